@@ -1,0 +1,1 @@
+//! Recovers the script that turns one schedule into another.

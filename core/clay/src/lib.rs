@@ -1,0 +1,5 @@
+//! The Clay script language.
+
+mod step;
+
+pub use step::{Position, Step};

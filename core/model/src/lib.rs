@@ -1,0 +1,11 @@
+//! Loop nests as unions of relations. Everything here is plain data; isl answers questions about it.
+
+mod condition;
+mod expr;
+mod schedule;
+mod scop;
+
+pub use condition::{Condition, Constraint};
+pub use expr::{Atom, Expr, Names};
+pub use schedule::{Dimension, Mark, Piece, Schedule};
+pub use scop::{Access, AccessKind, Array, ArrayId, Lifetime, Origin, Scop, Statement, StatementId, Work};

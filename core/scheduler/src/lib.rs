@@ -1,0 +1,1 @@
+//! Chooses a schedule and writes it as a script.

@@ -1,0 +1,1 @@
+//! The clay dialect: scripts as MLIR attributes.

@@ -1,0 +1,1 @@
+//! Lifts, generates and lowers MLIR.

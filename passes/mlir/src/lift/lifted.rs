@@ -1,0 +1,75 @@
+//! A lifted region: its model, and what ties the model back to the IR.
+
+use kiln_model::{Condition, Expr, Scop};
+
+use crate::ir::{Operation, Type, Value};
+
+pub struct Lifted {
+    pub scop: Scop,
+    /// The region's operations, consecutive in one block. The first and the last are loops.
+    pub operations: Vec<Operation>,
+    /// Those of `operations` that do not depend on the loops (constants, sizes, views, allocations), in order.
+    /// They move in front of the generated code, so their results count as defined outside.
+    pub hoisted: Vec<Operation>,
+    /// Those of `operations` that free memory. They move behind the generated code.
+    pub sunk: Vec<Operation>,
+    /// The `index` value of each parameter.
+    pub parameters: Vec<Value>,
+    /// By `ArrayId`.
+    pub arrays: Vec<HostArray>,
+    /// By `Origin::Source` number.
+    pub bodies: Vec<Body>,
+    /// Values that the region defines and later code uses, each with the expression that gives it at the end.
+    pub results: Vec<(Value, Body)>,
+}
+
+pub struct HostArray {
+    pub element: Type,
+    pub memory: Memory,
+}
+
+pub enum Memory {
+    /// A ranked memref with a strided layout, defined outside the region or hoisted out of it.
+    MemRef(Value),
+    /// A scalar with `Lifetime::Outside` that stands for an SSA value. It needs a cell for the region's
+    /// duration, where `results` read it.
+    Cell,
+    /// An array with `Lifetime::Local`.
+    None,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct NodeId(pub usize);
+
+/// What one statement computes, as a graph that is evaluated on demand.
+pub struct Body {
+    /// Operands come before their users.
+    pub nodes: Vec<Node>,
+    /// The data-dependent conditions around the statement, outermost first, each with the value that it must
+    /// have. A later guard, and then `value`, is evaluated only where the earlier ones pass.
+    pub guards: Vec<(NodeId, bool)>,
+    /// What the statement's write stores.
+    pub value: NodeId,
+    /// The value of each subscript of the write that the model has as `None`, in order.
+    pub unmodelled_subscripts: Vec<NodeId>,
+}
+
+pub struct Node {
+    pub ty: Type,
+    pub kind: NodeKind,
+}
+
+pub enum NodeKind {
+    /// A value from outside the region, or the result of a hoisted operation.
+    Outside(Value),
+    /// An `index` given by the iterators and parameters.
+    Index(Expr),
+    /// An `i1` given by the iterators and parameters.
+    Holds(Condition),
+    /// The statement's access of this number; in `results`, the scalar with this `ArrayId`.
+    Load { access: usize, unmodelled_subscripts: Vec<NodeId> },
+    /// One result of an operation that has no regions and no memory effects.
+    Apply { operation: Operation, result: usize, operands: Vec<NodeId> },
+    /// Evaluates only the side that `condition` picks.
+    Choice { condition: NodeId, then: NodeId, otherwise: NodeId },
+}
