@@ -1,1 +1,24 @@
-//! The plugin that mlir-opt loads.
+//! The plugin that the stock `mlir-opt` loads with `--load-dialect-plugin`.
+
+use std::ffi::c_char;
+
+use kiln_ir::Registry;
+
+/// MLIR's `DialectPluginLibraryInfo`.
+#[repr(C)]
+pub struct PluginInfo {
+    api_version: u32,
+    name: *const c_char,
+    version: *const c_char,
+    register: extern "C" fn(Registry),
+}
+
+extern "C" fn register(registry: Registry) {
+    kiln_mlir::register(registry);
+}
+
+#[unsafe(no_mangle)]
+pub extern "C" fn mlirGetDialectPluginInfo() -> PluginInfo {
+    let version = concat!(env!("CARGO_PKG_VERSION"), "\0").as_ptr().cast();
+    PluginInfo { api_version: 1, name: c"Kiln".as_ptr(), version, register }
+}

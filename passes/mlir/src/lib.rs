@@ -1,1 +1,12 @@
 //! Lifts, generates and lowers MLIR.
+
+pub mod lift;
+mod lower;
+mod passes;
+mod target;
+mod transaction;
+
+pub use kiln_ir as ir;
+pub use lower::lower;
+pub use passes::register;
+pub use target::Target;

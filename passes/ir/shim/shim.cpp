@@ -1,0 +1,141 @@
+#include "shim.h"
+
+#include "mlir-c/Dialect/Affine.h"
+#include "mlir-c/Dialect/Arith.h"
+#include "mlir-c/Dialect/Func.h"
+#include "mlir-c/Dialect/Math.h"
+#include "mlir-c/Dialect/MemRef.h"
+#include "mlir-c/Dialect/OpenMP.h"
+#include "mlir-c/Dialect/SCF.h"
+#include "mlir-c/Dialect/UB.h"
+#include "mlir-c/Dialect/Vector.h"
+#include "mlir/CAPI/IR.h"
+#include "mlir/CAPI/Support.h"
+#include "mlir/InitAllDialects.h"
+#include "mlir/InitAllExtensions.h"
+#include "mlir/InitAllPasses.h"
+#include "mlir/Interfaces/SideEffectInterfaces.h"
+#include "mlir/Parser/Parser.h"
+#include "mlir/Pass/Pass.h"
+#include "mlir/Pass/PassManager.h"
+#include "llvm/MC/MCSubtargetInfo.h"
+#include "llvm/MC/TargetRegistry.h"
+#include "llvm/Support/SourceMgr.h"
+#include "llvm/Support/TargetSelect.h"
+#include "llvm/TargetParser/Host.h"
+
+#include <deque>
+#include <mutex>
+
+using namespace mlir;
+
+bool kilnOperationIsEffectFree(MlirOperation operation) { return isMemoryEffectFree(unwrap(operation)); }
+
+bool kilnOperationIsSpeculatable(MlirOperation operation) { return isSpeculatable(unwrap(operation)); }
+
+bool kilnOperationIsElementwise(MlirOperation operation) {
+  return OpTrait::hasElementwiseMappableTraits(unwrap(operation));
+}
+
+bool kilnOperationIsIsolated(MlirOperation operation) {
+  return unwrap(operation)->hasTrait<OpTrait::IsIsolatedFromAbove>();
+}
+
+void kilnOperationErase(MlirOperation operation) {
+  unwrap(operation)->dropAllDefinedValueUses();
+  unwrap(operation)->erase();
+}
+
+void kilnEmit(MlirLocation location, MlirDiagnosticSeverity severity, MlirStringRef message) {
+  if (severity == MlirDiagnosticError)
+    emitError(unwrap(location), unwrap(message));
+  else if (severity == MlirDiagnosticWarning)
+    emitWarning(unwrap(location), unwrap(message));
+  else
+    emitRemark(unwrap(location), unwrap(message));
+}
+
+void kilnRegisterUpstream(MlirDialectRegistry registry) {
+  static std::once_flag passes;
+  std::call_once(passes, registerAllPasses);
+  registerAllDialects(*unwrap(registry));
+  registerAllExtensions(*unwrap(registry));
+}
+
+MlirOperation kilnParseModule(MlirContext context, MlirStringRef name, MlirStringRef contents) {
+  auto sources = std::make_shared<llvm::SourceMgr>();
+  sources->AddNewSourceBuffer(llvm::MemoryBuffer::getMemBufferCopy(unwrap(contents), unwrap(name)), {});
+  return wrap(parseSourceFile<ModuleOp>(sources, unwrap(context)).release().getOperation());
+}
+
+namespace {
+class RustPass : public PassWrapper<RustPass, OperationPass<ModuleOp>> {
+public:
+  MLIR_DEFINE_EXPLICIT_INTERNAL_INLINE_TYPE_ID(RustPass)
+
+  explicit RustPass(KilnPass pass) : pass(pass) {
+    for (const KilnPassOption &option : ArrayRef(pass.options, pass.optionCount))
+      options.emplace_back(*this, unwrap(option.name), llvm::cl::desc(unwrap(option.description)),
+                           llvm::cl::init(unwrap(option.initial).str()));
+  }
+  // MLIR copies the options' values afterwards.
+  RustPass(const RustPass &other) : RustPass(other.pass) {}
+
+  StringRef getName() const override { return unwrap(pass.name); }
+  StringRef getArgument() const override { return unwrap(pass.name); }
+  StringRef getDescription() const override { return unwrap(pass.description); }
+
+  void getDependentDialects(DialectRegistry &registry) const override {
+    pass.addDialects(wrap(&registry));
+    OpPassManager upstream(ModuleOp::getOperationName());
+    if (succeeded(parsePassPipeline(unwrap(pass.pipeline), upstream)))
+      upstream.getDependentDialects(registry);
+  }
+
+  void runOnOperation() override {
+    SmallVector<MlirStringRef> values;
+    for (const auto &option : options)
+      values.push_back(wrap(StringRef(option.getValue())));
+    if (!pass.run(pass.data, wrap(getOperation().getOperation()), values.data()))
+      signalPassFailure();
+  }
+
+private:
+  KilnPass pass;
+  std::deque<Option<std::string>> options;
+};
+} // namespace
+
+void kilnRegisterPass(KilnPass pass) {
+  registerPass([pass] { return std::make_unique<RustPass>(pass); });
+}
+
+void kilnAddGeneratedDialects(MlirDialectRegistry registry) {
+  for (auto handle : {mlirGetDialectHandle__affine__, mlirGetDialectHandle__arith__, mlirGetDialectHandle__func__,
+                      mlirGetDialectHandle__math__, mlirGetDialectHandle__memref__, mlirGetDialectHandle__omp__,
+                      mlirGetDialectHandle__scf__, mlirGetDialectHandle__ub__, mlirGetDialectHandle__vector__})
+    mlirDialectHandleInsertDialect(handle(), registry);
+}
+
+bool kilnDescribeCpu(MlirStringRef cpu, MlirStringCallback callback, void *data) {
+  static std::once_flag target;
+  std::call_once(target, llvm::InitializeNativeTarget);
+  auto report = [&](const Twine &text) { callback(wrap(StringRef(text.str())), data); };
+  report(llvm::sys::getDefaultTargetTriple());
+  if (cpu.length == 0) {
+    report(llvm::sys::getHostCPUName());
+    for (const auto &feature : llvm::sys::getHostCPUFeatures())
+      report((feature.second ? "+" : "-") + feature.first());
+    return true;
+  }
+  llvm::Triple triple(llvm::sys::getProcessTriple());
+  std::string error;
+  const llvm::Target *native = llvm::TargetRegistry::lookupTarget(triple, error);
+  using Info = std::unique_ptr<llvm::MCSubtargetInfo>;
+  if (!native || !Info(native->createMCSubtargetInfo(triple, "", ""))->isCPUStringValid(unwrap(cpu)))
+    return false;
+  report(unwrap(cpu));
+  for (const auto &feature : Info(native->createMCSubtargetInfo(triple, unwrap(cpu), ""))->getEnabledProcessorFeatures())
+    report(Twine("+") + feature.Key);
+  return true;
+}

@@ -1,0 +1,39 @@
+//! What LLVM knows of a processor.
+
+use crate::sys::*;
+use crate::text;
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Cpu {
+    pub triple: String,
+    pub name: String,
+    /// Sorted, each as `+name` or `-name`.
+    pub features: Vec<String>,
+}
+
+impl Cpu {
+    /// The processor that runs this program.
+    pub fn host() -> Cpu {
+        Cpu::describe("").expect("LLVM has a name for any host")
+    }
+
+    /// A processor of the host's architecture, by LLVM's name for it.
+    pub fn named(name: &str) -> Option<Cpu> {
+        Cpu::describe(name).filter(|_| !name.is_empty())
+    }
+
+    pub fn has(&self, feature: &str) -> bool {
+        self.features.iter().any(|listed| listed.strip_prefix('+') == Some(feature))
+    }
+
+    fn describe(name: &str) -> Option<Cpu> {
+        let mut words = Vec::new();
+        let known = text::pieces(
+            &mut |word| words.push(String::from_utf8_lossy(word).into_owned()),
+            |callback, data| unsafe { kilnDescribeCpu(MlirStringRef::new(name), callback, data) },
+        );
+        let (triple, name) = known.then(|| (words.remove(0), words.remove(0)))?;
+        words.sort();
+        Some(Cpu { triple, name, features: words })
+    }
+}

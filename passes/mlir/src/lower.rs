@@ -1,0 +1,86 @@
+//! Down to the LLVM and OpenMP dialects, with upstream's conversions.
+
+use itertools::Itertools;
+
+use crate::Target;
+use crate::ir::{Attribute, Diagnostic, Operation, Severity};
+use crate::transaction::Draft;
+
+/// None of these contracts or reassociates floating-point arithmetic. Vectors of a math function become calls of
+/// the same scalar function, one per lane.
+pub(crate) const PIPELINE: &str = "\
+    convert-vector-to-scf,\
+    expand-strided-metadata,\
+    lower-affine,\
+    convert-complex-to-standard,\
+    convert-math-to-funcs,\
+    convert-math-to-llvm,\
+    convert-math-to-libm,\
+    convert-vector-to-llvm,\
+    convert-scf-to-cf,\
+    finalize-memref-to-llvm,\
+    convert-complex-to-llvm,\
+    convert-func-to-llvm,\
+    convert-arith-to-llvm,\
+    convert-index-to-llvm,\
+    convert-ub-to-llvm,\
+    convert-cf-to-llvm,\
+    convert-openmp-to-llvm,\
+    reconcile-unrealized-casts";
+
+/// Makes `module` ready for the stock `mlir-translate`, or reports errors and changes nothing.
+pub fn lower(module: Operation, target: &Target) -> bool {
+    let draft = Draft::of(module);
+    for operation in draft.module.walk() {
+        for (name, _) in operation.attributes().iter().filter(|(name, _)| name.starts_with("clay.")) {
+            operation.remove_attribute(name);
+        }
+    }
+    if !draft.module.run_passes(PIPELINE) {
+        return false;
+    }
+    let operations = draft.module.walk();
+    let is_lowered = |operation: &Operation| {
+        let name = operation.name();
+        name == "builtin.module" || name.starts_with("llvm.") || name.starts_with("omp.")
+    };
+    // A cast is left only next to some other operation that was not converted, which is the one to blame.
+    let left = operations.iter().filter(|operation| !is_lowered(operation));
+    if let Some(left) = left.min_by_key(|operation| operation.name() == "builtin.unrealized_conversion_cast")
+    {
+        let message =
+            format!("cannot lower `{}`; convert it to loops, memrefs and arithmetic first", left.name());
+        Diagnostic::new(Severity::Error, left.location(), message).emit();
+        return false;
+    }
+    for &function in operations.iter().filter(|operation| operation.name() == "llvm.func") {
+        if !function.blocks().is_empty() && function.attribute("target_cpu").is_none() {
+            aim(function, target);
+        }
+    }
+    if module.attribute("llvm.target_triple").is_none() {
+        draft
+            .module
+            .set_attribute("llvm.target_triple", Attribute::string(module.context(), &target.cpu.triple));
+    }
+    draft.commit();
+    true
+}
+
+/// OpenMP bodies that are outlined from `function` inherit these attributes.
+fn aim(function: Operation, target: &Target) {
+    let context = function.context();
+    let string = |text: &str| Attribute::string(context, text);
+    function.set_attribute("target_cpu", string(&target.cpu.name));
+    let features = target.cpu.features.iter().map(|feature| format!("\"{feature}\"")).join(", ");
+    let features = Attribute::parse(context, &format!("#llvm.target_features<[{features}]>"));
+    function.set_attribute("target_features", features.expect("LLVM's feature names are plain words"));
+
+    // Without these, LLVM halves 512-bit vectors on processors that are tuned to avoid them.
+    let bits = (target.vector_bytes() * 8).to_string();
+    let mut passthrough = function.attribute("passthrough").and_then(Attribute::as_array).unwrap_or_default();
+    for key in ["prefer-vector-width", "min-legal-vector-width"] {
+        passthrough.push(Attribute::array(context, &[string(key), string(&bits)]));
+    }
+    function.set_attribute("passthrough", Attribute::array(context, &passthrough));
+}
