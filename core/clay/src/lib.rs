@@ -1,5 +1,6 @@
 //! The Clay script language.
 
+pub mod limits;
 mod step;
 
-pub use step::{Position, Step};
+pub use step::{Position, Step, StepError};

@@ -1,0 +1,161 @@
+//! What every schedule must satisfy, whatever its dependences.
+
+use itertools::Itertools;
+use kiln_model::{Atom, Expr, Mark, Piece, Schedule, Scop};
+use num_integer::Integer;
+
+use super::{Result, require, show_position};
+use crate::limits;
+
+pub(super) fn check(scop: &Scop, schedule: &Schedule) -> Result {
+    let count = schedule.pieces.len();
+    // A region that starts out above the limit may still be rearranged.
+    let allowed = limits::PIECES.max(scop.original.pieces.len());
+    require!(count <= allowed, "{count} pieces are beyond the limit of {}", limits::PIECES);
+    let mut total_copies = 0;
+    for piece in &schedule.pieces {
+        check_piece(scop, piece)?;
+        total_copies += Some(unrolled_copies(piece)).filter(|&copies| copies > 1).unwrap_or(0);
+    }
+    let limit = limits::TOTAL_COPIES;
+    require!(total_copies <= limit, "{total_copies} unrolled copies in all are beyond the limit of {limit}");
+    schedule.pieces.iter().tuple_windows().try_for_each(|(left, right)| check_marks(scop, left, right))
+}
+
+pub(crate) fn check_expr(expr: &Expr) -> Result {
+    require!(expr.magnitude() <= limits::NUMBER, "a coefficient would grow beyond the limit of 2^40");
+    require!(
+        expr.size() <= limits::TERMS,
+        "an expression would grow beyond the limit of {} terms",
+        limits::TERMS
+    );
+    Ok(())
+}
+
+fn unrolled_copies(piece: &Piece) -> i64 {
+    piece.dimensions.iter().fold(1, |product, dimension| match dimension.mark {
+        Mark::Unrolled(count) => count.saturating_mul(product),
+        _ => product,
+    })
+}
+
+fn check_piece(scop: &Scop, piece: &Piece) -> Result {
+    let name = &scop[piece.statement].name;
+    require!(
+        piece.depth() <= limits::DEPTH,
+        "{name} would be nested beyond the limit of {} loops",
+        limits::DEPTH
+    );
+    require!(
+        piece.conditions.len() <= limits::CONDITIONS,
+        "{name} would be split beyond the limit of {} conditions",
+        limits::CONDITIONS
+    );
+    let copies = unrolled_copies(piece);
+    require!(
+        copies <= limits::COPIES,
+        "{copies} copies of {name} are beyond the limit of {}",
+        limits::COPIES
+    );
+    let lanes_are_innermost =
+        piece.dimensions.iter().rev().skip(1).all(|outer| !matches!(outer.mark, Mark::Vector(_)));
+    require!(lanes_are_innermost, "no loop can go inside the vector lanes of {name}");
+    let dates = piece.dimensions.iter().map(|dimension| &dimension.expr);
+    dates.chain(piece.conditions.iter().map(|condition| &condition.expr)).try_for_each(check_expr)
+}
+
+fn check_marks(scop: &Scop, left: &Piece, right: &Piece) -> Result {
+    let (first, second) = (&scop[left.statement].name, &scop[right.statement].name);
+    for index in 0..left.shared_loops(right) {
+        let (mark, other) = (left.dimensions[index].mark, right.dimensions[index].mark);
+        require!(
+            mark == other,
+            "the loop at {} would be {} for {first} but {} for {second}; mark loops after moving them",
+            show_position(&left.position[..=index]),
+            describe(mark),
+            describe(other)
+        );
+        require!(
+            !matches!(mark, Mark::Vector(_)),
+            "vector lanes hold one piece, so {first} and {second} cannot share them"
+        );
+    }
+    Ok(())
+}
+
+fn describe(mark: Mark) -> String {
+    match mark {
+        Mark::Sequential => "sequential".to_owned(),
+        Mark::Parallel => "parallel".to_owned(),
+        Mark::Unrolled(count) => format!("{count} copies"),
+        Mark::Vector(count) => format!("{count} lanes"),
+    }
+}
+
+/// No two instances in the piece have the same date.
+pub(super) fn check_distinct_dates(scop: &Scop, piece: &Piece) -> Result {
+    piece.dimensions.iter().try_for_each(|dimension| check_expr(&dimension.expr))?;
+    let statement = &scop[piece.statement];
+    let Some(lost) = undetermined_iterator(piece, statement.depth()) else { return Ok(()) };
+    let dates = piece.dimensions.iter().map(|dimension| dimension.expr.show(scop.names(piece.statement)));
+    let cancelled = piece.dimensions.iter().all(|dimension| !dimension.expr.uses_iterator(lost));
+    let cause = match cancelled {
+        true => format!("iterator {} would cancel out", statement.iterators[lost]),
+        false => "the dimensions would be linearly dependent".to_owned(),
+    };
+    let dates = dates.format(", ");
+    Err(super::StepError(format!("{cause}: instances of {} would share the date ({dates})", statement.name)))
+}
+
+/// An iterator that is no rational combination of the dates and of floors of such combinations.
+fn undetermined_iterator(piece: &Piece, iterators: usize) -> Option<usize> {
+    let mut known = Span::default();
+    let mut floors = Vec::new();
+    for dimension in &piece.dimensions {
+        known.add(&dimension.expr);
+        collect_floors(&dimension.expr, &mut floors);
+    }
+    while let Some(index) = floors.iter().position(|(numerator, _)| known.contains(numerator)) {
+        known.add(&floors.swap_remove(index).1.clone().into());
+    }
+    (0..iterators).find(|&index| !known.contains(&Expr::iterator(index)))
+}
+
+fn collect_floors<'a>(expr: &'a Expr, floors: &mut Vec<(&'a Expr, &'a Atom)>) {
+    for (atom, _) in expr.terms() {
+        if let Atom::Floor(numerator, _) = atom {
+            floors.push((numerator, atom));
+            collect_floors(numerator, floors);
+        }
+    }
+}
+
+/// Rows in echelon form, with each floor taken as a variable of its own.
+#[derive(Default)]
+struct Span(Vec<Expr>);
+
+impl Span {
+    fn add(&mut self, expr: &Expr) {
+        self.0.extend(self.remainder(expr).filter(|rest| !rest.terms().is_empty()));
+    }
+
+    fn contains(&self, expr: &Expr) -> bool {
+        self.remainder(expr).is_some_and(|rest| rest.terms().is_empty())
+    }
+
+    /// What the rows cannot account for, parameters aside; `None` if the numbers grow too large to tell.
+    fn remainder(&self, expr: &Expr) -> Option<Expr> {
+        let terms = expr.terms().iter().filter(|term| !matches!(term.0, Atom::Parameter(_)));
+        let start: Expr = terms.map(|(atom, factor)| Expr::from(atom.clone()) * *factor).sum();
+        self.0.iter().try_fold(start, |rest, row| {
+            let (pivot, lead) = &row.terms()[0];
+            let factor = rest.coefficient(pivot);
+            let gcd = lead.gcd(&factor);
+            let (left, right) = (rest * (lead / gcd), row.clone() * (factor / gcd));
+            (left.magnitude().max(right.magnitude()) < i64::MAX / 2).then(|| {
+                let difference = left - right;
+                difference.floor_div(difference.content().max(1))
+            })
+        })
+    }
+}
