@@ -4,8 +4,10 @@ mod condition;
 mod expr;
 mod schedule;
 mod scop;
+pub mod sets;
 
 pub use condition::{Condition, Constraint};
 pub use expr::{Atom, Expr, Names};
+pub use kiln_isl::{Result, Undecided, with_budget};
 pub use schedule::{Dimension, Mark, Piece, Schedule};
 pub use scop::{Access, AccessKind, Array, ArrayId, Lifetime, Origin, Scop, Statement, StatementId, Work};

@@ -1,0 +1,289 @@
+//! Loops that scan a tree of sets, from isl's AST generator.
+
+use std::ffi::{CStr, CString, c_int};
+use std::ptr::null_mut;
+
+use crate::context::{Context, Owned};
+use crate::ffi::{self, PARAMETER, Raw, VARIABLE};
+use crate::{Result, Set, Undecided};
+
+/// The order in which to scan. A leaf's set has the parameters, then one variable for each loop around it.
+pub enum LoopTree {
+    Leaf {
+        number: usize,
+        points: Set,
+    },
+    /// The children share a loop, and run in order within it.
+    Loop(Vec<LoopTree>),
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Ast {
+    Block(Vec<Ast>),
+    /// `last` is inclusive. The loop's variable is `AstExpr::Loop(depth)`.
+    For {
+        depth: usize,
+        first: AstExpr,
+        last: AstExpr,
+        step: i64,
+        body: Box<Ast>,
+    },
+    If {
+        condition: AstExpr,
+        then: Box<Ast>,
+        otherwise: Box<Ast>,
+    },
+    /// isl leaves out loops that run once and rescales strided ones, so a leaf is told its own coordinates.
+    Leaf {
+        number: usize,
+        coordinates: Vec<AstExpr>,
+    },
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum AstExpr {
+    Integer(i64),
+    Parameter(usize),
+    Loop(usize),
+    Apply(AstOperator, Vec<AstExpr>),
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum AstOperator {
+    And,
+    Or,
+    Max,
+    Min,
+    Negate,
+    Add,
+    Subtract,
+    /// One operand is an integer.
+    Multiply,
+    /// By a positive integer, rounded down.
+    Divide,
+    /// The remainder of `Divide`.
+    Modulo,
+    Select,
+    Equal,
+    LessOrEqual,
+    Less,
+    GreaterOrEqual,
+    Greater,
+}
+
+impl Ast {
+    /// Code that visits each point of each leaf once, for any values of the first `parameters` variables.
+    pub fn scan(trees: &[LoopTree], parameters: usize) -> Result<Ast> {
+        if trees.is_empty() {
+            return Ok(Ast::Block(Vec::new()));
+        }
+        let scanner = Scanner { context: &Context::current(), parameters };
+        let everything = Set::new(&crate::Polyhedron { variables: parameters, ..Default::default() });
+        // SAFETY: each result is taken by the next call, or freed once.
+        unsafe {
+            let build =
+                ffi::isl_ast_build_from_context(ffi::isl_set_params(scanner.name_parameters(&everything)));
+            let build = Owned::new(build, ffi::isl_ast_build_free);
+            scanner.node(ffi::isl_ast_build_node_from_schedule(build.raw, scanner.sequence(trees, 0)))
+        }
+    }
+}
+
+struct Scanner<'a> {
+    context: &'a Context,
+    parameters: usize,
+}
+
+// SAFETY, for every block below: objects are null or owned, isl accepts null, and each is taken or freed once.
+impl Scanner<'_> {
+    fn id(&self, name: String) -> Raw {
+        let name = CString::new(name).expect("a name has no zero byte");
+        unsafe { ffi::isl_id_alloc(self.context.raw, name.as_ptr(), null_mut()) }
+    }
+
+    fn name_parameters(&self, set: &Set) -> Raw {
+        assert_eq!(set.context.raw, self.context.raw, "sets from different budgets were mixed");
+        let moved =
+            unsafe { ffi::isl_set_move_dims(set.copy(), PARAMETER, 0, VARIABLE, 0, self.parameters as _) };
+        (0..self.parameters).fold(moved, |set, index| unsafe {
+            ffi::isl_set_set_dim_id(set, PARAMETER, index as _, self.id(format!("p{index}")))
+        })
+    }
+
+    fn domain(&self, number: usize, points: &Set) -> Raw {
+        unsafe { ffi::isl_set_set_tuple_id(self.name_parameters(points), self.id(format!("s{number}"))) }
+    }
+
+    fn sequence(&self, trees: &[LoopTree], depth: usize) -> Raw {
+        let schedules = trees.iter().map(|tree| self.schedule(tree, depth));
+        schedules
+            .reduce(|first, second| unsafe { ffi::isl_schedule_sequence(first, second) })
+            .unwrap_or_default()
+    }
+
+    fn schedule(&self, tree: &LoopTree, depth: usize) -> Raw {
+        match tree {
+            LoopTree::Leaf { number, points } => unsafe {
+                ffi::isl_schedule_from_domain(ffi::isl_union_set_from_set(self.domain(*number, points)))
+            },
+            LoopTree::Loop(children) => unsafe {
+                let dates = ffi::isl_multi_union_pw_aff_from_union_pw_aff(self.coordinate(tree, depth));
+                let schedule =
+                    ffi::isl_schedule_insert_partial_schedule(self.sequence(children, depth + 1), dates);
+                let schedule = Owned::new(schedule, ffi::isl_schedule_free);
+                let band = ffi::isl_schedule_node_child(ffi::isl_schedule_get_root(schedule.raw), 0);
+                // Each leaf appears once, so code grows with the tree and no faster.
+                let band = ffi::isl_schedule_node_band_member_set_ast_loop_type(band, 0, ffi::LOOP_ATOMIC);
+                ffi::isl_schedule_node_get_schedule(Owned::new(band, ffi::isl_schedule_node_free).raw)
+            },
+        }
+    }
+
+    /// The function that gives coordinate `depth` on every leaf of `tree`.
+    fn coordinate(&self, tree: &LoopTree, depth: usize) -> Raw {
+        match tree {
+            LoopTree::Leaf { number, points } => unsafe {
+                let domain = Owned::new(self.domain(*number, points), ffi::isl_set_free);
+                let space = ffi::isl_local_space_from_space(ffi::isl_set_get_space(domain.raw));
+                ffi::isl_union_pw_aff_from_aff(ffi::isl_aff_var_on_domain(space, VARIABLE, depth as _))
+            },
+            LoopTree::Loop(children) => (children.iter().map(|child| self.coordinate(child, depth)))
+                .reduce(|left, right| unsafe { ffi::isl_union_pw_aff_union_add(left, right) })
+                .unwrap_or_default(),
+        }
+    }
+
+    unsafe fn node(&self, node: Raw) -> Result<Ast> {
+        unsafe {
+            let owned = Owned::new(node, ffi::isl_ast_node_free);
+            let node = owned.raw;
+            // The order of `enum isl_ast_node_type`.
+            match self.context.count(ffi::isl_ast_node_get_type(node))? {
+                1 => self.for_node(node),
+                2 => Ok(Ast::If {
+                    condition: self.expr(ffi::isl_ast_node_if_get_cond(node))?,
+                    then: Box::new(self.node(ffi::isl_ast_node_if_get_then_node(node))?),
+                    otherwise: Box::new(
+                        match self.context.count(ffi::isl_ast_node_if_has_else_node(node))? {
+                            0 => Ast::Block(Vec::new()),
+                            _ => self.node(ffi::isl_ast_node_if_get_else_node(node))?,
+                        },
+                    ),
+                }),
+                3 => {
+                    let list =
+                        Owned::new(ffi::isl_ast_node_block_get_children(node), ffi::isl_ast_node_list_free);
+                    let count = self.context.count(ffi::isl_ast_node_list_size(list.raw))? as c_int;
+                    let children =
+                        (0..count).map(|at| self.node(ffi::isl_ast_node_list_get_at(list.raw, at)));
+                    children.collect::<Result<_>>().map(Ast::Block)
+                }
+                5 => {
+                    let call = Owned::new(ffi::isl_ast_node_user_get_expr(node), ffi::isl_ast_expr_free);
+                    let callee =
+                        Owned::new(ffi::isl_ast_expr_op_get_arg(call.raw, 0), ffi::isl_ast_expr_free);
+                    Ok(Ast::Leaf {
+                        number: self.name(callee.raw)?.1,
+                        coordinates: self.operands(call.raw, 1)?,
+                    })
+                }
+                _ => Err(unexpected("node")),
+            }
+        }
+    }
+
+    unsafe fn for_node(&self, node: Raw) -> Result<Ast> {
+        unsafe {
+            let variable = self.expr(ffi::isl_ast_node_for_get_iterator(node))?;
+            let condition = self.expr(ffi::isl_ast_node_for_get_cond(node))?;
+            let step = self.expr(ffi::isl_ast_node_for_get_inc(node))?;
+            // With isl's default of atomic upper bounds, the condition compares the variable with one bound.
+            let (&AstExpr::Loop(depth), AstExpr::Apply(comparison, sides), AstExpr::Integer(step)) =
+                (&variable, condition, step)
+            else {
+                return Err(unexpected("loop"));
+            };
+            let last = match (comparison, &sides[..]) {
+                (AstOperator::LessOrEqual, [left, bound]) if *left == variable => bound.clone(),
+                (AstOperator::Less, [left, bound]) if *left == variable => {
+                    AstExpr::Apply(AstOperator::Subtract, vec![bound.clone(), AstExpr::Integer(1)])
+                }
+                _ => return Err(unexpected("loop condition")),
+            };
+            let first = self.expr(ffi::isl_ast_node_for_get_init(node))?;
+            let body = Box::new(self.node(ffi::isl_ast_node_for_get_body(node))?);
+            Ok(Ast::For { depth, first, last, step, body })
+        }
+    }
+
+    unsafe fn expr(&self, expr: Raw) -> Result<AstExpr> {
+        use AstOperator::*;
+        // The order of `enum isl_ast_expr_op_type`. Its kinds of division differ only in what is known of them.
+        const OPERATORS: [AstOperator; 22] = [
+            And,
+            And,
+            Or,
+            Or,
+            Max,
+            Min,
+            Negate,
+            Add,
+            Subtract,
+            Multiply,
+            Divide,
+            Divide,
+            Divide,
+            Modulo,
+            Modulo,
+            Select,
+            Select,
+            Equal,
+            LessOrEqual,
+            Less,
+            GreaterOrEqual,
+            Greater,
+        ];
+        unsafe {
+            let owned = Owned::new(expr, ffi::isl_ast_expr_free);
+            let expr = owned.raw;
+            match self.context.count(ffi::isl_ast_expr_get_type(expr))? {
+                0 => {
+                    let operator = OPERATORS.get(self.context.count(ffi::isl_ast_expr_op_get_type(expr))?);
+                    Ok(AstExpr::Apply(
+                        *operator.ok_or_else(|| unexpected("operator"))?,
+                        self.operands(expr, 0)?,
+                    ))
+                }
+                1 => Ok(match self.name(expr)? {
+                    ('p', index) => AstExpr::Parameter(index),
+                    (_, depth) => AstExpr::Loop(depth),
+                }),
+                _ => self.context.known_integer(ffi::isl_ast_expr_int_get_val(expr)).map(AstExpr::Integer),
+            }
+        }
+    }
+
+    unsafe fn operands(&self, expr: Raw, first: c_int) -> Result<Vec<AstExpr>> {
+        unsafe {
+            let count = self.context.count(ffi::isl_ast_expr_op_get_n_arg(expr))? as c_int;
+            (first..count).map(|index| self.expr(ffi::isl_ast_expr_op_get_arg(expr, index))).collect()
+        }
+    }
+
+    /// The letter and the number of a name: ours, or isl's `c0`, `c1`... for loops by depth.
+    unsafe fn name(&self, expr: Raw) -> Result<(char, usize)> {
+        unsafe {
+            let id = Owned::new(ffi::isl_ast_expr_id_get_id(expr), ffi::isl_id_free);
+            if id.raw.is_null() {
+                return Err(self.context.failure());
+            }
+            let name = CStr::from_ptr(ffi::isl_id_get_name(id.raw)).to_string_lossy();
+            let mut letters = name.chars();
+            letters.next().zip(letters.as_str().parse().ok()).ok_or_else(|| unexpected("name"))
+        }
+    }
+}
+
+fn unexpected(what: &str) -> Undecided {
+    Undecided::Failed(format!("isl generated an unexpected {what}"))
+}
