@@ -1,12 +1,17 @@
 //! Loop nests as unions of relations. Everything here is plain data; isl answers questions about it.
 
 mod condition;
+mod dependence;
 mod expr;
+pub mod legality;
 mod schedule;
 mod scop;
 pub mod sets;
+#[cfg(any(test, feature = "sketch"))]
+pub mod sketch;
 
 pub use condition::{Condition, Constraint};
+pub use dependence::{Dependence, DependenceKind, Dependences, Site, Temporary, Web};
 pub use expr::{Atom, Expr, Names};
 pub use kiln_isl::{Result, Undecided, with_budget};
 pub use schedule::{Dimension, Mark, Piece, Schedule};

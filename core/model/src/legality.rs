@@ -1,0 +1,174 @@
+//! Whether a schedule, with its parallel and vector marks, computes what the original does.
+
+use itertools::Itertools;
+use kiln_isl::Result;
+
+use crate::dependence::conditions;
+use crate::sets::{self, Space};
+use crate::{Constraint, Dependence, DependenceKind, Dependences, Mark, Piece, Schedule, Scop};
+
+/// Two instances that a schedule runs in the wrong order, or at the same time.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Violation {
+    pub dependence: Dependence,
+    /// The iterators of the instance that must run first.
+    pub source: Vec<i64>,
+    pub target: Vec<i64>,
+    pub parameters: Vec<i64>,
+    /// The subscripts of the cell that both touch; `None` where neither access is modelled.
+    pub cell: Vec<Option<i64>>,
+    pub fault: Fault,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Fault {
+    /// The source no longer runs first.
+    Reversed,
+    /// They are in different iterations of the parallel loop at this position.
+    Parallel { at: Vec<usize> },
+    /// They are different lanes of the vector loop at this position.
+    Lanes { at: Vec<usize> },
+}
+
+pub fn check(scop: &Scop, dependences: &Dependences, schedule: &Schedule) -> Result<Option<Violation>> {
+    check_each(scop, dependences.iter().filter(|dependence| !dependence.removable), schedule)
+}
+
+/// Checks just these dependences, removable or not.
+pub fn check_each<'a>(
+    scop: &Scop,
+    dependences: impl IntoIterator<Item = &'a Dependence>,
+    schedule: &Schedule,
+) -> Result<Option<Violation>> {
+    let mut checked = std::collections::HashSet::new();
+    for dependence in dependences {
+        if !checked.insert((
+            dependence.source,
+            dependence.target,
+            &dependence.constraints,
+            fits_lanes(scop, dependence),
+        )) {
+            continue;
+        }
+        let pieces =
+            schedule.pieces_of(dependence.source).cartesian_product(schedule.pieces_of(dependence.target));
+        for (source, target) in pieces {
+            if let Some((fault, pairs)) = find_fault(scop, dependence, source, target)? {
+                return example(scop, dependence, fault, &pairs);
+            }
+        }
+    }
+    Ok(None)
+}
+
+/// All lanes read before any writes. A domain with several cases runs them one after the other, so it cannot
+/// count on that.
+fn fits_lanes(scop: &Scop, dependence: &Dependence) -> bool {
+    dependence.kind == DependenceKind::Anti && scop[dependence.source].domain.cases.len() == 1
+}
+
+/// Walks down the loops that two pieces share, keeping the pairs that no loop has ordered yet.
+fn find_fault(
+    scop: &Scop,
+    dependence: &Dependence,
+    source: &Piece,
+    target: &Piece,
+) -> Result<Option<(Fault, Vec<Constraint>)>> {
+    let shared = source.shared_loops(target);
+    let in_text_order = source.position < target.position;
+    if shared == 0 && in_text_order {
+        return Ok(None);
+    }
+    let offset = scop[dependence.source].depth();
+    let space =
+        Space { parameters: scop.parameters.len(), iterators: offset + scop[dependence.target].depth() };
+    let mut constraints = [dependence.constraints.clone(), conditions(source, target, offset)].concat();
+    let mut tied = space.set(&constraints)?;
+    for (depth, (first, second)) in source.dimensions.iter().zip(&target.dimensions).take(shared).enumerate()
+    {
+        if tied.is_empty()? {
+            return Ok(None);
+        }
+        let distance = second.expr.offset_iterators(offset) - first.expr.clone();
+        let at = source.position[..=depth].to_vec();
+        let if_carried = match first.mark {
+            Mark::Parallel => Some(Fault::Parallel { at }),
+            Mark::Vector(_) if !fits_lanes(scop, dependence) => Some(Fault::Lanes { at }),
+            _ => None,
+        };
+        for (fault, gap) in [(Some(Fault::Reversed), -distance.clone()), (if_carried, distance.clone())] {
+            let Some(fault) = fault else { continue };
+            let apart = [Constraint::non_negative(gap - 1)];
+            if !tied.clone().intersect(&space.set(&apart)?).is_empty()? {
+                return Ok(Some((fault, [&constraints[..], &apart].concat())));
+            }
+        }
+        let together = [Constraint::zero(distance)];
+        tied = tied.intersect(&space.set(&together)?);
+        constraints.extend(together);
+    }
+    Ok((!in_text_order && !tied.is_empty()?).then_some((Fault::Reversed, constraints)))
+}
+
+fn example(
+    scop: &Scop,
+    dependence: &Dependence,
+    fault: Fault,
+    pairs: &[Constraint],
+) -> Result<Option<Violation>> {
+    let Some(mut point) = sets::sample(pairs)? else { return Ok(None) };
+    let (from, to) = (&scop[dependence.source], &scop[dependence.target]);
+    point.parameters.resize(scop.parameters.len(), 0);
+    point.iterators.resize(from.depth() + to.depth(), 0);
+    let target = point.iterators.split_off(from.depth());
+    let (source, parameters) = (point.iterators, point.parameters);
+    let subscripts = (from.accesses[dependence.source_access].subscripts.iter())
+        .zip(&to.accesses[dependence.target_access].subscripts);
+    let cell = subscripts
+        .map(|(first, second)| {
+            let of_source = first.as_ref().map(|expr| expr.evaluate(&source, &parameters));
+            of_source.or(second.as_ref().map(|expr| expr.evaluate(&target, &parameters)))
+        })
+        .collect();
+    Ok(Some(Violation { dependence: dependence.clone(), source, target, parameters, cell, fault }))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::sketch::sketch;
+
+    fn verdict(text: &str, change: impl Fn(&mut Piece)) -> Option<Violation> {
+        let scop = sketch(text);
+        let mut schedule = scop.original.clone();
+        schedule.pieces.iter_mut().for_each(change);
+        check(&scop, &Dependences::of(&scop).unwrap(), &schedule).unwrap()
+    }
+
+    #[test]
+    fn an_illegal_interchange_comes_with_two_instances() {
+        let text = "for i in 1..N { for j in 0..N { A[i][j] = A[i - 1][j + 1]; } }";
+        assert_eq!(verdict(text, |_| ()), None);
+        let violation = verdict(text, |piece| piece.dimensions.swap(0, 1)).unwrap();
+        assert_eq!((violation.source, violation.target), (vec![1, 1], vec![2, 0]));
+        assert_eq!((violation.cell, violation.fault), (vec![Some(1), Some(1)], Fault::Reversed));
+    }
+
+    #[test]
+    fn a_temporary_does_not_stop_threads_but_a_carried_value_does() {
+        let parallel = |piece: &mut Piece| piece.dimensions[0].mark = Mark::Parallel;
+        assert_eq!(verdict("for i in 0..N { t = x[i]; y[i] = t; }", parallel), None);
+        let violation = verdict("for i in 0..N { y[i] = t; t = x[i]; }", parallel).unwrap();
+        assert_eq!(violation.fault, Fault::Parallel { at: vec![0] });
+    }
+
+    #[test]
+    fn lanes_may_read_ahead_but_not_behind() {
+        let lanes = |piece: &mut Piece| piece.dimensions[0].mark = Mark::Vector(8);
+        assert_eq!(verdict("for i in 0..8 { x[i] = x[i + 1]; }", lanes), None);
+        assert_eq!(
+            verdict("for i in 0..8 { x[i + 1] = x[i]; }", lanes).unwrap().fault,
+            Fault::Lanes { at: vec![0] }
+        );
+    }
+}
