@@ -1,1 +1,68 @@
 //! Recovers the script that turns one schedule into another.
+
+mod align;
+mod dates;
+mod effort;
+mod linear;
+mod nest;
+mod reason;
+
+use kiln_clay::Step;
+use kiln_model::{Piece, Schedule, Scop};
+
+use effort::Effort;
+use nest::{Nest, identity};
+pub use reason::reason;
+
+/// Why no script was found.
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+#[non_exhaustive]
+pub enum Error {
+    #[error("no script leads from one schedule to the other: {0}")]
+    Unreachable(String),
+    #[error("the schedules differ in too many ways: the search for a script has reached its limit")]
+    TooLarge,
+}
+
+type Result<T> = std::result::Result<T, Error>;
+
+struct Search<'a> {
+    scop: &'a Scop,
+    effort: Effort,
+}
+
+/// Steps that give every instance the date and the marks that `to` gives it. They have been replayed on `from`
+/// and the outcome compared. Loops may end up with other names than in `to`.
+pub fn recover(scop: &Scop, from: &Schedule, to: &Schedule) -> Result<Vec<Step>> {
+    let [from, to] = [from, to].map(|schedule| {
+        let mut schedule = schedule.clone();
+        schedule.normalize();
+        schedule
+    });
+    let search = Search { scop, effort: Effort::default() };
+    let steps = search.align(&Nest::of(&from), &Nest::of(&to))?;
+    if !is_same(&search.replay(&from, &steps)?, &to) {
+        return Err(Error::Unreachable("the script that was found gives other dates".into()));
+    }
+    Ok(steps)
+}
+
+impl Search<'_> {
+    fn replay(&self, start: &Schedule, steps: &[Step]) -> Result<Schedule> {
+        let mut schedule = start.clone();
+        for step in steps {
+            self.effort.afford(schedule.pieces.len())?;
+            step.apply(self.scop, &mut schedule).map_err(|error| Error::Unreachable(error.to_string()))?;
+        }
+        Ok(schedule)
+    }
+}
+
+/// Whether two schedules differ in nothing but the names of loops and the spelling of conditions.
+fn is_same(left: &Schedule, right: &Schedule) -> bool {
+    let essence = |piece: &Piece| {
+        let dates: Vec<_> = piece.dimensions.iter().map(|loop_| (loop_.expr.clone(), loop_.mark)).collect();
+        (identity(piece), piece.position.clone(), dates)
+    };
+    left.pieces.iter().map(essence).eq(right.pieces.iter().map(essence))
+}

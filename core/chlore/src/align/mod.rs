@@ -1,0 +1,62 @@
+//! Joins two nests of the same pieces, where each piece's dates are linear combinations of its other dates.
+
+mod elimination;
+mod operation;
+mod sharing;
+mod tree;
+
+use itertools::Itertools;
+use kiln_clay::Step;
+use kiln_model::{Atom, Expr, Piece};
+
+use crate::dates::{Variables, dates};
+use crate::nest::Nest;
+use crate::{Error, Result, Search};
+use operation::Matrix;
+
+impl Search<'_> {
+    pub fn align(&self, from: &Nest, to: &Nest) -> Result<Vec<Step>> {
+        self.effort.afford(from.0.len())?;
+        let (mut from, mut to) = (from.clone(), to.clone());
+        let embeds = deepen(&mut from, &to, |piece| Step::Embed { at: piece.position.clone() });
+        let unembeds =
+            deepen(&mut to, &from, |piece| Step::Unembed { at: [&piece.position[..], &[0]].concat() });
+        let positions = |nest: &Nest| nest.0.iter().map(|piece| piece.position.clone()).collect_vec();
+        let tree = tree::restructure(positions(&from), &positions(&to), &self.effort)?;
+        let matrices = from.0.iter().zip(&to.0).map(|(from, to)| self.matrices(from, to)).collect();
+        let middle = sharing::steps(matrices, &tree, &self.effort);
+        self.effort.afford(0)?;
+        let middle =
+            middle.ok_or_else(|| Error::Unreachable("the dates would need numbers beyond 2^40".into()))?;
+        Ok(embeds.into_iter().chain(middle).chain(unembeds.into_iter().rev()).collect())
+    }
+
+    fn matrices(&self, from: &Piece, to: &Piece) -> (Matrix, Matrix) {
+        let variables = Variables::of(dates(from).chain(dates(to)));
+        let reshapable =
+            variables.0.iter().cloned().eq((0..self.scop[from.statement].depth()).map(Atom::Iterator));
+        let row = |date: &Expr| {
+            let parameters =
+                (0..self.scop.parameters.len()).map(|index| date.coefficient(&Atom::Parameter(index)));
+            variables.row(date).into_iter().chain(parameters).chain([date.constant_term()]).collect()
+        };
+        let matrix = |piece| Matrix {
+            rows: dates(piece).map(row).collect(),
+            variables: variables.0.len(),
+            reshapable,
+        };
+        (matrix(from), matrix(to))
+    }
+}
+
+/// Embeds each piece until it is as deep as its twin, and describes each embedding just before it is done.
+fn deepen(nest: &mut Nest, other: &Nest, step: impl Fn(&Piece) -> Step) -> Vec<Step> {
+    let mut steps = Vec::new();
+    for piece in 0..nest.0.len() {
+        while nest[piece].depth() < other[piece].depth() {
+            steps.push(step(&nest[piece]));
+            nest.embed(piece, Expr::constant(0));
+        }
+    }
+    steps
+}
