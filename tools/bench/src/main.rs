@@ -1,1 +1,94 @@
-fn main() {}
+//! Times Kiln beside clang and Polly, and compares their results bit for bit.
+
+mod build;
+mod job;
+mod machine;
+mod race;
+mod report;
+
+use std::fs;
+use std::num::NonZero;
+use std::path::PathBuf;
+use std::process::ExitCode;
+
+use anyhow::{Context, Result};
+use clap::Parser;
+use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
+use kiln_harness::Toolchain;
+
+use crate::build::{Builder, Rivals};
+use crate::job::Job;
+use crate::machine::Machine;
+use crate::report::Report;
+
+/// Time Kiln beside clang and Polly, and compare their results bit for bit
+#[derive(Parser)]
+struct Arguments {
+    /// A kernel's name or MLIR file, and a script to use in place of the automatic one. Name a kernel
+    /// several times to compare scripts [default: every kernel]
+    #[arg(value_name = "KERNEL[=SCRIPT]")]
+    kernels: Vec<String>,
+    /// Use small sizes
+    #[arg(long)]
+    quick: bool,
+    /// Change one size
+    #[arg(long = "size", value_name = "NAME=N", value_parser = job::parse_size)]
+    sizes: Vec<(String, i64)>,
+    /// What to run beside Kiln
+    #[arg(long, value_enum, default_value_t = Rivals::All)]
+    rivals: Rivals,
+    /// How often the programs take turns
+    #[arg(long, default_value = "3")]
+    rounds: NonZero<usize>,
+    /// [default: every core]
+    #[arg(long)]
+    threads: Option<NonZero<usize>>,
+    /// Print each script that Kiln applied
+    #[arg(long)]
+    show_scripts: bool,
+    /// Write every measurement to this file
+    #[arg(long, value_name = "FILE")]
+    json: Option<PathBuf>,
+    /// Keep the scripts, LLVM IR, objects and programs in this folder
+    #[arg(long, value_name = "FOLDER")]
+    keep: Option<PathBuf>,
+}
+
+fn main() -> Result<ExitCode> {
+    let arguments = Arguments::parse();
+    let jobs = Job::list(&arguments.kernels, arguments.quick, &arguments.sizes)?;
+    let tools = Toolchain::beside_this_program()?;
+    let machine = Machine::host(&tools, arguments.threads)?;
+    let scratch = tempfile::tempdir()?;
+    let folder = arguments.keep.as_deref().unwrap_or(scratch.path());
+    let builder = Builder { tools: &tools, machine: &machine, rivals: arguments.rivals, folder };
+
+    let rounds = arguments.rounds.get();
+    let progress = ProgressBar::new((jobs.len() * (1 + rounds)) as u64)
+        .with_style(ProgressStyle::with_template("{bar:30} {elapsed:>3} {msg}")?)
+        .with_finish(ProgressFinish::AndClear);
+    let mut report = Report::new(machine.clone());
+    for job in &jobs {
+        let name = &job.kernel.name;
+        progress.set_message(format!("{name}: compiling"));
+        let measured = builder.contenders(job).and_then(|contenders| {
+            progress.inc(1);
+            race::run(job, contenders, rounds, machine.threads, &progress)
+        });
+        match measured {
+            Ok(results) => report.add(job, results),
+            Err(error) => report.failures.push(format!("{name}: {error:#}")),
+        }
+    }
+    drop(progress);
+
+    if arguments.show_scripts {
+        print!("{}", report.scripts());
+    }
+    print!("{report}");
+    if let Some(path) = &arguments.json {
+        fs::write(path, report.json()?).with_context(|| format!("cannot write {}", path.display()))?;
+    }
+    report.failures.iter().for_each(|failure| eprintln!("error: {failure}"));
+    Ok(if report.failures.is_empty() { ExitCode::SUCCESS } else { ExitCode::FAILURE })
+}

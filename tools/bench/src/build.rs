@@ -1,0 +1,135 @@
+//! Compiles one kernel with each compiler.
+
+use std::fs;
+use std::path::Path;
+use std::process::Command;
+use std::time::Instant;
+
+use anyhow::{Context, Result};
+use kiln_harness::{Convention, Program, Toolchain, output_of};
+use serde::Serialize;
+
+use crate::job::Job;
+use crate::machine::Machine;
+
+const NATIVE: &str = "-O3 -march=native";
+
+#[derive(Clone, Copy, PartialEq, PartialOrd, clap::ValueEnum)]
+pub enum Rivals {
+    /// Nothing, so results go unchecked
+    None,
+    /// clang alone
+    Clang,
+    /// clang, and Polly in three settings
+    All,
+}
+
+#[derive(Clone, Serialize)]
+#[serde(tag = "compiler", rename_all = "snake_case")]
+pub enum Compiler {
+    Clang { flags: String },
+    Polly { flags: String },
+    Kiln(Optimization),
+}
+
+/// One run of `kiln opt`, from MLIR to LLVM IR.
+#[derive(Clone, Default, Serialize)]
+pub struct Optimization {
+    pub script_file: Option<String>,
+    pub script: String,
+    pub optimizer_seconds: f64,
+    pub optimizer_megabytes: f64,
+}
+
+pub struct Contender {
+    pub name: String,
+    pub compiler: Compiler,
+    pub program: Program,
+}
+
+pub struct Builder<'a> {
+    pub tools: &'a Toolchain,
+    pub machine: &'a Machine,
+    pub rivals: Rivals,
+    pub folder: &'a Path,
+}
+
+impl Builder<'_> {
+    /// clang comes first, since its results are the reference.
+    pub fn contenders(&self, job: &Job) -> Result<Vec<Contender>> {
+        let folder = self.folder.join(&job.kernel.name);
+        fs::create_dir_all(&folder).with_context(|| format!("cannot create {}", folder.display()))?;
+        let mut contenders = Vec::new();
+        let mut add = |name: &str, compiler: Compiler, source: &Path| {
+            let (flags, convention) = match &compiler {
+                Compiler::Clang { flags } | Compiler::Polly { flags } => (flags.as_str(), Convention::C),
+                Compiler::Kiln(_) => (NATIVE, Convention::Mlir),
+            };
+            let object = folder.join(name).with_extension("o");
+            self.tools.compile(source, flags, &object)?;
+            let program = Program::link(self.tools, &object, &[&job.kernel], convention)?;
+            contenders.push(Contender { name: name.to_owned(), compiler, program });
+            anyhow::Ok(())
+        };
+
+        let c = job.mlir.with_extension("c");
+        if self.rivals >= Rivals::Clang {
+            add("clang", Compiler::Clang { flags: NATIVE.to_owned() }, &c)?;
+        }
+        if self.rivals == Rivals::All {
+            for (name, flags) in polly_settings(self.machine) {
+                add(name, Compiler::Polly { flags }, &c)?;
+            }
+        }
+        for (index, script) in job.scripts.iter().enumerate() {
+            let name = if index == 0 { "kiln".to_owned() } else { format!("kiln-{}", index + 1) };
+            let llvm_ir = folder.join(&name).with_extension("ll");
+            add(&name, Compiler::Kiln(self.optimize(&job.mlir, script.as_deref(), &llvm_ir)?), &llvm_ir)?;
+        }
+        Ok(contenders)
+    }
+
+    fn optimize(&self, mlir: &Path, script: Option<&Path>, llvm_ir: &Path) -> Result<Optimization> {
+        let emit = |form: &str, output: &Path| {
+            let mut kiln = self.tools.kiln();
+            kiln.arg("opt").arg(mlir).args(["--emit", form, "-o"]).arg(output);
+            kiln.args(script.into_iter().flat_map(|script| [Path::new("--script"), script]));
+            kiln
+        };
+        let applied = llvm_ir.with_extension("clay");
+        output_of(&mut emit("script", &applied))?;
+
+        // A child of this process would start out with this process's peak memory as its own.
+        let (kiln, peak) = (emit("llvm", llvm_ir), llvm_ir.with_extension("kibibytes"));
+        let mut time = Command::new("time");
+        time.args(["--format=%M", "--output"]).arg(&peak).arg(kiln.get_program()).args(kiln.get_args());
+        let start = Instant::now();
+        output_of(&mut time)?;
+        Ok(Optimization {
+            optimizer_seconds: start.elapsed().as_secs_f64(),
+            optimizer_megabytes: fs::read_to_string(peak)?.trim().parse::<f64>()? * 1024.0 / 1e6,
+            script_file: script.and_then(Path::file_name).map(|name| name.display().to_string()),
+            script: fs::read_to_string(applied)?,
+        })
+    }
+}
+
+/// No one setting is Polly's best on every kernel.
+fn polly_settings(machine: &Machine) -> [(&'static str, String); 3] {
+    let serial = format!("{NATIVE} -mllvm -polly -mllvm -polly-vectorizer=stripmine");
+    let parallel = format!("{serial} -mllvm -polly-parallel");
+
+    let bits = machine.vector_bits;
+    let mut tuned = format!("{parallel} -mprefer-vector-width={bits}");
+    let mut target = |setting: &str| tuned += &format!(" -mllvm -polly-target-{setting}");
+    target(&format!("vector-register-bitwidth={bits}"));
+    target("latency-vector-fma=4");
+    target("throughput-vector-fma=2");
+    for (level, ordinal) in [(1, "1st"), (2, "2nd")] {
+        if let Some(cache) = machine.caches.iter().find(|cache| cache.level == level) {
+            target(&format!("{ordinal}-cache-level-size={}", cache.bytes));
+            target(&format!("{ordinal}-cache-level-associativity={}", cache.ways));
+        }
+    }
+    [("polly", serial), ("polly-parallel", parallel), ("polly-tuned", tuned)]
+}

@@ -1,0 +1,95 @@
+//! Runs one kernel's programs in turn, so that a busy moment of the machine falls on all of them.
+
+use std::slice;
+use std::time::Duration;
+
+use anyhow::{Context, Result, bail};
+use indicatif::ProgressBar;
+use kiln_harness::Outcome;
+use serde::Serialize;
+
+use crate::build::{Compiler, Contender};
+use crate::job::Job;
+
+/// A kernel shorter than this is repeated within its turn.
+const TURN: Duration = Duration::from_millis(200);
+
+#[derive(Clone, PartialEq, Serialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Bits {
+    Unchecked,
+    Same,
+    Different(String),
+}
+
+#[derive(Clone, Serialize)]
+pub struct Timing {
+    pub name: String,
+    #[serde(flatten)]
+    pub compiler: Compiler,
+    /// The fastest run of each turn.
+    pub seconds: Vec<f64>,
+    /// Against clang's, after every turn.
+    pub bits: Bits,
+}
+
+impl Timing {
+    pub fn fastest(&self) -> f64 {
+        self.seconds.iter().copied().fold(f64::INFINITY, f64::min)
+    }
+
+    pub fn is_rival(&self) -> bool {
+        !matches!(self.compiler, Compiler::Kiln(_))
+    }
+
+    /// Whether this is a long-running rival that noise alone cannot have put so far behind another.
+    fn is_beaten(&self, all: &[Self]) -> bool {
+        let far_ahead = |other: &Self| other.is_rival() && 2.0 * other.fastest() < self.fastest();
+        self.is_rival() && !self.seconds.is_empty() && self.fastest() > 1.0 && all.iter().any(far_ahead)
+    }
+}
+
+pub fn run(
+    job: &Job,
+    contenders: Vec<Contender>,
+    rounds: usize,
+    threads: usize,
+    progress: &ProgressBar,
+) -> Result<Vec<Timing>> {
+    let mut call = job.kernel.call(&job.sizes)?;
+    call.repeat_for = TURN;
+    let (programs, mut timings): (Vec<_>, Vec<_>) = (contenders.into_iter())
+        .map(|Contender { name, compiler, program }| {
+            (program, Timing { name, compiler, seconds: vec![], bits: Bits::Unchecked })
+        })
+        .unzip();
+
+    let mut reference: Option<Outcome> = None;
+    for round in 1..=rounds {
+        for (index, program) in programs.iter().enumerate() {
+            if timings[index].is_beaten(&timings) {
+                continue;
+            }
+            let timing = &mut timings[index];
+            progress.set_message(format!("{}: {}, round {round} of {rounds}", job.kernel.name, timing.name));
+            let outcome = program.run(slice::from_ref(&call), threads)?.remove(0);
+            let outcome = outcome.with_context(|| timing.name.clone())?;
+            timing.seconds.push(outcome.time.as_secs_f64());
+            match &reference {
+                Some(_) if matches!(timing.bits, Bits::Different(_)) => {}
+                Some(expected) => {
+                    timing.bits = outcome.difference_from(expected).map_or(Bits::Same, Bits::Different)
+                }
+                None if matches!(timing.compiler, Compiler::Clang { .. }) => {
+                    if let Some(array) = outcome.degenerate_array() {
+                        bail!("`{array}` ends with a NaN, an infinity or a subnormal, which distorts times");
+                    }
+                    (reference, timing.bits) = (Some(outcome), Bits::Same);
+                }
+                None => {}
+            }
+        }
+        progress.inc(1);
+    }
+    Ok(timings)
+}

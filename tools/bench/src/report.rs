@@ -1,0 +1,176 @@
+//! The measurements as a Markdown table, and as JSON.
+
+use std::fmt;
+
+use comfy_table::{CellAlignment, Table, presets};
+use itertools::Itertools;
+use kiln_harness::Sizes;
+use serde::Serialize;
+
+use crate::build::{Compiler, Optimization};
+use crate::job::Job;
+use crate::machine::Machine;
+use crate::race::{Bits, Timing};
+
+#[derive(Serialize)]
+pub struct Report {
+    machine: Machine,
+    kernels: Vec<Measured>,
+    pub failures: Vec<String>,
+}
+
+#[derive(Serialize)]
+struct Measured {
+    kernel: String,
+    sizes: Sizes,
+    /// Of the kernel's first script, over the fastest rival.
+    speedup: Option<f64>,
+    programs: Vec<Timing>,
+}
+
+impl Measured {
+    fn fastest(&self, counts: impl Fn(&Timing) -> bool) -> Option<f64> {
+        self.programs.iter().filter(|timing| counts(timing)).map(Timing::fastest).reduce(f64::min)
+    }
+
+    fn speedup_of(&self, timing: &Timing) -> Option<f64> {
+        Some(self.fastest(Timing::is_rival)? / timing.fastest())
+    }
+
+    fn optimized(&self) -> impl Iterator<Item = (&Timing, &Optimization)> {
+        self.programs.iter().filter_map(|timing| match &timing.compiler {
+            Compiler::Kiln(optimization) => Some((timing, optimization)),
+            _ => None,
+        })
+    }
+
+    fn row(&self, timing: &Timing, optimization: &Optimization) -> [Option<String>; 8] {
+        let script = optimization.script_file.as_ref().map(|file| format!(", {file}")).unwrap_or_default();
+        [
+            Some(format!("{}{script}", self.kernel)),
+            self.fastest(|t| matches!(t.compiler, Compiler::Clang { .. })).map(milliseconds),
+            self.fastest(|t| matches!(t.compiler, Compiler::Polly { .. })).map(milliseconds),
+            Some(milliseconds(timing.fastest())),
+            self.speedup_of(timing).map(|speedup| format!("{speedup:.2}x")),
+            match timing.bits {
+                Bits::Unchecked => None,
+                Bits::Same => Some("yes".to_owned()),
+                Bits::Different(_) => Some("NO".to_owned()),
+            },
+            Some(format!("{:.2}", optimization.optimizer_seconds)),
+            Some(format!("{:.0}", optimization.optimizer_megabytes)),
+        ]
+    }
+}
+
+const HEADINGS: [&str; 8] =
+    ["Kernel", "clang, ms", "Polly, ms", "Kiln, ms", "Speed-up", "Same bits", "kiln opt, s", "kiln opt, MB"];
+
+impl Report {
+    pub fn new(machine: Machine) -> Self {
+        Self { machine, kernels: vec![], failures: vec![] }
+    }
+
+    pub fn add(&mut self, job: &Job, programs: Vec<Timing>) {
+        let kernel = job.kernel.name.clone();
+        let mut measured = Measured { kernel, sizes: job.sizes.clone(), speedup: None, programs };
+        let speedup = measured.optimized().next().and_then(|(timing, _)| measured.speedup_of(timing));
+        measured.speedup = speedup;
+        for (timing, _) in measured.optimized() {
+            if let Bits::Different(how) = &timing.bits {
+                self.failures.push(format!("{}: {}: {how}", measured.kernel, timing.name));
+            }
+        }
+        self.kernels.push(measured);
+    }
+
+    pub fn scripts(&self) -> String {
+        let all = self.kernels.iter().flat_map(Measured::optimized);
+        all.map(|(_, optimization)| format!("{}\n\n", optimization.script.trim_end())).collect()
+    }
+
+    /// Absent after a failure, since a mean of the kernels that worked would flatter.
+    fn geometric_mean(&self) -> Option<f64> {
+        let logarithms: Vec<_> =
+            self.kernels.iter().map(|k| k.speedup.map(f64::ln)).collect::<Option<_>>()?;
+        let mean = logarithms.iter().sum::<f64>() / logarithms.len() as f64;
+        self.failures.is_empty().then(|| mean.exp())
+    }
+
+    pub fn json(&self) -> serde_json::Result<String> {
+        let mut json = serde_json::to_value(self)?;
+        json["geometric_mean"] = self.geometric_mean().into();
+        Ok(format!("{json:#}\n"))
+    }
+}
+
+impl fmt::Display for Report {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        let rows = self.kernels.iter().flat_map(|k| k.optimized().map(|(t, o)| k.row(t, o))).collect_vec();
+        let Some(first) = rows.first() else { return Ok(()) };
+        let mut table = Table::new();
+        table.load_preset(presets::ASCII_MARKDOWN);
+        table.set_header(HEADINGS.iter().zip(first).filter(|(_, cell)| cell.is_some()).map(|(name, _)| name));
+        table.add_rows(rows.iter().map(|row| row.iter().flatten()));
+        table.column_iter_mut().skip(1).for_each(|column| column.set_cell_alignment(CellAlignment::Right));
+        writeln!(f, "{table}\n")?;
+
+        if let Some(mean) = self.geometric_mean().filter(|_| self.kernels.len() > 1) {
+            writeln!(f, "Geometric mean of the speed-ups over each kernel's fastest rival: {mean:.2}x")?;
+        }
+        for measured in &self.kernels {
+            for rival in measured.programs.iter().filter(|timing| timing.is_rival()) {
+                if let Bits::Different(how) = &rival.bits {
+                    writeln!(f, "{} changes the result of {}: {how}", rival.name, measured.kernel)?;
+                }
+            }
+        }
+        let Machine { processor, threads, vector_bits, clang, .. } = &self.machine;
+        writeln!(f, "{processor}, {vector_bits}-bit vectors, threads: {threads}, clang {clang}")
+    }
+}
+
+fn milliseconds(seconds: f64) -> String {
+    let value = seconds * 1e3;
+    let decimals = (2.0 - value.log10().floor()).clamp(0.0, 6.0) as usize;
+    format!("{value:.decimals$}")
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    /// Two kernels: clang is the faster rival on one, and Polly on the other.
+    fn report(bits: Bits) -> Report {
+        let timing = |compiler, seconds: &[f64], bits| Timing {
+            name: "program".to_owned(),
+            compiler,
+            seconds: seconds.to_vec(),
+            bits,
+        };
+        let mut report = Report::new(Machine::default());
+        let jobs = Job::list(&["lu".to_owned(), "mvt".to_owned()], true, &[]).unwrap();
+        for (job, [clang, polly]) in jobs.iter().zip([[1.0, 3.0], [9.0, 4.0]]) {
+            let programs = vec![
+                timing(Compiler::Clang { flags: String::new() }, &[clang], Bits::Same),
+                timing(Compiler::Polly { flags: String::new() }, &[20.0], Bits::Same),
+                timing(Compiler::Polly { flags: String::new() }, &[30.0, polly], Bits::Same),
+                timing(Compiler::Kiln(Optimization::default()), &[0.5, 0.7], bits.clone()),
+            ];
+            report.add(job, programs);
+        }
+        report
+    }
+
+    #[test]
+    fn the_mean_is_over_the_fastest_rival_of_each_kernel() {
+        let text = report(Bits::Same).to_string();
+        assert!(["2.00x", "8.00x", "rival: 4.00x"].iter().all(|figure| text.contains(figure)), "{text}");
+    }
+
+    #[test]
+    fn a_wrong_result_is_a_failure_and_leaves_no_mean() {
+        let report = report(Bits::Different("cell 3".to_owned()));
+        assert_eq!((report.failures.len(), report.geometric_mean()), (2, None));
+    }
+}

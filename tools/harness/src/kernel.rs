@@ -1,0 +1,185 @@
+//! An MLIR function, with the `//!` comments that say how to call it.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::fs;
+use std::path::{Path, PathBuf};
+
+use anyhow::{Context, Result, ensure};
+use itertools::Itertools;
+use serde::Deserialize;
+
+use crate::call::{Argument, Buffer, Call, View};
+use crate::signature::{Element, Memref, Parameter, Signature};
+
+/// A value for each run-time size, by name.
+pub type Sizes = BTreeMap<String, i64>;
+
+/// The `//!` lines of a kernel, which are TOML.
+#[derive(Clone, Debug, Default, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+struct Header {
+    /// The shape of each dynamic memref, such as `"n, 2 * m + 1"`.
+    arrays: BTreeMap<String, String>,
+    /// The scalar arguments that are not sizes.
+    values: BTreeMap<String, f64>,
+    /// Square matrices that a factorization must be able to pivot on.
+    diagonally_dominant: Vec<String>,
+    large: Sizes,
+    quick: Sizes,
+}
+
+#[derive(Clone, Debug)]
+pub struct Kernel {
+    pub name: String,
+    pub text: String,
+    pub(crate) signature: Signature,
+    header: Header,
+}
+
+impl Kernel {
+    pub fn parse(name: &str, text: &str) -> Result<Self> {
+        // Other lines stay as blanks, so that an error has the file's line number.
+        let header = text.lines().map(|line| line.trim_start().strip_prefix("//!").unwrap_or("")).join("\n");
+        let header = toml::from_str(&header)?;
+        Ok(Self { name: name.to_owned(), text: text.to_owned(), signature: Signature::parse(text)?, header })
+    }
+
+    pub fn read(path: &Path) -> Result<Self> {
+        let name = path.file_stem().unwrap_or_default().to_string_lossy();
+        let parse = || Self::parse(&name, fs::read_to_string(path)?.trim_start_matches('\u{feff}'));
+        parse().with_context(|| format!("cannot read the kernel {}", path.display()))
+    }
+
+    /// The MLIR files of a folder, sorted.
+    pub fn files_in(folder: &Path) -> Result<Vec<PathBuf>> {
+        let entries = fs::read_dir(folder).with_context(|| format!("cannot list {}", folder.display()))?;
+        let paths: Vec<_> = entries.map_ok(|entry| entry.path()).try_collect()?;
+        Ok(paths.into_iter().filter(|path| path.extension().is_some_and(|e| e == "mlir")).sorted().collect())
+    }
+
+    pub fn function(&self) -> &str {
+        &self.signature.function
+    }
+
+    /// The sizes that the benchmark times.
+    pub fn large(&self) -> &Sizes {
+        &self.header.large
+    }
+
+    /// Sizes at which a run takes a fraction of a second.
+    pub fn quick(&self) -> &Sizes {
+        &self.header.quick
+    }
+
+    /// The `index` arguments without a fixed value, and the names in the arrays' shapes.
+    pub fn size_names(&self) -> BTreeSet<&str> {
+        let arguments = (self.signature.parameters.iter())
+            .filter(|p| p.element == Element::Index && p.memref.is_none())
+            .map(|p| p.name.as_str())
+            .filter(|name| !self.header.values.contains_key(*name));
+        let in_shapes = (self.header.arrays.values())
+            .flat_map(|shape| shape.split([',', '+', '-', '*']).map(str::trim))
+            .filter(|word| word.starts_with(char::is_alphabetic));
+        arguments.chain(in_shapes).collect()
+    }
+
+    /// A call at these sizes. Each array has a buffer of its own, with the same random contents every time.
+    pub fn call(&self, sizes: &Sizes) -> Result<Call> {
+        let label = sizes.iter().map(|(name, size)| format!("{name}={size}")).join(", ");
+        let mut call = Call::new(self.function(), format!("{}({label})", self.name));
+        for parameter in &self.signature.parameters {
+            let argument = match &parameter.memref {
+                None => self.scalar(parameter, sizes),
+                Some(memref) => self.array(parameter, memref, sizes, &mut call.buffers),
+            };
+            call.arguments.push(argument.with_context(|| format!("{}: `%{}`", self.name, parameter.name))?);
+        }
+        Ok(call)
+    }
+
+    fn scalar(&self, parameter: &Parameter, sizes: &Sizes) -> Result<Argument> {
+        let bits = match self.header.values.get(&parameter.name) {
+            Some(&value) => parameter.element.bits(value),
+            None => {
+                *sizes.get(&parameter.name).context("it is among neither the `values` nor the sizes")? as u64
+            }
+        };
+        Ok(Argument::Scalar(bits))
+    }
+
+    fn array(
+        &self,
+        parameter: &Parameter,
+        memref: &Memref,
+        sizes: &Sizes,
+        buffers: &mut Vec<Buffer>,
+    ) -> Result<Argument> {
+        let shape: Vec<i64> = match self.header.arrays.get(&parameter.name) {
+            Some(shape) => {
+                shape.split(',').map(|extent| Ok(evaluate(extent, sizes)?.max(0))).collect::<Result<_>>()?
+            }
+            None => {
+                memref.shape.iter().copied().collect::<Option<_>>().context("`arrays` lacks its shape")?
+            }
+        };
+        let fits = shape.len() == memref.shape.len()
+            && shape
+                .iter()
+                .zip(&memref.shape)
+                .all(|(given, typed)| typed.is_none_or(|typed| typed == *given));
+        ensure!(fits, "the shape {shape:?} does not fit its type");
+
+        let view = View::lay_out(&parameter.name, buffers.len(), memref, shape);
+        let mut buffer =
+            Buffer::random(&parameter.name, parameter.element, view.cells(), buffers.len() as u64);
+        if self.header.diagonally_dominant.contains(&parameter.name) {
+            let side = view.shape.iter().copied().min().unwrap_or(0);
+            let step: i64 = view.strides.iter().sum();
+            (0..side).for_each(|i| buffer.set((view.offset + i * step) as usize, 2.0 * side as f64));
+        }
+        buffers.push(buffer);
+        Ok(Argument::Array(view))
+    }
+}
+
+/// The value of a sum of products, such as `2 * n - 1`.
+fn evaluate(expression: &str, sizes: &Sizes) -> Result<i64> {
+    let factor = |word: &str| {
+        let word = word.trim();
+        word.parse()
+            .ok()
+            .or(sizes.get(word).copied())
+            .with_context(|| format!("the size `{word}` has no value"))
+    };
+    let terms = expression.replace('-', "+ -1 *");
+    terms.split('+').map(|term| term.split('*').map(factor).product::<Result<i64>>()).sum()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn cells(header: &str) -> Result<usize> {
+        let kernel = Kernel::parse("f", &format!("{header}\nfunc.func @f(%a: memref<?x3xi8>) {{"))?;
+        Ok(kernel.call(&Sizes::from([("n".to_owned(), 5)]))?.buffers[0].bytes.len())
+    }
+
+    #[test]
+    fn shapes_follow_the_sizes() {
+        assert_eq!(cells(r#"//! arrays.a = "2 * n - 1, 3""#).unwrap(), 27);
+        assert_eq!(cells(r#"//! arrays.a = "n - 7, 3""#).unwrap(), 0);
+    }
+
+    #[test]
+    fn mistakes_in_the_header_are_named() {
+        for (header, cause) in [
+            ("", "lacks its shape"),
+            (r#"//! arrays.a = "m, 3""#, "`m` has no value"),
+            (r#"//! arrays.a = "n, 4""#, "does not fit"),
+            ("\n//! array = 1", "line 2"),
+        ] {
+            let message = format!("{:#}", cells(header).unwrap_err());
+            assert!(message.contains(cause), "{message}");
+        }
+    }
+}

@@ -1,0 +1,29 @@
+//! What the benchmark, the end-to-end tests and the fuzzer share.
+//!
+//! A [`Kernel`] is an MLIR function that states the shapes of its arrays. It yields a [`Call`] for any sizes.
+//! The [`Toolchain`] compiles it, with or without Kiln, and a [`Program`] runs calls in a process of its own
+//! and hands back every byte of every array.
+
+mod call;
+mod kernel;
+mod program;
+mod signature;
+mod toolchain;
+
+use std::path::{Path, PathBuf};
+
+pub use call::{Call, Outcome};
+pub use kernel::{Kernel, Sizes};
+pub use program::{Convention, Program};
+pub use signature::Element;
+pub use toolchain::{Toolchain, output_of};
+
+/// The top of the source tree that this was built from.
+pub fn repository() -> &'static Path {
+    Path::new(env!("CARGO_MANIFEST_DIR")).ancestors().nth(2).expect("the crate is in tools/harness")
+}
+
+/// The MLIR file of each benchmark kernel. Its C twin lies beside it.
+pub fn benchmark_kernels() -> anyhow::Result<Vec<PathBuf>> {
+    Kernel::files_in(&repository().join("tools/bench/kernels"))
+}

@@ -1,0 +1,156 @@
+//! Kernels linked with `driver.c`, and the exchange with it.
+
+use std::fs;
+use std::io::{BufWriter, Read, Seek, Write};
+use std::path::{Path, PathBuf};
+use std::process::Command;
+use std::time::Duration;
+
+use anyhow::{Context, Result, anyhow};
+use itertools::Itertools;
+
+use crate::call::{Argument, Call, Outcome};
+use crate::kernel::Kernel;
+use crate::signature::{Element, Parameter};
+use crate::toolchain::{Toolchain, output_of};
+
+/// How a function receives an array.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Convention {
+    /// Two pointers, an offset, sizes and strides.
+    Mlir,
+    /// One pointer.
+    C,
+}
+
+#[derive(Debug)]
+pub struct Program {
+    executable: PathBuf,
+    functions: Vec<String>,
+    convention: Convention,
+}
+
+impl Program {
+    /// Links `object`, which defines the kernels' functions. The executable goes beside it.
+    pub fn link(
+        tools: &Toolchain,
+        object: &Path,
+        kernels: &[&Kernel],
+        convention: Convention,
+    ) -> Result<Self> {
+        let (source, executable) = (object.with_extension("driver.c"), object.with_extension(""));
+        fs::write(&source, [include_str!("driver.c"), &adapters(kernels, convention)].concat())?;
+        output_of(tools.linker().arg(&source).arg(object).arg("-lm").arg("-o").arg(&executable))?;
+        Ok(Self {
+            executable,
+            functions: kernels.iter().map(|k| k.function().to_owned()).collect(),
+            convention,
+        })
+    }
+
+    /// Gives one result for each call: a crash fails its own call alone.
+    pub fn run(&self, calls: &[Call], threads: usize) -> Result<Vec<Result<Outcome>>> {
+        let mut results = Vec::new();
+        while results.len() < calls.len() {
+            let remaining = &calls[results.len()..];
+            let mut input = tempfile::tempfile()?;
+            self.write_calls(&mut BufWriter::new(&mut input), remaining)?;
+            input.rewind()?;
+            let output = Command::new(&self.executable)
+                .env("OMP_NUM_THREADS", threads.to_string())
+                .stdin(input)
+                .output()
+                .with_context(|| format!("cannot start {}", self.executable.display()))?;
+
+            let mut answers = output.stdout.as_slice();
+            results.extend(remaining.iter().map_while(|call| read_outcome(&mut answers, call).ok()).map(Ok));
+            if results.len() < calls.len() {
+                let complaint = String::from_utf8_lossy(&output.stderr);
+                results.push(Err(anyhow!("the program ended with {} {}", output.status, complaint.trim())));
+            }
+        }
+        Ok(results)
+    }
+
+    fn write_calls(&self, out: &mut impl Write, calls: &[Call]) -> Result<()> {
+        write_words(out, [calls.len() as u64])?;
+        for call in calls {
+            let function = self.functions.iter().position(|name| *name == call.function);
+            let function = function.with_context(|| format!("the program has no `{}`", call.function))?;
+            let repeat_for = call.repeat_for.as_nanos() as u64;
+            write_words(
+                out,
+                [function as u64, repeat_for, call.guard_the_end.into(), call.buffers.len() as u64],
+            )?;
+            for buffer in &call.buffers {
+                write_words(out, [buffer.bytes.len() as u64])?;
+                out.write_all(&buffer.bytes)?;
+            }
+            let words = call.arguments.iter().flat_map(|argument| self.spread(argument, call)).collect_vec();
+            write_words(out, [words.len() as u64])?;
+            write_words(out, words.into_iter().flatten())?;
+        }
+        Ok(out.flush()?)
+    }
+
+    /// For each machine-level argument: the buffer whose address is to be added, if any, and a number.
+    fn spread(&self, argument: &Argument, call: &Call) -> Vec<[u64; 2]> {
+        let number = |bits| [u64::MAX, bits];
+        match argument {
+            Argument::Scalar(bits) => vec![number(*bits)],
+            Argument::Array(view) => {
+                let pointer = [
+                    view.buffer as u64,
+                    view.start as u64 * call.buffers[view.buffer].element.bytes() as u64,
+                ];
+                let layout = [&view.offset].into_iter().chain(&view.shape).chain(&view.strides);
+                match self.convention {
+                    Convention::Mlir => {
+                        [pointer; 2].into_iter().chain(layout.map(|&n| number(n as u64))).collect()
+                    }
+                    Convention::C => vec![pointer],
+                }
+            }
+        }
+    }
+}
+
+fn write_words(out: &mut impl Write, words: impl IntoIterator<Item = u64>) -> std::io::Result<()> {
+    words.into_iter().try_for_each(|word| out.write_all(&word.to_le_bytes()))
+}
+
+fn read_outcome(answers: &mut impl Read, call: &Call) -> std::io::Result<Outcome> {
+    let mut time = [0; 8];
+    answers.read_exact(&mut time)?;
+    let mut buffers = call.buffers.clone();
+    buffers.iter_mut().try_for_each(|buffer| answers.read_exact(&mut buffer.bytes))?;
+    Ok(Outcome { time: Duration::from_nanos(u64::from_le_bytes(time)), buffers })
+}
+
+/// The C that the driver expects. Assembler labels keep the kernels' names apart from C's own.
+fn adapters(kernels: &[&Kernel], convention: Convention) -> String {
+    let definitions = kernels.iter().enumerate().map(|(k, kernel)| {
+        let types = kernel.signature.parameters.iter().flat_map(|p| c_types(p, convention)).collect_vec();
+        let arguments =
+            types.iter().enumerate().map(|(w, name)| format!("*({name} *)&words[{w}]")).join(", ");
+        let (types, function) = (types.join(", "), kernel.function());
+        format!(
+            "void kernel_{k}({types}) __asm__(\"{function}\");\n\
+             static void adapter_{k}(uint64_t *words) {{ kernel_{k}({arguments}); }}\n"
+        )
+    });
+    let table = (0..kernels.len()).map(|k| format!("adapter_{k}")).join(", ");
+    format!("\n{}void (*const kiln_adapters[])(uint64_t *) = {{{table}}};\n", definitions.format(""))
+}
+
+fn c_types(parameter: &Parameter, convention: Convention) -> Vec<&'static str> {
+    match (&parameter.memref, convention, parameter.element) {
+        (Some(memref), Convention::Mlir, _) => {
+            [vec!["void *"; 2], vec!["int64_t"; 1 + 2 * memref.shape.len()]].concat()
+        }
+        (Some(_), Convention::C, _) => vec!["void *"],
+        (None, _, Element::F32) => vec!["float"],
+        (None, _, Element::F64) => vec!["double"],
+        (None, _, _) => vec!["int64_t"],
+    }
+}

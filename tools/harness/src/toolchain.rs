@@ -1,0 +1,128 @@
+//! The programs that turn a kernel into an object file: Kiln, and LLVM's own.
+
+use std::env;
+use std::path::{Path, PathBuf};
+use std::process::Command;
+use std::sync::{LazyLock, OnceLock};
+
+use anyhow::{Context, Result, ensure};
+
+use crate::repository;
+
+/// Upstream passes alone, so that the reference owes nothing to Kiln.
+const STOCK_LOWERING: &str = "builtin.module(convert-linalg-to-affine-loops, convert-vector-to-scf, \
+    expand-strided-metadata, lower-affine, arith-expand, convert-scf-to-cf, convert-vector-to-llvm, \
+    convert-to-llvm, reconcile-unrealized-casts)";
+
+#[derive(Debug)]
+pub struct Toolchain {
+    llvm: PathBuf,
+    kiln: PathBuf,
+    plugin: OnceLock<PathBuf>,
+}
+
+impl Toolchain {
+    /// Uses the `kiln` in `folder`, and the LLVM that `KILN_LLVM_PREFIX` names.
+    fn new(folder: &Path) -> Self {
+        let llvm = env::var_os("KILN_LLVM_PREFIX").unwrap_or_else(|| "/usr/lib/llvm-22".into());
+        Self { llvm: llvm.into(), kiln: folder.join("kiln"), plugin: OnceLock::new() }
+    }
+
+    /// Uses the `kiln` that was built together with the running program.
+    pub fn beside_this_program() -> Result<Self> {
+        Ok(Self::new(env::current_exe()?.parent().context("the program is in no folder")?))
+    }
+
+    /// Brings `kiln` and the plugin up to date first: `cargo test` builds neither for another package's tests.
+    ///
+    /// # Panics
+    /// If they do not build.
+    pub fn for_tests() -> &'static Self {
+        static BUILT: LazyLock<Toolchain> = LazyLock::new(|| {
+            let test = env::current_exe().expect("a test has a path");
+            let folder = test.ancestors().nth(2).expect("a test is in target/PROFILE/deps");
+            let profile = folder.file_name().filter(|name| *name != "debug").unwrap_or("dev".as_ref());
+            let mut cargo = Command::new(env!("CARGO"));
+            cargo.current_dir(repository()).args(["build", "--workspace", "--profile"]).arg(profile);
+            // These describe the test's own package, and build scripts that watch them would run again.
+            for (name, _) in env::vars_os() {
+                let name = name.to_string_lossy();
+                if ["CARGO_PKG_", "CARGO_MANIFEST_", "OUT_DIR"].iter().any(|own| name.starts_with(own)) {
+                    cargo.env_remove(&*name);
+                }
+            }
+            output_of(&mut cargo).expect("the workspace should build");
+            Toolchain::new(folder)
+        });
+        &BUILT
+    }
+
+    pub fn plugin(&self) -> Result<&Path> {
+        if self.plugin.get().is_none() {
+            let path = output_of(self.kiln().args(["config", "--mlir-plugin"]))?;
+            self.plugin.get_or_init(|| path.trim_end().into());
+        }
+        Ok(self.plugin.wait())
+    }
+
+    /// The stock `mlir-opt` with the plugin loaded, set to run `passes` on `input`.
+    pub fn mlir_opt(&self, input: &Path, passes: &str) -> Result<Command> {
+        let mut opt = self.llvm("mlir-opt");
+        opt.arg(input).arg("--load-dialect-plugin").arg(self.plugin()?);
+        opt.arg(format!("--pass-pipeline=builtin.module({passes})"));
+        Ok(opt)
+    }
+
+    pub fn kiln(&self) -> Command {
+        Command::new(&self.kiln)
+    }
+
+    pub fn llvm(&self, tool: &str) -> Command {
+        Command::new(self.llvm.join("bin").join(tool))
+    }
+
+    /// clang, set to link with LLVM's OpenMP runtime and find its other libraries.
+    pub fn linker(&self) -> Command {
+        let libraries = self.llvm.join("lib");
+        let mut clang = self.llvm("clang");
+        clang
+            .arg("-fopenmp")
+            .arg("-L")
+            .arg(&libraries)
+            .args(["-Xlinker", "-rpath", "-Xlinker"])
+            .arg(&libraries);
+        clang
+    }
+
+    /// Turns MLIR into LLVM IR without Kiln.
+    pub fn lower_plainly(&self, mlir: &Path, llvm_ir: &Path) -> Result<()> {
+        let lowered = llvm_ir.with_extension("lowered.mlir");
+        let pipeline = format!("--pass-pipeline={STOCK_LOWERING}");
+        output_of(self.llvm("mlir-opt").arg(mlir).arg(pipeline).arg("-o").arg(&lowered))?;
+        self.translate(&lowered, llvm_ir)
+    }
+
+    /// Turns MLIR's LLVM dialect into LLVM IR.
+    pub fn translate(&self, lowered: &Path, llvm_ir: &Path) -> Result<()> {
+        output_of(self.llvm("mlir-translate").arg("--mlir-to-llvmir").arg(lowered).arg("-o").arg(llvm_ir))
+            .map(drop)
+    }
+
+    /// Compiles C or LLVM IR. A multiplication and an addition are never fused, since that changes the bits.
+    pub fn compile(&self, source: &Path, flags: &str, object: &Path) -> Result<()> {
+        let mut clang = self.llvm("clang");
+        clang
+            .args(["-c", "-fPIC", "-ffp-contract=off", "-Wno-override-module"])
+            .args(flags.split_whitespace());
+        output_of(clang.arg(source).arg("-o").arg(object)).map(drop)
+    }
+}
+
+/// Runs a command that must succeed, and returns what it printed.
+pub fn output_of(command: &mut Command) -> Result<String> {
+    let output =
+        command.output().with_context(|| format!("cannot start {}", command.get_program().display()))?;
+    let complaint = String::from_utf8_lossy(&output.stderr);
+    ensure!(output.status.success(), "{command:?} ended with {}\n{}", output.status, complaint.trim_end());
+    Ok(String::from_utf8(output.stdout)?)
+}

@@ -1,0 +1,46 @@
+# shellcheck shell=bash
+# Installs from apt what building and checking Kiln needs. `x` sources this file.
+
+DEBIAN_LLVM=/usr/lib/llvm-22
+LLVM_PACKAGES=(clang-22 libclang-22-dev libmlir-22-dev libomp-22-dev libpolly-22-dev llvm-22-dev llvm-22-tools
+  mlir-22-tools)
+OTHER_PACKAGES=(g++ libzstd-dev python3 time)
+
+fail() {
+  echo "error: $*" >&2
+  exit 1
+}
+
+# Does nothing, and asks for no password, when every package is there.
+install_packages() {
+  local package missing=() apt=(env DEBIAN_FRONTEND=noninteractive apt-get -o DPkg::Lock::Timeout=300)
+  for package in "$@"; do
+    [[ $(dpkg-query --show --showformat='${db:Status-Status}' "$package" 2>/dev/null) == installed ]] ||
+      missing+=("$package")
+  done
+  ((${#missing[@]})) || return 0
+
+  echo "Installing ${missing[*]}" >&2
+  if ((EUID != 0)); then
+    command -v sudo >/dev/null || fail "as root, run: apt-get install ${missing[*]}"
+    apt=(sudo "${apt[@]}")
+  fi
+  # One unreachable source, of no concern to Kiln, is enough to fail the update.
+  "${apt[@]}" update -qq >&2 || true
+  "${apt[@]}" install -qq --yes --no-install-recommends "${missing[@]}" >&2 ||
+    fail "apt cannot install them; Debian 12 has LLVM 22 in bookworm-security"
+}
+
+# An LLVM elsewhere is its owner's to keep complete, so nothing is installed for it.
+set_up() {
+  command -v cargo >/dev/null || fail "Rust is missing; see https://rustup.rs"
+  export KILN_LLVM_PREFIX=${KILN_LLVM_PREFIX:-$DEBIAN_LLVM}
+  if [[ $KILN_LLVM_PREFIX == "$DEBIAN_LLVM" ]]; then
+    command -v apt-get >/dev/null || fail "there is no apt; set KILN_LLVM_PREFIX to an LLVM 22 with MLIR"
+    install_packages "${LLVM_PACKAGES[@]}" "${OTHER_PACKAGES[@]}" "$@"
+  fi
+  [[ $("$KILN_LLVM_PREFIX/bin/llvm-config" --version 2>/dev/null) == 22.* ]] ||
+    fail "KILN_LLVM_PREFIX is $KILN_LLVM_PREFIX, where there is no LLVM 22"
+  # bindgen would otherwise take whichever libclang it finds first.
+  export LIBCLANG_PATH=$KILN_LLVM_PREFIX/lib
+}

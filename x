@@ -1,0 +1,67 @@
+#!/usr/bin/env bash
+# Each command installs what is missing, builds, and does its job.
+set -euo pipefail
+
+top=$(dirname "$(realpath "$0")")
+# shellcheck source=tools/setup.sh
+source "$top/tools/setup.sh"
+
+usage() {
+  cat <<EOF
+Usage: ./x COMMAND [ARGUMENTS]
+
+  demo    Optimize a matrix product, and show its script, its speed-up and that its results match
+  test    Run the tests; arguments go to cargo test
+  build   Leave kiln and its plugin in target/release
+  bench   Time Kiln beside clang and Polly; see ./x bench --help
+  lint    Check formatting and lints
+EOF
+}
+
+build() {
+  (cd "$top" && cargo build --release --workspace)
+}
+
+run_tool() {
+  build
+  cargo run --manifest-path "$top/Cargo.toml" --quiet --release --bin "$1" -- "${@:2}"
+}
+
+lint() {
+  cd "$top"
+  cargo fmt --all --check
+  cargo clippy --workspace --all-targets --locked -- -D warnings
+  shellcheck x tools/setup.sh .ci/run
+  git ls-files -z '*.c' '*.cpp' '*.h' | xargs -0 "$KILN_LLVM_PREFIX/bin/clang-format" --dry-run --Werror
+  git ls-files -z '*.py' | xargs -0 -r black --check --quiet --diff --line-length 110
+}
+
+case ${1:-} in
+  demo)
+    set_up
+    run_tool kiln-bench gemm --rivals clang --show-scripts
+    ;;
+  test)
+    set_up
+    cd "$top"
+    cargo build --workspace
+    cargo test --workspace "${@:2}"
+    ;;
+  build)
+    set_up
+    build
+    ;;
+  bench)
+    set_up
+    run_tool kiln-bench "${@:2}"
+    ;;
+  lint)
+    set_up black clang-format-22 git shellcheck
+    lint
+    ;;
+  -h | --help) usage ;;
+  *)
+    usage >&2
+    exit 2
+    ;;
+esac
