@@ -6,6 +6,7 @@
 mod ast;
 mod context;
 mod ffi;
+mod ilp;
 mod matrix;
 mod set;
 

@@ -1,1 +1,20 @@
 //! Chooses a schedule and writes it as a script.
+
+mod machine;
+
+pub use machine::Machine;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Options {
+    pub strategy: Strategy,
+    pub machine: Machine,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Strategy {
+    /// Tiles, threads and vectors.
+    #[default]
+    Locality,
+    /// Classic space partitioning: the most outer loops that need no synchronization.
+    SyncFree,
+}

@@ -1,0 +1,74 @@
+//! Integer linear programs, and the cones that Farkas' lemma makes of polyhedra.
+
+use std::ffi::{c_int, c_uint};
+
+use crate::context::{Context, Owned};
+use crate::ffi::{self, Raw, VARIABLE};
+use crate::{Polyhedron, Result, Row};
+
+unsafe extern "C" {
+    fn isl_basic_set_universe(space: Raw) -> Raw;
+    fn isl_space_params_alloc(context: Raw, parameters: c_uint) -> Raw;
+    fn isl_basic_set_partial_lexmin(set: Raw, parameters: Raw, empty: *mut Raw) -> Raw;
+    fn isl_basic_set_remove_dims(set: Raw, kind: c_int, first: c_uint, count: c_uint) -> Raw;
+    fn isl_basic_set_remove_divs(set: Raw) -> Raw;
+    fn isl_basic_set_coefficients(set: Raw) -> Raw;
+}
+
+impl Polyhedron {
+    /// The lexicographically least integer point, if there is any point. The variables must be bounded below.
+    pub fn least_point(&self) -> Result<Option<Row>> {
+        let context = Context::current();
+        // SAFETY: isl accepts null and checks positions, and each object is taken or freed once.
+        unsafe {
+            // Naming the (absent) parameters' domain saves isl from projecting the whole program onto them.
+            let parameters = isl_basic_set_universe(isl_space_params_alloc(context.raw, 0));
+            let least = isl_basic_set_partial_lexmin(self.to_basic_set(&context), parameters, std::ptr::null_mut());
+            let point = Owned::new(ffi::isl_set_sample_point(least), ffi::isl_point_free);
+            if context.count(ffi::isl_point_is_void(point.raw))? != 0 {
+                return Ok(None);
+            }
+            let coordinate =
+                |index| context.known_integer(ffi::isl_point_get_coordinate_val(point.raw, VARIABLE, index));
+            (0..self.variables as c_int).map(coordinate).collect::<Result<_>>().map(Some)
+        }
+    }
+
+    /// The affine forms over the first `kept` variables that are nowhere negative on the polyhedron, taken over
+    /// the rationals. The result's variables are a form's constant, then its coefficients.
+    pub fn non_negative_forms(&self, kept: usize) -> Result<Polyhedron> {
+        let context = Context::current();
+        // SAFETY: as above.
+        unsafe {
+            let relaxed = isl_basic_set_remove_divs(self.to_basic_set(&context));
+            let dropped = self.variables.saturating_sub(kept);
+            let shadow = isl_basic_set_remove_dims(relaxed, VARIABLE, kept as _, dropped as _);
+            Polyhedron::from_basic_set(&context, isl_basic_set_coefficients(shadow))
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn polyhedron(inequalities: &[&[i64]]) -> Polyhedron {
+        let inequalities: Vec<Row> = inequalities.iter().map(|row| row.to_vec()).collect();
+        Polyhedron { variables: inequalities[0].len() - 1, inequalities, ..Polyhedron::default() }
+    }
+
+    #[test]
+    fn the_least_point_is_an_integer_one() {
+        // 2x >= 3 and x + 2y >= 7.
+        assert_eq!(polyhedron(&[&[-3, 2, 0], &[-7, 1, 2]]).least_point(), Ok(Some(vec![2, 3])));
+        assert_eq!(polyhedron(&[&[-1, 2], &[1, -2]]).least_point(), Ok(None));
+    }
+
+    #[test]
+    fn each_vertex_and_ray_bounds_the_forms() {
+        // x >= 2, whatever y >= x is.
+        let mut cone = polyhedron(&[&[-2, 1, 0], &[0, -1, 1]]).non_negative_forms(1).unwrap();
+        cone.inequalities.sort();
+        assert_eq!(cone.inequalities, [[0, 0, 1], [0, 1, 2]]);
+    }
+}
