@@ -1,6 +1,19 @@
-//! The Clay script language.
+//! The Clay script language: its text, the steps that it stands for, and the check of what they leave.
 
+mod diagnostic;
 pub mod limits;
+mod names;
+mod recorder;
+mod regions;
+mod run;
+mod spell;
 mod step;
+mod syntax;
+mod verdict;
 
+pub use diagnostic::Diagnostic;
+pub use recorder::Recorder;
+pub use regions::assign;
+pub use run::{Auto, Options, Outcome, State, Storage, run};
 pub use step::{Position, Step, StepError};
+pub use syntax::{Directive, Header, Script, Span, Value, parse};

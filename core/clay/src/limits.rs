@@ -16,3 +16,13 @@ pub const TOTAL_COPIES: i64 = 8192;
 pub const LANES: i64 = 1024;
 /// The absolute value of any number, written or computed.
 pub const NUMBER: i64 = kiln_model::Expr::MAX_MAGNITUDE;
+/// Bytes of text in one file.
+pub const BYTES: usize = 4 << 20;
+/// Directives for one region.
+pub const DIRECTIVES: usize = 4096;
+/// The size of the schedule in terms, summed over the directives of one script.
+pub const WORK: usize = 1 << 21;
+/// isl operations for one legality check, and again for explaining its failure.
+pub const OPERATIONS: u64 = 20_000_000;
+/// Syntax errors reported for one file.
+pub const ERRORS: usize = 50;

@@ -9,7 +9,7 @@ mod validity;
 
 use kiln_model::{Constraint, Schedule, Scop};
 
-pub(crate) use target::show_position;
+pub(crate) use target::{counted, show_position};
 pub(crate) use validity::check_expr;
 
 /// Why a step does not apply.

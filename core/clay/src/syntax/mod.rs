@@ -1,0 +1,114 @@
+//! Scripts as they are written. Nothing here knows of a region.
+
+mod lexer;
+mod parser;
+mod print;
+pub(crate) mod signature;
+
+pub(crate) use lexer::is_identifier;
+pub use parser::parse;
+
+/// The directives for one region. `Display` prints text that parses back to an equal script.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct Script {
+    /// A plain Clay script has none.
+    pub header: Option<Header>,
+    /// Identifies the region as it was when the script was emitted.
+    pub fingerprint: Option<String>,
+    /// The comment lines above the first directive.
+    pub notes: Vec<String>,
+    pub directives: Vec<Directive>,
+}
+
+/// `scop @function index {`. Equality ignores the span.
+#[derive(Clone, Debug, Eq)]
+pub struct Header {
+    pub function: String,
+    /// Counts the function's regions from 0.
+    pub index: usize,
+    /// The comment on the same line, usually the region's file and line.
+    pub comment: Option<String>,
+    pub span: Span,
+}
+
+/// `variable = name(arguments);  # reason`. Equality ignores the spans.
+#[derive(Clone, Debug, Eq)]
+pub struct Directive {
+    pub variable: Option<String>,
+    /// A plain assignment, `x = [0, 1];`, is a call of `let`.
+    pub name: String,
+    pub arguments: Vec<Value>,
+    /// The comment on the same line.
+    pub reason: Option<String>,
+    pub span: Span,
+    argument_spans: Vec<Span>,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Value {
+    Integer(i64),
+    /// A variable, an array, a loop (`k`), a statement (`S1`), a piece (`S1:0`) or a loop around one (`S1.k`).
+    Name(String),
+    /// `"text"`
+    Text(String),
+    /// `[1, 0]` or `[i, j]`: integers and names only.
+    Array(Vec<Value>),
+    /// `{1, 0 | | -1 | 0}`: one group at least.
+    List(Vec<Vec<i64>>),
+}
+
+/// A range of bytes in a script's text. The default, with line 0, is for what was not read from text.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct Span {
+    pub start: usize,
+    pub end: usize,
+    /// Where the range starts, counted from 1.
+    pub line: usize,
+    pub column: usize,
+}
+
+impl Header {
+    pub fn new(function: impl Into<String>, index: usize) -> Header {
+        Header { function: function.into(), index, comment: None, span: Span::default() }
+    }
+}
+
+impl Directive {
+    pub fn new(name: impl Into<String>, arguments: Vec<Value>) -> Directive {
+        let (span, argument_spans) = Default::default();
+        Directive { variable: None, name: name.into(), arguments, reason: None, span, argument_spans }
+    }
+
+    pub(crate) fn argument_span(&self, index: usize) -> Span {
+        self.argument_spans.get(index).copied().unwrap_or(self.span)
+    }
+}
+
+impl Value {
+    pub(crate) fn integers(numbers: impl IntoIterator<Item = i64>) -> Value {
+        Value::Array(numbers.into_iter().map(Value::Integer).collect())
+    }
+
+    pub(crate) fn position(position: &[usize]) -> Value {
+        Value::integers(position.iter().map(|&index| index as i64))
+    }
+}
+
+impl Span {
+    fn to(self, last: Span) -> Span {
+        Span { end: last.end, ..self }
+    }
+}
+
+impl PartialEq for Header {
+    fn eq(&self, other: &Header) -> bool {
+        (&self.function, self.index, &self.comment) == (&other.function, other.index, &other.comment)
+    }
+}
+
+impl PartialEq for Directive {
+    fn eq(&self, other: &Directive) -> bool {
+        (&self.variable, &self.name, &self.arguments, &self.reason)
+            == (&other.variable, &other.name, &other.arguments, &other.reason)
+    }
+}

@@ -1,0 +1,80 @@
+//! The text of a script: one directive to a line, with the reasons in a column.
+
+use std::fmt::{Display, Formatter, Result, Write};
+
+use itertools::Itertools;
+
+use super::lexer::is_in_function;
+use super::{Directive, Header, Script, Value};
+
+pub(super) const FINGERPRINT: &str = "fingerprint:";
+/// A longer line does not push the reasons of the others to the right.
+const WIDEST_COLUMN: usize = 56;
+
+impl Display for Script {
+    fn fmt(&self, out: &mut Formatter) -> Result {
+        let indent = if self.header.is_some() { "  " } else { "" };
+        let mut lines = Vec::new();
+        lines.extend(self.header.iter().map(|header| (format!("{header} {{"), header.comment.as_deref())));
+        let fingerprint = self.fingerprint.iter().map(|fingerprint| format!("{FINGERPRINT} {fingerprint}"));
+        for note in self.notes.iter().cloned().chain(fingerprint) {
+            lines.push((format!("{indent}{}", comment(&note)), None));
+        }
+        lines.extend(self.directives.iter().map(|it| (format!("{indent}{it};"), it.reason.as_deref())));
+        lines.extend(self.header.iter().map(|_| ("}".to_owned(), None)));
+
+        let commented = lines.iter().filter(|line| line.1.is_some()).map(|line| line.0.len());
+        let column = commented.filter(|&width| width <= WIDEST_COLUMN).max().unwrap_or(0);
+        lines.iter().try_for_each(|(code, reason)| match reason {
+            Some(reason) => writeln!(out, "{code:column$}  {}", comment(reason)),
+            None => writeln!(out, "{code}"),
+        })
+    }
+}
+
+/// A line break would turn the rest of the text into directives.
+fn comment(text: &str) -> String {
+    format!("# {}", text.replace(char::is_control, " ").trim()).trim_end().to_owned()
+}
+
+impl Display for Header {
+    fn fmt(&self, out: &mut Formatter) -> Result {
+        match !self.function.is_empty() && self.function.chars().all(is_in_function) {
+            true => write!(out, "scop @{} {}", self.function, self.index),
+            false => write!(out, "scop @{} {}", Value::Text(self.function.clone()), self.index),
+        }
+    }
+}
+
+/// Without the semicolon and the reason.
+impl Display for Directive {
+    fn fmt(&self, out: &mut Formatter) -> Result {
+        match (&self.variable, self.name.as_str(), &self.arguments[..]) {
+            (Some(variable), "let", [value]) => write!(out, "{variable} = {value}"),
+            (Some(variable), name, all) => write!(out, "{variable} = {name}({})", all.iter().format(", ")),
+            (None, name, all) => write!(out, "{name}({})", all.iter().format(", ")),
+        }
+    }
+}
+
+impl Display for Value {
+    fn fmt(&self, out: &mut Formatter) -> Result {
+        match self {
+            Value::Integer(number) => write!(out, "{number}"),
+            Value::Name(name) => out.write_str(name),
+            Value::Array(items) => write!(out, "[{}]", items.iter().format(", ")),
+            Value::List(groups) => {
+                write!(out, "{{{}}}", groups.iter().map(|group| group.iter().join(",")).format("|"))
+            }
+            Value::Text(text) => {
+                out.write_char('"')?;
+                text.chars().try_for_each(|letter| match letter {
+                    '"' | '\\' => write!(out, "\\{letter}"),
+                    _ if letter.is_ascii_control() => write!(out, "\\{:02X}", letter as u8),
+                    _ => out.write_char(letter),
+                })?;
+                out.write_char('"')
+            }
+        }
+    }
+}
