@@ -20,9 +20,10 @@ pub enum LoopTree {
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Ast {
     Block(Vec<Ast>),
-    /// `last` is inclusive. The loop's variable is `AstExpr::Loop(depth)`.
+    /// Scans coordinate number `depth`, up to and including `last`. Its variable is `AstExpr::Loop(counter)`.
     For {
         depth: usize,
+        counter: usize,
         first: AstExpr,
         last: AstExpr,
         step: i64,
@@ -48,7 +49,7 @@ pub enum AstExpr {
     Apply(AstOperator, Vec<AstExpr>),
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum AstOperator {
     And,
     Or,
@@ -84,7 +85,7 @@ impl Ast {
             let build =
                 ffi::isl_ast_build_from_context(ffi::isl_set_params(scanner.name_parameters(&everything)));
             let build = Owned::new(build, ffi::isl_ast_build_free);
-            scanner.node(ffi::isl_ast_build_node_from_schedule(build.raw, scanner.sequence(trees, 0)))
+            scanner.node(ffi::isl_ast_build_node_from_schedule(build.raw, scanner.sequence(trees, 0)), 0)
         }
     }
 }
@@ -134,6 +135,8 @@ impl Scanner<'_> {
                 let band = ffi::isl_schedule_node_child(ffi::isl_schedule_get_root(schedule.raw), 0);
                 // Each leaf appears once, so code grows with the tree and no faster.
                 let band = ffi::isl_schedule_node_band_member_set_ast_loop_type(band, 0, ffi::LOOP_ATOMIC);
+                // isl may add counters of its own, so their names do not tell the depth.
+                let band = ffi::isl_schedule_node_insert_mark(band, self.id(format!("d{depth}")));
                 ffi::isl_schedule_node_get_schedule(Owned::new(band, ffi::isl_schedule_node_free).raw)
             },
         }
@@ -153,20 +156,20 @@ impl Scanner<'_> {
         }
     }
 
-    unsafe fn node(&self, node: Raw) -> Result<Ast> {
+    unsafe fn node(&self, node: Raw, depth: usize) -> Result<Ast> {
         unsafe {
             let owned = Owned::new(node, ffi::isl_ast_node_free);
             let node = owned.raw;
             // The order of `enum isl_ast_node_type`.
             match self.context.count(ffi::isl_ast_node_get_type(node))? {
-                1 => self.for_node(node),
+                1 => self.for_node(node, depth),
                 2 => Ok(Ast::If {
                     condition: self.expr(ffi::isl_ast_node_if_get_cond(node))?,
-                    then: Box::new(self.node(ffi::isl_ast_node_if_get_then_node(node))?),
+                    then: Box::new(self.node(ffi::isl_ast_node_if_get_then_node(node), depth)?),
                     otherwise: Box::new(
                         match self.context.count(ffi::isl_ast_node_if_has_else_node(node))? {
                             0 => Ast::Block(Vec::new()),
-                            _ => self.node(ffi::isl_ast_node_if_get_else_node(node))?,
+                            _ => self.node(ffi::isl_ast_node_if_get_else_node(node), depth)?,
                         },
                     ),
                 }),
@@ -175,15 +178,19 @@ impl Scanner<'_> {
                         Owned::new(ffi::isl_ast_node_block_get_children(node), ffi::isl_ast_node_list_free);
                     let count = self.context.count(ffi::isl_ast_node_list_size(list.raw))? as c_int;
                     let children =
-                        (0..count).map(|at| self.node(ffi::isl_ast_node_list_get_at(list.raw, at)));
+                        (0..count).map(|at| self.node(ffi::isl_ast_node_list_get_at(list.raw, at), depth));
                     children.collect::<Result<_>>().map(Ast::Block)
+                }
+                4 => {
+                    let depth = self.name(ffi::isl_ast_node_mark_get_id(node))?.1;
+                    self.node(ffi::isl_ast_node_mark_get_node(node), depth)
                 }
                 5 => {
                     let call = Owned::new(ffi::isl_ast_node_user_get_expr(node), ffi::isl_ast_expr_free);
                     let callee =
                         Owned::new(ffi::isl_ast_expr_op_get_arg(call.raw, 0), ffi::isl_ast_expr_free);
                     Ok(Ast::Leaf {
-                        number: self.name(callee.raw)?.1,
+                        number: self.name(ffi::isl_ast_expr_id_get_id(callee.raw))?.1,
                         coordinates: self.operands(call.raw, 1)?,
                     })
                 }
@@ -192,13 +199,13 @@ impl Scanner<'_> {
         }
     }
 
-    unsafe fn for_node(&self, node: Raw) -> Result<Ast> {
+    unsafe fn for_node(&self, node: Raw, depth: usize) -> Result<Ast> {
         unsafe {
             let variable = self.expr(ffi::isl_ast_node_for_get_iterator(node))?;
             let condition = self.expr(ffi::isl_ast_node_for_get_cond(node))?;
             let step = self.expr(ffi::isl_ast_node_for_get_inc(node))?;
             // With isl's default of atomic upper bounds, the condition compares the variable with one bound.
-            let (&AstExpr::Loop(depth), AstExpr::Apply(comparison, sides), AstExpr::Integer(step)) =
+            let (&AstExpr::Loop(counter), AstExpr::Apply(comparison, sides), AstExpr::Integer(step)) =
                 (&variable, condition, step)
             else {
                 return Err(unexpected("loop"));
@@ -211,8 +218,8 @@ impl Scanner<'_> {
                 _ => return Err(unexpected("loop condition")),
             };
             let first = self.expr(ffi::isl_ast_node_for_get_init(node))?;
-            let body = Box::new(self.node(ffi::isl_ast_node_for_get_body(node))?);
-            Ok(Ast::For { depth, first, last, step, body })
+            let body = Box::new(self.node(ffi::isl_ast_node_for_get_body(node), depth)?);
+            Ok(Ast::For { depth, counter, first, last, step, body })
         }
     }
 
@@ -254,9 +261,9 @@ impl Scanner<'_> {
                         self.operands(expr, 0)?,
                     ))
                 }
-                1 => Ok(match self.name(expr)? {
+                1 => Ok(match self.name(ffi::isl_ast_expr_id_get_id(expr))? {
                     ('p', index) => AstExpr::Parameter(index),
-                    (_, depth) => AstExpr::Loop(depth),
+                    (_, counter) => AstExpr::Loop(counter),
                 }),
                 _ => self.context.known_integer(ffi::isl_ast_expr_int_get_val(expr)).map(AstExpr::Integer),
             }
@@ -270,10 +277,10 @@ impl Scanner<'_> {
         }
     }
 
-    /// The letter and the number of a name: ours, or isl's `c0`, `c1`... for loops by depth.
-    unsafe fn name(&self, expr: Raw) -> Result<(char, usize)> {
+    /// The letter and the number of a name: ours, or isl's `c0`, `c1`... for counters.
+    unsafe fn name(&self, id: Raw) -> Result<(char, usize)> {
         unsafe {
-            let id = Owned::new(ffi::isl_ast_expr_id_get_id(expr), ffi::isl_id_free);
+            let id = Owned::new(id, ffi::isl_id_free);
             if id.raw.is_null() {
                 return Err(self.context.failure());
             }

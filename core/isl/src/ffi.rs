@@ -131,6 +131,9 @@ unsafe extern "C" {
     pub fn isl_ast_node_for_get_inc(node: Raw) -> Raw;
     pub fn isl_ast_node_for_get_body(node: Raw) -> Raw;
     pub fn isl_ast_node_if_get_cond(node: Raw) -> Raw;
+    pub fn isl_ast_node_mark_get_id(node: Raw) -> Raw;
+    pub fn isl_ast_node_mark_get_node(node: Raw) -> Raw;
+    pub fn isl_schedule_node_insert_mark(node: Raw, mark: Raw) -> Raw;
     pub fn isl_ast_node_if_get_then_node(node: Raw) -> Raw;
     pub fn isl_ast_node_if_has_else_node(node: Raw) -> c_int;
     pub fn isl_ast_node_if_get_else_node(node: Raw) -> Raw;

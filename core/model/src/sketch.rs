@@ -129,7 +129,10 @@ impl Reader {
     }
 
     fn statement(&mut self) {
-        let text = self.tokens.iter().rev().take_while(|token| *token != ";").join("");
+        let text = self.tokens.iter().rev().take_while(|token| *token != ";");
+        let text =
+            text.map(|token| if "+-*/%=".contains(token) { format!(" {token} ") } else { token.clone() });
+        let text = text.format("").to_string().replace("  =", "=");
         let target = self.next();
         let write = Access { kind: AccessKind::Write, ..self.access(target) };
         let (mut accesses, mut work) = (Vec::new(), Work::default());

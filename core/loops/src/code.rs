@@ -1,0 +1,170 @@
+//! The program that a host writes out, with every decision made.
+
+use kiln_model::{Access, ArrayId, Condition, Expr, Scop, StatementId};
+
+use crate::Formula;
+
+pub struct Program {
+    /// The model, with the buffers added to its arrays, and the statements that copy values out of them.
+    pub scop: Scop,
+    pub buffers: Vec<Buffer>,
+    /// The buffers that `code` needs outside any [`Threads`] that has its own.
+    pub shared: Vec<ArrayId>,
+    /// Further parameters, after the model's: the extent of this subscript of this array.
+    pub extents: Vec<(ArrayId, usize)>,
+    /// Where this fails, the original loops must run instead. Arrays that overlap are the host's to rule out.
+    pub precondition: Formula,
+    pub code: Code,
+}
+
+/// Memory for a temporary. It starts with undefined contents.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Buffer {
+    pub array: ArrayId,
+    /// The first subscript along each dimension.
+    pub origin: Vec<Formula>,
+    pub extents: Vec<Formula>,
+    /// The loop, by position, in each iteration of which it is used afresh.
+    pub(crate) home: Vec<usize>,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub enum Code {
+    Block(Vec<Code>),
+    /// Of the registers that the body sets, only `carried` outlive an iteration.
+    For {
+        range: Range,
+        carried: Vec<Register>,
+        body: Box<Code>,
+    },
+    Threads(Threads),
+    /// No register that a branch sets outlives it.
+    If {
+        condition: Formula,
+        then: Box<Code>,
+        otherwise: Box<Code>,
+    },
+    /// Sets the dates, from depth 0 on.
+    At {
+        dates: Vec<Formula>,
+        body: Box<Code>,
+    },
+    /// Lanes outside the mask get some harmless value.
+    Load {
+        register: Register,
+        cell: Cell,
+        mask: Condition,
+    },
+    Store {
+        register: Register,
+        cell: Cell,
+        mask: Condition,
+    },
+    /// Evaluates a statement on registers, one for each access. Outside the mask, the written one keeps its value.
+    Compute {
+        instance: Instance,
+        lanes: Lanes,
+        registers: Vec<Register>,
+        mask: Condition,
+    },
+    /// Runs one instance against memory, as the source would.
+    Run {
+        instance: Instance,
+        accesses: Vec<Access>,
+    },
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct Range {
+    pub variable: Variable,
+    pub first: Formula,
+    pub last: Formula,
+    pub step: i64,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Variable {
+    Counter(usize),
+    Date(usize),
+}
+
+/// Iterations that may run at the same time.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Threads {
+    /// Nested loops whose bounds do not depend on each other.
+    pub ranges: Vec<Range>,
+    /// How many iterations are worth handing to a thread; at least 1.
+    pub grain: Formula,
+    /// The buffers of which each thread has its own.
+    pub private: Vec<ArrayId>,
+    pub body: Box<Code>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct Register(pub usize);
+
+/// Expressions and masks use iterator number `variable` for the lane. With a count of 1 they do not mention it.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct Lanes {
+    pub variable: usize,
+    pub count: i64,
+}
+
+/// One cell for each lane.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub struct Cell {
+    pub array: ArrayId,
+    pub subscripts: Vec<Expr>,
+    pub lanes: Lanes,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct Instance {
+    pub statement: StatementId,
+    /// The statement's own iterators, from the dates.
+    pub iterators: Vec<Expr>,
+}
+
+impl Lanes {
+    pub fn pick(self, lane: i64, expr: &Expr) -> Expr {
+        expr.replace_iterator(self.variable, &Expr::constant(lane))
+    }
+
+    /// What `expr` gains from one lane to the next, if that is a constant.
+    pub fn stride(self, expr: &Expr) -> Option<i64> {
+        crate::bounds::slope(expr, self.variable)
+    }
+}
+
+impl Code {
+    pub const NOTHING: Code = Code::Block(Vec::new());
+
+    pub(crate) fn branch(condition: Formula, then: Code, otherwise: Code) -> Code {
+        match condition {
+            _ if condition == Formula::TRUE => then,
+            _ if condition == Formula::FALSE => otherwise,
+            _ => Code::If { condition, then: Box::new(then), otherwise: Box::new(otherwise) },
+        }
+    }
+
+    pub(crate) fn children(&self) -> Vec<&Code> {
+        match self {
+            Code::Block(children) => children.iter().collect(),
+            Code::For { body, .. } | Code::At { body, .. } | Code::Threads(Threads { body, .. }) => {
+                vec![body]
+            }
+            Code::If { then, otherwise, .. } => vec![then, otherwise],
+            Code::Load { .. } | Code::Store { .. } | Code::Compute { .. } | Code::Run { .. } => Vec::new(),
+        }
+    }
+
+    /// Whether it touches `array`, other than in threads that have their own.
+    pub(crate) fn shares(&self, array: ArrayId) -> bool {
+        match self {
+            Code::Load { cell, .. } | Code::Store { cell, .. } => cell.array == array,
+            Code::Run { accesses, .. } => accesses.iter().any(|access| access.array == array),
+            Code::Threads(threads) if threads.private.contains(&array) => false,
+            _ => self.children().into_iter().any(|child| child.shares(array)),
+        }
+    }
+}
