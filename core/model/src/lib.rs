@@ -4,6 +4,7 @@ mod condition;
 mod dependence;
 mod expr;
 pub mod legality;
+pub mod openscop;
 mod schedule;
 mod scop;
 pub mod sets;
