@@ -1,12 +1,14 @@
 //! Compiles one kernel with each compiler.
 
 use std::fs;
+use std::hash::{DefaultHasher, Hash, Hasher};
 use std::path::Path;
 use std::process::Command;
+use std::thread;
 use std::time::Instant;
 
 use anyhow::{Context, Result};
-use kiln_harness::{Convention, Program, Toolchain, output_of};
+use kiln_harness::{Convention, Program, Toolchain, output_of, repository};
 use serde::Serialize;
 
 use crate::job::Job;
@@ -59,34 +61,50 @@ impl Builder<'_> {
     pub fn contenders(&self, job: &Job) -> Result<Vec<Contender>> {
         let folder = self.folder.join(&job.kernel.name);
         fs::create_dir_all(&folder).with_context(|| format!("cannot create {}", folder.display()))?;
-        let mut contenders = Vec::new();
-        let mut add = |name: &str, compiler: Compiler, source: &Path| {
-            let (flags, convention) = match &compiler {
-                Compiler::Clang { flags } | Compiler::Polly { flags } => (flags.as_str(), Convention::C),
-                Compiler::Kiln(_) => (NATIVE, Convention::Mlir),
-            };
-            let object = folder.join(name).with_extension("o");
-            self.tools.compile(source, flags, &object)?;
-            let program = Program::link(self.tools, &object, &[&job.kernel], convention)?;
-            contenders.push(Contender { name: name.to_owned(), compiler, program });
-            anyhow::Ok(())
+        let link = |name: &str, compiler, convention| {
+            let program =
+                Program::link(self.tools, &folder.join(name).with_extension("o"), &job.kernel, convention)?;
+            anyhow::Ok(Contender { name: name.to_owned(), compiler, program })
         };
 
         let c = job.mlir.with_extension("c");
+        let mut contenders = Vec::new();
         if self.rivals >= Rivals::Clang {
-            add("clang", Compiler::Clang { flags: NATIVE.to_owned() }, &c)?;
+            self.tools.compile(&c, NATIVE, &folder.join("clang.o"))?;
+            contenders.push(link("clang", Compiler::Clang { flags: NATIVE.to_owned() }, Convention::C)?);
         }
         if self.rivals == Rivals::All {
-            for (name, flags) in polly_settings(self.machine) {
-                add(name, Compiler::Polly { flags }, &c)?;
-            }
+            let polly = |(name, flags): (&str, String)| {
+                self.compile_once(&c, &flags, &folder.join(name).with_extension("o"))?;
+                link(name, Compiler::Polly { flags }, Convention::C)
+            };
+            let built = thread::scope(|scope| {
+                let threads = polly_settings(self.machine).map(|setting| scope.spawn(|| polly(setting)));
+                threads.map(|thread| thread.join().expect("compiling should not panic"))
+            });
+            contenders.extend(built.into_iter().collect::<Result<Vec<_>>>()?);
         }
         for (index, script) in job.scripts.iter().enumerate() {
             let name = if index == 0 { "kiln".to_owned() } else { format!("kiln-{}", index + 1) };
             let llvm_ir = folder.join(&name).with_extension("ll");
-            add(&name, Compiler::Kiln(self.optimize(&job.mlir, script.as_deref(), &llvm_ir)?), &llvm_ir)?;
+            let optimization = self.optimize(&job.mlir, script.as_deref(), &llvm_ir)?;
+            self.tools.compile(&llvm_ir, NATIVE, &llvm_ir.with_extension("o"))?;
+            contenders.push(link(&name, Compiler::Kiln(optimization), Convention::Mlir)?);
         }
         Ok(contenders)
+    }
+
+    /// Polly takes up to minutes over a matrix product with run-time sizes, so its objects outlive the run.
+    fn compile_once(&self, c: &Path, flags: &str, object: &Path) -> Result<()> {
+        let mut key = DefaultHasher::new();
+        (fs::read(c)?, flags, &self.machine.clang, &self.machine.processor).hash(&mut key);
+        let cache = repository().join("target/polly-objects");
+        let cached = cache.join(format!("{:016x}.o", key.finish()));
+        if !cached.exists() {
+            fs::create_dir_all(&cache)?;
+            self.tools.compile(c, flags, &cached)?;
+        }
+        Ok(fs::copy(cached, object).map(drop)?)
     }
 
     fn optimize(&self, mlir: &Path, script: Option<&Path>, llvm_ir: &Path) -> Result<Optimization> {
@@ -116,7 +134,8 @@ impl Builder<'_> {
 
 /// No one setting is Polly's best on every kernel.
 fn polly_settings(machine: &Machine) -> [(&'static str, String); 3] {
-    let serial = format!("{NATIVE} -mllvm -polly -mllvm -polly-vectorizer=stripmine");
+    // Where clang has turned a zeroing loop into `memset`, Polly gives up on the whole function.
+    let serial = format!("{NATIVE} -fno-builtin -mllvm -polly -mllvm -polly-vectorizer=stripmine");
     let parallel = format!("{serial} -mllvm -polly-parallel");
 
     let bits = machine.vector_bits;

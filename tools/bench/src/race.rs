@@ -72,8 +72,8 @@ pub fn run(
             }
             let timing = &mut timings[index];
             progress.set_message(format!("{}: {}, round {round} of {rounds}", job.kernel.name, timing.name));
-            let outcome = program.run(slice::from_ref(&call), threads)?.remove(0);
-            let outcome = outcome.with_context(|| timing.name.clone())?;
+            let outcomes = program.run(slice::from_ref(&call), threads);
+            let outcome = outcomes.with_context(|| timing.name.clone())?.remove(0);
             timing.seconds.push(outcome.time.as_secs_f64());
             match &reference {
                 Some(_) if matches!(timing.bits, Bits::Different(_)) => {}

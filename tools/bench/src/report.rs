@@ -115,7 +115,8 @@ impl fmt::Display for Report {
         table.column_iter_mut().skip(1).for_each(|column| column.set_cell_alignment(CellAlignment::Right));
         writeln!(f, "{table}\n")?;
 
-        if let Some(mean) = self.geometric_mean().filter(|_| self.kernels.len() > 1) {
+        let is_a_suite = self.kernels.len() > 1 && rows.len() == self.kernels.len();
+        if let Some(mean) = self.geometric_mean().filter(|_| is_a_suite) {
             writeln!(f, "Geometric mean of the speed-ups over each kernel's fastest rival: {mean:.2}x")?;
         }
         for measured in &self.kernels {

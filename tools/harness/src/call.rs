@@ -104,22 +104,13 @@ pub struct Call {
     pub repeat_for: Duration,
     /// Whether buffers end, rather than start, at an inaccessible page.
     pub guard_the_end: bool,
-    pub(crate) function: String,
     pub(crate) arguments: Vec<Argument>,
     pub(crate) buffers: Vec<Buffer>,
 }
 
 impl Call {
-    pub(crate) fn new(function: &str, label: String) -> Self {
-        let function = function.to_owned();
-        Self {
-            label,
-            repeat_for: Duration::ZERO,
-            guard_the_end: false,
-            function,
-            arguments: vec![],
-            buffers: vec![],
-        }
+    pub(crate) fn new(label: String) -> Self {
+        Self { label, repeat_for: Duration::ZERO, guard_the_end: false, arguments: vec![], buffers: vec![] }
     }
 
     /// Makes the array `guest` begin `distance` cells into the memory of the array `host`.

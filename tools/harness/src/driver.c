@@ -9,10 +9,10 @@
 #include <time.h>
 #include <unistd.h>
 
-enum { SECONDS_PER_CALL = 300, GUARD_BYTES = 1 << 20 };
+enum { SECONDS_PER_CALL = 60, SECONDS_PER_TIMED_CALL = 600, GUARD_BYTES = 1 << 20 };
 
-// Generated: one adapter for each kernel, which spreads the words over its parameters.
-extern void (*const kiln_adapters[])(uint64_t *);
+// Spreads the words over the kernel's parameters. program.rs appends its definition.
+static void call_kernel(uint64_t *words);
 
 struct buffer {
   size_t bytes, mapped;
@@ -53,7 +53,6 @@ static struct buffer read_buffer(int guard_the_end) {
 }
 
 static void serve_call(void) {
-  void (*adapter)(uint64_t *) = kiln_adapters[read_word()];
   uint64_t repeat_for = read_word();
   int guard_the_end = read_word();
 
@@ -69,13 +68,13 @@ static void serve_call(void) {
     words[w] = read_word() + (base < buffer_count ? (uintptr_t)buffers[base].data : 0);
   }
 
-  alarm(SECONDS_PER_CALL);
+  alarm(repeat_for ? SECONDS_PER_TIMED_CALL : SECONDS_PER_CALL);
   uint64_t fastest = UINT64_MAX, first_start = nanoseconds();
   do {
     for (size_t b = 0; b < buffer_count; b++)
       memcpy(buffers[b].data, buffers[b].initial, buffers[b].bytes);
     uint64_t start = nanoseconds();
-    adapter(words);
+    call_kernel(words);
     uint64_t time = nanoseconds() - start;
     fastest = time < fastest ? time : fastest;
   } while (nanoseconds() - first_start < repeat_for);

@@ -83,10 +83,20 @@ impl Kernel {
         arguments.chain(in_shapes).collect()
     }
 
+    /// The pairs of arrays that could share memory, in both orders.
+    pub fn overlappable(&self) -> Vec<(&str, &str)> {
+        let arrays = self.signature.parameters.iter().filter(|p| p.memref.is_some());
+        let pairs = arrays.clone().cartesian_product(arrays);
+        pairs
+            .filter(|(a, b)| a.name != b.name && a.element == b.element)
+            .map(|(a, b)| (&*a.name, &*b.name))
+            .collect()
+    }
+
     /// A call at these sizes. Each array has a buffer of its own, with the same random contents every time.
     pub fn call(&self, sizes: &Sizes) -> Result<Call> {
         let label = sizes.iter().map(|(name, size)| format!("{name}={size}")).join(", ");
-        let mut call = Call::new(self.function(), format!("{}({label})", self.name));
+        let mut call = Call::new(format!("{}({label})", self.name));
         for parameter in &self.signature.parameters {
             let argument = match &parameter.memref {
                 None => self.scalar(parameter, sizes),

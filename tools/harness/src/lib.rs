@@ -2,13 +2,14 @@
 //!
 //! A [`Kernel`] is an MLIR function that states the shapes of its arrays. It yields a [`Call`] for any sizes.
 //! The [`Toolchain`] compiles it, with or without Kiln, and a [`Program`] runs calls in a process of its own
-//! and hands back every byte of every array.
+//! and hands back every byte of every array. A [`Trial`] compares the two builds.
 
 mod call;
 mod kernel;
 mod program;
 mod signature;
 mod toolchain;
+mod trial;
 
 use std::path::{Path, PathBuf};
 
@@ -17,6 +18,7 @@ pub use kernel::{Kernel, Sizes};
 pub use program::{Convention, Program};
 pub use signature::Element;
 pub use toolchain::{Toolchain, output_of};
+pub use trial::{Optimized, Trial};
 
 /// The top of the source tree that this was built from.
 pub fn repository() -> &'static Path {

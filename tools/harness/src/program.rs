@@ -26,62 +26,44 @@ pub enum Convention {
 #[derive(Debug)]
 pub struct Program {
     executable: PathBuf,
-    functions: Vec<String>,
     convention: Convention,
 }
 
 impl Program {
-    /// Links `object`, which defines the kernels' functions. The executable goes beside it.
-    pub fn link(
-        tools: &Toolchain,
-        object: &Path,
-        kernels: &[&Kernel],
-        convention: Convention,
-    ) -> Result<Self> {
+    /// Links `object`, which defines the kernel's function. The executable goes beside it.
+    pub fn link(tools: &Toolchain, object: &Path, kernel: &Kernel, convention: Convention) -> Result<Self> {
         let (source, executable) = (object.with_extension("driver.c"), object.with_extension(""));
-        fs::write(&source, [include_str!("driver.c"), &adapters(kernels, convention)].concat())?;
-        output_of(tools.linker().arg(&source).arg(object).arg("-lm").arg("-o").arg(&executable))?;
-        Ok(Self {
-            executable,
-            functions: kernels.iter().map(|k| k.function().to_owned()).collect(),
-            convention,
-        })
+        fs::write(&source, [include_str!("driver.c"), &adapter(kernel, convention)].concat())?;
+        output_of(tools.linker().arg(&source).arg(object).arg("-o").arg(&executable))?;
+        Ok(Self { executable, convention })
     }
 
-    /// Gives one result for each call: a crash fails its own call alone.
-    pub fn run(&self, calls: &[Call], threads: usize) -> Result<Vec<Result<Outcome>>> {
-        let mut results = Vec::new();
-        while results.len() < calls.len() {
-            let remaining = &calls[results.len()..];
-            let mut input = tempfile::tempfile()?;
-            self.write_calls(&mut BufWriter::new(&mut input), remaining)?;
-            input.rewind()?;
-            let output = Command::new(&self.executable)
-                .env("OMP_NUM_THREADS", threads.to_string())
-                .stdin(input)
-                .output()
-                .with_context(|| format!("cannot start {}", self.executable.display()))?;
+    /// Makes the calls one after the other, in one process.
+    pub fn run(&self, calls: &[Call], threads: usize) -> Result<Vec<Outcome>> {
+        let mut input = tempfile::tempfile()?;
+        self.write_calls(&mut BufWriter::new(&mut input), calls)?;
+        input.rewind()?;
+        let output = Command::new(&self.executable)
+            .env("OMP_NUM_THREADS", threads.to_string())
+            .stdin(input)
+            .output()
+            .with_context(|| format!("cannot start {}", self.executable.display()))?;
 
-            let mut answers = output.stdout.as_slice();
-            results.extend(remaining.iter().map_while(|call| read_outcome(&mut answers, call).ok()).map(Ok));
-            if results.len() < calls.len() {
+        let mut answers = output.stdout.as_slice();
+        let outcomes = calls.iter().map(|call| {
+            read_outcome(&mut answers, call).map_err(|_| {
                 let complaint = String::from_utf8_lossy(&output.stderr);
-                results.push(Err(anyhow!("the program ended with {} {}", output.status, complaint.trim())));
-            }
-        }
-        Ok(results)
+                anyhow!("{} ended with {} {}", call.label, output.status, complaint.trim())
+            })
+        });
+        outcomes.collect()
     }
 
     fn write_calls(&self, out: &mut impl Write, calls: &[Call]) -> Result<()> {
         write_words(out, [calls.len() as u64])?;
         for call in calls {
-            let function = self.functions.iter().position(|name| *name == call.function);
-            let function = function.with_context(|| format!("the program has no `{}`", call.function))?;
             let repeat_for = call.repeat_for.as_nanos() as u64;
-            write_words(
-                out,
-                [function as u64, repeat_for, call.guard_the_end.into(), call.buffers.len() as u64],
-            )?;
+            write_words(out, [repeat_for, call.guard_the_end.into(), call.buffers.len() as u64])?;
             for buffer in &call.buffers {
                 write_words(out, [buffer.bytes.len() as u64])?;
                 out.write_all(&buffer.bytes)?;
@@ -127,20 +109,15 @@ fn read_outcome(answers: &mut impl Read, call: &Call) -> std::io::Result<Outcome
     Ok(Outcome { time: Duration::from_nanos(u64::from_le_bytes(time)), buffers })
 }
 
-/// The C that the driver expects. Assembler labels keep the kernels' names apart from C's own.
-fn adapters(kernels: &[&Kernel], convention: Convention) -> String {
-    let definitions = kernels.iter().enumerate().map(|(k, kernel)| {
-        let types = kernel.signature.parameters.iter().flat_map(|p| c_types(p, convention)).collect_vec();
-        let arguments =
-            types.iter().enumerate().map(|(w, name)| format!("*({name} *)&words[{w}]")).join(", ");
-        let (types, function) = (types.join(", "), kernel.function());
-        format!(
-            "void kernel_{k}({types}) __asm__(\"{function}\");\n\
-             static void adapter_{k}(uint64_t *words) {{ kernel_{k}({arguments}); }}\n"
-        )
-    });
-    let table = (0..kernels.len()).map(|k| format!("adapter_{k}")).join(", ");
-    format!("\n{}void (*const kiln_adapters[])(uint64_t *) = {{{table}}};\n", definitions.format(""))
+/// The C that the driver expects. An assembler label keeps the kernel's name apart from C's own.
+fn adapter(kernel: &Kernel, convention: Convention) -> String {
+    let types = kernel.signature.parameters.iter().flat_map(|p| c_types(p, convention)).collect_vec();
+    let arguments = types.iter().enumerate().map(|(w, name)| format!("*({name} *)&words[{w}]")).join(", ");
+    let (types, function) = (types.join(", "), kernel.function());
+    format!(
+        "\nvoid kiln_kernel({types}) __asm__(\"{function}\");\n\
+         static void call_kernel(uint64_t *words) {{ kiln_kernel({arguments}); }}\n"
+    )
 }
 
 fn c_types(parameter: &Parameter, convention: Convention) -> Vec<&'static str> {

@@ -17,7 +17,7 @@ const STOCK_LOWERING: &str = "builtin.module(convert-linalg-to-affine-loops, con
 #[derive(Debug)]
 pub struct Toolchain {
     llvm: PathBuf,
-    kiln: PathBuf,
+    folder: PathBuf,
     plugin: OnceLock<PathBuf>,
 }
 
@@ -25,7 +25,7 @@ impl Toolchain {
     /// Uses the `kiln` in `folder`, and the LLVM that `KILN_LLVM_PREFIX` names.
     fn new(folder: &Path) -> Self {
         let llvm = env::var_os("KILN_LLVM_PREFIX").unwrap_or_else(|| "/usr/lib/llvm-22".into());
-        Self { llvm: llvm.into(), kiln: folder.join("kiln"), plugin: OnceLock::new() }
+        Self { llvm: llvm.into(), folder: folder.to_owned(), plugin: OnceLock::new() }
     }
 
     /// Uses the `kiln` that was built together with the running program.
@@ -74,7 +74,12 @@ impl Toolchain {
     }
 
     pub fn kiln(&self) -> Command {
-        Command::new(&self.kiln)
+        self.built("kiln")
+    }
+
+    /// One of this workspace's programs.
+    pub fn built(&self, program: &str) -> Command {
+        Command::new(self.folder.join(program))
     }
 
     pub fn llvm(&self, tool: &str) -> Command {
@@ -86,7 +91,7 @@ impl Toolchain {
         let libraries = self.llvm.join("lib");
         let mut clang = self.llvm("clang");
         clang
-            .arg("-fopenmp")
+            .args(["-fopenmp", "-lm"])
             .arg("-L")
             .arg(&libraries)
             .args(["-Xlinker", "-rpath", "-Xlinker"])

@@ -1,0 +1,98 @@
+//! One MLIR module, built with and without Kiln by the stock tools.
+
+use std::fs;
+use std::path::PathBuf;
+
+use anyhow::{Context, Result, bail};
+use tempfile::TempDir;
+
+use crate::call::Call;
+use crate::kernel::Kernel;
+use crate::program::{Convention, Program};
+use crate::toolchain::{Toolchain, output_of};
+
+pub struct Trial<'a> {
+    tools: &'a Toolchain,
+    folder: TempDir,
+    input: PathBuf,
+}
+
+/// The stages of one optimized build.
+pub struct Optimized {
+    pub mlir: String,
+    pub llvm_ir: String,
+    pub object: PathBuf,
+}
+
+impl<'a> Trial<'a> {
+    pub fn new(tools: &'a Toolchain, mlir: &str) -> Result<Self> {
+        let folder = tempfile::tempdir()?;
+        let input = folder.path().join("input.mlir");
+        fs::write(&input, mlir)?;
+        Ok(Self { tools, folder, input })
+    }
+
+    /// Saves a script, and returns the pass option that names it.
+    pub fn script_option(&self, script: &str) -> Result<String> {
+        let path = self.folder.path().join("script.clay");
+        fs::write(&path, script)?;
+        Ok(format!("script={}", path.display()))
+    }
+
+    /// Runs `kiln-optimize` with these options. The object file lasts until the next call.
+    pub fn optimize(&self, options: &str) -> Result<Optimized> {
+        let file = |extension| self.folder.path().join("optimized").with_extension(extension);
+        let (mlir, lowered, llvm_ir, object) = (file("mlir"), file("lowered.mlir"), file("ll"), file("o"));
+        let optimize = format!("kiln-optimize{{{options}}}");
+        output_of(self.tools.mlir_opt(&self.input, &optimize)?.arg("-o").arg(&mlir))?;
+        output_of(self.tools.mlir_opt(&mlir, "kiln-lower")?.arg("-o").arg(&lowered))?;
+        self.tools.translate(&lowered, &llvm_ir)?;
+        self.tools.compile(&llvm_ir, "-O1 -march=native", &object)?;
+        Ok(Optimized { mlir: fs::read_to_string(mlir)?, llvm_ir: fs::read_to_string(llvm_ir)?, object })
+    }
+
+    /// The unoptimized program.
+    pub fn reference(&self, kernel: &Kernel) -> Result<Program> {
+        let (llvm_ir, object) = (self.folder.path().join("plain.ll"), self.folder.path().join("plain.o"));
+        self.tools.lower_plainly(&self.input, &llvm_ir)?;
+        self.tools.compile(&llvm_ir, "-O0", &object)?;
+        Program::link(self.tools, &object, kernel, Convention::Mlir)
+    }
+
+    /// Fails unless `optimized` leaves the same bits as `reference` after every call, on one thread and on three.
+    pub fn compare(
+        &self,
+        kernel: &Kernel,
+        reference: &Program,
+        optimized: &Optimized,
+        calls: &[Call],
+    ) -> Result<()> {
+        let program = Program::link(self.tools, &optimized.object, kernel, Convention::Mlir)?;
+        let expected = reference.run(calls, 1).context("the unoptimized program fails")?;
+        for threads in [1, 3] {
+            let found =
+                program.run(calls, threads).with_context(|| format!("a crash on {threads} threads"))?;
+            for ((call, found), expected) in calls.iter().zip(found).zip(&expected) {
+                if let Some(difference) = found.difference_from(expected) {
+                    bail!("wrong bits: {} on {threads} threads: {difference}", call.label);
+                }
+            }
+        }
+        Ok(())
+    }
+}
+
+impl Optimized {
+    pub fn is_transformed(&self) -> bool {
+        self.mlir.contains("clay.applied")
+    }
+
+    pub fn is_threaded(&self) -> bool {
+        self.llvm_ir.contains("@__kmpc_fork_call(")
+    }
+
+    /// Before LLVM's own vectorizer has had its turn.
+    pub fn is_vectorized(&self) -> bool {
+        self.llvm_ir.lines().any(|line| line.trim_start().starts_with("store <"))
+    }
+}
