@@ -49,7 +49,7 @@ pub enum AstExpr {
     Apply(AstOperator, Vec<AstExpr>),
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub enum AstOperator {
     And,
     Or,

@@ -5,7 +5,7 @@ use kiln_isl::AstExpr;
 pub use kiln_isl::AstOperator as Operator;
 use kiln_model::{Condition, Constraint, Expr};
 
-#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub enum Formula {
     /// Iterator `d` stands for the date at depth `d`.
     Affine(Expr),
@@ -55,7 +55,7 @@ impl Formula {
             loser.clone().minus(winner.clone()).as_constant().is_some_and(|margin| margin * sign > 0)
         };
         let kept = values.iter().filter(|value| !values.iter().any(|other| beats(other, value)));
-        Formula::unless_single(operator, kept.cloned().collect())
+        Formula::unless_single(operator, kept.cloned().sorted().collect())
     }
 
     fn unless_single(operator: Operator, mut operands: Vec<Formula>) -> Formula {

@@ -3,10 +3,51 @@
 mod bounds;
 mod code;
 mod formula;
+mod kernel;
 mod nest;
+mod overflow;
 mod part;
+mod precondition;
 mod show;
+mod storage;
+mod work;
 
 pub use code::{Buffer, Cell, Code, Instance, Lanes, Program, Range, Register, Threads, Variable};
 pub use formula::{Formula, Operator};
+use kiln_model::{Dependences, Result, Schedule, Scop};
 pub use show::show;
+
+pub struct Options {
+    pub vector_bytes: usize,
+    /// Whether small sizes take the original loops, and small loops stay on one thread.
+    pub thresholds: bool,
+    /// By `Origin::Source` number: whether the statement always writes, and is harmless to evaluate on any values.
+    pub speculable: Vec<bool>,
+}
+
+/// The program for a legal schedule.
+pub fn plan(
+    scop: &Scop,
+    schedule: &Schedule,
+    dependences: &Dependences,
+    options: &Options,
+) -> Result<Program> {
+    let storage::Expanded { scop: expanded, schedule, homes } = storage::expand(scop, schedule, dependences)?;
+    let mut parts = part::Part::all(&expanded, &schedule)?;
+    let mut buffers = Vec::new();
+    for (array, home) in homes {
+        buffers.extend(storage::contract(&expanded, &mut parts, array, home)?);
+    }
+    let code = nest::code(&expanded, &parts, &buffers, options)?;
+    let shared = buffers.iter().map(|buffer| buffer.array).filter(|&array| code.shares(array)).collect();
+
+    let mut extents = Vec::new();
+    let precondition = Formula::all([
+        if options.thresholds { work::is_worthwhile(scop)? } else { Formula::TRUE },
+        Formula::from(&scop.context),
+        precondition::in_bounds(scop, &mut extents)?,
+    ]);
+    let mut program = Program { scop: expanded, buffers, shared, extents, precondition, code };
+    program.precondition = Formula::all([overflow::is_safe(&program)?, program.precondition.clone()]);
+    Ok(program)
+}

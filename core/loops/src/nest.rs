@@ -1,10 +1,169 @@
-use kiln_isl::Ast;
+//! The loops around the kernels, from isl.
 
-pub fn first_leaf(ast: &Ast) -> Option<usize> {
+use itertools::Itertools;
+use kiln_isl::{Ast, LoopTree, Result};
+use kiln_model::sets::Space;
+use kiln_model::{Condition, Constraint, Expr, Mark, Piece, Scop};
+
+use crate::kernel::{Kernel, implies_all, is_straight};
+use crate::part::Part;
+use crate::{Buffer, Code, Formula, Options, Range, Threads, Variable, work};
+
+pub fn code(scop: &Scop, parts: &[Part], buffers: &[Buffer], options: &Options) -> Result<Code> {
+    let mut nest = Nest { scop, buffers, options, leaves: Vec::new() };
+    let mut blocks = Vec::new();
+    // isl's time grows faster than the tree, so it gets one nest at a time.
+    for tree in nest.trees(parts, 0, false)? {
+        blocks.push(nest.convert(&Ast::scan(&[tree], scop.parameters.len())?, false)?);
+    }
+    Ok(Code::Block(blocks))
+}
+
+struct Nest<'a> {
+    scop: &'a Scop,
+    buffers: &'a [Buffer],
+    options: &'a Options,
+    leaves: Vec<Leaf<'a>>,
+}
+
+struct Leaf<'a> {
+    parts: Vec<Part<'a>>,
+    code: Code,
+}
+
+impl<'a> Nest<'a> {
+    /// The children of a loop that all the parts share, or of the root.
+    fn trees(&mut self, parts: &[Part<'a>], depth: usize, in_threads: bool) -> Result<Vec<LoopTree>> {
+        let loops = parts.chunk_by(|left, right| left.piece.shared_loops(right.piece) > depth);
+        let mut trees = Vec::new();
+        for (straight, run) in &loops.chunk_by(|group| group.iter().all(|part| is_straight(part, depth))) {
+            if straight {
+                let parts = run.flatten().cloned().collect_vec();
+                trees.push(self.leaf(&parts, Kernel::straight(self.scop, &parts, depth, self.options))?);
+                continue;
+            }
+            for group in run {
+                self.add_loop(group, depth, in_threads, &mut trees)?;
+            }
+        }
+        Ok(trees)
+    }
+
+    fn add_loop(
+        &mut self,
+        parts: &[Part<'a>],
+        depth: usize,
+        in_threads: bool,
+        trees: &mut Vec<LoopTree>,
+    ) -> Result<()> {
+        let is_parallel =
+            |part: &Part| part.piece.dimensions[depth..].iter().any(|it| it.mark == Mark::Parallel);
+        let mark = parts[0].piece.dimensions[depth].mark;
+        if let Some(copies) = mark.copies() {
+            for copy in 0..copies {
+                let mut parts = parts.iter().map(|part| part.at_date(depth, copy)).collect_vec();
+                parts
+                    .iter_mut()
+                    .for_each(|part| part.constraints.push(Constraint::zero(Expr::iterator(depth) - copy)));
+                trees.push(LoopTree::Loop(self.trees(&parts, depth + 1, in_threads)?));
+            }
+            return Ok(());
+        }
+        let kernel = (in_threads || !parts.iter().any(is_parallel))
+            .then(|| Kernel::looping(self.scop, parts, depth, self.options));
+        trees.push(match kernel.flatten() {
+            Some(kernel) => self.leaf(parts, kernel)?,
+            None => LoopTree::Loop(self.trees(parts, depth + 1, in_threads || mark == Mark::Parallel)?),
+        });
+        Ok(())
+    }
+
+    fn leaf(&mut self, parts: &[Part<'a>], kernel: Kernel) -> Result<LoopTree> {
+        let outlines: Vec<Vec<Constraint>> =
+            parts.iter().map(|part| part.outline(kernel.outer)).try_collect()?;
+        let outlines = Condition { cases: outlines.into_iter().unique().collect() };
+        let mut known = Vec::new();
+        'candidates: for candidate in outlines.constraints().unique() {
+            for case in &outlines.cases {
+                if !implies_all(case, std::slice::from_ref(candidate))? {
+                    continue 'candidates;
+                }
+            }
+            known.push(candidate.clone());
+        }
+        let space = Space { parameters: self.scop.parameters.len(), iterators: kernel.outer };
+        let points = space.union(&outlines)?.simplify();
+        self.leaves.push(Leaf { parts: parts.to_vec(), code: kernel.code(&known)? });
+        Ok(LoopTree::Leaf { number: self.leaves.len() - 1, points })
+    }
+
+    fn convert(&self, ast: &Ast, in_threads: bool) -> Result<Code> {
+        Ok(match ast {
+            Ast::Block(children) => {
+                Code::Block(children.iter().map(|it| self.convert(it, in_threads)).try_collect()?)
+            }
+            Ast::If { condition, then, otherwise } => Code::branch(
+                condition.into(),
+                self.convert(then, in_threads)?,
+                self.convert(otherwise, in_threads)?,
+            ),
+            Ast::Leaf { number, coordinates } => Code::At {
+                dates: coordinates.iter().map(Formula::from).collect(),
+                body: Box::new(self.leaves[*number].code.clone()),
+            },
+            Ast::For { .. } if !in_threads && self.parallel_piece(ast).is_some() => {
+                Code::Threads(self.threads(ast)?)
+            }
+            Ast::For { body, .. } => Code::For {
+                range: range(ast),
+                carried: Vec::new(),
+                body: Box::new(self.convert(body, in_threads)?),
+            },
+        })
+    }
+
+    /// If `ast` is a parallel loop: some piece in it, its depth and its body.
+    fn parallel_piece<'b>(&self, ast: &'b Ast) -> Option<(&'a Piece, usize, &'b Ast)> {
+        let Ast::For { depth, body, .. } = ast else { return None };
+        let piece = self.leaves[*leaves(body).first()?].parts[0].piece;
+        (piece.dimensions[*depth].mark == Mark::Parallel).then_some((piece, *depth, body))
+    }
+
+    /// Parallel loops that directly follow one another are handed out as one.
+    fn threads(&self, ast: &Ast) -> Result<Threads> {
+        let (piece, outermost, mut body) =
+            self.parallel_piece(ast).expect("the caller found a parallel loop");
+        let private = self.buffers.iter().filter(|it| it.home.starts_with(&piece.position[..=outermost]));
+        let (mut ranges, mut innermost) = (vec![range(ast)], outermost);
+        while let Some((_, depth, inner)) = self.parallel_piece(body) {
+            let next = range(body);
+            let depends_on = |outer: &Range| matches!(outer.variable, Variable::Counter(it) if next.first.uses_counter(it) || next.last.uses_counter(it));
+            if ranges.iter().any(depends_on) || private.clone().any(|buffer| buffer.home.len() <= depth) {
+                break;
+            }
+            ranges.push(next);
+            (innermost, body) = (depth, inner);
+        }
+        let parts = leaves(body).into_iter().unique().flat_map(|leaf| &self.leaves[leaf].parts);
+        let grain = match self.options.thresholds {
+            true => work::grain(self.scop, parts, innermost + 1, self.options.vector_bytes)?,
+            false => Formula::constant(1),
+        };
+        let body = Box::new(self.convert(body, true)?);
+        Ok(Threads { ranges, grain, private: private.map(|buffer| buffer.array).collect(), body })
+    }
+}
+
+fn range(ast: &Ast) -> Range {
+    let Ast::For { counter, first, last, step, .. } = ast else { unreachable!("only a loop has a range") };
+    Range { variable: Variable::Counter(*counter), first: first.into(), last: last.into(), step: *step }
+}
+
+pub fn leaves(ast: &Ast) -> Vec<usize> {
     match ast {
-        Ast::Block(children) => children.iter().find_map(first_leaf),
-        Ast::For { body, .. } => first_leaf(body),
-        Ast::If { then, otherwise, .. } => first_leaf(then).or_else(|| first_leaf(otherwise)),
-        Ast::Leaf { number, .. } => Some(*number),
+        Ast::Block(children) => children.iter().flat_map(leaves).collect(),
+        Ast::For { body, .. } => leaves(body),
+        Ast::If { then, otherwise, .. } => [leaves(then), leaves(otherwise)].concat(),
+        Ast::Leaf { number, .. } => vec![*number],
     }
 }

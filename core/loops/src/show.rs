@@ -9,7 +9,7 @@ use kiln_model::{Expr, Mark, Names, Schedule, Scop};
 
 use crate::Operator;
 use crate::bounds::reduce_floors;
-use crate::nest::first_leaf;
+use crate::nest::leaves;
 use crate::part::Part;
 
 /// C-like pseudo-code. Copies and lanes appear as loops, under their marks.
@@ -51,7 +51,7 @@ impl Printer<'_> {
         match ast {
             Ast::Block(children) => children.iter().for_each(|child| self.node(child, indent)),
             Ast::For { depth, counter, first, last, step, body } => {
-                let Some(leaf) = first_leaf(body) else { return };
+                let Some(&leaf) = leaves(body).first() else { return };
                 let dimension = &self.parts[leaf].piece.dimensions[*depth];
                 self.counters.resize(*counter, String::new());
                 let mut name = dimension.name.clone();
@@ -78,7 +78,7 @@ impl Printer<'_> {
             Ast::If { condition, then, otherwise } => {
                 self.line(indent, &format!("if ({})", self.expr(condition)));
                 self.node(then, indent + 1);
-                if first_leaf(otherwise).is_some() {
+                if !leaves(otherwise).is_empty() {
                     self.line(indent, "else");
                     self.node(otherwise, indent + 1);
                 }

@@ -1,0 +1,228 @@
+//! Keeps cells in registers: for a whole kernel where they do not move, else for one iteration.
+
+use std::collections::HashMap;
+
+use itertools::Itertools;
+use kiln_isl::Result;
+use kiln_model::{Access, Condition, Constraint, Expr, sets};
+
+use super::unit::Unit;
+use crate::{Cell, Code, Lanes, Range, Register};
+
+/// Answers whether two accesses of a kernel may touch the same cell.
+pub struct Overlaps {
+    /// The dates from this depth on belong to the kernel's own loops.
+    pub outer: usize,
+    /// What holds in every iteration.
+    pub facts: Vec<Constraint>,
+    pub answers: HashMap<Vec<Constraint>, bool>,
+}
+
+/// A unit with what is known to hold wherever it runs. Its own constraints are those that are still to be tested.
+pub struct Member {
+    pub unit: Unit,
+    pub facts: Vec<Constraint>,
+    pub in_registers: bool,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+enum Residence {
+    Kernel,
+    Iteration,
+    Memory,
+}
+
+/// Equal accesses, which share a register.
+struct Group<'a> {
+    access: &'a Access,
+    cell: Option<Cell>,
+    lanes: Lanes,
+    /// Members and their accesses, by number, in order.
+    uses: Vec<(usize, usize)>,
+    writers: Vec<usize>,
+    facts: Vec<Constraint>,
+}
+
+impl Overlaps {
+    fn possible(&mut self, left: &Group, right: &Group, same_iteration: bool) -> Result<bool> {
+        if left.access.array != right.access.array || left.writers.is_empty() && right.writers.is_empty() {
+            return Ok(false);
+        }
+        let lane = left.lanes.variable;
+        let own = if same_iteration { lane } else { self.outer };
+        let other = |expr: &Expr| {
+            expr.map_iterators(&|it| Expr::iterator(if it < own { it } else { it + lane + 1 - own }))
+        };
+        let subscripts = left.access.subscripts.iter().zip(&right.access.subscripts);
+        let equal = subscripts
+            .filter_map(|(left, right)| Some(Constraint::equal(left.clone()?, other(right.as_ref()?))));
+        let mut question = equal.map(|it| it.tightened()).collect_vec();
+        let reach = left.lanes.count.max(right.lanes.count);
+        let gap = Expr::iterator(lane) - other(&Expr::iterator(lane));
+        let is_plainly_false = |it: &Constraint| {
+            let by_lanes = [gap.clone(), -gap.clone()].contains(&it.expr.variable_part());
+            it.as_constant() == Some(false) || by_lanes && it.expr.constant_term().abs() >= reach
+        };
+        if question.iter().any(is_plainly_false) {
+            return Ok(false);
+        }
+        let facts = |group: &Group| {
+            let lane = Expr::iterator(lane);
+            let in_range = [
+                Constraint::non_negative(lane.clone()),
+                Constraint::less(lane, Expr::constant(group.lanes.count)),
+            ];
+            [&self.facts[..], &group.facts, &in_range].concat()
+        };
+        question.extend(facts(left).into_iter().chain(facts(right).iter().map(|it| it.map(other))).unique());
+        if let Some(&answer) = self.answers.get(&question) {
+            return Ok(answer);
+        }
+        let answer = !sets::is_empty(&question)?;
+        self.answers.insert(question, answer);
+        Ok(answer)
+    }
+
+    fn residence(&mut self, groups: &[Group], index: usize) -> Result<Residence> {
+        let group = &groups[index];
+        let Some(cell) = &group.cell else { return Ok(Residence::Memory) };
+        let own_loops = self.outer..cell.lanes.variable;
+        let mut is_alone = |same_iteration: bool| -> Result<bool> {
+            for other in (0..groups.len()).filter(|&other| other != index) {
+                if self.possible(&groups[index.min(other)], &groups[index.max(other)], same_iteration)? {
+                    return Ok(false);
+                }
+            }
+            Ok(true)
+        };
+        let moves = |expr: &Expr| own_loops.clone().any(|it| expr.uses_iterator(it));
+        Ok(if !own_loops.is_empty() && !cell.subscripts.iter().any(moves) && is_alone(false)? {
+            Residence::Kernel
+        } else if is_alone(true)? {
+            Residence::Iteration
+        } else {
+            Residence::Memory
+        })
+    }
+}
+
+fn groups(members: &[Member]) -> Vec<Group<'_>> {
+    let mut groups: Vec<Group> = Vec::new();
+    for (number, member) in members.iter().enumerate() {
+        let accesses = member.unit.accesses.iter().enumerate().sorted_by_key(|(_, access)| access.is_write());
+        for (index, access) in accesses {
+            let cell = member.unit.cell(access).filter(|_| member.in_registers);
+            let found = groups.iter().position(|group| cell.is_some() && group.cell == cell);
+            let found = found.unwrap_or_else(|| {
+                let (lanes, facts) = (member.unit.lanes, member.facts.clone());
+                groups.push(Group { access, cell, lanes, uses: Vec::new(), writers: Vec::new(), facts });
+                groups.len() - 1
+            });
+            let group = &mut groups[found];
+            group.lanes.count = group.lanes.count.max(member.unit.lanes.count);
+            group.facts.retain(|fact| member.facts.contains(fact));
+            group.uses.push((number, index));
+            group.writers.extend(access.is_write().then_some(number));
+        }
+    }
+    groups
+}
+
+/// The members inside `loops`, none of which is empty; and whether some written cell stays in a register.
+pub fn in_registers(members: &[Member], loops: &[Range], overlaps: &mut Overlaps) -> Result<(Code, bool)> {
+    let groups = groups(members);
+    let mut before = vec![Vec::new(); members.len()];
+    let mut after = before.clone();
+    let mut registers = members.iter().map(|it| vec![Register(0); it.unit.accesses.len()]).collect_vec();
+    let mut merges = vec![false; members.len()];
+    let (mut preloads, mut carried, mut final_stores) = (Vec::new(), Vec::new(), Vec::new());
+
+    for (index, group) in groups.iter().enumerate() {
+        let Some(cell) = &group.cell else { continue };
+        let register = Register(index);
+        let mask = |users: &[usize]| union(users.iter().map(|&user| members[user].unit.mask(cell)));
+        let load = |users: &[usize]| Code::Load { register, cell: cell.clone(), mask: mask(users) };
+        let store = |users: &[usize]| Code::Store { register, cell: cell.clone(), mask: mask(users) };
+        let is_write = |&(user, access): &(usize, usize)| members[user].unit.accesses[access].is_write();
+        let users = group.uses.iter().map(|it| it.0).dedup().collect_vec();
+        group.uses.iter().for_each(|&(user, access)| registers[user][access] = register);
+
+        let residence = overlaps.residence(&groups, index)?;
+        if residence == Residence::Memory {
+            for used in group
+                .uses
+                .iter()
+                .dedup_by(|left, right| left.0 == right.0 && is_write(left) == is_write(right))
+            {
+                match is_write(used) {
+                    true => after[used.0].push(store(&[used.0])),
+                    false => before[used.0].push(load(&[used.0])),
+                }
+            }
+            continue;
+        }
+        let partial = group.writers.iter().filter(|&&writer| mask(&[writer]) != mask(&users)).collect_vec();
+        partial.iter().for_each(|&&writer| merges[writer] = true);
+        if residence == Residence::Kernel {
+            preloads.push(load(&users));
+            carried.extend((!group.writers.is_empty()).then_some(register));
+            final_stores.extend((!group.writers.is_empty()).then(|| store(&group.writers)));
+        } else {
+            if !is_write(&group.uses[0]) || !partial.is_empty() {
+                before[users[0]].push(load(&users));
+            }
+            if let Some(&last) = group.writers.last() {
+                after[last].push(store(&group.writers));
+            }
+        }
+    }
+
+    let mut body = Vec::new();
+    for (number, Member { unit, in_registers, .. }) in members.iter().enumerate() {
+        body.append(&mut before[number]);
+        body.push(match in_registers {
+            false => unit.alone(groups.len()),
+            true => Code::Compute {
+                instance: unit.instance.clone(),
+                lanes: unit.lanes,
+                registers: registers[number].clone(),
+                mask: if merges[number] {
+                    Condition::all(unit.constraints.clone())
+                } else {
+                    Condition::always()
+                },
+            },
+        });
+        body.append(&mut after[number]);
+    }
+    let nest = loops.iter().rfold(Code::Block(body), |body, range| Code::For {
+        range: range.clone(),
+        carried: carried.clone(),
+        body: Box::new(body),
+    });
+    Ok((Code::Block([preloads, vec![nest], final_stores].concat()), !carried.is_empty()))
+}
+
+/// Leaves out each case that only adds constraints to another.
+fn union(masks: impl Iterator<Item = Condition>) -> Condition {
+    let cases = masks
+        .flat_map(|mask| mask.cases)
+        .map(|case| case.into_iter().sorted().collect_vec())
+        .unique()
+        .collect_vec();
+    let covers = |wide: &Vec<Constraint>, narrow: &Vec<Constraint>| {
+        wide.iter().all(|claim| narrow.iter().any(|known| plainly_implies(known, claim)))
+    };
+    let is_needed = |&(index, case): &(usize, &Vec<Constraint>)| {
+        !cases.iter().enumerate().any(|(other, wide)| {
+            other != index && covers(wide, case) && (other < index || !covers(case, wide))
+        })
+    };
+    Condition { cases: cases.iter().enumerate().filter(is_needed).map(|it| it.1.clone()).collect() }
+}
+
+pub fn plainly_implies(known: &Constraint, claim: &Constraint) -> bool {
+    known == claim
+        || !claim.is_equality
+            && (claim.expr.clone() - known.expr.clone()).as_constant().is_some_and(|slack| slack >= 0)
+}

@@ -1,0 +1,142 @@
+//! The versions of a kernel: full tiles with no tests, masked tiles, and the ragged ends of its loop.
+
+use std::collections::HashMap;
+
+use itertools::Itertools;
+use kiln_isl::Result;
+use kiln_model::{Constraint, sets};
+
+use super::Kernel;
+use super::registers::{Member, Overlaps, in_registers, plainly_implies};
+use super::unit::Unit;
+use crate::bounds::{Bounds, slope};
+use crate::{Code, Formula, Range, Variable};
+
+pub fn code(kernel: &Kernel, known: &[Constraint]) -> Result<Code> {
+    let one_by_one = Code::Block(kernel.units.iter().map(|unit| unit.alone(0)).collect());
+    let full = Full::find(kernel, known)?;
+    if !full.includes.contains(&true) && kernel.outer == kernel.depth || kernel.units.is_empty() {
+        return Ok(one_by_one);
+    }
+    let range = |date: usize, first: Formula, last: Formula| Range {
+        variable: Variable::Date(date),
+        first,
+        last,
+        step: 1,
+    };
+    let ragged = |first: Formula, last: Formula| Code::For {
+        range: range(kernel.depth - 1, first, last),
+        carried: Vec::new(),
+        body: Box::new(one_by_one.clone()),
+    };
+    // Several loops form a kernel only if they are rectangular, so only a single one can have ragged ends.
+    let reach = (kernel.depth == kernel.outer + 1).then(|| {
+        let all = kernel.units.iter().map(|unit| unit.reach(kernel.outer)).collect_vec();
+        (Formula::min(all.iter().map(Bounds::first)), Formula::max(all.iter().map(Bounds::last)))
+    });
+    if let (false, Some((first, last))) = (full.includes.contains(&true), &reach) {
+        return Ok(ragged(first.clone(), last.clone()));
+    }
+
+    let bounds = (kernel.outer..kernel.depth).map(|date| (date, Bounds::on(date, &full.inside)));
+    let loops = bounds.map(|(date, bounds)| range(date, bounds.first(), bounds.last())).collect_vec();
+    let middle = middle(kernel, known, &full, &loops)?;
+    let is_entered = Formula::all(loops.iter().map(|it| it.first.clone().at_most(it.last.clone())));
+    let middle = Code::branch(is_entered, middle, Code::NOTHING);
+    let (Some((first, last)), Some(inner)) = (reach, loops.last()) else { return Ok(middle) };
+
+    let before = (first != inner.first)
+        .then(|| ragged(first, Formula::min([inner.first.clone().plus(-1), last.clone()])));
+    let after = (last != inner.last)
+        .then(|| ragged(Formula::max([inner.last.clone().plus(1), inner.first.clone()]), last));
+    Ok(Code::Block(before.into_iter().chain([middle]).chain(after).collect()))
+}
+
+/// Where as many units as possible run in all their lanes.
+struct Full {
+    /// By unit. The others are rare, such as the statement for a border.
+    includes: Vec<bool>,
+    /// The bounds of the kernel's loops.
+    inside: Vec<Constraint>,
+    /// What the loops around the kernel must meet.
+    outside: Vec<Constraint>,
+}
+
+impl Full {
+    fn find(kernel: &Kernel, known: &[Constraint]) -> Result<Full> {
+        let mut includes = vec![false; kernel.units.len()];
+        let mut all: Vec<Constraint> = Vec::new();
+        let is_thin = |unit: &Unit| unit.constraints.iter().any(|it| it.is_equality);
+        let all_are_thin = kernel.units.iter().all(is_thin);
+        for (index, unit) in kernel.units.iter().enumerate() {
+            let own = unit.in_all_lanes(|_| true);
+            let has_holes =
+                own.iter().any(|it| (kernel.outer..kernel.depth).any(|date| slope(&it.expr, date).is_none()));
+            if has_holes || is_thin(unit) && !all_are_thin {
+                continue;
+            }
+            let mut added = own
+                .into_iter()
+                .filter(|claim| !all.iter().any(|it| plainly_implies(it, claim)))
+                .collect_vec();
+            if added.is_empty() || !sets::is_empty(&[known, &all, &added].concat())? {
+                all.retain(|claim| !added.iter().any(|it| plainly_implies(it, claim)));
+                all.append(&mut added);
+                includes[index] = true;
+            }
+        }
+        if let (Some(unit), true) = (kernel.units.first(), all.is_empty() && kernel.depth > kernel.outer + 1)
+        {
+            all = unit.in_all_lanes(|constraint| kernel.is_own(constraint));
+        }
+        let (inside, outside) = all.into_iter().partition(|constraint| kernel.is_own(constraint));
+        Ok(Full { includes, inside, outside })
+    }
+}
+
+/// The iterations in which no bound of the kernel's loops cuts through the included units.
+fn middle(kernel: &Kernel, known: &[Constraint], full: &Full, loops: &[Range]) -> Result<Code> {
+    let facts = [known, &full.inside].concat();
+    let mut overlaps = Overlaps { outer: kernel.outer, facts: facts.clone(), answers: HashMap::new() };
+    let (mut whole, mut masked) = (Vec::new(), Vec::new());
+    let mut is_whole = vec![Formula::holds(&full.outside)];
+    for (unit, &is_included) in kernel.units.iter().zip(&full.includes) {
+        let member = |rest: Unit| Member {
+            in_registers: unit.is_speculable && !rest.constraints.iter().any(|it| kernel.is_own(it)),
+            facts: unit.constraints.clone(),
+            unit: rest,
+        };
+        if is_included {
+            whole.push(member(unit.keeping(|_| false)));
+            masked.push(member(unit.keeping(|it| !kernel.is_own(it))));
+            continue;
+        }
+        let needs = unit.lanes.relax(&unit.constraints);
+        if sets::is_empty(&[&facts[..], &needs].concat())? {
+            continue;
+        }
+        masked.push(member(unit.clone()));
+        let outside = needs.iter().filter(|it| !kernel.is_own(it)).cloned().collect_vec();
+        if outside.iter().any(|it| it.is_equality) {
+            is_whole.push(Formula::fails(&outside));
+        } else if !sets::is_empty(&[&facts[..], &full.outside, &needs].concat())? {
+            whole.push(member(unit.clone()));
+        }
+    }
+
+    let is_whole = Formula::all(is_whole);
+    let (whole, accumulates) = in_registers(&whole, loops, &mut overlaps)?;
+    if is_whole == Formula::TRUE {
+        return Ok(whole);
+    }
+    // Masks pay only where they keep accumulators in registers.
+    let masked = match accumulates {
+        true => in_registers(&masked, loops, &mut overlaps)?.0,
+        false => loops
+            .iter()
+            .rfold(Code::Block(masked.iter().map(|it| it.unit.alone(0)).collect()), |body, range| {
+                Code::For { range: range.clone(), carried: Vec::new(), body: Box::new(body) }
+            }),
+    };
+    Ok(Code::branch(is_whole, whole, masked))
+}

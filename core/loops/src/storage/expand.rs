@@ -1,0 +1,127 @@
+//! Gives each web of a temporary an array of its own, with a copy for each iteration of its outer loops.
+
+use kiln_isl::Result;
+use kiln_model::sets;
+use kiln_model::{
+    Access, AccessKind, Array, ArrayId, Constraint, Dependence, Dependences, Expr, Lifetime, Mark, Origin,
+    Piece, Schedule, Scop, Site, Statement, StatementId, Temporary, Web, Work, legality,
+};
+
+pub struct Expanded {
+    pub scop: Scop,
+    pub schedule: Schedule,
+    /// The new arrays, each with the position of the deepest loop whose iterations pass no value through it.
+    pub homes: Vec<(ArrayId, Vec<usize>)>,
+}
+
+pub fn expand(scop: &Scop, schedule: &Schedule, dependences: &Dependences) -> Result<Expanded> {
+    let mut expanded = Expanded { scop: scop.clone(), schedule: schedule.clone(), homes: Vec::new() };
+    // Odd positions are left for the statements that copy values out.
+    let positions = expanded.schedule.pieces.iter_mut().flat_map(|piece| &mut piece.position);
+    positions.for_each(|position| *position *= 2);
+    let spaced = expanded.schedule.clone();
+
+    for temporary in dependences.temporaries() {
+        let lifetime = scop[temporary.array].lifetime;
+        let (removable, kept): (Vec<_>, Vec<_>) =
+            dependences.iter().filter(|it| it.array == temporary.array).partition(|it| it.removable);
+        let has_memory = !matches!(lifetime, Lifetime::Local { .. });
+        if has_memory && legality::check_each(scop, removable, schedule)?.is_none() {
+            continue;
+        }
+        for web in &temporary.webs {
+            let buffer = expanded.add_array(temporary.array, web);
+            expanded.homes.push((buffer, home(scop, &spaced, web, &kept)?));
+            for &write in web.sites.iter().filter(|site| site.of(scop).is_write()) {
+                if lifetime == Lifetime::Outside {
+                    expanded.copy_out(scop, &spaced, temporary, write)?;
+                }
+            }
+        }
+    }
+    expanded.schedule.pieces.sort_by(|left, right| left.position.cmp(&right.position));
+    Ok(expanded)
+}
+
+impl Expanded {
+    fn add_array(&mut self, array: ArrayId, web: &Web) -> ArrayId {
+        let id = ArrayId(self.scop.arrays.len());
+        let declared = self.scop[array].clone();
+        let extents = [vec![None; web.depth], declared.extents.clone()].concat();
+        self.scop.arrays.push(Array { extents, contiguous: true, lifetime: Lifetime::Scratch, ..declared });
+        for site in &web.sites {
+            let access = &mut self.scop.statements[site.statement.0].accesses[site.access];
+            access.array = id;
+            access.subscripts.splice(..0, (0..web.depth).map(|index| Some(Expr::iterator(index))));
+        }
+        id
+    }
+
+    /// Right after each write that leaves a final value, passes that value on to the program's own memory.
+    fn copy_out(
+        &mut self,
+        scop: &Scop,
+        schedule: &Schedule,
+        temporary: &Temporary,
+        write: Site,
+    ) -> Result<()> {
+        let domain = temporary.final_writes(scop, write)?;
+        let writer = &scop[write.statement];
+        let read = Access { kind: AccessKind::Read, conditional: false, ..write.of(&self.scop).clone() };
+        let statement = StatementId(self.scop.statements.len());
+        self.scop.statements.push(Statement {
+            domain,
+            accesses: vec![read, Access { conditional: false, ..write.of(scop).clone() }],
+            work: Work { simple_operations: 0, slow_operations: 0, ..writer.work },
+            origin: Origin::Copy,
+            ..writer.clone()
+        });
+        for piece in schedule.pieces_of(write.statement) {
+            let mut copy = Piece { statement, ..piece.clone() };
+            let has_lanes = piece.dimensions.last().is_some_and(|last| matches!(last.mark, Mark::Vector(_)));
+            copy.position[piece.depth() - usize::from(has_lanes)] += 1;
+            self.schedule.pieces.push(copy);
+        }
+        Ok(())
+    }
+}
+
+fn home(scop: &Scop, schedule: &Schedule, web: &Web, dependences: &[&Dependence]) -> Result<Vec<usize>> {
+    let mut pieces = web.sites.iter().flat_map(|site| schedule.pieces_of(site.statement));
+    let Some(first) = pieces.next() else { return Ok(Vec::new()) };
+    let outside_lanes = first.dimensions.iter().take_while(|it| !matches!(it.mark, Mark::Vector(_))).count();
+    let mut depth = pieces.map(|piece| first.shared_loops(piece)).fold(outside_lanes, usize::min);
+    let in_web =
+        |it: &&&Dependence| web.sites.contains(&Site { statement: it.source, access: it.source_access });
+    for dependence in dependences.iter().filter(in_web) {
+        for source in schedule.pieces_of(dependence.source) {
+            for target in schedule.pieces_of(dependence.target) {
+                depth = loops_without_distance(scop, dependence, [source, target], depth)?;
+            }
+        }
+    }
+    Ok(first.position[..depth].to_vec())
+}
+
+/// How many of the outer loops, up to `most`, are in the same iteration at both ends of a dependence.
+fn loops_without_distance(
+    scop: &Scop,
+    dependence: &Dependence,
+    pieces: [&Piece; 2],
+    most: usize,
+) -> Result<usize> {
+    let [source, target] = pieces;
+    let offset = scop[dependence.source].depth();
+    let moved = target.conditions.iter().map(|condition| condition.map(|expr| expr.offset_iterators(offset)));
+    let pairs: Vec<Constraint> =
+        dependence.constraints.iter().chain(&source.conditions).cloned().chain(moved).collect();
+    for depth in 0..most {
+        let later = target.dimensions[depth].expr.offset_iterators(offset);
+        // The schedule is legal, so the first distance that is not zero is positive.
+        let apart = Constraint::less(source.dimensions[depth].expr.clone(), later);
+        if !sets::is_empty(&[&pairs[..], &[apart]].concat())? {
+            return Ok(depth);
+        }
+    }
+    Ok(most)
+}
