@@ -1,6 +1,5 @@
 //! Takes the directives one by one, and keeps what each of them leaves.
 
-use std::collections::BTreeMap;
 use std::rc::Rc;
 
 use kiln_model::{Dependences, Schedule, Scop, with_budget};
@@ -14,7 +13,6 @@ pub(crate) struct Interpreter<'a> {
     pub scop: Rc<Scop>,
     pub schedule: Schedule,
     pub variables: Rc<Variables>,
-    pub array_ids: BTreeMap<i64, String>,
     /// The directives that have run, with `auto` spelled out.
     pub script: Script,
     pub states: Vec<State>,
@@ -40,10 +38,6 @@ impl<'a> Interpreter<'a> {
             scop: Rc::new(scop.clone()),
             schedule: scop.original.clone(),
             variables: Rc::default(),
-            array_ids: match options.storage {
-                Storage::Declared(table) => table.clone(),
-                Storage::Managed => (1..).zip(scop.arrays.iter().map(|array| array.name.clone())).collect(),
-            },
             script: Script { header: script.header.clone(), ..regions::blank_script(scop) },
             states: Vec::new(),
             origins: Vec::new(),
@@ -144,7 +138,7 @@ impl<'a> Interpreter<'a> {
     }
 
     pub fn is_managed(&self) -> bool {
-        matches!(self.options.storage, Storage::Managed)
+        self.options.storage == Storage::Managed
     }
 
     pub fn dependences(&mut self) -> kiln_model::Result<Rc<Dependences>> {

@@ -5,7 +5,6 @@ mod interpreter;
 mod lower;
 mod queries;
 
-use std::collections::BTreeMap;
 use std::rc::Rc;
 
 use kiln_model::{Dependences, Schedule, Scop};
@@ -30,21 +29,20 @@ pub trait Auto {
 /// The default is for real IR: Kiln chooses the storage, checks legality, and has no optimizer for `auto`.
 #[derive(Clone, Copy, Default)]
 pub struct Options<'a> {
-    pub storage: Storage<'a>,
+    pub storage: Storage,
     pub skip_check: bool,
     pub auto: Option<&'a dyn Auto>,
     /// Those of the region as it is given, which saves finding them again.
     pub dependences: Option<&'a Dependences>,
 }
 
-#[derive(Clone, Copy, Default)]
-pub enum Storage<'a> {
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Storage {
     /// Kiln generates the code. Temporaries do not constrain the schedule, and no directive changes a result.
     #[default]
     Managed,
-    /// OpenScop. Arrays stay as declared, and data directives rewrite accesses as they are told to. The table is
-    /// that of `<arrays>`; it names every array of the region, and may name other things.
-    Declared(&'a BTreeMap<i64, String>),
+    /// OpenScop. Arrays stay as declared, and data directives rewrite accesses as they are told to.
+    Declared,
 }
 
 #[derive(Clone, Debug)]
@@ -59,8 +57,6 @@ pub struct Outcome {
     pub script: Script,
     /// The state after each directive of `script`.
     pub states: Vec<State>,
-    /// The numbers of the arrays, with those from `add_array`.
-    pub array_ids: BTreeMap<i64, String>,
     pub warnings: Vec<Diagnostic>,
     /// One line for each call of `print`.
     pub printed: Vec<String>,

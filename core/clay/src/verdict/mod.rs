@@ -15,9 +15,9 @@ pub(crate) fn conclude(mut run: Interpreter) -> Result<Outcome, Diagnostic> {
         true => None,
         false => Some(check(&mut run)?),
     };
-    let Interpreter { scop, schedule, script, states, array_ids, warnings, printed, .. } = run;
+    let Interpreter { scop, schedule, script, states, warnings, printed, .. } = run;
     let (scop, dependences) = (Rc::unwrap_or_clone(scop), dependences.map(Rc::unwrap_or_clone));
-    Ok(Outcome { scop, schedule, dependences, script, states, array_ids, warnings, printed })
+    Ok(Outcome { scop, schedule, dependences, script, states, warnings, printed })
 }
 
 fn check(run: &mut Interpreter) -> Result<Rc<kiln_model::Dependences>, Diagnostic> {

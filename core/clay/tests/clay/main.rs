@@ -1,5 +1,6 @@
 //! Nests and scripts in, schedules or errors out.
 
+mod properties;
 mod recorder;
 
 use kiln_clay::{Diagnostic, Options, Outcome, parse, run};

@@ -24,8 +24,8 @@ fn a_recorded_script_uses_names_and_replays() {
     // Scripts in users' repositories hold the fingerprint, so it must never change.
     let expected = "\
 scop @gemm 0 {                          # gemm.c:12
-  # S0: C[i][j]*=beta
-  # S1: C[i][j]+=A[i][k]*B[k][j]
+  # S0: C[i][j] *= beta
+  # S1: C[i][j] += A[i][k] * B[k][j]
   # fingerprint: ca84f94f
   split(S0.j, i);                       # frees the band
   tile(S1, [j, k, i], [512, 256, 96]);  # fits the cache

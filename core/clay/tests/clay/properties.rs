@@ -1,0 +1,87 @@
+//! Random nests and random scripts of up to 12 directives. `KILN_CASES` sets the number of cases.
+
+use itertools::Itertools;
+use kiln_clay::{Header, Options, Recorder, Script, Storage, parse, run};
+use kiln_model::sketch::sketch;
+use kiln_model::{Dependences, Scop, legality};
+use kiln_testing::brute_force::{execute, is_legal};
+use kiln_testing::{Kinds, Random, for_each_seed, nest, nest_text, step, steps};
+
+const DIRECTIVES: usize = 12;
+
+#[test]
+fn printing_parsing_and_replaying_lose_nothing() {
+    for_each_seed(300, |random| {
+        let scop = nest(random);
+        let steps = steps(random, &scop, DIRECTIVES, Kinds::Marks);
+        let mut recorder = Recorder::new(&scop);
+        for step in &steps {
+            recorder.push(step.clone(), ["", "why; # not } (", "größer"][random.usize(..3)]).unwrap();
+        }
+        let schedule = recorder.schedule().clone();
+        let mut named = recorder.finish();
+        named.header = random.bool().then(|| Header::new(["main", "a \"b\"\n\\ é"][random.usize(..2)], 1));
+        let directives = steps.iter().map(|step| step.to_directive().unwrap()).collect();
+        for script in [named, Script { directives, ..Script::default() }] {
+            let text = script.to_string();
+            let parsed = parse(&text).unwrap_or_else(|errors| panic!("{errors:?} in\n{text}"));
+            assert_eq!(parsed, [script], "{text}");
+            let outcome = run(&scop, &parsed[0], Options { skip_check: true, ..Options::default() });
+            assert_eq!(outcome.map(|outcome| outcome.schedule), Ok(schedule.clone()), "{text}");
+        }
+    });
+}
+
+/// Most long scripts are illegal many times over, so this one mostly keeps to steps that look legal at one size.
+fn borderline_script(random: &mut Random, scop: &Scop) -> Script {
+    let (mut recorder, sizes) = (Recorder::new(scop), vec![3; scop.parameters.len()]);
+    for _ in 0..random.usize(1..=DIRECTIVES) {
+        let mut after = recorder.schedule().clone();
+        let Some(step) = step(random, scop, &mut after, Kinds::Marks) else { break };
+        if random.u8(..3) == 0 || is_legal(scop, &[], &after, &sizes) {
+            recorder.push(step, "").unwrap();
+        }
+    }
+    recorder.finish()
+}
+
+/// A legal script passes at each of several small sizes, and an illegal one fails at the sizes of its example.
+#[test]
+fn the_verdict_is_that_of_brute_force() {
+    let mut verdicts = Vec::new();
+    for_each_seed(200, |random| {
+        let text = nest_text(random);
+        let (scop, storage) = (sketch(&text), [Storage::Managed, Storage::Declared][random.usize(..2)]);
+        let script = borderline_script(random, &scop);
+        let case = format!("{storage:?}\n{text}\n{script}");
+        let find = if storage == Storage::Managed { Dependences::of } else { Dependences::in_memory };
+        let dependences = find(&scop).expect(&case);
+        let (temporaries, options) = (dependences.temporaries(), Options { storage, ..Options::default() });
+        let schedule = run(&scop, &script, Options { skip_check: true, ..options }).expect(&case).schedule;
+        let violation = legality::check(&scop, &dependences, &schedule).expect(&case);
+        verdicts.push(violation.as_ref().map_or("legal", |violation| match violation.fault {
+            legality::Fault::Reversed => "reversed",
+            legality::Fault::Parallel { .. } => "race",
+            legality::Fault::Lanes { .. } => "lanes",
+        }));
+        let verdict = run(&scop, &script, Options { dependences: Some(&dependences), ..options });
+        if let Some(violation) = violation {
+            assert!(!is_legal(&scop, temporaries, &schedule, &violation.parameters), "{case}");
+            assert!(verdict.expect_err(&case).message.starts_with("illegal script"), "{case}");
+            return;
+        }
+        verdict.expect(&case);
+        for sizes in [[1, 4], [2, 2], [4, 3], [6, 5]].iter().map(|sizes| &sizes[..scop.parameters.len()]) {
+            assert!(is_legal(&scop, temporaries, &schedule, sizes), "at {sizes:?}: {case}");
+            let expected = execute(&scop, &[], &scop.original, sizes).computed;
+            assert_eq!(
+                execute(&scop, temporaries, &schedule, sizes).computed,
+                expected,
+                "at {sizes:?}: {case}"
+            );
+        }
+    });
+    let counts = verdicts.iter().counts();
+    println!("{counts:?}");
+    assert!(verdicts.len() < 200 || counts.len() == 4, "some kind of verdict is never tested: {counts:?}");
+}
