@@ -266,7 +266,7 @@ impl Sub<i64> for Expr {
     type Output = Expr;
 
     fn sub(self, constant: i64) -> Expr {
-        self + constant.saturating_neg()
+        self.add(constant.saturating_neg())
     }
 }
 

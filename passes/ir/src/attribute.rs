@@ -73,6 +73,12 @@ impl Attribute {
         }
     }
 
+    /// What a dictionary holds under `name`.
+    pub fn entry(self, name: &str) -> Option<Attribute> {
+        let entry = || unsafe { mlirDictionaryAttrGetElementByName(self.0, MlirStringRef::new(name)) };
+        unsafe { mlirAttributeIsADictionary(self.0) }.then(entry).and_then(Attribute::unless_null)
+    }
+
     pub fn as_array(self) -> Option<Vec<Attribute>> {
         unsafe {
             let element = |index| Attribute(mlirArrayAttrGetElement(self.0, index));

@@ -1,0 +1,168 @@
+//! Writes a planned program out in upstream's `scf`, `vector`, `memref`, `arith` and `omp` dialects.
+
+mod access;
+mod arrays;
+mod builder;
+mod control;
+mod integers;
+mod overlap;
+mod statement;
+mod threads;
+
+use std::collections::HashMap;
+
+use itertools::Itertools;
+use kiln_loops::{Program, Register, Variable};
+use kiln_model::{ArrayId, Dependences, Schedule, Scop};
+
+use crate::ir::{Block, Operation, Region, Type, Value};
+use crate::lift::Lifted;
+use builder::Builder;
+
+pub struct Options {
+    pub vector_bytes: usize,
+    /// Whether small sizes take the original loops, and small loops stay on one thread.
+    pub thresholds: bool,
+}
+
+/// Replaces the region by one operation that runs the new loops, or the old ones where an assumption fails.
+/// `scop` is the region's model as the script left it. After an error, nothing has changed.
+pub fn replace(
+    lifted: &Lifted,
+    scop: &Scop,
+    schedule: &Schedule,
+    dependences: &Dependences,
+    options: &Options,
+) -> Result<Operation, String> {
+    let options = kiln_loops::Options {
+        vector_bytes: options.vector_bytes,
+        thresholds: options.thresholds,
+        speculable: lifted.bodies.iter().map(statement::is_speculable).collect(),
+    };
+    let program = kiln_loops::plan(scop, schedule, dependences, &options).map_err(|why| why.to_string())?;
+
+    let (first, last) = (lifted.operations[0], lifted.operations[lifted.operations.len() - 1]);
+    lifted.hoisted.iter().for_each(|operation| operation.move_before(first));
+    lifted.sunk.iter().rev().for_each(|operation| operation.move_after(last));
+
+    let mut writer = Writer::new(lifted, &program, first);
+    let guard = writer.guard();
+    let generated = writer.block(&[], "scf.yield", |writer, _| writer.region(first));
+    let old_results = lifted.results.iter().map(|result| result.0).collect_vec();
+    let types = old_results.iter().map(|result| result.ty()).collect_vec();
+    let fallback = Block::new(&[], first.location());
+    let regions = [generated, fallback].map(|block| Region::new(&[block]));
+    let replacement = writer.builder.create("scf.if", &[guard], &types, &[], &regions);
+    writer.builder.finish_before(first);
+
+    let has_moved = |operation: &&Operation| lifted.hoisted.contains(operation) || lifted.sunk.contains(operation);
+    for &operation in lifted.operations.iter().filter(|operation| !has_moved(operation)) {
+        fallback.append(operation);
+    }
+    fallback.append(Operation::create("scf.yield", replacement.location(), &old_results, &[], &[], &[]));
+    for (old, new) in old_results.into_iter().zip(replacement.results()) {
+        let is_outside = |&(user, _): &(Operation, usize)| !user.ancestors().contains(&replacement);
+        old.uses().into_iter().filter(is_outside).for_each(|(user, operand)| user.set_operand(operand, new));
+    }
+    Ok(replacement)
+}
+
+struct Writer<'a> {
+    lifted: &'a Lifted,
+    program: &'a Program,
+    builder: Builder,
+    /// The model's parameters, then the program's extents.
+    parameters: Vec<Value>,
+    /// By `ArrayId`; `None` for an array that nothing touches.
+    elements: Vec<Option<Type>>,
+    scope: Scope,
+}
+
+/// What the block being written can see.
+#[derive(Clone, Default)]
+struct Scope {
+    variables: HashMap<Variable, Value>,
+    /// A value that is the same in all lanes may be a scalar.
+    registers: HashMap<Register, Value>,
+    memrefs: HashMap<ArrayId, Value>,
+}
+
+impl<'a> Writer<'a> {
+    fn new(lifted: &'a Lifted, program: &'a Program, first: Operation) -> Writer<'a> {
+        let mut writer = Writer {
+            lifted,
+            program,
+            builder: Builder::new(first.location()),
+            parameters: lifted.parameters.clone(),
+            elements: arrays::elements(lifted, &program.scop),
+            scope: Scope { memrefs: arrays::given(lifted).collect(), ..Scope::default() },
+        };
+        for &(array, dimension) in &program.extents {
+            let operands = [writer.scope.memrefs[&array], writer.builder.index(dimension as i64)];
+            writer.parameters.push(writer.builder.pure("memref.dim", &operands, operands[1].ty(), &[]));
+        }
+        writer
+    }
+
+    fn guard(&mut self) -> Value {
+        let holds = self.formula(&self.program.precondition);
+        let tests = overlap::tests(&mut self.builder, self.lifted, &self.program.scop);
+        self.builder.all([holds].into_iter().chain(tests))
+    }
+
+    /// The new loops, which stand where `place` does, and the values that they leave.
+    fn region(&mut self, place: Operation) -> Vec<Value> {
+        self.builder.promise_no_overflow();
+        let arrays = arrays::cells(self.lifted).chain(self.program.shared.iter().copied()).collect_vec();
+        let on_heap = self.allocate(&arrays, arrays::frame(place));
+        self.code(&self.program.code);
+        let results = self.lifted.results.iter().map(|(_, body)| self.result(body)).collect();
+        self.free(&on_heap);
+        results
+    }
+
+    /// A block that `fill` writes, which ends by handing what `fill` returns to `terminator`.
+    fn block(
+        &mut self,
+        arguments: &[Type],
+        terminator: &str,
+        fill: impl FnOnce(&mut Self, &[Value]) -> Vec<Value>,
+    ) -> Block {
+        let outer = self.scope.clone();
+        let block = self.builder.enter(arguments);
+        let yielded = fill(self, &block.arguments());
+        self.builder.create(terminator, &yielded, &[], &[], &[]);
+        self.builder.leave();
+        self.scope = outer;
+        block
+    }
+
+    /// An `scf.if` whose sides give values of `types`.
+    fn branch(
+        &mut self,
+        condition: Value,
+        types: &[Type],
+        mut side: impl FnMut(&mut Self, bool) -> Vec<Value>,
+    ) -> Vec<Value> {
+        let regions = [true, false].map(|taken| {
+            let block = self.block(&[], "scf.yield", |writer, _| side(writer, taken));
+            if !taken && types.is_empty() && block.first_operation() == block.terminator() {
+                block.discard();
+                return Region::new(&[]);
+            }
+            Region::new(&[block])
+        });
+        self.builder.create("scf.if", &[condition], types, &[], &regions).results()
+    }
+
+    /// Does what `then` writes only where `condition` holds; `None` is always.
+    fn only_if(&mut self, condition: Option<Value>, mut then: impl FnMut(&mut Self)) {
+        let Some(condition) = condition else { return then(self) };
+        self.branch(condition, &[], |writer, taken| {
+            if taken {
+                then(writer);
+            }
+            Vec::new()
+        });
+    }
+}
