@@ -1,5 +1,6 @@
 //! Lifts, generates and lowers MLIR.
 
+pub mod generate;
 pub mod lift;
 mod lower;
 mod passes;

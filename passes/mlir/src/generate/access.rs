@@ -76,7 +76,8 @@ impl Writer<'_> {
     fn direction(&self, cell: &Cell) -> Option<Direction> {
         let ty = self.scope.memrefs[&cell.array].ty();
         // A vector packs its lanes bit against bit, where an array pads each to a size of its own.
-        let is_packed = ty.element().bits().map(|bits| bits as usize) == ty.element().bytes().map(|it| it * 8);
+        let is_packed =
+            ty.element().bits().map(|bits| bits as usize) == ty.element().bytes().map(|it| it * 8);
         let (last, others) = cell.subscripts.split_last()?;
         let is_in_one_row = others.iter().all(|subscript| cell.lanes.stride(subscript) == Some(0));
         let is_contiguous = ty.strides_and_offset()?.0.last() == Some(&Some(1));
@@ -98,7 +99,12 @@ impl Writer<'_> {
     }
 
     /// The lowest address, and the mask in the order of memory.
-    fn all_lanes(&mut self, cell: &Cell, mask: &Condition, direction: Direction) -> (Vec<Value>, Option<Value>) {
+    fn all_lanes(
+        &mut self,
+        cell: &Cell,
+        mask: &Condition,
+        direction: Direction,
+    ) -> (Vec<Value>, Option<Value>) {
         let lowest = if direction == Direction::Forward { 0 } else { cell.lanes.count - 1 };
         let mask = self.mask(mask, cell.lanes).map(|mask| self.turn(mask, cell, direction));
         (self.lane_address(cell, lowest), mask)

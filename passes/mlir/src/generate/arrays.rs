@@ -45,7 +45,9 @@ pub fn elements(lifted: &Lifted, scop: &Scop) -> Vec<Option<Type>> {
             elements[write.array.0] = Some(body.nodes[body.value.0].ty);
         }
     }
-    while let Some(&[left, right]) = copies.iter().find(|it| elements[it[0]].is_some() != elements[it[1]].is_some()) {
+    while let Some(&[left, right]) =
+        copies.iter().find(|it| elements[it[0]].is_some() != elements[it[1]].is_some())
+    {
         let element = elements[left].or(elements[right]);
         (elements[left], elements[right]) = (element, element);
     }
@@ -54,8 +56,15 @@ pub fn elements(lifted: &Lifted, scop: &Scop) -> Vec<Option<Type>> {
 
 /// The block that starts the stack frame in which `place` runs, unless other threads may share it.
 pub fn frame(place: Operation) -> Option<Block> {
-    const SEQUENTIAL: [&str; 7] =
-        ["affine.for", "affine.if", "scf.for", "scf.if", "scf.while", "scf.index_switch", "scf.execute_region"];
+    const SEQUENTIAL: [&str; 7] = [
+        "affine.for",
+        "affine.if",
+        "scf.for",
+        "scf.if",
+        "scf.while",
+        "scf.index_switch",
+        "scf.execute_region",
+    ];
     let owner = place.ancestors().skip(1).find(|ancestor| !SEQUENTIAL.contains(&ancestor.name()))?;
     matches!(owner.name(), "func.func" | "omp.parallel").then(|| owner.blocks()[0])
 }
@@ -82,10 +91,13 @@ impl<'a> Writer<'a> {
             let allocation = match frame.zip(bytes.filter(|&bytes| bytes <= room)) {
                 Some((frame, bytes)) => {
                     room -= bytes;
-                    frame.prepend(self.builder.create("memref.alloca", &[], &[ty], &attributes, &[])).result(0)
+                    frame
+                        .prepend(self.builder.create("memref.alloca", &[], &[ty], &attributes, &[]))
+                        .result(0)
                 }
                 None => {
-                    on_heap.push(self.builder.create("memref.alloc", &sizes, &[ty], &attributes, &[]).result(0));
+                    on_heap
+                        .push(self.builder.create("memref.alloc", &sizes, &[ty], &attributes, &[]).result(0));
                     on_heap[on_heap.len() - 1]
                 }
             };

@@ -40,7 +40,8 @@ pub enum Comparison {
 
 impl Builder {
     pub fn new(location: Location) -> Builder {
-        let mut builder = Builder { location, levels: Vec::new(), constants: HashMap::new(), no_overflow: None };
+        let mut builder =
+            Builder { location, levels: Vec::new(), constants: HashMap::new(), no_overflow: None };
         builder.enter(&[]);
         builder
     }
@@ -94,7 +95,13 @@ impl Builder {
         self.block().append(Operation::create(name, self.location, operands, results, attributes, regions))
     }
 
-    pub fn pure(&mut self, name: &'static str, operands: &[Value], ty: Type, attributes: Attributes) -> Value {
+    pub fn pure(
+        &mut self,
+        name: &'static str,
+        operands: &[Value],
+        ty: Type,
+        attributes: Attributes,
+    ) -> Value {
         let key = Computation::New(name, operands.to_vec(), ty, attributes.iter().map(|it| it.1).collect());
         let location = self.location;
         self.once(key, || Operation::create(name, location, operands, &[ty], attributes, &[])).result(0)
@@ -115,7 +122,8 @@ impl Builder {
 
     fn constant(&mut self, value: Attribute, ty: Type) -> Value {
         *self.constants.entry(value).or_insert_with(|| {
-            let constant = Operation::create("arith.constant", self.location, &[], &[ty], &[("value", value)], &[]);
+            let constant =
+                Operation::create("arith.constant", self.location, &[], &[ty], &[("value", value)], &[]);
             self.levels[0].block.prepend(constant).result(0)
         })
     }
@@ -142,7 +150,8 @@ impl Builder {
             let part = self.zero(ty.element());
             return self.pure("complex.create", &[part, part], ty, &[]);
         }
-        let text = if ty.is_vector() { format!("dense<{number}> : {ty}") } else { format!("{number} : {ty}") };
+        let text =
+            if ty.is_vector() { format!("dense<{number}> : {ty}") } else { format!("{number} : {ty}") };
         self.constant(self.attribute(&text), ty)
     }
 
@@ -229,7 +238,8 @@ impl Builder {
     /// The result is a vector if some operand is.
     fn join(&mut self, name: &'static str, truths: impl IntoIterator<Item = Value>, neutral: bool) -> Value {
         let neutral = self.truth(neutral);
-        let truths = truths.into_iter().filter(|&truth| truth != neutral).sorted_by_key(|&truth| lanes_of(truth));
+        let truths =
+            truths.into_iter().filter(|&truth| truth != neutral).sorted_by_key(|&truth| lanes_of(truth));
         let joined = truths.reduce(|left, right| {
             let left = self.spread(left, lanes_of(right));
             self.binary(name, left, right)

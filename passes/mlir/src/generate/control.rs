@@ -29,7 +29,9 @@ impl Writer<'_> {
                 self.scope.registers.insert(*register, value);
             }
             Code::Store { register, cell, mask } => self.store(self.scope.registers[register], cell, mask),
-            Code::Compute { instance, lanes, registers, mask } => self.compute(instance, *lanes, registers, mask),
+            Code::Compute { instance, lanes, registers, mask } => {
+                self.compute(instance, *lanes, registers, mask)
+            }
             Code::Run { instance, accesses } => self.run(instance, accesses),
         }
     }
@@ -37,7 +39,8 @@ impl Writer<'_> {
     fn repeat(&mut self, range: &Range, carried: &[Register], body: &Code) {
         let (first, last) = (self.formula(&range.first), self.formula(&range.last));
         let bounds = [first, self.builder.offset(last, 1), self.builder.index(range.step)];
-        let values = |writer: &Self| carried.iter().map(|register| writer.scope.registers[register]).collect_vec();
+        let values =
+            |writer: &Self| carried.iter().map(|register| writer.scope.registers[register]).collect_vec();
         let initial = values(self);
         let types = [first].iter().chain(&initial).map(|value| value.ty()).collect_vec();
         let block = self.block(&types, "scf.yield", |writer, arguments| {

@@ -76,7 +76,8 @@ impl Writer<'_> {
             Some(stride) => {
                 let first = self.expr(&lanes.pick(0, expr));
                 let first = self.builder.spread(first, lanes.count);
-                let steps = self.builder.index_vector(&(0..lanes.count).map(|lane| lane * stride).collect_vec());
+                let steps =
+                    self.builder.index_vector(&(0..lanes.count).map(|lane| lane * stride).collect_vec());
                 self.builder.add(first, steps)
             }
             None => {

@@ -55,7 +55,8 @@ pub fn replace(
     let replacement = writer.builder.create("scf.if", &[guard], &types, &[], &regions);
     writer.builder.finish_before(first);
 
-    let has_moved = |operation: &&Operation| lifted.hoisted.contains(operation) || lifted.sunk.contains(operation);
+    let has_moved =
+        |operation: &&Operation| lifted.hoisted.contains(operation) || lifted.sunk.contains(operation);
     for &operation in lifted.operations.iter().filter(|operation| !has_moved(operation)) {
         fallback.append(operation);
     }

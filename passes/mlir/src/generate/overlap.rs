@@ -13,8 +13,9 @@ pub fn tests(builder: &mut Builder, lifted: &Lifted, scop: &Scop) -> Vec<Value> 
     let accesses = || scop.statements.iter().flat_map(|statement| &statement.accesses);
     let is_written = |array: ArrayId| accesses().any(|access| access.array == array && access.is_write());
     let used = arrays::given(lifted).filter(|&(array, _)| accesses().any(|access| access.array == array));
-    let mut memrefs =
-        used.map(|(array, memref)| Footprint { memref, is_written: is_written(array), bytes: None }).collect_vec();
+    let mut memrefs = used
+        .map(|(array, memref)| Footprint { memref, is_written: is_written(array), bytes: None })
+        .collect_vec();
 
     let mut tests = Vec::new();
     for footprint in memrefs.iter().filter(|it| it.is_written && !it.memref.ty().has_identity_layout()) {
@@ -51,8 +52,10 @@ impl Footprint {
                 let [down, up] = ["arith.minsi", "arith.maxsi"].map(|name| builder.binary(name, span, zero));
                 (low, high) = (builder.add(low, down), builder.add(high, up));
             }
-            let base = builder.pure("memref.extract_aligned_pointer_as_index", &[self.memref], zero.ty(), &[]);
-            let element_bytes = self.memref.ty().element().bytes().expect("lifted elements have a size") as i64;
+            let base =
+                builder.pure("memref.extract_aligned_pointer_as_index", &[self.memref], zero.ty(), &[]);
+            let element_bytes =
+                self.memref.ty().element().bytes().expect("lifted elements have a size") as i64;
             let address = |cell: Value| {
                 let distance = builder.scale(cell, element_bytes);
                 builder.add(base, distance)
@@ -73,7 +76,8 @@ impl Layout {
         let (ty, rank) = (memref.ty(), memref.ty().shape().len());
         let mut types = vec![Type::memref_with(&[], ty.element(), None, ty.memory_space())];
         types.resize(2 + 2 * rank, Type::index(ty.context()));
-        let results = builder.create("memref.extract_strided_metadata", &[memref], &types, &[], &[]).results();
+        let results =
+            builder.create("memref.extract_strided_metadata", &[memref], &types, &[], &[]).results();
         let dimensions = (0..rank).map(|dimension| (results[2 + dimension], results[2 + rank + dimension]));
         Layout { offset: results[1], dimensions: dimensions.collect() }
     }
@@ -115,7 +119,9 @@ fn root(memref: Value) -> Value {
         "memref.transpose",
         "memref.assume_alignment",
     ];
-    let source = |view: &Value| view.defining_operation().filter(|it| VIEWS.contains(&it.name())).map(|it| it.operand(0));
+    let source = |view: &Value| {
+        view.defining_operation().filter(|it| VIEWS.contains(&it.name())).map(|it| it.operand(0))
+    };
     std::iter::successors(Some(memref), source).last().unwrap_or(memref)
 }
 
@@ -145,8 +151,11 @@ fn source(root: Value) -> Source {
             _ => Source::Unknown,
         };
     }
-    let function = root.block().and_then(|block| block.parent_operation()).filter(|it| it.name() == "func.func");
-    let Some(function) = function.filter(|it| root.block() == Some(it.blocks()[0])) else { return Source::Unknown };
+    let function =
+        root.block().and_then(|block| block.parent_operation()).filter(|it| it.name() == "func.func");
+    let Some(function) = function.filter(|it| root.block() == Some(it.blocks()[0])) else {
+        return Source::Unknown;
+    };
     let marks = function.attribute("arg_attrs").and_then(Attribute::as_array);
     match marks.and_then(|marks| marks[root.number()].entry("llvm.noalias")) {
         Some(_) => Source::Own,

@@ -78,12 +78,19 @@ impl<'a> Evaluation<'a> {
 }
 
 impl<'a> Writer<'a> {
-    pub(super) fn compute(&mut self, instance: &Instance, lanes: Lanes, registers: &[Register], mask: &Condition) {
+    pub(super) fn compute(
+        &mut self,
+        instance: &Instance,
+        lanes: Lanes,
+        registers: &[Register],
+        mask: &Condition,
+    ) {
         let accesses = &self.program.scop[instance.statement].accesses;
         let written = registers[accesses.iter().position(Access::is_write).expect("a statement writes")];
         let value = match self.body(instance) {
             Some(body) => {
-                let mut evaluation = Evaluation::new(body, &instance.iterators, lanes, Reads::Registers(registers));
+                let mut evaluation =
+                    Evaluation::new(body, &instance.iterators, lanes, Reads::Registers(registers));
                 self.evaluate(&mut evaluation, body.value)
             }
             None => self.scope.registers[&registers[0]],
@@ -122,7 +129,8 @@ impl<'a> Writer<'a> {
         let body = evaluation.body;
         let Some((&(guard, expected), inner)) = guards.split_first() else {
             let value = self.evaluate(&mut evaluation, body.value);
-            let unmodelled = body.unmodelled_subscripts.iter().map(|&node| self.evaluate(&mut evaluation, node));
+            let unmodelled =
+                body.unmodelled_subscripts.iter().map(|&node| self.evaluate(&mut evaluation, node));
             let unmodelled = unmodelled.collect_vec();
             let address = self.locate(write, &unmodelled);
             return self.write(value, &address);
@@ -160,7 +168,9 @@ impl<'a> Writer<'a> {
         match &body.nodes[id.0].kind {
             NodeKind::Outside(value) => *value,
             NodeKind::Index(expr) => self.in_lanes(&expr.compose(iterators), lanes),
-            NodeKind::Holds(condition) => self.truth_in_lanes(&condition.map(|it| it.compose(iterators)), lanes),
+            NodeKind::Holds(condition) => {
+                self.truth_in_lanes(&condition.map(|it| it.compose(iterators)), lanes)
+            }
             NodeKind::Load { access, unmodelled_subscripts } => match reads {
                 Reads::Registers(registers) => self.scope.registers[&registers[*access]],
                 Reads::Memory(accesses) => {
