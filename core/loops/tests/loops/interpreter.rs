@@ -1,0 +1,274 @@
+//! Runs a planned program on values that record how they were computed, and panics at whatever a host may not do.
+
+use std::collections::{BTreeMap, HashMap};
+use std::hash::{DefaultHasher, Hash, Hasher};
+
+use itertools::Itertools;
+use kiln_loops::{
+    Cell, Code, Formula, Instance, Lanes, Operator, Program, Range, Register, Threads, Variable,
+};
+use kiln_model::{Access, ArrayId, Condition, Expr, Lifetime, Origin, Scop, StatementId};
+use kiln_testing::brute_force::instances;
+
+type Address = (ArrayId, Vec<i64>);
+
+/// The program's own cells that a run has touched, with the last value of those that it has written.
+pub type Trace = BTreeMap<Address, Option<u64>>;
+
+const UNDEFINED: u64 = 0;
+
+fn hash(value: impl Hash) -> u64 {
+    let mut hasher = DefaultHasher::new();
+    value.hash(&mut hasher);
+    hasher.finish()
+}
+
+fn value(scop: &Scop, statement: StatementId, iterators: &[i64], reads: &[u64]) -> u64 {
+    if scop[statement].origin == Origin::Copy { reads[0] } else { hash((statement, iterators, reads)) }
+}
+
+/// A subscript that is not modelled has some small value.
+fn address(access: &Access, iterators: &[i64], mut evaluate: impl FnMut(&Expr) -> i64) -> Address {
+    let subscript = |it: &Option<Expr>| it.as_ref().map_or((hash(iterators) % 3) as i64, &mut evaluate);
+    (access.array, access.subscripts.iter().map(subscript).collect())
+}
+
+pub fn source(scop: &Scop, parameters: &[i64]) -> Trace {
+    let mut trace = Trace::new();
+    for instance in instances(scop, &scop.original, parameters) {
+        let iterators = &instance.iterators;
+        let at = |access| address(access, iterators, |expr| expr.evaluate(iterators, parameters));
+        let (writes, reads): (Vec<_>, Vec<_>) =
+            scop[instance.statement].accesses.iter().partition(|it| it.is_write());
+        let reads = reads
+            .into_iter()
+            .map(|it| trace.entry(at(it)).or_default().unwrap_or(hash(at(it))))
+            .collect_vec();
+        trace.insert(at(writes[0]), Some(value(scop, instance.statement, iterators, &reads)));
+    }
+    trace.retain(|(array, _), _| scop[*array].lifetime == Lifetime::Outside);
+    trace
+}
+
+pub fn planned(program: &Program, parameters: &[i64]) -> Trace {
+    let mut machine = Machine { program, parameters, ..Machine::new(program) };
+    program.shared.iter().for_each(|&array| _ = machine.buffers.insert(array, HashMap::new()));
+    machine.run(&program.code);
+    machine.trace.retain(|(array, _), _| program.scop[*array].lifetime == Lifetime::Outside);
+    machine.trace
+}
+
+struct Machine<'a> {
+    program: &'a Program,
+    parameters: &'a [i64],
+    counters: HashMap<usize, i64>,
+    dates: Vec<i64>,
+    registers: HashMap<Register, Vec<u64>>,
+    trace: Trace,
+    buffers: HashMap<ArrayId, HashMap<Vec<i64>, u64>>,
+    /// What the current iteration of a parallel loop has touched, and whether it wrote.
+    touched: Vec<(Address, bool)>,
+}
+
+impl<'a> Machine<'a> {
+    fn new(program: &'a Program) -> Machine<'a> {
+        let (counters, registers, trace, buffers, touched) = Default::default();
+        Machine {
+            program,
+            parameters: &[],
+            counters,
+            dates: vec![i64::MIN; 32],
+            registers,
+            trace,
+            buffers,
+            touched,
+        }
+    }
+
+    fn formula(&self, formula: &Formula) -> i64 {
+        let (operator, values) = match formula {
+            Formula::Affine(expr) => return expr.evaluate(&self.dates, self.parameters),
+            Formula::Counter(counter) => return self.counters[counter],
+            Formula::Apply(operator, operands) => {
+                (operator, operands.iter().map(|it| self.formula(it)).collect_vec())
+            }
+        };
+        match (operator, &values[..]) {
+            (Operator::And, all) => (!all.contains(&0)).into(),
+            (Operator::Or, all) => all.contains(&1).into(),
+            (Operator::Max, all) => *all.iter().max().unwrap(),
+            (Operator::Min, all) => *all.iter().min().unwrap(),
+            (Operator::Negate, [only]) => -only,
+            (Operator::Add, [left, right]) => left + right,
+            (Operator::Subtract, [left, right]) => left - right,
+            (Operator::Multiply, [left, right]) => left * right,
+            (Operator::Divide, [left, right]) if *right > 0 => left.div_euclid(*right),
+            (Operator::Modulo, [left, right]) if *right > 0 => left.rem_euclid(*right),
+            (Operator::Select, [test, then, otherwise]) => *if *test == 1 { then } else { otherwise },
+            (Operator::Equal, [left, right]) => (left == right).into(),
+            (Operator::LessOrEqual, [left, right]) => (left <= right).into(),
+            (Operator::Less, [left, right]) => (left < right).into(),
+            (Operator::GreaterOrEqual, [left, right]) => (left >= right).into(),
+            (Operator::Greater, [left, right]) => (left > right).into(),
+            _ => panic!("cannot evaluate {formula:?}"),
+        }
+    }
+
+    fn all(&self, exprs: &[Expr]) -> Vec<i64> {
+        exprs.iter().map(|expr| expr.evaluate(&self.dates, self.parameters)).collect()
+    }
+
+    fn values(&self, range: &Range) -> Vec<(Variable, i64)> {
+        let values = (self.formula(&range.first)..=self.formula(&range.last)).step_by(range.step as usize);
+        values.map(|value| (range.variable, value)).collect()
+    }
+
+    fn set(&mut self, (variable, value): (Variable, i64)) {
+        match variable {
+            Variable::Counter(counter) => _ = self.counters.insert(counter, value),
+            Variable::Date(depth) => self.dates[depth] = value,
+        }
+    }
+
+    /// Reads the cell, or writes `new` to it.
+    fn touch(&mut self, address: Address, new: Option<u64>) -> u64 {
+        self.touched.push((address.clone(), new.is_some()));
+        let Some(buffer) = self.program.buffers.iter().find(|buffer| buffer.array == address.0) else {
+            let cell = self.trace.entry(address.clone()).or_default();
+            *cell = new.or(*cell);
+            return cell.unwrap_or(hash(address));
+        };
+        for ((subscript, origin), extent) in address.1.iter().zip(&buffer.origin).zip(&buffer.extents) {
+            assert!(
+                (0..self.formula(extent)).contains(&(subscript - self.formula(origin))),
+                "{address:?} is outside"
+            );
+        }
+        let cell =
+            self.buffers.get_mut(&address.0).expect("it is allocated").entry(address.1).or_insert(UNDEFINED);
+        *cell = new.unwrap_or(*cell);
+        *cell
+    }
+
+    /// What `work` gives in each lane that `mask` lets through.
+    fn lanes(
+        &mut self,
+        lanes: Lanes,
+        mask: &Condition,
+        mut work: impl FnMut(&mut Self, usize) -> u64,
+    ) -> Vec<Option<u64>> {
+        let each = (0..lanes.count).map(|lane| {
+            self.dates[lanes.variable] = if lanes.count == 1 { i64::MIN } else { lane };
+            mask.holds(&self.dates, self.parameters).then(|| work(self, lane as usize))
+        });
+        each.collect()
+    }
+
+    fn lane(&self, register: Register, lane: usize) -> u64 {
+        let lanes = &self.registers[&register];
+        lanes[if lanes.len() == 1 { 0 } else { lane }]
+    }
+
+    fn cell(&self, cell: &Cell) -> Address {
+        (cell.array, self.all(&cell.subscripts))
+    }
+
+    fn run(&mut self, code: &Code) {
+        match code {
+            Code::Block(children) => children.iter().for_each(|child| self.run(child)),
+            Code::For { range, carried, body } => {
+                for value in self.values(range) {
+                    self.set(value);
+                    self.scoped(body, carried);
+                }
+            }
+            Code::Threads(threads) => self.threads(threads),
+            Code::If { condition, then, otherwise } => {
+                self.scoped(if self.formula(condition) == 1 { then } else { otherwise }, &[]);
+            }
+            Code::At { dates, body } => {
+                self.dates.fill(i64::MIN);
+                (0..dates.len()).for_each(|depth| self.dates[depth] = self.formula(&dates[depth]));
+                self.run(body);
+            }
+            Code::Load { register, cell, mask } => {
+                let lanes =
+                    self.lanes(cell.lanes, mask, |machine, _| machine.touch(machine.cell(cell), None));
+                self.registers
+                    .insert(*register, lanes.into_iter().map(|it| it.unwrap_or(UNDEFINED)).collect());
+            }
+            Code::Store { register, cell, mask } => {
+                assert_eq!(self.registers[register].len() as i64, cell.lanes.count);
+                self.lanes(cell.lanes, mask, |it, lane| {
+                    it.touch(it.cell(cell), Some(it.lane(*register, lane)))
+                });
+            }
+            Code::Compute { instance, lanes, registers, mask } => {
+                self.compute(instance, *lanes, registers, mask)
+            }
+            Code::Run { instance, accesses } => {
+                let iterators = self.all(&instance.iterators);
+                let at = |it: &Self, access| {
+                    address(access, &iterators, |expr| expr.evaluate(&it.dates, it.parameters))
+                };
+                let (writes, reads): (Vec<_>, Vec<_>) = accesses.iter().partition(|it| it.is_write());
+                let reads = reads.into_iter().map(|access| self.touch(at(self, access), None)).collect_vec();
+                self.touch(
+                    at(self, writes[0]),
+                    Some(value(&self.program.scop, instance.statement, &iterators, &reads)),
+                );
+            }
+        }
+    }
+
+    fn scoped(&mut self, code: &Code, carried: &[Register]) {
+        let mut outer = self.registers.clone();
+        self.run(code);
+        for register in carried {
+            let before = outer.insert(*register, self.registers[register].clone());
+            assert_eq!(
+                before.map(|it| it.len()),
+                Some(self.registers[register].len()),
+                "a register changes its type"
+            );
+        }
+        self.registers = outer;
+    }
+
+    fn compute(&mut self, instance: &Instance, lanes: Lanes, registers: &[Register], mask: &Condition) {
+        let scop = &self.program.scop;
+        let accesses = scop[instance.statement].accesses.iter().zip_eq(registers);
+        let (writes, reads): (Vec<_>, Vec<_>) = accesses.partition(|(access, _)| access.is_write());
+        let new = self.lanes(lanes, mask, |machine, lane| {
+            let reads = reads.iter().map(|(_, register)| machine.lane(**register, lane)).collect_vec();
+            value(scop, instance.statement, &machine.all(&instance.iterators), &reads)
+        });
+        let merged =
+            new.iter().enumerate().map(|(lane, new)| new.unwrap_or_else(|| self.lane(*writes[0].1, lane)));
+        self.registers.insert(*writes[0].1, merged.collect());
+    }
+
+    fn threads(&mut self, threads: &Threads) {
+        assert!(self.formula(&threads.grain) >= 1);
+        let mut before: HashMap<Address, bool> = HashMap::new();
+        for iteration in
+            threads.ranges.iter().map(|range| self.values(range)).multi_cartesian_product().collect_vec()
+        {
+            iteration.into_iter().for_each(|value| self.set(value));
+            self.buffers.extend(threads.private.iter().map(|&array| (array, HashMap::new())));
+            self.touched.clear();
+            self.scoped(&threads.body, &[]);
+            self.touched.retain(|((array, _), _)| !threads.private.contains(array));
+            for (address, writes) in &self.touched {
+                assert!(
+                    before.get(address).is_none_or(|wrote| !wrote && !writes),
+                    "threads race on {address:?}"
+                );
+            }
+            self.touched
+                .drain(..)
+                .for_each(|(address, writes)| *before.entry(address).or_default() |= writes);
+        }
+        self.buffers.retain(|array, _| !threads.private.contains(array));
+    }
+}
