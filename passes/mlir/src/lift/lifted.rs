@@ -2,13 +2,13 @@
 
 use kiln_model::{Condition, Expr, Scop};
 
-use crate::ir::{Operation, Type, Value};
+use crate::ir::{Attribute, Location, Operation, Type, Value};
 
 pub struct Lifted {
     pub scop: Scop,
     /// The region's operations, consecutive in one block. The first and the last are loops.
     pub operations: Vec<Operation>,
-    /// Those of `operations` that do not depend on the loops (constants, sizes, views, allocations), in order.
+    /// What does not depend on the loops (constants, sizes, views, allocations), at any depth, in order.
     /// They move in front of the generated code, so their results count as defined outside.
     pub hoisted: Vec<Operation>,
     /// Those of `operations` that free memory. They move behind the generated code.
@@ -21,6 +21,34 @@ pub struct Lifted {
     pub bodies: Vec<Body>,
     /// Values that the region defines and later code uses, each with the expression that gives it at the end.
     pub results: Vec<(Value, Body)>,
+    /// Where each statement is in the source, by `Origin::Source` number.
+    pub locations: Vec<Location>,
+    pub(super) _templates: Templates,
+}
+
+/// Operations that bodies apply although the program does not spell them out. They are in no block and have no
+/// operands: they serve only to be recreated.
+#[derive(Default)]
+pub(super) struct Templates(Vec<Operation>);
+
+impl Templates {
+    pub fn add(
+        &mut self,
+        name: &str,
+        location: Location,
+        ty: Type,
+        attributes: &[(&str, Attribute)],
+    ) -> Operation {
+        let operation = Operation::create(name, location, &[], &[ty], attributes, &[]);
+        self.0.push(operation);
+        operation
+    }
+}
+
+impl Drop for Templates {
+    fn drop(&mut self) {
+        self.0.drain(..).for_each(Operation::erase);
+    }
 }
 
 pub struct HostArray {

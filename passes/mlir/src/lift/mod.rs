@@ -1,5 +1,18 @@
 //! From loops in the IR to the model.
+//!
+//! `regions` picks runs of loops. `walk` evaluates one symbolically into a `trace`, `spill` finds the values that
+//! must wait in memory, and `assemble` cuts the trace into statements.
 
+mod assemble;
 mod lifted;
+mod limits;
+mod names;
+mod regions;
+mod spill;
+mod text;
+mod trace;
+mod walk;
+mod work;
 
 pub use lifted::{Body, HostArray, Lifted, Memory, Node, NodeId, NodeKind};
+pub use regions::{APPLIED, Function, Refusal, survey};

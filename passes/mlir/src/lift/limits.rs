@@ -1,0 +1,22 @@
+//! The bounds past which loops are left alone. `docs/usage.md` states them.
+
+/// Loops around one statement.
+pub const DEPTH: usize = 16;
+/// Loops and conditions around one statement.
+pub const NESTING: usize = 64;
+/// Operations in one region.
+pub const OPERATIONS: usize = 10_000;
+/// Operations in one chain, each using the one before.
+pub const CHAIN: usize = 1000;
+/// Statements in one nest.
+pub const STATEMENTS: usize = 256;
+/// A nest starts a new region rather than take its predecessor's past this many statements.
+pub const JOINED_STATEMENTS: usize = 32;
+/// Parameters of one region.
+pub const PARAMETERS: usize = 64;
+/// Convex parts of one statement's domain.
+pub const CASES: usize = 64;
+/// Terms of one bound or subscript.
+pub const TERMS: usize = 64;
+/// What isl may spend on lifting one region.
+pub const ISL_OPERATIONS: u64 = 20_000_000;

@@ -1,0 +1,142 @@
+//! Finds the longest runs of loops that can be modelled together.
+
+use std::collections::HashSet;
+
+use itertools::Itertools;
+use kiln_model::with_budget;
+
+use super::assemble::assemble;
+use super::names::Sources;
+use super::walk::{self, Obstacle, access_parts, viewed_memref};
+use super::{Lifted, limits};
+use crate::ir::{Block, Location, Operation, Value};
+
+/// Marks the operation that has replaced a region.
+pub const APPLIED: &str = "clay.applied";
+
+/// What one function holds, in the order of its text.
+pub struct Function {
+    pub name: String,
+    pub operation: Operation,
+    /// A region may use the results of earlier ones, so they are to be replaced from the last to the first.
+    pub regions: Vec<Lifted>,
+    pub refusals: Vec<Refusal>,
+}
+
+/// A loop that is in no region.
+pub struct Refusal {
+    pub location: Location,
+    pub reason: String,
+}
+
+/// Changes nothing.
+pub fn survey(module: Operation) -> Vec<Function> {
+    let mut sources = Sources::default();
+    let functions = module.walk().into_iter().filter(|operation| operation.name() == "func.func");
+    let function = |operation: Operation| {
+        let name = operation.attribute("sym_name").and_then(|name| name.as_string()).unwrap_or_default();
+        let function = Function { name, operation, regions: Vec::new(), refusals: Vec::new() };
+        let mut search = Search { function, sources: &mut sources, results: HashSet::new() };
+        operation.blocks().into_iter().for_each(|block| search.block(block, 0, false));
+        search.function
+    };
+    functions.filter(|function| !function.ancestors().any(is_for_a_device)).map(function).collect()
+}
+
+fn is_for_a_device(operation: Operation) -> bool {
+    operation.name().starts_with("gpu.")
+}
+
+fn is_affine_loop(operation: &Operation) -> bool {
+    matches!(operation.name(), "affine.for" | "affine.parallel")
+}
+
+struct Search<'a> {
+    function: Function,
+    sources: &'a mut Sources,
+    /// The results of the regions so far.
+    results: HashSet<Value>,
+}
+
+impl Search<'_> {
+    /// `explained` says that a loop of another dialect around the block has had its remark.
+    fn block(&mut self, block: Block, nesting: usize, explained: bool) {
+        let operations = block.operations();
+        let mut rest = &operations[..];
+        while let Some(&first) = rest.first() {
+            match is_affine_loop(&first).then(|| self.lift(&rest[..1])) {
+                Some(Ok(nest)) => {
+                    let region = self.extend(nest, rest);
+                    rest = &rest[region.operations.len()..];
+                    self.results.extend(region.results.iter().map(|result| result.0));
+                    self.function.regions.push(region);
+                    continue;
+                }
+                Some(Err(obstacle)) => self.refuse(first, obstacle),
+                None => {}
+            }
+            self.descend(first, nesting, explained);
+            rest = &rest[1..];
+        }
+    }
+
+    fn descend(&mut self, operation: Operation, nesting: usize, explained: bool) {
+        let (name, blocks) = (operation.name(), operation.blocks());
+        if blocks.is_empty()
+            || operation.is_isolated()
+            || is_for_a_device(operation)
+            || operation.attribute(APPLIED).is_some()
+        {
+            return;
+        }
+        let mut remark =
+            |reason| self.function.refusals.push(Refusal { location: operation.location(), reason });
+        if nesting == limits::NESTING {
+            return remark(format!("it is nested more than {} deep", limits::NESTING));
+        }
+        let is_linalg = name.starts_with("linalg.");
+        let is_loop = is_linalg || matches!(name, "scf.for" | "scf.while" | "scf.parallel" | "scf.forall");
+        if is_loop && !explained {
+            let advice = if is_linalg { "; `convert-linalg-to-affine-loops` makes one of it" } else { "" };
+            remark(format!("`{name}` is not an affine loop{advice}"));
+        }
+        blocks.into_iter().for_each(|block| self.block(block, nesting + 1, explained || is_loop));
+    }
+
+    /// Adds the following nests of `operations`, which starts with `region`, for as long as that works.
+    fn extend(&mut self, mut region: Lifted, operations: &[Operation]) -> Lifted {
+        while let Some(gap) = operations[region.operations.len()..].iter().position(is_affine_loop) {
+            let span = &operations[..=region.operations.len() + gap];
+            let (old, new) = span.split_at(region.operations.len());
+            match (!share_memory_through_views(old, new)).then(|| self.lift(span)) {
+                Some(Ok(longer)) if longer.bodies.len() <= limits::JOINED_STATEMENTS => region = longer,
+                _ => break,
+            }
+        }
+        region
+    }
+
+    fn lift(&mut self, span: &[Operation]) -> walk::Result<Lifted> {
+        with_budget(limits::ISL_OPERATIONS, || {
+            assemble(span, walk::trace(span, &self.results)?, self.sources)
+        })
+    }
+
+    fn refuse(&mut self, nest: Operation, obstacle: Obstacle) {
+        let elsewhere = obstacle.culprit.position().filter(|_| obstacle.culprit != nest.location());
+        let line = elsewhere.map_or(String::new(), |position| format!(" (line {})", position.line));
+        self.function.refusals.push(Refusal { location: nest.location(), reason: obstacle.reason + &line });
+    }
+}
+
+/// Whether one side writes a buffer that the other sees through another view. As one region, they would fail the
+/// overlap test on every run.
+fn share_memory_through_views(left: &[Operation], right: &[Operation]) -> bool {
+    let accesses = |span: &[Operation]| {
+        let parts = span.iter().flat_map(|operation| operation.walk()).filter_map(access_parts).unique();
+        parts.map(|(memref, writes)| (memref, viewed_memref(memref), writes)).collect_vec()
+    };
+    let (left, right) = (accesses(left), accesses(right));
+    let mut pairs = left.iter().cartesian_product(&right);
+    pairs.any(|(left, right)| left.0 != right.0 && left.1 == right.1 && (left.2 || right.2))
+}
