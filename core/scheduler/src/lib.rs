@@ -1,7 +1,15 @@
 //! Chooses a schedule and writes it as a script.
 
+mod affine;
+mod decision;
+mod distance;
+mod graph;
+mod linear;
 mod machine;
+mod region;
+mod shape;
 
+pub use decision::{Decision, Optimizer, schedule};
 pub use machine::Machine;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

@@ -1,0 +1,85 @@
+//! What all parts of the search share: the region, the answers that isl has given, and the budget.
+
+use std::cell::{Cell, RefCell};
+use std::collections::HashMap;
+use std::rc::Rc;
+
+use itertools::Itertools;
+use kiln_isl::Polyhedron;
+use kiln_model::{Piece, StatementId, with_budget};
+
+use super::farkas::{Generator, Pairs};
+use crate::Strategy;
+use crate::region::Region;
+
+/// The matrix entries that one search may hand to the solver. Past that, rows come from the source.
+const ENTRIES: usize = 2_000_000;
+const ENTRIES_PER_PROGRAM: usize = 150_000;
+/// The isl operations for one program, or for the generators of one dependence.
+const OPERATIONS_PER_CALL: u64 = 100_000;
+/// What finding the generators of a dependence is charged, and what a call that runs out of operations is.
+const FARKAS_COST: usize = 2_000;
+const FAILURE_COST: usize = ENTRIES / 4;
+
+type Generators = Option<Rc<[Generator]>>;
+
+pub struct Search<'a> {
+    pub region: &'a Region<'a>,
+    pub strategy: Strategy,
+    /// The source's one piece for each statement.
+    source: Vec<&'a Piece>,
+    generators: RefCell<HashMap<Rc<Pairs>, Generators>>,
+    budget: Cell<usize>,
+}
+
+impl<'a> Search<'a> {
+    /// `None` if the source order is itself split or tiled, and so gives no rows to fall back on.
+    pub fn new(region: &'a Region, strategy: Strategy) -> Option<Search<'a>> {
+        let only_piece = |statement| {
+            let piece = region.scop.original.pieces_of(statement).exactly_one().ok()?;
+            piece.dimensions.iter().all(|dimension| dimension.expr.is_affine()).then_some(piece)
+        };
+        Some(Search {
+            region,
+            strategy,
+            source: region.scop.statement_ids().map(only_piece).collect::<Option<_>>()?,
+            generators: RefCell::default(),
+            budget: Cell::new(ENTRIES),
+        })
+    }
+
+    pub fn source(&self, statement: StatementId) -> &'a Piece {
+        self.source[statement.0]
+    }
+
+    pub fn depth(&self, statement: StatementId) -> usize {
+        self.region.scop[statement].depth()
+    }
+
+    /// The number of source loops around all of these statements.
+    pub fn shared_loops(&self, statements: impl Iterator<Item = StatementId> + Clone) -> usize {
+        let Some(first) = statements.clone().next() else { return 0 };
+        statements.map(|other| self.source(first).shared_loops(self.source(other))).min().unwrap_or(0)
+    }
+
+    /// `None` if they are too costly to find.
+    pub fn generators(&self, pairs: &Rc<Pairs>) -> Generators {
+        let compute = || self.charged(FARKAS_COST, || pairs.generators(self.region.scop.parameters.len()).ok());
+        self.generators.borrow_mut().entry(pairs.clone()).or_insert_with(|| compute().map(Rc::from)).clone()
+    }
+
+    /// The least solution; `None` if there is none, or it is too costly to find.
+    pub fn solve(&self, program: &Polyhedron) -> Option<Vec<i64>> {
+        let entries = program.variables * (program.equalities.len() + program.inequalities.len());
+        (entries <= ENTRIES_PER_PROGRAM).then(|| self.charged(entries, || program.least_point().ok())?)?
+    }
+
+    fn charged<T>(&self, cost: usize, call: impl FnOnce() -> Option<T>) -> Option<T> {
+        self.budget.set(self.budget.get().checked_sub(cost)?);
+        let answer = with_budget(OPERATIONS_PER_CALL, call);
+        if answer.is_none() {
+            self.budget.set(self.budget.get().saturating_sub(FAILURE_COST));
+        }
+        answer
+    }
+}

@@ -1,0 +1,78 @@
+//! The sign of a dependence's distance in a loop: the question that the whole scheduler keeps asking.
+
+use std::cell::RefCell;
+use std::collections::HashMap;
+
+use kiln_model::{Constraint, Expr, Result, sets};
+
+/// The signs that a distance takes somewhere.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub struct Signs {
+    pub negative: bool,
+    pub zero: bool,
+    pub positive: bool,
+}
+
+impl Signs {
+    pub fn always_zero(self) -> bool {
+        !self.negative && !self.positive
+    }
+}
+
+/// Remembers isl's answers.
+#[derive(Default)]
+pub struct Distances {
+    emptiness: RefCell<HashMap<Vec<Constraint>, bool>>,
+}
+
+impl Distances {
+    /// `pairs` is taken to hold somewhere.
+    pub fn signs(&self, pairs: &[Constraint], distance: &Expr) -> Result<Signs> {
+        let distance = reduced(pairs, distance);
+        if let Some(constant) = distance.as_constant() {
+            return Ok(Signs { negative: constant < 0, zero: constant == 0, positive: constant > 0 });
+        }
+        let happens = |claim: Constraint| Ok(!self.is_empty([pairs, &[claim]].concat())?);
+        let negative = happens(Constraint::non_negative(-distance.clone() - 1))?;
+        let positive = happens(Constraint::non_negative(distance.clone() - 1))?;
+        Ok(Signs { negative, positive, zero: negative == positive || happens(Constraint::zero(distance))? })
+    }
+
+    /// The pairs at distance zero, if there are any.
+    pub fn tie(&self, mut pairs: Vec<Constraint>, distance: &Expr) -> Result<Option<Vec<Constraint>>> {
+        if let Some(constant) = reduced(&pairs, distance).as_constant() {
+            return Ok((constant == 0).then_some(pairs));
+        }
+        pairs.push(Constraint::zero(distance.clone()));
+        Ok((!self.is_empty(pairs.clone())?).then_some(pairs))
+    }
+
+    pub fn is_empty(&self, constraints: Vec<Constraint>) -> Result<bool> {
+        if let Some(&answer) = self.emptiness.borrow().get(&constraints) {
+            return Ok(answer);
+        }
+        let answer = sets::is_empty(&constraints)?;
+        self.emptiness.borrow_mut().insert(constraints, answer);
+        Ok(answer)
+    }
+}
+
+/// `expr`, less the terms that the equalities eliminate. Most distances come out constant, and isl is spared.
+fn reduced(constraints: &[Constraint], expr: &Expr) -> Expr {
+    let equalities = constraints.iter().filter(|constraint| constraint.is_equality);
+    let mut rows: Vec<Expr> = equalities.map(|constraint| constraint.expr.clone()).collect();
+    let mut rest = expr.clone();
+    while let Some(row) = rows.pop() {
+        let Some((pivot, sign)) = row.terms().iter().rfind(|term| term.1.abs() == 1) else { continue };
+        for other in rows.iter_mut().chain([&mut rest]) {
+            let factor = other.coefficient(pivot);
+            if factor != 0 {
+                *other = std::mem::take(other) - row.clone() * factor.saturating_mul(*sign);
+            }
+            if other.magnitude() > Expr::MAX_MAGNITUDE {
+                return expr.clone();
+            }
+        }
+    }
+    rest
+}

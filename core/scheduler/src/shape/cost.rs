@@ -1,0 +1,166 @@
+//! The cycles that a kernel takes, from its loads, stores, arithmetic, latency and registers.
+
+use std::collections::HashMap;
+
+use kiln_model::{ArrayId, Expr};
+
+use super::kernel::{Block, Kernel};
+use super::nest::Nest;
+use super::profile::{Profile, Touch, Walk};
+use crate::Machine;
+
+const LOADS_PER_CYCLE: f64 = 2.0;
+const OPERATIONS_PER_CYCLE: f64 = 2.0;
+/// Most vectors straddle two cache lines.
+const VECTOR_ACCESS: f64 = 1.5;
+/// The operations that put one lane into a vector, or take it out.
+const LANE_OPERATIONS: f64 = 2.0;
+const LATENCY: f64 = 4.0;
+const SLOW_LATENCY: f64 = 14.0;
+const SLOW_CYCLES: f64 = 4.0;
+const SLOW_CYCLES_PER_LANE: f64 = 1.25;
+/// No unit hides the others' work completely.
+const OVERLAP_LOSS: f64 = 0.15;
+const LOOP_START: f64 = 20.0;
+/// Jumping to another row, which is in a cache or else in memory.
+const CACHED_JUMP: f64 = 0.5;
+const MEMORY_JUMP: f64 = 12.0;
+/// The rows that the prefetchers can follow at once.
+const STREAMS: f64 = 16.0;
+/// Registers for intermediate results.
+const SPARE_REGISTERS: f64 = 2.0;
+/// The operations and accesses in the largest body, and the price of each copy in code.
+const LARGEST_BODY: f64 = 260.0;
+const COPY_PRICE: f64 = 0.002;
+/// How much slower a partial block runs than a full one.
+const EDGE_PRICE: f64 = 1.3;
+
+/// What one run of the body needs.
+#[derive(Default)]
+struct Body {
+    loads: f64,
+    stores: f64,
+    operations: f64,
+    slow_cycles: f64,
+    jumps: f64,
+    streams: f64,
+    /// Cycles spent once for each run of the innermost loop.
+    start: f64,
+    /// Registers for the cells that the innermost loop does not move.
+    resident: f64,
+    /// Registers for the operands that all copies share, and for those that all vectors share.
+    shared: [f64; 2],
+}
+
+/// For one instance of each piece; infinite if the kernel does not fit the registers.
+pub fn cycles(machine: &Machine, nest: &Nest, profiles: &[Profile], kernel: &Kernel) -> f64 {
+    let size = |block: Option<Block>| block.map_or(1.0, |block| block.size as f64);
+    let lanes = if kernel.vector.is_some() { kernel.lanes as f64 } else { 1.0 };
+    let copies = size(kernel.jam) * size(kernel.vector) / lanes;
+    let code: usize =
+        profiles.iter().map(|it| it.touches.len() + it.work.simple_operations + it.work.slow_operations).sum();
+    if copies > 1.0 && copies * code as f64 > LARGEST_BODY {
+        return f64::INFINITY;
+    }
+    let mut body = Body::default();
+    let mut seen = HashMap::new();
+    for profile in profiles {
+        body.operations += copies * profile.work.simple_operations as f64;
+        body.slow_cycles += copies * profile.work.slow_operations as f64 * SLOW_CYCLES.max(lanes * SLOW_CYCLES_PER_LANE);
+        profile.touches.iter().for_each(|touch| body.add(touch, kernel, &mut seen));
+    }
+    let registers = body.resident + body.shared[0].min(body.shared[1]) + SPARE_REGISTERS;
+    if copies > 1.0 && registers > machine.vector_registers as f64 {
+        return f64::INFINITY;
+    }
+
+    let units = [body.loads / LOADS_PER_CYCLE, body.stores, body.operations / OPERATIONS_PER_CYCLE, body.slow_cycles];
+    let busiest = units.into_iter().fold(latency(nest, profiles, kernel), f64::max);
+    let memory = body.jumps + (body.streams - STREAMS).max(0.0);
+    let trips = |index: usize| (profiles[0].loops[index].trips() as f64 / kernel.block(index) as f64).max(1.0);
+    let run = kernel.order.iter().rev().take(kernel.reductions.max(1)).map(|&index| trips(index)).product::<f64>();
+    let starts = (LOOP_START + body.start) / run + 1.0 / trips(kernel.inner());
+    let per_run = busiest + OVERLAP_LOSS * units.iter().sum::<f64>() + memory + starts + 0.5;
+    let waste: f64 = kernel.vector.iter().chain(&kernel.jam).map(|&block| waste(&profiles[0], block)).product();
+    per_run * waste * (1.0 + COPY_PRICE * copies) / (copies * lanes)
+}
+
+/// Whether each cell has been written, once it has been touched.
+type Seen = HashMap<(ArrayId, Vec<Expr>), bool>;
+
+impl Body {
+    fn add(&mut self, touch: &Touch, kernel: &Kernel, seen: &mut Seen) {
+        let walk = |block: Option<Block>| block.map_or(Walk::Still, |block| touch.walks[block.index]);
+        let (across, down, along) = (walk(kernel.vector), walk(kernel.jam), touch.walks[kernel.inner()]);
+        let lanes = kernel.lanes as f64;
+        let vectors = kernel.vector.filter(|_| across != Walk::Still).map_or(1.0, |block| block.size as f64 / lanes);
+        // The accesses and operations for one register, and the rows that it comes from.
+        let (accesses, operations, rows) = match across {
+            Walk::Still => (1.0, 0.0, 1.0),
+            Walk::Contiguous => (VECTOR_ACCESS, 0.0, 1.0),
+            Walk::Near => (lanes, lanes * LANE_OPERATIONS, 1.0),
+            Walk::Far => (lanes, lanes * LANE_OPERATIONS, lanes * vectors),
+        };
+        let jam = kernel.jam.filter(|_| down != Walk::Still);
+        for copy in 0..jam.map_or(1, |jam| jam.size) {
+            let offset = |subscript: usize| jam.map_or(0, |jam| copy * touch.strides[jam.index][subscript]);
+            let cell = touch.cell.iter().enumerate().map(|(index, subscript)| subscript.clone() + offset(index));
+            let key = (touch.array, cell.collect::<Vec<_>>());
+            let before = seen.get(&key).copied();
+            if before.is_some_and(|written| written || !touch.is_write) {
+                continue;
+            }
+            let row = |cell: &[Expr]| cell.split_last().map(|(_, row)| row.to_vec());
+            let is_new_row = !seen.keys().any(|(array, cell)| *array == key.0 && row(cell) == row(&key.1));
+            seen.insert(key, touch.is_write);
+            if along == Walk::Still {
+                self.start += vectors * (accesses + operations / OPERATIONS_PER_CYCLE);
+                self.resident += if before.is_none() { vectors } else { 0.0 };
+                continue;
+            }
+            *(if touch.is_write { &mut self.stores } else { &mut self.loads }) += vectors * accesses;
+            self.operations += vectors * operations;
+            match (across, down) {
+                (Walk::Still, Walk::Still) => {}
+                (_, Walk::Still) => self.shared[0] += vectors,
+                (Walk::Still, _) => self.shared[1] += 1.0,
+                _ => {}
+            }
+            match along {
+                _ if !is_new_row => {}
+                Walk::Far => self.jumps += rows * if touch.streams { MEMORY_JUMP } else { CACHED_JUMP },
+                _ if touch.streams => self.streams += rows,
+                _ => {}
+            }
+        }
+    }
+}
+
+/// The least time between two iterations of the innermost loop.
+fn latency(nest: &Nest, profiles: &[Profile], kernel: &Kernel) -> f64 {
+    if !kernel.has_recurrence(nest) {
+        return 0.0;
+    }
+    if kernel.reductions > 0 {
+        return LATENCY;
+    }
+    // Half of the simple operations are taken to lie on the chain, which also passes through memory.
+    let chain = |profile: &Profile| {
+        LATENCY * profile.work.simple_operations.div_ceil(2) as f64 + SLOW_LATENCY * profile.work.slow_operations as f64
+    };
+    LATENCY + profiles.iter().map(chain).fold(0.0, f64::max)
+}
+
+/// The time of all blocks of a loop, over that of as many iterations in full blocks.
+fn waste(profile: &Profile, block: Block) -> f64 {
+    let of_exactly = |trips: i64| {
+        let partial = if trips % block.size == 0 { 0.0 } else { EDGE_PRICE };
+        ((trips / block.size) as f64 + partial) * block.size as f64 / trips as f64
+    };
+    let details = &profile.loops[block.index];
+    let trips = details.extent.trips;
+    // Of unknown sizes, powers of two and their multiples are the likeliest.
+    let unknown = 1.0 + block.size as f64 / trips as f64 * if block.size.count_ones() == 1 { 0.5 } else { 0.75 };
+    let whole = if details.extent.known { of_exactly(trips) } else { unknown };
+    whole * details.tile.filter(|&tile| tile < trips).map_or(1.0, of_exactly)
+}

@@ -1,0 +1,139 @@
+//! Gives pieces loops of their own inside a tile.
+
+use itertools::Itertools;
+use kiln_clay::{Position, Step};
+use kiln_model::{Constraint, Expr, Piece, Result, sets};
+
+use super::nest::Nest;
+use super::profile::tile_of;
+use super::{Shaper, kernel};
+
+/// What one loop for two sets of pieces may cost, over two loops: it saves a pass, or even a buffer.
+const FUSION_ALLOWANCE: f64 = 1.15;
+const TEMPORARY_ALLOWANCE: f64 = 1.5;
+
+impl Shaper<'_> {
+    /// The sets of pieces that are to have loops of their own, in order.
+    pub(super) fn clusters(&self, nest: &Nest) -> Result<Vec<Vec<usize>>> {
+        let cycles = |chosen: &[usize]| {
+            let part = nest.only(chosen);
+            Ok(kernel::plan(&self.machine, &part, &self.profiles(&part)?).cycles)
+        };
+        let mut clusters: Vec<Vec<usize>> = Vec::new();
+        for next in nest.components() {
+            if let Some(last) = clusters.last_mut() {
+                let both = last.iter().chain(&next).copied().sorted().collect_vec();
+                let links = nest.edges.iter().filter(|edge| last.contains(&edge.source) && next.contains(&edge.target));
+                let allowance =
+                    if links.clone().any(|edge| edge.through_temporary) { TEMPORARY_ALLOWANCE } else { FUSION_ALLOWANCE };
+                // A vector load that overlaps a recent store stalls.
+                if nest.only(&both).is_perfect()
+                    && links.clone().all(|edge| edge.stays_in_iteration())
+                    && cycles(&both)? <= allowance * (cycles(last)? + cycles(&next)?)
+                {
+                    *last = both;
+                    continue;
+                }
+            }
+            clusters.push(next);
+        }
+        Ok(clusters)
+    }
+
+    /// Turns the nest into one for each cluster.
+    pub(super) fn distribute(&mut self, nest: &Nest, clusters: &[Vec<usize>]) -> Result<()> {
+        let mut at = nest.position(0);
+        for cluster in &clusters[..clusters.len() - 1] {
+            let part = nest.only(cluster);
+            let is_chosen =
+                |piece: &Piece| part.pieces.iter().any(|it| (it.statement, &it.conditions) == (piece.statement, &piece.conditions));
+            let names = part.pieces.iter().map(|piece| &self.region.scop[piece.statement].name).unique().join(", ");
+            self.split_off(&at, &is_chosen, &names)?;
+            at[nest.outer] += 1;
+        }
+        Ok(())
+    }
+
+    fn split_off(&mut self, at: &[usize], is_chosen: &dyn Fn(&Piece) -> bool, names: &str) -> Result<()> {
+        self.move_to_front(at, is_chosen, names)?;
+        let Some(last) = self.schedule.under(at).filter(|piece| is_chosen(piece)).last() else { return Ok(()) };
+        self.push(Step::Split { at: last.position.clone(), depth: at.len() }, format!("loops of its own for {names}"))
+    }
+
+    fn move_to_front(&mut self, at: &[usize], is_chosen: &dyn Fn(&Piece) -> bool, names: &str) -> Result<()> {
+        // A child is all chosen (0), mixed (1), or not chosen at all (2).
+        let ranks = |shaper: &Shaper| {
+            let rank = |child: Position| {
+                let mut pieces = shaper.schedule.under(&child);
+                usize::from(!pieces.clone().all(is_chosen)) + usize::from(!pieces.any(is_chosen))
+            };
+            (0..shaper.schedule.child_count(at)).map(|child| rank([at, &[child]].concat())).collect_vec()
+        };
+        let mixed = ranks(self).into_iter().positions(|rank| rank == 1).collect_vec();
+        for (number, &child) in mixed.iter().rev().enumerate() {
+            let child = [at, &[child]].concat();
+            match number {
+                0 => self.move_to_front(&child, is_chosen, names)?,
+                _ => self.split_off(&child, is_chosen, names)?,
+            }
+        }
+        let ranks = ranks(self);
+        if ranks.is_sorted() {
+            return Ok(());
+        }
+        let sorted = (0..ranks.len()).sorted_by_key(|&child| ranks[child]).collect_vec();
+        let order = (0..ranks.len()).sorted_by_key(|&place| sorted[place]).collect();
+        self.push(Step::Reorder { at: at.to_vec(), order }, format!("{names} can go first"))
+    }
+
+    /// In a factorization or a triangular solve, a reduction runs up to the diagonal. Its part before the current
+    /// tile uses finished values only, so splitting it there frees a plain product from the cycle.
+    /// Tells whether that worked; if not, nothing has changed.
+    pub(super) fn split_at_diagonal(&mut self, nest: &Nest) -> Result<bool> {
+        let before = self.clone();
+        for (index, piece) in nest.pieces.iter().enumerate().rev() {
+            let Some((tile, size)) = self.diagonal_tile(nest, index)? else { continue };
+            let mut time = vec![0; piece.depth()];
+            (time[tile], time[piece.depth() - 1]) = (-size, 1);
+            let at = piece.position[..piece.depth()].to_vec();
+            let step = Step::IndexSetSplit { at, time, rest: Constraint::non_negative(Expr::constant(0)) };
+            self.push(step, "sets apart the terms from the current tile; the others are final")?;
+        }
+        let split = if self.steps.len() > before.steps.len() { &self.nest(&nest.position(0))? } else { nest };
+        let is_free = |part: &Vec<usize>| part.len() == 1 && !split.pieces[part[0]].conditions.is_empty();
+        let has_worked = self.steps.len() > before.steps.len() && split.components().iter().any(is_free);
+        if !has_worked {
+            *self = before;
+        }
+        Ok(has_worked)
+    }
+
+    fn diagonal_tile(&self, nest: &Nest, index: usize) -> Result<Option<(usize, i64)>> {
+        Ok(self.diagonal(nest, index)?.and_then(|bound| tile_of(&nest.pieces[index], nest.outer + bound)))
+    }
+
+    /// The shared loop that most tightly bounds the piece's own innermost loop, if that is a reduction.
+    pub(super) fn diagonal(&self, nest: &Nest, index: usize) -> Result<Option<usize>> {
+        let piece = &nest.pieces[index];
+        let last = piece.depth() - 1;
+        let is_alone = self.schedule.under(&piece.position[..=last]).count() == 1;
+        let is_deeper = last >= nest.outer + nest.loops();
+        if !(is_alone && is_deeper && piece.conditions.is_empty() && self.profile(piece, last)?.reduces(0)) {
+            return Ok(None);
+        }
+        let mut tightest = None;
+        for bound in 0..nest.loops() {
+            let date = |index: usize| piece.dimensions[index].expr.clone();
+            let always = |low: usize, high: usize| {
+                let claim = Constraint::at_least(date(high), date(low));
+                let cases = self.region.scop[piece.statement].domain.cases.iter();
+                cases.map(|case| sets::implies(case, &claim)).process_results(|mut all| all.all(|holds| holds))
+            };
+            let is_tighter = tightest.map_or(Ok(true), |other| always(nest.outer + bound, nest.outer + other))?;
+            if is_tighter && always(last, nest.outer + bound)? {
+                tightest = Some(bound);
+            }
+        }
+        Ok(tightest)
+    }
+}

@@ -1,0 +1,125 @@
+//! Shapes the loops that one thread runs: down to perfect nests, and each of those into a kernel.
+
+use itertools::Itertools;
+use kiln_clay::{Position, Step};
+use kiln_model::Result;
+
+use super::Shaper;
+use super::kernel::{self, Kernel};
+use super::nest::Nest;
+use super::sizes::{Reuse, Sizes};
+
+impl Shaper<'_> {
+    pub(super) fn shape_for_one_thread(&mut self, at: &[usize]) -> Result<()> {
+        if self.is_settled(at) {
+            return self.each_child(at, Shaper::shape_for_one_thread);
+        }
+        let nest = self.nest(at)?;
+        let clusters = self.clusters(&nest)?;
+        if clusters.len() > 1 {
+            self.distribute(&nest, &clusters)?;
+            return self.each_sibling(at, clusters.len(), Shaper::shape_for_one_thread);
+        }
+        if !nest.is_perfect() {
+            if self.split_at_diagonal(&nest)? {
+                return self.shape_for_one_thread(at);
+            }
+            let carrier = (0..nest.band()).find(|&index| !nest.is_parallel(index)).unwrap_or(0);
+            return self.descend(&nest, carrier);
+        }
+        let kernel = kernel::plan(&self.machine, &nest, &self.profiles(&nest)?);
+        let first = kernel.order[0];
+        let is_staggered = (nest.edges.iter())
+            .any(|edge| edge.source != edge.target && edge.signs[first].zero && !edge.stays_in_iteration());
+        if is_staggered && first != kernel.inner() && kernel.block(first) == 1 {
+            return self.descend(&nest, first);
+        }
+        self.tile_product(&nest, &kernel)
+    }
+
+    /// Leaves the loop at `index` outermost and as it is: inside it, the cycle may fall apart.
+    fn descend(&mut self, nest: &Nest, index: usize) -> Result<()> {
+        let order = (0..=index).sorted_by_key(|&other| other != index).collect_vec();
+        self.permute(&nest.position(0), &order, "the loop that carries the cycle goes outside")?;
+        self.each_child(&nest.position(0), Shaper::shape_for_one_thread)
+    }
+
+    /// A product that has just got its own loops can have tiles in those that it did not share.
+    fn tile_product(&mut self, nest: &Nest, kernel: &Kernel) -> Result<()> {
+        let profile = self.profile(&nest.pieces[0], nest.outer)?;
+        let sizes = Sizes::new(&self.machine, &profile, kernel, nest.band());
+        let is_new = |&index: &usize| profile.loops[index].tile.is_none() && sizes.is_tiled(index);
+        let tiled = (0..nest.band()).filter(is_new).collect_vec();
+        if Reuse::of(&profile, kernel) != Reuse::Product || kernel.jam.is_none() || tiled.is_empty() {
+            return self.apply(nest, kernel);
+        }
+        let (at, order) = self.insert_tiles(nest, &tiled, &sizes.sizes, "operands are reused from the caches")?;
+        let order = order.into_iter().take(tiled.len()).chain(kernel.order.iter().map(|&index| point(&tiled, index)));
+        self.permute(&nest.position(0), &order.collect_vec(), &inner_reason(nest, kernel))?;
+        self.block(nest, kernel, &at)
+    }
+
+    pub(super) fn apply(&mut self, nest: &Nest, kernel: &Kernel) -> Result<()> {
+        self.permute(&nest.position(0), &kernel.order, &inner_reason(nest, kernel))?;
+        self.block(nest, kernel, &nest.position(0))
+    }
+
+    /// Jams and vectorizes the loops from `at` inwards, which are in the kernel's order.
+    fn block(&mut self, nest: &Nest, kernel: &Kernel, at: &[usize]) -> Result<()> {
+        let position = |index: usize| -> Position {
+            let inside = kernel.order.iter().take_while(|&&other| other != index).map(|_| 0);
+            at.iter().copied().chain(inside).collect()
+        };
+        if let Some(jam) = kernel.jam {
+            if kernel.needs_skew(nest) {
+                let (at, by_depth) = (position(kernel.inner()), position(jam.index).len());
+                let step = Step::Skew { depth: at.len(), at, by_depth, factor: -1 };
+                self.push(step, format!("each {} lags behind the one before, and need not wait for it", nest.name(jam.index)))?;
+            }
+            let reason = match kernel.vector {
+                Some(vector) if kernel.reductions > 0 => {
+                    format!("{} x {} accumulators in registers", jam.size, vector.size / kernel.lanes)
+                }
+                _ if kernel.has_recurrence(nest) => format!("{} independent chains hide the latency", jam.size),
+                _ => format!("{} iterations share their loads and stores", jam.size),
+            };
+            self.push(Step::UnrollJam { at: position(jam.index), factor: jam.size }, reason)?;
+        }
+        let Some(vector) = kernel.vector else { return Ok(()) };
+        let reason = match vector.size / kernel.lanes {
+            1 => format!("one vector of {}", kernel.lanes),
+            count => format!("{count} vectors of {}", kernel.lanes),
+        };
+        self.push(Step::Vectorize { at: position(vector.index), lanes: vector.size }, reason)
+    }
+
+    /// Tiles these loops. Gives where the point loops will start once the tile loops are outermost, and the
+    /// order of loops that puts them there.
+    pub(super) fn insert_tiles(
+        &mut self,
+        nest: &Nest,
+        tiled: &[usize],
+        sizes: &[i64],
+        reason: &str,
+    ) -> Result<(Position, Vec<usize>)> {
+        let first = tiled.iter().copied().min().unwrap_or(0);
+        let depths = tiled.iter().map(|&index| nest.depth(index)).collect();
+        let sizes = tiled.iter().map(|&index| sizes[index]).collect();
+        self.push(Step::Tile { at: nest.position(first), depths, sizes }, reason)?;
+        let points = [nest.position(0), vec![0; tiled.len()]].concat();
+        Ok((points, (first..first + tiled.len()).chain(0..first).collect()))
+    }
+}
+
+/// The number of a loop, after tile loops have gone in before the outermost of `tiled`.
+fn point(tiled: &[usize], index: usize) -> usize {
+    if tiled.iter().any(|&other| other <= index) { index + tiled.len() } else { index }
+}
+
+fn inner_reason(nest: &Nest, kernel: &Kernel) -> String {
+    let name = nest.name(kernel.inner());
+    match kernel.reductions {
+        0 => format!("{name} innermost walks along rows"),
+        _ => format!("{name} innermost keeps results in registers"),
+    }
+}

@@ -1,0 +1,137 @@
+//! Chooses the innermost loop of a perfect nest, its vector loop, and the loop to unroll and jam.
+
+use itertools::{Itertools, iproduct};
+use kiln_model::DependenceKind;
+
+use super::cost;
+use super::nest::{Edge, Nest};
+use super::profile::Profile;
+use crate::Machine;
+
+const JAM_FACTORS: [i64; 7] = [2, 3, 4, 5, 6, 8, 12];
+const VECTOR_COUNTS: [i64; 4] = [1, 2, 3, 4];
+/// Only this many of the innermost loops are tried in each role.
+const CANDIDATE_LOOPS: usize = 8;
+/// A plan must beat the loops as they are by this factor.
+const LEAST_GAIN: f64 = 1.1;
+
+/// A loop whose iterations are taken several at a time.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Block {
+    pub index: usize,
+    pub size: i64,
+}
+
+#[derive(Clone, Debug)]
+pub struct Kernel {
+    /// The nest's loops, outermost first.
+    pub order: Vec<usize>,
+    /// How many of the last loops keep updating the same cells.
+    pub reductions: usize,
+    pub vector: Option<Block>,
+    pub jam: Option<Block>,
+    /// The lanes of one register.
+    pub lanes: i64,
+    /// For one instance of each piece.
+    pub cycles: f64,
+}
+
+impl Kernel {
+    pub fn inner(&self) -> usize {
+        self.order[self.order.len() - 1]
+    }
+
+    /// How many iterations of the loop are taken at a time.
+    pub fn block(&self, index: usize) -> i64 {
+        self.vector.iter().chain(&self.jam).filter(|block| block.index == index).map(|block| block.size).product()
+    }
+
+    pub fn reduction_loops(&self) -> &[usize] {
+        &self.order[self.order.len() - self.reductions..]
+    }
+
+    /// Whether the copies would wait for each other in a recurrence, unless each lags behind the one before.
+    pub fn needs_skew(&self, nest: &Nest) -> bool {
+        let Some(jam) = self.jam else { return false };
+        let chains_copies = |edge: &Edge| self.may_tie(edge) && edge.signs[jam.index].positive;
+        self.reductions == 0 && self.has_recurrence(nest) && nest.band() == nest.loops() && nest.edges.iter().any(chains_copies)
+    }
+
+    /// Whether one iteration of the innermost loop needs a value from an earlier one.
+    pub fn has_recurrence(&self, nest: &Nest) -> bool {
+        let (inner, outer) = (self.inner(), &self.order[..self.order.len() - 1]);
+        nest.edges.iter().any(|edge| {
+            edge.kind == DependenceKind::Flow && edge.signs[inner].positive && outer.iter().all(|&at| edge.signs[at].zero)
+        })
+    }
+
+    /// Whether both ends may fall into one run of the body.
+    fn may_tie(&self, edge: &Edge) -> bool {
+        self.order.iter().all(|&index| edge.signs[index].zero || self.block(index) > 1)
+    }
+
+    /// A sufficient test, from the directions alone.
+    fn respects(&self, edge: &Edge) -> bool {
+        for &index in &self.order {
+            if edge.signs[index].negative {
+                return false;
+            }
+            if !edge.signs[index].zero && self.block(index) == 1 {
+                return true;
+            }
+        }
+        let moves = |block: Option<Block>| block.is_some_and(|block| edge.signs[block.index].positive);
+        if edge.source != edge.target {
+            // Each piece runs all of its copies and lanes before the next one starts.
+            return edge.source < edge.target || !(moves(self.vector) || moves(self.jam));
+        }
+        let in_one_copy = self.jam.is_none_or(|jam| edge.signs[jam.index].zero);
+        !(in_one_copy && moves(self.vector)) || edge.kind == DependenceKind::Anti
+    }
+}
+
+/// The cheapest legal plan. `profiles` has one entry for each piece of the nest, which is perfect.
+pub fn plan(machine: &Machine, nest: &Nest, profiles: &[Profile]) -> Kernel {
+    let count = nest.loops();
+    let widest = profiles.iter().map(|profile| profile.work.widest_bytes).max().unwrap_or(1).max(1);
+    let lanes = (machine.vector_bytes / widest).max(1) as i64;
+    let reduces = |index: usize| profiles.iter().all(|profile| profile.reduces(index));
+    let priced = |mut kernel: Kernel| {
+        kernel.reductions = kernel.order.iter().rev().take_while(|&&index| reduces(index) && kernel.block(index) == 1).count();
+        Kernel { cycles: cost::cycles(machine, nest, profiles, &kernel), ..kernel }
+    };
+    let plain = Kernel { order: (0..count).collect(), reductions: 0, vector: None, jam: None, lanes, cycles: 0.0 };
+    let plain = priced(plain);
+
+    let loops = count.saturating_sub(CANDIDATE_LOOPS)..count;
+    let blocks = |sizes: Vec<i64>, allowed: fn(&Profile) -> bool| {
+        let can_block = |&index: &usize| profiles.iter().all(|profile| allowed(profile) && profile.loops[index].dense);
+        let some = iproduct!(loops.clone().rev().filter(can_block), sizes).map(|(index, size)| Some(Block { index, size }));
+        [None].into_iter().chain(some).collect_vec()
+    };
+    let vector_sizes = VECTOR_COUNTS.iter().filter(|_| lanes > 1).map(|vectors| vectors * lanes).collect();
+    let (vectors, jams) = (blocks(vector_sizes, |it| it.vectorizes), blocks(JAM_FACTORS.into(), |it| it.jams));
+
+    let mut best = plain.clone();
+    for (inner, &vector, &jam) in iproduct!(loops.clone().rev(), &vectors, &jams) {
+        let is = |block: Option<Block>, index| block.is_some_and(|block| block.index == index);
+        if is(jam, inner) || jam.is_some_and(|jam| is(vector, jam.index)) {
+            continue;
+        }
+        let rank = |&index: &usize| match () {
+            _ if index == inner => 4,
+            _ if is(jam, index) => 2,
+            _ if is(vector, index) => 1,
+            _ if reduces(inner) && reduces(index) => 3,
+            _ => 0,
+        };
+        let kernel = Kernel { order: (0..count).sorted_by_key(rank).collect(), vector, jam, ..plain.clone() };
+        if nest.edges.iter().all(|edge| kernel.respects(edge)) {
+            let kernel = priced(kernel);
+            if kernel.cycles < best.cycles {
+                best = kernel;
+            }
+        }
+    }
+    if best.cycles * LEAST_GAIN < plain.cycles { best } else { plain }
+}

@@ -1,0 +1,137 @@
+//! Turns an affine schedule into a fast one: tiles, threads, unrolled copies and vectors.
+//! `docs/scheduler.md` has the cost model.
+
+mod cost;
+mod distribute;
+mod inner;
+mod kernel;
+mod nest;
+mod outer;
+mod profile;
+mod sizes;
+
+use std::rc::Rc;
+
+use itertools::Itertools;
+use kiln_clay::Step;
+use kiln_model::{Dimension, Mark, Piece, Result, Schedule, Undecided};
+
+use crate::region::Region;
+use crate::{Machine, Options, Strategy};
+use nest::Nest;
+use profile::{Extent, Profile};
+
+/// Steps that shape what lies at `at`, each with its reason, and the schedule that they lead to.
+pub fn shape(region: &Region, options: &Options, schedule: &Schedule, at: &[usize]) -> Result<(Vec<(Step, String)>, Schedule)> {
+    let extents = region.scop.statement_ids().map(|id| profile::extents(region, id)).try_collect()?;
+    let mut shaper =
+        Shaper { region, machine: options.machine, extents: Rc::new(extents), schedule: schedule.clone(), steps: Vec::new() };
+    let visit = match options.strategy {
+        Strategy::Locality => Shaper::shape_for_threads,
+        Strategy::SyncFree => Shaper::mark_outer_parallel_loops,
+    };
+    match at {
+        [] => shaper.each_child(at, visit)?,
+        _ => shaper.each_sibling(at, 1, visit)?,
+    }
+    Ok((shaper.steps, shaper.schedule))
+}
+
+#[derive(Clone)]
+struct Shaper<'a> {
+    region: &'a Region<'a>,
+    machine: Machine,
+    /// For each iterator of each statement.
+    extents: Rc<Vec<Vec<Extent>>>,
+    schedule: Schedule,
+    steps: Vec<(Step, String)>,
+}
+
+fn has_marks(dimensions: &[Dimension]) -> bool {
+    dimensions.iter().any(|dimension| dimension.mark != Mark::Sequential)
+}
+
+impl Shaper<'_> {
+    fn push(&mut self, step: Step, reason: impl Into<String>) -> Result<()> {
+        step.apply(self.region.scop, &mut self.schedule).map_err(|error| Undecided::Failed(error.to_string()))?;
+        self.steps.push((step, reason.into()));
+        Ok(())
+    }
+
+    fn nest(&self, at: &[usize]) -> Result<Nest> {
+        Nest::at(self.region, &self.schedule, at)
+    }
+
+    fn profile(&self, piece: &Piece, outer: usize) -> Result<Profile> {
+        Profile::of(self.region, piece, outer, &self.extents[piece.statement.0])
+    }
+
+    fn profiles(&self, nest: &Nest) -> Result<Vec<Profile>> {
+        nest.pieces.iter().map(|piece| self.profile(piece, nest.outer)).collect()
+    }
+
+    /// Whether the loop must stay as it is: a script has already divided it, or marked it or a loop inside.
+    fn is_settled(&self, at: &[usize]) -> bool {
+        self.schedule.under(at).any(|piece| {
+            let inside = &piece.dimensions[at.len() - 1..];
+            has_marks(inside) || inside.iter().any(|dimension| !dimension.expr.is_affine())
+        })
+    }
+
+    /// Whether this loop or one around it is parallel.
+    fn is_threaded(&self, at: &[usize]) -> bool {
+        let mut around = self.schedule.under(at).take(1).flat_map(|piece| &piece.dimensions[..at.len()]);
+        around.any(|dimension| dimension.mark == Mark::Parallel)
+    }
+
+    fn each_child(&mut self, at: &[usize], visit: fn(&mut Self, &[usize]) -> Result<()>) -> Result<()> {
+        self.each_sibling(&[at, &[0]].concat(), self.schedule.child_count(at), visit)
+    }
+
+    /// Visits the loops among `count` siblings from `first` on. A visit may turn one into several.
+    fn each_sibling(&mut self, first: &[usize], count: usize, visit: fn(&mut Self, &[usize]) -> Result<()>) -> Result<()> {
+        let (mut at, level) = (first.to_vec(), first.len() - 1);
+        for _ in 0..count {
+            let before = self.schedule.child_count(&at[..level]);
+            if self.schedule.is_loop(&at) {
+                visit(self, &at)?;
+            }
+            at[level] += 1 + self.schedule.child_count(&at[..level]) - before;
+        }
+        Ok(())
+    }
+
+    /// Puts the perfectly nested loops from `at` inwards into this order.
+    fn permute(&mut self, at: &[usize], order: &[usize], reason: &str) -> Result<()> {
+        let mut current = (0..order.len()).collect_vec();
+        for (place, wanted) in order.iter().enumerate().rev() {
+            let Some(found) = current[..place].iter().position(|index| index == wanted) else { continue };
+            current.swap(found, place);
+            let inner = [at, &vec![0; place]].concat();
+            let step = Step::Interchange { depth: at.len() + found, other_depth: inner.len(), at: inner };
+            self.push(step, reason)?;
+        }
+        Ok(())
+    }
+
+    /// Marks this many perfectly nested loops.
+    fn parallelize(&mut self, at: &[usize], count: usize) -> Result<()> {
+        for inside in 0..count {
+            let reason = if inside == 0 { "no iteration needs another" } else { "more tasks for the threads" };
+            self.push(Step::Parallelize { at: [at, &vec![0; inside]].concat() }, reason)?;
+        }
+        Ok(())
+    }
+
+    fn mark_outer_parallel_loops(&mut self, at: &[usize]) -> Result<()> {
+        if self.is_threaded(at) {
+            return Ok(());
+        }
+        let nest = self.nest(at)?;
+        let is_free = |index: usize| nest.is_parallel(index) && !has_marks(&nest.pieces[0].dimensions[nest.outer + index..][..1]);
+        match (0..nest.loops()).take_while(|&index| is_free(index)).count() {
+            0 => self.each_child(at, Shaper::mark_outer_parallel_loops),
+            count => self.parallelize(at, count),
+        }
+    }
+}

@@ -1,0 +1,169 @@
+//! Shapes the outer loops: tiles for the caches, and a loop for the threads.
+
+use itertools::Itertools;
+use kiln_clay::Step;
+use kiln_model::Result;
+
+use super::Shaper;
+use super::kernel::{self, Kernel};
+use super::nest::Nest;
+use super::profile::Profile;
+use super::sizes::{Reuse, Sizes};
+
+/// Fewer instances than this are done before threads have started.
+const LEAST_FOR_THREADS: f64 = 30_000.0;
+/// Iterations of parallel loops that keep threads evenly loaded.
+const ITERATIONS: i64 = 256;
+/// The tiles of a loop that bounds a reduction. What lies in the tile on the diagonal runs slowly.
+const DIAGONAL: i64 = 32;
+const SOLVE: i64 = 8;
+/// The tiles of a wavefront that reuses nothing: rows, and cells of each.
+const FRONT: [i64; 2] = [64, 256];
+
+/// The piece that takes the most time, or all of them where they will form one kernel.
+struct Heaviest {
+    nest: Nest,
+    profile: Profile,
+    kernel: Kernel,
+}
+
+impl Shaper<'_> {
+    pub(super) fn shape_for_threads(&mut self, at: &[usize]) -> Result<()> {
+        if self.is_threaded(at) {
+            return self.shape_for_one_thread(at);
+        }
+        let nest = self.nest(at)?;
+        if self.is_settled(at) {
+            let is_unmarked = self.schedule.under(at).all(|piece| !super::has_marks(&piece.dimensions[nest.outer..]));
+            if is_unmarked && nest.is_parallel(0) {
+                self.parallelize(at, 1)?;
+            }
+            return self.each_child(at, Shaper::shape_for_threads);
+        }
+        let heaviest = self.heaviest(&nest)?;
+        // A single loop is not worth threads if it runs many times over, or if deeper nests take the time.
+        let is_minor = heaviest.profile.loops.len() == 1 && self.region.scop.statements.iter().any(|it| it.depth() > 1);
+        if is_minor || heaviest.profile.instances() < LEAST_FOR_THREADS {
+            return self.shape_for_one_thread(at);
+        }
+        let is_long = |index: usize| heaviest.profile.loops[index].trips() > 1;
+        let parallel = (0..nest.band()).filter(|&index| nest.is_parallel(index) && is_long(index)).collect_vec();
+        if !parallel.is_empty() {
+            self.share_parallel_loops(&nest, &heaviest, &parallel)
+        } else if (0..nest.band()).filter(|&index| is_long(index)).count() > 1 {
+            self.wavefront(&nest, &heaviest)
+        } else if nest.is_perfect() && (1..nest.loops()).all(|index| !self.is_parallel_inside(&nest, index)) {
+            self.shape_for_one_thread(at)
+        } else if self.block_solve(&nest, &heaviest)? {
+            self.shape_for_one_thread(&[at, &[0]].concat())
+        } else {
+            self.each_child(at, Shaper::shape_for_threads)
+        }
+    }
+
+    fn is_parallel_inside(&self, nest: &Nest, index: usize) -> bool {
+        nest.edges.iter().all(|edge| !edge.signs[0].zero || edge.signs[index].always_zero())
+    }
+
+    fn heaviest(&self, nest: &Nest) -> Result<Heaviest> {
+        let weight = |profile: &Profile| {
+            profile.instances() * (profile.touches.len() + profile.work.simple_operations) as f64
+        };
+        let weights = self.profiles(nest)?.iter().map(weight).collect_vec();
+        let index = weights.iter().position_min_by(|left, right| right.total_cmp(left)).unwrap_or(0);
+        let clusters = self.clusters(nest)?;
+        let cluster = clusters.iter().find(|cluster| cluster.contains(&index)).map(|cluster| nest.only(cluster));
+        let part = cluster.filter(Nest::is_perfect).unwrap_or_else(|| nest.only(&[index]));
+        let kernel = kernel::plan(&self.machine, &part, &self.profiles(&part)?);
+        Ok(Heaviest { profile: self.profile(&nest.pieces[index], nest.outer)?, kernel, nest: part })
+    }
+
+    /// Loops that the heaviest piece does not share can get tiles later, unless a cycle ties it to others.
+    fn sizes<'a>(&self, nest: &Nest, heaviest: &'a Heaviest) -> Result<Sizes<'a>> {
+        let bounds: Vec<usize> = (0..nest.pieces.len()).filter_map(|it| self.diagonal(nest, it).transpose()).try_collect()?;
+        let is_tied = nest.components().iter().any(|part| {
+            part.len() > heaviest.nest.pieces.len() && part.iter().any(|&it| nest.pieces[it] == heaviest.nest.pieces[0])
+        });
+        let tileable = if is_tied && bounds.is_empty() { nest.band() } else { heaviest.nest.band() };
+        let mut sizes = Sizes::new(&self.machine, &heaviest.profile, &heaviest.kernel, tileable);
+        bounds.into_iter().filter(|_| is_tied).for_each(|bound| sizes.limit(bound, DIAGONAL));
+        Ok(sizes)
+    }
+
+    fn share_parallel_loops(&mut self, nest: &Nest, heaviest: &Heaviest, parallel: &[usize]) -> Result<()> {
+        let Heaviest { profile, kernel, .. } = heaviest;
+        let mut sizes = self.sizes(nest, heaviest)?;
+        let is_one_kernel = heaviest.nest.pieces.len() == nest.pieces.len() && nest.is_perfect();
+        let leading = kernel.order.iter().take_while(|&index| parallel.contains(index) && *index != kernel.inner());
+        let leading = leading.copied().collect_vec();
+        if is_one_kernel && !leading.is_empty() && (0..nest.band()).all(|index| !sizes.is_tiled(index)) {
+            self.apply(nest, kernel)?;
+            let iterations = leading.iter().scan(1_i64, |all, &index| {
+                Some(std::mem::replace(all, all.saturating_mul(profile.loops[index].trips() / kernel.block(index))))
+            });
+            return self.parallelize(&nest.position(0), iterations.take_while(|&outside| outside < ITERATIONS).count());
+        }
+        if !is_one_kernel {
+            // What one piece leaves for the next should still be in the cache.
+            sizes.fit(&self.machine, parallel);
+        }
+        sizes.share_out(parallel);
+        let (shared, others): (Vec<usize>, Vec<usize>) =
+            (0..nest.band()).filter(|&index| sizes.is_tiled(index)).partition(|index| parallel.contains(index));
+        if shared.is_empty() {
+            return self.shape_for_one_thread(&nest.position(0));
+        }
+        let points = self.tile(nest, heaviest, &[&shared[..], &others].concat(), &sizes.sizes)?;
+        self.parallelize(&nest.position(0), shared.len())?;
+        self.shape_for_one_thread(&points)
+    }
+
+    /// No loop is parallel, but the tiles on one diagonal of the first two are independent.
+    fn wavefront(&mut self, nest: &Nest, heaviest: &Heaviest) -> Result<()> {
+        let mut sizes = self.sizes(nest, heaviest)?;
+        let front = (0..nest.band()).filter(|&index| heaviest.profile.loops[index].trips() > 1).take(2);
+        for index in front {
+            let is_inner = index == heaviest.kernel.inner();
+            if !sizes.is_tiled(index) && (!is_inner || heaviest.profile.loops[index].trips() > FRONT[1]) {
+                sizes.limit(index, FRONT[usize::from(is_inner)]);
+            }
+        }
+        let tiled = (0..nest.band()).filter(|&index| sizes.is_tiled(index)).collect_vec();
+        if tiled.len() < 2 {
+            return self.shape_for_one_thread(&nest.position(0));
+        }
+        let points = self.tile(nest, heaviest, &tiled, &sizes.sizes)?;
+        self.shape_for_one_thread(&points)?;
+        let (at, depth) = (nest.position(0), nest.depth(0));
+        let skew = Step::Skew { at: at.clone(), depth, by_depth: depth + 1, factor: -1 };
+        self.push(skew, "a wavefront: no tile on a diagonal needs another")?;
+        self.parallelize(&[&at[..], &[0]].concat(), 1)
+    }
+
+    /// Runs a triangular solve a few rows at a time. Tells whether the nest is one; if not, nothing has changed.
+    fn block_solve(&mut self, nest: &Nest, heaviest: &Heaviest) -> Result<bool> {
+        if heaviest.profile.loops.len() != 2 || heaviest.kernel.reductions != 1 {
+            return Ok(false);
+        }
+        let before = self.clone();
+        let (points, _) = self.insert_tiles(nest, &[0], &[SOLVE], "a few rows at a time")?;
+        let has_worked = self.split_at_diagonal(&self.nest(&points)?)?;
+        if !has_worked {
+            *self = before;
+        }
+        Ok(has_worked)
+    }
+
+    /// Gives where the point loops start.
+    fn tile(&mut self, nest: &Nest, heaviest: &Heaviest, tiled: &[usize], sizes: &[i64]) -> Result<Vec<usize>> {
+        let reason = match Reuse::of(&heaviest.profile, &heaviest.kernel) {
+            Reuse::Product => "operands are reused from the caches",
+            Reuse::Sweeps => "a tile stays in L2 from one sweep to the next",
+            Reuse::Lines => "whole cache lines are used in both directions",
+            Reuse::None => "a task for each thread",
+        };
+        let (points, order) = self.insert_tiles(nest, tiled, sizes, reason)?;
+        self.permute(&nest.position(0), &order, "tile loops go outside")?;
+        Ok(points)
+    }
+}

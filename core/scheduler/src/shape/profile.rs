@@ -1,0 +1,227 @@
+//! How one piece moves through memory as each of its loops advances, and how long those loops are.
+
+use itertools::Itertools;
+use kiln_model::{ArrayId, Atom, Constraint, Expr, Piece, Result, Site, StatementId, Work, sets};
+
+use crate::affine::pivot;
+use crate::linear::{Span, Vector, dot};
+use crate::region::Region;
+
+/// The stride of a subscript that does not move evenly.
+const IRREGULAR: i64 = 1 << 20;
+/// Where sizes are known only at run time, the largest array is taken to have this many cells.
+const TYPICAL_CELLS: f64 = 4e6;
+/// And a loop that slides a window over an image to be this long.
+const TYPICAL_WINDOW: i64 = 3;
+/// Loops up to this long give too little reuse to plan for.
+const SHORT_LOOP: i64 = 8;
+
+#[derive(Clone, Copy, Debug)]
+pub struct Extent {
+    pub trips: i64,
+    /// Whether `trips` is a bound from the domain, not a guess.
+    pub known: bool,
+}
+
+#[derive(Clone, Copy, Debug)]
+pub struct Loop {
+    pub extent: Extent,
+    pub tile: Option<i64>,
+    /// Whether the piece has an instance in every iteration.
+    pub dense: bool,
+}
+
+impl Loop {
+    pub fn trips(&self) -> i64 {
+        self.extent.trips.min(self.tile.unwrap_or(i64::MAX))
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Walk {
+    Still,
+    /// To the next or the previous cell.
+    Contiguous,
+    /// A few cells along the row.
+    Near,
+    Far,
+}
+
+pub struct Touch {
+    pub array: ArrayId,
+    pub is_write: bool,
+    pub bytes: i64,
+    pub cell: Vec<Expr>,
+    /// For each loop, the change in each subscript.
+    pub strides: Vec<Vector>,
+    pub walks: Vec<Walk>,
+    /// Whether the loops come back to no cell, so that it is read from memory as they go.
+    pub streams: bool,
+}
+
+impl Touch {
+    /// The bytes of the cache lines touched if each loop runs so many times.
+    pub fn footprint(&self, trips: &[i64]) -> f64 {
+        let span = |subscript: usize| {
+            let reach = |(strides, &trips): (&Vector, &i64)| strides[subscript].abs().min(2) as f64 * (trips - 1) as f64;
+            1.0 + self.strides.iter().zip(trips).map(reach).sum::<f64>()
+        };
+        let Some(last) = self.cell.len().checked_sub(1) else { return 0.0 };
+        (0..last).map(span).product::<f64>() * (span(last) * self.bytes as f64).max(64.0)
+    }
+}
+
+pub struct Profile {
+    pub loops: Vec<Loop>,
+    pub touches: Vec<Touch>,
+    pub work: Work,
+    /// Whether copies of the piece may be put side by side.
+    pub jams: bool,
+    pub vectorizes: bool,
+}
+
+impl Profile {
+    /// For the loops of the piece past the first `outer`. `extents` has one entry for each iterator.
+    pub fn of(region: &Region, piece: &Piece, outer: usize, extents: &[Extent]) -> Result<Profile> {
+        let statement = &region.scop[piece.statement];
+        let directions: Vec<_> =
+            (outer..piece.depth()).map(|index| direction(piece, index, statement.depth())).try_collect()?;
+        let describe = |(index, direction): (usize, &Option<Vector>)| {
+            let date = &piece.dimensions[outer + index].expr;
+            let moving = direction.as_ref().map(|direction| {
+                let own = pivot(date).filter(|&iterator| direction[iterator] != 0);
+                (own.or(direction.iter().position(|&step| step != 0)).unwrap_or(0), direction)
+            });
+            Loop {
+                extent: moving.map_or(Extent { trips: 1, known: true }, |(iterator, _)| extents[iterator]),
+                tile: tile_of(piece, outer + index).map(|(_, size)| size),
+                dense: moving.is_some_and(|(_, it)| dot(it, &date.iterator_coefficients(statement.depth())) == 1),
+            }
+        };
+        let loops = directions.iter().enumerate().map(describe).collect_vec();
+        let touches = region.sites(piece.statement).map(|site| touch(region, site, &directions, &loops));
+        let jams = statement.domain.cases.len() == 1 && statement.domain.constraints().all(|it| it.expr.is_affine());
+        let is_modelled = statement.accesses.iter().all(|it| !it.conditional && it.exact_subscripts().is_some());
+        Ok(Profile {
+            touches: touches.try_collect()?,
+            loops,
+            work: statement.work,
+            jams,
+            vectorizes: jams && is_modelled && statement.work.vectorizable,
+        })
+    }
+
+    pub fn instances(&self) -> f64 {
+        self.loops.iter().map(|it| it.trips() as f64).product()
+    }
+
+    /// Whether the loop keeps updating the same cell.
+    pub fn reduces(&self, index: usize) -> bool {
+        self.touches.iter().filter(|touch| touch.is_write).all(|touch| touch.walks[index] == Walk::Still)
+    }
+
+    pub fn streams(&self) -> bool {
+        self.touches.iter().any(|touch| touch.streams)
+    }
+}
+
+/// The index of the innermost loop that counts tiles of the loop at `index`, and their size.
+pub fn tile_of(piece: &Piece, index: usize) -> Option<(usize, i64)> {
+    let date = &piece.dimensions[index].expr;
+    let size = |(atom, _): &(Atom, i64)| match atom {
+        Atom::Floor(inner, size) if **inner == *date => Some(*size),
+        _ => None,
+    };
+    (0..index).rev().find_map(|tile| Some((tile, piece.dimensions[tile].expr.terms().iter().find_map(size)?)))
+}
+
+/// The change in the iterators when one loop advances and the others stand still; `None` if it cannot.
+fn direction(piece: &Piece, index: usize, iterators: usize) -> Result<Option<Vector>> {
+    let row = |index: usize| piece.dimensions[index].expr.iterator_coefficients(iterators);
+    let others = (0..piece.depth()).filter(|&other| other != index && piece.dimensions[other].expr.is_affine());
+    let span = Span::empty(iterators).with(others.map(row))?;
+    let forward = |normal: &Vector| match dot(normal, &row(index)).signum() as i64 {
+        0 => None,
+        sign => Some(normal.iter().map(|step| step * sign).collect()),
+    };
+    Ok(span.normals().iter().find_map(forward))
+}
+
+fn touch(region: &Region, site: Site, directions: &[Option<Vector>], loops: &[Loop]) -> Result<Touch> {
+    let (access, cell) = (site.of(region.scop), region.cell(site));
+    let array = &region.scop[access.array];
+    let stride = |subscript: &Option<Expr>, direction: &Vector| {
+        let Some(subscript) = subscript else { return IRREGULAR };
+        let moves = |atom: &Atom| matches!(atom, Atom::Iterator(index) if direction[*index] != 0);
+        match subscript.mentions(&|atom| matches!(atom, Atom::Floor(inner, _) if inner.mentions(&moves))) {
+            true => IRREGULAR,
+            false => dot(direction, &subscript.iterator_coefficients(direction.len()))
+                .clamp(-i128::from(IRREGULAR), IRREGULAR.into()) as i64,
+        }
+    };
+    let along = |direction: &Option<Vector>| {
+        cell.iter().map(|subscript| direction.as_ref().map_or(0, |it| stride(subscript, it))).collect_vec()
+    };
+    let strides = directions.iter().map(along).collect_vec();
+    // The copies of a scalar lie wherever the schedule wants them.
+    let is_scalar = array.extents.is_empty();
+    let walk = |strides: &Vector| match strides.split_last() {
+        _ if strides.iter().all(|&stride| stride == 0) => Walk::Still,
+        _ if is_scalar => Walk::Contiguous,
+        Some((last, rest)) if array.contiguous && rest.iter().all(|&stride| stride == 0) => match last.abs() {
+            1 => Walk::Contiguous,
+            2..=4 => Walk::Near,
+            _ => Walk::Far,
+        },
+        _ => Walk::Far,
+    };
+    let long = strides.iter().zip(loops).filter(|(_, it)| it.trips() > SHORT_LOOP).map(|(it, _)| it.clone()).collect_vec();
+    let rank = Span::empty(cell.len()).with(long.clone()).map_or(cell.len(), |span| cell.len() - span.missing());
+    Ok(Touch {
+        array: access.array,
+        is_write: access.is_write(),
+        bytes: array.element_bytes as i64,
+        cell: cell.iter().map(|subscript| subscript.clone().unwrap_or_default()).collect(),
+        walks: strides.iter().map(walk).collect(),
+        streams: !is_scalar && rank == long.len(),
+        strides,
+    })
+}
+
+/// How far each iterator of a statement can run while the others stand still.
+pub fn extents(region: &Region, id: StatementId) -> Result<Vec<Extent>> {
+    let (statement, context) = (&region.scop[id], &region.scop.context);
+    let extent = |iterator: usize| {
+        let moved = Expr::iterator(statement.depth());
+        let mut longest = Some(0);
+        for case in &statement.domain.and(context).cases {
+            let again = case.iter().filter(|it| it.expr.uses_iterator(iterator));
+            let again = again.map(|it| it.map(|expr| expr.replace_iterator(iterator, &moved)));
+            let both: Vec<Constraint> = case.iter().cloned().chain(again).collect();
+            let (_, most) = sets::extremes(&both, &(moved.clone() - Expr::iterator(iterator)))?;
+            longest = longest.zip(most).map(|(longest, most)| most.max(longest));
+        }
+        Ok(match longest.filter(|&longest| longest < i64::from(i32::MAX) / 2) {
+            Some(longest) => Extent { trips: longest + 1, known: true },
+            None => Extent { trips: guess(region, id, iterator), known: false },
+        })
+    };
+    (0..statement.depth()).map(extent).collect()
+}
+
+/// The more dimensions an array has, the shorter each is.
+fn guess(region: &Region, id: StatementId, iterator: usize) -> i64 {
+    let accesses = &region.scop[id].accesses;
+    let uses = |subscript: &Option<Expr>| subscript.as_ref().is_some_and(|it| it.uses_iterator(iterator));
+    let slides = |subscript: &Option<Expr>| {
+        uses(subscript) && subscript.iter().flat_map(Expr::terms).filter(|term| matches!(term.0, Atom::Iterator(_))).count() > 1
+    };
+    let picks_result = region.sites(id).any(|site| site.of(region.scop).is_write() && region.cell(site).iter().any(uses));
+    if !picks_result && accesses.iter().any(|it| it.subscripts.len() > 1 && it.subscripts.iter().any(slides)) {
+        return TYPICAL_WINDOW;
+    }
+    let ranks = accesses.iter().filter(|access| access.subscripts.iter().any(uses)).map(|it| it.subscripts.len());
+    let rank = ranks.max().unwrap_or(2).max(region.scop[id].depth().min(2)).max(1);
+    // Found by counting, since the last bits of a root differ between maths libraries.
+    (0..).map(|power| 1_i64 << power).find(|&side| (0..rank).map(|_| side as f64).product::<f64>() >= TYPICAL_CELLS).unwrap_or(1)
+}

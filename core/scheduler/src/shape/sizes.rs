@@ -1,0 +1,162 @@
+//! Tile sizes, from the role that each loop has in the kernel of the heaviest piece.
+
+use itertools::Itertools;
+
+use super::kernel::Kernel;
+use super::profile::{Profile, Walk};
+use crate::Machine;
+
+/// Bytes of a row that the innermost loop walks along: enough for the prefetchers to pay off.
+const LONG_ROW: i64 = 4096;
+/// Bytes of a row that register blocks step along.
+const PANEL_ROW: i64 = 2048;
+const PANEL_HEIGHT: i64 = 96;
+/// For loops that only repeat a product, for those that sweep a stencil, and for the sides of a transposition.
+const BATCH: i64 = 8;
+const SWEEP: i64 = 32;
+const SQUARE: i64 = 64;
+/// Instances that make a task worth handing to a thread.
+const LEAST_TASK: f64 = 8192.0;
+/// Tasks that keep threads evenly loaded, and what a loop of unknown length is trusted to give.
+const TASKS: i64 = 16;
+const TRUSTED_TASKS: i64 = 6;
+
+/// What tiles can do for a piece.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Reuse {
+    /// Results accumulate in registers, and every operand serves many of them.
+    Product,
+    /// The same cells are swept again and again.
+    Sweeps,
+    /// Only the rest of a cache line is used later.
+    Lines,
+    None,
+}
+
+impl Reuse {
+    pub fn of(profile: &Profile, kernel: &Kernel) -> Reuse {
+        let crosses_rows = |walks: &[Walk]| walks[kernel.inner()] == Walk::Far && walks.contains(&Walk::Contiguous);
+        match profile.streams() {
+            false if kernel.reductions > 0 => Reuse::Product,
+            false => Reuse::Sweeps,
+            true if profile.touches.iter().any(|touch| touch.streams && crosses_rows(&touch.walks)) => Reuse::Lines,
+            true => Reuse::None,
+        }
+    }
+}
+
+/// A size for each loop, a multiple of its block. One that is no less than the loop's trips means no tiles.
+pub struct Sizes<'a> {
+    profile: &'a Profile,
+    kernel: &'a Kernel,
+    pub sizes: Vec<i64>,
+}
+
+impl<'a> Sizes<'a> {
+    /// Loops from `tileable` on keep their whole length.
+    pub fn new(machine: &Machine, profile: &'a Profile, kernel: &'a Kernel, tileable: usize) -> Sizes<'a> {
+        let reuse = Reuse::of(profile, kernel);
+        let bytes = profile.touches.iter().map(|touch| touch.bytes).max().unwrap_or(1).max(1);
+        let is_vector = |index| kernel.vector.is_some_and(|block| block.index == index);
+        let is_contiguous = |index| profile.touches.iter().any(|touch| touch.walks[index] == Walk::Contiguous);
+        let reductions = kernel.reduction_loops();
+        let wanted = |index: usize| match reuse {
+            _ if index >= tileable => i64::MAX,
+            Reuse::Product if reductions[0] == index => panel_depth(machine, profile, kernel, bytes),
+            Reuse::Product if reductions.contains(&index) => i64::MAX,
+            Reuse::Product if is_vector(index) => PANEL_ROW / bytes,
+            Reuse::Product if kernel.block(index) > 1 => PANEL_HEIGHT,
+            Reuse::Product => BATCH,
+            Reuse::Sweeps if index == kernel.inner() => LONG_ROW / bytes,
+            Reuse::Sweeps => SWEEP,
+            Reuse::Lines if index == kernel.inner() || is_contiguous(index) => SQUARE,
+            Reuse::Lines | Reuse::None => i64::MAX,
+        };
+        let mut sizes = Sizes { profile, kernel, sizes: Vec::new() };
+        sizes.sizes = (0..profile.loops.len()).map(|index| sizes.rounded(index, wanted(index))).collect();
+        if matches!(reuse, Reuse::Product | Reuse::Sweeps) {
+            let outer = (0..tileable.min(profile.loops.len())).filter(|index| !reductions.contains(index));
+            sizes.fit(machine, &outer.collect_vec());
+        }
+        sizes
+    }
+
+    /// Shrinks the tiles of these loops, apart from the innermost, until a tile fits in L2 with room to spare.
+    pub fn fit(&mut self, machine: &Machine, loops: &[usize]) {
+        while self.footprint() > machine.l2_bytes as f64 * 0.6 {
+            let outer = loops.iter().filter(|&&index| index != self.kernel.inner() && self.blocks(index) > 1);
+            let Some(&index) = outer.rev().max_by_key(|&&index| self.blocks(index)) else { break };
+            self.halve(index);
+        }
+    }
+
+    pub fn is_tiled(&self, index: usize) -> bool {
+        self.sizes[index] < self.profile.loops[index].trips()
+    }
+
+    /// Makes sure that a loop has tiles, of at most `size` iterations where its block allows.
+    pub fn limit(&mut self, index: usize, size: i64) {
+        let half = self.profile.loops[index].trips() / 2;
+        self.sizes[index] = self.sizes[index].min(self.rounded(index, size.min(half)));
+    }
+
+    /// Shrinks the tiles of these loops, outermost first, until threads have enough of them.
+    pub fn share_out(&mut self, parallel: &[usize]) {
+        for &index in parallel.iter().sorted_by_key(|&&index| index == self.kernel.inner()) {
+            let least = if index == self.kernel.inner() { SQUARE * 8 } else { 1 };
+            while parallel.iter().fold(1, |all, &it| self.tasks(it).saturating_mul(all)) < TASKS
+                && (self.tasks(index) < TRUSTED_TASKS || self.profile.loops[index].extent.known)
+                && self.blocks(index) > 1
+                && self.sizes[index] > least
+                && self.instances() >= 2.0 * LEAST_TASK
+            {
+                self.halve(index);
+            }
+        }
+    }
+
+    fn tasks(&self, index: usize) -> i64 {
+        let details = &self.profile.loops[index];
+        let tasks = (details.trips() + self.sizes[index] - 1) / self.sizes[index];
+        if details.extent.known { tasks } else { tasks.min(TRUSTED_TASKS) }
+    }
+
+    fn instances(&self) -> f64 {
+        self.sizes.iter().map(|&size| size as f64).product()
+    }
+
+    fn blocks(&self, index: usize) -> i64 {
+        self.sizes[index] / self.kernel.block(index)
+    }
+
+    fn halve(&mut self, index: usize) {
+        let (blocks, block) = (self.blocks(index), self.kernel.block(index));
+        self.sizes[index] = self.rounded(index, self.sizes[index] / 2).min((blocks - 1) * block);
+    }
+
+    fn rounded(&self, index: usize, size: i64) -> i64 {
+        let (details, block) = (&self.profile.loops[index], self.kernel.block(index));
+        let trips = details.trips();
+        if size >= trips {
+            return trips;
+        }
+        // Where the length is known, tiles are made equally long.
+        let even = if details.extent.known { trips / (trips / size.max(1)) } else { size };
+        ((even + block - 1) / block).max(1) * block
+    }
+
+    fn footprint(&self) -> f64 {
+        let distinct = self.profile.touches.iter().unique_by(|touch| (touch.array, &touch.strides));
+        distinct.map(|touch| touch.footprint(&self.sizes)).sum()
+    }
+}
+
+/// The iterations of the outermost reduction loop whose vector operands fill L1.
+fn panel_depth(machine: &Machine, profile: &Profile, kernel: &Kernel, bytes: i64) -> i64 {
+    let row = kernel.vector.map_or(1, |block| block.size) * bytes;
+    let rest: i64 = kernel.reduction_loops()[1..].iter().fold(1, |all, &it| profile.loops[it].trips().saturating_mul(all));
+    let depth = (machine.l1_bytes as i64 / row).min(LONG_ROW / bytes);
+    // Each tile loads and stores its accumulators again, so a loop that is not much longer stays whole.
+    let trips = profile.loops[kernel.reduction_loops()[0]].trips();
+    if trips <= 2 * depth { trips } else { (depth / rest).max(BATCH) }
+}
