@@ -16,7 +16,8 @@ pub fn components(nodes: &[usize], arcs: impl IntoIterator<Item = (usize, usize)
     let mut ordered = Vec::new();
     while !waiting.is_empty() {
         let is_ready = |part: &Vec<usize>| {
-            let mut sources = part.iter().flat_map(|&node| graph.neighbors_directed(node, petgraph::Incoming));
+            let mut sources =
+                part.iter().flat_map(|&node| graph.neighbors_directed(node, petgraph::Incoming));
             sources.all(|source| done.contains(&source) || part.contains(&source))
         };
         let next = waiting.remove(waiting.iter().position(is_ready).expect("components form no cycle"));
@@ -32,6 +33,9 @@ mod tests {
 
     #[test]
     fn components_keep_the_given_order_where_arcs_allow() {
-        assert_eq!(components(&[0, 1, 2, 3, 4], [(3, 1), (1, 2), (2, 1)]), [vec![0], vec![3], vec![1, 2], vec![4]]);
+        assert_eq!(
+            components(&[0, 1, 2, 3, 4], [(3, 1), (1, 2), (2, 1)]),
+            [vec![0], vec![3], vec![1, 2], vec![4]]
+        );
     }
 }

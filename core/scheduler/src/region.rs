@@ -39,7 +39,9 @@ impl<'a> Region<'a> {
     /// The position of the outermost loop of the source that orders some of the pairs.
     fn carrying_loop(&self, dependence: &Dependence) -> Result<Option<&'a [usize]>> {
         let piece = |statement| self.scop.original.pieces_of(statement).next();
-        let Some((source, target)) = piece(dependence.source).zip(piece(dependence.target)) else { return Ok(None) };
+        let Some((source, target)) = piece(dependence.source).zip(piece(dependence.target)) else {
+            return Ok(None);
+        };
         for level in 0..source.shared_loops(target) {
             let dates = (&source.dimensions[level].expr, &target.dimensions[level].expr);
             let distance = self.distance(dependence.source, dates.0, dates.1);
@@ -85,7 +87,8 @@ impl<'a> Region<'a> {
 
     /// The temporary that would have to grow if the two ends were put into different loops.
     pub fn growth(&self, dependence: &Dependence) -> Option<Growth> {
-        let loops = self.private_loops(Site { statement: dependence.source, access: dependence.source_access });
+        let loops =
+            self.private_loops(Site { statement: dependence.source, access: dependence.source_access });
         let rank = self.scop[dependence.array].extents.len();
         (dependence.kind == DependenceKind::Flow && loops > 0).then_some(Growth { loops, rank })
     }

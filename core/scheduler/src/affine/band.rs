@@ -57,9 +57,8 @@ fn locality_row(search: &Search, group: &Group, bond: Bond, has_cycle: bool) -> 
     let parallel = Demands { parallel: true, plain: true, ..demands };
     Ok(match bond {
         Bond::Source(loops) => source_row(search, group, demands, loops)?,
-        Bond::Necessary => {
-            source_row(search, group, demands, usize::MAX)?.or_else(|| may_solve.then(|| best_row(search, group, demands))?)
-        }
+        Bond::Necessary => source_row(search, group, demands, usize::MAX)?
+            .or_else(|| may_solve.then(|| best_row(search, group, demands))?),
         Bond::Reuse => match source_row(search, group, parallel, usize::MAX)? {
             Some(row) => Some(row),
             None => match (!group.threaded).then(|| best_row(search, group, parallel)).flatten() {
@@ -106,7 +105,8 @@ fn source_row(search: &Search, group: &Group, demands: Demands, loops: usize) ->
     for level in (0..loops).sorted_by_key(|&level| level != group.level) {
         let dates = source_dates(search, group, level);
         let is_new = group.members.iter().all(|(&id, span)| {
-            !demands.needs_new_row(group, id) || !span.contains(&dates[&id].iterator_coefficients(search.depth(id)))
+            !demands.needs_new_row(group, id)
+                || !span.contains(&dates[&id].iterator_coefficients(search.depth(id)))
         });
         if is_new
             && let Some(row) = row(search, group, dates)?

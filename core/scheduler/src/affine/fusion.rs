@@ -50,15 +50,20 @@ fn units(search: &Search, group: Group) -> Result<Vec<Cluster>> {
         return Ok(vec![whole]);
     }
     let together = |one, other| parts.iter().any(|part| part.contains(one) && part.contains(other));
-    let is_cheap =
-        group.glue().all(|(edge, growth)| together(&edge.source, &edge.target) || search.region.affords(growth, group.level));
+    let is_cheap = group.glue().all(|(edge, growth)| {
+        together(&edge.source, &edge.target) || search.region.affords(growth, group.level)
+    });
     let apart = separate(search, group)?;
     let gains = apart.iter().any(|it| it.group.missing() == group.missing() && it.parallel_rows() > 0);
     Ok(if is_cheap && gains { apart } else { vec![whole] })
 }
 
 fn separate(search: &Search, group: &Group) -> Result<Vec<Cluster>> {
-    group.components(search).iter().map(|part| Cluster::new(search, group.only(part), Bond::Necessary)).collect()
+    group
+        .components(search)
+        .iter()
+        .map(|part| Cluster::new(search, group.only(part), Bond::Necessary))
+        .collect()
 }
 
 fn fuse(search: &Search, group: &Group, first: &Cluster, second: &Cluster) -> Result<Option<Cluster>> {
@@ -107,7 +112,8 @@ fn streams(search: &Search, statement: StatementId) -> bool {
 fn read_alike(search: &Search, first: &Group, second: &Group) -> bool {
     let accesses = |group: &Group| {
         let statements = group.statements().map(|id| &search.region.scop[id]);
-        let all = statements.flat_map(|it| it.accesses.iter().filter(|access| access.subscripts.len() >= it.depth()));
+        let all = statements
+            .flat_map(|it| it.accesses.iter().filter(|access| access.subscripts.len() >= it.depth()));
         all.collect_vec()
     };
     let (first, second) = (accesses(first), accesses(second));

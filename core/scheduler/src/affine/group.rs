@@ -71,7 +71,12 @@ impl Group {
             Edge { source, target, pairs: Rc::new(pairs), growth: search.region.growth(dependence) }
         });
         let members = search.region.scop.statement_ids().map(|id| (id, Span::empty(search.depth(id))));
-        Group { members: members.collect(), edges: edges.sorted().dedup().collect(), level: 0, threaded: false }
+        Group {
+            members: members.collect(),
+            edges: edges.sorted().dedup().collect(),
+            level: 0,
+            threaded: false,
+        }
     }
 
     pub fn statements(&self) -> impl Iterator<Item = StatementId> + Clone {
@@ -111,7 +116,8 @@ impl Group {
     pub fn inside(&self, search: &Search, rows: &[Row]) -> Result<Group> {
         let mut inner = self.clone();
         rows.iter().try_for_each(|row| inner.add(search, row))?;
-        let may_be_open = |edge: &&Edge| edge.source != edge.target || inner.members[&edge.source].missing() > 0;
+        let may_be_open =
+            |edge: &&Edge| edge.source != edge.target || inner.members[&edge.source].missing() > 0;
         let edges = self.edges.iter().filter(may_be_open).map(|edge| edge.inside(search, rows));
         Ok(Group { edges: edges.flatten_ok().collect::<Result<_>>()?, ..inner })
     }
@@ -120,7 +126,8 @@ impl Group {
     pub fn glue(&self) -> impl Iterator<Item = (&Edge, Growth)> {
         let growing = self.edges.iter().filter_map(|edge| Some((edge, edge.growth?)));
         growing.filter(|(edge, growth)| {
-            growth.loops > self.level && [edge.source, edge.target].iter().all(|id| self.members[id].missing() > 0)
+            growth.loops > self.level
+                && [edge.source, edge.target].iter().all(|id| self.members[id].missing() > 0)
         })
     }
 
@@ -135,7 +142,8 @@ impl Group {
     }
 
     fn components_with(&self, search: &Search, more: impl IntoIterator<Item = (usize, usize)>) -> Vec<Part> {
-        let nodes = self.statements().sorted_by_key(|&id| &search.source(id).position).map(|id| id.0).collect_vec();
+        let nodes =
+            self.statements().sorted_by_key(|&id| &search.source(id).position).map(|id| id.0).collect_vec();
         let arcs = self.edges.iter().map(|edge| (edge.source.0, edge.target.0)).chain(more);
         let parts = graph::components(&nodes, arcs).into_iter();
         parts.map(|part| part.into_iter().map(StatementId).collect()).collect()

@@ -64,13 +64,16 @@ struct Program<'a> {
 
 /// The best row that respects all the group's dependences, if one is found within the budget.
 pub fn best_row(search: &Search, group: &Group, demands: Demands) -> Option<Row> {
-    let parameters = if search.strategy == Strategy::SyncFree { search.region.scop.parameters.len() } else { 0 };
-    let mut program = Program { search, group, demands, starts: BTreeMap::new(), parameters, variables: OBJECTIVES };
+    let parameters =
+        if search.strategy == Strategy::SyncFree { search.region.scop.parameters.len() } else { 0 };
+    let mut program =
+        Program { search, group, demands, starts: BTreeMap::new(), parameters, variables: OBJECTIVES };
     for statement in group.statements() {
         program.starts.insert(statement, program.variables);
         program.variables += 2 * (search.depth(statement) + parameters + 1);
     }
-    let solution = program.branch(&program.constraints()?, vec![0; program.variables], true, &mut { BRANCHES })?;
+    let solution =
+        program.branch(&program.constraints()?, vec![0; program.variables], true, &mut { BRANCHES })?;
     let dates = group.statements().map(|statement| (statement, program.date(statement, &solution))).collect();
     Some(Row { dates, parallel: solution[GROWTH] == 0 && solution[DISTANCE] == 0 })
 }
@@ -94,7 +97,11 @@ impl Program<'_> {
         let depth = self.search.depth(statement);
         let parts = solution[self.starts[&statement]..].chunks(2).take(depth + self.parameters + 1);
         let numbers: Vector = parts.map(|part| part[1] - part[0]).collect();
-        Expr::affine(&numbers[..depth], &numbers[depth..][..self.parameters], numbers[depth + self.parameters])
+        Expr::affine(
+            &numbers[..depth],
+            &numbers[depth..][..self.parameters],
+            numbers[depth + self.parameters],
+        )
     }
 
     fn distance(&self, edge: &Edge, generator: &Generator) -> Form {
@@ -136,7 +143,8 @@ impl Program<'_> {
                     sums[if variable < shift { PARAMETER_SHIFTS } else { SHIFTS }][1 + variable] = 1;
                 }
             }
-            let at_most = |limit, variables: std::ops::Range<usize>| self.form(limit, variables.map(|at| (at, -1)));
+            let at_most =
+                |limit, variables: std::ops::Range<usize>| self.form(limit, variables.map(|at| (at, -1)));
             let largest = match self.search.strategy {
                 _ if self.demands.plain => 1,
                 Strategy::Locality => LARGEST_SKEW,
@@ -157,7 +165,13 @@ impl Program<'_> {
 
     /// Linear independence is not convex. So while a statement's row in `relaxed` repeats its outer ones, this tries
     /// each way out of their span: all of them for the first such statement, and later just until one works.
-    fn branch(&self, system: &Polyhedron, relaxed: Vector, try_all: bool, branches: &mut usize) -> Option<Vector> {
+    fn branch(
+        &self,
+        system: &Polyhedron,
+        relaxed: Vector,
+        try_all: bool,
+        branches: &mut usize,
+    ) -> Option<Vector> {
         let repeats = |&statement: &StatementId| {
             let row = self.date(statement, &relaxed).iterator_coefficients(self.search.depth(statement));
             self.demands.needs_new_row(self.group, statement) && self.group.members[&statement].contains(&row)
@@ -174,7 +188,8 @@ impl Program<'_> {
                 case.inequalities.push(self.form(-1, along(sign)));
                 let is_better = |found: &Vector| best.as_ref().is_none_or(|best| found < best);
                 let bound = self.search.solve(&case).filter(is_better);
-                let found = bound.and_then(|bound| self.branch(&case, bound, false, branches)).filter(is_better);
+                let found =
+                    bound.and_then(|bound| self.branch(&case, bound, false, branches)).filter(is_better);
                 best = found.or(best);
                 if best.is_some() && !try_all {
                     return best;

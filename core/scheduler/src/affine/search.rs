@@ -64,7 +64,8 @@ impl<'a> Search<'a> {
 
     /// `None` if they are too costly to find.
     pub fn generators(&self, pairs: &Rc<Pairs>) -> Generators {
-        let compute = || self.charged(FARKAS_COST, || pairs.generators(self.region.scop.parameters.len()).ok());
+        let compute =
+            || self.charged(FARKAS_COST, || pairs.generators(self.region.scop.parameters.len()).ok());
         self.generators.borrow_mut().entry(pairs.clone()).or_insert_with(|| compute().map(Rc::from)).clone()
     }
 

@@ -57,8 +57,10 @@ pub fn cycles(machine: &Machine, nest: &Nest, profiles: &[Profile], kernel: &Ker
     let size = |block: Option<Block>| block.map_or(1.0, |block| block.size as f64);
     let lanes = if kernel.vector.is_some() { kernel.lanes as f64 } else { 1.0 };
     let copies = size(kernel.jam) * size(kernel.vector) / lanes;
-    let code: usize =
-        profiles.iter().map(|it| it.touches.len() + it.work.simple_operations + it.work.slow_operations).sum();
+    let code: usize = profiles
+        .iter()
+        .map(|it| it.touches.len() + it.work.simple_operations + it.work.slow_operations)
+        .sum();
     if copies > 1.0 && copies * code as f64 > LARGEST_BODY {
         return f64::INFINITY;
     }
@@ -66,7 +68,8 @@ pub fn cycles(machine: &Machine, nest: &Nest, profiles: &[Profile], kernel: &Ker
     let mut seen = HashMap::new();
     for profile in profiles {
         body.operations += copies * profile.work.simple_operations as f64;
-        body.slow_cycles += copies * profile.work.slow_operations as f64 * SLOW_CYCLES.max(lanes * SLOW_CYCLES_PER_LANE);
+        body.slow_cycles +=
+            copies * profile.work.slow_operations as f64 * SLOW_CYCLES.max(lanes * SLOW_CYCLES_PER_LANE);
         profile.touches.iter().for_each(|touch| body.add(touch, kernel, &mut seen));
     }
     let registers = body.resident + body.shared[0].min(body.shared[1]) + SPARE_REGISTERS;
@@ -74,14 +77,18 @@ pub fn cycles(machine: &Machine, nest: &Nest, profiles: &[Profile], kernel: &Ker
         return f64::INFINITY;
     }
 
-    let units = [body.loads / LOADS_PER_CYCLE, body.stores, body.operations / OPERATIONS_PER_CYCLE, body.slow_cycles];
+    let units =
+        [body.loads / LOADS_PER_CYCLE, body.stores, body.operations / OPERATIONS_PER_CYCLE, body.slow_cycles];
     let busiest = units.into_iter().fold(latency(nest, profiles, kernel), f64::max);
     let memory = body.jumps + (body.streams - STREAMS).max(0.0);
-    let trips = |index: usize| (profiles[0].loops[index].trips() as f64 / kernel.block(index) as f64).max(1.0);
-    let run = kernel.order.iter().rev().take(kernel.reductions.max(1)).map(|&index| trips(index)).product::<f64>();
+    let trips =
+        |index: usize| (profiles[0].loops[index].trips() as f64 / kernel.block(index) as f64).max(1.0);
+    let run =
+        kernel.order.iter().rev().take(kernel.reductions.max(1)).map(|&index| trips(index)).product::<f64>();
     let starts = (LOOP_START + body.start) / run + 1.0 / trips(kernel.inner());
     let per_run = busiest + OVERLAP_LOSS * units.iter().sum::<f64>() + memory + starts + 0.5;
-    let waste: f64 = kernel.vector.iter().chain(&kernel.jam).map(|&block| waste(&profiles[0], block)).product();
+    let waste: f64 =
+        kernel.vector.iter().chain(&kernel.jam).map(|&block| waste(&profiles[0], block)).product();
     per_run * waste * (1.0 + COPY_PRICE * copies) / (copies * lanes)
 }
 
@@ -93,7 +100,8 @@ impl Body {
         let walk = |block: Option<Block>| block.map_or(Walk::Still, |block| touch.walks[block.index]);
         let (across, down, along) = (walk(kernel.vector), walk(kernel.jam), touch.walks[kernel.inner()]);
         let lanes = kernel.lanes as f64;
-        let vectors = kernel.vector.filter(|_| across != Walk::Still).map_or(1.0, |block| block.size as f64 / lanes);
+        let vectors =
+            kernel.vector.filter(|_| across != Walk::Still).map_or(1.0, |block| block.size as f64 / lanes);
         // The accesses and operations for one register, and the rows that it comes from.
         let (accesses, operations, rows) = match across {
             Walk::Still => (1.0, 0.0, 1.0),
@@ -104,7 +112,8 @@ impl Body {
         let jam = kernel.jam.filter(|_| down != Walk::Still);
         for copy in 0..jam.map_or(1, |jam| jam.size) {
             let offset = |subscript: usize| jam.map_or(0, |jam| copy * touch.strides[jam.index][subscript]);
-            let cell = touch.cell.iter().enumerate().map(|(index, subscript)| subscript.clone() + offset(index));
+            let cell =
+                touch.cell.iter().enumerate().map(|(index, subscript)| subscript.clone() + offset(index));
             let key = (touch.array, cell.collect::<Vec<_>>());
             let before = seen.get(&key).copied();
             if before.is_some_and(|written| written || !touch.is_write) {
@@ -146,7 +155,8 @@ fn latency(nest: &Nest, profiles: &[Profile], kernel: &Kernel) -> f64 {
     }
     // Half of the simple operations are taken to lie on the chain, which also passes through memory.
     let chain = |profile: &Profile| {
-        LATENCY * profile.work.simple_operations.div_ceil(2) as f64 + SLOW_LATENCY * profile.work.slow_operations as f64
+        LATENCY * profile.work.simple_operations.div_ceil(2) as f64
+            + SLOW_LATENCY * profile.work.slow_operations as f64
     };
     LATENCY + profiles.iter().map(chain).fold(0.0, f64::max)
 }
@@ -160,7 +170,8 @@ fn waste(profile: &Profile, block: Block) -> f64 {
     let details = &profile.loops[block.index];
     let trips = details.extent.trips;
     // Of unknown sizes, powers of two and their multiples are the likeliest.
-    let unknown = 1.0 + block.size as f64 / trips as f64 * if block.size.count_ones() == 1 { 0.5 } else { 0.75 };
+    let unknown =
+        1.0 + block.size as f64 / trips as f64 * if block.size.count_ones() == 1 { 0.5 } else { 0.75 };
     let whole = if details.extent.known { of_exactly(trips) } else { unknown };
     whole * details.tile.filter(|&tile| tile < trips).map_or(1.0, of_exactly)
 }

@@ -23,9 +23,15 @@ impl Shaper<'_> {
         for next in nest.components() {
             if let Some(last) = clusters.last_mut() {
                 let both = last.iter().chain(&next).copied().sorted().collect_vec();
-                let links = nest.edges.iter().filter(|edge| last.contains(&edge.source) && next.contains(&edge.target));
-                let allowance =
-                    if links.clone().any(|edge| edge.through_temporary) { TEMPORARY_ALLOWANCE } else { FUSION_ALLOWANCE };
+                let links = nest
+                    .edges
+                    .iter()
+                    .filter(|edge| last.contains(&edge.source) && next.contains(&edge.target));
+                let allowance = if links.clone().any(|edge| edge.through_temporary) {
+                    TEMPORARY_ALLOWANCE
+                } else {
+                    FUSION_ALLOWANCE
+                };
                 // A vector load that overlaps a recent store stalls.
                 if nest.only(&both).is_perfect()
                     && links.clone().all(|edge| edge.stays_in_iteration())
@@ -45,9 +51,13 @@ impl Shaper<'_> {
         let mut at = nest.position(0);
         for cluster in &clusters[..clusters.len() - 1] {
             let part = nest.only(cluster);
-            let is_chosen =
-                |piece: &Piece| part.pieces.iter().any(|it| (it.statement, &it.conditions) == (piece.statement, &piece.conditions));
-            let names = part.pieces.iter().map(|piece| &self.region.scop[piece.statement].name).unique().join(", ");
+            let is_chosen = |piece: &Piece| {
+                part.pieces
+                    .iter()
+                    .any(|it| (it.statement, &it.conditions) == (piece.statement, &piece.conditions))
+            };
+            let names =
+                part.pieces.iter().map(|piece| &self.region.scop[piece.statement].name).unique().join(", ");
             self.split_off(&at, &is_chosen, &names)?;
             at[nest.outer] += 1;
         }
@@ -56,8 +66,13 @@ impl Shaper<'_> {
 
     fn split_off(&mut self, at: &[usize], is_chosen: &dyn Fn(&Piece) -> bool, names: &str) -> Result<()> {
         self.move_to_front(at, is_chosen, names)?;
-        let Some(last) = self.schedule.under(at).filter(|piece| is_chosen(piece)).last() else { return Ok(()) };
-        self.push(Step::Split { at: last.position.clone(), depth: at.len() }, format!("loops of its own for {names}"))
+        let Some(last) = self.schedule.under(at).filter(|piece| is_chosen(piece)).last() else {
+            return Ok(());
+        };
+        self.push(
+            Step::Split { at: last.position.clone(), depth: at.len() },
+            format!("loops of its own for {names}"),
+        )
     }
 
     fn move_to_front(&mut self, at: &[usize], is_chosen: &dyn Fn(&Piece) -> bool, names: &str) -> Result<()> {
@@ -127,9 +142,12 @@ impl Shaper<'_> {
             let always = |low: usize, high: usize| {
                 let claim = Constraint::at_least(date(high), date(low));
                 let cases = self.region.scop[piece.statement].domain.cases.iter();
-                cases.map(|case| sets::implies(case, &claim)).process_results(|mut all| all.all(|holds| holds))
+                cases
+                    .map(|case| sets::implies(case, &claim))
+                    .process_results(|mut all| all.all(|holds| holds))
             };
-            let is_tighter = tightest.map_or(Ok(true), |other| always(nest.outer + bound, nest.outer + other))?;
+            let is_tighter =
+                tightest.map_or(Ok(true), |other| always(nest.outer + bound, nest.outer + other))?;
             if is_tighter && always(last, nest.outer + bound)? {
                 tightest = Some(bound);
             }

@@ -53,8 +53,10 @@ impl Shaper<'_> {
         if Reuse::of(&profile, kernel) != Reuse::Product || kernel.jam.is_none() || tiled.is_empty() {
             return self.apply(nest, kernel);
         }
-        let (at, order) = self.insert_tiles(nest, &tiled, &sizes.sizes, "operands are reused from the caches")?;
-        let order = order.into_iter().take(tiled.len()).chain(kernel.order.iter().map(|&index| point(&tiled, index)));
+        let (at, order) =
+            self.insert_tiles(nest, &tiled, &sizes.sizes, "operands are reused from the caches")?;
+        let order =
+            order.into_iter().take(tiled.len()).chain(kernel.order.iter().map(|&index| point(&tiled, index)));
         self.permute(&nest.position(0), &order.collect_vec(), &inner_reason(nest, kernel))?;
         self.block(nest, kernel, &at)
     }
@@ -74,13 +76,21 @@ impl Shaper<'_> {
             if kernel.needs_skew(nest) {
                 let (at, by_depth) = (position(kernel.inner()), position(jam.index).len());
                 let step = Step::Skew { depth: at.len(), at, by_depth, factor: -1 };
-                self.push(step, format!("each {} lags behind the one before, and need not wait for it", nest.name(jam.index)))?;
+                self.push(
+                    step,
+                    format!(
+                        "each {} lags behind the one before, and need not wait for it",
+                        nest.name(jam.index)
+                    ),
+                )?;
             }
             let reason = match kernel.vector {
                 Some(vector) if kernel.reductions > 0 => {
                     format!("{} x {} accumulators in registers", jam.size, vector.size / kernel.lanes)
                 }
-                _ if kernel.has_recurrence(nest) => format!("{} independent chains hide the latency", jam.size),
+                _ if kernel.has_recurrence(nest) => {
+                    format!("{} independent chains hide the latency", jam.size)
+                }
                 _ => format!("{} iterations share their loads and stores", jam.size),
             };
             self.push(Step::UnrollJam { at: position(jam.index), factor: jam.size }, reason)?;

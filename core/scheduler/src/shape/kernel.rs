@@ -43,7 +43,12 @@ impl Kernel {
 
     /// How many iterations of the loop are taken at a time.
     pub fn block(&self, index: usize) -> i64 {
-        self.vector.iter().chain(&self.jam).filter(|block| block.index == index).map(|block| block.size).product()
+        self.vector
+            .iter()
+            .chain(&self.jam)
+            .filter(|block| block.index == index)
+            .map(|block| block.size)
+            .product()
     }
 
     pub fn reduction_loops(&self) -> &[usize] {
@@ -54,14 +59,19 @@ impl Kernel {
     pub fn needs_skew(&self, nest: &Nest) -> bool {
         let Some(jam) = self.jam else { return false };
         let chains_copies = |edge: &Edge| self.may_tie(edge) && edge.signs[jam.index].positive;
-        self.reductions == 0 && self.has_recurrence(nest) && nest.band() == nest.loops() && nest.edges.iter().any(chains_copies)
+        self.reductions == 0
+            && self.has_recurrence(nest)
+            && nest.band() == nest.loops()
+            && nest.edges.iter().any(chains_copies)
     }
 
     /// Whether one iteration of the innermost loop needs a value from an earlier one.
     pub fn has_recurrence(&self, nest: &Nest) -> bool {
         let (inner, outer) = (self.inner(), &self.order[..self.order.len() - 1]);
         nest.edges.iter().any(|edge| {
-            edge.kind == DependenceKind::Flow && edge.signs[inner].positive && outer.iter().all(|&at| edge.signs[at].zero)
+            edge.kind == DependenceKind::Flow
+                && edge.signs[inner].positive
+                && outer.iter().all(|&at| edge.signs[at].zero)
         })
     }
 
@@ -97,20 +107,29 @@ pub fn plan(machine: &Machine, nest: &Nest, profiles: &[Profile]) -> Kernel {
     let lanes = (machine.vector_bytes / widest).max(1) as i64;
     let reduces = |index: usize| profiles.iter().all(|profile| profile.reduces(index));
     let priced = |mut kernel: Kernel| {
-        kernel.reductions = kernel.order.iter().rev().take_while(|&&index| reduces(index) && kernel.block(index) == 1).count();
+        kernel.reductions = kernel
+            .order
+            .iter()
+            .rev()
+            .take_while(|&&index| reduces(index) && kernel.block(index) == 1)
+            .count();
         Kernel { cycles: cost::cycles(machine, nest, profiles, &kernel), ..kernel }
     };
-    let plain = Kernel { order: (0..count).collect(), reductions: 0, vector: None, jam: None, lanes, cycles: 0.0 };
+    let plain =
+        Kernel { order: (0..count).collect(), reductions: 0, vector: None, jam: None, lanes, cycles: 0.0 };
     let plain = priced(plain);
 
     let loops = count.saturating_sub(CANDIDATE_LOOPS)..count;
     let blocks = |sizes: Vec<i64>, allowed: fn(&Profile) -> bool| {
-        let can_block = |&index: &usize| profiles.iter().all(|profile| allowed(profile) && profile.loops[index].dense);
-        let some = iproduct!(loops.clone().rev().filter(can_block), sizes).map(|(index, size)| Some(Block { index, size }));
+        let can_block =
+            |&index: &usize| profiles.iter().all(|profile| allowed(profile) && profile.loops[index].dense);
+        let some = iproduct!(loops.clone().rev().filter(can_block), sizes)
+            .map(|(index, size)| Some(Block { index, size }));
         [None].into_iter().chain(some).collect_vec()
     };
     let vector_sizes = VECTOR_COUNTS.iter().filter(|_| lanes > 1).map(|vectors| vectors * lanes).collect();
-    let (vectors, jams) = (blocks(vector_sizes, |it| it.vectorizes), blocks(JAM_FACTORS.into(), |it| it.jams));
+    let (vectors, jams) =
+        (blocks(vector_sizes, |it| it.vectorizes), blocks(JAM_FACTORS.into(), |it| it.jams));
 
     let mut best = plain.clone();
     for (inner, &vector, &jam) in iproduct!(loops.clone().rev(), &vectors, &jams) {

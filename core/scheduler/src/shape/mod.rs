@@ -22,10 +22,20 @@ use nest::Nest;
 use profile::{Extent, Profile};
 
 /// Steps that shape what lies at `at`, each with its reason, and the schedule that they lead to.
-pub fn shape(region: &Region, options: &Options, schedule: &Schedule, at: &[usize]) -> Result<(Vec<(Step, String)>, Schedule)> {
+pub fn shape(
+    region: &Region,
+    options: &Options,
+    schedule: &Schedule,
+    at: &[usize],
+) -> Result<(Vec<(Step, String)>, Schedule)> {
     let extents = region.scop.statement_ids().map(|id| profile::extents(region, id)).try_collect()?;
-    let mut shaper =
-        Shaper { region, machine: options.machine, extents: Rc::new(extents), schedule: schedule.clone(), steps: Vec::new() };
+    let mut shaper = Shaper {
+        region,
+        machine: options.machine,
+        extents: Rc::new(extents),
+        schedule: schedule.clone(),
+        steps: Vec::new(),
+    };
     let visit = match options.strategy {
         Strategy::Locality => Shaper::shape_for_threads,
         Strategy::SyncFree => Shaper::mark_outer_parallel_loops,
@@ -53,7 +63,8 @@ fn has_marks(dimensions: &[Dimension]) -> bool {
 
 impl Shaper<'_> {
     fn push(&mut self, step: Step, reason: impl Into<String>) -> Result<()> {
-        step.apply(self.region.scop, &mut self.schedule).map_err(|error| Undecided::Failed(error.to_string()))?;
+        step.apply(self.region.scop, &mut self.schedule)
+            .map_err(|error| Undecided::Failed(error.to_string()))?;
         self.steps.push((step, reason.into()));
         Ok(())
     }
@@ -89,7 +100,12 @@ impl Shaper<'_> {
     }
 
     /// Visits the loops among `count` siblings from `first` on. A visit may turn one into several.
-    fn each_sibling(&mut self, first: &[usize], count: usize, visit: fn(&mut Self, &[usize]) -> Result<()>) -> Result<()> {
+    fn each_sibling(
+        &mut self,
+        first: &[usize],
+        count: usize,
+        visit: fn(&mut Self, &[usize]) -> Result<()>,
+    ) -> Result<()> {
         let (mut at, level) = (first.to_vec(), first.len() - 1);
         for _ in 0..count {
             let before = self.schedule.child_count(&at[..level]);
@@ -117,7 +133,8 @@ impl Shaper<'_> {
     /// Marks this many perfectly nested loops.
     fn parallelize(&mut self, at: &[usize], count: usize) -> Result<()> {
         for inside in 0..count {
-            let reason = if inside == 0 { "no iteration needs another" } else { "more tasks for the threads" };
+            let reason =
+                if inside == 0 { "no iteration needs another" } else { "more tasks for the threads" };
             self.push(Step::Parallelize { at: [at, &vec![0; inside]].concat() }, reason)?;
         }
         Ok(())
@@ -128,7 +145,9 @@ impl Shaper<'_> {
             return Ok(());
         }
         let nest = self.nest(at)?;
-        let is_free = |index: usize| nest.is_parallel(index) && !has_marks(&nest.pieces[0].dimensions[nest.outer + index..][..1]);
+        let is_free = |index: usize| {
+            nest.is_parallel(index) && !has_marks(&nest.pieces[0].dimensions[nest.outer + index..][..1])
+        };
         match (0..nest.loops()).take_while(|&index| is_free(index)).count() {
             0 => self.each_child(at, Shaper::mark_outer_parallel_loops),
             count => self.parallelize(at, count),

@@ -38,13 +38,16 @@ pub struct Nest {
 
 impl Nest {
     pub fn at(region: &Region, schedule: &Schedule, at: &[usize]) -> Result<Nest> {
-        let mut nest = Nest { outer: at.len() - 1, pieces: schedule.under(at).cloned().collect(), edges: Vec::new() };
+        let mut nest =
+            Nest { outer: at.len() - 1, pieces: schedule.under(at).cloned().collect(), edges: Vec::new() };
         // Tile loops are costly to isl, and tell nothing unless a piece is split along them.
         let is_split = nest.pieces.iter().any(|piece| !piece.conditions.is_empty());
         let pieces_of = |statement| nest.pieces.iter().positions(move |piece| piece.statement == statement);
         let mut edges = Vec::new();
         for dependence in region.binding() {
-            'pairs: for (source, target) in pieces_of(dependence.source).cartesian_product(pieces_of(dependence.target)) {
+            'pairs: for (source, target) in
+                pieces_of(dependence.source).cartesian_product(pieces_of(dependence.target))
+            {
                 let (first, second) = (&nest.pieces[source], &nest.pieces[target]);
                 let offset = region.scop[first.statement].depth();
                 let later = second.conditions.iter().map(|it| it.map(|expr| expr.offset_iterators(offset)));
@@ -54,15 +57,23 @@ impl Nest {
                     continue;
                 }
                 let dates = first.dimensions.iter().zip(&second.dimensions).take(first.shared_loops(second));
-                let distances = dates.map(|(from, to)| region.distance(first.statement, &from.expr, &to.expr));
+                let distances =
+                    dates.map(|(from, to)| region.distance(first.statement, &from.expr, &to.expr));
                 let distances = distances.collect_vec();
                 for distance in distances[..nest.outer].iter().filter(|it| is_split || it.is_affine()) {
                     let Some(tied) = region.distances.tie(pairs, distance)? else { continue 'pairs };
                     pairs = tied;
                 }
-                let signs = distances[nest.outer..].iter().map(|distance| region.distances.signs(&pairs, distance));
+                let signs =
+                    distances[nest.outer..].iter().map(|distance| region.distances.signs(&pairs, distance));
                 let through_temporary = region.growth(dependence).is_some();
-                edges.push(Edge { source, target, kind: dependence.kind, signs: signs.try_collect()?, through_temporary });
+                edges.push(Edge {
+                    source,
+                    target,
+                    kind: dependence.kind,
+                    signs: signs.try_collect()?,
+                    through_temporary,
+                });
             }
         }
         nest.edges = edges.into_iter().sorted().dedup().collect();
@@ -72,7 +83,9 @@ impl Nest {
     /// These pieces, as if they were alone.
     pub fn only(&self, chosen: &[usize]) -> Nest {
         let index = |piece| chosen.iter().position(|&other| other == piece);
-        let edge = |edge: &Edge| Some(Edge { source: index(edge.source)?, target: index(edge.target)?, ..edge.clone() });
+        let edge = |edge: &Edge| {
+            Some(Edge { source: index(edge.source)?, target: index(edge.target)?, ..edge.clone() })
+        };
         Nest {
             outer: self.outer,
             pieces: chosen.iter().map(|&piece| self.pieces[piece].clone()).collect(),

@@ -34,7 +34,8 @@ impl Shaper<'_> {
         }
         let nest = self.nest(at)?;
         if self.is_settled(at) {
-            let is_unmarked = self.schedule.under(at).all(|piece| !super::has_marks(&piece.dimensions[nest.outer..]));
+            let is_unmarked =
+                self.schedule.under(at).all(|piece| !super::has_marks(&piece.dimensions[nest.outer..]));
             if is_unmarked && nest.is_parallel(0) {
                 self.parallelize(at, 1)?;
             }
@@ -42,12 +43,14 @@ impl Shaper<'_> {
         }
         let heaviest = self.heaviest(&nest)?;
         // A single loop is not worth threads if it runs many times over, or if deeper nests take the time.
-        let is_minor = heaviest.profile.loops.len() == 1 && self.region.scop.statements.iter().any(|it| it.depth() > 1);
+        let is_minor =
+            heaviest.profile.loops.len() == 1 && self.region.scop.statements.iter().any(|it| it.depth() > 1);
         if is_minor || heaviest.profile.instances() < LEAST_FOR_THREADS {
             return self.shape_for_one_thread(at);
         }
         let is_long = |index: usize| heaviest.profile.loops[index].trips() > 1;
-        let parallel = (0..nest.band()).filter(|&index| nest.is_parallel(index) && is_long(index)).collect_vec();
+        let parallel =
+            (0..nest.band()).filter(|&index| nest.is_parallel(index) && is_long(index)).collect_vec();
         if !parallel.is_empty() {
             self.share_parallel_loops(&nest, &heaviest, &parallel)
         } else if (0..nest.band()).filter(|&index| is_long(index)).count() > 1 {
@@ -72,7 +75,8 @@ impl Shaper<'_> {
         let weights = self.profiles(nest)?.iter().map(weight).collect_vec();
         let index = weights.iter().position_min_by(|left, right| right.total_cmp(left)).unwrap_or(0);
         let clusters = self.clusters(nest)?;
-        let cluster = clusters.iter().find(|cluster| cluster.contains(&index)).map(|cluster| nest.only(cluster));
+        let cluster =
+            clusters.iter().find(|cluster| cluster.contains(&index)).map(|cluster| nest.only(cluster));
         let part = cluster.filter(Nest::is_perfect).unwrap_or_else(|| nest.only(&[index]));
         let kernel = kernel::plan(&self.machine, &part, &self.profiles(&part)?);
         Ok(Heaviest { profile: self.profile(&nest.pieces[index], nest.outer)?, kernel, nest: part })
@@ -80,9 +84,11 @@ impl Shaper<'_> {
 
     /// Loops that the heaviest piece does not share can get tiles later, unless a cycle ties it to others.
     fn sizes<'a>(&self, nest: &Nest, heaviest: &'a Heaviest) -> Result<Sizes<'a>> {
-        let bounds: Vec<usize> = (0..nest.pieces.len()).filter_map(|it| self.diagonal(nest, it).transpose()).try_collect()?;
+        let bounds: Vec<usize> =
+            (0..nest.pieces.len()).filter_map(|it| self.diagonal(nest, it).transpose()).try_collect()?;
         let is_tied = nest.components().iter().any(|part| {
-            part.len() > heaviest.nest.pieces.len() && part.iter().any(|&it| nest.pieces[it] == heaviest.nest.pieces[0])
+            part.len() > heaviest.nest.pieces.len()
+                && part.iter().any(|&it| nest.pieces[it] == heaviest.nest.pieces[0])
         });
         let tileable = if is_tied && bounds.is_empty() { nest.band() } else { heaviest.nest.band() };
         let mut sizes = Sizes::new(&self.machine, &heaviest.profile, &heaviest.kernel, tileable);
@@ -94,22 +100,30 @@ impl Shaper<'_> {
         let Heaviest { profile, kernel, .. } = heaviest;
         let mut sizes = self.sizes(nest, heaviest)?;
         let is_one_kernel = heaviest.nest.pieces.len() == nest.pieces.len() && nest.is_perfect();
-        let leading = kernel.order.iter().take_while(|&index| parallel.contains(index) && *index != kernel.inner());
+        let leading =
+            kernel.order.iter().take_while(|&index| parallel.contains(index) && *index != kernel.inner());
         let leading = leading.copied().collect_vec();
         if is_one_kernel && !leading.is_empty() && (0..nest.band()).all(|index| !sizes.is_tiled(index)) {
             self.apply(nest, kernel)?;
             let iterations = leading.iter().scan(1_i64, |all, &index| {
-                Some(std::mem::replace(all, all.saturating_mul(profile.loops[index].trips() / kernel.block(index))))
+                Some(std::mem::replace(
+                    all,
+                    all.saturating_mul(profile.loops[index].trips() / kernel.block(index)),
+                ))
             });
-            return self.parallelize(&nest.position(0), iterations.take_while(|&outside| outside < ITERATIONS).count());
+            return self.parallelize(
+                &nest.position(0),
+                iterations.take_while(|&outside| outside < ITERATIONS).count(),
+            );
         }
         if !is_one_kernel {
             // What one piece leaves for the next should still be in the cache.
             sizes.fit(&self.machine, parallel);
         }
         sizes.share_out(parallel);
-        let (shared, others): (Vec<usize>, Vec<usize>) =
-            (0..nest.band()).filter(|&index| sizes.is_tiled(index)).partition(|index| parallel.contains(index));
+        let (shared, others): (Vec<usize>, Vec<usize>) = (0..nest.band())
+            .filter(|&index| sizes.is_tiled(index))
+            .partition(|index| parallel.contains(index));
         if shared.is_empty() {
             return self.shape_for_one_thread(&nest.position(0));
         }
@@ -155,7 +169,13 @@ impl Shaper<'_> {
     }
 
     /// Gives where the point loops start.
-    fn tile(&mut self, nest: &Nest, heaviest: &Heaviest, tiled: &[usize], sizes: &[i64]) -> Result<Vec<usize>> {
+    fn tile(
+        &mut self,
+        nest: &Nest,
+        heaviest: &Heaviest,
+        tiled: &[usize],
+        sizes: &[i64],
+    ) -> Result<Vec<usize>> {
         let reason = match Reuse::of(&heaviest.profile, &heaviest.kernel) {
             Reuse::Product => "operands are reused from the caches",
             Reuse::Sweeps => "a tile stays in L2 from one sweep to the next",

@@ -63,7 +63,9 @@ impl Touch {
     /// The bytes of the cache lines touched if each loop runs so many times.
     pub fn footprint(&self, trips: &[i64]) -> f64 {
         let span = |subscript: usize| {
-            let reach = |(strides, &trips): (&Vector, &i64)| strides[subscript].abs().min(2) as f64 * (trips - 1) as f64;
+            let reach = |(strides, &trips): (&Vector, &i64)| {
+                strides[subscript].abs().min(2) as f64 * (trips - 1) as f64
+            };
             1.0 + self.strides.iter().zip(trips).map(reach).sum::<f64>()
         };
         let Some(last) = self.cell.len().checked_sub(1) else { return 0.0 };
@@ -95,13 +97,16 @@ impl Profile {
             Loop {
                 extent: moving.map_or(Extent { trips: 1, known: true }, |(iterator, _)| extents[iterator]),
                 tile: tile_of(piece, outer + index).map(|(_, size)| size),
-                dense: moving.is_some_and(|(_, it)| dot(it, &date.iterator_coefficients(statement.depth())) == 1),
+                dense: moving
+                    .is_some_and(|(_, it)| dot(it, &date.iterator_coefficients(statement.depth())) == 1),
             }
         };
         let loops = directions.iter().enumerate().map(describe).collect_vec();
         let touches = region.sites(piece.statement).map(|site| touch(region, site, &directions, &loops));
-        let jams = statement.domain.cases.len() == 1 && statement.domain.constraints().all(|it| it.expr.is_affine());
-        let is_modelled = statement.accesses.iter().all(|it| !it.conditional && it.exact_subscripts().is_some());
+        let jams =
+            statement.domain.cases.len() == 1 && statement.domain.constraints().all(|it| it.expr.is_affine());
+        let is_modelled =
+            statement.accesses.iter().all(|it| !it.conditional && it.exact_subscripts().is_some());
         Ok(Profile {
             touches: touches.try_collect()?,
             loops,
@@ -138,7 +143,8 @@ pub fn tile_of(piece: &Piece, index: usize) -> Option<(usize, i64)> {
 /// The change in the iterators when one loop advances and the others stand still; `None` if it cannot.
 fn direction(piece: &Piece, index: usize, iterators: usize) -> Result<Option<Vector>> {
     let row = |index: usize| piece.dimensions[index].expr.iterator_coefficients(iterators);
-    let others = (0..piece.depth()).filter(|&other| other != index && piece.dimensions[other].expr.is_affine());
+    let others =
+        (0..piece.depth()).filter(|&other| other != index && piece.dimensions[other].expr.is_affine());
     let span = Span::empty(iterators).with(others.map(row))?;
     let forward = |normal: &Vector| match dot(normal, &row(index)).signum() as i64 {
         0 => None,
@@ -168,15 +174,23 @@ fn touch(region: &Region, site: Site, directions: &[Option<Vector>], loops: &[Lo
     let walk = |strides: &Vector| match strides.split_last() {
         _ if strides.iter().all(|&stride| stride == 0) => Walk::Still,
         _ if is_scalar => Walk::Contiguous,
-        Some((last, rest)) if array.contiguous && rest.iter().all(|&stride| stride == 0) => match last.abs() {
-            1 => Walk::Contiguous,
-            2..=4 => Walk::Near,
-            _ => Walk::Far,
-        },
+        Some((last, rest)) if array.contiguous && rest.iter().all(|&stride| stride == 0) => {
+            match last.abs() {
+                1 => Walk::Contiguous,
+                2..=4 => Walk::Near,
+                _ => Walk::Far,
+            }
+        }
         _ => Walk::Far,
     };
-    let long = strides.iter().zip(loops).filter(|(_, it)| it.trips() > SHORT_LOOP).map(|(it, _)| it.clone()).collect_vec();
-    let rank = Span::empty(cell.len()).with(long.clone()).map_or(cell.len(), |span| cell.len() - span.missing());
+    let long = strides
+        .iter()
+        .zip(loops)
+        .filter(|(_, it)| it.trips() > SHORT_LOOP)
+        .map(|(it, _)| it.clone())
+        .collect_vec();
+    let rank =
+        Span::empty(cell.len()).with(long.clone()).map_or(cell.len(), |span| cell.len() - span.missing());
     Ok(Touch {
         array: access.array,
         is_write: access.is_write(),
@@ -214,14 +228,26 @@ fn guess(region: &Region, id: StatementId, iterator: usize) -> i64 {
     let accesses = &region.scop[id].accesses;
     let uses = |subscript: &Option<Expr>| subscript.as_ref().is_some_and(|it| it.uses_iterator(iterator));
     let slides = |subscript: &Option<Expr>| {
-        uses(subscript) && subscript.iter().flat_map(Expr::terms).filter(|term| matches!(term.0, Atom::Iterator(_))).count() > 1
+        uses(subscript)
+            && subscript
+                .iter()
+                .flat_map(Expr::terms)
+                .filter(|term| matches!(term.0, Atom::Iterator(_)))
+                .count()
+                > 1
     };
-    let picks_result = region.sites(id).any(|site| site.of(region.scop).is_write() && region.cell(site).iter().any(uses));
-    if !picks_result && accesses.iter().any(|it| it.subscripts.len() > 1 && it.subscripts.iter().any(slides)) {
+    let picks_result =
+        region.sites(id).any(|site| site.of(region.scop).is_write() && region.cell(site).iter().any(uses));
+    if !picks_result && accesses.iter().any(|it| it.subscripts.len() > 1 && it.subscripts.iter().any(slides))
+    {
         return TYPICAL_WINDOW;
     }
-    let ranks = accesses.iter().filter(|access| access.subscripts.iter().any(uses)).map(|it| it.subscripts.len());
+    let ranks =
+        accesses.iter().filter(|access| access.subscripts.iter().any(uses)).map(|it| it.subscripts.len());
     let rank = ranks.max().unwrap_or(2).max(region.scop[id].depth().min(2)).max(1);
     // Found by counting, since the last bits of a root differ between maths libraries.
-    (0..).map(|power| 1_i64 << power).find(|&side| (0..rank).map(|_| side as f64).product::<f64>() >= TYPICAL_CELLS).unwrap_or(1)
+    (0..)
+        .map(|power| 1_i64 << power)
+        .find(|&side| (0..rank).map(|_| side as f64).product::<f64>() >= TYPICAL_CELLS)
+        .unwrap_or(1)
 }

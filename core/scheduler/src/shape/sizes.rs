@@ -35,11 +35,14 @@ pub enum Reuse {
 
 impl Reuse {
     pub fn of(profile: &Profile, kernel: &Kernel) -> Reuse {
-        let crosses_rows = |walks: &[Walk]| walks[kernel.inner()] == Walk::Far && walks.contains(&Walk::Contiguous);
+        let crosses_rows =
+            |walks: &[Walk]| walks[kernel.inner()] == Walk::Far && walks.contains(&Walk::Contiguous);
         match profile.streams() {
             false if kernel.reductions > 0 => Reuse::Product,
             false => Reuse::Sweeps,
-            true if profile.touches.iter().any(|touch| touch.streams && crosses_rows(&touch.walks)) => Reuse::Lines,
+            true if profile.touches.iter().any(|touch| touch.streams && crosses_rows(&touch.walks)) => {
+                Reuse::Lines
+            }
             true => Reuse::None,
         }
     }
@@ -58,7 +61,8 @@ impl<'a> Sizes<'a> {
         let reuse = Reuse::of(profile, kernel);
         let bytes = profile.touches.iter().map(|touch| touch.bytes).max().unwrap_or(1).max(1);
         let is_vector = |index| kernel.vector.is_some_and(|block| block.index == index);
-        let is_contiguous = |index| profile.touches.iter().any(|touch| touch.walks[index] == Walk::Contiguous);
+        let is_contiguous =
+            |index| profile.touches.iter().any(|touch| touch.walks[index] == Walk::Contiguous);
         let reductions = kernel.reduction_loops();
         let wanted = |index: usize| match reuse {
             _ if index >= tileable => i64::MAX,
@@ -154,7 +158,9 @@ impl<'a> Sizes<'a> {
 /// The iterations of the outermost reduction loop whose vector operands fill L1.
 fn panel_depth(machine: &Machine, profile: &Profile, kernel: &Kernel, bytes: i64) -> i64 {
     let row = kernel.vector.map_or(1, |block| block.size) * bytes;
-    let rest: i64 = kernel.reduction_loops()[1..].iter().fold(1, |all, &it| profile.loops[it].trips().saturating_mul(all));
+    let rest: i64 = kernel.reduction_loops()[1..]
+        .iter()
+        .fold(1, |all, &it| profile.loops[it].trips().saturating_mul(all));
     let depth = (machine.l1_bytes as i64 / row).min(LONG_ROW / bytes);
     // Each tile loads and stores its accumulators again, so a loop that is not much longer stays whole.
     let trips = profile.loops[kernel.reduction_loops()[0]].trips();
