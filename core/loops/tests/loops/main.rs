@@ -5,7 +5,7 @@ mod interpreter;
 use kiln_clay::Step;
 use kiln_loops::{Options, Program, plan};
 use kiln_model::sketch::sketch;
-use kiln_model::{Dependences, Schedule, Scop, legality};
+use kiln_model::{Dependences, Scop, legality};
 use kiln_testing::{Kinds, Random, for_each_seed, nest_text, step};
 
 fn check(scop: &Scop, program: &Program, sizes: &[i64]) {
