@@ -1,17 +1,24 @@
 //! Recovers the script that turns one schedule into another.
+//!
+//! `route` takes tiles, cuts and copies off both schedules until they have the same pieces and the same floors.
+//! What is left is linear algebra and a change of the loop tree, which `align` spells out.
 
 mod align;
+mod cells;
 mod dates;
 mod effort;
 mod linear;
 mod nest;
 mod reason;
+mod route;
+mod threads;
+mod undo;
 
 use kiln_clay::Step;
 use kiln_model::{Piece, Schedule, Scop};
 
 use effort::Effort;
-use nest::{Nest, identity};
+use nest::identity;
 pub use reason::reason;
 
 /// Why no script was found.
@@ -40,7 +47,7 @@ pub fn recover(scop: &Scop, from: &Schedule, to: &Schedule) -> Result<Vec<Step>>
         schedule
     });
     let search = Search { scop, effort: Effort::default() };
-    let steps = search.align(&Nest::of(&from), &Nest::of(&to))?;
+    let steps = search.with_threads(&from, &to)?;
     if !is_same(&search.replay(&from, &steps)?, &to) {
         return Err(Error::Unreachable("the script that was found gives other dates".into()));
     }
@@ -48,6 +55,10 @@ pub fn recover(scop: &Scop, from: &Schedule, to: &Schedule) -> Result<Vec<Step>>
 }
 
 impl Search<'_> {
+    fn unreachable(&self, piece: &Piece, why: &str) -> Error {
+        Error::Unreachable(format!("{} {why}", self.scop[piece.statement].name))
+    }
+
     fn replay(&self, start: &Schedule, steps: &[Step]) -> Result<Schedule> {
         let mut schedule = start.clone();
         for step in steps {

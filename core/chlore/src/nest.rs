@@ -49,13 +49,26 @@ impl Nest {
         self[piece].position.push(0);
     }
 
-    /// Takes away a loop from pieces that fill the loop around it. Its children take its place.
-    pub fn dissolve(&mut self, pieces: &[usize], row: usize) {
-        let past_any_child = self.0.len();
-        for &piece in pieces {
+    /// Takes from each piece the loop at its row. What that loop held of them takes its place.
+    pub fn dissolve(&mut self, rows: impl IntoIterator<Item = (usize, usize)>) {
+        let spacing = self.0.len() + 1;
+        self.0.iter_mut().flat_map(|piece| &mut piece.position).for_each(|position| *position *= spacing);
+        for (piece, row) in rows {
             let Piece { position, dimensions, .. } = &mut self[piece];
-            position[row] = position[row] * past_any_child + position.remove(row + 1);
+            position[row] += 1 + position.remove(row + 1) / spacing;
             dimensions.remove(row);
+        }
+        self.renumber();
+    }
+
+    /// Fuses the loops at `row` of pieces that have them to themselves.
+    pub fn fuse(&mut self, pieces: &[usize], row: usize) {
+        let children = pieces.iter().map(|&piece| self[piece].position[..row + 2].to_vec());
+        let children = children.sorted().dedup().collect_vec();
+        for &piece in pieces {
+            let position = &mut self[piece].position;
+            position[row + 1] = children.partition_point(|child| child[..] < position[..row + 2]);
+            position[..=row].copy_from_slice(&children[0][..=row]);
         }
         self.renumber();
     }

@@ -13,6 +13,15 @@ const MAX_PERMUTATIONS: usize = 24;
 
 /// `None` unless the rows of the two matrices have the same span.
 pub fn operations(from: &Matrix, to: &Matrix) -> Option<Vec<Operation>> {
+    if !from.frozen.is_empty() {
+        let free = (0..from.rows.len()).filter(|row| !from.frozen.contains(row)).collect_vec();
+        let [from, to] = [from, to].map(|matrix| Matrix {
+            rows: free.iter().map(|&row| matrix.rows[row].clone()).collect(),
+            frozen: Vec::new(),
+            ..*matrix
+        });
+        return Some(operations(&from, &to)?.iter().map(|it| it.renumbered(|row| free[row])).collect());
+    }
     let count = from.rows.len();
     if (0..count).all(|row| from.linear(row) == to.linear(row)) {
         return Some((0..count).filter_map(|row| shift(row, from.offset(row), to.offset(row))).collect());

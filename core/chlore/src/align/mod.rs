@@ -9,14 +9,25 @@ use itertools::Itertools;
 use kiln_clay::Step;
 use kiln_model::{Atom, Expr, Piece};
 
-use crate::dates::{Variables, dates};
-use crate::nest::Nest;
+use crate::dates::{Variables, dates, frozen};
+use crate::nest::{Nest, identity};
 use crate::{Error, Result, Search};
 use operation::Matrix;
 
 impl Search<'_> {
     pub fn align(&self, from: &Nest, to: &Nest) -> Result<Vec<Step>> {
         self.effort.afford(from.0.len())?;
+        let is_twin = |(from, to): (&Piece, &Piece)| {
+            (from.statement, &from.conditions) == (to.statement, &to.conditions)
+                || identity(from) == identity(to)
+        };
+        if from.0.len() != to.0.len() || !from.0.iter().zip(&to.0).all(is_twin) {
+            return Err(Error::Unreachable("the pieces do not add up to the same instances".into()));
+        }
+        let copies = |piece| frozen(piece).map(|(row, it)| (row, &it.expr, it.mark));
+        if let Some((piece, _)) = from.0.iter().zip(&to.0).find(|(from, to)| !copies(from).eq(copies(to))) {
+            return Err(self.unreachable(piece, "is unrolled or vectorized, which no directive undoes"));
+        }
         let (mut from, mut to) = (from.clone(), to.clone());
         let embeds = deepen(&mut from, &to, |piece| Step::Embed { at: piece.position.clone() });
         let unembeds =
@@ -44,6 +55,7 @@ impl Search<'_> {
             rows: dates(piece).map(row).collect(),
             variables: variables.0.len(),
             reshapable,
+            frozen: frozen(piece).map(|(row, _)| row).collect(),
         };
         (matrix(from), matrix(to))
     }

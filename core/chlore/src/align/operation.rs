@@ -12,6 +12,8 @@ pub struct Matrix {
     pub variables: usize,
     /// Whether variable `k` is iterator `k`, for all `k`.
     pub reshapable: bool,
+    /// The rows of copies and lanes, which no step may read or change.
+    pub frozen: Vec<usize>,
 }
 
 /// Rows count from 0, and amounts are added.
@@ -77,13 +79,22 @@ impl Operation {
 
     /// The number of dimensions that a piece needs for this.
     pub fn depth(&self) -> usize {
+        let [row, other] = self.rows();
+        row.max(other) + 1
+    }
+
+    fn touches(&self, rows: &[usize]) -> bool {
+        self.rows().iter().any(|row| rows.contains(row))
+    }
+
+    fn rows(&self) -> [usize; 2] {
         match *self {
-            Operation::Swap(row, other) | Operation::Skew { row, by: other, .. } => row.max(other) + 1,
+            Operation::Swap(row, other) | Operation::Skew { row, by: other, .. } => [row, other],
             Operation::Negate(row)
             | Operation::Multiply { row, .. }
             | Operation::Divide { row, .. }
             | Operation::Shift { row, .. }
-            | Operation::Reshape { row, .. } => row + 1,
+            | Operation::Reshape { row, .. } => [row, row],
         }
     }
 
@@ -109,7 +120,8 @@ impl Operation {
 
     /// `None` if the operation does not fit the matrix, or the numbers grow past what a schedule may hold.
     pub fn apply(&self, matrix: &mut Matrix) -> Option<()> {
-        let Matrix { rows, variables, reshapable } = matrix;
+        (!self.touches(&matrix.frozen)).then_some(())?;
+        let Matrix { rows, variables, reshapable, .. } = matrix;
         match *self {
             Operation::Swap(one, other) => rows.swap(one, other),
             Operation::Skew { row, by, factor } => {
@@ -135,6 +147,7 @@ impl Operation {
 
     /// Changes the matrix into the one that this operation would turn into it.
     pub fn undo(&self, matrix: &mut Matrix) -> Option<()> {
+        (!self.touches(&matrix.frozen)).then_some(())?;
         let mut inverse = self.clone();
         match &mut inverse {
             Operation::Swap(..) | Operation::Negate(_) => {}

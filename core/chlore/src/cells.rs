@@ -1,0 +1,76 @@
+//! Matches the pieces of two nests by the cuts that made them.
+
+use itertools::Itertools;
+use kiln_model::Constraint;
+
+use crate::nest::{Nest, identity};
+
+/// A piece, and those of its conditions that are still to be accounted for.
+#[derive(Clone)]
+pub struct Part {
+    pub piece: usize,
+    pub cuts: Vec<Constraint>,
+}
+
+/// Some instances of a statement, as the first nest divides them and as the second does. They have no cut in common.
+pub struct Cell(pub [Vec<Part>; 2]);
+
+impl Cell {
+    pub fn is_matched(&self) -> bool {
+        self.0.iter().all(|parts| parts.len() == 1)
+    }
+}
+
+pub fn cells(nests: &[Nest; 2]) -> Vec<Cell> {
+    let mut cells = Vec::new();
+    let [from, to] = [0, 1].map(|side| statements(&nests[side]));
+    for (from, to) in from.into_iter().zip(to) {
+        let identities = |side: usize, parts: &[Part]| {
+            parts.iter().map(|part| identity(&nests[side][part.piece])).collect_vec()
+        };
+        if identities(0, &from) == identities(1, &to) {
+            let whole = |part: Part| vec![Part { cuts: Vec::new(), ..part }];
+            cells.extend(from.into_iter().zip(to).map(|(from, to)| Cell([whole(from), whole(to)])));
+        } else {
+            divide(from, to, &mut cells);
+        }
+    }
+    cells
+}
+
+/// The parts of each statement.
+pub fn statements(nest: &Nest) -> Vec<Vec<Part>> {
+    let part =
+        |piece| Part { piece, cuts: nest[piece].conditions.iter().map(Constraint::tightened).collect() };
+    let chunks = (0..nest.0.len()).chunk_by(|&piece| nest[piece].statement);
+    chunks.into_iter().map(|(_, pieces)| pieces.map(part).collect()).collect()
+}
+
+fn divide(from: Vec<Part>, to: Vec<Part>, cells: &mut Vec<Cell>) {
+    match from[0].cuts.iter().find_map(|cut| sides(&from, cut).zip(sides(&to, cut))) {
+        Some((from, to)) => from.into_iter().zip(to).for_each(|(from, to)| divide(from, to, cells)),
+        None => cells.push(Cell([from, to])),
+    }
+}
+
+pub fn negation(cut: &Constraint) -> Constraint {
+    Constraint::non_negative(-cut.expr.clone() - 1)
+}
+
+/// The parts where a cut holds and those where it fails, if it goes between them all.
+fn sides(parts: &[Part], cut: &Constraint) -> Option<[Vec<Part>; 2]> {
+    let (mut sides, opposite) = ([Vec::new(), Vec::new()], negation(cut));
+    for mut part in parts.iter().cloned() {
+        let index = part.cuts.iter().position(|own| own == cut || *own == opposite)?;
+        sides[usize::from(part.cuts.remove(index) == opposite)].push(part);
+    }
+    (!sides.iter().any(Vec::is_empty)).then_some(sides)
+}
+
+/// Parts that lie like the sails of a windmill, so that no cut goes between them all, and no two can be joined.
+pub fn windmill(parts: &[Part]) -> Option<Vec<Part>> {
+    match parts[0].cuts.iter().find_map(|cut| sides(parts, cut)) {
+        Some(sides) => sides.iter().find_map(|side| windmill(side)),
+        None => (parts.len() > 1).then(|| parts.to_vec()),
+    }
+}
