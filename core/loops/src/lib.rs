@@ -32,8 +32,11 @@ pub fn plan(
     dependences: &Dependences,
     options: &Options,
 ) -> Result<Program> {
-    let storage::Expanded { scop: expanded, schedule, homes } = storage::expand(scop, schedule, dependences)?;
+    let storage::Expanded { scop: mut expanded, schedule, mut homes } = storage::expand(scop, schedule, dependences)?;
     let mut parts = part::Part::all(&expanded, &schedule)?;
+    let copies = storage::pack(&mut expanded, &mut parts, &mut homes)?;
+    parts.extend(part::Part::all(&expanded, &copies)?);
+    parts.sort_by_key(|part| &part.piece.position);
     let mut buffers = Vec::new();
     for (array, home) in homes {
         buffers.extend(storage::contract(&expanded, &mut parts, array, home)?);

@@ -5,7 +5,7 @@ use kiln_isl::Result;
 
 use crate::dependence::conditions;
 use crate::sets::{self, Space};
-use crate::{Constraint, Dependence, DependenceKind, Dependences, Mark, Piece, Schedule, Scop};
+use crate::{Constraint, Dependence, DependenceKind, Dependences, Dimension, Mark, Piece, Schedule, Scop};
 
 /// Two instances that a schedule runs in the wrong order, or at the same time.
 #[derive(Clone, Debug, PartialEq)]
@@ -28,6 +28,8 @@ pub enum Fault {
     Parallel { at: Vec<usize> },
     /// They are different lanes of the vector loop at this position.
     Lanes { at: Vec<usize> },
+    /// The target reads a copy that the loop at this position made before the source ran.
+    Stale { at: Vec<usize> },
 }
 
 pub fn check(scop: &Scop, dependences: &Dependences, schedule: &Schedule) -> Result<Option<Violation>> {
@@ -42,12 +44,9 @@ pub fn check_each<'a>(
 ) -> Result<Option<Violation>> {
     let mut checked = std::collections::HashSet::new();
     for dependence in dependences {
-        if !checked.insert((
-            dependence.source,
-            dependence.target,
-            &dependence.constraints,
-            fits_lanes(scop, dependence),
-        )) {
+        let mut loops = schedule.pieces_of(dependence.target).flat_map(|piece| &piece.dimensions);
+        let pairs = (dependence.source, dependence.target, &dependence.constraints);
+        if !checked.insert((pairs, fits_lanes(scop, dependence))) && !loops.any(|it| is_packed(dependence, it)) {
             continue;
         }
         let pieces =
@@ -65,6 +64,10 @@ pub fn check_each<'a>(
 /// count on that.
 fn fits_lanes(scop: &Scop, dependence: &Dependence) -> bool {
     dependence.kind == DependenceKind::Anti && scop[dependence.source].domain.cases.len() == 1
+}
+
+fn is_packed(dependence: &Dependence, dimension: &Dimension) -> bool {
+    dependence.kind == DependenceKind::Flow && dimension.packed.contains(&dependence.target_access)
 }
 
 /// Walks down the loops that two pieces share, keeping the pairs that no loop has ordered yet.
@@ -106,6 +109,9 @@ fn find_fault(
         let together = [Constraint::zero(distance)];
         tied = tied.intersect(&space.set(&together)?);
         constraints.extend(together);
+        if is_packed(dependence, second) && !tied.is_empty()? {
+            return Ok(Some((Fault::Stale { at: target.position[..=depth].to_vec() }, constraints)));
+        }
     }
     Ok((!in_text_order && !tied.is_empty()?).then_some((Fault::Reversed, constraints)))
 }
@@ -160,6 +166,15 @@ mod tests {
         assert_eq!(verdict("for i in 0..N { t = x[i]; y[i] = t; }", parallel), None);
         let violation = verdict("for i in 0..N { y[i] = t; t = x[i]; }", parallel).unwrap();
         assert_eq!(violation.fault, Fault::Parallel { at: vec![0] });
+    }
+
+    #[test]
+    fn a_copy_must_not_miss_a_write() {
+        let pack = |piece: &mut Piece| piece.dimensions[0].packed = vec![0];
+        assert_eq!(verdict("for i in 1..N { for j in 1..N { A[i][j] = A[i - 1][j]; } }", pack), None);
+        assert_eq!(verdict("for i in 1..N { for j in 1..N { A[i][j] = A[i][j + 1]; } }", pack), None);
+        let violation = verdict("for i in 1..N { for j in 1..N { A[i][j] = A[i][j - 1]; } }", pack);
+        assert_eq!(violation.unwrap().fault, Fault::Stale { at: vec![0] });
     }
 
     #[test]

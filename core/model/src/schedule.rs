@@ -28,6 +28,9 @@ pub struct Dimension {
     /// Unique within the piece, and follows the loop wherever it is moved.
     pub name: String,
     pub mark: Mark,
+    /// The statement's reads, by number among its accesses, that take their values from a copy. Each iteration
+    /// starts by making that copy, in the order of the loops inside.
+    pub packed: Vec<usize>,
 }
 
 /// How a loop runs. All the pieces in a loop carry the same mark for it.
@@ -54,7 +57,7 @@ impl Mark {
 
 impl Dimension {
     pub fn new(expr: Expr, name: impl Into<String>) -> Dimension {
-        Dimension { expr, name: name.into(), mark: Mark::Sequential }
+        Dimension { expr, name: name.into(), mark: Mark::Sequential, packed: Vec::new() }
     }
 }
 

@@ -121,7 +121,7 @@ impl Target<'_> {
             let Dimension { expr: date, name, .. } = piece.dimensions[depth - 1].clone();
             let name = fresh_name(piece, &format!("{name}_{suffix}"));
             piece.dimensions[depth - 1].expr = date.floor_div(count);
-            wrap(piece, index, Dimension { expr: date.modulo(count), name, mark });
+            wrap(piece, index, Dimension { mark, ..Dimension::new(date.modulo(count), name) });
         }
         Ok(())
     }

@@ -16,9 +16,11 @@ pub struct Expanded {
 
 pub fn expand(scop: &Scop, schedule: &Schedule, dependences: &Dependences) -> Result<Expanded> {
     let mut expanded = Expanded { scop: scop.clone(), schedule: schedule.clone(), homes: Vec::new() };
-    // Odd positions are left for the statements that copy values out.
+    // The first positions are left for the statements that pack, and every other one for those that copy out.
+    let loops = schedule.pieces.iter().flat_map(|piece| &piece.dimensions);
+    let packs: usize = loops.map(|dimension| dimension.packed.len()).sum();
     let positions = expanded.schedule.pieces.iter_mut().flat_map(|piece| &mut piece.position);
-    positions.for_each(|position| *position *= 2);
+    positions.for_each(|position| *position = packs + 2 * *position);
     let spaced = expanded.schedule.clone();
 
     for temporary in dependences.temporaries() {
@@ -78,6 +80,7 @@ impl Expanded {
         });
         for piece in schedule.pieces_of(write.statement) {
             let mut copy = Piece { statement, ..piece.clone() };
+            copy.dimensions.iter_mut().for_each(|dimension| dimension.packed.clear());
             let has_lanes = piece.dimensions.last().is_some_and(|last| matches!(last.mark, Mark::Vector(_)));
             copy.position[piece.depth() - usize::from(has_lanes)] += 1;
             self.schedule.pieces.push(copy);

@@ -1,0 +1,92 @@
+//! Packing: a read goes to a copy whose subscripts are the dates that it depends on, so it walks straight through it.
+
+use itertools::Itertools;
+use kiln_isl::Result;
+use kiln_model::sets::Space;
+use kiln_model::{
+    Access, AccessKind, Array, ArrayId, Condition, Constraint, Dimension, Expr, Lifetime, Mark, Origin, Piece, Schedule,
+    Scop, Statement, StatementId, Work,
+};
+
+use crate::part::Part;
+
+/// Adds the copies to `scop` and `homes`, and sends the reads of `parts` there. Returns when the copies are made.
+pub fn pack(scop: &mut Scop, parts: &mut [Part], homes: &mut Vec<(ArrayId, Vec<usize>)>) -> Result<Schedule> {
+    let mut copies = Schedule::default();
+    for parts in parts.chunk_by_mut(|left, right| left.piece.position == right.piece.position) {
+        let piece = parts[0].piece;
+        for (depth, dimension) in piece.dimensions.iter().enumerate().filter(|it| it.1.mark.copies().is_none()) {
+            for &number in &dimension.packed {
+                let (read, home) = (parts[0].accesses[number].clone(), piece.position[..=depth].to_vec());
+                // Nothing has been written to a buffer that lives further inside.
+                let is_alive = homes.iter().all(|(array, own)| *array != read.array || home.starts_with(own));
+                let Some(subscripts) = read.exact_subscripts().filter(|_| is_alive && !read.conditional) else {
+                    continue;
+                };
+                let moves = |&date: &usize| subscripts.iter().any(|subscript| subscript.uses_iterator(date));
+                let inner = (depth + 1..piece.depth()).filter(moves).collect_vec();
+                let packed = Access {
+                    array: add_array(scop, read.array, inner.len()),
+                    subscripts: inner.iter().map(|&date| Some(Expr::iterator(date))).collect(),
+                    ..read.clone()
+                };
+                let dates = (0..=depth).chain(inner).collect_vec();
+                let write = Access { kind: AccessKind::Write, ..packed.clone() };
+                let statement = add_statement(scop, piece, &dates, [read, write])?;
+                let position = [home.clone(), vec![copies.pieces.len()], vec![0; dates.len() - home.len()]].concat();
+                let dimensions = loops(piece, &dates, depth);
+                copies.pieces.push(Piece { statement, conditions: Vec::new(), position, dimensions });
+                homes.push((packed.array, home));
+                parts.iter_mut().for_each(|part| part.accesses[number] = packed.clone());
+            }
+        }
+    }
+    Ok(copies)
+}
+
+fn add_array(scop: &mut Scop, original: ArrayId, rank: usize) -> ArrayId {
+    let extents = vec![None; rank];
+    scop.arrays.push(Array { extents, contiguous: true, lifetime: Lifetime::Scratch, ..scop[original].clone() });
+    ArrayId(scop.arrays.len() - 1)
+}
+
+/// The copy, whose iterators are these dates of `piece`. It runs for exactly the cells that are read.
+fn add_statement(scop: &mut Scop, piece: &Piece, dates: &[usize], mut accesses: [Access; 2]) -> Result<StatementId> {
+    let rank_of = |date: usize| Expr::iterator(dates.partition_point(|&other| other < date));
+    for subscript in accesses.iter_mut().flat_map(|access| &mut access.subscripts).flatten() {
+        *subscript = subscript.map_iterators(&rank_of);
+    }
+    let reader = &scop[piece.statement];
+    let behind = |expr: &Expr| expr.offset_iterators(dates.len());
+    let is_date = |&date: &usize| Constraint::equal(rank_of(date), behind(&piece.dimensions[date].expr));
+    let instances = reader.domain.and(&Condition::all(piece.conditions.clone())).map(behind);
+    let space = Space { parameters: scop.parameters.len(), iterators: dates.len() + reader.depth() };
+    let pairs = space.union(&instances.and(&Condition::all(dates.iter().map(is_date).collect())))?;
+    let domain = pairs.project_out(space.variables() - reader.depth()..space.variables()).simplify();
+    scop.statements.push(Statement {
+        iterators: dates.iter().map(|&date| piece.dimensions[date].name.clone()).collect(),
+        domain: space.condition(&domain)?,
+        work: Work { widest_bytes: scop[accesses[0].array].element_bytes, ..Work::default() },
+        accesses: accesses.into(),
+        origin: Origin::Copy,
+        ..reader.clone()
+    });
+    let copy = scop.statements.len() - 1;
+    scop.statements[copy].work.vectorizable = scop[piece.statement].work.vectorizable;
+    Ok(StatementId(copy))
+}
+
+/// Where threads wait for a copy, they also share in making it.
+fn loops(piece: &Piece, dates: &[usize], depth: usize) -> Vec<Dimension> {
+    let mut wants_threads = piece.dimensions[depth + 1..].iter().any(|inner| inner.mark == Mark::Parallel);
+    let each = dates.iter().enumerate().map(|(index, &date)| {
+        let Dimension { name, mark, .. } = &piece.dimensions[date];
+        let mark = match mark {
+            _ if date <= depth || mark.copies().is_some() => *mark,
+            _ if std::mem::take(&mut wants_threads) => Mark::Parallel,
+            _ => Mark::Sequential,
+        };
+        Dimension { mark, ..Dimension::new(Expr::iterator(index), name) }
+    });
+    each.collect()
+}
