@@ -58,6 +58,9 @@ impl Step {
             Step::Unroll { factor, .. } => ("unroll", vec![number(factor)]),
             Step::UnrollJam { factor, .. } => ("unroll_jam", vec![number(factor)]),
             Step::Vectorize { lanes, .. } => ("vectorize", vec![number(lanes)]),
+            Step::Pack { array, read, .. } => {
+                ("pack", [Value::Name(array.clone())].into_iter().chain(read.iter().map(count)).collect())
+            }
         };
         Ok(Directive::new(name, [vec![Value::position(self.at())], rest].concat()))
     }

@@ -32,7 +32,8 @@ pub fn plan(
     dependences: &Dependences,
     options: &Options,
 ) -> Result<Program> {
-    let storage::Expanded { scop: mut expanded, schedule, mut homes } = storage::expand(scop, schedule, dependences)?;
+    let storage::Expanded { scop: mut expanded, schedule, mut homes } =
+        storage::expand(scop, schedule, dependences)?;
     let mut parts = part::Part::all(&expanded, &schedule)?;
     let copies = storage::pack(&mut expanded, &mut parts, &mut homes)?;
     parts.extend(part::Part::all(&expanded, &copies)?);

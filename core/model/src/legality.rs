@@ -46,7 +46,9 @@ pub fn check_each<'a>(
     for dependence in dependences {
         let mut loops = schedule.pieces_of(dependence.target).flat_map(|piece| &piece.dimensions);
         let pairs = (dependence.source, dependence.target, &dependence.constraints);
-        if !checked.insert((pairs, fits_lanes(scop, dependence))) && !loops.any(|it| is_packed(dependence, it)) {
+        if !checked.insert((pairs, fits_lanes(scop, dependence)))
+            && !loops.any(|it| is_packed(dependence, it))
+        {
             continue;
         }
         let pieces =

@@ -53,6 +53,10 @@ impl Call<'_> {
             "unroll" | "unroll_noepilog" => Step::Unroll { at, factor: factor()? },
             "unroll_jam" => Step::UnrollJam { at, factor: factor()? },
             "vectorize" => Step::Vectorize { at, lanes: self.integer("lanes")? },
+            "pack" => {
+                let read = self.has("read").then(|| self.count("read")).transpose()?;
+                Step::Pack { at, array: self.text("array")?.to_owned(), read }
+            }
             name => return Err(self.error(format!("`{name}` does not change the schedule"))),
         };
         Ok(vec![step])

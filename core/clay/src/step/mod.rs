@@ -1,6 +1,7 @@
 //! The schedule transformations, with their targets resolved to positions.
 
 mod dates;
+mod pack;
 mod pieces;
 mod target;
 mod tiles;
@@ -141,6 +142,13 @@ pub enum Step {
         at: Position,
         lanes: i64,
     },
+    /// Each iteration of the loop first copies what it reads of the array. `read` picks one read, counted from 1
+    /// through the loop's statements in the order of the source.
+    Pack {
+        at: Position,
+        array: String,
+        read: Option<usize>,
+    },
 }
 
 impl Step {
@@ -177,6 +185,7 @@ impl Step {
             | Step::Parallelize { at }
             | Step::Unroll { at, .. }
             | Step::UnrollJam { at, .. }
+            | Step::Pack { at, .. }
             | Step::Vectorize { at, .. } => at,
         }
     }
@@ -205,6 +214,7 @@ impl Step {
             Step::Unroll { factor, .. } => target.unroll(factor),
             Step::UnrollJam { factor, .. } => target.unroll_jam(factor),
             Step::Vectorize { lanes, .. } => target.vectorize(lanes),
+            Step::Pack { ref array, read, .. } => target.pack(array, read),
         }
     }
 }

@@ -47,6 +47,8 @@ const FORMS: &[(&str, &[&str])] = &[
     ("unroll_noepilog", &["loop", "factor"]),
     ("unroll_jam", &["loop", "factor"]),
     ("vectorize", &["loop", "lanes"]),
+    ("pack", &["loop", "array"]),
+    ("pack", &["loop", "array", "read"]),
     ("auto", &["target"]),
     ("auto", &[]),
     ("context", &["row"]),

@@ -35,6 +35,7 @@ pub(super) fn example(scop: &Scop, schedule: &Schedule, violation: &Violation) -
         Fault::Reversed => "now it would run after".to_owned(),
         Fault::Parallel { at } => format!("now they would race in the parallel loop {}", loop_name(at)),
         Fault::Lanes { at } => format!("now they would run at once, in the vector lanes {}", loop_name(at)),
+        Fault::Stale { at } => format!("now it would read the copy packed earlier in {}", loop_name(at)),
     };
     let sizes = match scop.parameters.is_empty() {
         true => String::new(),

@@ -63,6 +63,7 @@ fn the_verdict_is_that_of_brute_force() {
             legality::Fault::Reversed => "reversed",
             legality::Fault::Parallel { .. } => "race",
             legality::Fault::Lanes { .. } => "lanes",
+            legality::Fault::Stale { .. } => "stale",
         }));
         let verdict = run(&scop, &script, Options { dependences: Some(&dependences), ..options });
         if let Some(violation) = violation {

@@ -4,8 +4,8 @@ use itertools::Itertools;
 use kiln_isl::Result;
 use kiln_model::sets::Space;
 use kiln_model::{
-    Access, AccessKind, Array, ArrayId, Condition, Constraint, Dimension, Expr, Lifetime, Mark, Origin, Piece, Schedule,
-    Scop, Statement, StatementId, Work,
+    Access, AccessKind, Array, ArrayId, Condition, Constraint, Dimension, Expr, Lifetime, Mark, Origin,
+    Piece, Schedule, Scop, Statement, StatementId, Work,
 };
 
 use crate::part::Part;
@@ -15,12 +15,15 @@ pub fn pack(scop: &mut Scop, parts: &mut [Part], homes: &mut Vec<(ArrayId, Vec<u
     let mut copies = Schedule::default();
     for parts in parts.chunk_by_mut(|left, right| left.piece.position == right.piece.position) {
         let piece = parts[0].piece;
-        for (depth, dimension) in piece.dimensions.iter().enumerate().filter(|it| it.1.mark.copies().is_none()) {
+        for (depth, dimension) in
+            piece.dimensions.iter().enumerate().filter(|it| it.1.mark.copies().is_none())
+        {
             for &number in &dimension.packed {
                 let (read, home) = (parts[0].accesses[number].clone(), piece.position[..=depth].to_vec());
                 // Nothing has been written to a buffer that lives further inside.
                 let is_alive = homes.iter().all(|(array, own)| *array != read.array || home.starts_with(own));
-                let Some(subscripts) = read.exact_subscripts().filter(|_| is_alive && !read.conditional) else {
+                let Some(subscripts) = read.exact_subscripts().filter(|_| is_alive && !read.conditional)
+                else {
                     continue;
                 };
                 let moves = |&date: &usize| subscripts.iter().any(|subscript| subscript.uses_iterator(date));
@@ -33,7 +36,8 @@ pub fn pack(scop: &mut Scop, parts: &mut [Part], homes: &mut Vec<(ArrayId, Vec<u
                 let dates = (0..=depth).chain(inner).collect_vec();
                 let write = Access { kind: AccessKind::Write, ..packed.clone() };
                 let statement = add_statement(scop, piece, &dates, [read, write])?;
-                let position = [home.clone(), vec![copies.pieces.len()], vec![0; dates.len() - home.len()]].concat();
+                let position =
+                    [home.clone(), vec![copies.pieces.len()], vec![0; dates.len() - home.len()]].concat();
                 let dimensions = loops(piece, &dates, depth);
                 copies.pieces.push(Piece { statement, conditions: Vec::new(), position, dimensions });
                 homes.push((packed.array, home));
@@ -46,12 +50,22 @@ pub fn pack(scop: &mut Scop, parts: &mut [Part], homes: &mut Vec<(ArrayId, Vec<u
 
 fn add_array(scop: &mut Scop, original: ArrayId, rank: usize) -> ArrayId {
     let extents = vec![None; rank];
-    scop.arrays.push(Array { extents, contiguous: true, lifetime: Lifetime::Scratch, ..scop[original].clone() });
+    scop.arrays.push(Array {
+        extents,
+        contiguous: true,
+        lifetime: Lifetime::Scratch,
+        ..scop[original].clone()
+    });
     ArrayId(scop.arrays.len() - 1)
 }
 
 /// The copy, whose iterators are these dates of `piece`. It runs for exactly the cells that are read.
-fn add_statement(scop: &mut Scop, piece: &Piece, dates: &[usize], mut accesses: [Access; 2]) -> Result<StatementId> {
+fn add_statement(
+    scop: &mut Scop,
+    piece: &Piece,
+    dates: &[usize],
+    mut accesses: [Access; 2],
+) -> Result<StatementId> {
     let rank_of = |date: usize| Expr::iterator(dates.partition_point(|&other| other < date));
     for subscript in accesses.iter_mut().flat_map(|access| &mut access.subscripts).flatten() {
         *subscript = subscript.map_iterators(&rank_of);

@@ -2,76 +2,126 @@
 
 mod interpreter;
 
-use kiln_clay::Step;
-use kiln_loops::{Options, Program, plan};
+use kiln_clay::{Step, parse, run};
+use kiln_loops::{Options, plan};
 use kiln_model::sketch::sketch;
-use kiln_model::{Dependences, Scop, legality};
+use kiln_model::{Dependences, Schedule, Scop, legality};
 use kiln_testing::{Kinds, Random, for_each_seed, nest_text, step};
 
-fn check(scop: &Scop, program: &Program, sizes: &[i64]) {
-    let sizes = &sizes[..scop.parameters.len()];
-    let (mut expected, mut actual) = (interpreter::source(scop, sizes), interpreter::planned(program, sizes));
-    for address in actual.keys() {
-        assert!(expected.contains_key(address), "at sizes {sizes:?}, the source never touches {address:?}");
-    }
-    [&mut expected, &mut actual].into_iter().for_each(|trace| trace.retain(|_, written| written.is_some()));
-    assert_eq!(actual, expected, "at sizes {sizes:?}");
-}
-
-/// Takes up to `most` legal steps of those that `is_wanted` accepts, plans the result and runs it.
-fn try_steps(random: &mut Random, text: &str, most: usize, is_wanted: impl Fn(&Step) -> bool) {
-    let scop = sketch(text);
-    let dependences = Dependences::of(&scop).unwrap();
-    let mut schedule = scop.original.clone();
-    println!("{text}");
-    for _ in 0..random.usize(..=most) {
-        let mut after = schedule.clone();
-        let step = step(random, &scop, &mut after, Kinds::Marks).filter(&is_wanted);
-        if step.is_some() && legality::check(&scop, &dependences, &after).unwrap().is_none() {
-            println!("  {step:?}");
-            schedule = after;
-        }
-    }
+fn check(random: &mut Random, scop: &Scop, schedule: &Schedule) {
     let options = Options {
         vector_bytes: [16, 32][random.usize(..2)],
         thresholds: random.bool(),
         speculable: scop.statements.iter().map(|_| random.u8(..8) > 0).collect(),
     };
-    let program = plan(&scop, &schedule, &dependences, &options).unwrap();
-    for sizes in [[0, 2], [1, 1], [4, 3], [9, 7]] {
-        check(&scop, &program, &sizes);
+    let program = plan(scop, schedule, &Dependences::of(scop).unwrap(), &options).unwrap();
+    for sizes in [[0, 2], [1, 1], [4, 3], [11, 7]].iter().map(|sizes| &sizes[..scop.parameters.len()]) {
+        let mut traces = [interpreter::source(scop, sizes), interpreter::planned(&program, sizes)];
+        for address in traces[1].keys() {
+            assert!(
+                traces[0].contains_key(address),
+                "at sizes {sizes:?}, the source never touches {address:?}"
+            );
+        }
+        traces.iter_mut().for_each(|trace| trace.retain(|_, written| written.is_some()));
+        assert_eq!(traces[0], traces[1], "at sizes {sizes:?}");
     }
 }
 
 #[test]
-fn any_steps_on_random_nests() {
+fn random_legal_steps_on_random_nests() {
     for_each_seed(100, |random| {
         let text = nest_text(random);
-        try_steps(random, &text, 8, |_| true);
+        let scop = sketch(&text);
+        let (dependences, mut schedule) = (Dependences::of(&scop).unwrap(), scop.original.clone());
+        println!("{text}");
+        for _ in 0..random.usize(..=8) {
+            let mut after = schedule.clone();
+            let step = match random.u8(..5) {
+                0 => pack(random, &scop, &mut after),
+                _ => step(random, &scop, &mut after, Kinds::Marks),
+            };
+            if legality::check(&scop, &dependences, &after).unwrap().is_none() {
+                println!("  {step:?}");
+                schedule = after;
+            }
+        }
+        check(random, &scop, &schedule);
     });
 }
 
-const NESTS_WITH_REUSE: [&str; 10] = [
-    "for i in 0..N { for j in 0..M { for k in 0..N { C[i][j] += A[i][k] * B[k][j]; } } }",
-    "for i in 0..N { for j in 0..i + 1 { C[i][j] = C[i][j]; for k in 0..M { C[i][j] += A[i][k] * A[j][k]; } } }",
-    "for i in 0..M { for j in 0..N { for k in i + 1..M { B[i][j] += A[k][i] * B[k][j]; } B[i][j] = B[i][j]; } }",
-    "for k in 0..N { for i in k + 1..N { A[i][k] += A[k][k]; for j in k + 1..N { A[i][j] += A[i][k] * A[k][j]; } } }",
-    "for i in 0..N { for j in 0..M { local s; s = 0; for k in 0..N { s += A[i][k] * B[k][j]; } C[i][j] = s; } }",
-    "for i in 0..N { for j in 0..M { s = A[i][j]; for k in 0..j { s += B[k][j]; } C[i][j] = s; } }",
-    "for i in 0..N { for j in 0..M { t[j] = A[i][j]; } for j in 0..M { for k in 0..M { A[i][j] += t[k]; } } }",
-    "scratch T; for i in 0..N { for j in 0..M { T[j] = A[i][j]; } for j in 1..M { B[i][j] = T[j] + T[j - 1]; } }",
-    "for t in 0..M { for i in 1..N { for j in 1..N { A[i][j] += A[i - 1][j] + A[i][j + 1] + A[i + 1][j]; } } }",
-    "for i in 0..N { for p in 0..3 { for q in 0..M { for j in 0..N { O[i][j] += I[i + p][j + q] * W[p][q]; } } } }",
+fn pack(random: &mut Random, scop: &Scop, schedule: &mut Schedule) -> Option<Step> {
+    let piece = random.choice(&schedule.pieces)?;
+    let array = scop[random.choice(&scop[piece.statement].accesses)?.array].name.clone();
+    let at = piece.position[..random.usize(..=piece.depth())].to_vec();
+    Some(Step::Pack { at, array, read: random.bool().then_some(1) })
+        .filter(|step| step.apply(scop, schedule).is_ok())
+}
+
+/// Nests with reuse, each with a script in which every `#` stands for a small random size.
+const KERNELS: [(&str, &str); 12] = [
+    (
+        "for i in 0..N { for j in 0..M { for k in 0..N { C[i][j] += A[i][k] * B[k][j]; } } }",
+        "tile(S0, [j, k, i], [#, #, #]); parallelize(S0.i_tile); unroll_jam(S0.i, #); vectorize(S0.j, #);
+         pack(S0.k_tile, B); pack(S0.i_tile, A);",
+    ),
+    (
+        "for i in 0..N { for j in 0..i + 1 { C[i][j] = C[i][j]; for k in 0..M { C[i][j] += A[i][k] * A[j][k]; } } }",
+        "split(S0, 1); tile(S1, [j, k], [#, #]); parallelize(S1.j_tile); unroll_jam(S1.i, #); vectorize(S1.j, #);
+         pack(S1.k_tile, A, 2);",
+    ),
+    (
+        "for i in 0..M { for j in 0..N { for k in i + 1..M { B[i][j] += A[k][i] * B[k][j]; } } }",
+        "interchange(S0, i, j); unroll_jam(S0.i, #); vectorize(S0.j, #); pack(S0.j, B, 2);",
+    ),
+    (
+        "for k in 0..N { for i in k + 1..N { for j in k + 1..N { A[i][j] += A[i][k] * A[k][j]; } } }",
+        "tile(S0, [i, j], [#, #]); unroll_jam(S0.i, #); vectorize(S0.j, #); parallelize(S0.i_tile);",
+    ),
+    (
+        "for i in 0..N { for j in 0..N { for k in 0..j { A[i][j] += A[i][k] * B[k][j]; } } }",
+        "unroll_jam(S0.i, #); unroll(S0.k, #); pack(S0.j, A, 2);",
+    ),
+    (
+        "for i in 0..N { for j in 0..M { local s; s = 0; for k in 0..N { s += A[i][k] * B[k][j]; } C[i][j] = s; } }",
+        "parallelize(S1.i); unroll_jam(S1.i, #); vectorize(S1.j, #);",
+    ),
+    (
+        "for i in 0..N { for j in 0..M { s = A[i][j]; for k in 0..j { s += B[k][j]; } C[i][j] = s; } }",
+        "parallelize(S1.i); unroll_jam(S1.i, #); vectorize(S1.j, #);",
+    ),
+    (
+        "for i in 0..N { for j in 0..M { t[j] = A[i][j]; } for j in 0..M { for k in 0..M { A[i][j] += t[k]; } } }",
+        "parallelize(S1.i); unroll_jam(S1.i, #); vectorize(S1.j, #); pack(S1.j, t);",
+    ),
+    (
+        "for i in 0..N { for k in 0..M { for j in 0..N { x[i] += A[k][j]; if j < i { x[i] += B[k][j]; } } } }",
+        "vectorize(S0.i, #); unroll(S0.j, #);",
+    ),
+    (
+        "for i in 0..N { for k in 0..M { x[i] += A[i][k]; if i >= 2 { x[i] += B[i][k]; } } }",
+        "vectorize(S0.i, #);",
+    ),
+    (
+        "for i in 1..N { for j in 1..N { A[i][j] += A[i - 1][j] + A[i][j - 1] + A[i - 1][j + 1] + A[i + 1][j]; } }",
+        "skew(S0.j, i, -2); unroll_jam(S0.i, #);",
+    ),
+    (
+        "for i in 0..N { for j in 0..N { for p in 0..3 { for q in 0..M { O[i][j] += I[i + p][j + q] * W[p][q]; } } } }",
+        "unroll_jam(S0.i, #); vectorize(S0.j, #); pack(S0.i, I);",
+    ),
 ];
 
 #[test]
 fn register_tiles() {
-    for_each_seed(60, |random| {
-        let text = NESTS_WITH_REUSE[random.usize(..NESTS_WITH_REUSE.len())];
-        try_steps(random, text, 24, |step| {
-            use Step::*;
-            let reorders = matches!(step, Interchange { .. } | Split { .. } | Fuse { .. } | Tile { .. });
-            reorders || matches!(step, UnrollJam { .. } | Vectorize { .. } | Parallelize { .. })
-        });
+    for_each_seed(8, |random| {
+        for (text, script) in KERNELS {
+            let sized = |letter: char| if letter == '#' { random.char('2'..='5') } else { letter };
+            let script: String = script.chars().map(sized).collect();
+            println!("{text}\n{script}");
+            let scop = sketch(text);
+            let outcome = run(&scop, &parse(&script).unwrap()[0], Default::default()).unwrap();
+            check(random, &scop, &outcome.schedule);
+        }
     });
 }

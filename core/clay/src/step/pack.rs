@@ -1,0 +1,45 @@
+//! Sends reads to a contiguous copy.
+
+use itertools::Itertools;
+
+use super::target::{Target, counted};
+use super::{Result, require};
+
+impl Target<'_> {
+    pub fn pack(mut self, array: &str, read: Option<usize>) -> Result {
+        self.require_loop("pack")?;
+        let (scop, depth) = (self.scop, self.depth());
+        self.require_real_loops(depth)?;
+        let statements = self.pieces().map(|piece| piece.statement).sorted().dedup();
+        let sites = statements.flat_map(|id| (0..scop[id].accesses.len()).map(move |number| (id, number)));
+        let mut reads = sites.collect_vec();
+        reads.retain(|&(id, number)| {
+            let access = &scop[id].accesses[number];
+            !access.is_write() && scop[access.array].name == array
+        });
+        require!(!reads.is_empty(), "nothing in {} reads `{array}`", self.describe());
+        if let Some(read) = read {
+            let count = counted(reads.len(), "read");
+            require!(
+                (1..=reads.len()).contains(&read),
+                "{} has {count} of `{array}`, counted from 1",
+                self.describe()
+            );
+            reads = vec![reads[read - 1]];
+        }
+        for (id, number) in reads {
+            let access = &scop[id].accesses[number];
+            require!(
+                !access.conditional && access.exact_subscripts().is_some(),
+                "{} cannot be packed, since data decides which cells {} reads",
+                scop.show_access(id, access),
+                scop[id].name
+            );
+            for piece in self.pieces_mut().filter(|piece| piece.statement == id) {
+                let packed = &mut piece.dimensions[depth - 1].packed;
+                *packed = packed.iter().copied().chain([number]).sorted().dedup().collect();
+            }
+        }
+        Ok(())
+    }
+}
