@@ -53,7 +53,7 @@ pub fn reason(scop: &Scop, before: &Schedule, step: &Step) -> String {
         Step::Unroll { factor, .. } | Step::UnrollJam { factor, .. } => {
             format!("{factor} copies of {inside}")
         }
-        Step::Pack { array, .. } => format!("reads {array} from a copy in loop order"),
+        Step::Pack { ref array, .. } => format!("reads {array} from a copy in loop order"),
         Step::Vectorize { lanes, .. } => format!("{lanes} lanes along {}", name(at.len())),
     }
 }
