@@ -11,7 +11,7 @@ pub struct Machine {
 
 impl Machine {
     /// A typical core whose vectors have this many bytes. Caches are at the small end of what such cores have.
-    pub fn new(vector_bytes: usize) -> Machine {
+    pub const fn new(vector_bytes: usize) -> Machine {
         let is_wide = vector_bytes >= 64;
         Machine {
             vector_bytes,

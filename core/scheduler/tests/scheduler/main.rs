@@ -1,0 +1,33 @@
+mod random;
+mod scripts;
+mod sync_free;
+
+use kiln_clay::Script;
+use kiln_model::{Dependences, Schedule, Scop};
+use kiln_scheduler::{Decision, Machine, Options, Strategy, schedule};
+
+const AVX512: Options = Options { strategy: Strategy::Locality, machine: Machine::new(64) };
+
+fn decide(scop: &Scop, options: Options) -> Decision {
+    schedule(scop, &Dependences::of(scop).unwrap(), &options).unwrap()
+}
+
+/// The directives and their reasons, one to a line.
+fn listing(script: &Script) -> String {
+    Script { directives: script.directives.clone(), ..Script::default() }.to_string()
+}
+
+#[track_caller]
+fn script(scop: &Scop, options: Options) -> Script {
+    match decide(scop, options) {
+        Decision::Script(script) => script,
+        Decision::LeaveAlone(reason) => panic!("left alone: {reason}"),
+    }
+}
+
+/// Prints the script, parses it, runs it and checks it, as for a user's file.
+fn replay(scop: &Scop, script: &Script) -> Schedule {
+    let parsed = kiln_clay::parse(&script.to_string()).unwrap().remove(0);
+    let outcome = kiln_clay::run(scop, &parsed, kiln_clay::Options::default());
+    outcome.unwrap_or_else(|error| panic!("{error}\n{script}")).schedule
+}
