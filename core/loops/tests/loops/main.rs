@@ -96,7 +96,7 @@ const KERNELS: [(&str, &str); 12] = [
     ),
     (
         "for i in 0..N { for k in 0..M { for j in 0..N { x[i] += A[k][j]; if j < i { x[i] += B[k][j]; } } } }",
-        "vectorize(S0.i, #); unroll(S0.j, #);",
+        "vectorize(S0.i, #);",
     ),
     (
         "for i in 0..N { for k in 0..M { x[i] += A[i][k]; if i >= 2 { x[i] += B[i][k]; } } }",
