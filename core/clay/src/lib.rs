@@ -1,5 +1,6 @@
 //! The Clay script language: its text, the steps that it stands for, and the check of what they leave.
 
+mod data;
 mod diagnostic;
 pub mod limits;
 mod names;

@@ -20,9 +20,13 @@ pub const NUMBER: i64 = kiln_model::Expr::MAX_MAGNITUDE;
 pub const BYTES: usize = 4 << 20;
 /// Directives for one region.
 pub const DIRECTIVES: usize = 4096;
+/// Calls of `auto` and of directives that change the region, each of which may need its dependences anew.
+pub const ANALYSES: usize = 256;
 /// The size of the schedule in terms, summed over the directives of one script.
 pub const WORK: usize = 1 << 21;
 /// isl operations for one legality check, and again for explaining its failure.
 pub const OPERATIONS: u64 = 20_000_000;
+/// isl operations for the search for directives that would make a script legal.
+pub const MENDING_OPERATIONS: u64 = 3_000_000;
 /// Syntax errors reported for one file.
 pub const ERRORS: usize = 50;

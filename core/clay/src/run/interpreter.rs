@@ -6,11 +6,15 @@ use kiln_model::{Dependences, Schedule, Scop, with_budget};
 
 use super::call::{Call, Result, Variables};
 use super::{Options, State, Storage};
+use crate::data::{self, Blocks, Reshaped, StandIn};
 use crate::{Diagnostic, Directive, Script, Span, Step, Value, limits, regions, spell};
 
 pub(crate) struct Interpreter<'a> {
     pub options: Options<'a>,
+    /// The region as it was given.
+    pub given: &'a Scop,
     pub scop: Rc<Scop>,
+    /// Without the statements that `block` has attached to others.
     pub schedule: Schedule,
     pub variables: Rc<Variables>,
     /// The directives that have run, with `auto` spelled out.
@@ -21,11 +25,17 @@ pub(crate) struct Interpreter<'a> {
     pub warnings: Vec<Diagnostic>,
     pub printed: Vec<String>,
     /// Those of `scop`, once they have been asked for.
-    dependences: Option<Rc<Dependences>>,
+    pub dependences: Option<Rc<Dependences>>,
+    pub blocks: Blocks,
+    pub stand_ins: Vec<StandIn>,
+    pub reshaped: Vec<Reshaped>,
+    /// The directives before this index are known to be legal.
+    pub settled: usize,
     /// The index of the directive at hand.
     current: usize,
     follows_thesis: bool,
     work: usize,
+    analyses: usize,
 }
 
 impl<'a> Interpreter<'a> {
@@ -35,6 +45,7 @@ impl<'a> Interpreter<'a> {
         }
         let mut interpreter = Interpreter {
             options,
+            given: scop,
             scop: Rc::new(scop.clone()),
             schedule: scop.original.clone(),
             variables: Rc::default(),
@@ -44,6 +55,11 @@ impl<'a> Interpreter<'a> {
             warnings: Vec::new(),
             printed: Vec::new(),
             dependences: options.dependences.cloned().map(Rc::new),
+            blocks: Blocks::default(),
+            stand_ins: Vec::new(),
+            reshaped: Vec::new(),
+            settled: 0,
+            analyses: 0,
             current: 0,
             follows_thesis: follows_thesis(script),
             work: 0,
@@ -61,6 +77,13 @@ impl<'a> Interpreter<'a> {
         let mut written = directive.clone();
         written.name = call.name().to_owned();
         let mut result = None;
+        self.analyses += usize::from(call.name() == "auto" || data::DIRECTIVES.contains(&call.name()));
+        if self.analyses > limits::ANALYSES {
+            let limit = limits::ANALYSES;
+            return Err(
+                call.error(format!("the script goes beyond the limit of {limit} `auto` and data directives"))
+            );
+        }
         match call.name() {
             "auto" => return self.auto(&call),
             "split" if directive.name == "distribute" && self.follows_thesis => {
@@ -75,6 +98,8 @@ impl<'a> Interpreter<'a> {
             "get_beta_loop" => result = Some(call.nth_loop()?),
             "get_beta_stmt" => result = Some(call.nth_piece()?),
             "get_beta_loop_by_name" => result = Some(call.loop_by_name()?),
+            "get_array_id" => result = Some(call.array_number()?),
+            name if data::DIRECTIVES.contains(&name) => result = self.change_region(&call)?,
             _ => {
                 self.schedule = call.apply(&call.steps()?)?;
                 self.warn_of_other_readings(&call);
@@ -88,6 +113,11 @@ impl<'a> Interpreter<'a> {
     fn auto(&mut self, call: &Call) -> Result {
         let at = call.target()?.at;
         let auto = self.options.auto.ok_or_else(|| call.error("`auto` is not available here"))?;
+        if !self.blocks.is_empty() {
+            return Err(call
+                .error("`auto` cannot follow `block`")
+                .with_help("use `fuse` in the place of `block`"));
+        }
         let dependences = self.dependences().map_err(|why| call.error(why))?;
         let steps = auto.complete(&self.scop, &dependences, &self.schedule, &at);
         let steps = steps.map_err(|why| call.error(format!("`auto` cannot optimize this: {why}")))?;
@@ -110,13 +140,14 @@ impl<'a> Interpreter<'a> {
         let exprs = self.schedule.pieces.iter().flat_map(|piece| {
             piece.dimensions.iter().map(|it| &it.expr).chain(piece.conditions.iter().map(|it| &it.expr))
         });
-        self.work += self.schedule.pieces.len() + exprs.map(|expr| 1 + expr.size()).sum::<usize>();
+        let size = self.schedule.pieces.len() + exprs.map(|expr| 1 + expr.size()).sum::<usize>();
+        self.work += size * self.blocks.largest();
         if self.work > limits::WORK || self.states.len() >= limits::DIRECTIVES {
             let message = "the script is too long for a schedule of this size, beyond the limit on work";
             return Err(Diagnostic::error(directive.span, message));
         }
         self.script.directives.push(directive);
-        self.states.push(State { scop: self.scop.clone(), schedule: self.schedule.clone() });
+        self.states.push(State { scop: self.scop.clone(), schedule: self.blocks.expand(&self.schedule) });
         self.origins.push(self.current);
         Ok(())
     }
@@ -142,7 +173,9 @@ impl<'a> Interpreter<'a> {
     }
 
     pub fn dependences(&mut self) -> kiln_model::Result<Rc<Dependences>> {
-        let find = if self.is_managed() { Dependences::of } else { Dependences::in_memory };
+        let is_copied = |array| self.stand_ins.iter().any(|it| it.array == array || it.original == array);
+        let is_managed = self.is_managed();
+        let find = |scop| Dependences::moving(scop, |array| is_managed && !is_copied(array));
         let found = match self.dependences.take() {
             Some(known) => known,
             None => Rc::new(with_budget(limits::OPERATIONS, || find(&self.scop))?),

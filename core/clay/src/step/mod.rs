@@ -11,7 +11,7 @@ mod validity;
 use kiln_model::{Constraint, Schedule, Scop};
 
 pub(crate) use target::{counted, show_position};
-pub(crate) use validity::check_expr;
+pub(crate) use validity::{check_distinct_dates, check_expr};
 
 /// Why a step does not apply.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]

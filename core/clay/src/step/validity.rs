@@ -93,7 +93,7 @@ fn describe(mark: Mark) -> String {
 }
 
 /// No two instances in the piece have the same date.
-pub(super) fn check_distinct_dates(scop: &Scop, piece: &Piece) -> Result {
+pub(crate) fn check_distinct_dates(scop: &Scop, piece: &Piece) -> Result {
     piece.dimensions.iter().try_for_each(|dimension| check_expr(&dimension.expr))?;
     let statement = &scop[piece.statement];
     let Some(lost) = undetermined_iterator(piece, statement.depth()) else { return Ok(()) };

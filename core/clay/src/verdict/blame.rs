@@ -20,10 +20,14 @@ pub(super) fn broken<'a>(
 }
 
 /// The index of the directive, and an example from the final schedule.
-pub(super) fn find(run: &Interpreter, dependences: &Dependences) -> Result<Option<(usize, Violation)>> {
-    let mut lasting = broken(&run.scop, dependences.iter(), &run.schedule)?;
+pub(super) fn find(
+    run: &Interpreter,
+    dependences: &Dependences,
+    schedule: &Schedule,
+) -> Result<Option<(usize, Violation)>> {
+    let mut lasting = broken(&run.scop, dependences.iter(), schedule)?;
     let mut index = run.states.len().saturating_sub(1);
-    while index > 0 {
+    while index > run.settled {
         let earlier = broken(&run.scop, lasting.iter().copied(), &run.states[index - 1].schedule)?;
         if earlier.is_empty() {
             break;
@@ -32,5 +36,5 @@ pub(super) fn find(run: &Interpreter, dependences: &Dependences) -> Result<Optio
     }
     // A value that is read too early is the easiest kind to grasp.
     lasting.sort_by_key(|dependence| dependence.kind);
-    Ok(check_each(&run.scop, lasting, &run.schedule)?.map(|violation| (index, violation)))
+    Ok(check_each(&run.scop, lasting, schedule)?.map(|violation| (index, violation)))
 }

@@ -4,6 +4,8 @@ use itertools::Itertools;
 use kiln_model::legality::{Fault, Violation};
 use kiln_model::{DependenceKind, Schedule, Scop, StatementId};
 
+use super::mend::Repair;
+
 pub(super) fn headline(scop: &Scop, directive: &str, violation: &Violation) -> String {
     let dependence = &violation.dependence;
     let kind = match dependence.kind {
@@ -60,4 +62,11 @@ fn instance(scop: &Scop, statement: StatementId, iterators: &[i64]) -> String {
 
 fn assignments(names: &[String], values: &[i64]) -> String {
     names.iter().zip(values).map(|(name, value)| format!("{name}={value}")).join(", ")
+}
+
+pub(super) fn advice(directive: &str, repair: &Repair) -> String {
+    let lists = [(&repair.before, "before"), (&repair.after, "after")];
+    let lists = lists.iter().filter(|list| !list.0.is_empty());
+    let mut parts = lists.map(|(added, side)| format!("`{};` {side}", added.iter().format("; ")));
+    format!("the script is legal with {} {directive}", parts.join(" and "))
 }

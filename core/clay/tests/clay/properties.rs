@@ -1,7 +1,7 @@
 //! Random nests and random scripts of up to 12 directives. `KILN_CASES` sets the number of cases.
 
 use itertools::Itertools;
-use kiln_clay::{Header, Options, Recorder, Script, Storage, parse, run};
+use kiln_clay::{Diagnostic, Header, Options, Recorder, Script, Storage, parse, run};
 use kiln_model::sketch::sketch;
 use kiln_model::{Dependences, Scop, legality};
 use kiln_testing::brute_force::{execute, is_legal};
@@ -45,6 +45,19 @@ fn borderline_script(random: &mut Random, scop: &Scop) -> Script {
     recorder.finish()
 }
 
+/// The script as a reader of the error's help would amend it.
+fn follow_advice(script: &Script, error: &Diagnostic) -> Option<Script> {
+    let help = error.notes.iter().find(|note| note.starts_with("help: "))?;
+    let (mut mended, mut index) = (script.clone(), error.directive?);
+    for (added, words) in help.split('`').skip(1).tuples().filter(|(_, words)| !words.is_empty()) {
+        let (added, place) =
+            (parse(added).unwrap().remove(0).directives, index + usize::from(words.contains("after")));
+        index += added.len();
+        mended.directives.splice(place..place, added);
+    }
+    Some(mended)
+}
+
 /// A legal script passes at each of several small sizes, and an illegal one fails at the sizes of its example.
 #[test]
 fn the_verdict_is_that_of_brute_force() {
@@ -68,7 +81,13 @@ fn the_verdict_is_that_of_brute_force() {
         let verdict = run(&scop, &script, Options { dependences: Some(&dependences), ..options });
         if let Some(violation) = violation {
             assert!(!is_legal(&scop, temporaries, &schedule, &violation.parameters), "{case}");
-            assert!(verdict.expect_err(&case).message.starts_with("illegal script"), "{case}");
+            let error = verdict.expect_err(&case);
+            assert!(error.message.starts_with("illegal script"), "{case}");
+            if let Some(mended) = follow_advice(&script, &error) {
+                verdicts.push("mended");
+                let schedule = run(&scop, &mended, options).expect(&case).schedule;
+                assert!(is_legal(&scop, temporaries, &schedule, &violation.parameters), "{error}\n{case}");
+            }
             return;
         }
         verdict.expect(&case);
@@ -84,5 +103,49 @@ fn the_verdict_is_that_of_brute_force() {
     });
     let counts = verdicts.iter().counts();
     println!("{counts:?}");
-    assert!(verdicts.len() < 200 || counts.len() == 4, "some kind of verdict is never tested: {counts:?}");
+    assert!(verdicts.len() < 200 || counts.len() == 5, "some kind of verdict is never tested: {counts:?}");
+}
+
+/// A data directive with random arguments, which may well be refused.
+fn data_directive(random: &mut Random, scop: &Scop, number: usize) -> String {
+    let array = &scop.arrays[random.usize(..scop.arrays.len())];
+    let (name, mut order) = (&array.name, (0..array.extents.len()).collect_vec());
+    random.shuffle(&mut order);
+    let [one, other] = [(); 2].map(|()| &scop.statements[random.usize(..scop.statements.len())].name);
+    let (depth, before) = (random.usize(1..=2), random.bool());
+    let buffer = format!("c = add_array(\"P{number}\"); replace_array({name}, c);");
+    match random.u8(..8) {
+        0 | 1 => format!("dimreorder([], {name}, {order:?});"),
+        2 => buffer,
+        3 => format!("{buffer} datacopy(c, {name}, {one}, {before}, {other}); dimreorder([], c, {order:?});"),
+        4 => format!("{buffer} dimreorder([], c, {order:?}); datacopy({name}, c, {one}, {before}, {other});"),
+        5 => format!("dimprivatize({one}, {name}, {depth});"),
+        6 => format!("dimcontract([], {name}, {depth});"),
+        _ => format!("block({one}, {other});"),
+    }
+}
+
+#[test]
+fn on_real_ir_no_data_directive_changes_a_result() {
+    let mut accepted = Vec::new();
+    for_each_seed(150, |random| {
+        let nest = format!("{} {}", ["", "scratch x;"][random.usize(..2)], nest_text(random));
+        let scop = sketch(&nest);
+        let schedule = steps(random, &scop, 2, Kinds::Marks);
+        let mut script = schedule.iter().map(|step| format!("{};", step.to_directive().unwrap())).join("");
+        script.extend((0..random.usize(1..=2)).map(|number| data_directive(random, &scop, number)));
+        let outcome = crate::run_text(&scop, &script, Options::default());
+        accepted.push(outcome.is_ok());
+        let Ok(outcome) = outcome else { return };
+        let dependences = outcome.dependences.as_ref().unwrap();
+        assert_eq!(
+            legality::check(&outcome.scop, dependences, &outcome.schedule),
+            Ok(None),
+            "{nest}\n{script}"
+        );
+        crate::assert_same_results(&scop, &outcome);
+    });
+    let count = accepted.iter().filter(|&&it| it).count();
+    println!("{count} accepted");
+    assert!(count >= accepted.len() / 10, "only {count} scripts were accepted");
 }
