@@ -1,0 +1,259 @@
+// The dialect's text form, and the C functions behind `src/raw.rs`.
+
+#include "mlir/CAPI/IR.h"
+#include "mlir/CAPI/Support.h"
+#include "mlir/IR/Builders.h"
+#include "mlir/IR/DialectImplementation.h"
+#include "llvm/ADT/StringExtras.h"
+#include "llvm/ADT/TypeSwitch.h"
+
+#include "ClayDialect.h.inc"
+#define GET_ATTRDEF_CLASSES
+#include "ClayAttributes.h.inc"
+
+#include "ClayDialect.cpp.inc"
+#define GET_ATTRDEF_CLASSES
+#include "ClayAttributes.cpp.inc"
+
+using namespace mlir;
+using namespace clay;
+using Attributes = SmallVector<Attribute>;
+
+// Defined in Rust, which has the language's signatures. Calls back once, if the call is wrong.
+extern "C" void kilnClayCheck(const MlirAttribute *parts, MlirStringCallback complain, void *data);
+
+void ClayDialect::initialize() {
+  addAttributes<
+#define GET_ATTRDEF_LIST
+#include "ClayAttributes.cpp.inc"
+      >();
+}
+
+LogicalResult ClayDialect::verifyOperationAttribute(Operation *operation, NamedAttribute attribute) {
+  StringRef name = attribute.getName();
+  if (name != "clay.script" && name != "clay.applied")
+    return operation->emitError() << "`" << name << "` is neither `clay.script` nor `clay.applied`";
+  if (!isa<ScriptAttr>(attribute.getValue()))
+    return operation->emitError() << "`" << name << "` must be a `#clay.script<...>`";
+  return success();
+}
+
+LogicalResult DirectiveAttr::verify(function_ref<InFlightDiagnostic()> emitError, StringAttr variable,
+                                    StringAttr callee, ArrayAttr arguments, StringAttr reason) {
+  MlirAttribute parts[] = {wrap(variable), wrap(callee), wrap(arguments), wrap(reason)};
+  std::string complaint;
+  auto keep = [](MlirStringRef text, void *into) { *static_cast<std::string *>(into) = unwrap(text); };
+  kilnClayCheck(parts, keep, &complaint);
+  if (complaint.empty())
+    return success();
+  return emitError() << complaint;
+}
+
+// Printing.
+
+static void printValue(AsmPrinter &printer, Attribute value) {
+  auto printAll = [&](Attribute items) {
+    llvm::interleaveComma(cast<ArrayAttr>(items), printer, [&](Attribute item) { printValue(printer, item); });
+  };
+  TypeSwitch<Attribute>(value)
+      .Case([&](IntegerAttr number) { printer.getStream() << number.getInt(); })
+      .Case([&](StringAttr text) { printer.printString(text); })
+      .Case([&](NameAttr name) { printer << name.getText().getValue(); })
+      .Case([&](ArrayAttr items) { printer << "[", printAll(items), printer << "]"; })
+      .Case([&](ConstraintAttr constraint) {
+        printer << "{", llvm::interleave(constraint.getGroups(), printer, printAll, "|"), printer << "}";
+      });
+}
+
+static void printDirective(AsmPrinter &printer, DirectiveAttr directive) {
+  bool assigns = !directive.getVariable().empty(), isCall = !assigns || directive.getCallee() != "let";
+  if (assigns)
+    printer << directive.getVariable().getValue() << " = ";
+  if (isCall)
+    printer << directive.getCallee().getValue() << "(";
+  llvm::interleaveComma(directive.getArguments(), printer, [&](Attribute value) { printValue(printer, value); });
+  printer << (isCall ? ");" : ";");
+  if (!directive.getReason().empty())
+    printer << "  " << directive.getReason();
+}
+
+void NameAttr::print(AsmPrinter &printer) const { printer << "<", printValue(printer, *this), printer << ">"; }
+
+void ConstraintAttr::print(AsmPrinter &printer) const { printer << "<", printValue(printer, *this), printer << ">"; }
+
+void DirectiveAttr::print(AsmPrinter &printer) const { printer << "<", printDirective(printer, *this), printer << ">"; }
+
+void ScriptAttr::print(AsmPrinter &printer) const {
+  printer << "<";
+  printer.increaseIndent();
+  for (Attribute note : getNotes())
+    printer.printNewline(), printer << "note " << note;
+  if (!getFingerprint().empty())
+    printer.printNewline(), printer << "fingerprint " << getFingerprint();
+  for (Attribute directive : getDirectives())
+    printer.printNewline(), printDirective(printer, cast<DirectiveAttr>(directive));
+  printer.decreaseIndent();
+  printer.printNewline();
+  printer << ">";
+}
+
+// Parsing. Each function gives null after an error.
+
+static Attribute parseInteger(AsmParser &parser) {
+  int64_t number;
+  return parser.parseInteger(number) ? Attribute() : parser.getBuilder().getI64IntegerAttr(number);
+}
+
+// The name that starts with `word`. MLIR's lexer takes the `0.` of `S1:0.k` for a float.
+static Attribute parseName(AsmParser &parser, StringRef word) {
+  Builder &builder = parser.getBuilder();
+  if (word == "true" || word == "false")
+    return builder.getI64IntegerAttr(word == "true");
+  if (parser.parseOptionalColon())
+    return NameAttr::get(parser.getContext(), builder.getStringAttr(word));
+  const char *start = parser.getCurrentLocation().getPointer(), *end = start;
+  while (llvm::isAlnum(*end) || *end == '_' || *end == '.')
+    ++end;
+  StringRef piece(start, end - start), loop;
+  double ignored;
+  if (piece.contains('.') ? failed(parser.parseFloat(ignored)) : !parseInteger(parser))
+    return {};
+  if (parser.getCurrentLocation().getPointer() < end && parser.parseKeyword(&loop))
+    return {};
+  return NameAttr::get(parser.getContext(), builder.getStringAttr(word + ":" + piece));
+}
+
+static Attribute parseItem(AsmParser &parser) {
+  StringRef word;
+  return parser.parseOptionalKeyword(&word) ? parseInteger(parser) : parseName(parser, word);
+}
+
+static ArrayAttr parseList(AsmParser &parser, AsmParser::Delimiter delimiter, Attribute (*parse)(AsmParser &)) {
+  Attributes items;
+  auto next = [&] { return success(items.emplace_back(parse(parser)) != nullptr); };
+  return parser.parseCommaSeparatedList(delimiter, next) ? ArrayAttr() : parser.getBuilder().getArrayAttr(items);
+}
+
+static bool isAt(AsmParser &parser, StringRef letters) {
+  return letters.contains(*parser.getCurrentLocation().getPointer());
+}
+
+static Attribute parseConstraint(AsmParser &parser) {
+  Attributes groups;
+  if (parser.parseLBrace())
+    return {};
+  do {
+    if (!groups.emplace_back(isAt(parser, "|}") ? parser.getBuilder().getArrayAttr({})
+                                                : parseList(parser, AsmParser::Delimiter::None, parseInteger)))
+      return {};
+  } while (succeeded(parser.parseOptionalVerticalBar()));
+  if (parser.parseRBrace())
+    return {};
+  return ConstraintAttr::get(parser.getContext(), parser.getBuilder().getArrayAttr(groups));
+}
+
+static Attribute parseValue(AsmParser &parser) {
+  std::string text;
+  if (succeeded(parser.parseOptionalString(&text)))
+    return parser.getBuilder().getStringAttr(text);
+  if (isAt(parser, "["))
+    return parseList(parser, AsmParser::Delimiter::Square, parseItem);
+  return isAt(parser, "{") ? parseConstraint(parser) : parseItem(parser);
+}
+
+// The directive that starts with `word`.
+static Attribute parseDirective(AsmParser &parser, SMLoc start, StringRef word) {
+  Builder &builder = parser.getBuilder();
+  StringRef variable;
+  Attribute assigned;
+  if (succeeded(parser.parseOptionalEqual())) {
+    variable = word;
+    bool isWord = succeeded(parser.parseOptionalKeyword(&word));
+    if (!isWord || !isAt(parser, "(")) {
+      if (!(assigned = isWord ? parseName(parser, word) : parseValue(parser)))
+        return {};
+      word = "let";
+    }
+  }
+  ArrayAttr arguments =
+      assigned ? builder.getArrayAttr(assigned) : parseList(parser, AsmParser::Delimiter::Paren, parseValue);
+  if (!arguments || parser.parseSemicolon())
+    return {};
+  std::string reason;
+  (void)parser.parseOptionalString(&reason);
+  return parser.getChecked<DirectiveAttr>(start, parser.getContext(), builder.getStringAttr(variable),
+                                          builder.getStringAttr(word), arguments, builder.getStringAttr(reason));
+}
+
+static Attribute parseBracketed(AsmParser &parser, Attribute (*parseFrom)(AsmParser &, SMLoc, StringRef)) {
+  SMLoc start = parser.getCurrentLocation();
+  StringRef word;
+  if (parser.parseLess() || parser.parseKeyword(&word))
+    return {};
+  Attribute parsed = parseFrom(parser, start, word);
+  return !parsed || parser.parseGreater() ? Attribute() : parsed;
+}
+
+Attribute NameAttr::parse(AsmParser &parser, Type) {
+  return parseBracketed(parser, [](AsmParser &parser, SMLoc, StringRef word) { return parseName(parser, word); });
+}
+
+Attribute DirectiveAttr::parse(AsmParser &parser, Type) { return parseBracketed(parser, parseDirective); }
+
+Attribute ConstraintAttr::parse(AsmParser &parser, Type) {
+  Attribute parsed = parser.parseLess() ? Attribute() : parseConstraint(parser);
+  return !parsed || parser.parseGreater() ? Attribute() : parsed;
+}
+
+Attribute ScriptAttr::parse(AsmParser &parser, Type) {
+  Builder &builder = parser.getBuilder();
+  Attributes notes, directives;
+  std::string note, fingerprint;
+  if (parser.parseLess())
+    return {};
+  while (parser.parseOptionalGreater()) {
+    SMLoc start = parser.getCurrentLocation();
+    StringRef word;
+    if (parser.parseOptionalKeyword(&word))
+      return parser.emitError(start, "expected a directive; in the IR, a comment starts with `//`"), Attribute();
+    if (word == "note" && succeeded(parser.parseOptionalString(&note)))
+      notes.push_back(builder.getStringAttr(note));
+    else if (word == "fingerprint" && succeeded(parser.parseOptionalString(&fingerprint)))
+      continue;
+    else if (!directives.emplace_back(parseDirective(parser, start, word)))
+      return {};
+  }
+  return get(parser.getContext(), builder.getArrayAttr(notes), builder.getStringAttr(fingerprint),
+             builder.getArrayAttr(directives));
+}
+
+// An attribute crosses to Rust as its kind and its parameters, in the order of `Clay.td`.
+
+enum Kind : int { Other, Name, Constraint, Directive, Script };
+
+extern "C" void kilnClayRegister(MlirDialectRegistry registry) { unwrap(registry)->insert<ClayDialect>(); }
+
+extern "C" MlirAttribute kilnClayJoin(Kind kind, const MlirAttribute *parts) {
+  MLIRContext *context = unwrap(parts[0]).getContext();
+  auto text = [&](int index) { return cast<StringAttr>(unwrap(parts[index])); };
+  auto array = [&](int index) { return cast<ArrayAttr>(unwrap(parts[index])); };
+  if (kind == Name)
+    return wrap(NameAttr::get(context, text(0)));
+  if (kind == Constraint)
+    return wrap(ConstraintAttr::get(context, array(0)));
+  if (kind == Directive)
+    return wrap(DirectiveAttr::get(context, text(0), text(1), array(2), text(3)));
+  return wrap(ScriptAttr::get(context, array(0), text(1), array(2)));
+}
+
+extern "C" Kind kilnClaySplit(MlirAttribute attribute, MlirAttribute *parts) {
+  auto give = [&](Kind kind, auto... values) { return ((*parts++ = wrap(values)), ...), kind; };
+  return TypeSwitch<Attribute, Kind>(unwrap(attribute))
+      .Case([&](NameAttr it) { return give(Name, it.getText()); })
+      .Case([&](ConstraintAttr it) { return give(Constraint, it.getGroups()); })
+      .Case([&](DirectiveAttr it) {
+        return give(Directive, it.getVariable(), it.getCallee(), it.getArguments(), it.getReason());
+      })
+      .Case([&](ScriptAttr it) { return give(Script, it.getNotes(), it.getFingerprint(), it.getDirectives()); })
+      .Default([](Attribute) { return Other; });
+}
