@@ -72,7 +72,8 @@ static void printDirective(AsmPrinter &printer, DirectiveAttr directive) {
   if (isCall)
     printer << directive.getCallee().getValue() << "(";
   llvm::interleaveComma(directive.getArguments(), printer, [&](Attribute value) { printValue(printer, value); });
-  printer << (isCall ? ");" : ";");
+  if (isCall)
+    printer << ")";
   if (!directive.getReason().empty())
     printer << "  " << directive.getReason();
 }
@@ -177,7 +178,7 @@ static Attribute parseDirective(AsmParser &parser, SMLoc start, StringRef word) 
   }
   ArrayAttr arguments =
       assigned ? builder.getArrayAttr(assigned) : parseList(parser, AsmParser::Delimiter::Paren, parseValue);
-  if (!arguments || parser.parseSemicolon())
+  if (!arguments)
     return {};
   std::string reason;
   (void)parser.parseOptionalString(&reason);

@@ -35,7 +35,7 @@ def Clay_DirectiveAttr : Clay_Attr<"Directive", "directive"> {
     the reason are empty where there is none. The call is verified against the signatures of the language.
 
     ```mlir
-    #clay.directive<tile(S1, [i, j], [32, 32]); "a tile of C stays in L1">
+    #clay.directive<tile(S1, [i, j], [32, 32])  "a tile of C stays in L1">
     ```
   }];
   let parameters = (ins "mlir::StringAttr":$variable, "mlir::StringAttr":$callee, "mlir::ArrayAttr":$arguments,
@@ -46,14 +46,14 @@ def Clay_DirectiveAttr : Clay_Attr<"Directive", "directive"> {
 def Clay_ScriptAttr : Clay_Attr<"Script", "script"> {
   let summary = "The directives for one region, in order";
   let description = [{
-    MLIR drops comments, so what a script file has in comments is in strings here.
+    MLIR has no semicolons and drops comments, so what a script file has in comments is in strings here.
 
     ```mlir
     #clay.script<
       note "S0: B[j][i] = A[i][j]"
       fingerprint "0a1b2c3d"
-      tile(S0, [i, j], [32, 32]); "both arrays stay in L1"
-      parallelize(S0.i_tile);
+      tile(S0, [i, j], [32, 32])  "both arrays stay in L1"
+      parallelize(S0.i_tile)
     >
     ```
   }];

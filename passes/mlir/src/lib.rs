@@ -1,9 +1,11 @@
 //! Lifts, generates and lowers MLIR.
 
+mod fault;
 pub mod generate;
 pub mod lift;
 mod lower;
 mod passes;
+pub mod road;
 mod target;
 mod transaction;
 

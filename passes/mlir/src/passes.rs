@@ -1,32 +1,98 @@
 //! The passes as a pipeline names them.
 
+use std::path::Path;
 use std::sync::Once;
 
-use crate::ir::{Diagnostic, Pass, PassOption, Registry, Severity};
+use crate::ir::{Diagnostic, Operation, OptionValues, Pass, PassOption, Registry, Severity};
+use crate::road::{self, Options, Plan, ScriptFile};
 use crate::{Target, lower};
 
 const CPU: PassOption =
     PassOption { name: "cpu", initial: "native", description: "The processor to generate code for" };
+const ROAD_OPTIONS: &[PassOption] = &[
+    PassOption { name: "script", initial: "", description: "A file of scripts, for the regions that it names" },
+    PassOption { name: "strategy", initial: "locality", description: "`locality` or `sync-free`" },
+    CPU,
+    PassOption { name: "thresholds", initial: "true", description: "Whether small sizes take the original loops" },
+];
 
-static PASSES: [Pass; 1] = [Pass {
-    name: "kiln-lower",
-    description: "Lower to the LLVM and OpenMP dialects",
-    options: &[CPU],
-    pipeline: lower::PIPELINE,
-    run: |module, option| match Target::new(&option("cpu").unwrap_or_default()) {
-        Ok(target) => lower(module, &target),
-        Err(message) => {
-            Diagnostic::new(Severity::Error, module.location(), message).emit();
-            false
-        }
+static PASSES: [Pass; 4] = [
+    Pass {
+        name: "kiln-schedule",
+        description: "Attach a script to each region of affine loops",
+        options: ROAD_OPTIONS,
+        pipeline: "",
+        run: |module, option| travel(module, options(option, true), road::attach, "scheduled"),
     },
-}];
+    Pass {
+        name: "kiln-apply",
+        description: "Check and carry out the scripts of the regions that have one",
+        options: ROAD_OPTIONS,
+        pipeline: "",
+        run: |module, option| travel(module, options(option, false), road::apply, "applied"),
+    },
+    Pass {
+        name: "kiln-optimize",
+        description: "Schedule each region of affine loops, and carry out its script",
+        options: ROAD_OPTIONS,
+        pipeline: "",
+        run: |module, option| travel(module, options(option, true), road::apply, "applied"),
+    },
+    Pass {
+        name: "kiln-lower",
+        description: "Lower to the LLVM and OpenMP dialects",
+        options: &[CPU],
+        pipeline: lower::PIPELINE,
+        run: |module, option| {
+            let target = Target::new(&option("cpu").unwrap_or_default());
+            report(module, target).is_some_and(|target| lower(module, &target))
+        },
+    },
+];
 
 /// Adds the `clay` dialect to `registry`, and makes the passes known to this process.
-pub fn register(_registry: Registry) {
+pub fn register(registry: Registry) {
     extern "C" fn add_dialects(registry: Registry) {
         registry.add_generated_dialects();
+        kiln_dialect::register(registry);
     }
     static REGISTERED: Once = Once::new();
     REGISTERED.call_once(|| PASSES.iter().for_each(|pass| pass.register(add_dialects)));
+    kiln_dialect::register(registry);
+}
+
+fn options(option: &OptionValues, automatic: bool) -> Result<Options, String> {
+    let option = |name| option(name).unwrap_or_default();
+    let script = Some(option("script")).filter(|path| !path.is_empty());
+    Ok(Options {
+        file: script.map(|path| ScriptFile::read(Path::new(&path))).transpose()?,
+        automatic,
+        strategy: road::strategy_named(&option("strategy"))?,
+        target: Target::new(&option("cpu"))?,
+        thresholds: option("thresholds").parse().map_err(|_| "`thresholds` must be `true` or `false`")?,
+    })
+}
+
+fn report<T>(module: Operation, result: Result<T, String>) -> Option<T> {
+    result.map_err(|message| Diagnostic::new(Severity::Error, module.location(), message).emit()).ok()
+}
+
+fn travel(
+    module: Operation,
+    options: Result<Options, String>,
+    finish: fn(Operation, &mut Plan, &Options),
+    verb: &str,
+) -> bool {
+    let Some(options) = report(module, options) else { return false };
+    let mut plan = road::decide(module, &options);
+    finish(module, &mut plan, &options);
+    let succeeded = !plan.has_errors();
+    if succeeded && options.automatic {
+        plan.messages.extend(plan.omissions());
+    }
+    if succeeded {
+        plan.messages.extend(plan.successes(verb));
+    }
+    plan.messages.iter().for_each(|message| message.emit(module.context(), &options));
+    succeeded
 }

@@ -178,9 +178,9 @@ fn statement(settled: &Settled, number: usize, store: &Store) -> (Statement, Bod
         name: String::new(),
         iterators: scope.loops.iter().map(|around| around.iterator.clone()).collect(),
         domain: scope.domain.clone(),
-        accesses: copier.accesses,
         text: String::new(),
-        work: work::of(&body),
+        work: work::of(&body, &copier.accesses),
+        accesses: copier.accesses,
         origin: Origin::Source(number),
     };
     (statement, body)

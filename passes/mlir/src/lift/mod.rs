@@ -15,4 +15,4 @@ mod walk;
 mod work;
 
 pub use lifted::{Body, HostArray, Lifted, Memory, Node, NodeId, NodeKind};
-pub use regions::{APPLIED, Function, Refusal, survey};
+pub use regions::{Function, Refusal, survey};

@@ -3,16 +3,15 @@
 use std::collections::HashSet;
 
 use itertools::Itertools;
+use kiln_dialect::{APPLIED, SCRIPT};
 use kiln_model::with_budget;
 
 use super::assemble::assemble;
 use super::names::Sources;
 use super::walk::{self, Obstacle, access_parts, viewed_memref};
 use super::{Lifted, limits};
+use crate::fault::guarded;
 use crate::ir::{Block, Location, Operation, Value};
-
-/// Marks the operation that has replaced a region.
-pub const APPLIED: &str = "clay.applied";
 
 /// What one function holds, in the order of its text.
 pub struct Function {
@@ -108,7 +107,8 @@ impl Search<'_> {
         while let Some(gap) = operations[region.operations.len()..].iter().position(is_affine_loop) {
             let span = &operations[..=region.operations.len() + gap];
             let (old, new) = span.split_at(region.operations.len());
-            match (!share_memory_through_views(old, new)).then(|| self.lift(span)) {
+            let has_own_script = span[span.len() - 1].attribute(SCRIPT).is_some();
+            match (!has_own_script && !share_memory_through_views(old, new)).then(|| self.lift(span)) {
                 Some(Ok(longer)) if longer.bodies.len() <= limits::JOINED_STATEMENTS => region = longer,
                 _ => break,
             }
@@ -117,9 +117,8 @@ impl Search<'_> {
     }
 
     fn lift(&mut self, span: &[Operation]) -> walk::Result<Lifted> {
-        with_budget(limits::ISL_OPERATIONS, || {
-            assemble(span, walk::trace(span, &self.results)?, self.sources)
-        })
+        let lift = || assemble(span, walk::trace(span, &self.results)?, self.sources);
+        guarded(|| with_budget(limits::ISL_OPERATIONS, lift)).unwrap_or_else(|fault| walk::refuse(span[0], fault))
     }
 
     fn refuse(&mut self, nest: Operation, obstacle: Obstacle) {

@@ -1,6 +1,6 @@
 //! What a statement costs.
 
-use kiln_model::Work;
+use kiln_model::{Access, Work};
 
 use super::{Body, NodeKind};
 use crate::ir::Operation;
@@ -17,8 +17,8 @@ pub fn is_slow(operation: Operation) -> bool {
     }
 }
 
-pub fn of(body: &Body) -> Work {
-    let vectorizable = body.guards.is_empty() && body.unmodelled_subscripts.is_empty();
+pub fn of(body: &Body, accesses: &[Access]) -> Work {
+    let vectorizable = !accesses.iter().any(|access| access.conditional) && body.unmodelled_subscripts.is_empty();
     let mut work = Work { widest_bytes: 1, vectorizable, ..Work::default() };
     for node in &body.nodes {
         work.widest_bytes = work.widest_bytes.max(node.ty.bytes().unwrap_or(1));
@@ -30,10 +30,7 @@ pub fn of(body: &Body) -> Work {
                 *if is_slow(*operation) { &mut work.slow_operations } else { &mut work.simple_operations } +=
                     1;
             }
-            NodeKind::Choice { .. } => {
-                work.vectorizable = false;
-                work.simple_operations += 1;
-            }
+            NodeKind::Choice { .. } => work.simple_operations += 1,
             NodeKind::Load { unmodelled_subscripts, .. } => {
                 work.vectorizable &= unmodelled_subscripts.is_empty()
             }

@@ -1,0 +1,144 @@
+//! Finds each region's script, and checks it. The IR is only read.
+
+use std::collections::{HashMap, HashSet};
+use std::path::Path;
+
+use itertools::{Itertools, izip};
+use kiln_clay::{Header, Outcome, Recorder, Script};
+use kiln_dialect::SCRIPT;
+use kiln_model::{Dependences, Scop, with_budget};
+use kiln_scheduler::{Decision, Machine, Optimizer};
+
+use super::{Author, Message, Options, Plan, Region, Verdict};
+use crate::fault::guarded;
+use crate::ir::Operation;
+use crate::lift::{self, Function};
+
+/// What isl may spend on the dependences of one region.
+const DEPENDENCE_OPERATIONS: u64 = 20_000_000;
+
+pub fn decide(module: Operation, options: &Options) -> Plan {
+    let functions = lift::survey(module);
+    let headers = headers(&functions);
+    let (regions, refusals): (Vec<_>, Vec<_>) = functions.into_iter().map(|it| (it.regions, it.refusals)).unzip();
+    let regions = regions.into_iter().flatten().collect_vec();
+    let mut plan = Plan { refusals: refusals.into_iter().flatten().collect(), ..Plan::default() };
+
+    let starts: HashSet<Operation> = regions.iter().map(|region| region.operations[0]).collect();
+    for stray in module.walk().into_iter().filter(|it| it.attribute(SCRIPT).is_some() && !starts.contains(it)) {
+        let message = match plan.refusals.iter().find(|refusal| refusal.location == stray.location()) {
+            Some(refusal) => format!("this loop cannot take a script: {}", refusal.reason),
+            None => format!("`{SCRIPT}` belongs on the first of a region's outermost loops"),
+        };
+        plan.messages.push(Message::error(stray.location(), message));
+    }
+    let from_file = match scripts_in_file(options, &headers) {
+        Ok(scripts) => scripts,
+        Err(errors) => {
+            plan.messages.extend(errors.into_iter().map(Message::InScriptFile));
+            return plan;
+        }
+    };
+    for (lifted, header, from_file) in izip!(regions, headers, from_file) {
+        let first = lifted.operations[0];
+        let (author, script) = match (from_file, first.attribute(SCRIPT).and_then(kiln_dialect::from_attribute)) {
+            (Some(script), _) => (Author::File, script),
+            (None, Some(script)) => (Author::Attribute, script),
+            (None, None) if options.automatic => (Author::Scheduler, Script::default()),
+            (None, None) => (Author::Nobody, Script::default()),
+        };
+        let script = Script { header: script.header.or(Some(header)), ..script };
+        let (location, scop) = (first.location(), lifted.scop);
+        let mut region = Region { location, scop, script, author, verdict: Verdict::Reject };
+        match author {
+            Author::File | Author::Attribute => check(&mut region, options, &mut plan.messages),
+            Author::Scheduler => match guarded(|| schedule(&region.scop, options)).flatten() {
+                Ok(outcome) => region.transform(outcome),
+                Err(why) => region.leave_alone(why),
+            },
+            Author::Nobody => region.leave_alone("it has no script".into()),
+        }
+        plan.regions.push(region);
+    }
+    plan
+}
+
+/// What the region's script does, legal or not.
+pub fn rehearse(region: &Region, options: &Options) -> Option<Outcome> {
+    let optimizer = optimizer(options);
+    let options = kiln_clay::Options { skip_check: true, auto: Some(&optimizer), ..Default::default() };
+    guarded(|| kiln_clay::run(&region.scop, &region.script, options)).ok()?.ok()
+}
+
+/// Functions of one name, in different inner modules, share one count.
+fn headers(functions: &[Function]) -> Vec<Header> {
+    let (mut headers, mut counts) = (Vec::new(), HashMap::new());
+    for function in functions {
+        for region in &function.regions {
+            let index = counts.entry(&function.name).and_modify(|count| *count += 1).or_insert(0);
+            let comment = region.operations[0].location().position().and_then(|position| {
+                Some(format!("{}:{}", Path::new(&position.file).file_name()?.display(), position.line))
+            });
+            headers.push(Header { comment, ..Header::new(&function.name, *index) });
+        }
+    }
+    headers
+}
+
+fn scripts_in_file(
+    options: &Options,
+    headers: &[Header],
+) -> Result<Vec<Option<Script>>, Vec<kiln_clay::Diagnostic>> {
+    let scripts = options.file.as_ref().map_or(Ok(Vec::new()), |file| kiln_clay::parse(&file.text))?;
+    Ok(kiln_clay::assign(&scripts, headers)?.into_iter().map(Option::<&Script>::cloned).collect())
+}
+
+fn optimizer(options: &Options) -> Optimizer {
+    let machine = Machine::new(options.target.vector_bytes());
+    Optimizer { options: kiln_scheduler::Options { strategy: options.strategy, machine } }
+}
+
+/// The scheduler's script goes through its text and the check, as a user's does.
+fn schedule(scop: &Scop, options: &Options) -> Result<Outcome, String> {
+    let dependences = with_budget(DEPENDENCE_OPERATIONS, || Dependences::of(scop)).map_err(|why| why.to_string())?;
+    let decision = kiln_scheduler::schedule(scop, &dependences, &optimizer(options).options);
+    let text = match decision.map_err(|why| why.to_string())? {
+        Decision::Script(script) => script.to_string(),
+        Decision::LeaveAlone(why) => return Err(why),
+    };
+    let refused = |error: &kiln_clay::Diagnostic| format!("Kiln's own script was refused: {}", error.message);
+    let script = kiln_clay::parse(&text).map_err(|errors| refused(&errors[0]))?.remove(0);
+    let options = kiln_clay::Options { dependences: Some(&dependences), ..Default::default() };
+    kiln_clay::run(scop, &script, options).map_err(|error| refused(&error))
+}
+
+fn check(region: &mut Region, options: &Options, messages: &mut Vec<Message>) {
+    let (optimizer, skip_check) = (optimizer(options), region.script.directives.is_empty());
+    let options = kiln_clay::Options { auto: Some(&optimizer), skip_check, ..Default::default() };
+    match guarded(|| kiln_clay::run(&region.scop, &region.script, options)) {
+        Ok(Ok(outcome)) => {
+            messages.extend(outcome.warnings.iter().map(|warning| Message::about(region, warning.clone())));
+            messages.extend(outcome.printed.iter().map(|line| Message::remark(region.location, line)));
+            region.transform(outcome);
+        }
+        Ok(Err(error)) => messages.push(Message::about(region, error)),
+        Err(fault) => messages.push(Message::error(region.location, fault)),
+    }
+}
+
+impl Region {
+    fn transform(&mut self, outcome: Outcome) {
+        self.script = Script { header: self.script.header.take(), ..outcome.script.clone() };
+        self.verdict = match self.script.directives.is_empty() {
+            true => Verdict::LeaveAlone("its script has no directives".into()),
+            false => Verdict::Transform(Box::new(outcome)),
+        };
+    }
+
+    /// Gives the region a script without directives, which leaves it alone on replay too.
+    pub(super) fn leave_alone(&mut self, why: String) {
+        self.script = Script { header: self.script.header.take(), ..Recorder::new(&self.scop).finish() };
+        self.script.notes.push(format!("left alone: {why}"));
+        self.verdict = Verdict::LeaveAlone(why);
+    }
+}

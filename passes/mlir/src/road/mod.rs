@@ -1,0 +1,82 @@
+//! The one road from loops to new loops: [`decide`] finds and checks a script for each region, and [`apply`]
+//! generates what those scripts say.
+
+mod apply;
+mod decide;
+mod message;
+mod script_file;
+
+pub use apply::{apply, attach};
+pub use decide::{decide, rehearse};
+use kiln_clay::{Outcome, Script};
+use kiln_model::Scop;
+use kiln_scheduler::Strategy;
+pub use message::Message;
+pub use script_file::ScriptFile;
+
+use crate::Target;
+use crate::ir::Location;
+use crate::lift::Refusal;
+
+pub struct Options {
+    /// Its scripts come before those in the IR.
+    pub file: Option<ScriptFile>,
+    /// Whether a region without a script goes to the scheduler.
+    pub automatic: bool,
+    pub strategy: Strategy,
+    pub target: Target,
+    /// Whether small sizes take the original loops, and small loops stay on one thread.
+    pub thresholds: bool,
+}
+
+/// What is to happen to a module.
+#[derive(Default)]
+pub struct Plan {
+    /// In the order of the text. Empty if the script file cannot be matched to them.
+    pub regions: Vec<Region>,
+    /// The loops that are in no region.
+    pub refusals: Vec<Refusal>,
+    /// Errors, warnings, and what scripts print.
+    pub messages: Vec<Message>,
+}
+
+pub struct Region {
+    pub location: Location,
+    pub scop: Scop,
+    /// With a header, and with `auto` spelled out unless the script is rejected.
+    pub script: Script,
+    pub author: Author,
+    pub verdict: Verdict,
+}
+
+/// Where a region's script comes from.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Author {
+    File,
+    Attribute,
+    Scheduler,
+    Nobody,
+}
+
+pub enum Verdict {
+    Transform(Box<Outcome>),
+    /// Says why. The script has no directives.
+    LeaveAlone(String),
+    /// The plan's messages say why.
+    Reject,
+}
+
+impl Plan {
+    pub fn has_errors(&self) -> bool {
+        self.messages.iter().any(Message::is_error)
+    }
+}
+
+pub fn strategy_named(name: &str) -> Result<Strategy, String> {
+    match name {
+        "locality" => Ok(Strategy::Locality),
+        "sync-free" => Ok(Strategy::SyncFree),
+        _ => Err(format!("unknown strategy `{name}`; the strategies are `locality` and `sync-free`")),
+    }
+}
+
