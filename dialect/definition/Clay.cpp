@@ -4,6 +4,7 @@
 #include "mlir/CAPI/Support.h"
 #include "mlir/IR/Builders.h"
 #include "mlir/IR/DialectImplementation.h"
+#include "llvm/ADT/SmallVectorExtras.h"
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/ADT/TypeSwitch.h"
 
@@ -40,10 +41,10 @@ LogicalResult ClayDialect::verifyOperationAttribute(Operation *operation, NamedA
 
 LogicalResult DirectiveAttr::verify(function_ref<InFlightDiagnostic()> emitError, StringAttr variable,
                                     StringAttr callee, ArrayAttr arguments, StringAttr reason) {
-  MlirAttribute parts[] = {wrap(variable), wrap(callee), wrap(arguments), wrap(reason)};
+  auto parts = llvm::map_to_vector(Attributes{variable, callee, arguments, reason}, [](auto it) { return wrap(it); });
   std::string complaint;
   auto keep = [](MlirStringRef text, void *into) { *static_cast<std::string *>(into) = unwrap(text); };
-  kilnClayCheck(parts, keep, &complaint);
+  kilnClayCheck(parts.data(), keep, &complaint);
   if (complaint.empty())
     return success();
   return emitError() << complaint;
@@ -248,7 +249,7 @@ extern "C" MlirAttribute kilnClayJoin(Kind kind, const MlirAttribute *parts) {
 }
 
 extern "C" Kind kilnClaySplit(MlirAttribute attribute, MlirAttribute *parts) {
-  auto give = [&](Kind kind, auto... values) { return ((*parts++ = wrap(values)), ...), kind; };
+  auto give = [&](Kind kind, auto... values) { return ((*parts++ = wrap(Attribute(values))), ...), kind; };
   return TypeSwitch<Attribute, Kind>(unwrap(attribute))
       .Case([&](NameAttr it) { return give(Name, it.getText()); })
       .Case([&](ConstraintAttr it) { return give(Constraint, it.getGroups()); })

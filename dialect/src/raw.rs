@@ -9,6 +9,7 @@ use kiln_ir::{Attribute, Registry};
 #[derive(Clone, Copy, PartialEq)]
 #[repr(C)]
 pub enum Kind {
+    #[expect(dead_code, reason = "only C++ makes one")]
     Other,
     Name,
     Constraint,

@@ -10,10 +10,18 @@ use crate::{Target, lower};
 const CPU: PassOption =
     PassOption { name: "cpu", initial: "native", description: "The processor to generate code for" };
 const ROAD_OPTIONS: &[PassOption] = &[
-    PassOption { name: "script", initial: "", description: "A file of scripts, for the regions that it names" },
+    PassOption {
+        name: "script",
+        initial: "",
+        description: "A file of scripts, for the regions that it names",
+    },
     PassOption { name: "strategy", initial: "locality", description: "`locality` or `sync-free`" },
     CPU,
-    PassOption { name: "thresholds", initial: "true", description: "Whether small sizes take the original loops" },
+    PassOption {
+        name: "thresholds",
+        initial: "true",
+        description: "Whether small sizes take the original loops",
+    },
 ];
 
 static PASSES: [Pass; 4] = [

@@ -1,24 +1,44 @@
 //! The `kiln` command.
 
 mod config;
+mod files;
+mod job;
+mod opt;
+mod run;
 
 use std::process::ExitCode;
+use std::thread;
 
+use anyhow::Result;
 use clap::Parser;
+
+/// MLIR recurses over long expressions as well as over brackets. Only what is used is ever mapped.
+const STACK_BYTES: usize = 256 << 20;
 
 /// A polyhedral loop optimizer whose every decision is a script that you can read and edit.
 #[derive(Parser)]
 #[command(name = "kiln", version)]
 enum Command {
+    Opt(opt::Arguments),
+    Run(run::Arguments),
     Config(config::Arguments),
 }
 
-fn main() -> ExitCode {
-    let outcome = match Command::parse() {
+fn dispatch() -> Result<ExitCode> {
+    match Command::parse() {
+        Command::Opt(arguments) => opt::run(&arguments),
+        Command::Run(arguments) => run::run(&arguments),
         Command::Config(arguments) => config::run(&arguments),
-    };
-    outcome.unwrap_or_else(|error| {
-        eprintln!("error: {error:#}");
+    }
+}
+
+fn main() -> ExitCode {
+    let worker =
+        thread::Builder::new().stack_size(STACK_BYTES).spawn(dispatch).expect("a thread should start");
+    worker.join().unwrap_or(Ok(ExitCode::FAILURE)).unwrap_or_else(|error| {
+        if !error.is::<job::Reported>() {
+            eprintln!("error: {error:#}");
+        }
         ExitCode::FAILURE
     })
 }

@@ -118,7 +118,8 @@ impl Search<'_> {
 
     fn lift(&mut self, span: &[Operation]) -> walk::Result<Lifted> {
         let lift = || assemble(span, walk::trace(span, &self.results)?, self.sources);
-        guarded(|| with_budget(limits::ISL_OPERATIONS, lift)).unwrap_or_else(|fault| walk::refuse(span[0], fault))
+        guarded(|| with_budget(limits::ISL_OPERATIONS, lift))
+            .unwrap_or_else(|fault| walk::refuse(span[0], fault))
     }
 
     fn refuse(&mut self, nest: Operation, obstacle: Obstacle) {

@@ -18,7 +18,8 @@ pub fn is_slow(operation: Operation) -> bool {
 }
 
 pub fn of(body: &Body, accesses: &[Access]) -> Work {
-    let vectorizable = !accesses.iter().any(|access| access.conditional) && body.unmodelled_subscripts.is_empty();
+    let vectorizable =
+        !accesses.iter().any(|access| access.conditional) && body.unmodelled_subscripts.is_empty();
     let mut work = Work { widest_bytes: 1, vectorizable, ..Work::default() };
     for node in &body.nodes {
         work.widest_bytes = work.widest_bytes.max(node.ty.bytes().unwrap_or(1));

@@ -31,7 +31,8 @@ pub fn apply(module: Operation, plan: &mut Plan, options: &Options) {
 pub fn attach(module: Operation, plan: &mut Plan, options: &Options) {
     if generate_all(module, plan, options).is_some() {
         for (lifted, region) in regions(module).iter().zip(&plan.regions) {
-            lifted.operations[0].set_attribute(SCRIPT, kiln_dialect::to_attribute(module.context(), &region.script));
+            lifted.operations[0]
+                .set_attribute(SCRIPT, kiln_dialect::to_attribute(module.context(), &region.script));
         }
     }
 }
@@ -54,7 +55,10 @@ fn generate_all(module: Operation, plan: &mut Plan, options: &Options) -> Option
             if region.author == Author::Scheduler {
                 region.leave_alone(why.clone());
             } else {
-                plan.messages.push(Message::error(region.location, format!("cannot generate the script's loops: {why}")));
+                plan.messages.push(Message::error(
+                    region.location,
+                    format!("cannot generate the script's loops: {why}"),
+                ));
                 region.verdict = Verdict::Reject;
             }
             if matches!(failure, Failure::Dirty(_)) {
@@ -69,10 +73,12 @@ fn generate_all(module: Operation, plan: &mut Plan, options: &Options) -> Option
 fn generate_one(lifted: &Lifted, region: &Region, options: &Options) -> Result<(), Failure> {
     let Verdict::Transform(outcome) = &region.verdict else { return Ok(()) };
     let dependences = outcome.dependences.as_ref().expect("the script was checked");
-    let options = generate::Options { vector_bytes: options.target.vector_bytes(), thresholds: options.thresholds };
+    let options =
+        generate::Options { vector_bytes: options.target.vector_bytes(), thresholds: options.thresholds };
     let replace = || generate::replace(lifted, &outcome.scop, &outcome.schedule, dependences, &options);
-    let replacement =
-        guarded(|| with_budget(GENERATION_OPERATIONS, replace)).map_err(Failure::Dirty)?.map_err(Failure::Clean)?;
+    let replacement = guarded(|| with_budget(GENERATION_OPERATIONS, replace))
+        .map_err(Failure::Dirty)?
+        .map_err(Failure::Clean)?;
     replacement.set_attribute(APPLIED, kiln_dialect::to_attribute(replacement.context(), &region.script));
     let function = replacement.ancestors().find(|operation| operation.is_isolated()).unwrap_or(replacement);
     function.verify().map_err(|why| Failure::Dirty(format!("the new loops would not be valid IR: {why}")))

@@ -20,12 +20,14 @@ const DEPENDENCE_OPERATIONS: u64 = 20_000_000;
 pub fn decide(module: Operation, options: &Options) -> Plan {
     let functions = lift::survey(module);
     let headers = headers(&functions);
-    let (regions, refusals): (Vec<_>, Vec<_>) = functions.into_iter().map(|it| (it.regions, it.refusals)).unzip();
+    let (regions, refusals): (Vec<_>, Vec<_>) =
+        functions.into_iter().map(|it| (it.regions, it.refusals)).unzip();
     let regions = regions.into_iter().flatten().collect_vec();
     let mut plan = Plan { refusals: refusals.into_iter().flatten().collect(), ..Plan::default() };
 
     let starts: HashSet<Operation> = regions.iter().map(|region| region.operations[0]).collect();
-    for stray in module.walk().into_iter().filter(|it| it.attribute(SCRIPT).is_some() && !starts.contains(it)) {
+    for stray in module.walk().into_iter().filter(|it| it.attribute(SCRIPT).is_some() && !starts.contains(it))
+    {
         let message = match plan.refusals.iter().find(|refusal| refusal.location == stray.location()) {
             Some(refusal) => format!("this loop cannot take a script: {}", refusal.reason),
             None => format!("`{SCRIPT}` belongs on the first of a region's outermost loops"),
@@ -41,12 +43,13 @@ pub fn decide(module: Operation, options: &Options) -> Plan {
     };
     for (lifted, header, from_file) in izip!(regions, headers, from_file) {
         let first = lifted.operations[0];
-        let (author, script) = match (from_file, first.attribute(SCRIPT).and_then(kiln_dialect::from_attribute)) {
-            (Some(script), _) => (Author::File, script),
-            (None, Some(script)) => (Author::Attribute, script),
-            (None, None) if options.automatic => (Author::Scheduler, Script::default()),
-            (None, None) => (Author::Nobody, Script::default()),
-        };
+        let (author, script) =
+            match (from_file, first.attribute(SCRIPT).and_then(kiln_dialect::from_attribute)) {
+                (Some(script), _) => (Author::File, script),
+                (None, Some(script)) => (Author::Attribute, script),
+                (None, None) if options.automatic => (Author::Scheduler, Script::default()),
+                (None, None) => (Author::Nobody, Script::default()),
+            };
         let script = Script { header: script.header.or(Some(header)), ..script };
         let (location, scop) = (first.location(), lifted.scop);
         let mut region = Region { location, scop, script, author, verdict: Verdict::Reject };
@@ -100,7 +103,8 @@ fn optimizer(options: &Options) -> Optimizer {
 
 /// The scheduler's script goes through its text and the check, as a user's does.
 fn schedule(scop: &Scop, options: &Options) -> Result<Outcome, String> {
-    let dependences = with_budget(DEPENDENCE_OPERATIONS, || Dependences::of(scop)).map_err(|why| why.to_string())?;
+    let dependences =
+        with_budget(DEPENDENCE_OPERATIONS, || Dependences::of(scop)).map_err(|why| why.to_string())?;
     let decision = kiln_scheduler::schedule(scop, &dependences, &optimizer(options).options);
     let text = match decision.map_err(|why| why.to_string())? {
         Decision::Script(script) => script.to_string(),

@@ -71,6 +71,10 @@ impl Plan {
             let names = region.script.directives.iter().map(|directive| &directive.name).dedup();
             Message::remark(region.location, format!("{verb} {}", names.format(", ")))
         };
-        self.regions.iter().filter(|region| matches!(region.verdict, Verdict::Transform(_))).map(remark).collect()
+        self.regions
+            .iter()
+            .filter(|region| matches!(region.verdict, Verdict::Transform(_)))
+            .map(remark)
+            .collect()
     }
 }

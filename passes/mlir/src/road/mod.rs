@@ -79,4 +79,3 @@ pub fn strategy_named(name: &str) -> Result<Strategy, String> {
         _ => Err(format!("unknown strategy `{name}`; the strategies are `locality` and `sync-free`")),
     }
 }
-

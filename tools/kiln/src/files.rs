@@ -1,0 +1,50 @@
+//! Input and output.
+
+use std::fs::{self, File, Permissions};
+use std::io::{self, ErrorKind, Read, Write};
+use std::os::unix::fs::PermissionsExt;
+use std::path::Path;
+
+use anyhow::{Context, Result, ensure};
+
+const INPUT_BYTES: u64 = 1 << 30;
+
+/// The contents without a byte order mark. `-` is the standard input.
+pub fn read(path: &Path) -> Result<Vec<u8>> {
+    let mut bytes = Vec::new();
+    let mut take = |source: &mut dyn Read| source.take(INPUT_BYTES + 1).read_to_end(&mut bytes);
+    let count =
+        if path == "-" { take(&mut io::stdin()) } else { File::open(path).and_then(|mut it| take(&mut it)) };
+    let count = count.with_context(|| format!("cannot read {}", path.display()))?;
+    ensure!(count as u64 <= INPUT_BYTES, "{} is longer than the limit of 1 GiB", path.display());
+    if bytes.starts_with("\u{feff}".as_bytes()) {
+        bytes.drain(..3);
+    }
+    Ok(bytes)
+}
+
+/// Writes to the standard output, or replaces a file all at once.
+pub fn write(path: Option<&Path>, text: &str) -> Result<()> {
+    match path.filter(|&path| path != "-") {
+        Some(path) => replace(path, text).with_context(|| format!("cannot write {}", path.display())),
+        None => match io::stdout().write_all(text.as_bytes()) {
+            Err(error) if error.kind() == ErrorKind::BrokenPipe => Ok(()),
+            result => result.context("cannot write the output"),
+        },
+    }
+}
+
+fn replace(path: &Path, text: &str) -> io::Result<()> {
+    let old = fs::metadata(path).ok();
+    if old.as_ref().is_some_and(|old| !old.is_file()) {
+        return fs::write(path, text);
+    }
+    let path = if old.is_some() { path.canonicalize()? } else { std::path::absolute(path)? };
+    let permissions = old.map_or(Permissions::from_mode(0o666), |old| old.permissions());
+    let folder = path.parent().unwrap_or(&path);
+    // The temporary file's name would only confuse.
+    let plain = |error: io::Error| io::Error::from(error.kind());
+    let mut file = tempfile::Builder::new().permissions(permissions).tempfile_in(folder).map_err(plain)?;
+    file.write_all(text.as_bytes()).map_err(plain)?;
+    Ok(file.persist(&path).map(drop)?)
+}

@@ -1,0 +1,62 @@
+//! `kiln opt`.
+
+use std::path::PathBuf;
+use std::process::ExitCode;
+
+use anyhow::Result;
+use itertools::Itertools;
+use kiln_mlir::road::{Region, Verdict};
+use kiln_model::openscop;
+
+use crate::files;
+use crate::job::{self, Job};
+
+/// Optimize the loops of a file
+#[derive(clap::Args)]
+#[group(skip)]
+pub struct Arguments {
+    #[command(flatten)]
+    job: job::Arguments,
+    /// What to write
+    #[arg(long, value_enum, default_value = "mlir")]
+    emit: Form,
+    /// Where to write it, in place of the standard output
+    #[arg(short, long, value_name = "FILE")]
+    output: Option<PathBuf>,
+}
+
+#[derive(Clone, Copy, PartialEq, clap::ValueEnum)]
+enum Form {
+    /// The script of each region, which `--script` replays
+    Script,
+    /// The module with its new loops
+    Mlir,
+    /// LLVM IR, for `clang -fopenmp`
+    Llvm,
+    /// Each region as it is in the source, or as its script leaves it if you gave it one
+    Openscop,
+}
+
+pub fn run(arguments: &Arguments) -> Result<ExitCode> {
+    let mut job = Job::load(&arguments.job)?;
+    job.options.automatic = arguments.emit != Form::Openscop;
+    let plan = job.optimize()?;
+    let text = match arguments.emit {
+        Form::Script => plan.regions.iter().map(|region| &region.script).join("\n"),
+        Form::Mlir => job.module.to_string(),
+        Form::Llvm => {
+            let folder = tempfile::tempdir()?;
+            std::fs::read_to_string(job.translate(folder.path())?)?
+        }
+        Form::Openscop => plan.regions.iter().map(export).collect(),
+    };
+    files::write(arguments.output.as_deref(), &text)?;
+    Ok(ExitCode::SUCCESS)
+}
+
+fn export(region: &Region) -> String {
+    match &region.verdict {
+        Verdict::Transform(outcome) => openscop::export(&outcome.scop, &outcome.schedule),
+        _ => openscop::export(&region.scop, &region.scop.original),
+    }
+}

@@ -1,0 +1,70 @@
+//! `kiln run`.
+
+use std::os::unix::process::ExitStatusExt;
+use std::process::{Command, ExitCode};
+
+use anyhow::{Context, Result, bail};
+use kiln_harness::{Toolchain, output_of};
+
+use crate::job::{self, Job, place};
+
+/// Without this, the status would be whatever a register happened to hold.
+const ZERO_STATUS: &str = "void __real_main(void);\nint __wrap_main(void) { __real_main(); return 0; }\n";
+
+/// Compile a file, run its `main`, and exit with that status
+#[derive(clap::Args)]
+#[group(skip)]
+pub struct Arguments {
+    #[command(flatten)]
+    job: job::Arguments,
+    /// Leave every loop as it is
+    #[arg(long, conflicts_with = "script")]
+    no_opt: bool,
+}
+
+pub fn run(arguments: &Arguments) -> Result<ExitCode> {
+    let job = Job::load(&arguments.job)?;
+    let has_status = main_has_status(&job)?;
+    if !arguments.no_opt {
+        job.optimize()?;
+    }
+    let (tools, folder) = (Toolchain::beside_this_program()?, tempfile::tempdir()?);
+    let [object, wrapper, program] =
+        ["program.o", "status.c", "program"].map(|name| folder.path().join(name));
+    tools.compile(&job.translate(folder.path())?, "-O3", &object)?;
+    let mut linker = tools.linker();
+    linker
+        .arg(&object)
+        .args(["-Wl,--as-needed", "-lmlir_c_runner_utils", "-lmlir_runner_utils", "-o"])
+        .arg(&program);
+    if !has_status {
+        std::fs::write(&wrapper, ZERO_STATUS)?;
+        linker.arg(&wrapper).arg("-Wl,--wrap=main");
+    }
+    output_of(&mut linker).with_context(|| format!("cannot link {}", job.name))?;
+
+    let status = Command::new(&program).status().context("cannot start the compiled program")?;
+    let code = status.code().unwrap_or_else(|| {
+        eprintln!("{}: the program ended with {status}", job.name);
+        128 + status.signal().unwrap_or(0)
+    });
+    Ok(ExitCode::from(code as u8))
+}
+
+fn main_has_status(job: &Job) -> Result<bool> {
+    let is_main = |operation: &kiln_ir::Operation| {
+        let name = operation.attribute("sym_name").and_then(|name| name.as_string());
+        name.as_deref() == Some("main") && !operation.blocks().is_empty()
+    };
+    let Some(main) = job.module.blocks()[0].operations().into_iter().find(is_main) else {
+        bail!("{} has no `@main` to run", job.name);
+    };
+    match main.attribute("function_type").map(|ty| ty.to_string()).unwrap_or_default().as_str() {
+        "() -> i32" | "!llvm.func<i32 ()>" => Ok(true),
+        "() -> ()" | "!llvm.func<void ()>" => Ok(false),
+        _ => bail!(
+            "{}: `@main` must take nothing, and return an `i32` or nothing",
+            place(main.location(), &job.name)
+        ),
+    }
+}
