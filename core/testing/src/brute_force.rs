@@ -119,7 +119,11 @@ pub fn is_legal(scop: &Scop, temporaries: &[Temporary], schedule: &Schedule, par
             for (first, writes, other) in rivals.iter().filter(|rival| rival.0.date != second.date) {
                 let may_meet =
                     cell.iter().zip(other).all(|(one, other)| one.zip(*other).is_none_or(|(a, b)| a == b));
-                if may_meet && (*writes || access.is_write()) && !runs_before(first, second, !writes) {
+                let is_stale = *writes && is_packed_before(first, second, index);
+                if may_meet
+                    && (*writes || access.is_write())
+                    && (is_stale || !runs_before(first, second, !writes))
+                {
                     return false;
                 }
             }
@@ -127,6 +131,12 @@ pub fn is_legal(scop: &Scop, temporaries: &[Temporary], schedule: &Schedule, par
         }
     }
     true
+}
+
+/// Whether the reader takes this access from a copy made in an iteration that also holds the writer.
+fn is_packed_before(writer: &Instance, reader: &Instance, access: usize) -> bool {
+    let packing = reader.piece.dimensions.iter().position(|dimension| dimension.packed.contains(&access));
+    packing.is_some_and(|depth| writer.date.starts_with(&reader.date[..2 * depth + 2]))
 }
 
 fn runs_before(first: &Instance, second: &Instance, first_reads: bool) -> bool {

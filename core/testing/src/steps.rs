@@ -16,6 +16,8 @@ pub enum Kinds {
     Tiles,
     /// Threads, unrolling and vectors.
     Marks,
+    /// Packed copies of what a loop reads.
+    Packs,
 }
 
 /// One to `most` steps that apply one after the other to the original schedule.
@@ -52,7 +54,7 @@ fn guess(random: &mut Random, scop: &Scop, schedule: &Schedule, kinds: Kinds) ->
     if random.bool() {
         parameters.clear();
     }
-    match random.usize(..[14, 16, 20, 27][kinds as usize]) {
+    match random.usize(..[14, 16, 20, 27, 30][kinds as usize]) {
         0 | 1 => {
             at.pop();
             let mut order: Vec<_> = (0..schedule.child_count(&at)).collect();
@@ -83,6 +85,10 @@ fn guess(random: &mut Random, scop: &Scop, schedule: &Schedule, kinds: Kinds) ->
         20..=22 => Step::Parallelize { at },
         23 => Step::Unroll { at, factor: size },
         24 => Step::UnrollJam { at, factor: size },
-        _ => Step::Vectorize { at, lanes: size },
+        25 | 26 => Step::Vectorize { at, lanes: size },
+        _ => {
+            let array = scop[pick(random, &scop[piece.statement].accesses).array].name.clone();
+            Step::Pack { at, array, read: random.bool().then(|| random.usize(1..=2)) }
+        }
     }
 }

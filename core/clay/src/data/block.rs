@@ -74,7 +74,10 @@ impl Blocks {
             for (rank, statement) in self.members(piece.statement).enumerate() {
                 let mut position = piece.position.iter().map(|index| index * stride).collect_vec();
                 position[piece.depth() - usize::from(has_lanes)] += rank;
-                expanded.pieces.push(Piece { statement, position, ..piece.clone() });
+                let mut member = Piece { statement, position, ..piece.clone() };
+                // Packing numbers the accesses of the first statement.
+                member.dimensions.iter_mut().filter(|_| rank > 0).for_each(|it| it.packed.clear());
+                expanded.pieces.push(member);
             }
         }
         expanded.normalize();

@@ -13,7 +13,7 @@ use std::rc::Rc;
 pub(crate) use block::Blocks;
 use kiln_model::sets::Space;
 use kiln_model::{
-    Array, ArrayId, Condition, Constraint, Expr, Lifetime, Mark, Scop, Site, StatementId, legality,
+    Array, ArrayId, Condition, Constraint, Dimension, Expr, Lifetime, Scop, Site, StatementId, legality,
 };
 use layout::Edit;
 pub(crate) use stand_in::StandIn;
@@ -140,7 +140,8 @@ impl Interpreter<'_> {
         let dependences = self.dependences().map_err(|why| call.error(why))?;
         if call.decide(|| legality::check(&self.scop, &dependences, &order))?.is_none() {
             let dimensions = order.pieces.iter_mut().flat_map(|piece| &mut piece.dimensions);
-            dimensions.for_each(|dimension| dimension.mark = Mark::Sequential);
+            dimensions
+                .for_each(|dimension| *dimension = Dimension::new(dimension.expr.clone(), &dimension.name));
             self.edit_scop().original = order;
             self.settled = self.states.len();
         }
@@ -155,7 +156,7 @@ impl Interpreter<'_> {
 
 impl Call<'_> {
     /// Scripts number arrays from 1.
-    fn array(&self, parameter: &str) -> Result<ArrayId> {
+    pub(crate) fn array(&self, parameter: &str) -> Result<ArrayId> {
         let Value::Integer(number) = *self.value(parameter) else { return self.array_named(parameter) };
         self.scop.array_ids().find(|id| id.0 as i64 + 1 == number).ok_or_else(|| {
             self.error_in(parameter, format!("there is no array number {number}"))

@@ -162,6 +162,7 @@ impl<'a> Interpreter<'a> {
                 "this is read as the thesis's skew(loop, other_depth, factor); Clay's own three-argument skew, \
                  dropped in 2015, meant something else"
             }
+            "pack" if !self.is_managed() => "OpenScop cannot hold a packed copy, so this has no effect",
             "unroll_noepilog" => "the iterations of the last, partial block still run, as with `unroll`",
             _ => return,
         };

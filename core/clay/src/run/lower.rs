@@ -32,7 +32,7 @@ impl Call<'_> {
                 Step::Reshape { at, depth: depth()?, iterator: self.iterator(&place)?, factor: factor()? }
             }
             "reverse" => Step::Reverse { at, depth: depth()? },
-            "interchange" => Step::Interchange { at, depth: depth()?, other_depth: other_depth()? },
+            "interchange" => self.interchange(&place, depth()?, other_depth()?),
             "grain" => Step::Grain { at, depth: depth()?, factor: factor()? },
             "densify" => Step::Densify { at, depth: depth()? },
             "stripmine" => Step::Stripmine { at, depth: depth()?, size: self.integer("size")? },
@@ -55,11 +55,22 @@ impl Call<'_> {
             "vectorize" => Step::Vectorize { at, lanes: self.integer("lanes")? },
             "pack" => {
                 let read = self.has("read").then(|| self.count("read")).transpose()?;
-                Step::Pack { at, array: self.text("array")?.to_owned(), read }
+                Step::Pack { at, array: self.scop[self.array("array")?].name.clone(), read }
             }
             name => return Err(self.error(format!("`{name}` does not change the schedule"))),
         };
         Ok(vec![step])
+    }
+
+    /// A loop that is named may lie inside the target.
+    fn interchange(&self, place: &Place, depth: usize, other_depth: usize) -> Step {
+        let (parameter, deeper) =
+            if depth > other_depth { ("depth", depth) } else { ("other_depth", other_depth) };
+        let is_named = self.has(parameter) && matches!(self.value(parameter), Value::Name(_));
+        let loops =
+            place.pieces.iter().filter(|piece| piece.depth() >= deeper).map(|it| &it.position[..deeper]);
+        let inner = loops.dedup().exactly_one().ok().filter(|_| is_named && deeper > place.at.len());
+        Step::Interchange { at: inner.unwrap_or(&place.at).to_vec(), depth, other_depth }
     }
 
     /// The thesis's `distribute(loop, n)`, which keeps the first `n` children.

@@ -6,6 +6,18 @@ use super::target::{Target, counted};
 use super::{Result, require};
 
 impl Target<'_> {
+    /// For a step that removes the loop at `depth`.
+    pub fn require_nothing_packed(&self, depth: usize) -> Result {
+        for removed in self.pieces().map(|piece| &piece.dimensions[depth - 1]) {
+            require!(
+                removed.packed.is_empty(),
+                "loop {} packs an array, so it cannot be removed",
+                removed.name
+            );
+        }
+        Ok(())
+    }
+
     pub fn pack(mut self, array: &str, read: Option<usize>) -> Result {
         self.require_loop("pack")?;
         let (scop, depth) = (self.scop, self.depth());

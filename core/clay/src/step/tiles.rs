@@ -56,6 +56,7 @@ impl Target<'_> {
         self.require_loop("linearize")?;
         self.require_real_loops(depth)?;
         self.widen(depth);
+        self.require_nothing_packed(depth)?;
         for piece in self.pieces() {
             let tied = piece.dimensions.get(depth).is_some_and(|point| {
                 point.mark.copies().is_none() && is_tile_of(&piece.dimensions[depth - 1].expr, &point.expr)
@@ -78,12 +79,15 @@ impl Target<'_> {
         Ok(())
     }
 
-    pub fn unroll(self, factor: i64) -> Result {
+    pub fn unroll(mut self, factor: i64) -> Result {
         let depth = self.at.len();
-        self.divide("unroll", Mark::Unrolled(factor), |_, _| depth)
+        self.divide("unroll", Mark::Unrolled(factor), |_, _| depth)?;
+        // The children share one loop of copies, which keeps their order.
+        self.pieces_mut().filter(|_| factor > 1).for_each(|piece| piece.position.swap(depth, depth + 1));
+        Ok(())
     }
 
-    pub fn unroll_jam(self, factor: i64) -> Result {
+    pub fn unroll_jam(mut self, factor: i64) -> Result {
         self.divide("unroll_jam", Mark::Unrolled(factor), |target, piece| {
             // An unrolled loop that holds a real one, for any piece, has to stay outside.
             let holds_real_loop = |index: usize| {
@@ -94,7 +98,7 @@ impl Target<'_> {
         })
     }
 
-    pub fn vectorize(self, lanes: i64) -> Result {
+    pub fn vectorize(mut self, lanes: i64) -> Result {
         require!(lanes <= limits::LANES, "{lanes} lanes are beyond the limit of {}", limits::LANES);
         for piece in self.pieces() {
             let has_lanes =
@@ -105,7 +109,7 @@ impl Target<'_> {
     }
 
     /// Leaves the quotient in the target loop, and gives each piece the remainder at the index that `place` picks.
-    fn divide(mut self, directive: &str, mark: Mark, place: impl Fn(&Self, &Piece) -> usize) -> Result {
+    fn divide(&mut self, directive: &str, mark: Mark, place: impl Fn(&Self, &Piece) -> usize) -> Result {
         self.require_loop(directive)?;
         let depth = self.depth();
         self.require_real_loops(depth)?;
@@ -116,7 +120,7 @@ impl Target<'_> {
         if count == 1 {
             return Ok(());
         }
-        let places = self.pieces().map(|piece| place(&self, piece)).collect_vec();
+        let places = self.pieces().map(|piece| place(self, piece)).collect_vec();
         for (piece, index) in self.pieces_mut().zip(places) {
             let Dimension { expr: date, name, .. } = piece.dimensions[depth - 1].clone();
             let name = fresh_name(piece, &format!("{name}_{suffix}"));

@@ -67,6 +67,7 @@ impl Target<'_> {
         let depth = self.depth();
         require!(depth > 0, "{} is outside every loop, so there is none to remove", self.describe());
         self.require_real_loops(depth)?;
+        self.require_nothing_packed(depth)?;
         require!(
             self.pieces().all(|piece| piece.dimensions[depth - 1].expr == Expr::constant(0)),
             "the loop around {} is a real loop, not a one-iteration loop made by embed",

@@ -25,6 +25,10 @@ pub(super) struct Token {
     pub comment_after: Option<String>,
 }
 
+fn is_line_break(letter: char) -> bool {
+    matches!(letter, '\n' | '\r')
+}
+
 fn is_word(letter: char) -> bool {
     letter.is_ascii_alphanumeric() || letter == '_'
 }
@@ -58,7 +62,7 @@ pub(super) fn tokens(text: &str) -> Vec<Token> {
         lexer.take_while(char::is_whitespace);
         let first = lexer.here;
         if lexer.take('#') {
-            let comment = lexer.take_while(|letter| letter != '\n').trim().to_owned();
+            let comment = lexer.take_while(|letter| !is_line_break(letter)).trim().to_owned();
             match tokens.last_mut().filter(|token| token.span.line == first.line) {
                 Some(token) => token.comment_after = Some(comment).filter(|text| !text.is_empty()),
                 None => comments_above.push(comment),
@@ -84,7 +88,8 @@ impl<'a> Lexer<'a> {
     fn next_if(&mut self, test: impl Fn(char) -> bool) -> Option<char> {
         let letter = self.text[self.here.end..].chars().next().filter(|&letter| test(letter))?;
         let Span { end, line, column, .. } = self.here;
-        let (line, column) = if letter == '\n' { (line + 1, 1) } else { (line, column + 1) };
+        let ends_line = is_line_break(letter) && !self.text[end..].starts_with("\r\n");
+        let (line, column) = if ends_line { (line + 1, 1) } else { (line, column + 1) };
         let end = end + letter.len_utf8();
         self.here = Span { start: end, end, line, column };
         Some(letter)
@@ -112,7 +117,7 @@ impl<'a> Lexer<'a> {
                 name => Kind::Function(name.into()),
             },
             '/' if self.take('/') || self.take('*') => {
-                self.take_while(|letter| letter != '\n');
+                self.take_while(|letter| !is_line_break(letter));
                 Kind::Mistake("comments start with `#`".into())
             }
             _ if is_word(first) || first == '-' => {
@@ -127,7 +132,8 @@ impl<'a> Lexer<'a> {
     fn quoted(&mut self) -> Result<String, String> {
         let mut bytes = Vec::new();
         while !self.take('"') {
-            let letter = self.next_if(|letter| letter != '\n').ok_or("this string has no closing quote")?;
+            let letter =
+                self.next_if(|letter| !is_line_break(letter)).ok_or("this string has no closing quote")?;
             if letter != '\\' {
                 bytes.extend(letter.to_string().bytes());
             } else if let Some(escaped) = self.next_if(|letter| matches!(letter, '"' | '\\')) {

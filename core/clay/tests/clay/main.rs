@@ -2,8 +2,12 @@
 
 mod data;
 mod illegal;
+mod limits;
 mod properties;
 mod recorder;
+mod regions;
+mod steps;
+mod syntax;
 
 use kiln_clay::{Diagnostic, Options, Outcome, Storage, parse, run};
 use kiln_model::Scop;

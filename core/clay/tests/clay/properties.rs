@@ -13,7 +13,7 @@ const DIRECTIVES: usize = 12;
 fn printing_parsing_and_replaying_lose_nothing() {
     for_each_seed(300, |random| {
         let scop = nest(random);
-        let steps = steps(random, &scop, DIRECTIVES, Kinds::Marks);
+        let steps = steps(random, &scop, DIRECTIVES, Kinds::Packs);
         let mut recorder = Recorder::new(&scop);
         for step in &steps {
             recorder.push(step.clone(), ["", "why; # not } (", "größer"][random.usize(..3)]).unwrap();
@@ -37,7 +37,7 @@ fn borderline_script(random: &mut Random, scop: &Scop) -> Script {
     let (mut recorder, sizes) = (Recorder::new(scop), vec![3; scop.parameters.len()]);
     for _ in 0..random.usize(1..=DIRECTIVES) {
         let mut after = recorder.schedule().clone();
-        let Some(step) = step(random, scop, &mut after, Kinds::Marks) else { break };
+        let Some(step) = step(random, scop, &mut after, Kinds::Packs) else { break };
         if random.u8(..3) == 0 || is_legal(scop, &[], &after, &sizes) {
             recorder.push(step, "").unwrap();
         }
@@ -103,7 +103,7 @@ fn the_verdict_is_that_of_brute_force() {
     });
     let counts = verdicts.iter().counts();
     println!("{counts:?}");
-    assert!(verdicts.len() < 200 || counts.len() == 5, "some kind of verdict is never tested: {counts:?}");
+    assert!(verdicts.len() < 200 || counts.len() == 6, "some kind of verdict is never tested: {counts:?}");
 }
 
 /// A data directive with random arguments, which may well be refused.
@@ -131,7 +131,7 @@ fn on_real_ir_no_data_directive_changes_a_result() {
     for_each_seed(150, |random| {
         let nest = format!("{} {}", ["", "scratch x;"][random.usize(..2)], nest_text(random));
         let scop = sketch(&nest);
-        let schedule = steps(random, &scop, 2, Kinds::Marks);
+        let schedule = steps(random, &scop, 2, Kinds::Packs);
         let mut script = schedule.iter().map(|step| format!("{};", step.to_directive().unwrap())).join("");
         script.extend((0..random.usize(1..=2)).map(|number| data_directive(random, &scop, number)));
         let outcome = crate::run_text(&scop, &script, Options::default());
