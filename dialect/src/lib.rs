@@ -9,6 +9,8 @@ pub use raw::register;
 
 /// On the first loop of a region: the script to carry out.
 pub const SCRIPT: &str = "clay.script";
+/// On a loop or a store: what scripts call it.
+pub const NAME: &str = "clay.name";
 /// On the operation that has replaced a region: the script that was carried out.
 pub const APPLIED: &str = "clay.applied";
 

@@ -4,6 +4,7 @@ use std::path::Path;
 use std::sync::Once;
 
 use crate::ir::{Diagnostic, Operation, OptionValues, Pass, PassOption, Registry, Severity};
+use crate::lift::Sources;
 use crate::road::{self, Options, Plan, ScriptFile};
 use crate::{Target, lower};
 
@@ -92,7 +93,7 @@ fn travel(
     verb: &str,
 ) -> bool {
     let Some(options) = report(module, options) else { return false };
-    let mut plan = road::decide(module, &options);
+    let mut plan = road::decide(module, Sources::default(), &options);
     finish(module, &mut plan, &options);
     let succeeded = !plan.has_errors();
     if succeeded && options.automatic {

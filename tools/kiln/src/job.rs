@@ -7,6 +7,7 @@ use anyhow::{Error, Result, bail};
 use kiln_harness::Toolchain;
 use kiln_ir::{Diagnostic, Location, Operation, OwnedContext, Severity};
 use kiln_mlir::Target;
+use kiln_mlir::lift::Sources;
 use kiln_mlir::road::{self, Message, Options, Plan, ScriptFile};
 use kiln_scheduler::Strategy;
 
@@ -47,6 +48,7 @@ pub struct Job {
     pub name: String,
     pub module: Operation,
     pub options: Options,
+    contents: Vec<u8>,
     context: OwnedContext,
 }
 
@@ -66,12 +68,14 @@ impl Job {
         let context = OwnedContext::new(kiln_mlir::register);
         let (module, diagnostics) = context.capture(|| context.parse_module(&name, &contents));
         diagnostics.iter().for_each(|diagnostic| print(&name, diagnostic));
-        Ok(Job { module: module.ok_or(Error::msg(Reported))?, name, options, context })
+        Ok(Job { module: module.ok_or(Error::msg(Reported))?, name, options, contents, context })
     }
 
     /// Transforms the module, unless the plan has errors.
     pub fn plan(&self) -> Plan {
-        let mut plan = road::decide(self.module, &self.options);
+        let mut sources = Sources::default();
+        sources.add(&self.name, &self.contents);
+        let mut plan = road::decide(self.module, sources, &self.options);
         road::apply(self.module, &mut plan, &self.options);
         plan
     }

@@ -1,6 +1,7 @@
 //! The `kiln` command.
 
 mod config;
+mod explain;
 mod files;
 mod job;
 mod opt;
@@ -21,6 +22,7 @@ const STACK_BYTES: usize = 256 << 20;
 enum Command {
     Opt(opt::Arguments),
     Run(run::Arguments),
+    Explain(explain::Arguments),
     Config(config::Arguments),
 }
 
@@ -28,6 +30,7 @@ fn dispatch() -> Result<ExitCode> {
     match Command::parse() {
         Command::Opt(arguments) => opt::run(&arguments),
         Command::Run(arguments) => run::run(&arguments),
+        Command::Explain(arguments) => explain::run(&arguments),
         Command::Config(arguments) => config::run(&arguments),
     }
 }

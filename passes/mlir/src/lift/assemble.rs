@@ -8,7 +8,7 @@ use kiln_model::{
     StatementId,
 };
 
-use super::names::{self, Namespace, Sources};
+use super::names::{Namespace, Sources};
 use super::spill::Settled;
 use super::trace::{Reference, Store, Subscript, TermId, TermKind, Trace};
 use super::walk::{Result, refuse};
@@ -93,6 +93,7 @@ pub fn assemble(span: &[Operation], trace: Trace, sources: &mut Sources) -> Resu
             .map(|(value, scalar)| (value, final_value(value, scalar)))
             .collect(),
         locations: trace.stores.iter().map(|store| store.location).collect(),
+        names: trace.names,
         _templates: trace.templates,
     })
 }
@@ -194,8 +195,7 @@ fn final_value(value: Value, scalar: ArrayId) -> Body {
 
 /// Spills are numbered apart, so that the author's statements keep their names whatever needs spilling.
 fn name_statements(stores: &[Store], statements: &mut [Statement], namespace: &mut Namespace) {
-    let given =
-        stores.iter().map(|store| names::given(store.location).filter(|_| !store.is_spill)).collect_vec();
+    let given = stores.iter().map(|store| store.name.clone()).collect_vec();
     for (statement, name) in statements.iter_mut().zip(&given) {
         let is_unique = |name: &&String| given.iter().flatten().filter(|other| other == name).count() == 1;
         statement.name = name

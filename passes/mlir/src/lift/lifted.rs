@@ -23,6 +23,8 @@ pub struct Lifted {
     pub results: Vec<(Value, Body)>,
     /// Where each statement is in the source, by `Origin::Source` number.
     pub locations: Vec<Location>,
+    /// The loops and stores that have names, each with what its `clay.name` would be.
+    pub names: Vec<(Operation, String)>,
     pub(super) _templates: Templates,
 }
 

@@ -15,4 +15,5 @@ mod walk;
 mod work;
 
 pub use lifted::{Body, HostArray, Lifted, Memory, Node, NodeId, NodeKind};
+pub use names::Sources;
 pub use regions::{Function, Refusal, survey};

@@ -1,15 +1,17 @@
 //! Names for iterators, statements, arrays and parameters.
 //!
-//! Scripts address statements and loops, so those names come from the IR alone: `loc("name")`, or else the
-//! position. Other values also go by what the source file calls them, which MLIR forgets when it parses.
+//! MLIR forgets `%name` when it parses, so it is looked up in the source file. Scripts address loops and statements,
+//! so where one is attached, their names go into `clay.name` attributes, which survive printing.
 
 use std::collections::{HashMap, HashSet};
-use std::path::Path;
+
+use kiln_dialect::NAME;
 
 use super::trace::Loop;
 use crate::ir::{Location, Operation, Value};
 
-const ITERATORS: &str = "ijklmnpqrsuvwxyz";
+/// A longer file is not searched for names.
+const SOURCE_BYTES: u64 = 1 << 30;
 
 fn identifier(text: &str) -> Option<String> {
     let is_plain = text.starts_with(|first: char| first.is_ascii_alphabetic())
@@ -18,36 +20,54 @@ fn identifier(text: &str) -> Option<String> {
     (is_plain && !matches!(text, "true" | "false")).then(|| text.to_owned())
 }
 
-pub fn given(location: Location) -> Option<String> {
+fn given(location: Location) -> Option<String> {
     identifier(&location.name()?)
 }
 
-pub fn iterator(operation: Operation, variable: Value, outer: &[Loop]) -> String {
-    // A conversion gives one location to all that it makes of an operation; that names no loop.
-    let is_own = |location: &Location| {
-        operation.walk()[1..]
-            .iter()
-            .all(|inner| inner.location() != *location || inner.name() == "affine.yield")
-    };
-    let named =
-        [variable.location(), operation.location()].into_iter().filter(|location| location.name().is_some());
-    let by_depth = ITERATORS.chars().cycle().skip(outer.len()).map(String::from);
-    let is_free = |name: &String| outer.iter().all(|outer| outer.iterator != *name);
-    named
-        .filter(is_own)
-        .filter_map(given)
-        .chain(by_depth)
-        .find(is_free)
-        .expect("the letters outnumber the loops")
+/// A loop over several variables has a name for each, with commas between.
+fn attached(operation: Operation, number: usize) -> Option<String> {
+    identifier(operation.attribute(NAME)?.as_string()?.split(',').nth(number)?.trim())
+}
+
+pub fn statement(store: Operation) -> Option<String> {
+    attached(store, 0).or_else(|| given(store.location()))
 }
 
 /// The source files that locations have pointed to, by line.
 #[derive(Default)]
 pub struct Sources(HashMap<String, Vec<String>>);
 
+fn lines(contents: &[u8]) -> Vec<String> {
+    String::from_utf8_lossy(contents).trim_start_matches('\u{feff}').lines().map(String::from).collect()
+}
+
 impl Sources {
+    /// Spares reading a file, which a pipe allows only once.
+    pub fn add(&mut self, file: &str, contents: &[u8]) {
+        self.0.insert(file.to_owned(), lines(contents));
+    }
+
+    /// A loop that has no name of its own goes by its depth: `i0`, `i1`. So a script that was written for the
+    /// source's `i` and `j` is refused where those names are lost, and not applied to other loops.
+    pub(super) fn iterator(&mut self, operation: Operation, variable: Value, outer: &[Loop]) -> String {
+        // A conversion gives one location to all that it makes of an operation; that names no loop.
+        let is_own = |location: &Location| {
+            let inner = &operation.walk()[1..];
+            inner.iter().all(|inner| inner.location() != *location || inner.name() == "affine.yield")
+        };
+        let named = [variable.location(), operation.location()].into_iter().filter(|it| it.name().is_some());
+        let is_printers =
+            |name: &String| name.strip_prefix("arg").is_some_and(|rest| rest.parse::<u32>().is_ok());
+        let mut candidates = attached(operation, variable.number())
+            .into_iter()
+            .chain(named.filter(is_own).filter_map(given))
+            .chain(self.spelling(variable).filter(|name| !is_printers(name)))
+            .chain((outer.len()..).map(|depth| format!("i{depth}")));
+        candidates.find(|name| outer.iter().all(|outer| outer.iterator != *name)).expect("they never end")
+    }
+
     /// What the program calls `value`.
-    pub fn name(&mut self, value: Value) -> Option<String> {
+    pub(super) fn name(&mut self, value: Value) -> Option<String> {
         let definition = value.defining_operation();
         let symbol = || identifier(&definition?.attribute("name")?.as_symbol()?);
         let argument = || {
@@ -61,9 +81,8 @@ impl Sources {
     fn spelling(&mut self, value: Value) -> Option<String> {
         let position = value.location().position()?;
         let lines = self.0.entry(position.file).or_insert_with_key(|file| {
-            let is_source = file.ends_with(".mlir") && Path::new(file).is_file();
-            let text = is_source.then(|| std::fs::read_to_string(file).ok()).flatten();
-            text.unwrap_or_default().lines().map(String::from).collect()
+            let is_source = std::fs::metadata(file).is_ok_and(|it| it.is_file() && it.len() <= SOURCE_BYTES);
+            lines(&is_source.then(|| std::fs::read(file).ok()).flatten().unwrap_or_default())
         });
         let line = lines.get(position.line.checked_sub(1)?)?;
         let (before, after) = line.split_at_checked(position.column.checked_sub(1)?)?;

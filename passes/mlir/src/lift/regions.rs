@@ -29,13 +29,12 @@ pub struct Refusal {
 }
 
 /// Changes nothing.
-pub fn survey(module: Operation) -> Vec<Function> {
-    let mut sources = Sources::default();
+pub fn survey(module: Operation, sources: &mut Sources) -> Vec<Function> {
     let functions = module.walk().into_iter().filter(|operation| operation.name() == "func.func");
     let function = |operation: Operation| {
         let name = operation.attribute("sym_name").and_then(|name| name.as_string()).unwrap_or_default();
         let function = Function { name, operation, regions: Vec::new(), refusals: Vec::new() };
-        let mut search = Search { function, sources: &mut sources, results: HashSet::new() };
+        let mut search = Search { function, sources, results: HashSet::new() };
         operation.blocks().into_iter().for_each(|block| search.block(block, 0, false));
         search.function
     };
@@ -117,7 +116,7 @@ impl Search<'_> {
     }
 
     fn lift(&mut self, span: &[Operation]) -> walk::Result<Lifted> {
-        let lift = || assemble(span, walk::trace(span, &self.results)?, self.sources);
+        let lift = || assemble(span, walk::trace(span, &self.results, self.sources)?, self.sources);
         guarded(|| with_budget(limits::ISL_OPERATIONS, lift))
             .unwrap_or_else(|fault| walk::refuse(span[0], fault))
     }

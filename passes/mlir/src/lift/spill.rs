@@ -139,7 +139,7 @@ impl Settled {
                 TermKind::Apply { operation, .. } => operation.location(),
                 _ => location,
             };
-            let spill = Store { target, value: term, place, location, is_spill: true };
+            let spill = Store { target, value: term, place, location, is_spill: true, name: None };
             self.trace.stores.push(spill.clone());
             spill
         });

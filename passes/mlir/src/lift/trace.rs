@@ -19,6 +19,8 @@ pub struct Trace {
     pub sunk: Vec<Operation>,
     /// Values that later code uses, each with the scalar that holds it at the end.
     pub results: Vec<(Value, ArrayId)>,
+    /// The loops and stores that have names, each with what its `clay.name` would be.
+    pub names: Vec<(Operation, String)>,
     pub(super) templates: Templates,
 }
 
@@ -87,6 +89,7 @@ pub struct Store {
     pub location: Location,
     /// Whether it only keeps a value for later, and so is no statement in the eyes of the author.
     pub is_spill: bool,
+    pub name: Option<String>,
 }
 
 pub struct TracedArray {

@@ -1,12 +1,12 @@
 //! Carries out a plan, all of it or none.
 
-use kiln_dialect::{APPLIED, SCRIPT};
+use kiln_dialect::{APPLIED, NAME, SCRIPT};
 use kiln_model::with_budget;
 
 use super::{Author, Message, Options, Plan, Region, Verdict};
 use crate::fault::guarded;
 use crate::generate;
-use crate::ir::Operation;
+use crate::ir::{Attribute, Operation};
 use crate::lift::{self, Lifted};
 use crate::transaction::Draft;
 
@@ -30,26 +30,32 @@ pub fn apply(module: Operation, plan: &mut Plan, options: &Options) {
 /// Gives each region its script as an attribute. Only a trial shows that [`apply`] will take it.
 pub fn attach(module: Operation, plan: &mut Plan, options: &Options) {
     if generate_all(module, plan, options).is_some() {
-        for (lifted, region) in regions(module).iter().zip(&plan.regions) {
+        for (lifted, region) in regions(module, plan).iter().zip(&plan.regions) {
+            for (operation, name) in &lifted.names {
+                operation.set_attribute(NAME, Attribute::string(module.context(), name));
+            }
             lifted.operations[0]
                 .set_attribute(SCRIPT, kiln_dialect::to_attribute(module.context(), &region.script));
         }
     }
 }
 
-fn regions(module: Operation) -> Vec<Lifted> {
+fn regions(module: Operation, plan: &mut Plan) -> Vec<Lifted> {
     module.context().load_dialect("clay");
-    lift::survey(module).into_iter().flat_map(|function| function.regions).collect()
+    lift::survey(module, &mut plan.sources).into_iter().flat_map(|function| function.regions).collect()
 }
 
 fn generate_all(module: Operation, plan: &mut Plan, options: &Options) -> Option<Draft> {
     'attempts: while !plan.has_errors() {
         let draft = Draft::of(module);
-        let lifted = regions(draft.module);
+        let lifted = regions(draft.module, plan);
         assert_eq!(lifted.len(), plan.regions.len(), "a copy has the same regions");
         // A region may use the results of earlier ones.
         for (lifted, region) in lifted.iter().zip(&mut plan.regions).rev() {
-            lifted.operations[0].remove_attribute(SCRIPT);
+            if region.author != Author::Nobody {
+                lifted.operations[0].remove_attribute(SCRIPT);
+                lifted.names.iter().for_each(|(operation, _)| operation.remove_attribute(NAME));
+            }
             let Err(failure) = generate_one(lifted, region, options) else { continue };
             let (Failure::Clean(why) | Failure::Dirty(why)) = &failure;
             if region.author == Author::Scheduler {

@@ -12,18 +12,18 @@ use kiln_scheduler::{Decision, Machine, Optimizer};
 use super::{Author, Message, Options, Plan, Region, Verdict};
 use crate::fault::guarded;
 use crate::ir::Operation;
-use crate::lift::{self, Function};
+use crate::lift::{self, Function, Sources};
 
 /// What isl may spend on the dependences of one region.
 const DEPENDENCE_OPERATIONS: u64 = 20_000_000;
 
-pub fn decide(module: Operation, options: &Options) -> Plan {
-    let functions = lift::survey(module);
+pub fn decide(module: Operation, mut sources: Sources, options: &Options) -> Plan {
+    let functions = lift::survey(module, &mut sources);
     let headers = headers(&functions);
     let (regions, refusals): (Vec<_>, Vec<_>) =
         functions.into_iter().map(|it| (it.regions, it.refusals)).unzip();
     let regions = regions.into_iter().flatten().collect_vec();
-    let mut plan = Plan { refusals: refusals.into_iter().flatten().collect(), ..Plan::default() };
+    let mut plan = Plan { refusals: refusals.into_iter().flatten().collect(), sources, ..Plan::default() };
 
     let starts: HashSet<Operation> = regions.iter().map(|region| region.operations[0]).collect();
     for stray in module.walk().into_iter().filter(|it| it.attribute(SCRIPT).is_some() && !starts.contains(it))

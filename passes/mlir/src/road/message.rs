@@ -68,7 +68,7 @@ impl Plan {
     /// A remark for each region that is transformed, which starts with `verb`.
     pub(crate) fn successes(&self, verb: &str) -> Vec<Message> {
         let remark = |region: &Region| {
-            let names = region.script.directives.iter().map(|directive| &directive.name).dedup();
+            let names = region.script.directives.iter().map(|directive| &directive.name).unique();
             Message::remark(region.location, format!("{verb} {}", names.format(", ")))
         };
         self.regions

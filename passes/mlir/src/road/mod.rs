@@ -16,7 +16,7 @@ pub use script_file::ScriptFile;
 
 use crate::Target;
 use crate::ir::Location;
-use crate::lift::Refusal;
+use crate::lift::{Refusal, Sources};
 
 pub struct Options {
     /// Its scripts come before those in the IR.
@@ -38,6 +38,7 @@ pub struct Plan {
     pub refusals: Vec<Refusal>,
     /// Errors, warnings, and what scripts print.
     pub messages: Vec<Message>,
+    sources: Sources,
 }
 
 pub struct Region {

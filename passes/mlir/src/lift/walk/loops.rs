@@ -5,8 +5,8 @@ use kiln_model::{ArrayId, Condition, Constraint, Expr};
 
 use super::{Result, Walker, reduction, refuse, require_storable};
 use crate::ir::{Attribute, Operation, Value};
+use crate::lift::limits;
 use crate::lift::trace::{Loop, Reference, TermKind};
-use crate::lift::{limits, names};
 
 /// From the greatest lower bound up to, but not including, the least upper bound.
 struct Range {
@@ -144,7 +144,11 @@ impl Walker<'_> {
         }
         let (value, inside) = range.points(Expr::iterator(depth));
         let mut scope = self.narrowed(operation, &inside)?;
-        let iterator = names::iterator(operation, range.variable, &scope.loops);
+        let iterator = self.sources.iterator(operation, range.variable, &scope.loops);
+        match self.trace.names.last_mut() {
+            Some((last, names)) if *last == operation => *names = format!("{names}, {iterator}"),
+            _ => self.trace.names.push((operation, iterator.clone())),
+        }
         scope.loops.push(Loop { time: self.place().time, iterator });
         self.within(scope, |walker| {
             let term = walker.add(range.variable.ty(), TermKind::Index(value));

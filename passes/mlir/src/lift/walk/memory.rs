@@ -6,8 +6,8 @@ use kiln_model::{ArrayId, Lifetime};
 
 use super::{Result, Walker, refuse};
 use crate::ir::{Operation, Value};
-use crate::lift::Memory;
 use crate::lift::trace::{Reference, TermKind, TracedArray};
+use crate::lift::{Memory, names};
 
 pub fn is_allocation(operation: &Operation) -> bool {
     matches!(operation.name(), "memref.alloc" | "memref.alloca")
@@ -42,6 +42,9 @@ impl Walker<'_> {
         let target = self.reference(operation, &operation.operands()[1..])?;
         let value = self.term(operation.operand(0));
         self.write(target, value, operation.location());
+        let name = names::statement(operation);
+        self.trace.names.extend(name.clone().map(|name| (operation, name)));
+        self.trace.stores.last_mut().expect("just written").name = name;
         Ok(())
     }
 

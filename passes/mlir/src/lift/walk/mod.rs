@@ -14,7 +14,7 @@ use kiln_model::{ArrayId, Condition, Expr, Lifetime};
 pub use memory::{access_parts, viewed_memref};
 
 use super::trace::{Place, Reference, Scope, Store, TermId, TermKind, Trace};
-use super::{Memory, limits};
+use super::{Memory, Sources, limits};
 use crate::ir::{Block, Location, Operation, Type, Value};
 
 /// Why some loops cannot be modelled.
@@ -36,6 +36,7 @@ struct Walker<'a> {
     span: &'a [Operation],
     /// Outside values whose definitions are about to be replaced, and must not be looked into.
     opaque: &'a HashSet<Value>,
+    sources: &'a mut Sources,
     scope: Rc<Scope>,
     time: usize,
     nesting: usize,
@@ -52,7 +53,7 @@ struct Walker<'a> {
 }
 
 /// Traces `span`, which is a run of operations in one block.
-pub fn trace(span: &[Operation], opaque: &HashSet<Value>) -> Result<Trace> {
+pub fn trace(span: &[Operation], opaque: &HashSet<Value>, sources: &mut Sources) -> Result<Trace> {
     let inside: HashSet<Operation> = span.iter().flat_map(|operation| operation.walk()).collect();
     if inside.len() > limits::OPERATIONS {
         return refuse(span[0], format!("it has more than {} operations", limits::OPERATIONS));
@@ -61,6 +62,7 @@ pub fn trace(span: &[Operation], opaque: &HashSet<Value>) -> Result<Trace> {
         trace: Trace::default(),
         span,
         opaque,
+        sources,
         scope: Rc::new(Scope { loops: Vec::new(), domain: Condition::always(), guards: Vec::new() }),
         time: 0,
         nesting: 0,
@@ -191,7 +193,7 @@ impl Walker<'_> {
 
     fn write(&mut self, target: Reference, value: TermId, location: Location) {
         let place = self.place();
-        self.trace.stores.push(Store { target, value, place, location, is_spill: false });
+        self.trace.stores.push(Store { target, value, place, location, is_spill: false, name: None });
     }
 
     fn read_scalar(&mut self, scalar: ArrayId) -> TermId {

@@ -1,0 +1,84 @@
+//! An explanation for a terminal.
+
+use std::fmt::{Display, Formatter, Result};
+
+use itertools::Itertools;
+
+use super::facts::{Decision, Dependence, Explanation, Region, Statement};
+
+impl Display for Explanation {
+    fn fmt(&self, out: &mut Formatter) -> Result {
+        let unmodelled =
+            self.unmodelled.iter().map(|it| format!("{}: loop left alone: {}\n", it.location, it.reason));
+        let mut parts =
+            self.regions.iter().map(Region::to_string).chain([unmodelled.collect()]).collect_vec();
+        parts.retain(|part| !part.is_empty());
+        if parts.is_empty() { writeln!(out, "There are no loops.") } else { out.write_str(&parts.join("\n")) }
+    }
+}
+
+fn indented(out: &mut Formatter, indent: usize, text: &str) -> Result {
+    text.lines().try_for_each(|line| writeln!(out, "{:indent$}{line}", ""))
+}
+
+impl Display for Region {
+    fn fmt(&self, out: &mut Formatter) -> Result {
+        writeln!(out, "{} at {}\n  Loops", self.header, self.location)?;
+        indented(out, 4, &self.loops)?;
+        writeln!(out, "  Statements")?;
+        self.statements.iter().try_for_each(|statement| indented(out, 4, &statement.to_string()))?;
+        match self.dependences.as_deref() {
+            None => writeln!(out, "  Dependences: over the budget")?,
+            Some([]) => writeln!(out, "  Dependences: none")?,
+            Some(all) => writeln!(out, "  Dependences\n    {}", all.iter().format("\n    "))?,
+        }
+        match self.decision {
+            Decision::Automatic => writeln!(out, "  Kiln's script")?,
+            Decision::Scripted => writeln!(out, "  Your script")?,
+            Decision::Rejected => writeln!(out, "  Your script, which is rejected")?,
+            Decision::LeftAlone => {
+                writeln!(out, "  Left alone: {}", self.reason.as_deref().unwrap_or_default())?
+            }
+        }
+        for (number, step) in (1..).zip(&self.steps) {
+            let reason = step.reason.as_ref().map(|reason| format!("  # {reason}")).unwrap_or_default();
+            writeln!(out, "    {number}. {};{reason}", step.directive)?;
+            indented(out, 9, step.loops.as_deref().unwrap_or_default())?;
+        }
+        Ok(())
+    }
+}
+
+impl Display for Statement {
+    fn fmt(&self, out: &mut Formatter) -> Result {
+        let noun = if self.operations == 1 { "operation" } else { "operations" };
+        writeln!(out, "{}: {}", self.name, self.text)?;
+        match self.intensity {
+            Some(intensity) => writeln!(
+                out,
+                "  intensity: {} {noun} on {} bytes, {intensity:.3} per byte",
+                self.operations, self.bytes
+            )?,
+            None => writeln!(out, "  intensity: {} {noun} on registers", self.operations)?,
+        }
+        let reuse =
+            self.reuse.iter().map(|it| format!("{} along {}", it.access, it.loops.join(", "))).join("; ");
+        if reuse.is_empty() { Ok(()) } else { writeln!(out, "  reuse: {reuse}") }
+    }
+}
+
+impl Display for Dependence {
+    fn fmt(&self, out: &mut Formatter) -> Result {
+        let end = |end: Option<i64>| end.map(|end| end.to_string()).unwrap_or_default();
+        let distances = self.distances.iter().map(|&range| match range {
+            (None, None) => "*".to_owned(),
+            (least, greatest) if least == greatest => end(least),
+            (least, greatest) => format!("{}..{}", end(least), end(greatest)),
+        });
+        write!(out, "{} -> {}: {} on {}", self.source, self.target, self.kind, self.array)?;
+        if !self.distances.is_empty() {
+            write!(out, ", distance ({})", distances.format(", "))?;
+        }
+        if self.removable { write!(out, ", which more storage removes") } else { Ok(()) }
+    }
+}
