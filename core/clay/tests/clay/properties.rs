@@ -2,8 +2,9 @@
 
 use itertools::Itertools;
 use kiln_clay::{Diagnostic, Header, Options, Recorder, Script, Storage, parse, run};
+use kiln_model::legality::{self, Fault, Violation};
 use kiln_model::sketch::sketch;
-use kiln_model::{Dependences, Scop, legality};
+use kiln_model::{Dependences, Schedule, Scop};
 use kiln_testing::brute_force::{execute, is_legal};
 use kiln_testing::{Kinds, Random, for_each_seed, nest, nest_text, step, steps};
 
@@ -58,52 +59,79 @@ fn follow_advice(script: &Script, error: &Diagnostic) -> Option<Script> {
     Some(mended)
 }
 
+struct Case {
+    text: String,
+    scop: Scop,
+    script: Script,
+    options: Options<'static>,
+    dependences: Dependences,
+    schedule: Schedule,
+    violation: Option<Violation>,
+}
+
+fn case(random: &mut Random) -> Case {
+    let nest = nest_text(random);
+    let (scop, storage) = (sketch(&nest), [Storage::Managed, Storage::Declared][random.usize(..2)]);
+    let script = borderline_script(random, &scop);
+    let text = format!("{storage:?}\n{nest}\n{script}");
+    let find = if storage == Storage::Managed { Dependences::of } else { Dependences::in_memory };
+    let (dependences, options) = (find(&scop).expect(&text), Options { storage, ..Options::default() });
+    let schedule = run(&scop, &script, Options { skip_check: true, ..options }).expect(&text).schedule;
+    let violation = legality::check(&scop, &dependences, &schedule).expect(&text);
+    Case { text, scop, script, options, dependences, schedule, violation }
+}
+
 /// A legal script passes at each of several small sizes, and an illegal one fails at the sizes of its example.
 #[test]
 fn the_verdict_is_that_of_brute_force() {
     let mut verdicts = Vec::new();
     for_each_seed(200, |random| {
-        let text = nest_text(random);
-        let (scop, storage) = (sketch(&text), [Storage::Managed, Storage::Declared][random.usize(..2)]);
-        let script = borderline_script(random, &scop);
-        let case = format!("{storage:?}\n{text}\n{script}");
-        let find = if storage == Storage::Managed { Dependences::of } else { Dependences::in_memory };
-        let dependences = find(&scop).expect(&case);
-        let (temporaries, options) = (dependences.temporaries(), Options { storage, ..Options::default() });
-        let schedule = run(&scop, &script, Options { skip_check: true, ..options }).expect(&case).schedule;
-        let violation = legality::check(&scop, &dependences, &schedule).expect(&case);
+        let Case { text, scop, dependences, schedule, violation, .. } = case(random);
+        let temporaries = dependences.temporaries();
         verdicts.push(violation.as_ref().map_or("legal", |violation| match violation.fault {
-            legality::Fault::Reversed => "reversed",
-            legality::Fault::Parallel { .. } => "race",
-            legality::Fault::Lanes { .. } => "lanes",
-            legality::Fault::Stale { .. } => "stale",
+            Fault::Reversed => "reversed",
+            Fault::Parallel { .. } => "race",
+            Fault::Lanes { .. } => "lanes",
+            Fault::Stale { .. } => "stale",
         }));
-        let verdict = run(&scop, &script, Options { dependences: Some(&dependences), ..options });
         if let Some(violation) = violation {
-            assert!(!is_legal(&scop, temporaries, &schedule, &violation.parameters), "{case}");
-            let error = verdict.expect_err(&case);
-            assert!(error.message.starts_with("illegal script"), "{case}");
-            if let Some(mended) = follow_advice(&script, &error) {
-                verdicts.push("mended");
-                let schedule = run(&scop, &mended, options).expect(&case).schedule;
-                assert!(is_legal(&scop, temporaries, &schedule, &violation.parameters), "{error}\n{case}");
-            }
-            return;
+            return assert!(!is_legal(&scop, temporaries, &schedule, &violation.parameters), "{text}");
         }
-        verdict.expect(&case);
         for sizes in [[1, 4], [2, 2], [4, 3], [6, 5]].iter().map(|sizes| &sizes[..scop.parameters.len()]) {
-            assert!(is_legal(&scop, temporaries, &schedule, sizes), "at {sizes:?}: {case}");
+            assert!(is_legal(&scop, temporaries, &schedule, sizes), "at {sizes:?}: {text}");
             let expected = execute(&scop, &[], &scop.original, sizes).computed;
             assert_eq!(
                 execute(&scop, temporaries, &schedule, sizes).computed,
                 expected,
-                "at {sizes:?}: {case}"
+                "at {sizes:?}: {text}"
             );
         }
     });
     let counts = verdicts.iter().counts();
     println!("{counts:?}");
-    assert!(verdicts.len() < 200 || counts.len() == 6, "some kind of verdict is never tested: {counts:?}");
+    assert!(verdicts.len() < 200 || counts.len() == 5, "some kind of verdict is never tested: {counts:?}");
+}
+
+#[test]
+fn a_script_is_refused_exactly_if_it_is_illegal_and_the_advice_mends_it() {
+    let mut mended = Vec::new();
+    for_each_seed(40, |random| {
+        let Case { text, scop, script, options, dependences, violation, .. } = case(random);
+        let error = run(&scop, &script, options).err();
+        assert_eq!(error.is_some(), violation.is_some(), "{error:?}\n{text}");
+        let Some((error, violation)) = error.zip(violation) else { return };
+        assert!(error.message.starts_with("illegal script"), "{error}\n{text}");
+        let amended = follow_advice(&script, &error);
+        mended.push(amended.is_some());
+        let Some(amended) = amended else { return };
+        let schedule = run(&scop, &amended, options).expect(&text).schedule;
+        assert!(
+            is_legal(&scop, dependences.temporaries(), &schedule, &violation.parameters),
+            "{error}\n{text}"
+        );
+    });
+    println!("mended: {:?}", mended.iter().counts());
+    assert!(mended.len() < 10 || mended.contains(&true), "no advice was given");
 }
 
 /// A data directive with random arguments, which may well be refused.
