@@ -11,6 +11,11 @@ pub fn dates(piece: &Piece) -> impl Iterator<Item = &Expr> + Clone {
     piece.dimensions.iter().map(|dimension| &dimension.expr)
 }
 
+/// The dates of the loops that are neither copies nor lanes.
+pub fn real_dates(piece: &Piece) -> impl Iterator<Item = &Expr> + Clone {
+    piece.dimensions.iter().filter(|it| it.mark.copies().is_none()).map(|dimension| &dimension.expr)
+}
+
 /// The rows of copies and lanes.
 pub fn frozen(piece: &Piece) -> impl Iterator<Item = (usize, &Dimension)> {
     piece.dimensions.iter().enumerate().filter(|(_, dimension)| dimension.mark.copies().is_some())
@@ -37,7 +42,7 @@ pub fn without(expr: &Expr, atom: &Atom) -> Expr {
 
 /// Whether skews, scalings and shifts can make `target` from the piece's dates.
 pub fn spans(piece: &Piece, target: &Expr) -> bool {
-    dates(piece).contains(target) || combination(dates(piece), target).is_some()
+    real_dates(piece).contains(target) || combination(real_dates(piece), target).is_some()
 }
 
 /// Makes `date` the date of a real loop, in a way that other steps can undo, and gives its row.

@@ -10,9 +10,13 @@ mod effort;
 mod linear;
 mod nest;
 mod reason;
+mod round;
 mod route;
+mod script;
 mod threads;
 mod undo;
+
+use std::cell::RefCell;
 
 use kiln_clay::Step;
 use kiln_model::{Piece, Schedule, Scop};
@@ -20,6 +24,7 @@ use kiln_model::{Piece, Schedule, Scop};
 use effort::Effort;
 use nest::identity;
 pub use reason::reason;
+pub use script::script;
 
 /// Why no script was found.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
@@ -36,6 +41,7 @@ type Result<T> = std::result::Result<T, Error>;
 struct Search<'a> {
     scop: &'a Scop,
     effort: Effort,
+    plans: RefCell<align::Plans>,
 }
 
 /// Steps that give every instance the date and the marks that `to` gives it. They have been replayed on `from`
@@ -46,7 +52,7 @@ pub fn recover(scop: &Scop, from: &Schedule, to: &Schedule) -> Result<Vec<Step>>
         schedule.normalize();
         schedule
     });
-    let search = Search { scop, effort: Effort::default() };
+    let search = Search { scop, effort: Effort::default(), plans: RefCell::default() };
     let steps = search.with_threads(&from, &to)?;
     if !is_same(&search.replay(&from, &steps)?, &to) {
         return Err(Error::Unreachable("the script that was found gives other dates".into()));

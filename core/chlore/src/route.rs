@@ -6,128 +6,95 @@
 
 use std::cmp::Reverse;
 
-use itertools::Itertools;
 use kiln_clay::Step;
-use kiln_model::{Atom, Expr, Piece};
 
-use crate::cells::{Cell, cells, windmill};
-use crate::dates::{Floors, dates, floors, frozen, spans};
 use crate::nest::Nest;
-use crate::undo::{End, Guess, copies, cuts, tiles};
+use crate::round::Round;
+use crate::undo::{End, Guess};
 use crate::{Result, Search};
+
+/// How many legs of a round are followed to the end, while there is effort to spare.
+const RIVALS: usize = 4;
 
 /// The steps between one end of the script and a nest that is nearer to the other.
 struct Leg {
+    end: End,
     next: Nest,
     steps: Vec<Step>,
+    progress: usize,
 }
 
-/// The ways to deal with one difference, which concerns this piece at this end.
-struct Round {
-    end: End,
-    piece: usize,
-    guesses: Vec<Guess>,
-    obstacle: &'static str,
+/// A script with a gap between `first` and `last`, and the nests on either side of the gap.
+#[derive(Clone)]
+struct Route {
+    first: Vec<Step>,
+    nests: [Nest; 2],
+    last: Vec<Step>,
+}
+
+impl Route {
+    fn take(&mut self, leg: Leg) {
+        self.nests[leg.end as usize] = leg.next;
+        match leg.end {
+            End::Start => self.first.extend(leg.steps),
+            End::Finish => drop(self.last.splice(..0, leg.steps)),
+        }
+    }
 }
 
 impl Search<'_> {
+    /// A leg that is short by itself may leave more to do, so each round's rivals get a trial.
     pub fn route(&self, from: Nest, to: Nest) -> Result<Vec<Step>> {
-        let (mut nests, mut first, mut last) = ([from, to], Vec::new(), Vec::new());
-        while let Some(round) = self.round(&nests) {
-            let nest = &mut nests[round.end as usize];
-            self.effort.afford(nest.0.len() * (1 + round.guesses.len()))?;
-            let best = self.best_leg(nest, round.end, round.guesses)?;
-            let Leg { next, steps } =
-                best.ok_or_else(|| self.unreachable(&nest[round.piece], round.obstacle))?;
-            *nest = next;
-            if round.end == End::Start { first.push(steps) } else { last.push(steps) }
-        }
-        first.push(self.align(&nests[0], &nests[1])?);
-        Ok(first.into_iter().chain(last.into_iter().rev()).concat())
-    }
-
-    /// `None` once `align` can do the rest.
-    fn round(&self, nests: &[Nest; 2]) -> Option<Round> {
-        let copies_of = |piece: &Piece| frozen(piece).count();
-        if nests[0].0.iter().any(|piece| copies_of(piece) > 0) {
-            return None;
-        }
-        if let Some(piece) = nests[1].0.iter().position_max_by_key(|piece| copies_of(piece))
-            && copies_of(&nests[1][piece]) > 0
+        let mut route = Route { first: Vec::new(), nests: [from, to], last: Vec::new() };
+        let mut best = self.complete(route.clone())?;
+        while self.effort.is_ample()
+            && let Some(round) = self.round(&route.nests)
         {
-            let obstacle = "has copies or lanes that no unrolling or vectorization of its loops gives";
-            return Some(Round {
-                end: End::Finish,
-                piece,
-                guesses: copies::guesses(&nests[1], piece),
-                obstacle,
-            });
-        }
-        let cells = cells(nests);
-        let ends = [End::Start, End::Finish];
-        let tiles = ends.into_iter().find_map(|end| self.tile_round(nests, &cells, end));
-        tiles.or_else(|| {
-            let (end, cell) = ends
-                .into_iter()
-                .cartesian_product(&cells)
-                .find(|(end, cell)| cell.0[*end as usize].len() > 1)?;
-            let parts = &cell.0[end as usize];
-            let guesses = cuts::guesses(&nests[end as usize], end, parts, &cells);
-            Some(Round {
-                end,
-                piece: parts[0].piece,
-                guesses,
-                obstacle: "is in pieces that no series of cuts gives",
-            })
-        })
-    }
-
-    fn tile_round(&self, nests: &[Nest; 2], cells: &[Cell], end: End) -> Option<Round> {
-        let nest = &nests[end as usize];
-        let obstacle = "has dates from which its iterators cannot be worked out tile by tile";
-        let mut surplus = vec![Floors::new(); nest.0.len()];
-        for cell in cells {
-            let Some(wanted) = wanted_floors(nests, cell, end) else { continue };
-            for piece in cell.0[end as usize].iter().map(|part| part.piece) {
-                let own = floors(dates(&nest[piece]));
-                let iterators = (0..self.scop[nest[piece].statement].depth()).map(Atom::Iterator);
-                let all = own.union(&wanted).cloned().chain(iterators);
-                let hidden = all.filter(|atom| !spans(&nest[piece], &atom.clone().into())).collect_vec();
-                if !hidden.is_empty() {
-                    let guesses = hidden.iter().find_map(|floor| tiles::reveal(nest, piece, floor));
-                    return Some(Round { end, piece, guesses: guesses.into_iter().collect(), obstacle });
+            let Ok(mut legs) = self.legs(&route.nests, round, RIVALS) else { break };
+            let rivals = legs.split_off(1);
+            let start = route.clone();
+            route.take(legs.remove(0));
+            for leg in rivals.into_iter().take_while(|_| self.effort.is_ample()) {
+                let mut rival = start.clone();
+                rival.take(leg);
+                if let Some(steps) =
+                    self.complete(rival.clone()).ok().filter(|steps| steps.len() < best.len())
+                {
+                    (best, route) = (steps, rival);
                 }
-                surplus[piece] = &own - &wanted;
             }
         }
-        let piece = surplus.iter().position_min_by_key(|floors| Reverse(floors.len()))?;
-        (!surplus[piece].is_empty()).then(|| Round {
-            end,
-            piece,
-            guesses: tiles::guesses(nest, end, piece, &surplus),
-            obstacle,
-        })
+        Ok(best)
     }
 
-    /// The leg with the fewest steps for what it achieves.
-    fn best_leg(&self, nest: &Nest, end: End, mut guesses: Vec<Guess>) -> Result<Option<Leg>> {
-        guesses.sort_by_key(|guess| Reverse(guess.progress));
-        let mut best: Option<(Leg, usize)> = None;
-        for guess in guesses {
+    fn complete(&self, mut route: Route) -> Result<Vec<Step>> {
+        while let Some(round) = self.round(&route.nests) {
+            route.take(self.legs(&route.nests, round, 1)?.remove(0));
+        }
+        let middle = self.align(&route.nests[0], &route.nests[1])?;
+        Ok([route.first, middle, route.last].concat())
+    }
+
+    /// One leg at least and `count` at most: those with the fewest steps for their progress, the best first.
+    fn legs(&self, nests: &[Nest; 2], mut round: Round, count: usize) -> Result<Vec<Leg>> {
+        let nest = &nests[round.end as usize];
+        self.effort.afford(nest.0.len() * (1 + round.guesses.len()))?;
+        round.guesses.sort_by_key(|guess| Reverse(guess.progress));
+        let mut legs: Vec<Leg> = Vec::new();
+        for guess in round.guesses {
             let progress = guess.progress;
-            let beats = |steps: usize| {
-                best.as_ref().is_none_or(|(leg, done)| steps * done < leg.steps.len() * progress)
-            };
-            if !beats(1) || (best.is_some() && self.effort.is_spent()) {
+            let rank =
+                |steps: usize| legs.partition_point(|leg| leg.steps.len() * progress <= steps * leg.progress);
+            if rank(1) >= count || (!legs.is_empty() && (progress == 0 || self.effort.is_spent())) {
                 break;
             }
-            let leg = self.leg(nest, end, guess);
-            self.effort.afford(0)?;
-            if let Some(leg) = leg.filter(|leg| beats(leg.steps.len())) {
-                best = Some((leg, progress));
+            if let Some(leg) = self.leg(nest, round.end, guess) {
+                legs.insert(rank(leg.steps.len()), leg);
+                legs.truncate(count);
             }
+            self.effort.afford(0)?;
         }
-        Ok(best.map(|best| best.0))
+        if legs.is_empty() { Err(self.unreachable(&nest[round.piece], round.obstacle)) } else { Ok(legs) }
     }
 
     fn leg(&self, nest: &Nest, end: End, guess: Guess) -> Option<Leg> {
@@ -142,23 +109,6 @@ impl Search<'_> {
             }
             End::Finish => [vec![step], self.align(&Nest::of(&near), nest).ok()?].concat(),
         };
-        Some(Leg { next: Nest::of(&next), steps })
+        Some(Leg { end, next: Nest::of(&next), steps, progress: guess.progress })
     }
-}
-
-/// The floors that the cell's pieces at this end should have loops for: those that all pieces at both ends have,
-/// and those that a cut will test. `None` if the pieces can stay as they are.
-fn wanted_floors(nests: &[Nest; 2], cell: &Cell, end: End) -> Option<Floors> {
-    let pieces =
-        nests.iter().zip(&cell.0).flat_map(|(nest, parts)| parts.iter().map(|part| &nest[part.piece]));
-    let pieces = pieces.collect_vec();
-    let covers = |one: &Piece, other: &Piece| dates(other).all(|date| spans(one, date));
-    if cell.is_matched() && covers(pieces[0], pieces[1]) && covers(pieces[1], pieces[0]) {
-        return None;
-    }
-    let shared = pieces.iter().map(|piece| floors(dates(piece))).reduce(|left, right| &left & &right)?;
-    let parts = &cell.0[end as usize];
-    let will_cut = end == End::Finish || windmill(parts).is_some();
-    let cuts = parts.iter().filter(|_| will_cut).flat_map(|part| &part.cuts);
-    Some(&shared | &floors(cuts.map(|cut| -> &Expr { &cut.expr })))
 }

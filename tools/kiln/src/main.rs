@@ -4,6 +4,7 @@ mod config;
 mod explain;
 mod files;
 mod job;
+mod openscop;
 mod opt;
 mod run;
 
@@ -23,6 +24,8 @@ enum Command {
     Opt(opt::Arguments),
     Run(run::Arguments),
     Explain(explain::Arguments),
+    Clay(openscop::clay::Arguments),
+    Chlore(openscop::chlore::Arguments),
     Config(config::Arguments),
 }
 
@@ -31,6 +34,8 @@ fn dispatch() -> Result<ExitCode> {
         Command::Opt(arguments) => opt::run(&arguments),
         Command::Run(arguments) => run::run(&arguments),
         Command::Explain(arguments) => explain::run(&arguments),
+        Command::Clay(arguments) => openscop::clay::run(&arguments),
+        Command::Chlore(arguments) => openscop::chlore::run(&arguments),
         Command::Config(arguments) => config::run(&arguments),
     }
 }

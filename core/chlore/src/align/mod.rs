@@ -13,6 +13,7 @@ use crate::dates::{Variables, dates, frozen};
 use crate::nest::{Nest, identity};
 use crate::{Error, Result, Search};
 use operation::Matrix;
+pub use sharing::Plans;
 
 impl Search<'_> {
     pub fn align(&self, from: &Nest, to: &Nest) -> Result<Vec<Step>> {
@@ -35,7 +36,7 @@ impl Search<'_> {
         let positions = |nest: &Nest| nest.0.iter().map(|piece| piece.position.clone()).collect_vec();
         let tree = tree::restructure(positions(&from), &positions(&to), &self.effort)?;
         let matrices = from.0.iter().zip(&to.0).map(|(from, to)| self.matrices(from, to)).collect();
-        let middle = sharing::steps(matrices, &tree, &self.effort);
+        let middle = sharing::steps(matrices, &tree, &mut self.plans.borrow_mut(), &self.effort);
         self.effort.afford(0)?;
         let middle =
             middle.ok_or_else(|| Error::Unreachable("the dates would need numbers beyond 2^40".into()))?;

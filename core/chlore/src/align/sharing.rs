@@ -16,8 +16,13 @@ use super::tree::Restructuring;
 use crate::effort::Effort;
 
 /// Row operations and the tree's steps, merged into one list. `None` if some piece's dates are out of reach.
-pub fn steps(matrices: Vec<(Matrix, Matrix)>, tree: &Restructuring, effort: &Effort) -> Option<Vec<Step>> {
-    let mut planner = Planner { known: HashMap::new(), effort };
+pub fn steps(
+    matrices: Vec<(Matrix, Matrix)>,
+    tree: &Restructuring,
+    known: &mut Plans,
+    effort: &Effort,
+) -> Option<Vec<Step>> {
+    let mut planner = Planner { known, effort };
     let last = tree.steps.len();
     let start = |ends| Some(Progress { remaining: planner.plan(&ends)?, ends, stages: (0, last) });
     let mut pieces: Vec<_> = matrices.into_iter().map(start).collect::<Option<_>>()?;
@@ -45,19 +50,22 @@ pub fn steps(matrices: Vec<(Matrix, Matrix)>, tree: &Restructuring, effort: &Eff
 }
 
 /// Plans for single pieces, remembered: the statements of one loop tend to have the same matrices.
+pub type Plans = HashMap<(Matrix, Matrix), Option<Rc<[Operation]>>>;
+
 struct Planner<'a> {
-    known: HashMap<(Matrix, Matrix), Option<Rc<[Operation]>>>,
+    known: &'a mut Plans,
     effort: &'a Effort,
 }
 
 impl Planner<'_> {
     fn plan(&mut self, ends: &(Matrix, Matrix)) -> Option<Rc<[Operation]>> {
         self.effort.spend(1);
-        if !self.known.contains_key(ends) {
+        self.known.get(ends).cloned().unwrap_or_else(|| {
             self.effort.spend(ends.0.rows.len().pow(3));
-            self.known.insert(ends.clone(), elimination::operations(&ends.0, &ends.1).map(Rc::from));
-        }
-        self.known[ends].clone()
+            let plan = elimination::operations(&ends.0, &ends.1).map(Rc::from);
+            self.known.insert(ends.clone(), plan.clone());
+            plan
+        })
     }
 }
 

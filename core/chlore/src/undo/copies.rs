@@ -2,10 +2,13 @@
 
 use itertools::Itertools;
 use kiln_clay::Step;
+use kiln_model::sets::Space;
 use kiln_model::{Atom, Dimension, Expr, Mark, Piece};
 
+use super::tiles::reveal;
 use super::{Guess, groups};
-use crate::dates::{frozen, install, without};
+use crate::dates::{combination, dates, floors, frozen, install, real_dates, spans, without};
+use crate::linear::Combination;
 use crate::nest::Nest;
 
 /// Ways to take one loop of copies or lanes off `leader`, and off the pieces that share its quotient loop.
@@ -40,7 +43,37 @@ pub fn guesses(nest: &Nest, leader: usize) -> Vec<Guess> {
             }
         }
     }
+    let quotients = frozen(piece).filter_map(|(_, copies)| quotient_of(copies));
+    guesses.extend(quotients.flat_map(|quotient| reshapes(nest, leader, &quotient.clone().into())));
+    let hidden = floors(dates(piece)).into_iter().filter(|floor| !spans(piece, &floor.clone().into()));
+    guesses.extend(hidden.filter_map(|floor| Some(Guess { progress: 0, ..reveal(nest, leader, &floor)? })));
     guesses
+}
+
+/// Where iterators have been added to a quotient loop, takes one of them out again.
+fn reshapes(nest: &Nest, piece: usize, quotient: &Expr) -> Vec<Guess> {
+    let count = Space::around(dates(&nest[piece])).iterators;
+    let iterators = (0..count).map(Expr::iterator).collect_vec();
+    let Some(Combination { factors, denominator }) =
+        combination(real_dates(&nest[piece]).chain(&iterators), quotient)
+    else {
+        return Vec::new();
+    };
+    let added = &factors[factors.len() - count..];
+    let mixed = quotient.clone() * denominator - Expr::affine(added, &[], 0);
+    let guess = |(iterator, &factor): (usize, &i64)| {
+        let mut before = nest.clone();
+        let row = install(&mut before[piece], &mixed, &[])?;
+        before[piece].dimensions[row].expr = mixed.clone() + Expr::iterator(iterator) * factor;
+        let step = Step::Reshape {
+            at: before[piece].position.clone(),
+            depth: row + 1,
+            iterator: iterator + 1,
+            factor,
+        };
+        Some(Guess { before, step, adds: false, progress: 0 })
+    };
+    added.iter().enumerate().filter(|term| *term.1 != 0).filter_map(guess).collect()
 }
 
 /// The floor whose remainder this loop runs over, unless that has vanished.

@@ -22,7 +22,7 @@ pub struct Guess {
     pub step: Step,
     /// Whether it is instead `before` that resembles the nest at hand, which needs one more tile or cut.
     pub adds: bool,
-    /// The number of floors, cuts or unrollings dealt with, over all pieces.
+    /// The number of floors, cuts or unrollings dealt with, over all pieces; 0 for a last resort.
     pub progress: usize,
 }
 

@@ -7,7 +7,7 @@ use kiln_clay::Step;
 use kiln_model::{Atom, Dimension, Expr, Piece};
 
 use super::{End, Guess, groups};
-use crate::dates::{Floors, floors, install, spans, without};
+use crate::dates::{Floors, dates, floors, install, spans, without};
 use crate::nest::Nest;
 
 /// `floor(point / size)`.
@@ -101,9 +101,14 @@ fn untile(
 ) -> Option<(Vec<Expr>, Vec<Option<usize>>)> {
     let mut piece = piece.clone();
     piece.dimensions.drain(rows);
+    // The same tiles may have been made twice.
+    let gone = tiles
+        .iter()
+        .flatten()
+        .filter(|tile| !dates(&piece).contains(&Expr::from(tile.atom.clone())))
+        .collect_vec();
     for dimension in &mut piece.dimensions {
-        dimension.expr =
-            tiles.iter().flatten().fold(dimension.expr.clone(), |date, tile| without(&date, tile.atom));
+        dimension.expr = gone.iter().fold(dimension.expr.clone(), |date, tile| without(&date, tile.atom));
     }
     let mut points = Vec::new();
     for tile in tiles {

@@ -3,9 +3,12 @@
 //! `collapse` joins pieces that differ in one negated inequality. A file may leave out what is implied, or tile
 //! the domain like a pinwheel, so the conditions are derived afresh, cutting a piece in two where need be.
 
+use std::collections::HashMap;
+
 use itertools::Itertools;
 
 use super::parse::Block;
+use super::spelling::canonical;
 use super::{Error, Result, limits, require};
 use crate::{Condition, Constraint, Piece, Schedule, Scop, StatementId, sets};
 
@@ -21,8 +24,13 @@ pub fn nested(scop: &Scop, block: &Block) -> Result<Schedule> {
             limits::PARTS
         );
         let instances = scop[statement].domain.and(&scop.context);
+        let mut spellings = HashMap::new();
+        let mut as_first_seen = |cut: Constraint| {
+            spellings.entry(canonical(&negation(&cut).expr)).or_insert_with(|| negation(&cut));
+            spellings.entry(canonical(&cut.expr)).or_insert(cut).clone()
+        };
         let pieces = scop.original.pieces_of(statement).map(|piece| Piece {
-            conditions: piece.conditions.iter().flat_map(inequalities).collect(),
+            conditions: piece.conditions.iter().flat_map(inequalities).map(&mut as_first_seen).collect(),
             ..piece.clone()
         });
         Cutter { scop, statement, line, instances, done: &mut done }.divide(pieces.collect(), &[])?;

@@ -11,6 +11,7 @@ mod parallel;
 mod parse;
 mod relation;
 mod solve;
+mod spelling;
 mod statement;
 mod write;
 

@@ -8,7 +8,6 @@ use std::collections::HashMap;
 use itertools::Itertools;
 use num_integer::Integer;
 
-use super::relation::{Floor, floors};
 use super::{Result, limits, require};
 use crate::{Atom, Constraint, Expr};
 
@@ -127,43 +126,4 @@ impl System {
         }
         true
     }
-}
-
-/// Spells each floor as the tile of one of the dates where it can, which is how a script would have made it.
-pub fn respell(dates: &mut [Expr], conditions: &mut [Constraint]) {
-    let mut settled = Vec::new();
-    for _ in 0..limits::TERMS {
-        let Some(floor) = dates.iter().flat_map(floors).find(|floor| !settled.contains(floor)) else {
-            return;
-        };
-        let atom = floor.atom();
-        let points =
-            dates.iter().filter(|date| date.uses_iterators() && !date.mentions(&|other| *other == atom));
-        let Floor { numerator, divisor } = &floor;
-        let mirrored = Floor { numerator: -numerator.clone() + (divisor - 1), divisor: *divisor };
-        let spellings =
-            points.flat_map(|point| [as_tile(&floor, point), as_tile(&mirrored, point).map(|tile| -tile)]);
-        let simplest = spellings.flatten().min_by_key(|tile| (tile.size(), tile.constant_term() != 0));
-        let value = simplest.unwrap_or_else(|| without_multiples(&floor));
-        dates.iter_mut().for_each(|date| *date = floor.replaced(date, &value));
-        conditions.iter_mut().for_each(|condition| condition.expr = floor.replaced(&condition.expr, &value));
-        settled.extend(floors(&value));
-    }
-}
-
-/// The floor as `floor(point / size)` plus a rest that needs no division.
-fn as_tile(floor: &Floor, point: &Expr) -> Option<Expr> {
-    let scale = point.content() / point.content().gcd(&floor.numerator.content());
-    let size = floor.divisor.checked_mul(scale).filter(|&size| size <= Expr::MAX_MAGNITUDE)?;
-    // Adding less than `scale` to a multiple of it changes no quotient by `size`.
-    let rest = floor.numerator.clone() * scale + point.constant_term().rem_euclid(scale) - point.clone();
-    let is_exact = rest.content() % size == 0 && rest.constant_term() % size == 0;
-    (is_exact && rest.magnitude() <= Expr::MAX_MAGNITUDE)
-        .then(|| point.floor_div(size) + rest.floor_div(size))
-}
-
-fn without_multiples(Floor { numerator, divisor }: &Floor) -> Expr {
-    let multiples = numerator.terms().iter().filter(|term| term.1 % divisor == 0);
-    let whole: Expr = multiples.map(|(atom, factor)| Expr::from(atom.clone()) * (factor / divisor)).sum();
-    (numerator.clone() - whole.clone() * *divisor).floor_div(*divisor) + whole
 }

@@ -4,7 +4,8 @@ use itertools::Itertools;
 
 use super::parse::{Entry, find};
 use super::relation::{Kind, Part, Relation};
-use super::solve::{Solution, respell, solve};
+use super::solve::{Solution, solve};
+use super::spelling::respell;
 use super::{Error, Result, limits, require};
 use crate::sets::Space;
 use crate::{Access, AccessKind, ArrayId, Condition, Constraint, Expr};
