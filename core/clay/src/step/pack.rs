@@ -47,9 +47,11 @@ impl Target<'_> {
                 scop.show_access(id, access),
                 scop[id].name
             );
+            // Equal reads go together, since only the first of them has dependences.
+            let equal = scop[id].accesses.iter().positions(|other| other == access).collect_vec();
             for piece in self.pieces_mut().filter(|piece| piece.statement == id) {
                 let packed = &mut piece.dimensions[depth - 1].packed;
-                *packed = packed.iter().copied().chain([number]).sorted().dedup().collect();
+                *packed = packed.iter().chain(&equal).copied().sorted().dedup().collect();
             }
         }
         Ok(())

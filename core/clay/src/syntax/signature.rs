@@ -191,3 +191,19 @@ impl Script {
         excess(self).into_iter().chain(numbered).take(limits::ERRORS).collect()
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_manual_lists_every_form_and_has_an_example_of_every_function() {
+        let manual = include_str!("../../../../docs/language.md");
+        for (name, form) in FORMS.iter().filter(|form| form.0 != "let") {
+            let usage = format!("`{name}({})`", form.join(", "));
+            assert!(manual.contains(&usage), "{usage} is not listed");
+            let shows = |line: &str| line.starts_with("> ") && line.contains(&format!(" {name}("));
+            assert!(manual.lines().any(shows), "{name} has no example");
+        }
+    }
+}

@@ -3,6 +3,7 @@
 mod data;
 mod illegal;
 mod limits;
+mod manual;
 mod properties;
 mod recorder;
 mod regions;

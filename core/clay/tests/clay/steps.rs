@@ -44,6 +44,12 @@ fn these_keep_the_order_of_every_instance() {
 }
 
 #[test]
+fn a_read_that_repeats_another_is_checked_when_it_is_packed() {
+    let nest = "for i in 0..N { for j in 1..N { x[j] = x[j - 1] * x[j - 1]; } }";
+    assert_refused(managed(nest, "pack(S0.i, x, 2);"), "the copy packed earlier");
+}
+
+#[test]
 fn these_are_refused() {
     for (script, cause) in [
         ("reorder([0, 0], [0, 0]);", "cannot both move"),
