@@ -1,0 +1,48 @@
+// What cannot be modelled passes through with a remark, and the nests inside and after it get their turn.
+// RUN: %opt %s --pass-pipeline='builtin.module(kiln-optimize)' --verify-diagnostics | FileCheck %s
+
+func.func private @log(index)
+
+// CHECK-LABEL: @call
+// CHECK: affine.for
+// CHECK-NEXT: call @log
+// CHECK: clay.applied
+func.func @call(%n: index, %A: memref<?x?xf32>, %x: f32) {
+  // expected-remark @below {{loop left alone: the call of `@log` has effects that Kiln cannot model (line 13)}}
+  affine.for %i = 0 to %n {
+    func.call @log(%i) : (index) -> ()
+    // expected-remark @below {{applied}}
+    affine.for %j = 0 to %n {
+      %0 = affine.load %A[%i, %j] : memref<?x?xf32>
+      %1 = arith.mulf %0, %x : f32
+      affine.store %1, %A[%i, %j] : memref<?x?xf32>
+    }
+  }
+  return
+}
+
+// CHECK-LABEL: @others
+// CHECK-NOT: clay.applied
+func.func @others(%n: index, %A: memref<?xf32>, %x: f32, %T: memref<8xf32, affine_map<(i) -> (i floordiv 4, i mod 4)>>) {
+  // expected-remark @below {{`memref.atomic_rmw` has effects}}
+  affine.for %i = 0 to %n {
+    %0 = memref.atomic_rmw addf %x, %A[%i] : (f32, memref<?xf32>) -> f32
+  }
+  // expected-remark @below {{a bound is not affine}}
+  affine.for %i = 0 to affine_map<()[n] -> (n * n)>()[%n] {
+    affine.store %x, %A[%i] : memref<?xf32>
+  }
+  // expected-remark @below {{is not strided}}
+  affine.for %i = 0 to 8 {
+    affine.store %x, %T[%i] : memref<8xf32, affine_map<(i) -> (i floordiv 4, i mod 4)>>
+  }
+  // expected-remark @below {{it stores nothing}}
+  affine.for %i = 0 to %n {
+  }
+  // expected-remark @below {{`scf.for` is not an affine loop}}
+  scf.for %i = %n to %n step %n {
+  }
+  // expected-remark @below {{`convert-linalg-to-affine-loops` makes one of it}}
+  linalg.fill ins(%x : f32) outs(%A : memref<?xf32>)
+  return
+}
