@@ -97,7 +97,7 @@ fn fuse(search: &Search, group: &Group, first: &Cluster, second: &Cluster) -> Re
     let bonds = [(may_gain, Bond::Reuse), (shared > group.level, Bond::Source(shared))];
     for (_, bond) in bonds.into_iter().filter(|(applies, _)| *applies) {
         let fused = Cluster::new(search, both.clone(), bond)?;
-        if keeps_enough(&fused) {
+        if keeps_enough(&fused) && (bond != Bond::Reuse || is_linked || keeps_in_step(search, &fused)) {
             return Ok(Some(fused));
         }
     }
@@ -107,6 +107,12 @@ fn fuse(search: &Search, group: &Group, first: &Cluster, second: &Cluster) -> Re
 /// Whether each instance touches a cell of its own, so that memory sets the pace and fusion can help.
 fn streams(search: &Search, statement: StatementId) -> bool {
     search.region.sites(statement).any(|site| search.region.cell(site).len() >= search.depth(statement))
+}
+
+/// Whether the deepest statements all have the same dates, so that equal accesses meet in one iteration.
+fn keeps_in_step(search: &Search, cluster: &Cluster) -> bool {
+    let deepest = cluster.group.statements().max_set_by_key(|&id| search.depth(id));
+    cluster.rows.iter().all(|row| deepest.iter().map(|id| &row.dates[id]).all_equal())
 }
 
 fn read_alike(search: &Search, first: &Group, second: &Group) -> bool {

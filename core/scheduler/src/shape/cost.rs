@@ -2,10 +2,12 @@
 
 use std::collections::HashMap;
 
+use itertools::Itertools;
 use kiln_model::{ArrayId, Expr};
 
 use super::kernel::{Block, Kernel};
 use super::nest::Nest;
+use super::pack::packs_vectors;
 use super::profile::{Profile, Touch, Walk};
 use crate::Machine;
 
@@ -14,19 +16,27 @@ const OPERATIONS_PER_CYCLE: f64 = 2.0;
 /// Most vectors straddle two cache lines.
 const VECTOR_ACCESS: f64 = 1.5;
 /// The operations that put one lane into a vector, or take it out.
-const LANE_OPERATIONS: f64 = 2.0;
+const LANE_OPERATIONS: f64 = 1.5;
+/// What it takes to fetch a vector from afar and store it in a copy, in operations.
+const PACKED_STORE: f64 = 8.0;
 const LATENCY: f64 = 4.0;
 const SLOW_LATENCY: f64 = 14.0;
 const SLOW_CYCLES: f64 = 4.0;
 const SLOW_CYCLES_PER_LANE: f64 = 1.25;
 /// No unit hides the others' work completely.
 const OVERLAP_LOSS: f64 = 0.15;
+/// A vector load waits this long for recent stores that it overlaps only in part.
+const STORE_STALL: f64 = 14.0;
 const LOOP_START: f64 = 20.0;
 /// Jumping to another row, which is in a cache or else in memory.
-const CACHED_JUMP: f64 = 0.5;
+const CACHED_JUMP: f64 = 1.0;
 const MEMORY_JUMP: f64 = 12.0;
 /// The rows that the prefetchers can follow at once.
-const STREAMS: f64 = 16.0;
+const STREAMS: f64 = 10.0;
+const STREAMED_BYTES_PER_CYCLE: f64 = 6.0;
+/// The most iterations that a tile leaves to the innermost loop, and to the loop that reuses a copy.
+const LONGEST_RUN: f64 = 256.0;
+const LONGEST_REUSE: f64 = 144.0;
 /// Registers for intermediate results.
 const SPARE_REGISTERS: f64 = 2.0;
 /// The operations and accesses in the largest body, and the price of each copy in code.
@@ -70,7 +80,7 @@ pub fn cycles(machine: &Machine, nest: &Nest, profiles: &[Profile], kernel: &Ker
         body.operations += copies * profile.work.simple_operations as f64;
         body.slow_cycles +=
             copies * profile.work.slow_operations as f64 * SLOW_CYCLES.max(lanes * SLOW_CYCLES_PER_LANE);
-        profile.touches.iter().for_each(|touch| body.add(touch, kernel, &mut seen));
+        profile.touches.iter().for_each(|touch| body.add(profile, touch, kernel, &mut seen));
     }
     let registers = body.resident + body.shared[0].min(body.shared[1]) + SPARE_REGISTERS;
     if copies > 1.0 && registers > machine.vector_registers as f64 {
@@ -80,23 +90,28 @@ pub fn cycles(machine: &Machine, nest: &Nest, profiles: &[Profile], kernel: &Ker
     let units =
         [body.loads / LOADS_PER_CYCLE, body.stores, body.operations / OPERATIONS_PER_CYCLE, body.slow_cycles];
     let busiest = units.into_iter().fold(latency(nest, profiles, kernel), f64::max);
-    let memory = body.jumps + (body.streams - STREAMS).max(0.0);
+    let memory = body.jumps + (body.streams - STREAMS.max(lanes + 2.0)).max(0.0);
     let trips =
         |index: usize| (profiles[0].loops[index].trips() as f64 / kernel.block(index) as f64).max(1.0);
     let run =
         kernel.order.iter().rev().take(kernel.reductions.max(1)).map(|&index| trips(index)).product::<f64>();
-    let starts = (LOOP_START + body.start) / run + 1.0 / trips(kernel.inner());
+    let starts = (LOOP_START + body.start) / run.min(LONGEST_RUN) + 1.0 / trips(kernel.inner());
     let per_run = busiest + OVERLAP_LOSS * units.iter().sum::<f64>() + memory + starts + 0.5;
     let waste: f64 =
         kernel.vector.iter().chain(&kernel.jam).map(|&block| waste(&profiles[0], block)).product();
-    per_run * waste * (1.0 + COPY_PRICE * copies) / (copies * lanes)
+    let each = per_run * waste / (copies * lanes);
+    // Where memory sets the pace, more code buys little.
+    let streamed =
+        profiles.iter().flat_map(|it| &it.touches).filter(|it| it.streams).unique_by(|it| it.array);
+    let waiting = streamed.map(|touch| touch.bytes as f64).sum::<f64>() / STREAMED_BYTES_PER_CYCLE;
+    each + COPY_PRICE * copies * (each + waiting)
 }
 
 /// Whether each cell has been written, once it has been touched.
 type Seen = HashMap<(ArrayId, Vec<Expr>), bool>;
 
 impl Body {
-    fn add(&mut self, touch: &Touch, kernel: &Kernel, seen: &mut Seen) {
+    fn add(&mut self, profile: &Profile, touch: &Touch, kernel: &Kernel, seen: &mut Seen) {
         let walk = |block: Option<Block>| block.map_or(Walk::Still, |block| touch.walks[block.index]);
         let (across, down, along) = (walk(kernel.vector), walk(kernel.jam), touch.walks[kernel.inner()]);
         let lanes = kernel.lanes as f64;
@@ -110,6 +125,13 @@ impl Body {
             Walk::Far => (lanes, lanes * LANE_OPERATIONS, lanes * vectors),
         };
         let jam = kernel.jam.filter(|_| down != Walk::Still);
+        if let Some(jam) = kernel.jam.filter(|_| packs_vectors(kernel, profile, touch)) {
+            let uses = (profile.loops[jam.index].trips() as f64).min(LONGEST_REUSE) / jam.size as f64;
+            self.operations += vectors * (accesses + operations + PACKED_STORE) / uses;
+            self.loads += vectors;
+            self.shared[0] += vectors;
+            return;
+        }
         for copy in 0..jam.map_or(1, |jam| jam.size) {
             let offset = |subscript: usize| jam.map_or(0, |jam| copy * touch.strides[jam.index][subscript]);
             let cell =
@@ -158,7 +180,13 @@ fn latency(nest: &Nest, profiles: &[Profile], kernel: &Kernel) -> f64 {
         LATENCY * profile.work.simple_operations.div_ceil(2) as f64
             + SLOW_LATENCY * profile.work.slow_operations as f64
     };
-    LATENCY + profiles.iter().map(chain).fold(0.0, f64::max)
+    let stalls = match kernel.vector {
+        Some(vector) if kernel.recurrences(nest).any(|edge| edge.signs[vector.index].positive) => {
+            STORE_STALL * (vector.size / kernel.lanes) as f64
+        }
+        _ => 0.0,
+    };
+    LATENCY + stalls + profiles.iter().map(chain).fold(0.0, f64::max)
 }
 
 /// The time of all blocks of a loop, over that of as many iterations in full blocks.

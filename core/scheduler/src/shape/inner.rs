@@ -58,16 +58,16 @@ impl Shaper<'_> {
         let order =
             order.into_iter().take(tiled.len()).chain(kernel.order.iter().map(|&index| point(&tiled, index)));
         self.permute(&nest.position(0), &order.collect_vec(), &inner_reason(nest, kernel))?;
-        self.block(nest, kernel, &at)
+        self.block(nest, kernel, &at, true)
     }
 
     pub(super) fn apply(&mut self, nest: &Nest, kernel: &Kernel) -> Result<()> {
         self.permute(&nest.position(0), &kernel.order, &inner_reason(nest, kernel))?;
-        self.block(nest, kernel, &nest.position(0))
+        self.block(nest, kernel, &nest.position(0), false)
     }
 
     /// Jams and vectorizes the loops from `at` inwards, which are in the kernel's order.
-    fn block(&mut self, nest: &Nest, kernel: &Kernel, at: &[usize]) -> Result<()> {
+    fn block(&mut self, nest: &Nest, kernel: &Kernel, at: &[usize], in_own_tile: bool) -> Result<()> {
         let position = |index: usize| -> Position {
             let inside = kernel.order.iter().take_while(|&&other| other != index).map(|_| 0);
             at.iter().copied().chain(inside).collect()
@@ -100,7 +100,8 @@ impl Shaper<'_> {
             1 => format!("one vector of {}", kernel.lanes),
             count => format!("{count} vectors of {}", kernel.lanes),
         };
-        self.push(Step::Vectorize { at: position(vector.index), lanes: vector.size }, reason)
+        self.push(Step::Vectorize { at: position(vector.index), lanes: vector.size }, reason)?;
+        self.pack(nest, kernel, &position(vector.index), in_own_tile || kernel.order[0] != vector.index)
     }
 
     /// Tiles these loops. Gives where the point loops will start once the tile loops are outermost, and the

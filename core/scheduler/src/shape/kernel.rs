@@ -8,7 +8,7 @@ use super::nest::{Edge, Nest};
 use super::profile::Profile;
 use crate::Machine;
 
-const JAM_FACTORS: [i64; 7] = [2, 3, 4, 5, 6, 8, 12];
+const JAM_FACTORS: [i64; 6] = [2, 3, 4, 6, 8, 12];
 const VECTOR_COUNTS: [i64; 4] = [1, 2, 3, 4];
 /// Only this many of the innermost loops are tried in each role.
 const CANDIDATE_LOOPS: usize = 8;
@@ -67,12 +67,17 @@ impl Kernel {
 
     /// Whether one iteration of the innermost loop needs a value from an earlier one.
     pub fn has_recurrence(&self, nest: &Nest) -> bool {
-        let (inner, outer) = (self.inner(), &self.order[..self.order.len() - 1]);
-        nest.edges.iter().any(|edge| {
-            edge.kind == DependenceKind::Flow
-                && edge.signs[inner].positive
-                && outer.iter().all(|&at| edge.signs[at].zero)
-        })
+        self.recurrences(nest).next().is_some()
+    }
+
+    pub fn recurrences<'a>(&self, nest: &'a Nest) -> impl Iterator<Item = &'a Edge> {
+        let is_carried = move |edge: &&Edge| edge.signs[self.inner()].positive && self.may_tie_outside(edge);
+        nest.edges.iter().filter(|edge| edge.kind == DependenceKind::Flow).filter(is_carried)
+    }
+
+    /// Whether both ends may fall into one run of the innermost loop.
+    fn may_tie_outside(&self, edge: &Edge) -> bool {
+        self.order.iter().rev().skip(1).all(|&index| edge.signs[index].zero || self.block(index) > 1)
     }
 
     /// Whether both ends may fall into one run of the body.
@@ -145,7 +150,9 @@ pub fn plan(machine: &Machine, nest: &Nest, profiles: &[Profile]) -> Kernel {
             _ => 0,
         };
         let kernel = Kernel { order: (0..count).sorted_by_key(rank).collect(), vector, jam, ..plain.clone() };
-        if nest.edges.iter().all(|edge| kernel.respects(edge)) {
+        let is_useful =
+            |jam: Block| kernel.has_recurrence(nest) || profiles.iter().any(|it| it.shares(jam.index));
+        if jam.is_none_or(is_useful) && nest.edges.iter().all(|edge| kernel.respects(edge)) {
             let kernel = priced(kernel);
             if kernel.cycles < best.cycles {
                 best = kernel;

@@ -7,6 +7,7 @@ mod inner;
 mod kernel;
 mod nest;
 mod outer;
+mod pack;
 mod profile;
 mod sizes;
 
@@ -14,7 +15,7 @@ use std::rc::Rc;
 
 use itertools::Itertools;
 use kiln_clay::Step;
-use kiln_model::{Dimension, Mark, Piece, Result, Schedule, Undecided};
+use kiln_model::{DependenceKind, Dimension, Mark, Piece, Result, Schedule, Undecided};
 
 use crate::region::Region;
 use crate::{Machine, Options, Strategy};
@@ -78,7 +79,12 @@ impl Shaper<'_> {
     }
 
     fn profiles(&self, nest: &Nest) -> Result<Vec<Profile>> {
-        nest.pieces.iter().map(|piece| self.profile(piece, nest.outer)).collect()
+        let mut profiles: Vec<Profile> =
+            nest.pieces.iter().map(|it| self.profile(it, nest.outer)).try_collect()?;
+        for edge in nest.edges.iter().filter(|edge| edge.kind == DependenceKind::Flow) {
+            profiles[edge.target].touches[edge.target_access].may_be_copied = false;
+        }
+        Ok(profiles)
     }
 
     /// Whether the loop must stay as it is: a script has already divided it, or marked it or a loop inside.

@@ -14,6 +14,7 @@ pub struct Edge {
     /// Indices into the nest's pieces.
     pub source: usize,
     pub target: usize,
+    pub target_access: usize,
     pub kind: DependenceKind,
     /// For each loop around both, from the nest's own inwards.
     pub signs: Vec<Signs>,
@@ -70,6 +71,7 @@ impl Nest {
                 edges.push(Edge {
                     source,
                     target,
+                    target_access: dependence.target_access,
                     kind: dependence.kind,
                     signs: signs.try_collect()?,
                     through_temporary,

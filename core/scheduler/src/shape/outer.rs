@@ -92,7 +92,7 @@ impl Shaper<'_> {
         });
         let tileable = if is_tied && bounds.is_empty() { nest.band() } else { heaviest.nest.band() };
         let mut sizes = Sizes::new(&self.machine, &heaviest.profile, &heaviest.kernel, tileable);
-        bounds.into_iter().filter(|_| is_tied).for_each(|bound| sizes.limit(bound, DIAGONAL));
+        bounds.into_iter().filter(|_| is_tied).for_each(|bound| sizes.fix(bound, DIAGONAL));
         Ok(sizes)
     }
 

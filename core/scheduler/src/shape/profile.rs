@@ -48,6 +48,7 @@ pub enum Walk {
 }
 
 pub struct Touch {
+    pub site: Site,
     pub array: ArrayId,
     pub is_write: bool,
     pub bytes: i64,
@@ -57,6 +58,8 @@ pub struct Touch {
     pub walks: Vec<Walk>,
     /// Whether the loops come back to no cell, so that it is read from memory as they go.
     pub streams: bool,
+    /// Whether it is a plain read of values from before the nest.
+    pub may_be_copied: bool,
 }
 
 impl Touch {
@@ -123,6 +126,13 @@ impl Profile {
     /// Whether the loop keeps updating the same cell.
     pub fn reduces(&self, index: usize) -> bool {
         self.touches.iter().filter(|touch| touch.is_write).all(|touch| touch.walks[index] == Walk::Still)
+    }
+
+    /// Whether neighbouring iterations of the loop may touch the same cell of an array.
+    pub fn shares(&self, index: usize) -> bool {
+        let is_beside = |(one, other): (&Touch, &Touch)| one.array == other.array && one.cell != other.cell;
+        self.touches.iter().any(|touch| touch.walks[index] == Walk::Still && !touch.cell.is_empty())
+            || self.touches.iter().tuple_combinations().any(is_beside)
     }
 
     pub fn streams(&self) -> bool {
@@ -192,6 +202,11 @@ fn touch(region: &Region, site: Site, directions: &[Option<Vector>], loops: &[Lo
     let rank =
         Span::empty(cell.len()).with(long.clone()).map_or(cell.len(), |span| cell.len() - span.missing());
     Ok(Touch {
+        site,
+        may_be_copied: !access.is_write()
+            && !access.conditional
+            && access.exact_subscripts().is_some()
+            && !is_scalar,
         array: access.array,
         is_write: access.is_write(),
         bytes: array.element_bytes as i64,

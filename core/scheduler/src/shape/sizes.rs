@@ -10,11 +10,16 @@ use crate::Machine;
 const LONG_ROW: i64 = 4096;
 /// Bytes of a row that register blocks step along.
 const PANEL_ROW: i64 = 2048;
-const PANEL_HEIGHT: i64 = 96;
-/// For loops that only repeat a product, for those that sweep a stencil, and for the sides of a transposition.
+const PANEL_HEIGHT: i64 = 144;
+/// For loops that only repeat a product.
 const BATCH: i64 = 8;
-const SWEEP: i64 = 32;
+/// The time steps in a tile of a stencil, and its rows.
+const SWEEPS: i64 = 16;
+const SWEPT_ROWS: i64 = 32;
+/// The sides of a transposed tile.
 const SQUARE: i64 = 64;
+/// The cells of a row that one thread takes, where threads share the rows out lengthwise.
+const SHARED_ROW: i64 = 512;
 /// Instances that make a task worth handing to a thread.
 const LEAST_TASK: f64 = 8192.0;
 /// Tasks that keep threads evenly loaded, and what a loop of unknown length is trusted to give.
@@ -49,6 +54,7 @@ impl Reuse {
 }
 
 /// A size for each loop, a multiple of its block. One that is no less than the loop's trips means no tiles.
+#[derive(Clone)]
 pub struct Sizes<'a> {
     profile: &'a Profile,
     kernel: &'a Kernel,
@@ -72,7 +78,8 @@ impl<'a> Sizes<'a> {
             Reuse::Product if kernel.block(index) > 1 => PANEL_HEIGHT,
             Reuse::Product => BATCH,
             Reuse::Sweeps if index == kernel.inner() => LONG_ROW / bytes,
-            Reuse::Sweeps => SWEEP,
+            Reuse::Sweeps if index == kernel.order[0] => SWEEPS,
+            Reuse::Sweeps => SWEPT_ROWS,
             Reuse::Lines if index == kernel.inner() || is_contiguous(index) => SQUARE,
             Reuse::Lines | Reuse::None => i64::MAX,
         };
@@ -88,8 +95,15 @@ impl<'a> Sizes<'a> {
     /// Shrinks the tiles of these loops, apart from the innermost, until a tile fits in L2 with room to spare.
     pub fn fit(&mut self, machine: &Machine, loops: &[usize]) {
         while self.footprint() > machine.l2_bytes as f64 * 0.6 {
+            let helps = |&&index: &&usize| {
+                let mut smaller = self.clone();
+                smaller.halve(index);
+                smaller.footprint() < 0.9 * self.footprint()
+            };
             let outer = loops.iter().filter(|&&index| index != self.kernel.inner() && self.blocks(index) > 1);
-            let Some(&index) = outer.rev().max_by_key(|&&index| self.blocks(index)) else { break };
+            let Some(&index) = outer.filter(helps).rev().max_by_key(|&&index| self.sizes[index]) else {
+                break;
+            };
             self.halve(index);
         }
     }
@@ -104,10 +118,15 @@ impl<'a> Sizes<'a> {
         self.sizes[index] = self.sizes[index].min(self.rounded(index, size.min(half)));
     }
 
+    /// Gives a loop tiles of just this size, whatever its block.
+    pub fn fix(&mut self, index: usize, size: i64) {
+        self.sizes[index] = size.min(self.profile.loops[index].trips());
+    }
+
     /// Shrinks the tiles of these loops, outermost first, until threads have enough of them.
     pub fn share_out(&mut self, parallel: &[usize]) {
         for &index in parallel.iter().sorted_by_key(|&&index| index == self.kernel.inner()) {
-            let least = if index == self.kernel.inner() { SQUARE * 8 } else { 1 };
+            let least = if index == self.kernel.inner() { SHARED_ROW } else { 1 };
             while parallel.iter().fold(1, |all, &it| self.tasks(it).saturating_mul(all)) < TASKS
                 && (self.tasks(index) < TRUSTED_TASKS || self.profile.loops[index].extent.known)
                 && self.blocks(index) > 1
@@ -149,20 +168,26 @@ impl<'a> Sizes<'a> {
         ((even + block - 1) / block).max(1) * block
     }
 
+    /// Of one iteration of the outermost loop that comes back to cells: what it touches is used again by the next.
     fn footprint(&self) -> f64 {
+        let mut sizes = self.sizes.clone();
+        match (Reuse::of(self.profile, self.kernel), self.kernel.order[0]) {
+            (Reuse::Product | Reuse::Sweeps, first) => sizes[first] = self.kernel.block(first),
+            (Reuse::Lines | Reuse::None, _) => {}
+        }
         let distinct = self.profile.touches.iter().unique_by(|touch| (touch.array, &touch.strides));
-        distinct.map(|touch| touch.footprint(&self.sizes)).sum()
+        distinct.map(|touch| touch.footprint(&sizes)).sum()
     }
 }
 
-/// The iterations of the outermost reduction loop whose vector operands fill L1.
+/// The iterations of the outermost reduction loop whose vector operands fill L1 twice: L2 keeps up with the rest.
 fn panel_depth(machine: &Machine, profile: &Profile, kernel: &Kernel, bytes: i64) -> i64 {
     let row = kernel.vector.map_or(1, |block| block.size) * bytes;
     let rest: i64 = kernel.reduction_loops()[1..]
         .iter()
         .fold(1, |all, &it| profile.loops[it].trips().saturating_mul(all));
-    let depth = (machine.l1_bytes as i64 / row).min(LONG_ROW / bytes);
+    let depth = (2 * machine.l1_bytes as i64 / row).min(LONG_ROW / bytes);
     // Each tile loads and stores its accumulators again, so a loop that is not much longer stays whole.
     let trips = profile.loops[kernel.reduction_loops()[0]].trips();
-    if trips <= 2 * depth { trips } else { (depth / rest).max(BATCH) }
+    if trips.saturating_mul(rest) <= 3 * depth { trips } else { (depth / rest).max(BATCH) }
 }

@@ -1,0 +1,80 @@
+//! Decides which operands of a product are read from copies in loop order.
+
+use itertools::Itertools;
+use kiln_clay::Step;
+use kiln_model::{ArrayId, Result, Site};
+
+use super::Shaper;
+use super::kernel::Kernel;
+use super::nest::Nest;
+use super::profile::{Profile, Touch, Walk};
+
+/// How often each cell of a copy must be read.
+const LEAST_REUSE: i64 = 32;
+
+/// Whether the vectors of this operand come from a copy, which then serves all the jammed rows.
+pub fn packs_vectors(kernel: &Kernel, profile: &Profile, touch: &Touch) -> bool {
+    let Some((vector, jam)) = kernel.vector.zip(kernel.jam) else { return false };
+    let (across, along) = (touch.walks[vector.index], touch.walks[kernel.inner()]);
+    let is_scattered = matches!((across, along), (Walk::Near | Walk::Far, _) | (Walk::Contiguous, Walk::Far));
+    kernel.reductions > 0
+        && touch.may_be_copied
+        && is_scattered
+        && along != Walk::Still
+        && touch.walks[jam.index] == Walk::Still
+        && profile.loops[jam.index].trips() >= LEAST_REUSE
+}
+
+/// Whether this operand, which all lanes share, would otherwise come from another row in each iteration.
+fn packs_scalars(kernel: &Kernel, profile: &Profile, touch: &Touch) -> bool {
+    let Some((vector, jam)) = kernel.vector.zip(kernel.jam) else { return false };
+    kernel.reductions > 0
+        && touch.may_be_copied
+        && touch.walks[vector.index] == Walk::Still
+        && touch.walks[jam.index] != Walk::Still
+        && touch.walks[kernel.inner()] == Walk::Far
+        && profile.loops[vector.index].trips() >= 4 * vector.size
+}
+
+impl Shaper<'_> {
+    /// `at` is the kernel's vector loop. `is_alone` says that the loop around it holds nothing else.
+    pub(super) fn pack(&mut self, nest: &Nest, kernel: &Kernel, at: &[usize], is_alone: bool) -> Result<()> {
+        let (scop, profiles) = (self.region.scop, self.profiles(nest)?);
+        let chosen = |packs: fn(&Kernel, &Profile, &Touch) -> bool| {
+            let touches =
+                profiles.iter().flat_map(|profile| profile.touches.iter().map(move |it| (profile, it)));
+            touches.filter(|(profile, touch)| packs(kernel, profile, touch)).map(|it| it.1.site).collect_vec()
+        };
+        let statements = nest.pieces.iter().map(|piece| piece.statement).sorted().dedup();
+        let reads = statements.flat_map(|id| self.region.sites(id)).filter(|site| !site.of(scop).is_write());
+        let reads = reads.collect_vec();
+        let scalars = if is_alone { chosen(packs_scalars) } else { Vec::new() };
+        let levels = [
+            (chosen(packs_vectors), at, "whole vectors, one after the other"),
+            (scalars, &at[..at.len() - 1], "no jump from row to row"),
+        ];
+        for (sites, at, reason) in levels {
+            for array in sites.iter().map(|site| site.of(scop).array).unique() {
+                for read in numbers(&reads, &sites, |site| site.of(scop).array, array) {
+                    self.push(Step::Pack { at: at.to_vec(), array: scop[array].name.clone(), read }, reason)?;
+                }
+            }
+        }
+        Ok(())
+    }
+}
+
+/// How a directive names the chosen reads of an array: by number, unless it means them all.
+fn numbers(
+    reads: &[Site],
+    chosen: &[Site],
+    array_of: impl Fn(&Site) -> ArrayId,
+    array: ArrayId,
+) -> Vec<Option<usize>> {
+    let is_chosen = reads.iter().filter(|site| array_of(site) == array).map(|site| chosen.contains(site));
+    let is_chosen = is_chosen.collect_vec();
+    match is_chosen.contains(&false) {
+        true => is_chosen.iter().positions(|&it| it).map(|index| Some(index + 1)).collect(),
+        false => vec![None],
+    }
+}
