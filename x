@@ -14,6 +14,8 @@ Usage: ./x COMMAND [ARGUMENTS]
   test    Run the tests; arguments go to cargo test
   build   Leave kiln and its plugin in target/release
   bench   Time Kiln beside clang and Polly; see ./x bench --help
+  stories Time the scripts of docs/stories.md
+  fuzz    Compare random programs with their optimized selves; see ./x fuzz --help
   lint    Check formatting and lints
 EOF
 }
@@ -54,6 +56,18 @@ case ${1:-} in
   bench)
     set_up
     run_tool kiln-bench "${@:2}"
+    ;;
+  stories)
+    set_up
+    cd "$top"
+    polynomial=examples/polynomial/polynomial.mlir
+    run_tool kiln-bench --rivals clang "${@:2}" \
+      "$polynomial=examples/polynomial/"{skewed,folded}.clay "$polynomial" \
+      beamforming=examples/beamforming/{distributed,corrected,direct}.clay beamforming
+    ;;
+  fuzz)
+    set_up
+    run_tool kiln-fuzz "${@:2}"
     ;;
   lint)
     set_up black clang-format-22 git shellcheck

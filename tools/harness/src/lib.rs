@@ -18,7 +18,7 @@ pub use kernel::{Kernel, Sizes};
 pub use program::{Convention, Program};
 pub use signature::Element;
 pub use toolchain::{Toolchain, output_of};
-pub use trial::{Optimized, Trial};
+pub use trial::{Optimized, Refusal, Trial};
 
 /// The top of the source tree that this was built from.
 pub fn repository() -> &'static Path {

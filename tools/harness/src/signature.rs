@@ -36,7 +36,7 @@ impl Element {
         matches!(self, Self::F32 | Self::F64)
     }
 
-    pub(crate) fn bytes(self) -> usize {
+    pub fn bytes(self) -> usize {
         match self {
             Self::I8 => 1,
             Self::I16 => 2,

@@ -22,9 +22,10 @@ pub struct Toolchain {
 }
 
 impl Toolchain {
-    /// Uses the `kiln` in `folder`, and the LLVM that `KILN_LLVM_PREFIX` names.
+    /// Uses the `kiln` in `folder`, and the LLVM that `KILN_LLVM_PREFIX` names now, or named during the build.
     fn new(folder: &Path) -> Self {
-        let llvm = env::var_os("KILN_LLVM_PREFIX").unwrap_or_else(|| "/usr/lib/llvm-22".into());
+        let built_with = option_env!("KILN_LLVM_PREFIX").unwrap_or("/usr/lib/llvm-22");
+        let llvm = env::var_os("KILN_LLVM_PREFIX").unwrap_or_else(|| built_with.into());
         Self { llvm: llvm.into(), folder: folder.to_owned(), plugin: OnceLock::new() }
     }
 
@@ -121,6 +122,13 @@ impl Toolchain {
             .args(flags.split_whitespace());
         output_of(clang.arg(source).arg("-o").arg(object)).map(drop)
     }
+}
+
+/// The same program and arguments, stopped with status 124 after this many seconds.
+pub(crate) fn within(seconds: u32, command: &Command) -> Command {
+    let mut limited = Command::new("timeout");
+    limited.arg("--foreground").arg(seconds.to_string()).arg(command.get_program()).args(command.get_args());
+    limited
 }
 
 /// Runs a command that must succeed, and returns what it printed.

@@ -1,15 +1,19 @@
 //! One MLIR module, built with and without Kiln by the stock tools.
 
+use std::fmt;
 use std::fs;
 use std::path::PathBuf;
 
-use anyhow::{Context, Result, bail};
+use anyhow::{Context, Result, bail, ensure};
 use tempfile::TempDir;
 
 use crate::call::Call;
 use crate::kernel::Kernel;
 use crate::program::{Convention, Program};
-use crate::toolchain::{Toolchain, output_of};
+use crate::toolchain::{Toolchain, output_of, within};
+
+/// An optimizer that runs for longer is taken to hang.
+const HANG_SECONDS: u32 = 120;
 
 pub struct Trial<'a> {
     tools: &'a Toolchain,
@@ -19,9 +23,20 @@ pub struct Trial<'a> {
 
 /// The stages of one optimized build.
 pub struct Optimized {
+    pub remarks: String,
     pub mlir: String,
     pub llvm_ir: String,
     pub object: PathBuf,
+}
+
+/// The errors with which `kiln-optimize` has turned its input down.
+#[derive(Debug)]
+pub struct Refusal(String);
+
+impl fmt::Display for Refusal {
+    fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
+        out.write_str(&self.0)
+    }
 }
 
 impl<'a> Trial<'a> {
@@ -39,16 +54,33 @@ impl<'a> Trial<'a> {
         Ok(format!("script={}", path.display()))
     }
 
+    /// The script that `kiln opt` emits, given the options of `kiln-optimize`.
+    pub fn script(&self, options: &str) -> Result<String> {
+        let flags = options.split_whitespace().map(|option| match option {
+            "thresholds=false" => "--no-thresholds".to_owned(),
+            _ => format!("--{option}"),
+        });
+        output_of(self.tools.kiln().arg("opt").arg(&self.input).arg("--emit=script").args(flags))
+    }
+
     /// Runs `kiln-optimize` with these options. The object file lasts until the next call.
     pub fn optimize(&self, options: &str) -> Result<Optimized> {
         let file = |extension| self.folder.path().join("optimized").with_extension(extension);
         let (mlir, lowered, llvm_ir, object) = (file("mlir"), file("lowered.mlir"), file("ll"), file("o"));
-        let optimize = format!("kiln-optimize{{{options}}}");
-        output_of(self.tools.mlir_opt(&self.input, &optimize)?.arg("-o").arg(&mlir))?;
+        let optimize = self.tools.mlir_opt(&self.input, &format!("kiln-optimize{{{options}}}"))?;
+        let output = within(HANG_SECONDS, &optimize).arg("-o").arg(&mlir).output()?;
+        let remarks = String::from_utf8(output.stderr)?;
+        ensure!(output.status.code() != Some(1), Refusal(remarks));
+        ensure!(output.status.success(), "kiln-optimize ended with {}\n{remarks}", output.status);
         output_of(self.tools.mlir_opt(&mlir, "kiln-lower")?.arg("-o").arg(&lowered))?;
         self.tools.translate(&lowered, &llvm_ir)?;
         self.tools.compile(&llvm_ir, "-O1 -march=native", &object)?;
-        Ok(Optimized { mlir: fs::read_to_string(mlir)?, llvm_ir: fs::read_to_string(llvm_ir)?, object })
+        Ok(Optimized {
+            remarks,
+            mlir: fs::read_to_string(mlir)?,
+            llvm_ir: fs::read_to_string(llvm_ir)?,
+            object,
+        })
     }
 
     /// The unoptimized program.

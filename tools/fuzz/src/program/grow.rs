@@ -1,0 +1,192 @@
+//! Draws a program. Most subscripts and bounds are plain, so that there is something legal to do with it.
+
+use std::array;
+
+use fastrand::Rng;
+use kiln_harness::Element;
+
+use super::{
+    Access, Affine, Array, Carried, Layout, Loop, Operator, Program, Statement, Test, Unknown, Value,
+};
+
+const MAX_DEPTH: usize = 3;
+
+impl Program {
+    pub fn random(random: &mut Rng) -> Program {
+        use Element::{F32, F64, I8, I16, I32, I64};
+        let oddness = [2, 5, 10, 20][random.usize(..4)];
+        let statements = random.usize(1..=6);
+        let mut grower = Grower { random, oddness, statements, elements: vec![] };
+        grower.elements = grower.some(1, 2, |g| g.pick(&[F32, F32, F64, F64, I8, I16, I32, I64]));
+        let arrays = grower.some(2, 6, |g| Array {
+            element: g.element(),
+            rank: g.pick(&[0, 1, 1, 1, 2, 2, 2, 2, 2]),
+            layout: g.pick(&[Layout::Static, Layout::Dynamic, Layout::Dynamic, Layout::Strided]),
+        });
+        let mut body = Vec::new();
+        while grower.statements > 0 {
+            body.extend(grower.statement(0));
+        }
+        Program { arrays, body }
+    }
+}
+
+struct Grower<'a> {
+    random: &'a mut Rng,
+    /// The chance of each unusual feature, in percent.
+    oddness: u32,
+    /// How many more stores there are to be.
+    statements: usize,
+    elements: Vec<Element>,
+}
+
+impl Grower<'_> {
+    fn chance(&mut self, percent: u32) -> bool {
+        self.random.u32(..100) < percent
+    }
+
+    fn oddly(&mut self) -> bool {
+        self.chance(self.oddness)
+    }
+
+    fn pick<T: Copy>(&mut self, choices: &[T]) -> T {
+        choices[self.random.usize(..choices.len())]
+    }
+
+    fn some<T>(&mut self, least: usize, most: usize, mut one: impl FnMut(&mut Self) -> T) -> Vec<T> {
+        (0..self.random.usize(least..=most)).map(|_| one(self)).collect()
+    }
+
+    fn element(&mut self) -> Element {
+        self.elements[self.random.usize(..self.elements.len())]
+    }
+
+    fn block(&mut self, depth: usize) -> Vec<Statement> {
+        let mut block = self.statement(depth);
+        while self.statements > 0 && self.chance(40) {
+            block.extend(self.statement(depth));
+        }
+        block
+    }
+
+    /// One statement, and perhaps another that uses its value.
+    fn statement(&mut self, depth: usize) -> Vec<Statement> {
+        if depth < MAX_DEPTH && self.chance([90, 70, 35][depth]) {
+            let nest = self.nest(depth);
+            let is_reduction = !nest.carried.is_empty();
+            let store = is_reduction.then(|| self.store(Value::Variable(0)));
+            return [Statement::For(nest)].into_iter().chain(store).collect();
+        }
+        vec![if self.oddly() {
+            let test = match self.random.bool() {
+                true => Test::Affine(self.some(1, 2, |g| (g.affine(), g.chance(25)))),
+                false => Test::Data(self.value(1)),
+            };
+            Statement::If(test, self.block(depth), if self.chance(40) { self.block(depth) } else { vec![] })
+        } else if self.chance(10) {
+            Statement::Scratch {
+                element: self.element(),
+                length: self.random.bool().then(|| self.pick(&[2, 3, 8, 48])),
+                on_heap: self.random.bool(),
+                initial: self.value(1),
+                body: (0..2).flat_map(|_| self.statement(depth)).collect(),
+            }
+        } else if self.chance(12) {
+            Statement::Let(self.element(), self.value(1))
+        } else {
+            let value = self.value(2);
+            self.store(value)
+        }]
+    }
+
+    fn store(&mut self, mut value: Value) -> Statement {
+        self.statements = self.statements.saturating_sub(1);
+        let cell = self.access();
+        if self.chance(50) {
+            value = Value::Combine(Operator::Sum, Box::new([Value::Load(cell.clone()), value]));
+        }
+        Statement::Store(cell, value)
+    }
+
+    fn nest(&mut self, depth: usize) -> Loop {
+        let mut lower = vec![Affine { constant: self.pick(&[0, 0, 0, 1, 2, -3]), ..Affine::default() }];
+        let mut upper = vec![match self.chance(20) {
+            true => Affine { constant: self.pick(&[1, 3, 8, 16, 19, 33]), ..Affine::default() },
+            false => {
+                Affine { terms: vec![(1, self.size())], constant: self.pick(&[0, 0, -1, 1]), division: None }
+            }
+        }];
+        if depth > 0 && self.chance(20) {
+            let triangular = self.near(0);
+            *if self.random.bool() { &mut lower } else { &mut upper } = vec![triangular];
+        }
+        for bounds in [&mut lower, &mut upper] {
+            if self.oddly() {
+                bounds.push(self.affine());
+            }
+        }
+        let step = if self.oddly() { self.pick(&[2, 3, 5]) } else { 1 };
+        let count = if self.chance(15) { self.pick(&[1, 1, 2]) } else { 0 };
+        let carried = self.some(count, count, |g| Carried {
+            element: g.element(),
+            initial: g.value(0),
+            next: match g.chance(80) {
+                true => Value::Combine(Operator::Sum, Box::new([Value::Variable(0), g.value(1)])),
+                false => g.value(1),
+            },
+        });
+        let body = if count > 0 && self.chance(60) { vec![] } else { self.block(depth + 1) };
+        Loop { lower, upper, step, carried, body }
+    }
+
+    fn value(&mut self, height: usize) -> Value {
+        use Operator::{Maximum, Product, Quotient, Sum};
+        if height > 0 && self.oddly() {
+            Value::Choose(self.random.bool(), Box::new(array::from_fn(|_| self.value(height - 1))))
+        } else if height > 0 && self.chance(60) {
+            let operator =
+                if self.oddly() { self.pick(&[Maximum, Quotient]) } else { self.pick(&[Sum, Product]) };
+            Value::Combine(operator, Box::new(array::from_fn(|_| self.value(height - 1))))
+        } else {
+            match self.random.u8(..20) {
+                0 => Value::Constant(self.random.i8(..)),
+                1 => Value::Index(self.affine()),
+                2..=4 => Value::Variable(self.random.usize(..3)),
+                _ => Value::Load(self.access()),
+            }
+        }
+    }
+
+    fn access(&mut self) -> Access {
+        let mut iterators = [2, 1, 0];
+        if self.chance(35) {
+            self.random.shuffle(&mut iterators);
+        }
+        Access {
+            array: if self.chance(20) { 0 } else { self.random.usize(..12) },
+            subscripts: [iterators[1], iterators[2]]
+                .map(|iterator| if self.oddly() { self.affine() } else { self.near(iterator) }),
+            indirect: (self.oddly() && self.chance(20)).then(|| Box::new(self.value(0))),
+        }
+    }
+
+    fn size(&mut self) -> Unknown {
+        Unknown::Size(self.pick(&["n", "m"]))
+    }
+
+    fn near(&mut self, iterator: usize) -> Affine {
+        let constant = self.pick(&[0, 0, 0, 0, 0, 0, 1, -1, 2]);
+        Affine { terms: vec![(1, Unknown::Iterator(iterator))], constant, division: None }
+    }
+
+    fn affine(&mut self) -> Affine {
+        let terms = self.some(1, 2, |g| {
+            let unknown =
+                if g.chance(20) { g.size() } else { Unknown::Iterator(g.random.usize(..MAX_DEPTH)) };
+            (g.pick(&[1, 1, 1, -1, -1, 2]), unknown)
+        });
+        let division =
+            self.chance(30).then(|| (self.pick(&["mod", "floordiv", "ceildiv"]), self.random.i64(2..=4)));
+        Affine { terms, constant: self.random.i64(-4..=4), division }
+    }
+}

@@ -1,0 +1,138 @@
+//! A program's arithmetic as MLIR. Each function returns the name of what it has computed.
+
+use kiln_harness::Element;
+
+use super::write::{Cell, Writer};
+use super::{Operator, Value};
+
+impl Writer<'_> {
+    pub fn value(&mut self, value: &Value, element: Element) -> String {
+        match value {
+            &Value::Constant(number) if element.is_float() => {
+                self.constant(f64::from(number) / 129.0, element)
+            }
+            &Value::Constant(number) => self.constant(number.into(), element),
+            Value::Index(affine) => {
+                let index = self.define(&format!("affine.apply {}", self.map(&self.affine(affine).0)));
+                let number = self.define(&format!("arith.index_cast {index} : index to i32"));
+                self.convert(number, Element::I32, element)
+            }
+            Value::Variable(_) if self.variables.is_empty() => self.value(&Value::Constant(3), element),
+            Value::Variable(back) => {
+                let (name, from) =
+                    self.variables[self.variables.len() - 1 - back % self.variables.len()].clone();
+                self.convert(name, from, element)
+            }
+            Value::Load(access) => {
+                let Cell { dialect, text, element: from } = self.cell(access);
+                let loaded = self.define(&format!("{dialect}.load {text}"));
+                self.convert(loaded, from, element)
+            }
+            Value::Combine(Operator::Quotient, operands) if !element.is_float() => {
+                let (dividend, divisor) =
+                    (self.value(&operands[0], element), self.low_bits(&operands[1], element, 2));
+                let zero = self.constant(0.0, element);
+                let is_safe = self.binary("cmpi ne,", &divisor, &zero, element);
+                self.branch(&is_safe, element, |w, taken| match taken {
+                    true => w.binary("divui", &dividend, &divisor, element),
+                    false => dividend.clone(),
+                })
+            }
+            Value::Combine(operator, operands) => {
+                let [left, right] = operands.each_ref().map(|operand| self.value(operand, element));
+                self.combine(*operator, &left, &right, element)
+            }
+            Value::Choose(branches, operands) => {
+                let [test, then, otherwise] = &**operands;
+                let test = self.is_negative(test, element);
+                if *branches {
+                    return self.branch(&test, element, |w, taken| {
+                        w.value(if taken { then } else { otherwise }, element)
+                    });
+                }
+                let (then, otherwise) = (self.value(then, element), self.value(otherwise, element));
+                self.binary(&format!("select {test},"), &then, &otherwise, element)
+            }
+        }
+    }
+
+    /// No sum or product is associative, so that the order of a reduction shows even in integers.
+    fn combine(&mut self, operator: Operator, left: &str, right: &str, element: Element) -> String {
+        let (operation, then, constant) = match (operator, element.is_float()) {
+            (Operator::Sum, true) => ("addf", "mulf", 0.49),
+            (Operator::Sum, false) => ("addi", "muli", 5.0),
+            (Operator::Product, true) => ("mulf", "mulf", -0.97),
+            (Operator::Product, false) => ("muli", "addi", 7.0),
+            (Operator::Maximum, true) => return self.binary("maximumf", left, right, element),
+            (Operator::Maximum, false) => return self.binary("maxsi", left, right, element),
+            (Operator::Quotient, _) => {
+                let two = self.constant(2.0, element);
+                let divisor = self.binary("addf", right, &two, element);
+                return self.binary("divf", left, &divisor, element);
+            }
+        };
+        let (combined, constant) =
+            (self.binary(operation, left, right, element), self.constant(constant, element));
+        self.binary(then, &combined, &constant, element)
+    }
+
+    pub fn is_negative(&mut self, value: &Value, element: Element) -> String {
+        let (value, zero) = (self.value(value, element), self.constant(0.0, element));
+        self.binary(if element.is_float() { "cmpf olt," } else { "cmpi slt," }, &value, &zero, element)
+    }
+
+    pub fn low_bits(&mut self, value: &Value, integer: Element, count: u8) -> String {
+        let (value, mask) = (self.value(value, integer), self.constant(f64::from((1 << count) - 1), integer));
+        self.binary("andi", &value, &mask, integer)
+    }
+
+    fn branch(
+        &mut self,
+        test: &str,
+        element: Element,
+        mut arm: impl FnMut(&mut Self, bool) -> String,
+    ) -> String {
+        let result = self.define(&format!("scf.if {test} -> {} {{", element.mlir_name()));
+        for (taken, closing) in [(true, "} else {"), (false, "}")] {
+            self.region(closing, |w| {
+                let value = arm(w, taken);
+                w.line(&format!("scf.yield {value} : {}", element.mlir_name()));
+            });
+        }
+        result
+    }
+
+    fn convert(&mut self, name: String, from: Element, to: Element) -> String {
+        let mut cast = |operation: &str, name: &str, from: Element, to: Element| match from == to {
+            true => name.to_owned(),
+            false => {
+                self.define(&format!("arith.{operation} {name} : {} to {}", from.mlir_name(), to.mlir_name()))
+            }
+        };
+        let widens = to.bytes() > from.bytes();
+        match (from.is_float(), to.is_float()) {
+            (true, true) => cast(if widens { "extf" } else { "truncf" }, &name, from, to),
+            (false, false) => cast(if widens { "extsi" } else { "trunci" }, &name, from, to),
+            (true, false) => {
+                let bits = if from == Element::F32 { Element::I32 } else { Element::I64 };
+                let name = cast("bitcast", &name, from, bits);
+                self.convert(name, bits, to)
+            }
+            (false, true) => {
+                let byte = cast("trunci", &name, from, Element::I8);
+                let number = cast("sitofp", &byte, Element::I8, to);
+                let scale = self.constant(0.0077, to);
+                self.binary("mulf", &number, &scale, to)
+            }
+        }
+    }
+
+    fn constant(&mut self, number: f64, element: Element) -> String {
+        let decimals = if element.is_float() { 4 } else { 0 };
+        self.define(&format!("arith.constant {number:.decimals$} : {}", element.mlir_name()))
+    }
+
+    fn binary(&mut self, operation: &str, left: &str, right: &str, element: Element) -> String {
+        self.define(&format!("arith.{operation} {left}, {right} : {}", element.mlir_name()))
+    }
+}
