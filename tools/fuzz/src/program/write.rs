@@ -7,6 +7,8 @@ use kiln_harness::Element;
 
 use super::{Access, Affine, Layout, Loop, MAX_SIZE, Program, Statement, Test, Unknown, Value};
 
+const MOST_CELLS_ON_THE_STACK: i64 = 100_000;
+
 /// The least and the greatest value.
 type Range = (i64, i64);
 
@@ -102,14 +104,17 @@ impl<'a> Writer<'a> {
                     }
                 }
                 Statement::Scratch { element, length, on_heap, initial, body } => {
+                    // The stock lowering frees no stack until the function returns.
+                    let times: i64 = self.iterators.iter().map(|(low, high)| high - low + 1).product();
+                    let on_heap = *on_heap || times * length.unwrap_or(2) > MOST_CELLS_ON_THE_STACK;
                     let memref = memref_type(*length, *element, "");
                     let name =
-                        self.define(&format!("memref.alloc{}() : {memref}", if *on_heap { "" } else { "a" }));
+                        self.define(&format!("memref.alloc{}() : {memref}", if on_heap { "" } else { "a" }));
                     self.fill(&name, *element, *length, initial);
                     self.scratch.push((name.clone(), *element, *length));
                     self.statements(body);
                     self.scratch.pop();
-                    if *on_heap {
+                    if on_heap {
                         self.line(&format!("memref.dealloc {name} : {memref}"));
                     }
                 }

@@ -1,0 +1,9 @@
+//! Programs go through Kiln and the stock tools, run, and are compared with their unoptimized selves.
+
+mod benchmark;
+mod kernels;
+mod linalg;
+mod stories;
+mod support;
+mod sync_free;
+mod traps;
