@@ -42,14 +42,19 @@ pub fn find(search: &Search, group: &Group, bond: Bond) -> Result<Vec<Row>> {
 }
 
 fn sync_free_row(search: &Search, group: &Group, bond: Bond) -> Result<Option<Row>> {
-    let demands = Demands { parallel: true, plain: false, slack: bond == Bond::Necessary };
+    let demands = Demands { parallel: true, plain: false, slack: bond == Bond::Necessary, near: false };
     Ok(source_row(search, group, demands, usize::MAX)?.or_else(|| best_row(search, group, demands)))
 }
 
 fn locality_row(search: &Search, group: &Group, bond: Bond, has_cycle: bool) -> Result<Option<Row>> {
     let reduces = only_reductions_remain(search, group);
     // Squeezing a shallow statement into deeper loops pays only as the way to threads.
-    let demands = Demands { parallel: false, plain: false, slack: has_cycle && !group.threaded && !reduces };
+    let demands = Demands {
+        parallel: false,
+        plain: false,
+        slack: has_cycle && !group.threaded && !reduces,
+        near: !has_cycle,
+    };
     if !demands.slack && group.members.values().any(|span| span.missing() == 0) {
         return Ok(None);
     }

@@ -40,6 +40,8 @@ pub struct Demands {
     pub plain: bool,
     /// Statements that need fewer rows than others may repeat an outer one.
     pub slack: bool,
+    /// Distances between different statements may not grow with the sizes.
+    pub near: bool,
 }
 
 impl Demands {
@@ -116,7 +118,8 @@ impl Program<'_> {
         for edge in &self.group.edges {
             for generator in self.search.generators(&edge.pairs)?.iter() {
                 let distance = self.distance(edge, generator);
-                if generator.is_line || self.demands.parallel {
+                let must_not_grow = self.demands.near && generator.weight == 0 && edge.source != edge.target;
+                if generator.is_line || self.demands.parallel || must_not_grow {
                     equalities.insert(distance);
                     continue;
                 }

@@ -27,9 +27,12 @@ const SLOW_CYCLES_PER_LANE: f64 = 1.25;
 const OVERLAP_LOSS: f64 = 0.15;
 /// A vector load waits this long for recent stores that it overlaps only in part.
 const STORE_STALL: f64 = 14.0;
+const CYCLES_PER_LINE: f64 = 2.0;
+const UNROLLED_TRIPS: i64 = 4;
 const LOOP_START: f64 = 20.0;
 /// Jumping to another row, which is in a cache or else in memory.
 const CACHED_JUMP: f64 = 1.0;
+const STORED_JUMP: f64 = 3.0;
 const MEMORY_JUMP: f64 = 12.0;
 /// The rows that the prefetchers can follow at once.
 const STREAMS: f64 = 10.0;
@@ -52,6 +55,8 @@ struct Body {
     stores: f64,
     operations: f64,
     slow_cycles: f64,
+    /// Cache lines that come from beyond L1.
+    lines: f64,
     jumps: f64,
     streams: f64,
     /// Cycles spent once for each run of the innermost loop.
@@ -87,15 +92,25 @@ pub fn cycles(machine: &Machine, nest: &Nest, profiles: &[Profile], kernel: &Ker
         return f64::INFINITY;
     }
 
-    let units =
-        [body.loads / LOADS_PER_CYCLE, body.stores, body.operations / OPERATIONS_PER_CYCLE, body.slow_cycles];
+    let units = [
+        body.loads / LOADS_PER_CYCLE,
+        body.stores,
+        body.operations / OPERATIONS_PER_CYCLE,
+        body.slow_cycles,
+        body.lines * CYCLES_PER_LINE,
+    ];
     let busiest = units.into_iter().fold(latency(nest, profiles, kernel), f64::max);
     let memory = body.jumps + (body.streams - STREAMS.max(lanes + 2.0)).max(0.0);
     let trips =
         |index: usize| (profiles[0].loops[index].trips() as f64 / kernel.block(index) as f64).max(1.0);
     let run =
         kernel.order.iter().rev().take(kernel.reductions.max(1)).map(|&index| trips(index)).product::<f64>();
-    let starts = (LOOP_START + body.start) / run.min(LONGEST_RUN) + 1.0 / trips(kernel.inner());
+    let inner = profiles[0].loops[kernel.inner()].extent;
+    // LLVM unrolls a short loop of known length.
+    let starts = match inner.known && inner.trips <= UNROLLED_TRIPS {
+        true => body.start / run.min(LONGEST_RUN),
+        false => (LOOP_START + body.start) / run.min(LONGEST_RUN) + 1.0 / trips(kernel.inner()),
+    };
     let per_run = busiest + OVERLAP_LOSS * units.iter().sum::<f64>() + memory + starts + 0.5;
     let waste: f64 =
         kernel.vector.iter().chain(&kernel.jam).map(|&block| waste(&profiles[0], block)).product();
@@ -157,7 +172,15 @@ impl Body {
                 (Walk::Still, _) => self.shared[1] += 1.0,
                 _ => {}
             }
+            let slides =
+                along == Walk::Contiguous && kernel.vector.is_some_and(|it| it.index != kernel.inner());
+            if across == Walk::Contiguous && !slides && (is_new_row || touch.is_write) {
+                self.lines += vectors;
+            }
             match along {
+                Walk::Far if touch.is_write => {
+                    self.jumps += vectors * rows * if touch.streams { MEMORY_JUMP } else { STORED_JUMP }
+                }
                 _ if !is_new_row => {}
                 Walk::Far => self.jumps += rows * if touch.streams { MEMORY_JUMP } else { CACHED_JUMP },
                 _ if touch.streams => self.streams += rows,

@@ -5,7 +5,7 @@ use kiln_clay::{Position, Step};
 use kiln_model::Result;
 
 use super::Shaper;
-use super::kernel::{self, Kernel};
+use super::kernel::Kernel;
 use super::nest::Nest;
 use super::sizes::{Reuse, Sizes};
 
@@ -24,21 +24,21 @@ impl Shaper<'_> {
             if self.split_at_diagonal(&nest)? {
                 return self.shape_for_one_thread(at);
             }
-            let carrier = (0..nest.band()).find(|&index| !nest.is_parallel(index)).unwrap_or(0);
-            return self.descend(&nest, carrier);
+            return self.descend(&nest);
         }
-        let kernel = kernel::plan(&self.machine, &nest, &self.profiles(&nest)?);
-        let first = kernel.order[0];
-        let is_staggered = (nest.edges.iter())
-            .any(|edge| edge.source != edge.target && edge.signs[first].zero && !edge.stays_in_iteration());
-        if is_staggered && first != kernel.inner() && kernel.block(first) == 1 {
-            return self.descend(&nest, first);
+        if nest.is_staggered() {
+            return self.descend(&nest);
         }
-        self.tile_product(&nest, &kernel)
+        let nests = self.split_at_pivot(&nest, nest.loops() - 1, false)?;
+        if nests > 1 {
+            return self.each_sibling(at, nests, Shaper::shape_for_one_thread);
+        }
+        self.tile_product(&nest, &self.plan(&nest, 0)?)
     }
 
-    /// Leaves the loop at `index` outermost and as it is: inside it, the cycle may fall apart.
-    fn descend(&mut self, nest: &Nest, index: usize) -> Result<()> {
+    /// Leaves the carrier outermost and as it is: inside it, the cycle may fall apart.
+    fn descend(&mut self, nest: &Nest) -> Result<()> {
+        let index = nest.carrier();
         let order = (0..=index).sorted_by_key(|&other| other != index).collect_vec();
         self.permute(&nest.position(0), &order, "the loop that carries the cycle goes outside")?;
         self.each_child(&nest.position(0), Shaper::shape_for_one_thread)
@@ -58,16 +58,23 @@ impl Shaper<'_> {
         let order =
             order.into_iter().take(tiled.len()).chain(kernel.order.iter().map(|&index| point(&tiled, index)));
         self.permute(&nest.position(0), &order.collect_vec(), &inner_reason(nest, kernel))?;
-        self.block(nest, kernel, &at, true)
+        self.block(nest, kernel, &at)
     }
 
     pub(super) fn apply(&mut self, nest: &Nest, kernel: &Kernel) -> Result<()> {
+        // LLVM vectorizes such a loop well enough, and the script stays short.
+        let is_simple = kernel.order.is_sorted()
+            && kernel.jam.is_none()
+            && kernel.vector.is_some_and(|it| it.index == kernel.inner());
+        if is_simple && self.is_minor(nest) {
+            return Ok(());
+        }
         self.permute(&nest.position(0), &kernel.order, &inner_reason(nest, kernel))?;
-        self.block(nest, kernel, &nest.position(0), false)
+        self.block(nest, kernel, &nest.position(0))
     }
 
     /// Jams and vectorizes the loops from `at` inwards, which are in the kernel's order.
-    fn block(&mut self, nest: &Nest, kernel: &Kernel, at: &[usize], in_own_tile: bool) -> Result<()> {
+    fn block(&mut self, nest: &Nest, kernel: &Kernel, at: &[usize]) -> Result<()> {
         let position = |index: usize| -> Position {
             let inside = kernel.order.iter().take_while(|&&other| other != index).map(|_| 0);
             at.iter().copied().chain(inside).collect()
@@ -101,7 +108,7 @@ impl Shaper<'_> {
             count => format!("{count} vectors of {}", kernel.lanes),
         };
         self.push(Step::Vectorize { at: position(vector.index), lanes: vector.size }, reason)?;
-        self.pack(nest, kernel, &position(vector.index), in_own_tile || kernel.order[0] != vector.index)
+        self.pack(nest, kernel, &position(vector.index))
     }
 
     /// Tiles these loops. Gives where the point loops will start once the tile loops are outermost, and the

@@ -5,11 +5,11 @@ use kiln_model::DependenceKind;
 
 use super::cost;
 use super::nest::{Edge, Nest};
-use super::profile::Profile;
+use super::profile::{Profile, Walk};
 use crate::Machine;
 
 const JAM_FACTORS: [i64; 6] = [2, 3, 4, 6, 8, 12];
-const VECTOR_COUNTS: [i64; 4] = [1, 2, 3, 4];
+const VECTOR_COUNTS: [i64; 5] = [1, 2, 3, 4, 8];
 /// Only this many of the innermost loops are tried in each role.
 const CANDIDATE_LOOPS: usize = 8;
 /// A plan must beat the loops as they are by this factor.
@@ -28,6 +28,8 @@ pub struct Kernel {
     pub order: Vec<usize>,
     /// How many of the last loops keep updating the same cells.
     pub reductions: usize,
+    /// How many of the first loops stay where they are, since other pieces share them.
+    pub held: usize,
     pub vector: Option<Block>,
     pub jam: Option<Block>,
     /// The lanes of one register.
@@ -106,7 +108,7 @@ impl Kernel {
 }
 
 /// The cheapest legal plan. `profiles` has one entry for each piece of the nest, which is perfect.
-pub fn plan(machine: &Machine, nest: &Nest, profiles: &[Profile]) -> Kernel {
+pub fn plan(machine: &Machine, nest: &Nest, profiles: &[Profile], held: usize) -> Kernel {
     let count = nest.loops();
     let widest = profiles.iter().map(|profile| profile.work.widest_bytes).max().unwrap_or(1).max(1);
     let lanes = (machine.vector_bytes / widest).max(1) as i64;
@@ -116,15 +118,22 @@ pub fn plan(machine: &Machine, nest: &Nest, profiles: &[Profile]) -> Kernel {
             .order
             .iter()
             .rev()
-            .take_while(|&&index| reduces(index) && kernel.block(index) == 1)
+            .take_while(|&&index| index >= held && reduces(index) && kernel.block(index) == 1)
             .count();
         Kernel { cycles: cost::cycles(machine, nest, profiles, &kernel), ..kernel }
     };
-    let plain =
-        Kernel { order: (0..count).collect(), reductions: 0, vector: None, jam: None, lanes, cycles: 0.0 };
+    let plain = Kernel {
+        order: (0..count).collect(),
+        reductions: 0,
+        held,
+        vector: None,
+        jam: None,
+        lanes,
+        cycles: 0.0,
+    };
     let plain = priced(plain);
 
-    let loops = count.saturating_sub(CANDIDATE_LOOPS)..count;
+    let loops = count.saturating_sub(CANDIDATE_LOOPS).max(held)..count;
     let blocks = |sizes: Vec<i64>, allowed: fn(&Profile) -> bool| {
         let can_block =
             |&index: &usize| profiles.iter().all(|profile| allowed(profile) && profile.loops[index].dense);
@@ -142,10 +151,22 @@ pub fn plan(machine: &Machine, nest: &Nest, profiles: &[Profile]) -> Kernel {
         if is(jam, inner) || jam.is_some_and(|jam| is(vector, jam.index)) {
             continue;
         }
+        // Several vectors at a time pay only as accumulators.
+        if vector.is_some_and(|vector| {
+            vector.size > lanes && (vector.index == inner || jam.is_some() && vector.size > 4 * lanes)
+        }) {
+            continue;
+        }
+        // A panel of vectors that serves all the jammed rows stays in the cache while those go by.
+        let has_panel = vector.zip(jam).is_some_and(|(vector, jam)| {
+            let mut touches = profiles.iter().flat_map(|profile| &profile.touches);
+            touches.any(|it| it.walks[jam.index] == Walk::Still && it.walks[vector.index] != Walk::Still)
+        });
         let rank = |&index: &usize| match () {
+            _ if index < held => 0,
             _ if index == inner => 4,
-            _ if is(jam, index) => 2,
-            _ if is(vector, index) => 1,
+            _ if is(jam, index) => 1 + usize::from(has_panel),
+            _ if is(vector, index) => 2 - usize::from(has_panel),
             _ if reduces(inner) && reduces(index) => 3,
             _ => 0,
         };

@@ -2,12 +2,14 @@
 //! `docs/scheduler.md` has the cost model.
 
 mod cost;
+mod diagonal;
 mod distribute;
 mod inner;
 mod kernel;
 mod nest;
 mod outer;
 mod pack;
+mod pivot;
 mod profile;
 mod sizes;
 
@@ -19,8 +21,9 @@ use kiln_model::{DependenceKind, Dimension, Mark, Piece, Result, Schedule, Undec
 
 use crate::region::Region;
 use crate::{Machine, Options, Strategy};
+use kernel::Kernel;
 use nest::Nest;
-use profile::{Extent, Profile};
+use profile::{Extent, Profile, Walk};
 
 /// Steps that shape what lies at `at`, each with its reason, and the schedule that they lead to.
 pub fn shape(
@@ -84,7 +87,33 @@ impl Shaper<'_> {
         for edge in nest.edges.iter().filter(|edge| edge.kind == DependenceKind::Flow) {
             profiles[edge.target].touches[edge.target_access].may_be_copied = false;
         }
+        // A scalar that stays within the nest needs no more copies than there are lanes.
+        for touch in profiles.iter_mut().flat_map(|profile| &mut profile.touches) {
+            let scop = self.region.scop;
+            let mut users =
+                scop.statement_ids().filter(|&id| scop[id].accesses.iter().any(|it| it.array == touch.array));
+            if scop[touch.array].extents.is_empty()
+                && users.all(|id| nest.pieces.iter().any(|it| it.statement == id))
+            {
+                touch
+                    .walks
+                    .iter_mut()
+                    .filter(|walk| **walk != Walk::Still)
+                    .for_each(|walk| *walk = Walk::Contiguous);
+            }
+        }
         Ok(profiles)
+    }
+
+    fn plan(&self, nest: &Nest, held: usize) -> Result<Kernel> {
+        Ok(kernel::plan(&self.machine, nest, &self.profiles(nest)?, held))
+    }
+
+    /// Whether deeper nests take the region's time.
+    fn is_minor(&self, nest: &Nest) -> bool {
+        let statements = &self.region.scop.statements;
+        let deepest = statements.iter().map(|it| it.depth()).max().unwrap_or(0);
+        nest.pieces.iter().all(|piece| self.region.scop[piece.statement].depth() < deepest)
     }
 
     /// Whether the loop must stay as it is: a script has already divided it, or marked it or a loop inside.

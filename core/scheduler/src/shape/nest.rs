@@ -130,6 +130,20 @@ impl Nest {
         &self.pieces[0].dimensions[self.outer + index].name
     }
 
+    /// The outermost loop of the band that is not parallel.
+    pub fn carrier(&self) -> usize {
+        (0..self.band()).find(|&index| !self.is_parallel(index)).unwrap_or(0)
+    }
+
+    /// Whether the carrier repeats several sweeps, each of which needs neighbouring results of the one before.
+    /// They run best one after the other.
+    pub fn is_staggered(&self) -> bool {
+        let carrier = self.carrier();
+        let within_one = |edge: &&Edge| edge.source != edge.target && edge.signs[carrier].zero;
+        carrier + 1 < self.loops()
+            && self.edges.iter().filter(within_one).any(|edge| !edge.stays_in_iteration())
+    }
+
     /// The sets of pieces that could have loops of their own, in a legal order.
     pub fn components(&self) -> Vec<Vec<usize>> {
         let arcs = self.edges.iter().map(|edge| (edge.source, edge.target));

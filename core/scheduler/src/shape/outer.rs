@@ -5,10 +5,10 @@ use kiln_clay::Step;
 use kiln_model::Result;
 
 use super::Shaper;
-use super::kernel::{self, Kernel};
+use super::kernel::Kernel;
 use super::nest::Nest;
 use super::profile::Profile;
-use super::sizes::{Reuse, Sizes};
+use super::sizes::{Kept, Reuse, Sizes};
 
 /// Fewer instances than this are done before threads have started.
 const LEAST_FOR_THREADS: f64 = 30_000.0;
@@ -25,6 +25,8 @@ struct Heaviest {
     nest: Nest,
     profile: Profile,
     kernel: Kernel,
+    /// The loops that bound a reduction, where a cycle ties the piece to others.
+    diagonals: Vec<usize>,
 }
 
 impl Shaper<'_> {
@@ -48,6 +50,10 @@ impl Shaper<'_> {
         if is_minor || heaviest.profile.instances() < LEAST_FOR_THREADS {
             return self.shape_for_one_thread(at);
         }
+        let nests = self.split_at_pivot(&nest, 0, true)?;
+        if nests > 1 {
+            return self.each_sibling(at, nests, Shaper::shape_for_threads);
+        }
         let is_long = |index: usize| heaviest.profile.loops[index].trips() > 1;
         let parallel =
             (0..nest.band()).filter(|&index| nest.is_parallel(index) && is_long(index)).collect_vec();
@@ -55,7 +61,7 @@ impl Shaper<'_> {
             self.share_parallel_loops(&nest, &heaviest, &parallel)
         } else if (0..nest.band()).filter(|&index| is_long(index)).count() > 1 {
             self.wavefront(&nest, &heaviest)
-        } else if nest.is_perfect() && (1..nest.loops()).all(|index| !self.is_parallel_inside(&nest, index)) {
+        } else if nest.is_perfect() && !self.is_parallel_inside(at, &nest)? {
             self.shape_for_one_thread(at)
         } else if self.block_solve(&nest, &heaviest)? {
             self.shape_for_one_thread(&[at, &[0]].concat())
@@ -64,8 +70,13 @@ impl Shaper<'_> {
         }
     }
 
-    fn is_parallel_inside(&self, nest: &Nest, index: usize) -> bool {
-        nest.edges.iter().all(|edge| !edge.signs[0].zero || edge.signs[index].always_zero())
+    /// Whether one iteration of a perfect nest's outermost loop has work for threads.
+    fn is_parallel_inside(&self, at: &[usize], nest: &Nest) -> Result<bool> {
+        let is_free = |index: usize| {
+            nest.edges.iter().all(|edge| !edge.signs[0].zero || edge.signs[index].always_zero())
+        };
+        Ok((1..nest.loops()).any(is_free)
+            || nest.loops() > 2 && self.past_pivot(&self.nest(&[at, &[0]].concat())?, 0)?.is_some())
     }
 
     fn heaviest(&self, nest: &Nest) -> Result<Heaviest> {
@@ -77,29 +88,36 @@ impl Shaper<'_> {
         let clusters = self.clusters(nest)?;
         let cluster =
             clusters.iter().find(|cluster| cluster.contains(&index)).map(|cluster| nest.only(cluster));
-        let part = cluster.filter(Nest::is_perfect).unwrap_or_else(|| nest.only(&[index]));
-        let kernel = kernel::plan(&self.machine, &part, &self.profiles(&part)?);
-        Ok(Heaviest { profile: self.profile(&nest.pieces[index], nest.outer)?, kernel, nest: part })
+        let part =
+            cluster.filter(|it| it.is_perfect() && !it.is_staggered()).unwrap_or_else(|| nest.only(&[index]));
+        let cycle =
+            nest.components().into_iter().find(|it| it.contains(&index) && it.len() > part.pieces.len());
+        let diagonals: Vec<usize> =
+            cycle.iter().flatten().filter_map(|&it| self.diagonal(nest, it).transpose()).try_collect()?;
+        let held = cycle.filter(|_| diagonals.is_empty()).map_or(0, |cycle| nest.only(&cycle).carrier() + 1);
+        let kernel = self.plan(&part, held)?;
+        Ok(Heaviest {
+            profile: self.profile(&nest.pieces[index], nest.outer)?,
+            kernel,
+            nest: part,
+            diagonals,
+        })
     }
 
     /// Loops that the heaviest piece does not share can get tiles later, unless a cycle ties it to others.
-    fn sizes<'a>(&self, nest: &Nest, heaviest: &'a Heaviest) -> Result<Sizes<'a>> {
-        let bounds: Vec<usize> =
-            (0..nest.pieces.len()).filter_map(|it| self.diagonal(nest, it).transpose()).try_collect()?;
-        let is_tied = nest.components().iter().any(|part| {
-            part.len() > heaviest.nest.pieces.len()
-                && part.iter().any(|&it| nest.pieces[it] == heaviest.nest.pieces[0])
-        });
-        let tileable = if is_tied && bounds.is_empty() { nest.band() } else { heaviest.nest.band() };
+    fn sizes<'a>(&self, nest: &Nest, heaviest: &'a Heaviest) -> Sizes<'a> {
+        let tileable = if heaviest.kernel.held > 0 { nest.band() } else { heaviest.nest.band() };
         let mut sizes = Sizes::new(&self.machine, &heaviest.profile, &heaviest.kernel, tileable);
-        bounds.into_iter().filter(|_| is_tied).for_each(|bound| sizes.fix(bound, DIAGONAL));
-        Ok(sizes)
+        heaviest.diagonals.iter().for_each(|&bound| sizes.fix(bound, DIAGONAL));
+        sizes
     }
 
     fn share_parallel_loops(&mut self, nest: &Nest, heaviest: &Heaviest, parallel: &[usize]) -> Result<()> {
         let Heaviest { profile, kernel, .. } = heaviest;
-        let mut sizes = self.sizes(nest, heaviest)?;
-        let is_one_kernel = heaviest.nest.pieces.len() == nest.pieces.len() && nest.is_perfect();
+        let mut sizes = self.sizes(nest, heaviest);
+        let is_one_kernel = heaviest.nest.pieces.len() == nest.pieces.len()
+            && nest.is_perfect()
+            && self.past_pivot(nest, nest.loops() - 1)?.is_none();
         let leading =
             kernel.order.iter().take_while(|&index| parallel.contains(index) && *index != kernel.inner());
         let leading = leading.copied().collect_vec();
@@ -117,8 +135,7 @@ impl Shaper<'_> {
             );
         }
         if !is_one_kernel {
-            // What one piece leaves for the next should still be in the cache.
-            sizes.fit(&self.machine, parallel);
+            sizes.fit(&self.machine, parallel, Kept::Results);
         }
         sizes.share_out(parallel);
         let (shared, others): (Vec<usize>, Vec<usize>) = (0..nest.band())
@@ -134,7 +151,7 @@ impl Shaper<'_> {
 
     /// No loop is parallel, but the tiles on one diagonal of the first two are independent.
     fn wavefront(&mut self, nest: &Nest, heaviest: &Heaviest) -> Result<()> {
-        let mut sizes = self.sizes(nest, heaviest)?;
+        let mut sizes = self.sizes(nest, heaviest);
         let front = (0..nest.band()).filter(|&index| heaviest.profile.loops[index].trips() > 1).take(2);
         for index in front {
             let is_inner = index == heaviest.kernel.inner();

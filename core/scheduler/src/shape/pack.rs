@@ -37,8 +37,8 @@ fn packs_scalars(kernel: &Kernel, profile: &Profile, touch: &Touch) -> bool {
 }
 
 impl Shaper<'_> {
-    /// `at` is the kernel's vector loop. `is_alone` says that the loop around it holds nothing else.
-    pub(super) fn pack(&mut self, nest: &Nest, kernel: &Kernel, at: &[usize], is_alone: bool) -> Result<()> {
+    /// `at` is the kernel's vector loop.
+    pub(super) fn pack(&mut self, nest: &Nest, kernel: &Kernel, at: &[usize]) -> Result<()> {
         let (scop, profiles) = (self.region.scop, self.profiles(nest)?);
         let chosen = |packs: fn(&Kernel, &Profile, &Touch) -> bool| {
             let touches =
@@ -48,10 +48,16 @@ impl Shaper<'_> {
         let statements = nest.pieces.iter().map(|piece| piece.statement).sorted().dedup();
         let reads = statements.flat_map(|id| self.region.sites(id)).filter(|site| !site.of(scop).is_write());
         let reads = reads.collect_vec();
-        let scalars = if is_alone { chosen(packs_scalars) } else { Vec::new() };
+        let around = &at[..at.len() - 1];
+        let is_own_tile = self.schedule.under(around).count() == nest.pieces.len()
+            && self
+                .schedule
+                .under(around)
+                .all(|piece| piece.dimensions[..around.len()].iter().any(|it| !it.expr.is_affine()));
+        let scalars = if is_own_tile { chosen(packs_scalars) } else { Vec::new() };
         let levels = [
             (chosen(packs_vectors), at, "whole vectors, one after the other"),
-            (scalars, &at[..at.len() - 1], "no jump from row to row"),
+            (scalars, around, "no jump from row to row"),
         ];
         for (sites, at, reason) in levels {
             for array in sites.iter().map(|site| site.of(scop).array).unique() {

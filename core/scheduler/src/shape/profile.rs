@@ -97,6 +97,14 @@ impl Profile {
                 let own = pivot(date).filter(|&iterator| direction[iterator] != 0);
                 (own.or(direction.iter().position(|&step| step != 0)).unwrap_or(0), direction)
             });
+            let is_pinned = |direction: &Vector| {
+                let mut pairs = piece.conditions.iter().map(|condition| &condition.expr).tuple_combinations();
+                pairs.any(|(low, high)| {
+                    *low == -high.clone()
+                        && dot(direction, &low.iterator_coefficients(statement.depth())) != 0
+                })
+            };
+            let moving = moving.filter(|(_, direction)| !is_pinned(direction));
             Loop {
                 extent: moving.map_or(Extent { trips: 1, known: true }, |(iterator, _)| extents[iterator]),
                 tile: tile_of(piece, outer + index).map(|(_, size)| size),
@@ -179,12 +187,12 @@ fn touch(region: &Region, site: Site, directions: &[Option<Vector>], loops: &[Lo
         cell.iter().map(|subscript| direction.as_ref().map_or(0, |it| stride(subscript, it))).collect_vec()
     };
     let strides = directions.iter().map(along).collect_vec();
-    // The copies of a scalar lie wherever the schedule wants them.
+
     let is_scalar = array.extents.is_empty();
     let walk = |strides: &Vector| match strides.split_last() {
         _ if strides.iter().all(|&stride| stride == 0) => Walk::Still,
-        _ if is_scalar => Walk::Contiguous,
-        Some((last, rest)) if array.contiguous && rest.iter().all(|&stride| stride == 0) => {
+
+        Some((last, rest)) if (array.contiguous || is_scalar) && rest.iter().all(|&stride| stride == 0) => {
             match last.abs() {
                 1 => Walk::Contiguous,
                 2..=4 => Walk::Near,

@@ -11,8 +11,9 @@ const LONG_ROW: i64 = 4096;
 /// Bytes of a row that register blocks step along.
 const PANEL_ROW: i64 = 2048;
 const PANEL_HEIGHT: i64 = 144;
+const SHALLOWEST_PANEL: i64 = 8;
 /// For loops that only repeat a product.
-const BATCH: i64 = 8;
+const BATCH: i64 = 4;
 /// The time steps in a tile of a stencil, and its rows.
 const SWEEPS: i64 = 16;
 const SWEPT_ROWS: i64 = 32;
@@ -43,7 +44,7 @@ impl Reuse {
         let crosses_rows =
             |walks: &[Walk]| walks[kernel.inner()] == Walk::Far && walks.contains(&Walk::Contiguous);
         match profile.streams() {
-            false if kernel.reductions > 0 => Reuse::Product,
+            false if kernel.reductions > 0 && kernel.held == 0 => Reuse::Product,
             false => Reuse::Sweeps,
             true if profile.touches.iter().any(|touch| touch.streams && crosses_rows(&touch.walks)) => {
                 Reuse::Lines
@@ -51,6 +52,15 @@ impl Reuse {
             true => Reuse::None,
         }
     }
+}
+
+/// What is to stay in L2.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Kept {
+    /// All that one iteration of the kernel's outermost loop touches, for the next.
+    Operands,
+    /// What a whole tile writes, for the next piece.
+    Results,
 }
 
 /// A size for each loop, a multiple of its block. One that is no less than the loop's trips means no tiles.
@@ -77,7 +87,7 @@ impl<'a> Sizes<'a> {
             Reuse::Product if is_vector(index) => PANEL_ROW / bytes,
             Reuse::Product if kernel.block(index) > 1 => PANEL_HEIGHT,
             Reuse::Product => BATCH,
-            Reuse::Sweeps if index == kernel.inner() => LONG_ROW / bytes,
+            Reuse::Sweeps if index == kernel.inner() || is_vector(index) => LONG_ROW / bytes,
             Reuse::Sweeps if index == kernel.order[0] => SWEEPS,
             Reuse::Sweeps => SWEPT_ROWS,
             Reuse::Lines if index == kernel.inner() || is_contiguous(index) => SQUARE,
@@ -87,23 +97,22 @@ impl<'a> Sizes<'a> {
         sizes.sizes = (0..profile.loops.len()).map(|index| sizes.rounded(index, wanted(index))).collect();
         if matches!(reuse, Reuse::Product | Reuse::Sweeps) {
             let outer = (0..tileable.min(profile.loops.len())).filter(|index| !reductions.contains(index));
-            sizes.fit(machine, &outer.collect_vec());
+            sizes.fit(machine, &outer.collect_vec(), Kept::Operands);
         }
         sizes
     }
 
     /// Shrinks the tiles of these loops, apart from the innermost, until a tile fits in L2 with room to spare.
-    pub fn fit(&mut self, machine: &Machine, loops: &[usize]) {
-        while self.footprint() > machine.l2_bytes as f64 * 0.6 {
-            let helps = |&&index: &&usize| {
+    pub fn fit(&mut self, machine: &Machine, loops: &[usize], kept: Kept) {
+        while self.footprint(kept) > machine.l2_bytes as f64 * 0.6 {
+            let helps = |&index: &usize| {
                 let mut smaller = self.clone();
                 smaller.halve(index);
-                smaller.footprint() < 0.9 * self.footprint()
+                smaller.footprint(kept) < 0.9 * self.footprint(kept)
             };
-            let outer = loops.iter().filter(|&&index| index != self.kernel.inner() && self.blocks(index) > 1);
-            let Some(&index) = outer.filter(helps).rev().max_by_key(|&&index| self.sizes[index]) else {
-                break;
-            };
+            let outer =
+                loops.iter().copied().filter(|&index| index != self.kernel.inner() && self.blocks(index) > 1);
+            let Some(index) = outer.filter(helps).rev().max_by_key(|&index| self.sizes[index]) else { break };
             self.halve(index);
         }
     }
@@ -168,15 +177,13 @@ impl<'a> Sizes<'a> {
         ((even + block - 1) / block).max(1) * block
     }
 
-    /// Of one iteration of the outermost loop that comes back to cells: what it touches is used again by the next.
-    fn footprint(&self) -> f64 {
-        let mut sizes = self.sizes.clone();
-        match (Reuse::of(self.profile, self.kernel), self.kernel.order[0]) {
-            (Reuse::Product | Reuse::Sweeps, first) => sizes[first] = self.kernel.block(first),
-            (Reuse::Lines | Reuse::None, _) => {}
+    fn footprint(&self, kept: Kept) -> f64 {
+        let (mut sizes, first) = (self.sizes.clone(), self.kernel.order[0]);
+        if kept == Kept::Operands {
+            sizes[first] = self.kernel.block(first);
         }
-        let distinct = self.profile.touches.iter().unique_by(|touch| (touch.array, &touch.strides));
-        distinct.map(|touch| touch.footprint(&sizes)).sum()
+        let touches = self.profile.touches.iter().filter(|touch| touch.is_write || kept == Kept::Operands);
+        touches.unique_by(|touch| (touch.array, &touch.strides)).map(|touch| touch.footprint(&sizes)).sum()
     }
 }
 
@@ -189,5 +196,5 @@ fn panel_depth(machine: &Machine, profile: &Profile, kernel: &Kernel, bytes: i64
     let depth = (2 * machine.l1_bytes as i64 / row).min(LONG_ROW / bytes);
     // Each tile loads and stores its accumulators again, so a loop that is not much longer stays whole.
     let trips = profile.loops[kernel.reduction_loops()[0]].trips();
-    if trips.saturating_mul(rest) <= 3 * depth { trips } else { (depth / rest).max(BATCH) }
+    if trips.saturating_mul(rest) <= 3 * depth { trips } else { (depth / rest).max(SHALLOWEST_PANEL) }
 }
