@@ -53,7 +53,7 @@ fn the_stock_tools_make_a_threaded_vectorized_program() -> Result<()> {
     // With no -ffp-contract=off, as a user would compile it.
     output_of(tools().llvm("clang").args(["-O3", "-fopenmp", "-c"]).arg(&llvm_ir).arg("-o").arg(&object))?;
     let llvm_ir = fs::read_to_string(llvm_ir)?;
-    assert!(llvm_ir.contains("@__kmpc_fork_call(") && llvm_ir.contains("fmul <"));
+    assert!(llvm_ir.contains("@__kmpc_fork_call") && llvm_ir.contains("fmul <"));
 
     let calls = [kernel.call(kernel.quick())?];
     let expected = Trial::new(tools(), &kernel.text)?.reference(&kernel)?.run(&calls, 1)?;

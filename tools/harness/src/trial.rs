@@ -120,7 +120,7 @@ impl Optimized {
     }
 
     pub fn is_threaded(&self) -> bool {
-        self.llvm_ir.contains("@__kmpc_fork_call(")
+        self.llvm_ir.contains("@__kmpc_fork_call")
     }
 
     /// Before LLVM's own vectorizer has had its turn.
