@@ -209,17 +209,37 @@ Attribute ConstraintAttr::parse(AsmParser &parser, Type) {
   return !parsed || parser.parseGreater() ? Attribute() : parsed;
 }
 
+// MLIR's lexer would only say "unexpected character" of these habits from script files. The text ends in a zero.
+static ParseResult refuseFileSyntax(AsmParser &parser) {
+  bool isQuoted = false, isComment = false;
+  for (const char *at = parser.getCurrentLocation().getPointer(); *at; ++at) {
+    if (isComment)
+      isComment = *at != '\n';
+    else if (isQuoted && *at == '\\' && at[1])
+      ++at;
+    else if (isQuoted || *at == '"')
+      isQuoted ^= *at == '"';
+    else if (*at == ';' || *at == '#')
+      return parser.emitError(SMLoc::getFromPointer(at), "in the IR, a directive has no `;`, and its reason is a string");
+    else if (*at == '>')
+      break;
+    else
+      isComment = *at == '/';
+  }
+  return success();
+}
+
 Attribute ScriptAttr::parse(AsmParser &parser, Type) {
   Builder &builder = parser.getBuilder();
   Attributes notes, directives;
   std::string note, fingerprint;
-  if (parser.parseLess())
+  if (refuseFileSyntax(parser) || parser.parseLess())
     return {};
   while (parser.parseOptionalGreater()) {
     SMLoc start = parser.getCurrentLocation();
     StringRef word;
     if (parser.parseOptionalKeyword(&word))
-      return parser.emitError(start, "expected a directive; in the IR, a comment starts with `//`"), Attribute();
+      return parser.emitError(start, "expected a directive"), Attribute();
     if (word == "note" && succeeded(parser.parseOptionalString(&note)))
       notes.push_back(builder.getStringAttr(note));
     else if (word == "fingerprint" && succeeded(parser.parseOptionalString(&fingerprint)))

@@ -72,7 +72,17 @@ fn aim(function: Operation, target: &Target) {
     let context = function.context();
     let string = |text: &str| Attribute::string(context, text);
     function.set_attribute("target_cpu", string(&target.cpu.name));
-    let features = target.cpu.features.iter().map(|feature| format!("\"{feature}\"")).join(", ");
+    // LLVM would turn jammed scalar loads into gathers, which are slower than the loads.
+    let tuning: &[&str] =
+        if target.cpu.has("avx2") { &["+prefer-no-gather", "+prefer-no-scatter"] } else { &[] };
+    let features = target
+        .cpu
+        .features
+        .iter()
+        .map(String::as_str)
+        .chain(tuning.iter().copied())
+        .map(|feature| format!("\"{feature}\""))
+        .join(", ");
     let features = Attribute::parse(context, &format!("#llvm.target_features<[{features}]>"));
     function.set_attribute("target_features", features.expect("LLVM's feature names are plain words"));
 

@@ -40,11 +40,14 @@ fn replace(path: &Path, text: &str) -> io::Result<()> {
         return fs::write(path, text);
     }
     let path = if old.is_some() { path.canonicalize()? } else { std::path::absolute(path)? };
-    let permissions = old.map_or(Permissions::from_mode(0o666), |old| old.permissions());
     let folder = path.parent().unwrap_or(&path);
     // The temporary file's name would only confuse.
     let plain = |error: io::Error| io::Error::from(error.kind());
-    let mut file = tempfile::Builder::new().permissions(permissions).tempfile_in(folder).map_err(plain)?;
+    let mut file = tempfile::Builder::new()
+        .permissions(Permissions::from_mode(0o666))
+        .tempfile_in(folder)
+        .map_err(plain)?;
+    old.map_or(Ok(()), |old| file.as_file().set_permissions(old.permissions()))?;
     file.write_all(text.as_bytes()).map_err(plain)?;
     Ok(file.persist(&path).map(drop)?)
 }

@@ -132,7 +132,13 @@ fn check(region: &mut Region, options: &Options, messages: &mut Vec<Message>) {
 
 impl Region {
     fn transform(&mut self, outcome: Outcome) {
-        self.script = Script { header: self.script.header.take(), ..outcome.script.clone() };
+        let old = std::mem::replace(&mut self.script, outcome.script.clone());
+        self.script.header = old.header;
+        // Fresh notes would lose the arrays' names, which printed IR no longer has, or why a region is left alone.
+        let knows_more = self.author == Author::Attribute || old.directives.is_empty();
+        if knows_more && old.fingerprint == self.script.fingerprint {
+            self.script.notes = old.notes;
+        }
         self.verdict = match self.script.directives.is_empty() {
             true => Verdict::LeaveAlone("its script has no directives".into()),
             false => Verdict::Transform(Box::new(outcome)),
