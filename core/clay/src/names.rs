@@ -15,7 +15,7 @@ pub(crate) struct Place<'a> {
 
 /// The pieces of a statement in the order of their numbers. It depends on their conditions alone, so only a
 /// further split can change it, and an upper bound sorts before its negation, so early iterations come first.
-fn numbered<'a>(schedule: &'a Schedule, statement: kiln_model::StatementId) -> Vec<&'a Piece> {
+fn numbered(schedule: &Schedule, statement: kiln_model::StatementId) -> Vec<&Piece> {
     schedule.pieces_of(statement).sorted_by_key(|piece| &piece.conditions).collect()
 }
 

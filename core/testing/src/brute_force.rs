@@ -9,6 +9,9 @@ use kiln_model::{
     Temporary, sets,
 };
 
+/// The values of the subscripts; `None` for one that is unknown.
+type Cell = Vec<Option<i64>>;
+
 #[derive(Clone, Debug)]
 pub struct Instance<'a> {
     pub statement: StatementId,
@@ -96,7 +99,7 @@ fn copy(scop: &Scop, temporaries: &[Temporary], site: Site, iterators: &[i64]) -
     }
 }
 
-fn cell(access: &Access, iterators: &[i64], parameters: &[i64]) -> Vec<Option<i64>> {
+fn cell(access: &Access, iterators: &[i64], parameters: &[i64]) -> Cell {
     access.subscripts.iter().map(|it| it.as_ref().map(|expr| expr.evaluate(iterators, parameters))).collect()
 }
 
@@ -108,7 +111,7 @@ pub fn is_legal(scop: &Scop, temporaries: &[Temporary], schedule: &Schedule, par
     let all_accesses = scop.statements.iter().flat_map(|statement| &statement.accesses);
     let vague: BTreeSet<_> =
         all_accesses.filter(|it| it.subscripts.contains(&None)).map(|it| it.array).collect();
-    let mut earlier: HashMap<_, Vec<(&Instance, bool, Vec<Option<i64>>)>> = HashMap::new();
+    let mut earlier: HashMap<_, Vec<(&Instance, bool, Cell)>> = HashMap::new();
     for Instance { statement, iterators, .. } in instances(scop, &scop.original, parameters) {
         let second = now[&(statement, &iterators)];
         for (index, access) in scop[statement].accesses.iter().enumerate() {
@@ -157,7 +160,7 @@ pub struct Results {
     /// For each instance of a statement from the source.
     pub computed: BTreeMap<(StatementId, Vec<i64>), u64>,
     /// For each cell that outlives the region and was written, outside `temporaries`.
-    pub memory: BTreeMap<(ArrayId, Vec<Option<i64>>), u64>,
+    pub memory: BTreeMap<(ArrayId, Cell), u64>,
 }
 
 /// Runs the instances one after the other. An unknown subscript counts as one more value of its own.

@@ -166,12 +166,12 @@ impl Reshaped {
                     .and(&scop[other.statement].domain.map(|it| it.offset_iterators(offset)));
                 for case in domains.and(&scop.context).and(&Condition::all(pairs)).cases {
                     if !sets::is_empty(&case)? {
+                        let users =
+                            [one, other].into_iter().dedup().map(|site| show(scop, site)).join(" and ");
                         let message = format!(
-                            "`{}` cannot lose that subscript: in the final order, {} and {} may need cells that \
+                            "`{}` cannot lose that subscript: in the final order, {users} may need cells that \
                              differ in it at the same time",
-                            scop[self.array].name,
-                            show(scop, one),
-                            show(scop, other)
+                            scop[self.array].name
                         );
                         return Ok(Some((directive, message)));
                     }
