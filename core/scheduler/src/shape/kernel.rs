@@ -82,6 +82,15 @@ impl Kernel {
         self.order.iter().rev().skip(1).all(|&index| edge.signs[index].zero || self.block(index) > 1)
     }
 
+    /// Beyond this, row pointers no longer fit the registers, and the ragged ends take over.
+    fn largest_jam(&self, nest: &Nest) -> i64 {
+        match self.vector {
+            Some(_) if self.reductions > 0 => 12,
+            _ if self.needs_skew(nest) => 6,
+            _ => 8,
+        }
+    }
+
     /// Whether both ends may fall into one run of the body.
     fn may_tie(&self, edge: &Edge) -> bool {
         self.order.iter().all(|&index| edge.signs[index].zero || self.block(index) > 1)
@@ -148,7 +157,10 @@ pub fn plan(machine: &Machine, nest: &Nest, profiles: &[Profile], held: usize) -
     let mut best = plain.clone();
     for (inner, &vector, &jam) in iproduct!(loops.clone().rev(), &vectors, &jams) {
         let is = |block: Option<Block>, index| block.is_some_and(|block| block.index == index);
-        if is(jam, inner) || jam.is_some_and(|jam| is(vector, jam.index)) {
+        if profiles[0].loops[inner].trips() == 1
+            || is(jam, inner)
+            || jam.is_some_and(|jam| is(vector, jam.index))
+        {
             continue;
         }
         // Several vectors at a time pay only as accumulators.
@@ -175,7 +187,7 @@ pub fn plan(machine: &Machine, nest: &Nest, profiles: &[Profile], held: usize) -
             |jam: Block| kernel.has_recurrence(nest) || profiles.iter().any(|it| it.shares(jam.index));
         if jam.is_none_or(is_useful) && nest.edges.iter().all(|edge| kernel.respects(edge)) {
             let kernel = priced(kernel);
-            if kernel.cycles < best.cycles {
+            if kernel.cycles < best.cycles && jam.is_none_or(|jam| jam.size <= kernel.largest_jam(nest)) {
                 best = kernel;
             }
         }

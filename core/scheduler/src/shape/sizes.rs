@@ -23,7 +23,7 @@ const SQUARE: i64 = 64;
 const SHARED_ROW: i64 = 512;
 /// Instances that make a task worth handing to a thread.
 const LEAST_TASK: f64 = 8192.0;
-/// Tasks that keep threads evenly loaded, and what a loop of unknown length is trusted to give.
+/// Tasks that keep threads evenly loaded, and what one of several loops of unknown length is trusted to give.
 const TASKS: i64 = 16;
 const TRUSTED_TASKS: i64 = 6;
 
@@ -134,10 +134,11 @@ impl<'a> Sizes<'a> {
 
     /// Shrinks the tiles of these loops, outermost first, until threads have enough of them.
     pub fn share_out(&mut self, parallel: &[usize]) {
+        let trusted = if parallel.len() == 1 { TASKS } else { TRUSTED_TASKS };
         for &index in parallel.iter().sorted_by_key(|&&index| index == self.kernel.inner()) {
             let least = if index == self.kernel.inner() { SHARED_ROW } else { 1 };
-            while parallel.iter().fold(1, |all, &it| self.tasks(it).saturating_mul(all)) < TASKS
-                && (self.tasks(index) < TRUSTED_TASKS || self.profile.loops[index].extent.known)
+            while parallel.iter().fold(1, |all, &it| self.tasks(it, trusted).saturating_mul(all)) < TASKS
+                && (self.tasks(index, trusted) < trusted || self.profile.loops[index].extent.known)
                 && self.blocks(index) > 1
                 && self.sizes[index] > least
                 && self.instances() >= 2.0 * LEAST_TASK
@@ -147,10 +148,10 @@ impl<'a> Sizes<'a> {
         }
     }
 
-    fn tasks(&self, index: usize) -> i64 {
+    fn tasks(&self, index: usize, trusted: i64) -> i64 {
         let details = &self.profile.loops[index];
         let tasks = (details.trips() + self.sizes[index] - 1) / self.sizes[index];
-        if details.extent.known { tasks } else { tasks.min(TRUSTED_TASKS) }
+        if details.extent.known { tasks } else { tasks.min(trusted) }
     }
 
     fn instances(&self) -> f64 {
