@@ -20,7 +20,7 @@ fn example(comment: &str, block: &str) -> String {
     let (nest, earlier) = comment.split_once(" | ").unwrap_or((comment, ""));
     let lines = block.lines().filter_map(|line| line.strip_prefix("> ")).collect_vec();
     let optimizer = Optimizer {
-        options: kiln_scheduler::Options { strategy: Strategy::Locality, machine: Machine::new(32) },
+        options: kiln_scheduler::Options { strategy: Strategy::SyncFree, machine: Machine::new(32) },
     };
     let (scop, options) = (sketch(nest), Options { storage, auto: Some(&optimizer), ..Options::default() });
     let loops = |outcome: &Outcome| show(&outcome.scop, &outcome.schedule).unwrap();
