@@ -1,4 +1,4 @@
-//! Binds LLVM's C API and builds the shim. LLVM itself comes from the program that loads the plugin.
+//! Binds LLVM's C API, builds the shim, and links the `libLLVM.so` that the stock `clang` uses.
 
 use std::env;
 use std::path::PathBuf;
@@ -31,4 +31,7 @@ fn main() {
         .opt_level(0)
         .files(["shim/analyses.cpp", "shim/plugin.cpp"])
         .compile("kiln_llvm_shim");
+
+    println!("cargo::rustc-link-search=native={}", prefix.join("lib").display());
+    println!("cargo::rustc-link-lib=dylib=LLVM");
 }
