@@ -1,0 +1,161 @@
+//! LLVM's arithmetic as MLIR's.
+
+use itertools::Itertools;
+use kiln_llvm::Opcode::*;
+use kiln_llvm::{Effects, Value};
+
+use super::walk::{Walker, failure};
+use super::{Definition, NodeId};
+use crate::obstacle::{Result, refuse};
+
+/// Intrinsics with an operation that lowers to just the same, and the number of operands that it takes.
+const INTRINSICS: [(&str, &str, usize); 26] = [
+    ("fmuladd", "llvm.intr.fmuladd", 3),
+    ("fma", "math.fma", 3),
+    ("fabs", "math.absf", 1),
+    ("copysign", "math.copysign", 2),
+    ("sqrt", "math.sqrt", 1),
+    ("floor", "math.floor", 1),
+    ("ceil", "math.ceil", 1),
+    ("trunc", "math.trunc", 1),
+    ("round", "math.round", 1),
+    ("roundeven", "math.roundeven", 1),
+    ("exp", "math.exp", 1),
+    ("exp2", "math.exp2", 1),
+    ("log", "math.log", 1),
+    ("log2", "math.log2", 1),
+    ("log10", "math.log10", 1),
+    ("sin", "math.sin", 1),
+    ("cos", "math.cos", 1),
+    ("pow", "math.powf", 2),
+    ("minnum", "arith.minnumf", 2),
+    ("maxnum", "arith.maxnumf", 2),
+    ("smin", "arith.minsi", 2),
+    ("smax", "arith.maxsi", 2),
+    ("umin", "arith.minui", 2),
+    ("umax", "arith.maxui", 2),
+    ("abs", "math.absi", 1),
+    ("ctpop", "math.ctpop", 1),
+];
+
+/// An undefined value may be anything, so it is 0.
+pub fn constant(value: Value) -> Option<String> {
+    let ty = value.ty();
+    match (ty.float_bits(), value.is_undefined()) {
+        (Some(_), true) => Some("0.0".to_owned()),
+        (Some(32), _) => value.as_float().map(|number| format!("{:#010x}", (number as f32).to_bits())),
+        (Some(_), _) => value.as_float().map(|number| format!("{:#018x}", number.to_bits())),
+        (None, true) => Some("0".to_owned()),
+        (None, _) => value.as_integer().map(|number| number.to_string()),
+    }
+}
+
+pub fn require_no_effects(instruction: Value) -> Result {
+    match (instruction.opcode(), instruction.callee()) {
+        (Some(LLVMCall), _) if instruction.effects().is_some_and(|it| it != Effects::KilnEffectsUnknown) => Ok(()),
+        (Some(LLVMCall), Some(callee)) => {
+            let name = callee.value().source_name();
+            let name = name.strip_prefix("llvm.").and_then(|rest| rest.split('.').next()).unwrap_or(&name);
+            refuse(instruction, format!("it calls `{name}`, whose effects Kiln cannot model"))
+        }
+        (Some(LLVMCall), None) => refuse(instruction, "it calls through a pointer, or has inline assembly"),
+        (Some(LLVMLoad), _) if instruction.plain_alignment().is_some() => Ok(()),
+        (Some(LLVMLoad | LLVMFence | LLVMAtomicRMW | LLVMAtomicCmpXchg), _) => {
+            refuse(instruction, "it has a volatile or atomic access")
+        }
+        (Some(LLVMAlloca), _) => refuse(instruction, "it declares an array whose size is known only at run time"),
+        (Some(LLVMSDiv | LLVMUDiv | LLVMSRem | LLVMURem | LLVMFreeze), _) => Ok(()),
+        _ if instruction.is_speculatable() => Ok(()),
+        _ => refuse(instruction, "it has an operation with effects that Kiln cannot model"),
+    }
+}
+
+impl Walker<'_> {
+    pub(super) fn operation(&mut self, instruction: Value) -> NodeId {
+        let mut operands = instruction.operands();
+        if instruction.opcode() == Some(LLVMFreeze) {
+            return self.data(operands[0]);
+        }
+        let definition = match self.counterpart(instruction) {
+            Some((name, count)) => {
+                let operands = operands[..count].iter().map(|&operand| self.data(operand)).collect();
+                Definition::Apply(name, properties(instruction, name), operands)
+            }
+            None if matches!(instruction.opcode(), Some(LLVMCall | LLVMFRem)) => {
+                operands.retain(|&operand| crate::splice::is_passed(instruction, operand));
+                Definition::Opaque(operands.into_iter().map(|operand| self.data(operand)).collect())
+            }
+            None => failure(instruction, "it computes with pointers, vectors or structs as values"),
+        };
+        self.define(instruction, definition)
+    }
+
+    fn counterpart(&self, instruction: Value) -> Option<(&'static str, usize)> {
+        if let Some(callee) = instruction.callee() {
+            let name = callee.value().name();
+            let name = match name.as_str() {
+                // Only a negative number makes it set `errno`.
+                "sqrt" | "sqrtf" if callee.is_defined_elsewhere() => {
+                    instruction.operand(0).is_never_negative(self.evaluator.module).then_some("sqrt")?
+                }
+                other => other.strip_prefix("llvm.")?.split_once('.')?.0,
+            };
+            return INTRINSICS.iter().find(|intrinsic| intrinsic.0 == name).map(|it| (it.1, it.2));
+        }
+        let name = match instruction.opcode()? {
+            LLVMAdd => "arith.addi",
+            LLVMSub => "arith.subi",
+            LLVMMul => "arith.muli",
+            LLVMSDiv => "arith.divsi",
+            LLVMUDiv => "arith.divui",
+            LLVMSRem => "arith.remsi",
+            LLVMURem => "arith.remui",
+            LLVMShl => "arith.shli",
+            LLVMAShr => "arith.shrsi",
+            LLVMLShr => "arith.shrui",
+            LLVMAnd => "arith.andi",
+            LLVMOr => "arith.ori",
+            LLVMXor => "arith.xori",
+            LLVMFNeg => "arith.negf",
+            LLVMFAdd => "arith.addf",
+            LLVMFSub => "arith.subf",
+            LLVMFMul => "arith.mulf",
+            LLVMFDiv => "arith.divf",
+            LLVMICmp => "arith.cmpi",
+            LLVMFCmp => "arith.cmpf",
+            LLVMSelect => "arith.select",
+            LLVMTrunc => "arith.trunci",
+            LLVMSExt => "arith.extsi",
+            LLVMZExt => "arith.extui",
+            LLVMFPExt => "arith.extf",
+            LLVMFPTrunc => "arith.truncf",
+            LLVMSIToFP => "arith.sitofp",
+            LLVMUIToFP => "arith.uitofp",
+            LLVMFPToSI => "arith.fptosi",
+            LLVMFPToUI => "arith.fptoui",
+            LLVMBitCast => "arith.bitcast",
+            _ => return None,
+        };
+        Some((name, instruction.operands().len()))
+    }
+}
+
+fn properties(instruction: Value, name: &str) -> String {
+    use kiln_llvm::Predicate::*;
+    let order =
+        [LLVMIntEQ, LLVMIntNE, LLVMIntSLT, LLVMIntSLE, LLVMIntSGT, LLVMIntSGE, LLVMIntULT, LLVMIntULE, LLVMIntUGT, LLVMIntUGE];
+    let of_integers = instruction.predicate().and_then(|own| order.iter().position(|&other| other == own));
+    // MLIR has `uno` after the other unordered comparisons, where LLVM has it before them.
+    let of_floats = instruction.float_predicate().map(|own| match own as usize {
+        8 => 14,
+        own @ 9..=14 => own - 1,
+        own => own,
+    });
+    let predicate = of_integers.or(of_floats).map(|number| format!("predicate = {number} : i64"));
+    let flags = Some(instruction.fast_math().join(", ")).filter(|flags| !flags.is_empty() && name != "arith.select");
+    let flags = flags.map(|flags| match name.starts_with("llvm.") {
+        true => format!("fastmathFlags = #llvm.fastmath<{flags}>"),
+        false => format!("fastmath = #arith.fastmath<{flags}>"),
+    });
+    predicate.into_iter().chain(flags).join(", ")
+}
