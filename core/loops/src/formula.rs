@@ -39,11 +39,11 @@ impl Formula {
         if operands.contains(&decisive) { decisive } else { Formula::unless_single(operator, operands) }
     }
 
-    pub(crate) fn min(values: impl IntoIterator<Item = Formula>) -> Formula {
+    pub fn min(values: impl IntoIterator<Item = Formula>) -> Formula {
         Formula::extreme(Operator::Min, values)
     }
 
-    pub(crate) fn max(values: impl IntoIterator<Item = Formula>) -> Formula {
+    pub fn max(values: impl IntoIterator<Item = Formula>) -> Formula {
         Formula::extreme(Operator::Max, values)
     }
 
@@ -62,21 +62,21 @@ impl Formula {
         if operands.len() == 1 { operands.remove(0) } else { Formula::Apply(operator, operands) }
     }
 
-    pub(crate) fn plus(self, constant: i64) -> Formula {
+    pub fn plus(self, constant: i64) -> Formula {
         match self {
             Formula::Affine(expr) => Formula::Affine(expr + constant),
             other => Formula::Apply(Operator::Add, vec![other, Formula::constant(constant)]),
         }
     }
 
-    pub(crate) fn minus(self, other: Formula) -> Formula {
+    pub fn minus(self, other: Formula) -> Formula {
         match (self, other) {
             (Formula::Affine(left), Formula::Affine(right)) => Formula::Affine(left - right),
             (left, right) => Formula::Apply(Operator::Subtract, vec![left, right]),
         }
     }
 
-    pub(crate) fn at_most(self, other: Formula) -> Formula {
+    pub fn at_most(self, other: Formula) -> Formula {
         match other.clone().minus(self.clone()).as_constant() {
             Some(margin) => (margin >= 0).into(),
             None => Formula::Apply(Operator::LessOrEqual, vec![self, other]),

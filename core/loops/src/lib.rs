@@ -12,6 +12,7 @@ mod show;
 mod storage;
 mod work;
 
+pub use bounds::Bounds;
 pub use code::{Buffer, Cell, Code, Instance, Lanes, Program, Range, Register, Threads, Variable};
 pub use formula::{Formula, Operator};
 use kiln_model::{Dependences, Result, Schedule, Scop};

@@ -14,7 +14,7 @@ use crate::names;
 use crate::obstacle::{Result, refuse};
 use crate::polynomial::Polynomial;
 use crate::ranges::Ranges;
-use crate::symbolic::{Parameter, Parameters};
+use crate::symbolic::Parameters;
 use crate::trace::{Access, Trace};
 
 pub struct Array {
@@ -93,13 +93,9 @@ fn anchor<'a>(
     parameters: &Parameters,
     in_bounds: &[Value],
 ) -> Result<Use<'a>> {
-    let address = &access.address.polynomial;
-    let pointers = address.parameters().into_iter().filter(|&it| parameters.is_pointer(it));
-    let bases = pointers.filter(|&it| address.factor(&[it]).as_constant() == Some(1));
-    let Some((pointer, &Parameter::Value(base))) = bases.last().map(|it| (it, &parameters.all[it])) else {
+    let Some((base, whole)) = parameters.base(&access.address.polynomial) else {
         return refuse(access.instruction, "an address is made from an integer");
     };
-    let whole = address.clone() - Polynomial::parameter(pointer);
     let is_unrelated = |&number: &usize| parameters.values(&Polynomial::parameter(number)).iter().any(|it| !in_bounds.contains(it));
     let shift = whole.only(|monomial, factor| !factor.uses_iterators() && monomial.iter().any(is_unrelated));
     Ok(Use { number, access, domain, base, offset: whole - shift.clone(), shift })

@@ -63,6 +63,16 @@ impl Parameters {
         matches!(self.all[number], Parameter::Value(value) | Parameter::Probe(value) if value.ty().is_pointer())
     }
 
+    /// The pointer that an address is counted from, and its offset in bytes.
+    pub fn base(&self, address: &Polynomial) -> Option<(Value, Polynomial)> {
+        address.parameters().into_iter().find_map(|number| match self.all[number] {
+            Parameter::Value(base) if base.ty().is_pointer() && address.factor(&[number]).as_constant() == Some(1) => {
+                Some((base, address.clone() - Polynomial::parameter(number)))
+            }
+            _ => None,
+        })
+    }
+
     pub(super) fn has_probe(&self, polynomial: &Polynomial) -> bool {
         polynomial.parameters().into_iter().any(|number| matches!(self.all[number], Parameter::Probe(_)))
     }

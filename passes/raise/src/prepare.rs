@@ -1,0 +1,87 @@
+//! Which functions are worth a look, and the copy that is looked at.
+
+use itertools::Itertools;
+use kiln_llvm::{Analyses, Block, Function, Loop, Value};
+
+use crate::limits;
+
+/// Why the function must be compiled as it is, if it must.
+pub fn exemption(function: Function) -> Option<&'static str> {
+    const SANITIZERS: [&str; 7] = [
+        "sanitize_address",
+        "sanitize_hwaddress",
+        "sanitize_memory",
+        "sanitize_thread",
+        "sanitize_type",
+        "sanitize_numerical_stability",
+        "sanitize_realtime",
+    ];
+    let has_any = |attributes: &[&str]| attributes.iter().any(|attribute| function.has(attribute));
+    Some(match () {
+        () if has_any(&["optnone", "optdebug"]) => "the function is not to be optimized",
+        () if has_any(&["optsize", "minsize", "cold"]) => "the function is optimized for size",
+        () if has_any(&SANITIZERS) => "a sanitizer checks the function's accesses",
+        () if function.has("strictfp") => "the function may watch the floating-point environment",
+        () if has_any(&["noimplicitfloat", "naked"]) => "the function may not use vector registers",
+        () if function.has("presplitcoroutine") => "the function is a coroutine",
+        () if function.blocks().any(Block::has_address) => "the function takes the address of a label",
+        () if function.module().pointer_bytes() != 8 => "the target's pointers do not have 64 bits",
+        () => return None,
+    })
+}
+
+/// An outermost loop that holds another, or calls a helper that has one.
+pub fn first_nest(analyses: Analyses, function: Function) -> Option<Loop> {
+    if function.is_defined_elsewhere() || function.blocks().nth(2).is_none() {
+        return None;
+    }
+    let is_deep = |block: &Block| match analyses.loops_around(*block).count() {
+        0 => false,
+        1 => block.body().any(|call| calls_a_loop(analyses, call, 2)),
+        _ => true,
+    };
+    analyses.loops_around(function.blocks().find(is_deep)?).last()
+}
+
+fn calls_a_loop(analyses: Analyses, call: Value, levels: usize) -> bool {
+    helper(call).is_some_and(|helper| {
+        helper.blocks().nth(2).is_some() && helper.blocks().any(|block| analyses.loop_around(block).is_some())
+            || levels > 1 && helper.instructions().any(|inner| calls_a_loop(analyses, inner, levels - 1))
+    })
+}
+
+fn helper(call: Value) -> Option<Function> {
+    let is_small = |callee: &Function| callee.instructions().nth(limits::HELPER_INSTRUCTIONS).is_none();
+    call.callee().filter(|callee| callee.blocks().next().is_some() && is_small(callee))
+}
+
+/// A copy with the helpers of its loops inlined, and its variables in registers.
+pub fn tidy_copy(analyses: Analyses, function: Function) -> Function {
+    const ROUNDS: usize = 12;
+    let copy = function.copy();
+    let mut room = limits::INLINED_INSTRUCTIONS;
+    for _ in 0..ROUNDS {
+        let in_loops = copy.blocks().filter(|&block| analyses.loop_around(block).is_some());
+        let is_wanted = |call: &Value| helper(*call).is_some_and(|it| it != function) && analyses.may_inline(*call);
+        let calls = in_loops.flat_map(Block::instructions).filter(is_wanted).collect_vec();
+        let before = room;
+        for call in calls {
+            let size = helper(call).map_or(usize::MAX, |helper| helper.instructions().count());
+            if size <= room && analyses.inline(call) {
+                room -= size;
+            }
+        }
+        analyses.forget(copy);
+        if room == before {
+            break;
+        }
+    }
+    analyses.simplify(copy);
+    for phi in copy.blocks().flat_map(Block::phis).collect_vec() {
+        if let [only] = phi.operands()[..] {
+            phi.uses().into_iter().for_each(|used| used.replace(only));
+            phi.erase();
+        }
+    }
+    copy
+}

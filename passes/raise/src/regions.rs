@@ -1,0 +1,223 @@
+//! Finds the longest runs of loops that can be raised together.
+
+use std::collections::HashSet;
+use std::panic::{AssertUnwindSafe, catch_unwind};
+
+use itertools::Itertools;
+use kiln_llvm::{Analyses, Block, Effects, Function, Location, Loop, Opcode, Value};
+use kiln_model::with_budget;
+
+use crate::guard::{self, Guard};
+use crate::memory::{self, Memory};
+use crate::obstacle::{Obstacle, Result, refuse};
+use crate::ranges::Ranges;
+use crate::shape::{self, Outline};
+use crate::symbolic::{Evaluator, Parameters};
+use crate::text::{self, Kernel};
+use crate::trace::{self, Action, Export, Trace};
+use crate::{limits, names, prepare};
+
+pub struct Options {
+    /// The kernels' symbols start with this, which no other symbol of the module may.
+    pub prefix: String,
+    /// Whether small sizes take the original loops.
+    pub thresholds: bool,
+}
+
+pub struct Survey {
+    /// What the regions lie in. It is in the function's module, and is either erased or put in its place.
+    pub copy: Function,
+    /// In the order in which they run. A region may use the values of earlier ones, so they are spliced backwards.
+    pub regions: Vec<Region>,
+    pub misses: Vec<Miss>,
+}
+
+/// A nest that is in no region.
+pub struct Miss {
+    pub location: Option<Location>,
+    pub reason: String,
+}
+
+pub struct Region {
+    pub location: Option<Location>,
+    pub(crate) preheader: Block,
+    pub(crate) exit: Block,
+    pub(crate) blocks: Vec<Block>,
+    pub(crate) parameters: Parameters,
+    pub(crate) trace: Trace,
+    pub(crate) memory: Memory,
+    pub(crate) guard: Guard,
+    pub(crate) kernel: Kernel,
+    pub(crate) thresholds: bool,
+}
+
+impl Region {
+    pub fn symbol(&self) -> &str {
+        &self.kernel.symbol
+    }
+
+    pub fn mlir(&self) -> &str {
+        &self.kernel.text
+    }
+
+    /// Whether its sizes are constants, and too small for a schedule to matter.
+    pub fn is_small(&self) -> bool {
+        self.thresholds && self.guard.stores.as_constant().is_some_and(|stores| stores < guard::MANY_STORES)
+    }
+}
+
+pub fn survey(analyses: Analyses, function: Function, options: &Options) -> Survey {
+    let copy = prepare::tidy_copy(analyses, function);
+    let order = in_running_order(copy);
+    let loops = order.iter().filter_map(|&block| analyses.loop_headed_by(block)).collect();
+    let survey = Survey { copy, regions: Vec::new(), misses: Vec::new() };
+    let name = function.value().source_name();
+    let mut search = Search { analyses, options, name, order, loops, closed: HashSet::new(), survey };
+    search.inside(None);
+    search.survey
+}
+
+/// Reverse postorder, with the sides of a branch as the source has them.
+fn in_running_order(function: Function) -> Vec<Block> {
+    let (mut finished, mut seen) = (Vec::new(), HashSet::new());
+    let mut path = function.blocks().take(1).map(|entry| (entry, entry.successors())).collect_vec();
+    while let Some((block, successors)) = path.last_mut() {
+        match successors.pop() {
+            Some(next) if seen.insert(next) => path.push((next, next.successors())),
+            Some(_) => {}
+            None => {
+                finished.push(*block);
+                path.pop();
+            }
+        }
+    }
+    finished.into_iter().rev().collect()
+}
+
+struct Search<'a> {
+    analyses: Analyses,
+    options: &'a Options,
+    name: String,
+    order: Vec<Block>,
+    loops: Vec<Loop>,
+    closed: HashSet<Block>,
+    survey: Survey,
+}
+
+impl Search<'_> {
+    fn children(&self, parent: Option<Loop>) -> Vec<Loop> {
+        self.loops.iter().copied().filter(|cycle| cycle.parent() == parent).collect()
+    }
+
+    /// Single loops are LLVM's to vectorize, unless they stand next to a nest.
+    fn is_nest(&self, cycle: &Loop) -> bool {
+        !self.children(Some(*cycle)).is_empty()
+    }
+
+    fn inside(&mut self, parent: Option<Loop>) {
+        let siblings = self.children(parent);
+        let runs = siblings.chunk_by(|&left, &right| self.between(left, right).is_some()).collect_vec();
+        for mut run in runs {
+            while run.iter().any(|cycle| self.is_nest(cycle)) {
+                let taken = match self.raise(&run[..1]) {
+                    Ok(region) => self.extend(region, run),
+                    Err(obstacle) => {
+                        self.miss(run[0], obstacle);
+                        self.inside(Some(run[0]));
+                        1
+                    }
+                };
+                run = &run[taken..];
+            }
+        }
+    }
+
+    /// Adds the following loops of `run` for as long as that works, and says how many it has taken.
+    fn extend(&mut self, mut region: Region, run: &[Loop]) -> usize {
+        let mut taken = 1;
+        while let Some(Ok(longer)) = run.get(..=taken).map(|loops| self.raise(loops)) {
+            let steps = longer.trace.all_steps();
+            if steps.iter().filter(|step| matches!(step.action, Action::Store(..))).count() > limits::JOINED_STORES {
+                break;
+            }
+            (region, taken) = (longer, taken + 1);
+        }
+        if run[..taken].iter().any(|cycle| self.is_nest(cycle)) {
+            self.closed.extend(&region.blocks);
+            self.survey.regions.push(region);
+        }
+        taken
+    }
+
+    fn miss(&mut self, cycle: Loop, obstacle: Obstacle) {
+        let line = |location: Option<Location>| location.map(|it| it.in_caller().line()).filter(|&line| line > 0);
+        let elsewhere = line(obstacle.culprit.and_then(Value::location)).filter(|&it| Some(it) != line(cycle.location()));
+        let reason = obstacle.reason + &elsewhere.map_or(String::new(), |line| format!(" (line {line})"));
+        self.survey.misses.extend(self.is_nest(&cycle).then(|| Miss { location: cycle.location(), reason }));
+    }
+
+    /// The blocks that lead straight from one loop to the next.
+    fn between(&self, left: Loop, right: Loop) -> Option<Vec<Block>> {
+        let mut blocks = vec![left.way_out()?.1];
+        loop {
+            let last = blocks[blocks.len() - 1];
+            let next = last.successors().into_iter().exactly_one().ok().filter(|_| last.predecessors().len() == 1)?;
+            if next == right.header() {
+                return Some(blocks);
+            }
+            blocks.push(next);
+        }
+    }
+
+    fn raise(&self, loops: &[Loop]) -> Result<Region> {
+        let attempt = AssertUnwindSafe(|| with_budget(limits::ISL_OPERATIONS, || self.attempt(loops)));
+        catch_unwind(attempt).unwrap_or_else(|_| refuse(loops[0].header().terminator(), "internal error in Kiln"))
+    }
+
+    fn attempt(&self, loops: &[Loop]) -> Result<Region> {
+        let (analyses, module) = (self.analyses, self.survey.copy.module());
+        let (first, last) = (loops[0], loops[loops.len() - 1]);
+        let items = shape::items(analyses, first, last)?;
+        let links = loops.iter().tuple_windows().flat_map(|(&left, &right)| self.between(left, right)).concat();
+        let is_inside = |block: &Block| links.contains(block) || analyses.loops_around(*block).any(|it| loops.contains(&it));
+        let blocks = self.order.iter().copied().filter(is_inside).collect_vec();
+
+        let mut evaluator = Evaluator::new(analyses, module, Parameters::new(analyses, &blocks, &self.closed));
+        let escapes = |value: &Value| value.uses().iter().any(|used| !evaluator.parameters.is_inside(used.user()));
+        let used_later = blocks.iter().flat_map(|block| block.instructions()).filter(escapes).collect_vec();
+        let trace = trace::trace(&mut evaluator, &items, &used_later)?;
+        let (mut parameters, mut ranges) = (evaluator.parameters, Ranges::default());
+        let memory = memory::arrays(&trace, module, &mut parameters, &mut ranges)?;
+        let guard = guard::guard(&trace, &mut parameters, &mut ranges)?;
+        let symbol = format!("{}{}", self.options.prefix, self.survey.regions.len());
+        let kernel = text::kernel(&trace, &memory, &parameters, &symbol, &self.name);
+        let (preheader, exit) = (Outline::of(first)?.preheader, Outline::of(last)?.exit);
+        let (location, thresholds) = (first.location(), self.options.thresholds);
+        let mut region = Region { location, preheader, exit, blocks, parameters, trace, memory, guard, kernel, thresholds };
+        region.check().map(|()| region)
+    }
+}
+
+impl Region {
+    /// What could not be spliced, or would never pass the guard.
+    fn check(&mut self) -> Result {
+        let stores = self.blocks.iter().flat_map(|block| block.body()).filter(|it| it.opcode() == Some(Opcode::LLVMStore));
+        let targets = stores.filter_map(|store| self.parameters.invariant(store.operand(1))).collect_vec();
+        if let Some(&load) = self.guard.doubtful.iter().find(|&&it| targets.contains(&self.parameters.operands(it)[0])) {
+            let name = names::quoted(load, "a value");
+            return refuse(load, format!("a bound or a subscript depends on {name}, which the loops change in memory"));
+        }
+        for (value, export) in &self.trace.exports {
+            if matches!(export, Export::Known(form) if value.ty().is_pointer() && self.parameters.base(&form.polynomial).is_none()) {
+                return refuse(*value, "an address is made from an integer");
+            }
+        }
+        let mut calls = self.kernel.opaque.iter().map(|call| call.0);
+        match calls.find(|call| call.effects() == Some(Effects::KilnEffectsErrno)) {
+            Some(call) if !crate::splice::knows_errno(self.exit.function().module()) => {
+                refuse(call, "a call may set `errno`; `-fno-math-errno` says that this does not matter")
+            }
+            _ => Ok(()),
+        }
+    }
+}

@@ -1,0 +1,110 @@
+//! Puts a region's guard and the call of its kernel in front of the original loops, which stay as the fallback.
+
+mod errno;
+mod numbers;
+
+pub use errno::{is_passed, knows_errno};
+use itertools::Itertools;
+use kiln_llvm::{Block, Builder, Function, Opcode, Predicate, Value};
+use kiln_loops::Formula;
+use numbers::Numbers;
+
+use crate::guard::LEAST_STORES;
+use crate::memory::Array;
+use crate::ranges::{add, formula, multiply};
+use crate::regions::Region;
+use crate::symbolic::Parameter;
+use crate::trace::Export;
+
+impl Region {
+    /// `kernel` is what has become of [`Region::mlir`], linked into the module. `has_threads` says that it may
+    /// call the OpenMP runtime.
+    pub fn splice(&self, kernel: Function, has_threads: bool) {
+        self.keep_variables_alive();
+        let fallback = self.preheader.split_before(self.preheader.terminator());
+        self.preheader.terminator().erase();
+        let join = self.exit.split_before(self.exit.instructions().next().expect("a block has a terminator"));
+        let builder = Builder::at_end(self.preheader, self.location.or(self.blocks[0].terminator().location()));
+        let mut numbers = Numbers::new(&builder, &self.parameters, fallback);
+        self.test(&mut numbers);
+
+        let mut arguments = self.memory.arrays.iter().flat_map(|array| descriptor(&mut numbers, array)).collect_vec();
+        arguments.extend(self.kernel.parameters.iter().map(|&number| numbers.parameter(number)));
+        arguments.extend(self.kernel.arguments.iter().map(|&argument| numbers.invariant(argument)));
+        let known = |(value, export): &(Value, Export)| match export {
+            Export::Known(form) => Some(numbers.value(&form.polynomial, value.ty())),
+            Export::Result(_) => None,
+        };
+        let known = self.trace.exports.iter().map(known).collect_vec();
+        numbers.require(&Formula::TRUE);
+
+        let returned = errno::call(&builder, kernel, arguments, &self.kernel.opaque, has_threads);
+        let mut results = (1..).map(|index| builder.field(returned, index));
+        let values = known.into_iter().filter_map(|value| value.or_else(|| results.next())).collect_vec();
+        let ran = if returned.ty().is_struct() { builder.field(returned, 0) } else { returned };
+        builder.branch(ran, join, fallback);
+        self.merge(join, builder.block(), &values);
+    }
+
+    fn test(&self, numbers: &mut Numbers) {
+        let least = if self.thresholds { LEAST_STORES } else { i64::MIN / 4 };
+        let is_large = Formula::constant(least).at_most(self.guard.stores.clone());
+        let is_at_hand = |it: &Parameter| !matches!(it, Parameter::Value(value) if !self.parameters.is_speculatable(*value));
+        // Small runs should pay for as few tests as possible.
+        if self.thresholds && self.parameters.all.iter().all(is_at_hand) {
+            numbers.require(&is_large);
+        }
+        self.guard.tests.iter().for_each(|test| numbers.require(test));
+        if self.thresholds {
+            numbers.require(&is_large);
+        }
+        let dimensions = self.memory.arrays.iter().flat_map(|array| &array.dimensions);
+        numbers.require(&Formula::all(dimensions.map(|it| Formula::constant(0).at_most(it.least.clone()))));
+        for array in self.memory.arrays.iter().filter(|array| array.is_written) {
+            self.guard.doubtful.iter().for_each(|&load| self.require_apart(numbers, array, load));
+        }
+    }
+
+    fn require_apart(&self, numbers: &mut Numbers, array: &Array, load: Value) {
+        let builder = numbers.builder;
+        let [cell, read] = [array.element, load.ty()].map(|ty| builder.module.bytes(ty));
+        let (mut low, mut high) = (formula(&array.offset).plus(-read), formula(&array.offset).plus(cell));
+        for dimension in &array.dimensions {
+            let span = multiply(dimension.size.clone().plus(-1), formula(&(dimension.stride.clone() * cell)));
+            low = add(low, Formula::min([span.clone(), Formula::constant(0)]));
+            high = add(high, Formula::max([span, Formula::constant(0)]));
+        }
+        let [low, high] = [low, high].map(|end| builder.advance(numbers.invariant(array.base), numbers.formula(&end)));
+        let address = numbers.invariant(self.parameters.operands(load)[0]);
+        let below = builder.compare(Predicate::LLVMIntULE, address, low);
+        let above = builder.compare(Predicate::LLVMIntUGE, address, high);
+        numbers.require_value(builder.binary(Opcode::LLVMOr, below, above));
+    }
+
+    /// A variable that is declared in the loops is now used before them too.
+    fn keep_variables_alive(&self) {
+        let is_marker = |it: &Value| it.callee().is_some_and(|it| it.value().name().starts_with("llvm.lifetime."));
+        let markers = self.blocks.iter().flat_map(|block| block.body()).filter(is_marker);
+        for variable in markers.map(|marker| marker.operand(0)).unique().collect_vec() {
+            let users = variable.uses().into_iter().map(|used| used.user());
+            users.filter(is_marker).collect_vec().into_iter().for_each(Value::erase);
+        }
+    }
+
+    fn merge(&self, join: Block, from_kernel: Block, values: &[Value]) {
+        for (&(old, _), &new) in self.trace.exports.iter().zip(values) {
+            let later = old.uses().into_iter().filter(|used| !self.parameters.is_inside(used.user())).collect_vec();
+            let merged = Builder::at_start(join).phi(&[(old, self.exit), (new, from_kernel)]);
+            later.into_iter().for_each(|used| used.replace(merged));
+        }
+    }
+}
+
+/// The values that MLIR passes a memref as.
+fn descriptor(numbers: &mut Numbers, array: &Array) -> Vec<Value> {
+    let start = numbers.builder.advance(numbers.invariant(array.base), numbers.formula(&formula(&array.offset)));
+    let sizes = array.dimensions.iter().map(|dimension| dimension.size.clone());
+    let strides = array.dimensions.iter().map(|dimension| formula(&dimension.stride));
+    let layout = [Formula::constant(0)].into_iter().chain(sizes).chain(strides).map(|it| numbers.formula(&it));
+    [start, start].into_iter().chain(layout).collect()
+}
