@@ -18,6 +18,11 @@
 #include "mlir/Parser/Parser.h"
 #include "mlir/Pass/Pass.h"
 #include "mlir/Pass/PassManager.h"
+#include "mlir/Target/LLVMIR/Dialect/Builtin/BuiltinToLLVMIRTranslation.h"
+#include "mlir/Target/LLVMIR/Dialect/LLVMIR/LLVMToLLVMIRTranslation.h"
+#include "mlir/Target/LLVMIR/Dialect/OpenMP/OpenMPToLLVMIRTranslation.h"
+#include "mlir/Target/LLVMIR/Export.h"
+#include "llvm/IR/Module.h"
 #include "llvm/MC/MCSubtargetInfo.h"
 #include "llvm/MC/TargetRegistry.h"
 #include "llvm/Support/SourceMgr.h"
@@ -34,7 +39,8 @@ bool kilnOperationIsEffectFree(MlirOperation operation) { return isMemoryEffectF
 bool kilnOperationIsSpeculatable(MlirOperation operation) { return isSpeculatable(unwrap(operation)); }
 
 bool kilnOperationIsElementwise(MlirOperation operation) {
-  return OpTrait::hasElementwiseMappableTraits(unwrap(operation));
+  return OpTrait::hasElementwiseMappableTraits(unwrap(operation)) ||
+         unwrap(operation)->getName().getStringRef() == "llvm.intr.fmuladd";
 }
 
 bool kilnOperationIsIsolated(MlirOperation operation) {
@@ -66,6 +72,14 @@ MlirOperation kilnParseModule(MlirContext context, MlirStringRef name, MlirStrin
   auto sources = std::make_shared<llvm::SourceMgr>();
   sources->AddNewSourceBuffer(llvm::MemoryBuffer::getMemBufferCopy(unwrap(contents), unwrap(name)), {});
   return wrap(parseSourceFile<ModuleOp>(sources, unwrap(context)).release().getOperation());
+}
+
+void *kilnTranslate(MlirOperation module, void *llvmContext) {
+  MLIRContext &context = *unwrap(module)->getContext();
+  registerBuiltinDialectTranslation(context);
+  registerLLVMDialectTranslation(context);
+  registerOpenMPDialectTranslation(context);
+  return translateModuleToLLVMIR(unwrap(module), *static_cast<llvm::LLVMContext *>(llvmContext)).release();
 }
 
 namespace {

@@ -26,6 +26,8 @@ void kilnEmit(MlirLocation location, MlirDiagnosticSeverity severity, MlirString
 void kilnRegisterUpstream(MlirDialectRegistry registry);
 // Parses text or bytecode into a verified module; null after reporting errors.
 MlirOperation kilnParseModule(MlirContext context, MlirStringRef name, MlirStringRef contents);
+// A lowered module as an `LLVMModuleRef` in this `LLVMContextRef`; null after reporting errors.
+void *kilnTranslate(MlirOperation module, void *llvmContext);
 
 typedef struct {
   MlirStringRef name, initial, description;

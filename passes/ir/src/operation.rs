@@ -204,6 +204,14 @@ impl Operation {
         }
     }
 
+    /// A lowered module as an `LLVMModuleRef`. Failures are reported as diagnostics.
+    ///
+    /// # Safety
+    /// `llvm` must be an `LLVMContextRef`.
+    pub unsafe fn translate(self, llvm: *mut std::ffi::c_void) -> Option<*mut std::ffi::c_void> {
+        Some(unsafe { kilnTranslate(self.0, llvm) }).filter(|module| !module.is_null())
+    }
+
     /// Whether it neither reads nor writes memory, nor has any other effect. It may still trap.
     pub fn is_effect_free(self) -> bool {
         unsafe { kilnOperationIsEffectFree(self.0) }

@@ -150,7 +150,8 @@ void kilnReplaceUse(LLVMUseRef use, LLVMValueRef value) { unwrap(use)->set(unwra
 void kilnCopyTarget(LLVMValueRef from, LLVMValueRef to) {
   Function *target = unwrap<Function>(to);
   for (Attribute attribute : unwrap<Function>(from)->getAttributes().getFnAttrs()) {
-    bool isOwn = attribute.isStringAttribute() && attribute.getKindAsString().ends_with("vector-width");
+    StringRef key = attribute.isStringAttribute() ? attribute.getKindAsString() : "";
+    bool isOwn = key.ends_with("vector-width") || key == "target-features";
     bool isGeneral = attribute.isStringAttribute() || attribute.hasAttribute(Attribute::UWTable) ||
                      attribute.hasAttribute(Attribute::NoRedZone) ||
                      attribute.hasAttribute(Attribute::NullPointerIsValid);

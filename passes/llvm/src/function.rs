@@ -75,7 +75,7 @@ impl Function {
         }
     }
 
-    /// Takes on the processor and the code-generation settings of `model`, but for the width of vectors.
+    /// Takes on the code-generation settings of `model`, but for its features and the width of its vectors.
     pub fn copy_target(self, model: Function) {
         unsafe { kilnCopyTarget(model.0, self.0) }
     }

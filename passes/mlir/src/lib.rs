@@ -6,10 +6,12 @@ pub mod lift;
 mod lower;
 mod passes;
 pub mod road;
+mod serve;
 mod target;
 mod transaction;
 
 pub use kiln_ir as ir;
 pub use lower::lower;
 pub use passes::register;
+pub use serve::serve;
 pub use target::Target;

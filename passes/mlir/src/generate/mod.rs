@@ -13,7 +13,7 @@ use std::collections::HashMap;
 
 use itertools::Itertools;
 use kiln_loops::{Program, Register, Variable};
-use kiln_model::{ArrayId, Dependences, Schedule, Scop};
+use kiln_model::{ArrayId, Dependences, Mark, Schedule, Scop};
 
 use crate::ir::{Block, Operation, Region, Type, Value};
 use crate::lift::Lifted;
@@ -21,6 +21,8 @@ use builder::Builder;
 
 pub struct Options {
     pub vector_bytes: usize,
+    /// Without them, parallel loops run in order.
+    pub threads: bool,
     /// Whether small sizes take the original loops, and small loops stay on one thread.
     pub thresholds: bool,
 }
@@ -34,12 +36,15 @@ pub fn replace(
     dependences: &Dependences,
     options: &Options,
 ) -> Result<Operation, String> {
+    let mut schedule = schedule.clone();
+    let loops = schedule.pieces.iter_mut().flat_map(|piece| &mut piece.dimensions);
+    loops.filter(|it| it.mark == Mark::Parallel && !options.threads).for_each(|it| it.mark = Mark::Sequential);
     let options = kiln_loops::Options {
         vector_bytes: options.vector_bytes,
         thresholds: options.thresholds,
         speculable: lifted.bodies.iter().map(statement::is_speculable).collect(),
     };
-    let program = kiln_loops::plan(scop, schedule, dependences, &options).map_err(|why| why.to_string())?;
+    let program = kiln_loops::plan(scop, &schedule, dependences, &options).map_err(|why| why.to_string())?;
 
     let (first, last) = (lifted.operations[0], lifted.operations[lifted.operations.len() - 1]);
     lifted.hoisted.iter().for_each(|operation| operation.move_before(first));

@@ -5,7 +5,7 @@ use kiln_model::{ArrayId, Scop};
 
 use super::arrays;
 use super::builder::{Builder, Comparison};
-use crate::ir::{Attribute, Type, Value};
+use crate::ir::{Attribute, Operation, Type, Value};
 use crate::lift::Lifted;
 
 /// Truth values that all hold if no cell that the region writes has two names.
@@ -135,7 +135,9 @@ enum Source {
 }
 
 fn are_distinct(left: Value, right: Value) -> bool {
+    let families = [left, right].map(|root| mark(root, "kiln.family"));
     match [left, right].map(source) {
+        _ if families[0].is_some() && families[0] == families[1] => left != right,
         [Source::Unknown, _] | [_, Source::Unknown] => false,
         [Source::Own, _] | [_, Source::Own] => left != right,
         [Source::Global(left), Source::Global(right)] => left != right,
@@ -151,14 +153,18 @@ fn source(root: Value) -> Source {
             _ => Source::Unknown,
         };
     }
-    let function =
-        root.block().and_then(|block| block.parent_operation()).filter(|it| it.name() == "func.func");
-    let Some(function) = function.filter(|it| root.block() == Some(it.blocks()[0])) else {
-        return Source::Unknown;
-    };
-    let marks = function.attribute("arg_attrs").and_then(Attribute::as_array);
-    match marks.and_then(|marks| marks[root.number()].entry("llvm.noalias")) {
-        Some(_) => Source::Own,
-        None => Source::Argument,
+    match (function_of(root), mark(root, "llvm.noalias")) {
+        (None, _) => Source::Unknown,
+        (_, Some(_)) => Source::Own,
+        (_, None) => Source::Argument,
     }
+}
+
+fn function_of(argument: Value) -> Option<Operation> {
+    let block = argument.block().filter(|_| argument.defining_operation().is_none())?;
+    block.parent_operation().filter(|owner| owner.name() == "func.func" && owner.blocks()[0] == block)
+}
+
+fn mark(argument: Value, name: &str) -> Option<Attribute> {
+    function_of(argument)?.attribute("arg_attrs")?.as_array()?[argument.number()].entry(name)
 }

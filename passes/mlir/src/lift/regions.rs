@@ -32,7 +32,8 @@ pub struct Refusal {
 pub fn survey(module: Operation, sources: &mut Sources) -> Vec<Function> {
     let functions = module.walk().into_iter().filter(|operation| operation.name() == "func.func");
     let function = |operation: Operation| {
-        let name = operation.attribute("sym_name").and_then(|name| name.as_string()).unwrap_or_default();
+        let name = operation.attribute("kiln.raised_from").or(operation.attribute("sym_name"));
+        let name = name.and_then(|name| name.as_string()).unwrap_or_default();
         let function = Function { name, operation, regions: Vec::new(), refusals: Vec::new() };
         let mut search = Search { function, sources, results: HashSet::new() };
         operation.blocks().into_iter().for_each(|block| search.block(block, 0, false));

@@ -113,6 +113,9 @@ fn apply(operation: Operation, operands: &[&Phrase]) -> Phrase {
         (_, [left, right], Some((symbol, precedence))) => {
             Phrase::new(format!("{} {symbol} {}", left.at(precedence), right.at(precedence + 1)), precedence)
         }
+        ("fmuladd", [left, right, sum], _) => {
+            Phrase::new(format!("{} + {} * {}", sum.at(SUM), left.at(SUM + 1), right.at(SUM + 2)), SUM)
+        }
         ("select", [condition, then, otherwise], _) => choice(condition, then, otherwise),
         ("negf", [operand], _) => Phrase::new(format!("-{}", operand.at(ATOM)), ATOM - 1),
         ("index_cast" | "index_castui", [operand], _) => {
@@ -124,7 +127,10 @@ fn apply(operation: Operation, operands: &[&Phrase]) -> Phrase {
             _,
         ) => Phrase::new(format!("{}({})", operation.result(0).ty(), operand.at(0)), ATOM),
         _ => {
-            let name = match name {
+            let callee = operation.attribute("kiln.pure").and_then(Attribute::as_string);
+            // Such a call's last operand is a place for `errno`.
+            let operands = &operands[..operands.len().saturating_sub(usize::from(callee.is_some()))];
+            let name = match callee.as_deref().unwrap_or(name) {
                 "maximumf" | "maxnumf" | "maxsi" | "maxui" => "max",
                 "minimumf" | "minnumf" | "minsi" | "minui" => "min",
                 "absf" | "absi" => "abs",

@@ -12,6 +12,7 @@ pub fn is_slow(operation: Operation) -> bool {
         Some(("math", name)) => {
             !matches!(name, "absf" | "absi" | "copysign" | "fma" | "floor" | "ceil" | "trunc")
         }
+        Some(("llvm", "intr.fmuladd")) => false,
         Some(("complex", name)) => !matches!(name, "create" | "re" | "im" | "add" | "sub" | "neg" | "conj"),
         _ => true,
     }

@@ -92,7 +92,10 @@ fn scripts_in_file(
     options: &Options,
     headers: &[Header],
 ) -> Result<Vec<Option<Script>>, Vec<kiln_clay::Diagnostic>> {
-    let scripts = options.file.as_ref().map_or(Ok(Vec::new()), |file| kiln_clay::parse(&file.text))?;
+    let mut scripts = options.file.as_ref().map_or(Ok(Vec::new()), |file| kiln_clay::parse(&file.text))?;
+    if let Some(here) = options.file.as_ref().and_then(|file| file.functions.as_ref()) {
+        scripts.retain(|script| script.header.as_ref().is_none_or(|header| here.contains(&header.function)));
+    }
     Ok(kiln_clay::assign(&scripts, headers)?.into_iter().map(Option::<&Script>::cloned).collect())
 }
 

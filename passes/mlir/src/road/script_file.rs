@@ -7,6 +7,8 @@ use std::path::Path;
 pub struct ScriptFile {
     pub name: String,
     pub text: String,
+    /// If the file serves a whole build, the functions that are in this module.
+    pub(crate) functions: Option<Vec<String>>,
 }
 
 impl ScriptFile {
@@ -16,6 +18,6 @@ impl ScriptFile {
         File::open(path)
             .and_then(|file| file.take(kiln_clay::limits::BYTES as u64 + 1).read_to_end(&mut bytes))
             .map_err(|why| format!("cannot read the script {name}: {why}"))?;
-        Ok(ScriptFile { name, text: String::from_utf8_lossy(&bytes).into_owned() })
+        Ok(ScriptFile { name, text: String::from_utf8_lossy(&bytes).into_owned(), functions: None })
     }
 }

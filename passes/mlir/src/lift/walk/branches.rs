@@ -15,7 +15,7 @@ struct Test {
 }
 
 /// How many `and` and `or` deep the condition of an `scf.if` is searched for comparisons.
-const CONNECTIVES: usize = 3;
+const CONNECTIVES: usize = 8;
 
 impl Test {
     fn all(constraints: Vec<Constraint>) -> Test {

@@ -99,7 +99,7 @@ impl Walker<'_> {
             name if !operation.regions().is_empty() => {
                 refuse(operation, format!("`{name}` is neither an affine loop nor a condition"))
             }
-            name if !operation.is_effect_free() => {
+            name if !operation.is_effect_free() && operation.attribute("kiln.pure").is_none() => {
                 let callee = operation.attribute("callee").and_then(|callee| callee.as_symbol());
                 let what = callee.map_or(format!("`{name}`"), |callee| format!("the call of `@{callee}`"));
                 refuse(operation, format!("{what} has effects that Kiln cannot model"))

@@ -1,0 +1,38 @@
+//! The plugin that the stock `clang` loads with `-fpass-plugin`.
+
+mod engine;
+mod pass;
+mod settings;
+
+use std::ffi::{c_char, c_void};
+use std::panic::{AssertUnwindSafe, catch_unwind};
+
+use kiln_llvm::{Analyses, Module};
+
+/// LLVM's `PassPluginLibraryInfo`.
+#[repr(C)]
+pub struct PluginInfo {
+    api_version: u32,
+    name: *const c_char,
+    version: *const c_char,
+    register: unsafe extern "C" fn(*mut c_void),
+    before_code_generation: *const c_void,
+}
+
+#[unsafe(no_mangle)]
+pub extern "C" fn llvmGetPassPluginInfo() -> PluginInfo {
+    let version = concat!(env!("CARGO_PKG_VERSION"), "\0").as_ptr().cast();
+    PluginInfo { api_version: 2, name: c"Kiln".as_ptr(), version, register, before_code_generation: std::ptr::null() }
+}
+
+unsafe extern "C" fn register(pass_builder: *mut c_void) {
+    unsafe { kiln_llvm::add_pass(pass_builder, run) }
+}
+
+extern "C" fn run(module: Module, analyses: Analyses) -> bool {
+    let finished = catch_unwind(AssertUnwindSafe(|| pass::run(module, analyses)));
+    finished.unwrap_or_else(|_| Err("internal error in Kiln".to_owned())).unwrap_or_else(|error| {
+        module.report(true, &format!("kiln: {error}"));
+        true
+    })
+}

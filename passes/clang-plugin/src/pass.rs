@@ -1,0 +1,159 @@
+//! Raises the nests of a module, has them optimized, and swaps in the functions that have gained.
+
+use std::collections::{HashMap, HashSet};
+use std::path::Path;
+
+use itertools::Itertools;
+use kiln_llvm::{Analyses, Function, Location, Module};
+use kiln_protocol::{Kernel, Processor, Request, Script};
+use kiln_raise::{Region, Survey};
+
+use crate::engine;
+use crate::settings::{self, Settings};
+
+struct Candidate {
+    function: Function,
+    name: String,
+    survey: Survey,
+    processor: Processor,
+}
+
+/// Says whether the module has changed.
+pub fn run(module: Module, analyses: Analyses) -> Result<bool, String> {
+    let Some(settings) = Settings::read(module)? else { return Ok(false) };
+    let before = module.functions();
+    let candidates = before.iter().enumerate().filter_map(|(number, &it)| candidate(analyses, it, number, &settings));
+    let candidates = candidates.collect_vec();
+    let (wanted, small): (Vec<_>, Vec<_>) = candidates.iter().partition(|candidate| {
+        settings.has_script_for(&candidate.name) || !candidate.survey.regions.iter().all(Region::is_small)
+    });
+    for candidate in small {
+        for region in &candidate.survey.regions {
+            remark(candidate.function, region.location, Err("it has too few iterations"));
+        }
+    }
+
+    let kernels = match &settings.mlir_file {
+        Some(path) => settings::write(path, &mlir(&wanted)).map(|()| HashMap::new()),
+        None => optimize(module, &wanted, &settings),
+    };
+    let written = kernels.as_ref().map_err(String::clone).and_then(|kernels| write_scripts(module, &wanted, kernels, &settings));
+    let kernels = kernels.unwrap_or_default();
+    let changes = candidates.into_iter().filter(|candidate| conclude(analyses, candidate, &kernels)).count();
+
+    // What only the copies called must not show in the output.
+    let before: HashSet<Function> = before.into_iter().collect();
+    let is_leftover = |it: &Function| !before.contains(it) && it.is_defined_elsewhere() && it.value().uses().is_empty();
+    module.functions().into_iter().filter(is_leftover).for_each(|function| analyses.erase(function));
+    written.map(|()| changes > 0)
+}
+
+fn candidate(analyses: Analyses, function: Function, number: usize, settings: &Settings) -> Option<Candidate> {
+    let nest = kiln_raise::first_nest(analyses, function)?;
+    let name = Some(function.value().source_name()).filter(|name| settings.includes(name))?;
+    if let Some(why) = kiln_raise::exemption(function) {
+        remark(function, nest.location(), Err(why));
+        return None;
+    }
+    let options = kiln_raise::Options { prefix: format!("__kiln{number}_"), thresholds: settings.thresholds };
+    let survey = kiln_raise::survey(analyses, function, &options);
+    survey.misses.iter().for_each(|miss| remark(function, miss.location, Err(&miss.reason)));
+    Some(Candidate { function, name, survey, processor: processor(function) })
+}
+
+fn processor(function: Function) -> Processor {
+    let (module, features) = (function.module(), function.setting("target-features").unwrap_or_default());
+    let is_in_threads = function.value().name().contains(".omp_outlined");
+    Processor {
+        triple: module.triple(),
+        name: function.setting("target-cpu").unwrap_or("generic".to_owned()),
+        features: features.split(',').filter(|feature| !feature.is_empty()).map(String::from).collect(),
+        vector_bits: function.setting("prefer-vector-width").and_then(|bits| bits.parse().ok()),
+        threads: module.has_flag("openmp") && !module.has_flag("openmp-device") && !is_in_threads,
+    }
+}
+
+fn remark(function: Function, location: Option<Location>, outcome: Result<&str, &str>) {
+    let Some(entry) = function.blocks().next().filter(|_| function.module().wants_remarks()) else { return };
+    let message = outcome.map_or_else(|why| format!("loop left alone: {why}"), |directives| format!("applied {directives}"));
+    entry.remark(location, outcome.is_ok(), &message);
+}
+
+fn mlir(candidates: &[&Candidate]) -> String {
+    candidates.iter().flat_map(|candidate| &candidate.survey.regions).map(Region::mlir).collect()
+}
+
+/// Links the kernels into the module, and says what became of each.
+fn optimize(module: Module, wanted: &[&Candidate], settings: &Settings) -> Result<HashMap<String, Kernel>, String> {
+    let mut kernels = HashMap::new();
+    for processor in wanted.iter().map(|candidate| &candidate.processor).unique() {
+        let group = wanted.iter().copied().filter(|candidate| candidate.processor == *processor).collect_vec();
+        let functions = group.iter().map(|candidate| candidate.name.clone()).collect();
+        let request = Request {
+            mlir: mlir(&group),
+            processor: processor.clone(),
+            script: settings.script.as_ref().map(|it| Script { file: it.name.clone(), text: it.text.clone(), functions }),
+            strategy: settings.strategy.clone(),
+            thresholds: settings.thresholds,
+            line_tables: module.has_flag("Dwarf Version"),
+        };
+        let (response, code) = engine::ask(&request, module)?;
+        for message in &response.messages {
+            match message.offset.zip(settings.script.as_ref()) {
+                Some((offset, it)) => module.report_in(message.is_error, &it.name, &it.text, offset, &message.text),
+                None => module.report(message.is_error, &format!("kiln: {}", message.text)),
+            }
+        }
+        if let Some(code) = code {
+            link(module, code, group[0].function)?;
+        }
+        kernels.extend(response.kernels.into_iter().map(|kernel| (kernel.symbol.clone(), kernel)));
+    }
+    Ok(kernels)
+}
+
+fn link(module: Module, code: Module, model: Function) -> Result<(), String> {
+    let defined = code.functions().into_iter().filter(|function| !function.is_defined_elsewhere());
+    let names = defined.inspect(|function| function.copy_target(model)).map(|it| it.value().name()).collect_vec();
+    if !module.absorb(code) {
+        return Err("cannot link the optimized loops".to_owned());
+    }
+    for function in names.iter().filter_map(|name| module.function(name)) {
+        function.make_internal();
+        function.add("noinline");
+    }
+    Ok(())
+}
+
+/// Sources of one name, in different folders, get different files.
+fn write_scripts(module: Module, wanted: &[&Candidate], kernels: &HashMap<String, Kernel>, settings: &Settings) -> Result<(), String> {
+    let Some(folder) = settings.scripts_folder.as_ref().filter(|_| !kernels.is_empty()) else { return Ok(()) };
+    let regions = wanted.iter().flat_map(|candidate| &candidate.survey.regions);
+    let scripts = regions.filter_map(|region| kernels.get(region.symbol())).map(|kernel| &kernel.script);
+    let source = module.source_file();
+    let name = Path::new(&source).file_name().unwrap_or_default().display();
+    let path = folder.join(format!("{name}.{:08x}.clay", crc32fast::hash(source.as_bytes())));
+    settings::write(&path, &scripts.filter(|script| !script.is_empty()).join("\n"))
+}
+
+/// Puts the copy in the function's place if it calls a kernel, and says whether it does.
+fn conclude(analyses: Analyses, candidate: &Candidate, kernels: &HashMap<String, Kernel>) -> bool {
+    let Candidate { function, survey, .. } = candidate;
+    let decided = survey.regions.iter().filter_map(|region| Some((region, kernels.get(region.symbol())?))).collect_vec();
+    for (region, kernel) in &decided {
+        remark(*function, region.location, kernel.outcome.as_deref().map_err(String::as_str));
+    }
+    let transformed = decided.into_iter().filter(|(_, kernel)| kernel.outcome.is_ok()).collect_vec();
+    for (region, kernel) in transformed.iter().rev() {
+        let code = function.module().function(&kernel.symbol).expect("the kernel has been linked");
+        region.splice(code, candidate.processor.threads);
+    }
+    if transformed.is_empty() {
+        analyses.erase(survey.copy);
+        return false;
+    }
+    survey.copy.annotate("clay.applied", &transformed.iter().map(|(_, kernel)| kernel.script.clone()).collect_vec());
+    analyses.forget(survey.copy);
+    analyses.replace(*function, survey.copy);
+    true
+}

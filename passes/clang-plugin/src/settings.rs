@@ -1,0 +1,77 @@
+//! The `-mllvm` options.
+
+use std::fs::File;
+use std::io::{Read, Write};
+use std::path::{Path, PathBuf};
+
+use kiln_llvm::{Module, option};
+
+pub struct Settings {
+    pub script: Option<ScriptFile>,
+    pub scripts_folder: Option<PathBuf>,
+    pub mlir_file: Option<PathBuf>,
+    functions: Option<String>,
+    pub strategy: String,
+    pub thresholds: bool,
+}
+
+pub struct ScriptFile {
+    pub name: String,
+    pub text: String,
+    /// The function that each script is for; `None` for one without a header.
+    functions: Vec<Option<String>>,
+}
+
+impl Settings {
+    /// `None` if the script has errors, which have been reported.
+    pub fn read(module: Module) -> Result<Option<Settings>, String> {
+        let thresholds = option("kiln-thresholds").unwrap_or_default().parse();
+        let mut settings = Settings {
+            script: None,
+            scripts_folder: option("kiln-emit-scripts").map(PathBuf::from),
+            mlir_file: option("kiln-emit-mlir").map(PathBuf::from),
+            functions: option("kiln-functions"),
+            strategy: option("kiln-strategy").unwrap_or_default(),
+            thresholds: thresholds.map_err(|_| "`-kiln-thresholds` must be `true` or `false`")?,
+        };
+        let Some(name) = option("kiln-script") else { return Ok(Some(settings)) };
+        let mut bytes = Vec::new();
+        File::open(&name)
+            .and_then(|file| file.take(kiln_clay::limits::BYTES as u64 + 1).read_to_end(&mut bytes))
+            .map_err(|why| format!("cannot read the script {name}: {why}"))?;
+        let text = String::from_utf8_lossy(&bytes).into_owned();
+        match kiln_clay::parse(&text) {
+            Ok(scripts) => {
+                let functions = scripts.into_iter().map(|script| script.header.map(|it| it.function)).collect();
+                settings.script = Some(ScriptFile { name, text, functions });
+                Ok(Some(settings))
+            }
+            Err(errors) => {
+                errors.iter().for_each(|error| module.report_in(true, &name, &text, error.span.start, &error.to_string()));
+                Ok(None)
+            }
+        }
+    }
+
+    pub fn includes(&self, function: &str) -> bool {
+        self.functions.as_ref().is_none_or(|list| list.split(',').any(|listed| listed.trim() == function))
+    }
+
+    pub fn has_script_for(&self, function: &str) -> bool {
+        let mut named = self.script.iter().flat_map(|script| &script.functions);
+        named.any(|name| name.as_ref().is_none_or(|name| name == function))
+    }
+}
+
+/// Leaves either the whole text or the old file, also when several compilers run at once.
+pub fn write(path: &Path, text: &str) -> Result<(), String> {
+    let attempt = || -> std::io::Result<()> {
+        let folder = path.parent().filter(|folder| !folder.as_os_str().is_empty()).unwrap_or(Path::new("."));
+        std::fs::create_dir_all(folder)?;
+        let readable = std::os::unix::fs::PermissionsExt::from_mode(0o666);
+        let mut file = tempfile::Builder::new().permissions(readable).tempfile_in(folder)?;
+        file.write_all(text.as_bytes())?;
+        file.persist(path).map(drop).map_err(|why| why.error)
+    };
+    attempt().map_err(|why| format!("cannot write {}: {why}", path.display()))
+}

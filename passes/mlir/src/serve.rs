@@ -1,0 +1,124 @@
+//! The road for functions that the clang plugin has raised.
+
+use std::ffi::c_void;
+
+use itertools::Itertools;
+use kiln_dialect::APPLIED;
+use kiln_protocol::{Kernel, Message, Request, Response};
+
+use crate::ir::{Block, Diagnostic, Operation, OwnedContext, Region, Severity, Value};
+use crate::lift::{self, Sources};
+use crate::road::{self, Options, ScriptFile, Verdict};
+use crate::{Target, fault, lower};
+
+/// The response, and an `LLVMModuleRef` or null. A fault in Kiln costs the kernels, and not the build.
+///
+/// # Safety
+/// `llvm` must be an `LLVMContextRef`.
+pub unsafe fn serve(request: &Request, llvm: *mut c_void) -> (Response, *mut c_void) {
+    let attempt = || {
+        let context = OwnedContext::new(crate::register);
+        context.load_dialect("llvm");
+        let (served, diagnostics) = context.capture(|| {
+            let module = context.parse_module("raised.mlir", request.mlir.as_bytes())?;
+            let response = optimize(module, request);
+            let is_wanted = response.kernels.iter().any(|kernel| kernel.outcome.is_ok());
+            let translated = match is_wanted {
+                true => finish(module, request).then(|| unsafe { module.translate(llvm) }).flatten()?,
+                false => std::ptr::null_mut(),
+            };
+            Some((response, translated))
+        });
+        let complaint = |diagnostics: Vec<Diagnostic>| diagnostics.into_iter().map(|it| it.message).join("; ");
+        served.ok_or_else(|| format!("internal error in Kiln: {}", complaint(diagnostics)))
+    };
+    fault::guarded(attempt).flatten().unwrap_or_else(|text| {
+        let messages = vec![Message { is_error: request.script.is_some(), text, offset: None }];
+        (Response { kernels: Vec::new(), messages }, std::ptr::null_mut())
+    })
+}
+
+fn optimize(module: Operation, request: &Request) -> Response {
+    let strategy = match road::strategy_named(&request.strategy) {
+        Ok(strategy) => strategy,
+        Err(text) => return Response { kernels: Vec::new(), messages: vec![Message { is_error: true, text, offset: None }] },
+    };
+    let file = request.script.clone().map(|it| ScriptFile { name: it.file, text: it.text, functions: Some(it.functions) });
+    let target = Target::described(&request.processor);
+    let options = Options { file, automatic: true, strategy, target, thresholds: request.thresholds };
+
+    let mut kernels = drop_partial(module);
+    let mut plan = road::decide(module, Sources::default(), &options);
+    road::apply(module, &mut plan, &options);
+    let messages = plan.messages.iter().map(message).collect();
+    if plan.has_errors() {
+        return Response { kernels: Vec::new(), messages };
+    }
+    let functions = module.blocks()[0].operations().into_iter().filter(|it| !it.blocks().is_empty());
+    for (function, region) in functions.zip_eq(&plan.regions) {
+        let outcome = match &region.verdict {
+            Verdict::LeaveAlone(why) => Err(why.clone()),
+            _ => Ok(region.script.directives.iter().map(|directive| &directive.name).dedup().join(", ")),
+        };
+        kernels.push(Kernel { symbol: symbol(function), script: region.script.to_string(), outcome });
+        match function.blocks()[0].operations().into_iter().find(|it| it.attribute(APPLIED).is_some()) {
+            Some(replacement) => report_instead_of_falling_back(replacement),
+            None => function.erase(),
+        }
+    }
+    Response { kernels, messages }
+}
+
+fn symbol(function: Operation) -> String {
+    function.attribute("sym_name").and_then(|name| name.as_string()).unwrap_or_default()
+}
+
+/// The caller falls back on a kernel as a whole, so it must be just one region. Erases those that are not.
+fn drop_partial(module: Operation) -> Vec<Kernel> {
+    let mut dropped = Vec::new();
+    for function in lift::survey(module, &mut Sources::default()) {
+        let why = match (&function.regions[..], function.refusals.first()) {
+            (_, Some(refusal)) => refusal.reason.clone(),
+            ([_, _, ..], None) => "its loops have too many statements".to_owned(),
+            _ => continue,
+        };
+        dropped.push((function.operation, why));
+    }
+    let erase = |(function, why): (Operation, String)| {
+        let kernel = Kernel { symbol: symbol(function), script: String::new(), outcome: Err(why) };
+        function.erase();
+        kernel
+    };
+    dropped.into_iter().map(erase).collect()
+}
+
+/// The original loops are still in the caller, which runs them if the kernel returns false.
+fn report_instead_of_falling_back(replacement: Operation) {
+    let location = replacement.location();
+    let nothing = Block::new(&[], location);
+    let poison = |result: &Value| nothing.append(Operation::create("ub.poison", location, &[], &[result.ty()], &[], &[])).result(0);
+    let results = replacement.results().iter().map(poison).collect_vec();
+    nothing.append(Operation::create("scf.yield", location, &results, &[], &[], &[]));
+    let holder = Operation::create("scf.execute_region", location, &[], &[], &[], &[Region::new(&[nothing])]);
+    replacement.regions()[1].take_body(holder.regions()[0]);
+    holder.erase();
+    let end = replacement.block().and_then(Block::terminator).expect("a function returns");
+    end.set_operand(0, replacement.operand(0));
+}
+
+fn finish(module: Operation, request: &Request) -> bool {
+    lower(module, &Target::described(&request.processor))
+        && (!request.line_tables || module.run_passes("ensure-debug-info-scope-on-llvm-func"))
+}
+
+fn message(message: &road::Message) -> Message {
+    match message {
+        road::Message::InScriptFile(it) => {
+            Message { is_error: !it.is_warning, text: it.to_string(), offset: Some(it.span.start) }
+        }
+        road::Message::InModule(it) => {
+            let place = it.location.position().map_or(String::new(), |position| format!("{position}: "));
+            Message { is_error: it.severity == Severity::Error, text: place + &it.message, offset: None }
+        }
+    }
+}
