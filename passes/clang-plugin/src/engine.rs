@@ -1,7 +1,9 @@
 //! The MLIR plugin, which lies beside this one. Loading it takes longer than compiling most files does.
 
 use std::env::consts::{DLL_PREFIX, DLL_SUFFIX};
-use std::ffi::{CStr, CString, c_char, c_void};
+use std::ffi::{CStr, CString, OsStr, c_char, c_void};
+use std::os::unix::ffi::OsStrExt;
+use std::path::PathBuf;
 
 use kiln_llvm::Module;
 use kiln_protocol::{Request, Response, SERVE, Serve};
@@ -12,9 +14,11 @@ pub fn ask(request: &Request, module: Module) -> Result<(Response, Option<Module
     unsafe extern "C" fn keep(kept: *mut c_void, response: *const c_char) {
         unsafe { *kept.cast::<Vec<u8>>() = CStr::from_ptr(response).to_bytes().to_vec() }
     }
-    let own = process_path::get_dylib_path().ok_or("the plugin cannot find its own file")?;
-    let path = own.canonicalize().unwrap_or(own).with_file_name(format!("{DLL_PREFIX}kiln_mlir_plugin{DLL_SUFFIX}"));
-    let request = serde_json::to_vec(request).ok().and_then(|json| CString::new(json).ok()).expect("JSON has no zero");
+    let own = own_file().ok_or("the plugin cannot find its own file")?;
+    let path =
+        own.canonicalize().unwrap_or(own).with_file_name(format!("{DLL_PREFIX}kiln_mlir_plugin{DLL_SUFFIX}"));
+    let request =
+        serde_json::to_vec(request).ok().and_then(|json| CString::new(json).ok()).expect("JSON has no zero");
     let mut response: Vec<u8> = Vec::new();
     // SAFETY: the two plugins come from one build. The library registers options with LLVM, so it is never unloaded.
     let kernels = unsafe {
@@ -22,6 +26,16 @@ pub fn ask(request: &Request, module: Module) -> Result<(Response, Option<Module
         let serve = library.get::<Serve>(SERVE.to_bytes_with_nul()).map_err(|why| why.to_string())?;
         Module::from_raw(serve(request.as_ptr(), module.raw_context(), keep, (&raw mut response).cast()))
     };
-    let response = serde_json::from_slice(&response).map_err(|_| format!("{} is from another build", path.display()))?;
+    let response =
+        serde_json::from_slice(&response).map_err(|_| format!("{} is from another build", path.display()))?;
     Ok((response, kernels))
+}
+
+fn own_file() -> Option<PathBuf> {
+    // SAFETY: `dladdr` fills in the struct, with a name that lives as long as the library.
+    unsafe {
+        let mut info: libc::Dl_info = std::mem::zeroed();
+        let is_found = libc::dladdr(own_file as *const c_void, &mut info) != 0;
+        is_found.then(|| OsStr::from_bytes(CStr::from_ptr(info.dli_fname).to_bytes()).into())
+    }
 }

@@ -22,7 +22,13 @@ pub struct PluginInfo {
 #[unsafe(no_mangle)]
 pub extern "C" fn llvmGetPassPluginInfo() -> PluginInfo {
     let version = concat!(env!("CARGO_PKG_VERSION"), "\0").as_ptr().cast();
-    PluginInfo { api_version: 2, name: c"Kiln".as_ptr(), version, register, before_code_generation: std::ptr::null() }
+    PluginInfo {
+        api_version: 2,
+        name: c"Kiln".as_ptr(),
+        version,
+        register,
+        before_code_generation: std::ptr::null(),
+    }
 }
 
 unsafe extern "C" fn register(pass_builder: *mut c_void) {

@@ -22,7 +22,8 @@ struct Candidate {
 pub fn run(module: Module, analyses: Analyses) -> Result<bool, String> {
     let Some(settings) = Settings::read(module)? else { return Ok(false) };
     let before = module.functions();
-    let candidates = before.iter().enumerate().filter_map(|(number, &it)| candidate(analyses, it, number, &settings));
+    let candidates =
+        before.iter().enumerate().filter_map(|(number, &it)| candidate(analyses, it, number, &settings));
     let candidates = candidates.collect_vec();
     let (wanted, small): (Vec<_>, Vec<_>) = candidates.iter().partition(|candidate| {
         settings.has_script_for(&candidate.name) || !candidate.survey.regions.iter().all(Region::is_small)
@@ -37,18 +38,27 @@ pub fn run(module: Module, analyses: Analyses) -> Result<bool, String> {
         Some(path) => settings::write(path, &mlir(&wanted)).map(|()| HashMap::new()),
         None => optimize(module, &wanted, &settings),
     };
-    let written = kernels.as_ref().map_err(String::clone).and_then(|kernels| write_scripts(module, &wanted, kernels, &settings));
+    let written = kernels
+        .as_ref()
+        .map_err(String::clone)
+        .and_then(|kernels| write_scripts(module, &wanted, kernels, &settings));
     let kernels = kernels.unwrap_or_default();
     let changes = candidates.into_iter().filter(|candidate| conclude(analyses, candidate, &kernels)).count();
 
     // What only the copies called must not show in the output.
     let before: HashSet<Function> = before.into_iter().collect();
-    let is_leftover = |it: &Function| !before.contains(it) && it.is_defined_elsewhere() && it.value().uses().is_empty();
+    let is_leftover =
+        |it: &Function| !before.contains(it) && it.is_defined_elsewhere() && it.value().uses().is_empty();
     module.functions().into_iter().filter(is_leftover).for_each(|function| analyses.erase(function));
     written.map(|()| changes > 0)
 }
 
-fn candidate(analyses: Analyses, function: Function, number: usize, settings: &Settings) -> Option<Candidate> {
+fn candidate(
+    analyses: Analyses,
+    function: Function,
+    number: usize,
+    settings: &Settings,
+) -> Option<Candidate> {
     let nest = kiln_raise::first_nest(analyses, function)?;
     let name = Some(function.value().source_name()).filter(|name| settings.includes(name))?;
     if let Some(why) = kiln_raise::exemption(function) {
@@ -75,7 +85,8 @@ fn processor(function: Function) -> Processor {
 
 fn remark(function: Function, location: Option<Location>, outcome: Result<&str, &str>) {
     let Some(entry) = function.blocks().next().filter(|_| function.module().wants_remarks()) else { return };
-    let message = outcome.map_or_else(|why| format!("loop left alone: {why}"), |directives| format!("applied {directives}"));
+    let message = outcome
+        .map_or_else(|why| format!("loop left alone: {why}"), |directives| format!("applied {directives}"));
     entry.remark(location, outcome.is_ok(), &message);
 }
 
@@ -84,15 +95,24 @@ fn mlir(candidates: &[&Candidate]) -> String {
 }
 
 /// Links the kernels into the module, and says what became of each.
-fn optimize(module: Module, wanted: &[&Candidate], settings: &Settings) -> Result<HashMap<String, Kernel>, String> {
+fn optimize(
+    module: Module,
+    wanted: &[&Candidate],
+    settings: &Settings,
+) -> Result<HashMap<String, Kernel>, String> {
     let mut kernels = HashMap::new();
     for processor in wanted.iter().map(|candidate| &candidate.processor).unique() {
-        let group = wanted.iter().copied().filter(|candidate| candidate.processor == *processor).collect_vec();
+        let group =
+            wanted.iter().copied().filter(|candidate| candidate.processor == *processor).collect_vec();
         let functions = group.iter().map(|candidate| candidate.name.clone()).collect();
         let request = Request {
             mlir: mlir(&group),
             processor: processor.clone(),
-            script: settings.script.as_ref().map(|it| Script { file: it.name.clone(), text: it.text.clone(), functions }),
+            script: settings.script.as_ref().map(|it| Script {
+                file: it.name.clone(),
+                text: it.text.clone(),
+                functions,
+            }),
             strategy: settings.strategy.clone(),
             thresholds: settings.thresholds,
             line_tables: module.has_flag("Dwarf Version"),
@@ -100,7 +120,9 @@ fn optimize(module: Module, wanted: &[&Candidate], settings: &Settings) -> Resul
         let (response, code) = engine::ask(&request, module)?;
         for message in &response.messages {
             match message.offset.zip(settings.script.as_ref()) {
-                Some((offset, it)) => module.report_in(message.is_error, &it.name, &it.text, offset, &message.text),
+                Some((offset, it)) => {
+                    module.report_in(message.is_error, &it.name, &it.text, offset, &message.text)
+                }
                 None => module.report(message.is_error, &format!("kiln: {}", message.text)),
             }
         }
@@ -114,7 +136,8 @@ fn optimize(module: Module, wanted: &[&Candidate], settings: &Settings) -> Resul
 
 fn link(module: Module, code: Module, model: Function) -> Result<(), String> {
     let defined = code.functions().into_iter().filter(|function| !function.is_defined_elsewhere());
-    let names = defined.inspect(|function| function.copy_target(model)).map(|it| it.value().name()).collect_vec();
+    let names =
+        defined.inspect(|function| function.copy_target(model)).map(|it| it.value().name()).collect_vec();
     if !module.absorb(code) {
         return Err("cannot link the optimized loops".to_owned());
     }
@@ -126,8 +149,15 @@ fn link(module: Module, code: Module, model: Function) -> Result<(), String> {
 }
 
 /// Sources of one name, in different folders, get different files.
-fn write_scripts(module: Module, wanted: &[&Candidate], kernels: &HashMap<String, Kernel>, settings: &Settings) -> Result<(), String> {
-    let Some(folder) = settings.scripts_folder.as_ref().filter(|_| !kernels.is_empty()) else { return Ok(()) };
+fn write_scripts(
+    module: Module,
+    wanted: &[&Candidate],
+    kernels: &HashMap<String, Kernel>,
+    settings: &Settings,
+) -> Result<(), String> {
+    let Some(folder) = settings.scripts_folder.as_ref().filter(|_| !kernels.is_empty()) else {
+        return Ok(());
+    };
     let regions = wanted.iter().flat_map(|candidate| &candidate.survey.regions);
     let scripts = regions.filter_map(|region| kernels.get(region.symbol())).map(|kernel| &kernel.script);
     let source = module.source_file();
@@ -139,7 +169,11 @@ fn write_scripts(module: Module, wanted: &[&Candidate], kernels: &HashMap<String
 /// Puts the copy in the function's place if it calls a kernel, and says whether it does.
 fn conclude(analyses: Analyses, candidate: &Candidate, kernels: &HashMap<String, Kernel>) -> bool {
     let Candidate { function, survey, .. } = candidate;
-    let decided = survey.regions.iter().filter_map(|region| Some((region, kernels.get(region.symbol())?))).collect_vec();
+    let decided = survey
+        .regions
+        .iter()
+        .filter_map(|region| Some((region, kernels.get(region.symbol())?)))
+        .collect_vec();
     for (region, kernel) in &decided {
         remark(*function, region.location, kernel.outcome.as_deref().map_err(String::as_str));
     }
@@ -152,7 +186,9 @@ fn conclude(analyses: Analyses, candidate: &Candidate, kernels: &HashMap<String,
         analyses.erase(survey.copy);
         return false;
     }
-    survey.copy.annotate("clay.applied", &transformed.iter().map(|(_, kernel)| kernel.script.clone()).collect_vec());
+    survey
+        .copy
+        .annotate("clay.applied", &transformed.iter().map(|(_, kernel)| kernel.script.clone()).collect_vec());
     analyses.forget(survey.copy);
     analyses.replace(*function, survey.copy);
     true

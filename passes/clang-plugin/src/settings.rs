@@ -42,12 +42,15 @@ impl Settings {
         let text = String::from_utf8_lossy(&bytes).into_owned();
         match kiln_clay::parse(&text) {
             Ok(scripts) => {
-                let functions = scripts.into_iter().map(|script| script.header.map(|it| it.function)).collect();
+                let functions =
+                    scripts.into_iter().map(|script| script.header.map(|it| it.function)).collect();
                 settings.script = Some(ScriptFile { name, text, functions });
                 Ok(Some(settings))
             }
             Err(errors) => {
-                errors.iter().for_each(|error| module.report_in(true, &name, &text, error.span.start, &error.to_string()));
+                errors.iter().for_each(|error| {
+                    module.report_in(true, &name, &text, error.span.start, &error.to_string())
+                });
                 Ok(None)
             }
         }

@@ -34,7 +34,11 @@ impl Block {
     /// A conditional branch goes to the first if its condition holds.
     pub fn successors(self) -> Vec<Block> {
         let terminator = self.terminator().0;
-        unsafe { (0..LLVMGetNumSuccessors(terminator)).map(|index| Block(LLVMGetSuccessor(terminator, index))).collect() }
+        unsafe {
+            (0..LLVMGetNumSuccessors(terminator))
+                .map(|index| Block(LLVMGetSuccessor(terminator, index)))
+                .collect()
+        }
     }
 
     pub fn predecessors(self) -> Vec<Block> {
@@ -44,7 +48,10 @@ impl Block {
 
     /// Whether code may jump to it through a pointer.
     pub fn has_address(self) -> bool {
-        Value(unsafe { LLVMBasicBlockAsValue(self.0) }).uses().iter().any(|used| used.user().block().is_none())
+        Value(unsafe { LLVMBasicBlockAsValue(self.0) })
+            .uses()
+            .iter()
+            .any(|used| used.user().block().is_none())
     }
 
     /// Moves `instruction` and all after it to a new block, which this one then falls into.

@@ -58,7 +58,9 @@ impl Builder {
     }
 
     pub fn advance(&self, pointer: Value, mut bytes: Value) -> Value {
-        Value(unsafe { LLVMBuildGEP2(self.raw, self.module.integer(8).0, pointer.0, &mut bytes.0, 1, UNNAMED) })
+        Value(unsafe {
+            LLVMBuildGEP2(self.raw, self.module.integer(8).0, pointer.0, &mut bytes.0, 1, UNNAMED)
+        })
     }
 
     pub fn freeze(&self, value: Value) -> Value {

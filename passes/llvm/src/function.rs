@@ -70,7 +70,8 @@ impl Function {
     /// The value of an attribute such as `"target-cpu"`.
     pub fn setting(self, key: &str) -> Option<String> {
         unsafe {
-            let found = LLVMGetStringAttributeAtIndex(self.0, WHOLE_FUNCTION, key.as_ptr().cast(), key.len() as u32);
+            let found =
+                LLVMGetStringAttributeAtIndex(self.0, WHOLE_FUNCTION, key.as_ptr().cast(), key.len() as u32);
             (!found.is_null()).then(|| counted(|length| LLVMGetStringAttributeValue(found, length)))
         }
     }
@@ -87,7 +88,11 @@ impl Function {
             let string = |text: &String| LLVMMDStringInContext2(context, text.as_ptr().cast(), text.len());
             let mut strings: Vec<_> = strings.iter().map(string).collect();
             let kind = LLVMGetMDKindIDInContext(context, terminated(key).as_ptr(), key.len() as u32);
-            LLVMGlobalSetMetadata(self.0, kind, LLVMMDNodeInContext2(context, strings.as_mut_ptr(), strings.len()));
+            LLVMGlobalSetMetadata(
+                self.0,
+                kind,
+                LLVMMDNodeInContext2(context, strings.as_mut_ptr(), strings.len()),
+            );
         }
     }
 }

@@ -52,11 +52,15 @@ fn terminated(text: &str) -> CString {
 }
 
 /// What `get` returns, given a place for the length.
-unsafe fn counted<Length: Default + TryInto<usize>>(get: impl FnOnce(*mut Length) -> *const c_char) -> String {
+unsafe fn counted<Length: Default + TryInto<usize>>(
+    get: impl FnOnce(*mut Length) -> *const c_char,
+) -> String {
     let mut length = Length::default();
     let start = get(&raw mut length);
     match length.try_into() {
-        Ok(length @ 1..) => String::from_utf8_lossy(unsafe { std::slice::from_raw_parts(start.cast(), length) }).into(),
+        Ok(length @ 1..) => {
+            String::from_utf8_lossy(unsafe { std::slice::from_raw_parts(start.cast(), length) }).into()
+        }
         _ => String::new(),
     }
 }

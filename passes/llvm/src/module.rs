@@ -38,7 +38,8 @@ impl Module {
 
     pub fn functions(self) -> Vec<Function> {
         let first = Function::unless_null(unsafe { LLVMGetFirstFunction(self.0) });
-        successors(first, |function| Function::unless_null(unsafe { LLVMGetNextFunction(function.0) })).collect()
+        successors(first, |function| Function::unless_null(unsafe { LLVMGetNextFunction(function.0) }))
+            .collect()
     }
 
     pub fn function(self, name: &str) -> Option<Function> {

@@ -14,7 +14,9 @@ impl Type {
     }
 
     pub fn function(result: Type, parameters: &[Type]) -> Type {
-        Type(unsafe { LLVMFunctionType(result.0, parameters.as_ptr().cast_mut().cast(), parameters.len() as u32, 0) })
+        Type(unsafe {
+            LLVMFunctionType(result.0, parameters.as_ptr().cast_mut().cast(), parameters.len() as u32, 0)
+        })
     }
 
     pub fn integer_bits(self) -> Option<u32> {

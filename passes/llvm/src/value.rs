@@ -60,11 +60,13 @@ impl Value {
     }
 
     pub fn block(self) -> Option<Block> {
-        self.is(LLVMIsAInstruction).then(|| Block::unless_null(unsafe { LLVMGetInstructionParent(self.0) }))?
+        self.is(LLVMIsAInstruction)
+            .then(|| Block::unless_null(unsafe { LLVMGetInstructionParent(self.0) }))?
     }
 
     pub fn location(self) -> Option<Location> {
-        self.is(LLVMIsAInstruction).then(|| Location::unless_null(unsafe { LLVMInstructionGetDebugLoc(self.0) }))?
+        self.is(LLVMIsAInstruction)
+            .then(|| Location::unless_null(unsafe { LLVMInstructionGetDebugLoc(self.0) }))?
     }
 
     /// An integer constant of at most 64 bits, read as signed.
@@ -90,7 +92,8 @@ impl Value {
 
     /// The type that the indices of a `getelementptr` step through.
     pub fn indexed_type(self) -> Option<Type> {
-        (self.opcode()? == Opcode::LLVMGetElementPtr).then(|| Type(unsafe { LLVMGetGEPSourceElementType(self.0) }))
+        (self.opcode()? == Opcode::LLVMGetElementPtr)
+            .then(|| Type(unsafe { LLVMGetGEPSourceElementType(self.0) }))
     }
 
     /// The value of a phi when control comes from `block`.
@@ -119,7 +122,8 @@ impl Value {
 
     pub fn never_wraps_signed(self) -> bool {
         use Opcode::*;
-        let may_say = self.block().is_some() && matches!(self.opcode(), Some(LLVMAdd | LLVMSub | LLVMMul | LLVMShl));
+        let may_say =
+            self.block().is_some() && matches!(self.opcode(), Some(LLVMAdd | LLVMSub | LLVMMul | LLVMShl));
         may_say && unsafe { LLVMGetNSW(self.0) } != 0
     }
 
@@ -140,7 +144,8 @@ impl Value {
 
     /// The function that a call or an invoke names.
     pub fn callee(self) -> Option<Function> {
-        let called = (self.is(LLVMIsACallInst) || self.is(LLVMIsAInvokeInst)).then(|| self.operands().pop())??;
+        let called =
+            (self.is(LLVMIsACallInst) || self.is(LLVMIsAInvokeInst)).then(|| self.operands().pop())??;
         let fits = || unsafe { LLVMGetCalledFunctionType(self.0) == LLVMGlobalGetValueType(called.0) };
         (called.is(LLVMIsAFunction) && fits()).then_some(Function(called.0))
     }

@@ -35,7 +35,9 @@ pub unsafe extern "C" fn kiln_serve(
     data: *mut c_void,
 ) -> *mut c_void {
     unsafe {
-        let Ok(request) = serde_json::from_slice(CStr::from_ptr(request).to_bytes()) else { return std::ptr::null_mut() };
+        let Ok(request) = serde_json::from_slice(CStr::from_ptr(request).to_bytes()) else {
+            return std::ptr::null_mut();
+        };
         let (response, module) = kiln_mlir::serve(&request, context);
         let response = CString::new(serde_json::to_vec(&response).unwrap_or_default()).unwrap_or_default();
         answer(data, response.as_ptr());

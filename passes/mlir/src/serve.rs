@@ -29,7 +29,8 @@ pub unsafe fn serve(request: &Request, llvm: *mut c_void) -> (Response, *mut c_v
             };
             Some((response, translated))
         });
-        let complaint = |diagnostics: Vec<Diagnostic>| diagnostics.into_iter().map(|it| it.message).join("; ");
+        let complaint =
+            |diagnostics: Vec<Diagnostic>| diagnostics.into_iter().map(|it| it.message).join("; ");
         served.ok_or_else(|| format!("internal error in Kiln: {}", complaint(diagnostics)))
     };
     fault::guarded(attempt).flatten().unwrap_or_else(|text| {
@@ -41,9 +42,18 @@ pub unsafe fn serve(request: &Request, llvm: *mut c_void) -> (Response, *mut c_v
 fn optimize(module: Operation, request: &Request) -> Response {
     let strategy = match road::strategy_named(&request.strategy) {
         Ok(strategy) => strategy,
-        Err(text) => return Response { kernels: Vec::new(), messages: vec![Message { is_error: true, text, offset: None }] },
+        Err(text) => {
+            return Response {
+                kernels: Vec::new(),
+                messages: vec![Message { is_error: true, text, offset: None }],
+            };
+        }
     };
-    let file = request.script.clone().map(|it| ScriptFile { name: it.file, text: it.text, functions: Some(it.functions) });
+    let file = request.script.clone().map(|it| ScriptFile {
+        name: it.file,
+        text: it.text,
+        functions: Some(it.functions),
+    });
     let target = Target::described(&request.processor);
     let options = Options { file, automatic: true, strategy, target, thresholds: request.thresholds };
 
@@ -96,7 +106,9 @@ fn drop_partial(module: Operation) -> Vec<Kernel> {
 fn report_instead_of_falling_back(replacement: Operation) {
     let location = replacement.location();
     let nothing = Block::new(&[], location);
-    let poison = |result: &Value| nothing.append(Operation::create("ub.poison", location, &[], &[result.ty()], &[], &[])).result(0);
+    let poison = |result: &Value| {
+        nothing.append(Operation::create("ub.poison", location, &[], &[result.ty()], &[], &[])).result(0)
+    };
     let results = replacement.results().iter().map(poison).collect_vec();
     nothing.append(Operation::create("scf.yield", location, &results, &[], &[], &[]));
     let holder = Operation::create("scf.execute_region", location, &[], &[], &[], &[Region::new(&[nothing])]);

@@ -55,7 +55,11 @@ pub fn guard(trace: &Trace, parameters: &mut Parameters, ranges: &mut Ranges) ->
     let stores = collector.stores(&steps)?;
     let Collector { tests, available, .. } = collector;
     let doubtful = available.into_iter().filter(|&step| parameters.may_change(step)).collect();
-    Ok(Guard { tests: tests.into_iter().filter(|test| *test != Formula::TRUE).unique().collect(), doubtful, stores })
+    Ok(Guard {
+        tests: tests.into_iter().filter(|test| *test != Formula::TRUE).unique().collect(),
+        doubtful,
+        stores,
+    })
 }
 
 impl Collector<'_> {
@@ -75,8 +79,12 @@ impl Collector<'_> {
             }
             Action::Branch(branch) => self.uses(&[branch.condition], place)?,
             Action::Define(node) => match &trace[*node].definition {
-                Definition::Apply(_, _, operands) | Definition::Opaque(operands) => self.uses(operands, place)?,
-                Definition::Integer(form) => self.form(trace[*node].source, &form.polynomial, &form.needs, place)?,
+                Definition::Apply(_, _, operands) | Definition::Opaque(operands) => {
+                    self.uses(operands, place)?
+                }
+                Definition::Integer(form) => {
+                    self.form(trace[*node].source, &form.polynomial, &form.needs, place)?
+                }
                 Definition::Holds(test, needs) => {
                     let mut exprs = test.exprs().into_iter();
                     exprs.try_for_each(|expr| self.form(trace[*node].source, &expr.into(), needs, place))?;
@@ -100,7 +108,13 @@ impl Collector<'_> {
         Ok(())
     }
 
-    fn form(&mut self, culprit: Value, polynomial: &Polynomial, needs: &[Polynomial], place: &Rc<Place>) -> Result {
+    fn form(
+        &mut self,
+        culprit: Value,
+        polynomial: &Polynomial,
+        needs: &[Polynomial],
+        place: &Rc<Place>,
+    ) -> Result {
         for need in needs {
             self.parameters.values(need).into_iter().try_for_each(|value| self.provide(value, place))?;
             self.need(culprit, need, place)?;
@@ -141,7 +155,10 @@ impl Collector<'_> {
         }
         let least = self.ranges.of(&need, &place.domain)?.least;
         if Sample::several(self.parameters).iter().all(|sample| sample.value(&least) < 0) {
-            return refuse(culprit, "an integer wraps around, or is negative where `/`, `%` or a loop's test needs it not to be");
+            return refuse(
+                culprit,
+                "an integer wraps around, or is negative where `/`, `%` or a loop's test needs it not to be",
+            );
         }
         self.tests.push(Formula::constant(0).at_most(least));
         Ok(())
@@ -149,9 +166,12 @@ impl Collector<'_> {
 
     fn stores(&mut self, steps: &[&Step]) -> Result<Formula> {
         let capped = |count: Formula| Formula::min([count, Formula::constant(MANY_STORES)]);
-        let is_work = |step: &&&Step| matches!(step.action, Action::Store(..) | Action::Define(_)) && step.place.depth > 0;
+        let is_work = |step: &&&Step| {
+            matches!(step.action, Action::Store(..) | Action::Define(_)) && step.place.depth > 0
+        };
         let mut total = Formula::constant(0);
-        for place in steps.iter().filter(is_work).map(|step| &step.place).unique_by(|place| Rc::as_ptr(place)) {
+        for place in steps.iter().filter(is_work).map(|step| &step.place).unique_by(|place| Rc::as_ptr(place))
+        {
             let mut count = Formula::constant(1);
             for depth in 0..place.depth {
                 let width = self.ranges.of_expr(&Expr::iterator(depth), &place.domain)?.width();

@@ -4,16 +4,33 @@ use kiln_llvm::{Opcode, Value};
 
 /// clang's names for values that the source has no name for.
 const MADE_UP: [&str; 17] = [
-    "this", "call", "add", "sub", "mul", "div", "rem", "shr", "conv", "cond", "idx", "idxprom", "arrayidx",
-    "arraydecay", "incdec", "vla", "spec",
+    "this",
+    "call",
+    "add",
+    "sub",
+    "mul",
+    "div",
+    "rem",
+    "shr",
+    "conv",
+    "cond",
+    "idx",
+    "idxprom",
+    "arrayidx",
+    "arraydecay",
+    "incdec",
+    "vla",
+    "spec",
 ];
 
 /// The name of a loop's counter. clang numbers every later variable of a name that the function has used.
 pub fn counter(phi: Value) -> Option<String> {
     let own = stem(phi)?;
     let function = phi.block()?.function();
-    let is_used = |name: &&str| function.blocks().flat_map(|it| it.phis()).any(|it| stem(it).as_deref() == Some(name));
-    let mut shorter = (own.trim_end_matches(|letter: char| letter.is_ascii_digit()).len()..own.len()).map(|end| &own[..end]);
+    let is_used =
+        |name: &&str| function.blocks().flat_map(|it| it.phis()).any(|it| stem(it).as_deref() == Some(name));
+    let mut shorter = (own.trim_end_matches(|letter: char| letter.is_ascii_digit()).len()..own.len())
+        .map(|end| &own[..end]);
     Some(shorter.find(is_used).unwrap_or(&own).to_owned())
 }
 
@@ -23,7 +40,9 @@ pub fn of(value: Value) -> Option<String> {
         return value.source_name().rsplit([':', '.']).find_map(identifier);
     }
     match value.opcode() {
-        Some(Opcode::LLVMLoad | Opcode::LLVMSExt | Opcode::LLVMZExt | Opcode::LLVMTrunc) => of(value.operand(0)),
+        Some(Opcode::LLVMLoad | Opcode::LLVMSExt | Opcode::LLVMZExt | Opcode::LLVMTrunc) => {
+            of(value.operand(0))
+        }
         Some(Opcode::LLVMGetElementPtr) => match (of(value.operand(0)), field(value)) {
             (Some(owner), Some(field)) => Some(format!("{owner}_{field}")),
             (owner, field) => owner.or(field),

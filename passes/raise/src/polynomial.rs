@@ -49,10 +49,6 @@ impl Polynomial {
         self.0.values().all(|factor| factor.as_constant().is_some())
     }
 
-    pub fn uses_iterators(&self) -> bool {
-        self.0.values().any(Expr::uses_iterators)
-    }
-
     pub fn parameters(&self) -> BTreeSet<usize> {
         let in_floors = self.0.values().flat_map(Expr::terms).flat_map(|(atom, _)| match atom {
             Atom::Floor(inner, _) => Polynomial::from(&**inner).parameters(),
@@ -64,7 +60,8 @@ impl Polynomial {
     /// Whether all its numbers are exact, and it is small enough to work with.
     pub fn is_modest(&self) -> bool {
         let size: usize = self.0.iter().map(|(monomial, factor)| monomial.len() + factor.size()).sum();
-        size <= crate::limits::TERMS && self.0.values().all(|factor| factor.magnitude() <= Expr::MAX_MAGNITUDE)
+        size <= crate::limits::TERMS
+            && self.0.values().all(|factor| factor.magnitude() <= Expr::MAX_MAGNITUDE)
     }
 
     /// `None` for a product of iterators.
@@ -136,7 +133,8 @@ impl Polynomial {
         }
         let factor = rest.factor(&lead);
         let terms = factor.terms().iter().map(|(atom, factor)| (Expr::from(atom.clone()), *factor));
-        let whole = terms.chain([(Expr::constant(1), factor.constant_term())]).filter(|term| term.1 % number == 0);
+        let whole =
+            terms.chain([(Expr::constant(1), factor.constant_term())]).filter(|term| term.1 % number == 0);
         take(&mut rest, whole.map(|(unit, factor)| unit * (factor / number)).sum());
         (quotient, rest)
     }

@@ -62,7 +62,8 @@ pub fn tidy_copy(analyses: Analyses, function: Function) -> Function {
     let mut room = limits::INLINED_INSTRUCTIONS;
     for _ in 0..ROUNDS {
         let in_loops = copy.blocks().filter(|&block| analyses.loop_around(block).is_some());
-        let is_wanted = |call: &Value| helper(*call).is_some_and(|it| it != function) && analyses.may_inline(*call);
+        let is_wanted =
+            |call: &Value| helper(*call).is_some_and(|it| it != function) && analyses.may_inline(*call);
         let calls = in_loops.flat_map(Block::instructions).filter(is_wanted).collect_vec();
         let before = room;
         for call in calls {

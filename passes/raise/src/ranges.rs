@@ -36,16 +36,25 @@ impl Ranges {
             if !bounds.is_bounded() {
                 return Err(Obstacle { culprit: None, reason: "a subscript has no limit".to_owned() });
             }
-            let shifted = |ends: &[Expr]| ends.iter().map(|end| Formula::Affine(end.clone() + expr.constant_term())).collect_vec();
-            cases.push(Range { least: Formula::max(shifted(&bounds.lower)), greatest: Formula::min(shifted(&bounds.upper)) });
+            let shifted = |ends: &[Expr]| {
+                ends.iter().map(|end| Formula::Affine(end.clone() + expr.constant_term())).collect_vec()
+            };
+            cases.push(Range {
+                least: Formula::max(shifted(&bounds.lower)),
+                greatest: Formula::min(shifted(&bounds.upper)),
+            });
         }
         Ok(Range::around(cases))
     }
 
     pub fn of(&mut self, polynomial: &Polynomial, domain: &Condition) -> Result<Range> {
-        let is_linear = |monomial: &Vec<usize>, factor: &Expr| monomial.is_empty() || monomial.len() == 1 && factor.as_constant().is_some();
+        let is_linear = |monomial: &Vec<usize>, factor: &Expr| {
+            monomial.is_empty() || monomial.len() == 1 && factor.as_constant().is_some()
+        };
         let linear = polynomial.terms().filter(|term| is_linear(term.0, term.1)).map(|(monomial, factor)| {
-            monomial.first().map_or(factor.clone(), |&number| Expr::parameter(number) * factor.constant_term())
+            monomial
+                .first()
+                .map_or(factor.clone(), |&number| Expr::parameter(number) * factor.constant_term())
         });
         let mut sum = self.of_expr(&linear.sum(), domain)?;
         for (monomial, factor) in polynomial.terms().filter(|term| !is_linear(term.0, term.1)) {
@@ -60,7 +69,8 @@ impl Ranges {
 
 impl Range {
     pub fn around(ranges: Vec<Range>) -> Range {
-        let (least, greatest): (Vec<_>, Vec<_>) = ranges.into_iter().map(|it| (it.least, it.greatest)).unzip();
+        let (least, greatest): (Vec<_>, Vec<_>) =
+            ranges.into_iter().map(|it| (it.least, it.greatest)).unzip();
         Range { least: Formula::min(least), greatest: Formula::max(greatest) }
     }
 
@@ -72,7 +82,9 @@ impl Range {
 
 /// A polynomial without iterators.
 pub fn formula(polynomial: &Polynomial) -> Formula {
-    let terms = polynomial.terms().map(|(monomial, factor)| times_parameters(Formula::Affine(factor.clone()), monomial));
+    let terms = polynomial
+        .terms()
+        .map(|(monomial, factor)| times_parameters(Formula::Affine(factor.clone()), monomial));
     terms.fold(Formula::constant(0), add)
 }
 
@@ -110,16 +122,23 @@ impl Sample {
 
     pub fn several(parameters: &Parameters) -> Vec<Sample> {
         let mut random = fastrand::Rng::with_seed(0);
-        let varied = (0..48).map(|_| Sample::with(parameters, || [2, 3, 4, 24, 96, Sample::TYPICAL][random.usize(..6)]));
-        [Sample::uniform(parameters, Sample::TYPICAL), Sample::uniform(parameters, 4)].into_iter().chain(varied).collect()
+        let varied = (0..48)
+            .map(|_| Sample::with(parameters, || [2, 3, 4, 24, 96, Sample::TYPICAL][random.usize(..6)]));
+        [Sample::uniform(parameters, Sample::TYPICAL), Sample::uniform(parameters, 4)]
+            .into_iter()
+            .chain(varied)
+            .collect()
     }
 
     fn with(parameters: &Parameters, mut size: impl FnMut() -> i64) -> Sample {
         let mut sample = Sample(Vec::new());
         for (number, parameter) in parameters.all.iter().enumerate() {
-            let is_distance = |it: &Polynomial| it.parameters().into_iter().any(|it| parameters.is_pointer(it));
+            let is_distance =
+                |it: &Polynomial| it.parameters().into_iter().any(|it| parameters.is_pointer(it));
             sample.0.push(match parameter {
-                Parameter::Derived(polynomial) if !is_distance(polynomial) => sample.value(&formula(polynomial)),
+                Parameter::Derived(polynomial) if !is_distance(polynomial) => {
+                    sample.value(&formula(polynomial))
+                }
                 Parameter::Origin(formula) => sample.value(formula),
                 _ if parameters.is_pointer(number) => 0,
                 _ => size(),

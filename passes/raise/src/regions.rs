@@ -137,7 +137,9 @@ impl Search<'_> {
         let mut taken = 1;
         while let Some(Ok(longer)) = run.get(..=taken).map(|loops| self.raise(loops)) {
             let steps = longer.trace.all_steps();
-            if steps.iter().filter(|step| matches!(step.action, Action::Store(..))).count() > limits::JOINED_STORES {
+            if steps.iter().filter(|step| matches!(step.action, Action::Store(..))).count()
+                > limits::JOINED_STORES
+            {
                 break;
             }
             (region, taken) = (longer, taken + 1);
@@ -150,8 +152,10 @@ impl Search<'_> {
     }
 
     fn miss(&mut self, cycle: Loop, obstacle: Obstacle) {
-        let line = |location: Option<Location>| location.map(|it| it.in_caller().line()).filter(|&line| line > 0);
-        let elsewhere = line(obstacle.culprit.and_then(Value::location)).filter(|&it| Some(it) != line(cycle.location()));
+        let line =
+            |location: Option<Location>| location.map(|it| it.in_caller().line()).filter(|&line| line > 0);
+        let elsewhere =
+            line(obstacle.culprit.and_then(Value::location)).filter(|&it| Some(it) != line(cycle.location()));
         let reason = obstacle.reason + &elsewhere.map_or(String::new(), |line| format!(" (line {line})"));
         self.survey.misses.extend(self.is_nest(&cycle).then(|| Miss { location: cycle.location(), reason }));
     }
@@ -161,7 +165,12 @@ impl Search<'_> {
         let mut blocks = vec![left.way_out()?.1];
         loop {
             let last = blocks[blocks.len() - 1];
-            let next = last.successors().into_iter().exactly_one().ok().filter(|_| last.predecessors().len() == 1)?;
+            let next = last
+                .successors()
+                .into_iter()
+                .exactly_one()
+                .ok()
+                .filter(|_| last.predecessors().len() == 1)?;
             if next == right.header() {
                 return Some(blocks);
             }
@@ -171,19 +180,25 @@ impl Search<'_> {
 
     fn raise(&self, loops: &[Loop]) -> Result<Region> {
         let attempt = AssertUnwindSafe(|| with_budget(limits::ISL_OPERATIONS, || self.attempt(loops)));
-        catch_unwind(attempt).unwrap_or_else(|_| refuse(loops[0].header().terminator(), "internal error in Kiln"))
+        catch_unwind(attempt)
+            .unwrap_or_else(|_| refuse(loops[0].header().terminator(), "internal error in Kiln"))
     }
 
     fn attempt(&self, loops: &[Loop]) -> Result<Region> {
         let (analyses, module) = (self.analyses, self.survey.copy.module());
         let (first, last) = (loops[0], loops[loops.len() - 1]);
         let items = shape::items(analyses, first, last)?;
-        let links = loops.iter().tuple_windows().flat_map(|(&left, &right)| self.between(left, right)).concat();
-        let is_inside = |block: &Block| links.contains(block) || analyses.loops_around(*block).any(|it| loops.contains(&it));
+        let links =
+            loops.iter().tuple_windows().flat_map(|(&left, &right)| self.between(left, right)).concat();
+        let is_inside = |block: &Block| {
+            links.contains(block) || analyses.loops_around(*block).any(|it| loops.contains(&it))
+        };
         let blocks = self.order.iter().copied().filter(is_inside).collect_vec();
 
-        let mut evaluator = Evaluator::new(analyses, module, Parameters::new(analyses, &blocks, &self.closed));
-        let escapes = |value: &Value| value.uses().iter().any(|used| !evaluator.parameters.is_inside(used.user()));
+        let mut evaluator =
+            Evaluator::new(analyses, module, Parameters::new(analyses, &blocks, &self.closed));
+        let escapes =
+            |value: &Value| value.uses().iter().any(|used| !evaluator.parameters.is_inside(used.user()));
         let used_later = blocks.iter().flat_map(|block| block.instructions()).filter(escapes).collect_vec();
         let trace = trace::trace(&mut evaluator, &items, &used_later)?;
         let (mut parameters, mut ranges) = (evaluator.parameters, Ranges::default());
@@ -193,7 +208,18 @@ impl Search<'_> {
         let kernel = text::kernel(&trace, &memory, &parameters, &symbol, &self.name);
         let (preheader, exit) = (Outline::of(first)?.preheader, Outline::of(last)?.exit);
         let (location, thresholds) = (first.location(), self.options.thresholds);
-        let mut region = Region { location, preheader, exit, blocks, parameters, trace, memory, guard, kernel, thresholds };
+        let mut region = Region {
+            location,
+            preheader,
+            exit,
+            blocks,
+            parameters,
+            trace,
+            memory,
+            guard,
+            kernel,
+            thresholds,
+        };
         region.check().map(|()| region)
     }
 }
@@ -201,14 +227,24 @@ impl Search<'_> {
 impl Region {
     /// What could not be spliced, or would never pass the guard.
     fn check(&mut self) -> Result {
-        let stores = self.blocks.iter().flat_map(|block| block.body()).filter(|it| it.opcode() == Some(Opcode::LLVMStore));
+        let stores = self
+            .blocks
+            .iter()
+            .flat_map(|block| block.body())
+            .filter(|it| it.opcode() == Some(Opcode::LLVMStore));
         let targets = stores.filter_map(|store| self.parameters.invariant(store.operand(1))).collect_vec();
-        if let Some(&load) = self.guard.doubtful.iter().find(|&&it| targets.contains(&self.parameters.operands(it)[0])) {
+        if let Some(&load) =
+            self.guard.doubtful.iter().find(|&&it| targets.contains(&self.parameters.operands(it)[0]))
+        {
             let name = names::quoted(load, "a value");
-            return refuse(load, format!("a bound or a subscript depends on {name}, which the loops change in memory"));
+            return refuse(
+                load,
+                format!("a bound or a subscript depends on {name}, which the loops change in memory"),
+            );
         }
         for (value, export) in &self.trace.exports {
-            if matches!(export, Export::Known(form) if value.ty().is_pointer() && self.parameters.base(&form.polynomial).is_none()) {
+            if matches!(export, Export::Known(form) if value.ty().is_pointer() && self.parameters.base(&form.polynomial).is_none())
+            {
                 return refuse(*value, "an address is made from an integer");
             }
         }

@@ -12,7 +12,11 @@ pub enum Item {
     /// If it is left from its header, the header's instructions follow it once more.
     Loop(Loop, Vec<Item>),
     /// Each side ends by giving the phis of `join` their values.
-    Branch { branch: Value, sides: [Vec<Item>; 2], join: Block },
+    Branch {
+        branch: Value,
+        sides: [Vec<Item>; 2],
+        join: Block,
+    },
 }
 
 /// The blocks that matter in a loop with one way in, round and out.
@@ -28,9 +32,13 @@ pub struct Outline {
 impl Outline {
     pub fn of(cycle: Loop) -> Result<Outline> {
         let header = cycle.header();
-        let Some(((preheader, latch), (exiting, exit))) = cycle.preheader().zip(cycle.latch()).zip(cycle.way_out())
+        let Some(((preheader, latch), (exiting, exit))) =
+            cycle.preheader().zip(cycle.latch()).zip(cycle.way_out())
         else {
-            return refuse(header.terminator(), "a loop can be left early: by `break`, `return`, `goto` or an exception");
+            return refuse(
+                header.terminator(),
+                "a loop can be left early: by `break`, `return`, `goto` or an exception",
+            );
         };
         if exiting != header && exiting != latch || exiting.terminator().condition().is_none() {
             return refuse(exiting.terminator(), "a loop is left from the middle of its body");
@@ -110,7 +118,10 @@ impl Shaper {
 
     fn instructions(&mut self, block: Block, items: &mut Vec<Item>) -> Result {
         let Some(room) = self.room.checked_sub(1 + block.body().count()) else {
-            return refuse(block.terminator(), format!("it has more than {} instructions", limits::INSTRUCTIONS));
+            return refuse(
+                block.terminator(),
+                format!("it has more than {} instructions", limits::INSTRUCTIONS),
+            );
         };
         self.room = room;
         items.extend(block.body().map(Item::Instruction));

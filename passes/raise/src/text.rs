@@ -22,7 +22,6 @@ pub struct Kernel {
     pub arguments: Vec<Value>,
     /// The instructions that it calls functions for, with their symbols.
     pub opaque: Vec<(Value, String)>,
-    pub results: Vec<Value>,
 }
 
 struct Writer<'a> {
@@ -42,7 +41,13 @@ struct Writer<'a> {
 }
 
 /// `function` is the name that scripts know the region's function by.
-pub fn kernel(trace: &Trace, memory: &Memory, parameters: &Parameters, symbol: &str, function: &str) -> Kernel {
+pub fn kernel(
+    trace: &Trace,
+    memory: &Memory,
+    parameters: &Parameters,
+    symbol: &str,
+    function: &str,
+) -> Kernel {
     let (body, declarations, iterators, given, opaque) = Default::default();
     let mut writer = Writer {
         trace,
@@ -64,8 +69,10 @@ pub fn kernel(trace: &Trace, memory: &Memory, parameters: &Parameters, symbol: &
         Export::Known(_) => None,
     });
     let (results, nodes): (Vec<Value>, Vec<NodeId>) = results.unzip();
-    let returned = ["%ran".to_owned()].into_iter().chain(nodes.iter().map(|&node| writer.name(node))).join(", ");
-    let types = ["i1".to_owned()].into_iter().chain(results.iter().map(|value| scalar(value.ty()))).join(", ");
+    let returned =
+        ["%ran".to_owned()].into_iter().chain(nodes.iter().map(|&node| writer.name(node))).join(", ");
+    let types =
+        ["i1".to_owned()].into_iter().chain(results.iter().map(|value| scalar(value.ty()))).join(", ");
     writer.line(format!("return {returned} : {types}"), None);
 
     let (mut inputs, mut constants, mut arguments) = (Vec::new(), String::new(), Vec::new());
@@ -92,7 +99,10 @@ pub fn kernel(trace: &Trace, memory: &Memory, parameters: &Parameters, symbol: &
         }
     }
     inputs.extend((!writer.opaque.is_empty()).then(|| "%errno: !llvm.ptr loc(\"errno\")".to_owned()));
-    let start = trace.steps.iter().find_map(|step| if let Action::Loop(it) = &step.action { it.location } else { None });
+    let start = trace
+        .steps
+        .iter()
+        .find_map(|step| if let Action::Loop(it) = &step.action { it.location } else { None });
     let text = format!(
         "{}func.func @{symbol}({}) -> ({types}) attributes {{kiln.raised_from = {}}} {{\n  \
          %ran = arith.constant true loc(unknown)\n{constants}{}}} {}\n",
@@ -103,7 +113,7 @@ pub fn kernel(trace: &Trace, memory: &Memory, parameters: &Parameters, symbol: &
         place(None, start)
     );
     let parameters = writer.parameters.into_iter().collect();
-    Kernel { symbol: symbol.to_owned(), text, parameters, arguments, opaque: writer.opaque, results }
+    Kernel { symbol: symbol.to_owned(), text, parameters, arguments, opaque: writer.opaque }
 }
 
 impl Writer<'_> {
@@ -123,7 +133,8 @@ impl Writer<'_> {
     }
 
     fn name(&mut self, node: NodeId) -> String {
-        let is_given = matches!(self.trace[node].definition, Definition::Argument(_) | Definition::Constant(_));
+        let is_given =
+            matches!(self.trace[node].definition, Definition::Argument(_) | Definition::Constant(_));
         if is_given && !self.given.contains(&node) {
             self.given.push(node);
         }
@@ -163,7 +174,9 @@ impl Writer<'_> {
             }
             Definition::Opaque(operands) => self.call(node.source, operands, &ty),
             Definition::Load(_) => format!("affine.load {}", self.next_cell()),
-            Definition::Integer(form) => format!("arith.index_cast {} : index to {ty}", self.integer(&form.polynomial)),
+            Definition::Integer(form) => {
+                format!("arith.index_cast {} : index to {ty}", self.integer(&form.polynomial))
+            }
             Definition::Holds(test, _) => self.test(test),
             _ => unreachable!("no step defines such a node"),
         };
@@ -185,7 +198,9 @@ impl Writer<'_> {
         let (array, subscripts) = &self.memory.cells[self.accesses];
         self.accesses += 1;
         self.parameters.extend(subscripts.iter().flat_map(|it| Polynomial::from(it).parameters()));
-        let subscripts = subscripts.iter().map(|it| affine(it, &|depth| format!("%i{depth}"), &|it| format!("symbol(%p{it})")));
+        let subscripts = subscripts
+            .iter()
+            .map(|it| affine(it, &|depth| format!("%i{depth}"), &|it| format!("symbol(%p{it})")));
         format!("%a{array}[{}] : {}", subscripts.format(", "), memref(&self.memory.arrays[*array]))
     }
 
@@ -194,12 +209,17 @@ impl Writer<'_> {
         let used: BTreeSet<usize> = results.iter().flat_map(|it| Polynomial::from(it).parameters()).collect();
         self.parameters.extend(&used);
         let depths = || 0..self.iterators.len();
-        let list = |prefix: &str, numbers: &mut dyn Iterator<Item = usize>| numbers.map(|it| format!("{prefix}{it}")).join(", ");
+        let list = |prefix: &str, numbers: &mut dyn Iterator<Item = usize>| {
+            numbers.map(|it| format!("{prefix}{it}")).join(", ")
+        };
         format!(
             "affine_map<({})[{}] -> ({})>({})[{}]",
             list("d", &mut depths()),
             list("s", &mut used.iter().copied()),
-            results.iter().map(|it| affine(it, &|depth| format!("d{depth}"), &|it| format!("s{it}"))).format(", "),
+            results
+                .iter()
+                .map(|it| affine(it, &|depth| format!("d{depth}"), &|it| format!("s{it}")))
+                .format(", "),
             list("%i", &mut depths()),
             list("%p", &mut used.iter().copied()),
         )
@@ -243,7 +263,11 @@ impl Writer<'_> {
     fn block(&mut self, steps: &[Step], terminator: &str, yielded: Vec<NodeId>) {
         self.indent += 1;
         self.steps(steps);
-        let values = if yielded.is_empty() { String::new() } else { format!(" {} : {}", self.names(yielded.clone()), self.types(yielded)) };
+        let values = if yielded.is_empty() {
+            String::new()
+        } else {
+            format!(" {} : {}", self.names(yielded.clone()), self.types(yielded))
+        };
         self.line(format!("{terminator}{values}"), None);
         self.indent -= 1;
     }
@@ -252,17 +276,26 @@ impl Writer<'_> {
     fn results(&mut self, results: Vec<NodeId>) -> (String, String) {
         match results.is_empty() {
             true => Default::default(),
-            false => (format!("{} = ", self.names(results.clone())), format!(" -> ({})", self.types(results))),
+            false => {
+                (format!("{} = ", self.names(results.clone())), format!(" -> ({})", self.types(results)))
+            }
         }
     }
 
     fn cycle(&mut self, cycle: &Loop) {
         let (lower, upper) = (self.map(&cycle.lower), self.map(&cycle.upper));
         let (results, types) = self.results(cycle.carried.iter().map(|carried| carried.last).collect());
-        let mut carried = cycle.carried.iter().map(|it| format!("{} = {}", self.name(it.current), self.name(it.initial)));
-        let carried = if cycle.carried.is_empty() { String::new() } else { format!(" iter_args({})", carried.join(", ")) };
+        let mut carried =
+            cycle.carried.iter().map(|it| format!("{} = {}", self.name(it.current), self.name(it.initial)));
+        let carried = if cycle.carried.is_empty() {
+            String::new()
+        } else {
+            format!(" iter_args({})", carried.join(", "))
+        };
         let depth = self.iterators.len();
-        self.bare_line(format!("{results}affine.for %i{depth} = max {lower} to min {upper}{carried}{types} {{"));
+        self.bare_line(format!(
+            "{results}affine.for %i{depth} = max {lower} to min {upper}{carried}{types} {{"
+        ));
         let name = cycle.name.clone().filter(|name| !self.iterators.iter().flatten().contains(name));
         self.iterators.push(name.clone());
         self.block(&cycle.body, "affine.yield", cycle.carried.iter().map(|carried| carried.next).collect());
@@ -273,9 +306,15 @@ impl Writer<'_> {
     fn branch(&mut self, branch: &Branch) {
         let (results, types) = self.results(branch.results.iter().map(|result| result.0).collect());
         let condition = self.name(branch.condition);
-        for (side, opening) in [format!("{results}scf.if {condition}{types} {{"), "} else {".to_owned()].into_iter().enumerate() {
+        for (side, opening) in
+            [format!("{results}scf.if {condition}{types} {{"), "} else {".to_owned()].into_iter().enumerate()
+        {
             self.bare_line(opening);
-            self.block(&branch.sides[side], "scf.yield", branch.results.iter().map(|result| result.1[side]).collect());
+            self.block(
+                &branch.sides[side],
+                "scf.yield",
+                branch.results.iter().map(|result| result.1[side]).collect(),
+            );
         }
         self.line("}".to_owned(), self.trace[branch.condition].source.location());
     }
@@ -286,7 +325,9 @@ fn affine(expr: &Expr, iterator: &dyn Fn(usize) -> String, parameter: &dyn Fn(us
         let atom = match atom {
             Atom::Iterator(depth) => iterator(*depth),
             Atom::Parameter(number) => parameter(*number),
-            Atom::Floor(inner, divisor) => format!("(({}) floordiv {divisor})", affine(inner, iterator, parameter)),
+            Atom::Floor(inner, divisor) => {
+                format!("(({}) floordiv {divisor})", affine(inner, iterator, parameter))
+            }
         };
         if *factor == 1 { atom } else { format!("{atom} * {factor}") }
     });
@@ -306,7 +347,9 @@ fn memref(array: &Array) -> String {
 }
 
 fn place(name: Option<&str>, location: Option<Location>) -> String {
-    let position = location.map(Location::in_caller).map(|it| format!("{}:{}:{}", quoted(&it.file()), it.line(), it.column()));
+    let position = location
+        .map(Location::in_caller)
+        .map(|it| format!("{}:{}:{}", quoted(&it.file()), it.line(), it.column()));
     match (name, position) {
         (Some(name), Some(position)) => format!("loc({}({position}))", quoted(name)),
         (Some(name), None) => format!("loc({})", quoted(name)),

@@ -38,7 +38,9 @@ pub fn replace(
 ) -> Result<Operation, String> {
     let mut schedule = schedule.clone();
     let loops = schedule.pieces.iter_mut().flat_map(|piece| &mut piece.dimensions);
-    loops.filter(|it| it.mark == Mark::Parallel && !options.threads).for_each(|it| it.mark = Mark::Sequential);
+    loops
+        .filter(|it| it.mark == Mark::Parallel && !options.threads)
+        .for_each(|it| it.mark = Mark::Sequential);
     let options = kiln_loops::Options {
         vector_bytes: options.vector_bytes,
         thresholds: options.thresholds,

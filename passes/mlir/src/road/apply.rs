@@ -79,8 +79,11 @@ fn generate_all(module: Operation, plan: &mut Plan, options: &Options) -> Option
 fn generate_one(lifted: &Lifted, region: &Region, options: &Options) -> Result<(), Failure> {
     let Verdict::Transform(outcome) = &region.verdict else { return Ok(()) };
     let dependences = outcome.dependences.as_ref().expect("the script was checked");
-    let options =
-        generate::Options { vector_bytes: options.target.vector_bytes(), threads: options.target.threads, thresholds: options.thresholds };
+    let options = generate::Options {
+        vector_bytes: options.target.vector_bytes(),
+        threads: options.target.threads,
+        thresholds: options.thresholds,
+    };
     let replace = || generate::replace(lifted, &outcome.scop, &outcome.schedule, dependences, &options);
     let replacement = guarded(|| with_budget(GENERATION_OPERATIONS, replace))
         .map_err(Failure::Dirty)?

@@ -55,16 +55,25 @@ struct Use<'a> {
     offset: Polynomial,
 }
 
-pub fn arrays(trace: &Trace, module: Module, parameters: &mut Parameters, ranges: &mut Ranges) -> Result<Memory> {
+pub fn arrays(
+    trace: &Trace,
+    module: Module,
+    parameters: &mut Parameters,
+    ranges: &mut Ranges,
+) -> Result<Memory> {
     let steps = trace.all_steps();
-    let constraints = steps.iter().map(|step| &step.place).dedup().flat_map(|place| place.domain.constraints());
+    let constraints =
+        steps.iter().map(|step| &step.place).dedup().flat_map(|place| place.domain.constraints());
     let in_bounds = constraints.flat_map(|it| parameters.values(&(&it.expr).into())).unique().collect_vec();
     let accesses = steps.iter().filter_map(|step| Some((trace.access(step)?, &step.place.domain)));
-    let uses = accesses.enumerate().map(|(number, (access, domain))| anchor(number, access, domain, parameters, &in_bounds));
+    let uses = accesses
+        .enumerate()
+        .map(|(number, (access, domain))| anchor(number, access, domain, parameters, &in_bounds));
     let mut uses: Vec<Use> = uses.try_collect()?;
     keep_rows_together(&mut uses, parameters);
 
-    let interleaved = uses.iter().filter(|it| it.access.address.path.is_interleaved).map(|it| it.base).collect_vec();
+    let interleaved =
+        uses.iter().filter(|it| it.access.address.path.is_interleaved).map(|it| it.base).collect_vec();
     let member = |it: &Use| if interleaved.contains(&it.base) { 0 } else { it.access.address.path.member };
     let owner = |it: &Use| (it.base, it.shift.clone(), member(it));
     let mut memory = Memory { arrays: Vec::new(), cells: vec![Default::default(); uses.len()] };
@@ -96,7 +105,9 @@ fn anchor<'a>(
     let Some((base, whole)) = parameters.base(&access.address.polynomial) else {
         return refuse(access.instruction, "an address is made from an integer");
     };
-    let is_unrelated = |&number: &usize| parameters.values(&Polynomial::parameter(number)).iter().any(|it| !in_bounds.contains(it));
+    let is_unrelated = |&number: &usize| {
+        parameters.values(&Polynomial::parameter(number)).iter().any(|it| !in_bounds.contains(it))
+    };
     let shift = whole.only(|monomial, factor| !factor.uses_iterators() && monomial.iter().any(is_unrelated));
     Ok(Use { number, access, domain, base, offset: whole - shift.clone(), shift })
 }
@@ -109,7 +120,8 @@ fn keep_rows_together(uses: &mut [Use], parameters: &Parameters) {
         pitches.entry(used.base).or_default().extend(slopes.iter().flat_map(Polynomial::parameters));
     }
     for used in uses {
-        let is_pitch = |number: &usize| pitches[&used.base].contains(number) && !parameters.is_pointer(*number);
+        let is_pitch =
+            |number: &usize| pitches[&used.base].contains(number) && !parameters.is_pointer(*number);
         let rows = used.shift.only(|monomial, _| monomial.iter().all(is_pitch));
         used.shift = used.shift.clone() - rows.clone();
         used.offset = used.offset.clone() + rows;
@@ -121,11 +133,14 @@ fn members_are_apart(uses: &[&Use], module: Module) -> bool {
     let variable = |(monomial, factor): (&Vec<usize>, &Expr)| {
         factor.content().gcd(&if monomial.is_empty() { 0 } else { factor.constant_term() })
     };
-    let period = uses.iter().flat_map(|it| it.offset.terms().map(variable)).fold(0, |all, factor| factor.gcd(&all));
-    let mut pairs = uses.iter().tuple_combinations().filter(|(left, right)| left.access.element != right.access.element);
+    let period =
+        uses.iter().flat_map(|it| it.offset.terms().map(variable)).fold(0, |all, factor| factor.gcd(&all));
+    let mut pairs =
+        uses.iter().tuple_combinations().filter(|(left, right)| left.access.element != right.access.element);
     period > 0
         && pairs.all(|(left, right)| {
-            let gap = (right.offset.clone() - left.offset.clone()).factor(&[]).constant_term().rem_euclid(period);
+            let gap =
+                (right.offset.clone() - left.offset.clone()).factor(&[]).constant_term().rem_euclid(period);
             module.bytes(left.access.element) <= gap && module.bytes(right.access.element) <= period - gap
         })
 }
@@ -134,7 +149,8 @@ impl Use<'_> {
     fn name(&self) -> Option<String> {
         let instruction = self.access.instruction;
         let is_member = self.access.address.path.member > 0 && !self.access.address.path.is_interleaved;
-        let of_member = || names::of(instruction.operand(usize::from(self.access.is_write))).filter(|_| is_member);
+        let of_member =
+            || names::of(instruction.operand(usize::from(self.access.is_write))).filter(|_| is_member);
         of_member().or_else(|| names::of(self.base))
     }
 }

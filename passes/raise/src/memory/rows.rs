@@ -42,17 +42,27 @@ pub(super) fn array(
         return refuse(culprit, format!("the accesses to {quoted} are not whole elements apart"));
     };
 
-    let mut cutter = Cutter { domains: uses.iter().map(|it| it.domain).collect(), parameters, ranges, columns: Vec::new() };
+    let mut cutter = Cutter {
+        domains: uses.iter().map(|it| it.domain).collect(),
+        parameters,
+        ranges,
+        columns: Vec::new(),
+    };
     let Some(rests) = cutter.cut_pitches(offsets)? else {
         return refuse(culprit, format!("Kiln cannot tell the rows of {quoted} from its subscripts"));
     };
     let of_global = std::iter::successors(first.base.global_type(), |ty| ty.array_element()).skip(1);
-    let declared = uses.iter().flat_map(|it| it.access.address.path.strides.clone()).chain(of_global.map(|it| module.bytes(it)));
-    cutter.cut_constants(rests, declared.filter(|size| size % bytes == 0).map(|size| size / bytes).collect())?;
+    let declared = uses
+        .iter()
+        .flat_map(|it| it.access.address.path.strides.clone())
+        .chain(of_global.map(|it| module.bytes(it)));
+    cutter
+        .cut_constants(rests, declared.filter(|size| size % bytes == 0).map(|size| size / bytes).collect())?;
 
     let is_written = uses.iter().any(|it| it.access.is_write);
     let offset = first.shift.clone() + start;
-    let mut array = Array { name, element, is_written, base: first.base, offset, dimensions: Vec::new(), family: None };
+    let mut array =
+        Array { name, element, is_written, base: first.base, offset, dimensions: Vec::new(), family: None };
     let mut subscripts = vec![Vec::new(); uses.len()];
     for (stride, column) in std::mem::take(&mut cutter.columns) {
         let (origin, dimension) = cutter.dimension(&stride, &column)?;
@@ -91,18 +101,25 @@ impl Cutter<'_> {
         let samples = Sample::several(self.parameters);
         let mut tried = vec![1];
         loop {
-            let factors = rests.iter().flat_map(Expr::terms).filter(|it| Expr::from(it.0.clone()).uses_iterators());
+            let factors =
+                rests.iter().flat_map(Expr::terms).filter(|it| Expr::from(it.0.clone()).uses_iterators());
             let factors = factors.map(|term| term.1.abs()).collect_vec();
             // A diagonal's stride is one off its row's.
-            let is_diagonal = |factor: i64| factor > 8 && factor % 2 == 1 && factors.iter().any(|it| (it - factor).abs() == 1);
+            let is_diagonal = |factor: i64| {
+                factor > 8 && factor % 2 == 1 && factors.iter().any(|it| (it - factor).abs() == 1)
+            };
             let suggested = factors.iter().copied().filter(|&factor| !is_diagonal(factor));
-            let shortest = self.columns.iter().filter_map(|column| column.0.as_constant()).min().unwrap_or(i64::MAX);
+            let shortest =
+                self.columns.iter().filter_map(|column| column.0.as_constant()).min().unwrap_or(i64::MAX);
             let is_open = |stride: &i64| (2..shortest).contains(stride) && !tried.contains(stride);
-            let Some(stride) = declared.iter().copied().filter(is_open).max().or(suggested.filter(is_open).max()) else {
+            let Some(stride) =
+                declared.iter().copied().filter(is_open).max().or(suggested.filter(is_open).max())
+            else {
                 break;
             };
             tried.push(stride);
-            let cuts: Vec<_> = (0..rests.len()).map(|index| self.cut(&rests[index], stride, index)).try_collect()?;
+            let cuts: Vec<_> =
+                (0..rests.len()).map(|index| self.cut(&rests[index], stride, index)).try_collect()?;
             let (column, remainders): (Vec<Expr>, Vec<Expr>) = cuts.into_iter().unzip();
             let width = self.range(&remainders)?.width();
             let fitting = samples.iter().filter(|sample| sample.value(&width) <= stride).count();
@@ -119,7 +136,8 @@ impl Cutter<'_> {
     /// The row, and the place in it, such that the middle of the places lies within the row.
     fn cut(&mut self, offset: &Expr, stride: i64, access: usize) -> Result<(Expr, Expr)> {
         let nearest = |factor: i64| (factor.abs() + (stride - 1) / 2) / stride * factor.signum();
-        let row: Expr = offset.terms().iter().map(|(atom, factor)| Expr::from(atom.clone()) * nearest(*factor)).sum();
+        let row: Expr =
+            offset.terms().iter().map(|(atom, factor)| Expr::from(atom.clone()) * nearest(*factor)).sum();
         let range = self.ranges.of_expr(&(offset.clone() - row.clone() * stride), self.domains[access])?;
         let small = Sample::uniform(self.parameters, (stride / 8).clamp(4, 64));
         let row = row + (small.value(&range.least) + small.value(&range.greatest)).div_euclid(2 * stride);
@@ -128,8 +146,11 @@ impl Cutter<'_> {
 
     fn range(&mut self, column: &[Expr]) -> Result<Range> {
         let each = column.iter().zip(&self.domains).filter(|(_, domain)| !domain.cases.is_empty());
-        let mut each: Vec<Range> = each.map(|(expr, domain)| self.ranges.of_expr(expr, domain)).try_collect()?;
-        each.extend(each.is_empty().then(|| Range { least: Formula::constant(0), greatest: Formula::constant(0) }));
+        let mut each: Vec<Range> =
+            each.map(|(expr, domain)| self.ranges.of_expr(expr, domain)).try_collect()?;
+        each.extend(
+            each.is_empty().then(|| Range { least: Formula::constant(0), greatest: Formula::constant(0) }),
+        );
         Ok(Range::around(each))
     }
 
@@ -141,7 +162,11 @@ impl Cutter<'_> {
         let Range { least, greatest } = self.range(column)?;
         let origin = match least.as_constant() {
             Some(least) => Expr::constant(least.min(0)),
-            None if Sample::uniform(self.parameters, Sample::TYPICAL).value(&least) >= 0 && !subtracts(&least) => Expr::constant(0),
+            None if Sample::uniform(self.parameters, Sample::TYPICAL).value(&least) >= 0
+                && !subtracts(&least) =>
+            {
+                Expr::constant(0)
+            }
             None => Expr::parameter(self.parameters.number(Parameter::Origin(least.clone()))),
         };
         let [least, greatest] = [least, greatest].map(|end| end.minus(Formula::Affine(origin.clone())));
@@ -164,10 +189,12 @@ fn subtracts(formula: &Formula) -> bool {
 fn pitches(offsets: &[Polynomial]) -> Vec<Polynomial> {
     let slopes = offsets.iter().flat_map(Polynomial::slopes).filter(|slope| slope.as_constant().is_none());
     let slopes = slopes.map(|slope| slope.primitive()).collect_vec();
-    let simplicity = |it: &&Polynomial| (it.leading().0.len(), it.terms().count(), it.factor(&[]).constant_term().abs());
+    let simplicity =
+        |it: &&Polynomial| (it.leading().0.len(), it.terms().count(), it.factor(&[]).constant_term().abs());
     let mut chosen: Vec<Polynomial> = Vec::new();
     for primitive in slopes.iter().map(|slope| &slope.1).unique().sorted_by_key(simplicity) {
-        let common = slopes.iter().filter(|slope| slope.1 == *primitive).fold(0, |all, slope| slope.0.gcd(&all));
+        let common =
+            slopes.iter().filter(|slope| slope.1 == *primitive).fold(0, |all, slope| slope.0.gcd(&all));
         let pitch = primitive.clone() * common;
         let left = chosen.iter().rfold(pitch.clone(), |rest, known| match rest.divide(known) {
             (quotient, remainder) if quotient.as_constant().is_some() => remainder,
@@ -183,6 +210,8 @@ fn pitches(offsets: &[Polynomial]) -> Vec<Polynomial> {
 fn rows_are_apart(array: &Array, sample: &Sample) -> bool {
     let measure = |it: &Dimension| (sample.value(&ranges::formula(&it.stride)).abs(), sample.value(&it.size));
     let mut dimensions = array.dimensions.iter().map(measure).filter(|it| it.1 > 1).sorted();
-    let clears = |reach: i64, (stride, size): (i64, i64)| (stride > reach).then(|| reach.saturating_add(stride.saturating_mul(size - 1)));
+    let clears = |reach: i64, (stride, size): (i64, i64)| {
+        (stride > reach).then(|| reach.saturating_add(stride.saturating_mul(size - 1)))
+    };
     dimensions.try_fold(0, clears).is_some()
 }

@@ -36,7 +36,9 @@ pub fn call(
     let cell = Builder::at_start(entry).variable(int);
     arguments.extend((!opaque.is_empty()).then_some(cell));
     for (instruction, symbol) in opaque {
-        module.function(symbol).inspect(|&function| define(function, *instruction, builder.block().function()));
+        module
+            .function(symbol)
+            .inspect(|&function| define(function, *instruction, builder.block().function()));
     }
     if !knows_errno(module) {
         return builder.call(kernel, &arguments);
@@ -57,7 +59,9 @@ fn define(function: Function, instruction: Value, caller: Function) {
     let mut parameters = function.parameters();
     let cell = parameters.pop().expect("the last parameter is for `errno`");
     let mut parameters = parameters.into_iter();
-    let pass = |operand: Value| is_passed(instruction, operand).then(|| parameters.next()).flatten().unwrap_or(operand);
+    let pass = |operand: Value| {
+        is_passed(instruction, operand).then(|| parameters.next()).flatten().unwrap_or(operand)
+    };
     let operands = instruction.operands().into_iter().map(pass).collect_vec();
     if instruction.effects() != Some(Effects::KilnEffectsErrno) {
         return builder.give_back(builder.repeat(instruction, &operands));

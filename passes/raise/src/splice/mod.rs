@@ -24,11 +24,13 @@ impl Region {
         let fallback = self.preheader.split_before(self.preheader.terminator());
         self.preheader.terminator().erase();
         let join = self.exit.split_before(self.exit.instructions().next().expect("a block has a terminator"));
-        let builder = Builder::at_end(self.preheader, self.location.or(self.blocks[0].terminator().location()));
+        let builder =
+            Builder::at_end(self.preheader, self.location.or(self.blocks[0].terminator().location()));
         let mut numbers = Numbers::new(&builder, &self.parameters, fallback);
         self.test(&mut numbers);
 
-        let mut arguments = self.memory.arrays.iter().flat_map(|array| descriptor(&mut numbers, array)).collect_vec();
+        let mut arguments =
+            self.memory.arrays.iter().flat_map(|array| descriptor(&mut numbers, array)).collect_vec();
         arguments.extend(self.kernel.parameters.iter().map(|&number| numbers.parameter(number)));
         arguments.extend(self.kernel.arguments.iter().map(|&argument| numbers.invariant(argument)));
         let known = |(value, export): &(Value, Export)| match export {
@@ -74,7 +76,8 @@ impl Region {
             low = add(low, Formula::min([span.clone(), Formula::constant(0)]));
             high = add(high, Formula::max([span, Formula::constant(0)]));
         }
-        let [low, high] = [low, high].map(|end| builder.advance(numbers.invariant(array.base), numbers.formula(&end)));
+        let [low, high] =
+            [low, high].map(|end| builder.advance(numbers.invariant(array.base), numbers.formula(&end)));
         let address = numbers.invariant(self.parameters.operands(load)[0]);
         let below = builder.compare(Predicate::LLVMIntULE, address, low);
         let above = builder.compare(Predicate::LLVMIntUGE, address, high);
@@ -83,7 +86,8 @@ impl Region {
 
     /// A variable that is declared in the loops is now used before them too.
     fn keep_variables_alive(&self) {
-        let is_marker = |it: &Value| it.callee().is_some_and(|it| it.value().name().starts_with("llvm.lifetime."));
+        let is_marker =
+            |it: &Value| it.callee().is_some_and(|it| it.value().name().starts_with("llvm.lifetime."));
         let markers = self.blocks.iter().flat_map(|block| block.body()).filter(is_marker);
         for variable in markers.map(|marker| marker.operand(0)).unique().collect_vec() {
             let users = variable.uses().into_iter().map(|used| used.user());
@@ -93,7 +97,8 @@ impl Region {
 
     fn merge(&self, join: Block, from_kernel: Block, values: &[Value]) {
         for (&(old, _), &new) in self.trace.exports.iter().zip(values) {
-            let later = old.uses().into_iter().filter(|used| !self.parameters.is_inside(used.user())).collect_vec();
+            let later =
+                old.uses().into_iter().filter(|used| !self.parameters.is_inside(used.user())).collect_vec();
             let merged = Builder::at_start(join).phi(&[(old, self.exit), (new, from_kernel)]);
             later.into_iter().for_each(|used| used.replace(merged));
         }
@@ -102,9 +107,11 @@ impl Region {
 
 /// The values that MLIR passes a memref as.
 fn descriptor(numbers: &mut Numbers, array: &Array) -> Vec<Value> {
-    let start = numbers.builder.advance(numbers.invariant(array.base), numbers.formula(&formula(&array.offset)));
+    let start =
+        numbers.builder.advance(numbers.invariant(array.base), numbers.formula(&formula(&array.offset)));
     let sizes = array.dimensions.iter().map(|dimension| dimension.size.clone());
     let strides = array.dimensions.iter().map(|dimension| formula(&dimension.stride));
-    let layout = [Formula::constant(0)].into_iter().chain(sizes).chain(strides).map(|it| numbers.formula(&it));
+    let layout =
+        [Formula::constant(0)].into_iter().chain(sizes).chain(strides).map(|it| numbers.formula(&it));
     [start, start].into_iter().chain(layout).collect()
 }

@@ -28,7 +28,16 @@ pub struct Numbers<'a> {
 impl<'a> Numbers<'a> {
     pub fn new(builder: &'a Builder, parameters: &'a Parameters, fallback: Block) -> Numbers<'a> {
         let (invariants, numbered, formulas, faults) = Default::default();
-        Numbers { builder, parameters, fallback, word: builder.module.integer(64), invariants, numbered, formulas, faults }
+        Numbers {
+            builder,
+            parameters,
+            fallback,
+            word: builder.module.integer(64),
+            invariants,
+            numbered,
+            formulas,
+            faults,
+        }
     }
 
     pub fn require(&mut self, test: &Formula) {
@@ -50,7 +59,8 @@ impl<'a> Numbers<'a> {
         let recipe = self.parameters.recipe(invariant);
         for &step in &recipe {
             if !self.invariants.contains_key(&step) {
-                let operands = self.parameters.operands(step).iter().map(|it| *self.invariants.get(it).unwrap_or(it));
+                let operands =
+                    self.parameters.operands(step).iter().map(|it| *self.invariants.get(it).unwrap_or(it));
                 let repeated = self.builder.repeat(step, &operands.collect_vec());
                 self.invariants.insert(step, repeated);
             }
@@ -64,14 +74,20 @@ impl<'a> Numbers<'a> {
             return known;
         }
         let value = match &self.parameters.all[number] {
-            Parameter::Value(value) => self.builder.freeze(self.builder.to_integer(self.invariant(*value), self.word)),
+            Parameter::Value(value) => {
+                self.builder.freeze(self.builder.to_integer(self.invariant(*value), self.word))
+            }
             Parameter::Derived(polynomial) => self.formula(&ranges::formula(polynomial)),
             Parameter::Origin(formula) => self.formula(formula),
             Parameter::Probe(_) => unreachable!("a probe is in no result"),
         };
         if !self.parameters.is_pointer(number) {
             let shifted = self.builder.binary(LLVMAdd, value, self.word.constant(Expr::MAX_MAGNITUDE));
-            self.faults.push(self.builder.compare(LLVMIntUGT, shifted, self.word.constant(2 * Expr::MAX_MAGNITUDE)));
+            self.faults.push(self.builder.compare(
+                LLVMIntUGT,
+                shifted,
+                self.word.constant(2 * Expr::MAX_MAGNITUDE),
+            ));
         }
         *self.numbered.entry(number).or_insert(value)
     }
@@ -79,7 +95,9 @@ impl<'a> Numbers<'a> {
     /// A polynomial without iterators, as an integer or a pointer.
     pub fn value(&mut self, polynomial: &Polynomial, ty: Type) -> Value {
         match self.parameters.base(polynomial).filter(|_| ty.is_pointer()) {
-            Some((base, offset)) => self.builder.advance(self.invariant(base), self.formula(&ranges::formula(&offset))),
+            Some((base, offset)) => {
+                self.builder.advance(self.invariant(base), self.formula(&ranges::formula(&offset)))
+            }
             None => self.builder.to_integer(self.formula(&ranges::formula(polynomial)), ty),
         }
     }
@@ -108,7 +126,11 @@ impl<'a> Numbers<'a> {
                 Atom::Floor(inner, divisor) => {
                     let (builder, inner) = (self.builder, self.expr(inner));
                     let sign = builder.binary(LLVMAShr, inner, self.word.constant(63));
-                    let quotient = builder.binary(LLVMUDiv, builder.binary(LLVMXor, inner, sign), self.word.constant(*divisor));
+                    let quotient = builder.binary(
+                        LLVMUDiv,
+                        builder.binary(LLVMXor, inner, sign),
+                        self.word.constant(*divisor),
+                    );
                     builder.binary(LLVMXor, quotient, sign)
                 }
                 Atom::Iterator(_) => unreachable!("a guard has no loops"),

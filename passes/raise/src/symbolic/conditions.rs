@@ -35,7 +35,9 @@ impl Test {
         match self {
             Test::Holds(constraint) => Condition::all(vec![constraint.clone()]),
             Test::NotZero(expr) => Condition::not_all(&[Constraint::zero(expr.clone())]),
-            Test::All(tests) => tests.iter().fold(Condition::always(), |all, test| all.and(&test.condition())),
+            Test::All(tests) => {
+                tests.iter().fold(Condition::always(), |all, test| all.and(&test.condition()))
+            }
             Test::Any(tests) => tests.iter().fold(Condition::never(), |any, test| any.or(test.condition())),
         }
     }
@@ -72,19 +74,31 @@ impl Evaluator {
         if test.exprs().len() > COMPARISONS { refuse(condition, "too many comparisons") } else { Ok(test) }
     }
 
-    fn connective(&mut self, condition: Value, ends_a_loop: bool, needs: &mut Needs, depth: usize) -> Result<Test> {
+    fn connective(
+        &mut self,
+        condition: Value,
+        ends_a_loop: bool,
+        needs: &mut Needs,
+        depth: usize,
+    ) -> Result<Test> {
         let condition = self.scope.resolve(condition);
         let operands = condition.operands();
-        let truth = |index: usize| operands.get(index).and_then(|operand| operand.as_integer()).map(|it| it != 0);
+        let truth =
+            |index: usize| operands.get(index).and_then(|operand| operand.as_integer()).map(|it| it != 0);
         let mut both = |evaluator: &mut Self, sides: [usize; 2]| -> Result<Vec<Test>> {
-            sides.iter().map(|&side| evaluator.connective(operands[side], ends_a_loop, needs, depth - 1)).collect()
+            sides
+                .iter()
+                .map(|&side| evaluator.connective(operands[side], ends_a_loop, needs, depth - 1))
+                .collect()
         };
         let is_open = depth > 0 && self.parameters.is_inside(condition);
         let found = match (condition.opcode().filter(|_| is_open), truth(1), truth(2)) {
             (Some(Opcode::LLVMXor), Some(true), _) => {
                 self.connective(operands[0], ends_a_loop, needs, depth - 1).map(|test| test.negated())
             }
-            (Some(Opcode::LLVMAnd), ..) | (Some(Opcode::LLVMSelect), _, Some(false)) => both(self, [0, 1]).map(Test::All),
+            (Some(Opcode::LLVMAnd), ..) | (Some(Opcode::LLVMSelect), _, Some(false)) => {
+                both(self, [0, 1]).map(Test::All)
+            }
             (Some(Opcode::LLVMOr), ..) => both(self, [0, 1]).map(Test::Any),
             (Some(Opcode::LLVMSelect), Some(true), _) => both(self, [0, 2]).map(Test::Any),
             (Some(Opcode::LLVMICmp), ..) if ends_a_loop || self.parameters.invariant(condition).is_none() => {
@@ -148,7 +162,13 @@ impl Evaluator {
     }
 
     /// Forms of which `value` is the least, or the greatest.
-    pub(super) fn options(&mut self, value: Value, extreme: Extreme, signed: bool, depth: usize) -> Result<Vec<Form>> {
+    pub(super) fn options(
+        &mut self,
+        value: Value,
+        extreme: Extreme,
+        signed: bool,
+        depth: usize,
+    ) -> Result<Vec<Form>> {
         let value = self.scope.resolve(value);
         let obstacle = match if signed { self.signed(value) } else { self.unsigned(value) } {
             Ok(form) => return Ok(vec![form]),
@@ -162,7 +182,8 @@ impl Evaluator {
             Some(opcode @ (Opcode::LLVMAdd | Opcode::LLVMSub)) if signed && value.never_wraps_signed() => {
                 let other = self.signed(operands[1])?;
                 let shift = other.polynomial * if opcode == Opcode::LLVMAdd { 1 } else { -1 };
-                let shifted = |form: Form| Form { polynomial: form.polynomial.clone() + shift.clone(), ..form };
+                let shifted =
+                    |form: Form| Form { polynomial: form.polynomial.clone() + shift.clone(), ..form };
                 let options = self.options(operands[0], extreme, true, depth - 1)?;
                 Ok(options.into_iter().map(|form| shifted(form).needing(other.needs.clone())).collect())
             }
@@ -193,7 +214,9 @@ impl Evaluator {
             let predicate = test.predicate().filter(|it| !matches!(it, LLVMIntEQ | LLVMIntNE))?;
             let mut same = |left: Value, right: Value| {
                 let equal = |(left, right): (Form, Form)| left.polynomial == right.polynomial;
-                left == right || left.ty() == right.ty() && self.form(left).ok().zip(self.form(right).ok()).is_some_and(equal)
+                left == right
+                    || left.ty() == right.ty()
+                        && self.form(left).ok().zip(self.form(right).ok()).is_some_and(equal)
             };
             let (left, right) = (test.operand(0), test.operand(1));
             let in_order = same(left, then) && same(right, otherwise);

@@ -33,11 +33,18 @@ impl Evaluator {
     pub fn count(&mut self, cycle: Loop) -> Result<Counted> {
         let outline = Outline::of(cycle)?;
         let branch = outline.exiting.terminator();
-        if self.analyses.loops_around(outline.header).filter(|it| self.parameters.blocks.contains(&it.header())).count() > limits::DEPTH {
+        if self
+            .analyses
+            .loops_around(outline.header)
+            .filter(|it| self.parameters.blocks.contains(&it.header()))
+            .count()
+            > limits::DEPTH
+        {
             return refuse(branch, format!("its loops are more than {} deep", limits::DEPTH));
         }
         let steps = self.steps(outline);
-        let mut counted = self.start(outline, steps).map_err(|it| it.in_the_way_of("a loop's start", branch))?;
+        let mut counted =
+            self.start(outline, steps).map_err(|it| it.in_the_way_of("a loop's start", branch))?;
 
         let outer = self.scope.clone();
         self.enter(cycle, &counted);
@@ -55,7 +62,9 @@ impl Evaluator {
         for need in needs.into_iter().unique() {
             // A test at the top also runs once with the value that fails it.
             if !outline.tests_last() {
-                counted.needs_before.extend(counted.lower.iter().map(|first| need.replace_iterator(depth, first)));
+                counted
+                    .needs_before
+                    .extend(counted.lower.iter().map(|first| need.replace_iterator(depth, first)));
             }
             let tested = Expr::iterator(depth) + i64::from(!outline.tests_last());
             counted.needs_inside.push(need.replace_iterator(depth, &tested));
@@ -77,7 +86,8 @@ impl Evaluator {
         let outer = self.scope.clone();
         self.scope.depth += 1;
         let probe = |phi: Value| (phi, Polynomial::parameter(self.parameters.number(Parameter::Probe(phi))));
-        let is_whole = |phi: &Value| phi.ty().is_pointer() || phi.ty().integer_bits().is_some_and(|bits| bits > 1);
+        let is_whole =
+            |phi: &Value| phi.ty().is_pointer() || phi.ty().integer_bits().is_some_and(|bits| bits > 1);
         let probes = outline.header.phis().filter(is_whole).map(probe).collect_vec();
         self.scope.forms.extend(outline.header.phis().map(|phi| (phi, unsteady(phi))));
         self.scope.forms.extend(probes.iter().map(|(phi, probe)| (*phi, Ok(Form::exact(probe.clone())))));
@@ -85,7 +95,8 @@ impl Evaluator {
             let next = self.form(phi.incoming(outline.latch)?).ok()?;
             let step = next.polynomial - probe;
             // An integer that adds up what it loads is better off as data.
-            let is_certain = self.parameters.values(&step).into_iter().all(|it| self.parameters.is_certain(it));
+            let is_certain =
+                self.parameters.values(&step).into_iter().all(|it| self.parameters.is_certain(it));
             let is_steady = step.is_fixed() && !self.parameters.has_probe(&step);
             (is_steady && (is_certain || phi.ty().is_pointer())).then_some((phi, step, next.is_exact))
         });
@@ -96,7 +107,8 @@ impl Evaluator {
 
     /// Where it can, the iterator is the source's own counter; otherwise it counts trips from 0.
     fn start(&mut self, outline: Outline, steps: Vec<(Value, Polynomial, bool)>) -> Result<Counted> {
-        let initial = |phi: Value| phi.incoming(outline.preheader).expect("the preheader leads to the header");
+        let initial =
+            |phi: Value| phi.incoming(outline.preheader).expect("the preheader leads to the header");
         let iterator = Expr::iterator(self.scope.depth);
         let tested = outline.exiting.terminator().condition();
         let is_tested = |phi: Value| tested.is_some_and(|test| feeds(phi, test, 4));
@@ -109,7 +121,9 @@ impl Evaluator {
             needs_before: Vec::new(),
             needs_inside: Vec::new(),
         };
-        if let Some((phi, step, is_exact)) = counter.filter(|it| it.1.as_constant() == Some(1) && !it.0.ty().is_pointer()) {
+        if let Some((phi, step, is_exact)) =
+            counter.filter(|it| it.1.as_constant() == Some(1) && !it.0.ty().is_pointer())
+        {
             let plain = self.form(initial(*phi)).map(|form| vec![form]);
             let options = plain.or_else(|_| self.options(initial(*phi), Extreme::Greatest, true, 3))?;
             let lower = options.iter().map(|form| self.parameters.affine(&form.polynomial));
@@ -127,7 +141,9 @@ impl Evaluator {
             let is_new = counted.inductions.iter().all(|induction| induction.phi != phi);
             let start = self.form(initial(phi));
             let start = if Some(phi) == counted.counter && is_new { Some(start?) } else { start.ok() };
-            let is_certain = |it: &Form| self.parameters.values(&it.polynomial).iter().all(|&it| self.parameters.is_certain(it));
+            let is_certain = |it: &Form| {
+                self.parameters.values(&it.polynomial).iter().all(|&it| self.parameters.is_certain(it))
+            };
             let is_wanted = |it: &Form| is_new && (is_tested(phi) || phi.ty().is_pointer() || is_certain(it));
             if let Some(start) = start.filter(is_wanted) {
                 let polynomial = start.polynomial.clone() + step.times(&trips).expect("the step is fixed");
@@ -144,7 +160,10 @@ impl Evaluator {
             return self.form(only);
         }
         let Some(cycle) = phi.block().and_then(|block| self.analyses.loop_headed_by(block)) else {
-            return refuse(phi, format!("{}, which is set under a condition", names::quoted(phi, "a variable")));
+            return refuse(
+                phi,
+                format!("{}, which is set under a condition", names::quoted(phi, "a variable")),
+            );
         };
         let counted = self.count(cycle).or_else(|_| unsteady(phi))?;
         self.leave(cycle, &counted)?;
@@ -194,7 +213,8 @@ impl Counted {
             self.needs_before.extend(self.lower.iter().map(|first| at(&margin, first)));
         }
         let slope = margin.iterator_coefficient(depth);
-        let is_hidden = margin.mentions(&|atom| matches!(atom, Atom::Floor(inner, _) if inner.uses_iterator(depth)));
+        let is_hidden =
+            margin.mentions(&|atom| matches!(atom, Atom::Floor(inner, _) if inner.uses_iterator(depth)));
         (slope < 0 && !is_hidden).then(|| {
             self.upper.push((margin - Expr::iterator(depth) * slope).floor_div(-slope) + 1);
         })
@@ -207,5 +227,6 @@ fn unsteady<T>(phi: Value) -> Result<T> {
 
 fn feeds(source: Value, value: Value, steps: usize) -> bool {
     let is_phi = value.opcode() == Some(kiln_llvm::Opcode::LLVMPHI);
-    source == value || steps > 0 && !is_phi && value.operands().into_iter().any(|it| feeds(source, it, steps - 1))
+    source == value
+        || steps > 0 && !is_phi && value.operands().into_iter().any(|it| feeds(source, it, steps - 1))
 }

@@ -54,7 +54,11 @@ impl Evaluator {
             Some(LLVMSExt | LLVMZExt | LLVMGetElementPtr) => true,
             _ => false,
         };
-        if is_open && is_plain { self.operation(value) } else { refuse(value, "a value from before the loops") }
+        if is_open && is_plain {
+            self.operation(value)
+        } else {
+            refuse(value, "a value from before the loops")
+        }
     }
 
     fn operation(&mut self, value: Value) -> Result<Form> {
@@ -90,7 +94,8 @@ impl Evaluator {
                 self.quotient(value, numerator, divisor)
             }
             (Some(opcode @ (LLVMAShr | LLVMLShr)), Some(1..)) if power.is_some() => {
-                let numerator = if opcode == LLVMAShr { self.signed(operands[0]) } else { self.unsigned(operands[0]) };
+                let numerator =
+                    if opcode == LLVMAShr { self.signed(operands[0]) } else { self.unsigned(operands[0]) };
                 self.quotient(value, numerator?, power.unwrap_or(1))
             }
             (Some(LLVMAnd), Some(mask @ 1..Expr::MAX_MAGNITUDE)) if (mask + 1).count_ones() == 1 => {
@@ -100,7 +105,9 @@ impl Evaluator {
             (Some(LLVMLoad), _) if value.ty().is_pointer() => {
                 refuse(value, format!("a pointer that is read from {}", names::quoted(value, "an array")))
             }
-            (Some(LLVMLoad), _) => refuse(value, format!("data that is read from {}", names::quoted(value, "memory"))),
+            (Some(LLVMLoad), _) => {
+                refuse(value, format!("data that is read from {}", names::quoted(value, "memory")))
+            }
             (Some(LLVMSDiv | LLVMUDiv | LLVMSRem | LLVMURem), _) => refuse(value, "a division by a variable"),
             (Some(LLVMSelect), _) => refuse(value, "a choice between two values"),
             (Some(LLVMCall), _) => refuse(value, "the result of a call"),
@@ -139,7 +146,10 @@ impl Evaluator {
     pub fn signed(&mut self, value: Value) -> Result<Form> {
         let form = self.form(value)?;
         let half = Polynomial::constant(1 << (bits(value) - 1).min(62));
-        let needs = [half.clone() + form.polynomial.clone(), half - Polynomial::constant(1) - form.polynomial.clone()];
+        let needs = [
+            half.clone() + form.polynomial.clone(),
+            half - Polynomial::constant(1) - form.polynomial.clone(),
+        ];
         Ok(if form.is_exact { form } else { Form { is_exact: true, ..form }.needing(needs) })
     }
 
@@ -149,7 +159,8 @@ impl Evaluator {
         if let Some(constant) = form.polynomial.as_constant().filter(|_| bits(value) <= 32) {
             return Ok(Form::exact(Polynomial::constant(constant.rem_euclid(range))).needing(form.needs));
         }
-        let is_address = form.polynomial.parameters().into_iter().any(|number| self.parameters.is_pointer(number));
+        let is_address =
+            form.polynomial.parameters().into_iter().any(|number| self.parameters.is_pointer(number));
         let not_negative = (!is_address || !value.ty().is_pointer()).then(|| form.polynomial.clone());
         let fits = (!form.is_exact).then(|| Polynomial::constant(range - 1) - form.polynomial.clone());
         Ok(Form { is_exact: true, ..form }.needing(not_negative.into_iter().chain(fits)))

@@ -12,7 +12,6 @@ mod pointers;
 use std::collections::HashMap;
 
 pub use conditions::Test;
-pub use counters::Counted;
 use kiln_llvm::{Analyses, Module, Value};
 pub use parameters::{Parameter, Parameters};
 pub use pointers::Path;
@@ -83,10 +82,5 @@ impl Form {
             }
         }
         self
-    }
-
-    /// The form, and all that it needs.
-    pub fn polynomials(&self) -> impl Iterator<Item = &Polynomial> {
-        self.needs.iter().chain([&self.polynomial])
     }
 }

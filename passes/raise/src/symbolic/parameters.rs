@@ -66,7 +66,9 @@ impl Parameters {
     /// The pointer that an address is counted from, and its offset in bytes.
     pub fn base(&self, address: &Polynomial) -> Option<(Value, Polynomial)> {
         address.parameters().into_iter().find_map(|number| match self.all[number] {
-            Parameter::Value(base) if base.ty().is_pointer() && address.factor(&[number]).as_constant() == Some(1) => {
+            Parameter::Value(base)
+                if base.ty().is_pointer() && address.factor(&[number]).as_constant() == Some(1) =>
+            {
                 Some((base, address.clone() - Polynomial::parameter(number)))
             }
             _ => None,
@@ -79,12 +81,16 @@ impl Parameters {
 
     /// The same value, with a parameter of its own for what is not linear. `None` if that involves an iterator.
     pub fn affine(&mut self, polynomial: &Polynomial) -> Option<Expr> {
-        let is_linear = |monomial: &Monomial| monomial.len() <= 1 && !monomial.iter().any(|&it| self.is_pointer(it));
+        let is_linear =
+            |monomial: &Monomial| monomial.len() <= 1 && !monomial.iter().any(|&it| self.is_pointer(it));
         let rest = polynomial.only(|monomial, _| !is_linear(monomial));
-        let linear = polynomial.terms().filter(|term| is_linear(term.0)).map(|(monomial, factor)| match monomial[..] {
-            [number] => Some(Expr::parameter(number) * factor.as_constant()?),
-            _ => Some(factor.clone()),
-        });
+        let linear =
+            polynomial.terms().filter(|term| is_linear(term.0)).map(
+                |(monomial, factor)| match monomial[..] {
+                    [number] => Some(Expr::parameter(number) * factor.as_constant()?),
+                    _ => Some(factor.clone()),
+                },
+            );
         let linear: Expr = linear.sum::<Option<Expr>>()?;
         if rest.as_constant().is_some() {
             return Some(linear);
@@ -116,7 +122,8 @@ impl Parameters {
         let steps = steps.checked_sub(1).filter(|_| can_repeat);
         let operands = value.operands().into_iter().map(|operand| self.invariant_within(operand, steps?));
         let found = operands.collect::<Option<Vec<_>>>().filter(|_| can_repeat).map(|operands| {
-            let known = self.invariants.iter().find(|known| known.1 == operands && known.0.is_same_operation(value));
+            let known =
+                self.invariants.iter().find(|known| known.1 == operands && known.0.is_same_operation(value));
             known.map(|known| known.0).unwrap_or_else(|| {
                 self.invariants.push((value, operands));
                 value
@@ -155,7 +162,8 @@ impl Parameters {
 
     /// Whether alias analysis leaves open that the region overwrites what this load, or one like it, reads.
     pub fn may_change(&self, step: Value) -> bool {
-        let mut equals = self.representatives.iter().filter(|known| *known.1 == Some(step)).map(|known| *known.0);
+        let mut equals =
+            self.representatives.iter().filter(|known| *known.1 == Some(step)).map(|known| *known.0);
         step.opcode() == Some(Opcode::LLVMLoad)
             && equals.any(|load| self.stores.iter().any(|&store| self.analyses.may_overwrite(store, load)))
     }

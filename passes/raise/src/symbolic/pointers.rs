@@ -46,7 +46,8 @@ impl Evaluator {
             form = form.needing(index.needs);
         }
         // A constant address in a global has lost its types.
-        if let (Some(whole), Some(offset), false) = (operands[0].global_type(), self.offset(&form), is_member) {
+        if let (Some(whole), Some(offset), false) = (operands[0].global_type(), self.offset(&form), is_member)
+        {
             form.path.member = self.member_at(whole, offset);
         }
         Ok(form)

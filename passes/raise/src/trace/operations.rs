@@ -52,7 +52,9 @@ pub fn constant(value: Value) -> Option<String> {
 
 pub fn require_no_effects(instruction: Value) -> Result {
     match (instruction.opcode(), instruction.callee()) {
-        (Some(LLVMCall), _) if instruction.effects().is_some_and(|it| it != Effects::KilnEffectsUnknown) => Ok(()),
+        (Some(LLVMCall), _) if instruction.effects().is_some_and(|it| it != Effects::KilnEffectsUnknown) => {
+            Ok(())
+        }
         (Some(LLVMCall), Some(callee)) => {
             let name = callee.value().source_name();
             let name = name.strip_prefix("llvm.").and_then(|rest| rest.split('.').next()).unwrap_or(&name);
@@ -63,7 +65,9 @@ pub fn require_no_effects(instruction: Value) -> Result {
         (Some(LLVMLoad | LLVMFence | LLVMAtomicRMW | LLVMAtomicCmpXchg), _) => {
             refuse(instruction, "it has a volatile or atomic access")
         }
-        (Some(LLVMAlloca), _) => refuse(instruction, "it declares an array whose size is known only at run time"),
+        (Some(LLVMAlloca), _) => {
+            refuse(instruction, "it declares an array whose size is known only at run time")
+        }
         (Some(LLVMSDiv | LLVMUDiv | LLVMSRem | LLVMURem | LLVMFreeze), _) => Ok(()),
         _ if instruction.is_speculatable() => Ok(()),
         _ => refuse(instruction, "it has an operation with effects that Kiln cannot model"),
@@ -142,8 +146,10 @@ impl Walker<'_> {
 
 fn properties(instruction: Value, name: &str) -> String {
     use kiln_llvm::Predicate::*;
-    let order =
-        [LLVMIntEQ, LLVMIntNE, LLVMIntSLT, LLVMIntSLE, LLVMIntSGT, LLVMIntSGE, LLVMIntULT, LLVMIntULE, LLVMIntUGT, LLVMIntUGE];
+    let order = [
+        LLVMIntEQ, LLVMIntNE, LLVMIntSLT, LLVMIntSLE, LLVMIntSGT, LLVMIntSGE, LLVMIntULT, LLVMIntULE,
+        LLVMIntUGT, LLVMIntUGE,
+    ];
     let of_integers = instruction.predicate().and_then(|own| order.iter().position(|&other| other == own));
     // MLIR has `uno` after the other unordered comparisons, where LLVM has it before them.
     let of_floats = instruction.float_predicate().map(|own| match own as usize {
@@ -152,7 +158,8 @@ fn properties(instruction: Value, name: &str) -> String {
         own => own,
     });
     let predicate = of_integers.or(of_floats).map(|number| format!("predicate = {number} : i64"));
-    let flags = Some(instruction.fast_math().join(", ")).filter(|flags| !flags.is_empty() && name != "arith.select");
+    let flags =
+        Some(instruction.fast_math().join(", ")).filter(|flags| !flags.is_empty() && name != "arith.select");
     let flags = flags.map(|flags| match name.starts_with("llvm.") {
         true => format!("fastmathFlags = #llvm.fastmath<{flags}>"),
         false => format!("fastmath = #arith.fastmath<{flags}>"),

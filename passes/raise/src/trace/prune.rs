@@ -26,7 +26,9 @@ pub fn prune(mut trace: Trace) -> Result<Trace> {
         match &trace[node].definition {
             _ if !live.insert(node) => {}
             Definition::Failed(obstacle) => return Err(obstacle.clone()),
-            Definition::Apply(_, _, operands) | Definition::Opaque(operands) | Definition::Handed(operands) => {
+            Definition::Apply(_, _, operands)
+            | Definition::Opaque(operands)
+            | Definition::Handed(operands) => {
                 pending.extend(operands);
             }
             _ => {}
@@ -37,7 +39,9 @@ pub fn prune(mut trace: Trace) -> Result<Trace> {
     // Whatever follows the last loop would also run where the kernel's own test has failed.
     for step in trace.steps.iter().rev().take_while(|step| !matches!(step.action, Action::Loop(_))) {
         match &step.action {
-            Action::Define(node) => return refuse(trace[*node].source, "what a loop's test computes is used after it"),
+            Action::Define(node) => {
+                return refuse(trace[*node].source, "what a loop's test computes is used after it");
+            }
             Action::Store(access, _) => return refuse(access.instruction, "a loop's test writes to memory"),
             _ => {}
         }

@@ -63,11 +63,14 @@ impl Walker<'_> {
 
     /// A node that no step defines.
     fn node(&mut self, source: Value, definition: Definition) -> NodeId {
-        let is_number = source.ty().float_bits().or(source.ty().integer_bits()).is_some_and(|bits| bits <= 64);
+        let is_number =
+            source.ty().float_bits().or(source.ty().integer_bits()).is_some_and(|bits| bits <= 64);
         let definition = match definition {
             Definition::Failed(_) => definition,
             _ if is_number => definition,
-            _ if source.ty().is_pointer() => failure(source, "it stores, chooses or compares pointers as data"),
+            _ if source.ty().is_pointer() => {
+                failure(source, "it stores, chooses or compares pointers as data")
+            }
             _ => failure(source, format!("it computes with values of type `{}`", source.ty())),
         };
         self.nodes.push(Node { ty: source.ty(), source, definition });
@@ -87,7 +90,8 @@ impl Walker<'_> {
             return self.give(value);
         }
         let later = |it: Obstacle| it.in_the_way_of("a value that is used after its loop", value);
-        let definition = self.evaluator.form(value).map_or_else(|it| Definition::Failed(later(it)), Definition::Integer);
+        let definition =
+            self.evaluator.form(value).map_or_else(|it| Definition::Failed(later(it)), Definition::Integer);
         let node = self.define(value, definition);
         *self.data.entry(value).or_insert(node)
     }
@@ -96,7 +100,8 @@ impl Walker<'_> {
         if let Some(&node) = self.given.get(&value) {
             return node;
         }
-        let definition = super::operations::constant(value).map_or(Definition::Argument(value), Definition::Constant);
+        let definition =
+            super::operations::constant(value).map_or(Definition::Argument(value), Definition::Constant);
         let node = self.node(value, definition);
         *self.given.entry(value).or_insert(node)
     }
@@ -148,10 +153,14 @@ impl Walker<'_> {
         // `std::max` picks one of two addresses, both of which it has just read.
         let was_read = |side: Value| {
             let mut earlier = load.block().into_iter().flat_map(Block::body).take_while(|&it| it != load);
-            earlier.any(|it| it.opcode() == Some(Opcode::LLVMLoad) && it.operand(0) == side && it.ty() == load.ty())
+            earlier.any(|it| {
+                it.opcode() == Some(Opcode::LLVMLoad) && it.operand(0) == side && it.ty() == load.ty()
+            })
         };
         match (pointer.opcode(), &pointer.operands()[..]) {
-            (Some(Opcode::LLVMSelect), &[condition, then, otherwise]) if was_read(then) && was_read(otherwise) => {
+            (Some(Opcode::LLVMSelect), &[condition, then, otherwise])
+                if was_read(then) && was_read(otherwise) =>
+            {
                 let operands = vec![self.data(condition), read(self, then), read(self, otherwise)];
                 self.define(load, Definition::Apply("arith.select", String::new(), operands))
             }
@@ -164,8 +173,16 @@ impl Walker<'_> {
         let Some(alignment) = instruction.plain_alignment() else {
             return refuse(instruction, "it has a volatile or atomic access");
         };
-        if !element.float_bits().or(element.integer_bits()).is_some_and(|bits| [8, 16, 32, 64].contains(&bits)) {
-            let what = if element.is_pointer() { "pointers".to_owned() } else { format!("values of type `{element}`") };
+        if !element
+            .float_bits()
+            .or(element.integer_bits())
+            .is_some_and(|bits| [8, 16, 32, 64].contains(&bits))
+        {
+            let what = if element.is_pointer() {
+                "pointers".to_owned()
+            } else {
+                format!("values of type `{element}`")
+            };
             return refuse(instruction, format!("it keeps {what} in {}", names::quoted(pointer, "memory")));
         } else if alignment < self.evaluator.module.alignment(element) {
             return refuse(instruction, format!("{} is not aligned", names::quoted(pointer, "an access")));
@@ -176,9 +193,14 @@ impl Walker<'_> {
     }
 
     /// Walks `items` as a block of their own, and then `finish`, which still sees what they define.
-    fn nested<T>(&mut self, place: Place, walk: impl FnOnce(&mut Self) -> Result<T>) -> Result<(Vec<Step>, T)> {
+    fn nested<T>(
+        &mut self,
+        place: Place,
+        walk: impl FnOnce(&mut Self) -> Result<T>,
+    ) -> Result<(Vec<Step>, T)> {
         let (scope, data) = (self.evaluator.scope.clone(), self.data.clone());
-        let (steps, place) = (std::mem::take(&mut self.steps), std::mem::replace(&mut self.place, Rc::new(place)));
+        let (steps, place) =
+            (std::mem::take(&mut self.steps), std::mem::replace(&mut self.place, Rc::new(place)));
         let found = walk(self)?;
         (self.evaluator.scope, self.data, self.place) = (scope, data, place);
         Ok((std::mem::replace(&mut self.steps, steps), found))
@@ -212,7 +234,8 @@ impl Walker<'_> {
         let (body, carried) = self.nested(place, |walker| {
             walker.evaluator.enter(cycle, &counted);
             walker.act(Action::Need(branch, counted.needs_inside.clone()));
-            let current = phis.iter().map(|&phi| walker.node(phi, Definition::Handed(Vec::new()))).collect_vec();
+            let current =
+                phis.iter().map(|&phi| walker.node(phi, Definition::Handed(Vec::new()))).collect_vec();
             walker.data.extend(phis.iter().copied().zip(current.iter().copied()));
             walker.items(items)?;
             for induction in &counted.inductions {
@@ -256,7 +279,8 @@ impl Walker<'_> {
         let mut walk = |side: usize| {
             let test = affine.as_ref().map(|(test, _)| if side == 0 { test.clone() } else { test.negated() });
             let domain = self.narrowed(branch, &test.map_or(Condition::always(), |test| test.condition()))?;
-            let place = Place { domain, is_guarded: self.place.is_guarded || affine.is_none(), ..*self.place };
+            let place =
+                Place { domain, is_guarded: self.place.is_guarded || affine.is_none(), ..*self.place };
             self.nested(place, |walker| {
                 walker.items(&sides[side])?;
                 Ok(join.phis().map(|phi| walker.data(phi)).collect_vec())
@@ -280,7 +304,9 @@ impl Walker<'_> {
         let parameters = &self.evaluator.parameters;
         let polynomials = test.exprs().into_iter().map(Into::into).chain(needs.clone());
         let mut values = polynomials.flat_map(|polynomial| parameters.values(&polynomial));
-        let is_safe = |it: Value| parameters.is_certain(it) && (!self.place.is_guarded || parameters.is_speculatable(it));
+        let is_safe = |it: Value| {
+            parameters.is_certain(it) && (!self.place.is_guarded || parameters.is_speculatable(it))
+        };
         values.all(is_safe).then_some(())?;
         drop(values);
         Some((test, needs))
