@@ -170,7 +170,7 @@ impl Writer<'_> {
         let operation = match &node.definition {
             Definition::Apply(name, properties, operands) => {
                 let (values, types) = (self.names(operands.clone()), self.types(operands.clone()));
-                format!("\"{name}\"({values}) <{{{properties}}}> : ({types}) -> {ty}")
+                format!("\"{name}\"({values}) {{{properties}}} : ({types}) -> {ty}")
             }
             Definition::Opaque(operands) => self.call(node.source, operands, &ty),
             Definition::Load(_) => format!("affine.load {}", self.next_cell()),
