@@ -6,7 +6,7 @@ use std::fmt;
 use anyhow::{Result, anyhow};
 use fastrand::Rng;
 use itertools::Itertools;
-use kiln_harness::{Call, Kernel, Optimized, Sizes, Toolchain, Trial};
+use kiln_harness::{Call, Kernel, Optimized, Refusal, Sizes, Toolchain, Trial};
 
 use crate::program::{MAX_SIZE, Program};
 use crate::script;
@@ -22,7 +22,7 @@ const CONFESSIONS: [&str; 3] = ["internal error", "own script was refused", "wou
 pub struct Case {
     program: Program,
     options: String,
-    /// For the calls and for the edits to the script.
+    /// For the calls, the edits to the script, and how hard clang tries.
     seed: u64,
 }
 
@@ -50,7 +50,8 @@ impl Case {
     /// An error is the fuzzer's own, or the toolchain's.
     pub fn judge(&self, tools: &Toolchain) -> Result<Verdict> {
         let kernel = Kernel::parse("f", &self.program.mlir())?;
-        let trial = Trial::new(tools, &kernel.text)?;
+        let mut trial = Trial::new(tools, &kernel.text)?;
+        trial.clang_level = if self.seed.is_multiple_of(4) { 2 } else { 0 };
         let (reference, calls) = (trial.reference(&kernel)?, self.calls(&kernel)?);
         reference.run(&calls, 1)?;
         let remarks = self.check(&trial, |optimized| trial.compare(&kernel, &reference, optimized, &calls));
@@ -67,24 +68,23 @@ impl Case {
         let script = trial.script(&self.options).map_err(broke("no script is emitted", ""))?;
         compare(&automatic).map_err(broke("the results differ", &script))?;
 
-        let follow =
-            |script: &str| trial.optimize(&format!("{} {}", self.options, trial.script_option(script)?));
-        let replayed = follow(&script).map_err(broke("the emitted script is refused", &script))?;
-        if replayed.mlir != automatic.mlir {
+        let following =
+            |script: &str| anyhow::Ok(format!("{} {}", self.options, trial.script_option(script)?));
+        let replayed = following(&script).and_then(|options| trial.transform(&options));
+        let (replayed, _) = replayed.map_err(broke("the emitted script is refused", &script))?;
+        if replayed != automatic.mlir {
             return Err(broke("the replay differs", &script)(anyhow!("it gives other IR")));
         }
 
         let mut remarks = describe(&automatic);
         for edited in script::edits(&script, &mut Rng::with_seed(self.seed)) {
-            match follow(&edited) {
+            match following(&edited).and_then(|options| trial.optimize(&options)) {
                 Ok(optimized) => {
                     compare(&optimized).map_err(broke("the results of an edited script differ", &edited))?;
                     remarks.insert(EDITED.to_owned());
                     break;
                 }
-                Err(error) if error.is::<kiln_harness::Refusal>() => {
-                    no_confession(&error.to_string(), &edited)?
-                }
+                Err(error) if error.is::<Refusal>() => no_confession(&error.to_string(), &edited)?,
                 Err(error) => return Err(broke("the build of an edited script fails", &edited)(error)),
             }
         }

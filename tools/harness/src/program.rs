@@ -43,7 +43,12 @@ impl Program {
         let mut input = tempfile::tempfile()?;
         self.write_calls(&mut BufWriter::new(&mut input), calls)?;
         input.rewind()?;
-        let output = Command::new(&self.executable)
+        let mut command = Command::new(&self.executable);
+        if calls.iter().all(|call| call.repeat_for.is_zero()) {
+            // With more threads than idle cores, one that spins at a barrier holds up the one it waits for.
+            command.env("OMP_WAIT_POLICY", "passive");
+        }
+        let output = command
             .env("OMP_NUM_THREADS", threads.to_string())
             .stdin(input)
             .output()

@@ -19,6 +19,8 @@ pub struct Trial<'a> {
     tools: &'a Toolchain,
     folder: TempDir,
     input: PathBuf,
+    /// For the optimized build. Level 0 is much quicker, but hides false promises made to LLVM.
+    pub clang_level: u8,
 }
 
 /// The stages of one optimized build.
@@ -44,7 +46,7 @@ impl<'a> Trial<'a> {
         let folder = tempfile::tempdir()?;
         let input = folder.path().join("input.mlir");
         fs::write(&input, mlir)?;
-        Ok(Self { tools, folder, input })
+        Ok(Self { tools, folder, input, clang_level: 1 })
     }
 
     /// Saves a script, and returns the pass option that names it.
@@ -63,24 +65,27 @@ impl<'a> Trial<'a> {
         output_of(self.tools.kiln().arg("opt").arg(&self.input).arg("--emit=script").args(flags))
     }
 
-    /// Runs `kiln-optimize` with these options. The object file lasts until the next call.
-    pub fn optimize(&self, options: &str) -> Result<Optimized> {
-        let file = |extension| self.folder.path().join("optimized").with_extension(extension);
-        let (mlir, lowered, llvm_ir, object) = (file("mlir"), file("lowered.mlir"), file("ll"), file("o"));
+    /// Runs `kiln-optimize` with these options. Returns the new module, and the remarks.
+    pub fn transform(&self, options: &str) -> Result<(String, String)> {
         let optimize = self.tools.mlir_opt(&self.input, &format!("kiln-optimize{{{options}}}"))?;
-        let output = within(HANG_SECONDS, &optimize).arg("-o").arg(&mlir).output()?;
+        let output = within(HANG_SECONDS, &optimize).output()?;
         let remarks = String::from_utf8(output.stderr)?;
         ensure!(output.status.code() != Some(1), Refusal(remarks));
         ensure!(output.status.success(), "kiln-optimize ended with {}\n{remarks}", output.status);
-        output_of(self.tools.mlir_opt(&mlir, "kiln-lower")?.arg("-o").arg(&lowered))?;
+        Ok((String::from_utf8(output.stdout)?, remarks))
+    }
+
+    /// Transforms, lowers and compiles. The object file lasts until the next call.
+    pub fn optimize(&self, options: &str) -> Result<Optimized> {
+        let file = |extension| self.folder.path().join("optimized").with_extension(extension);
+        let (transformed, lowered, llvm_ir, object) =
+            (file("mlir"), file("lowered.mlir"), file("ll"), file("o"));
+        let (mlir, remarks) = self.transform(options)?;
+        fs::write(&transformed, &mlir)?;
+        output_of(self.tools.mlir_opt(&transformed, "kiln-lower")?.arg("-o").arg(&lowered))?;
         self.tools.translate(&lowered, &llvm_ir)?;
-        self.tools.compile(&llvm_ir, "-O1 -march=native", &object)?;
-        Ok(Optimized {
-            remarks,
-            mlir: fs::read_to_string(mlir)?,
-            llvm_ir: fs::read_to_string(llvm_ir)?,
-            object,
-        })
+        self.tools.compile(&llvm_ir, &format!("-O{} -march=native", self.clang_level), &object)?;
+        Ok(Optimized { remarks, mlir, llvm_ir: fs::read_to_string(llvm_ir)?, object })
     }
 
     /// The unoptimized program.
