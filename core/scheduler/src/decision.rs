@@ -90,3 +90,40 @@ fn shape_legally(region: &Region, options: &Options, schedule: &Schedule, at: &[
         }
     })
 }
+
+#[cfg(test)]
+mod tests {
+    use kiln_model::sketch::sketch;
+
+    use super::*;
+
+    macro_rules! nests {
+        ($($name:literal),*) => { [$(include_str!(concat!("../tests/scheduler/nests/", $name, ".nest"))),*] };
+    }
+
+    #[test]
+    fn the_benchmarks_affine_schedules_take_at_most_8_directives_on_average() {
+        let nests = nests![
+            "2mm",
+            "atax",
+            "beamforming",
+            "convolution",
+            "covariance",
+            "gemm",
+            "jacobi-2d",
+            "lu",
+            "mvt",
+            "seidel-2d",
+            "syrk",
+            "trmm"
+        ];
+        let directives = |text: &str| {
+            let scop = sketch(text);
+            let dependences = Dependences::of(&scop).unwrap();
+            let region = Region::new(&scop, &dependences).unwrap();
+            reschedule(&region, Strategy::Locality).expect("a schedule is found and recovered").0.len()
+        };
+        let counts = nests.map(directives);
+        assert!(counts.iter().sum::<usize>() <= 8 * counts.len(), "{counts:?}");
+    }
+}

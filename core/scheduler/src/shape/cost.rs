@@ -30,11 +30,11 @@ const STORE_STALL: f64 = 14.0;
 const CYCLES_PER_LINE: f64 = 2.0;
 const UNROLLED_TRIPS: i64 = 4;
 const LOOP_START: f64 = 20.0;
-/// Jumping to another row, which is in a cache or else in memory.
+/// Jumping to another row: to load from a cache, to store there, and to reach memory.
 const CACHED_JUMP: f64 = 1.0;
 const STORED_JUMP: f64 = 3.0;
 const MEMORY_JUMP: f64 = 12.0;
-/// The rows that the prefetchers can follow at once.
+/// The rows that the prefetchers can follow at once. A written row counts twice.
 const STREAMS: f64 = 10.0;
 const STREAMED_BYTES_PER_CYCLE: f64 = 6.0;
 /// The most iterations that a tile leaves to the innermost loop, and to the loop that reuses a copy.
@@ -178,12 +178,13 @@ impl Body {
                 self.lines += vectors;
             }
             match along {
-                Walk::Far if touch.is_write => {
-                    self.jumps += vectors * rows * if touch.streams { MEMORY_JUMP } else { STORED_JUMP }
+                Walk::Far if touch.is_write && !touch.streams => {
+                    self.jumps += rows.max(vectors) * STORED_JUMP
                 }
+                Walk::Far if touch.is_write => self.jumps += rows * MEMORY_JUMP,
                 _ if !is_new_row => {}
                 Walk::Far => self.jumps += rows * if touch.streams { MEMORY_JUMP } else { CACHED_JUMP },
-                _ if touch.streams => self.streams += rows,
+                _ if touch.streams => self.streams += rows * if touch.is_write { 2.0 } else { 1.0 },
                 _ => {}
             }
         }

@@ -48,7 +48,7 @@ pub fn shape(
         [] => shaper.each_child(at, visit)?,
         _ => shaper.each_sibling(at, 1, visit)?,
     }
-    Ok((shaper.steps, shaper.schedule))
+    Ok(if shaper.gains_little(at) { (Vec::new(), schedule.clone()) } else { (shaper.steps, shaper.schedule) })
 }
 
 #[derive(Clone)]
@@ -107,6 +107,15 @@ impl Shaper<'_> {
 
     fn plan(&self, nest: &Nest, held: usize) -> Result<Kernel> {
         Ok(kernel::plan(&self.machine, nest, &self.profiles(nest)?, held))
+    }
+
+    /// Whether the steps only vectorize innermost loops, as LLVM would, while others that are as deep stay scalar.
+    fn gains_little(&self, at: &[usize]) -> bool {
+        let is_innermost = |at: &[usize]| self.schedule.under(at).all(|piece| piece.depth() == at.len() + 1);
+        let deepest =
+            self.schedule.under(at).max_set_by_key(|piece| self.region.scop[piece.statement].depth());
+        self.steps.iter().all(|(step, _)| matches!(step, Step::Vectorize { at, .. } if is_innermost(at)))
+            && deepest.iter().any(|piece| !has_marks(&piece.dimensions))
     }
 
     /// Whether deeper nests take the region's time.

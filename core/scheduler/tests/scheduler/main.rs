@@ -1,3 +1,4 @@
+mod auto;
 mod random;
 mod scripts;
 mod sync_free;
@@ -10,11 +11,6 @@ const AVX512: Options = Options { strategy: Strategy::Locality, machine: Machine
 
 fn decide(scop: &Scop, options: Options) -> Decision {
     schedule(scop, &Dependences::of(scop).unwrap(), &options).unwrap()
-}
-
-/// The directives and their reasons, one to a line.
-fn listing(script: &Script) -> String {
-    Script { directives: script.directives.clone(), ..Script::default() }.to_string()
 }
 
 #[track_caller]
