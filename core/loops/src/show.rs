@@ -72,6 +72,9 @@ impl Printer<'_> {
                 let head = format!("{mark}for ({name} = {}; {name} {test}; {name}{step})", self.expr(first));
                 self.line(indent, &head);
                 self.counters.push(name);
+                for access in self.packed(body, *depth) {
+                    self.line(indent + 1, &format!("pack {access}"));
+                }
                 self.node(body, indent + 1);
                 self.counters.truncate(*counter);
             }
@@ -87,6 +90,18 @@ impl Printer<'_> {
                 self.line(indent, &self.statement(&self.parts[*number], coordinates))
             }
         }
+    }
+
+    /// The reads that the loop at `depth` around `body` copies, as the source has them.
+    fn packed(&self, body: &Ast, depth: usize) -> Vec<String> {
+        let reads = leaves(body).into_iter().map(|leaf| self.parts[leaf].piece).flat_map(|piece| {
+            let accesses = &self.scop[piece.statement].accesses;
+            piece.dimensions[depth]
+                .packed
+                .iter()
+                .map(|&it| self.scop.show_access(piece.statement, &accesses[it]))
+        });
+        reads.unique().collect()
     }
 
     /// The statement's text, with a value in the place of each iterator.

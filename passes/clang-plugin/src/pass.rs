@@ -65,7 +65,11 @@ fn candidate(
         remark(function, nest.location(), Err(why));
         return None;
     }
-    let options = kiln_raise::Options { prefix: format!("__kiln{number}_"), thresholds: settings.thresholds };
+    let options = kiln_raise::Options {
+        prefix: format!("__kiln{number}_"),
+        thresholds: settings.thresholds,
+        traces_fallbacks: settings.traces_fallbacks,
+    };
     let survey = kiln_raise::survey(analyses, function, &options);
     survey.misses.iter().for_each(|miss| remark(function, miss.location, Err(&miss.reason)));
     Some(Candidate { function, name, survey, processor: processor(function) })

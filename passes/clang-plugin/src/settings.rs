@@ -13,6 +13,7 @@ pub struct Settings {
     functions: Option<String>,
     pub strategy: String,
     pub thresholds: bool,
+    pub traces_fallbacks: bool,
 }
 
 pub struct ScriptFile {
@@ -25,14 +26,20 @@ pub struct ScriptFile {
 impl Settings {
     /// `None` if the script has errors, which have been reported.
     pub fn read(module: Module) -> Result<Option<Settings>, String> {
-        let thresholds = option("kiln-thresholds").unwrap_or_default().parse();
+        let switch = |name: &str| {
+            option(name)
+                .unwrap_or_default()
+                .parse()
+                .map_err(|_| format!("`-{name}` must be `true` or `false`"))
+        };
         let mut settings = Settings {
             script: None,
             scripts_folder: option("kiln-emit-scripts").map(PathBuf::from),
             mlir_file: option("kiln-emit-mlir").map(PathBuf::from),
             functions: option("kiln-functions"),
             strategy: option("kiln-strategy").unwrap_or_default(),
-            thresholds: thresholds.map_err(|_| "`-kiln-thresholds` must be `true` or `false`")?,
+            thresholds: switch("kiln-thresholds")?,
+            traces_fallbacks: switch("kiln-trace-fallbacks")?,
         };
         let Some(name) = option("kiln-script") else { return Ok(Some(settings)) };
         let mut bytes = Vec::new();

@@ -71,6 +71,10 @@ impl Builder {
         Value(unsafe { LLVMBuildExtractValue(self.raw, aggregate.0, index as u32, UNNAMED) })
     }
 
+    pub fn text(&self, text: &str) -> Value {
+        Value(unsafe { LLVMBuildGlobalString(self.raw, crate::terminated(text).as_ptr(), UNNAMED) })
+    }
+
     pub fn variable(&self, ty: Type) -> Value {
         Value(unsafe { LLVMBuildAlloca(self.raw, ty.0, UNNAMED) })
     }

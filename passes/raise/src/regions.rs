@@ -22,6 +22,8 @@ pub struct Options {
     pub prefix: String,
     /// Whether small sizes take the original loops.
     pub thresholds: bool,
+    /// Whether the program says so on its standard error when it takes the original loops.
+    pub traces_fallbacks: bool,
 }
 
 pub struct Survey {
@@ -49,6 +51,7 @@ pub struct Region {
     pub(crate) guard: Guard,
     pub(crate) kernel: Kernel,
     pub(crate) thresholds: bool,
+    pub(crate) fallback_notice: Option<String>,
 }
 
 impl Region {
@@ -208,6 +211,9 @@ impl Search<'_> {
         let kernel = text::kernel(&trace, &memory, &parameters, &symbol, &self.name);
         let (preheader, exit) = (Outline::of(first)?.preheader, Outline::of(last)?.exit);
         let (location, thresholds) = (first.location(), self.options.thresholds);
+        let line = location.map_or(String::new(), |it| format!(" at line {}", it.line()));
+        let notice = format!("kiln: `{}` runs its original loops{line}\n", self.name);
+        let fallback_notice = self.options.traces_fallbacks.then_some(notice);
         let mut region = Region {
             location,
             preheader,
@@ -219,6 +225,7 @@ impl Search<'_> {
             guard,
             kernel,
             thresholds,
+            fallback_notice,
         };
         region.check().map(|()| region)
     }

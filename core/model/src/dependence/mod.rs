@@ -142,7 +142,7 @@ fn nearest_pairs(
             && piece.dimensions.iter().map(|it| it.expr.clone()).eq((0..depth).map(Expr::iterator))
     });
     if !in_iterator_order
-        || write.of(scop).exact_subscripts().is_none()
+        || [source, target].iter().any(|site| site.of(scop).exact_subscripts().is_none())
         || !conflict.constraints.iter().all(is_affine)
     {
         return Ok(None);

@@ -104,12 +104,16 @@ impl Search<'_> {
 
     /// Adds the following nests of `operations`, which starts with `region`, for as long as that works.
     fn extend(&mut self, mut region: Lifted, operations: &[Operation]) -> Lifted {
+        // Whoever raised a function has chosen its extent already.
+        let is_raised = self.function.operation.attribute("kiln.raised_from").is_some();
         while let Some(gap) = operations[region.operations.len()..].iter().position(is_affine_loop) {
             let span = &operations[..=region.operations.len() + gap];
             let (old, new) = span.split_at(region.operations.len());
             let has_own_script = span[span.len() - 1].attribute(SCRIPT).is_some();
             match (!has_own_script && !share_memory_through_views(old, new)).then(|| self.lift(span)) {
-                Some(Ok(longer)) if longer.bodies.len() <= limits::JOINED_STATEMENTS => region = longer,
+                Some(Ok(longer)) if longer.bodies.len() <= limits::JOINED_STATEMENTS || is_raised => {
+                    region = longer
+                }
                 _ => break,
             }
         }

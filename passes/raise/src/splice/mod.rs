@@ -5,7 +5,7 @@ mod numbers;
 
 pub use errno::{is_passed, knows_errno};
 use itertools::Itertools;
-use kiln_llvm::{Block, Builder, Function, Opcode, Predicate, Value};
+use kiln_llvm::{Block, Builder, Function, Opcode, Predicate, Type, Value};
 use kiln_loops::Formula;
 use numbers::Numbers;
 
@@ -23,6 +23,7 @@ impl Region {
         self.keep_variables_alive();
         let fallback = self.preheader.split_before(self.preheader.terminator());
         self.preheader.terminator().erase();
+        self.fallback_notice.iter().for_each(|notice| say(fallback, notice));
         let join = self.exit.split_before(self.exit.instructions().next().expect("a block has a terminator"));
         let builder =
             Builder::at_end(self.preheader, self.location.or(self.blocks[0].terminator().location()));
@@ -114,4 +115,15 @@ fn descriptor(numbers: &mut Numbers, array: &Array) -> Vec<Value> {
     let layout =
         [Formula::constant(0)].into_iter().chain(sizes).chain(strides).map(|it| numbers.formula(&it));
     [start, start].into_iter().chain(layout).collect()
+}
+
+fn say(block: Block, notice: &str) {
+    const STANDARD_ERROR: i64 = 2;
+    let builder = Builder::at_start(block);
+    let (int, size) = (builder.module.integer(32), builder.module.integer(64));
+    let write = builder.module.declare("write", Type::function(size, &[int, builder.module.pointer(), size]));
+    builder.call(
+        write,
+        &[int.constant(STANDARD_ERROR), builder.text(notice), size.constant(notice.len() as i64)],
+    );
 }

@@ -1,0 +1,71 @@
+#include "check.h"
+
+KERNEL void unknown_call(int n, int m, double *a) {
+  for (int i = 0; i < n; i++) // left: it calls `note_number`, whose effects Kiln cannot model (line 6)
+    for (int j = 0; j < m; j++)
+      note_number(a[i * m + j]);
+}
+
+KERNEL void indirect(int n, int m, double *a, const int *index) {
+  for (int i = 0; i < n; i++) // left: a subscript of `a` depends on data that is read from `index`
+    for (int j = 0; j < m; j++)
+      a[index[j]] += i;
+}
+
+KERNEL void row_pointers(int n, int m, double **rows) {
+  for (int i = 0; i < n; i++) // left: depends on a pointer that is read from `rows`
+    for (int j = 0; j < m; j++)
+      rows[i % 2][j] += i;
+}
+
+KERNEL void early_exit(int n, int m, double *a) {
+  for (int i = 0; i < n; i++) // left: a loop can be left early
+    for (int j = 0; j < m; j++) {
+      if (a[i * m + j] > 0.05)
+        break;
+      a[i * m + j] *= 2;
+    }
+}
+
+KERNEL void volatile_cells(int n, int m, volatile int *a) {
+  for (int i = 0; i < n; i++) // left: it has a volatile or atomic access
+    for (int j = 0; j < m; j++)
+      a[i * m + j] += j;
+}
+
+KERNEL void periodic(int n, int m, double *a, const double *b) {
+  for (int i = 0; i < n; i++) // left: a subscript of `b` depends on a division by a variable
+    for (int j = 0; j < m; j++)
+      a[i * m + j] = b[(j + 1) % m];
+}
+
+KERNEL void negative_remainder(int n, int m, double *a) {
+  for (int i = 0; i < n; i++) // left: is negative where `/`, `%` or a loop's test needs it not to be
+    for (int j = 0; j < m; j++)
+      a[i * 9 + (j - 3) % 4] += j;
+}
+
+KERNEL void shrinking_bound(int n, int *a, int *limit) {
+  for (int i = 0; i < n; i++) // left: depends on `limit`, which the loops change in memory
+    for (int j = 0; j < *limit; j++)
+      a[i * 300 + j] = 1, *limit -= 1;
+}
+
+KERNEL void tiny(double a[3][3]) {
+  for (int i = 0; i < 3; i++) // left:
+    for (int j = 0; j < 3; j++)
+      a[0][0] = a[0][0] * a[i][j];
+}
+
+static void run(int n, int m, int p) {
+  double *rows[] = {D(0), D(1)};
+  unknown_call(n, m, D(0));
+  indirect(n, m, D(1), I(0));
+  row_pointers(n, m, rows);
+  early_exit(n, m, D(2));
+  volatile_cells(n, m, I(1));
+  periodic(n, m, D(3), D(0));
+  negative_remainder(n, m, D(1));
+  shrinking_bound(p, I(2), I(3));
+  tiny((void *)D(2));
+}
