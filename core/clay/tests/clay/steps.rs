@@ -50,6 +50,12 @@ fn a_read_that_repeats_another_is_checked_when_it_is_packed() {
 }
 
 #[test]
+fn a_read_of_an_unknown_cell_follows_every_write_that_it_may_see() {
+    let nest = "for i in 1..N { for j in 1..M { C[i][j] = C[i - 1][?]; } }";
+    assert_refused(managed(nest, "tile(S0, [i, j], [2, 3]); reverse(S0.j_tile);"), "illegal script");
+}
+
+#[test]
 fn these_are_refused() {
     for (script, cause) in [
         ("reorder([0, 0], [0, 0]);", "cannot both move"),
