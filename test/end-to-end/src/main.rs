@@ -1,6 +1,7 @@
 //! Programs go through Kiln and the stock tools, run, and are compared with their unoptimized selves.
 
 mod benchmark;
+mod clang;
 mod kernels;
 mod linalg;
 mod stories;

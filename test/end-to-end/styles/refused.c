@@ -52,7 +52,7 @@ KERNEL void shrinking_bound(int n, int *a, int *limit) {
 }
 
 KERNEL void tiny(double a[3][3]) {
-  for (int i = 0; i < 3; i++) // left:
+  for (int i = 0; i < 3; i++) // left: no tiles, threads or vectors
     for (int j = 0; j < 3; j++)
       a[0][0] = a[0][0] * a[i][j];
 }

@@ -193,8 +193,12 @@ fn pitches(offsets: &[Polynomial]) -> Vec<Polynomial> {
         |it: &&Polynomial| (it.leading().0.len(), it.terms().count(), it.factor(&[]).constant_term().abs());
     let mut chosen: Vec<Polynomial> = Vec::new();
     for primitive in slopes.iter().map(|slope| &slope.1).unique().sorted_by_key(simplicity) {
-        let common =
-            slopes.iter().filter(|slope| slope.1 == *primitive).fold(0, |all, slope| slope.0.gcd(&all));
+        let lead = primitive.leading().0;
+        let of_slopes = slopes.iter().filter(|slope| slope.1 == *primitive).map(|slope| slope.0);
+        let terms = offsets.iter().flat_map(Polynomial::terms);
+        let of_starts =
+            terms.filter(|term| lead.iter().all(|it| term.0.contains(it))).map(|it| it.1.constant_term());
+        let common = of_slopes.chain(of_starts).fold(0, |all, factor| factor.gcd(&all));
         let pitch = primitive.clone() * common;
         let left = chosen.iter().rfold(pitch.clone(), |rest, known| match rest.divide(known) {
             (quotient, remainder) if quotient.as_constant().is_some() => remainder,

@@ -1,0 +1,120 @@
+//! The plugin fits in with the rest of a build.
+
+use std::fs;
+
+use anyhow::Result;
+
+use super::{PRODUCT, Source, both_outputs, plain, with_kiln};
+
+#[test]
+fn threads_come_only_with_openmp_and_not_inside_the_users_own() -> Result<()> {
+    let source = Source::new(PRODUCT)?;
+    assert!(source.compile(with_kiln("-fopenmp"))?.0.contains("__kmpc_fork_call"));
+    let (alone, _) = source.compile(with_kiln(""))?;
+    assert!(alone.contains("@__kiln") && !alone.contains("__kmpc"));
+
+    let in_threads =
+        Source::new(&PRODUCT.replacen("  for", "#pragma omp parallel\n#pragma omp single\n  for", 1))?;
+    let (text, _) = in_threads.compile(with_kiln("-fopenmp"))?;
+    assert!(text.contains("@__kiln") && !text.contains("__kmpc_dispatch"));
+    Ok(())
+}
+
+#[test]
+fn what_is_not_improved_compiles_exactly_as_before() -> Result<()> {
+    let refused = PRODUCT.replace("a[i * n + k]", "pick(a, i * k)");
+    let helper = "static double pick(const double *restrict a, int at) { return a[at]; }\n";
+    let cases = [
+        (format!("{helper}{refused}"), "-g"),
+        (format!("__attribute__((optnone)) {PRODUCT}"), ""),
+        (PRODUCT.replace("< n", "< 3"), ""),
+        (PRODUCT.to_owned(), "-mllvm -kiln-functions=other"),
+    ];
+    let modes = [
+        "-O0",
+        "-Os",
+        "-fsanitize=address",
+        "-fsanitize=thread",
+        "-fsanitize=undefined",
+        "-ffp-model=strict",
+    ];
+    for (text, flags) in cases.into_iter().chain(modes.map(|flags| (PRODUCT.to_owned(), flags))) {
+        let source = Source::new(&text)?;
+        let stock = plain(if flags.contains("kiln") { "" } else { flags });
+        assert_eq!(source.compile(with_kiln(flags))?, source.compile(stock)?, "with `{flags}`");
+    }
+    Ok(())
+}
+
+#[test]
+fn vectors_follow_the_functions_target() -> Result<()> {
+    let avx2 = format!("__attribute__((target(\"avx2\"))) {PRODUCT}");
+    let cases = [
+        (PRODUCT, "--target=x86_64-linux-gnu", 2),
+        (&avx2, "--target=x86_64-linux-gnu", 4),
+        (PRODUCT, "--target=x86_64-linux-gnu -march=x86-64-v4", 8),
+        (PRODUCT, "--target=x86_64-linux-gnu -march=x86-64-v4 -mprefer-vector-width=256", 4),
+        (PRODUCT, "--target=aarch64-linux-gnu", 2),
+    ];
+    for (text, flags, lanes) in cases {
+        let (text, remarks) =
+            Source::new(text)?.compile(with_kiln(&format!("{flags} -fno-vectorize -fno-slp-vectorize")))?;
+        let uses = |lanes: usize| text.contains(&format!("@llvm.fmuladd.v{lanes}f64"));
+        assert!(uses(lanes) && !uses(2 * lanes) && remarks.is_empty(), "with `{flags}`: {remarks}");
+    }
+    Ok(())
+}
+
+#[test]
+fn contraction_and_fast_math_are_as_the_flags_say() -> Result<()> {
+    let source = Source::new(PRODUCT)?;
+    let kernel = |flags: &str| -> Result<String> {
+        let (text, _) = source.compile(with_kiln(flags))?;
+        Ok(text
+            .split("\ndefine ")
+            .filter(|it| it.lines().next().is_some_and(|it| it.contains("@__kiln")))
+            .collect())
+    };
+    let apart = kernel("-ffp-contract=off")?;
+    assert!(apart.contains("fmul <") && !apart.contains("fmuladd") && !apart.contains("contract"));
+    assert!(kernel("-ffp-contract=fast")?.contains("fmul contract <"));
+    assert!(kernel("-ffast-math")?.contains("fmul fast <"));
+    Ok(())
+}
+
+#[test]
+fn the_new_loops_have_line_tables_only_if_asked() -> Result<()> {
+    let source = Source::new(PRODUCT)?;
+    let (text, _) = source.compile(with_kiln("-g"))?;
+    let multiplication =
+        text.lines().rfind(|line| line.contains("call <") && line.contains("fmuladd")).unwrap_or_default();
+    let location = multiplication.rsplit("!dbg ").next().unwrap_or_default();
+    assert!(text.contains(&format!("\n{location} = !DILocation(line: 5,")), "{multiplication}");
+    assert!(!source.compile(with_kiln("-Rpass=kiln"))?.0.contains("LineTablesOnly"));
+    Ok(())
+}
+
+#[test]
+fn remarks_reach_the_optimization_record() -> Result<()> {
+    let source = Source::new(&format!(
+        "{PRODUCT}{}",
+        PRODUCT.replace("product", "other").replace("i * n + k", "i * k")
+    ))?;
+    source.compile(with_kiln("-foptimization-record-file=record.yaml -foptimization-record-passes=kiln"))?;
+    let record = fs::read_to_string(source.path("record.yaml"))?;
+    let has =
+        |kind: &str, words: &str| record.split("--- ").any(|it| it.starts_with(kind) && it.contains(words));
+    assert!(has("!Passed", "Line: 2") && has("!Missed", "a product of loop counters"), "{record}");
+    Ok(())
+}
+
+#[test]
+fn mlir_is_loaded_only_for_a_nest_that_can_be_raised() -> Result<()> {
+    for (text, is_needed) in [(PRODUCT.replace("i * n + k", "i * k"), false), (PRODUCT.to_owned(), true)] {
+        let source = Source::new(&text)?;
+        let mut clang = with_kiln("-c -o /dev/null");
+        let (_, loaded) = both_outputs(clang.arg(source.path("source.c")).env("LD_DEBUG", "files"))?;
+        assert_eq!(loaded.contains("libMLIR"), is_needed);
+    }
+    Ok(())
+}
