@@ -22,7 +22,7 @@ fn threads_come_only_with_openmp_and_not_inside_the_users_own() -> Result<()> {
 
 #[test]
 fn what_is_not_improved_compiles_exactly_as_before() -> Result<()> {
-    let refused = PRODUCT.replace("a[i * n + k]", "pick(a, i * k)");
+    let refused = PRODUCT.replace("a[i * n + k]", "pick(a, j * k)");
     let helper = "static double pick(const double *restrict a, int at) { return a[at]; }\n";
     let cases = [
         (format!("{helper}{refused}"), "-g"),
@@ -98,7 +98,7 @@ fn the_new_loops_have_line_tables_only_if_asked() -> Result<()> {
 fn remarks_reach_the_optimization_record() -> Result<()> {
     let source = Source::new(&format!(
         "{PRODUCT}{}",
-        PRODUCT.replace("product", "other").replace("i * n + k", "i * k")
+        PRODUCT.replace("product", "other").replace("i * n + k", "j * k")
     ))?;
     source.compile(with_kiln("-foptimization-record-file=record.yaml -foptimization-record-passes=kiln"))?;
     let record = fs::read_to_string(source.path("record.yaml"))?;
@@ -110,7 +110,7 @@ fn remarks_reach_the_optimization_record() -> Result<()> {
 
 #[test]
 fn mlir_is_loaded_only_for_a_nest_that_can_be_raised() -> Result<()> {
-    for (text, is_needed) in [(PRODUCT.replace("i * n + k", "i * k"), false), (PRODUCT.to_owned(), true)] {
+    for (text, is_needed) in [(PRODUCT.replace("i * n + k", "j * k"), false), (PRODUCT.to_owned(), true)] {
         let source = Source::new(&text)?;
         let mut clang = with_kiln("-c -o /dev/null");
         let (_, loaded) = both_outputs(clang.arg(source.path("source.c")).env("LD_DEBUG", "files"))?;
