@@ -75,11 +75,16 @@ fn fuse(search: &Search, group: &Group, first: &Cluster, second: &Cluster) -> Re
     let shared = search.shared_loops(both.statements());
     let deepest = || [first, second].into_iter().filter(|it| it.group.missing() == both.missing());
     let (fewest, most) = deepest().map(Cluster::parallel_rows).minmax().into_option().unwrap_or_default();
+    let all_stream = both.statements().all(|statement| streams(search, statement));
     let keeps_enough = |fused: &Cluster| match search.strategy {
         // Inside threads, the shaper distributes statements as it sees fit.
         _ if group.threaded => !fused.rows.is_empty(),
         Strategy::SyncFree => fused.parallel_rows() >= first.parallel_rows().max(second.parallel_rows()),
         Strategy::Locality if most == 0 => deepest().all(|it| fused.rows.len() >= it.rows.len().max(1)),
+        // Inside the tiles of the outer loops, the shaper can still set apart the innermost.
+        Strategy::Locality if all_stream && fused.rows.first().is_some_and(|row| row.parallel) => {
+            fused.parallel_rows() >= fewest.min(both.missing() - 1)
+        }
         Strategy::Locality => fused.parallel_rows() >= fewest.max(1),
     };
     let is_linked = both.edges.len() > first.group.edges.len() + second.group.edges.len();
@@ -89,8 +94,9 @@ fn fuse(search: &Search, group: &Group, first: &Cluster, second: &Cluster) -> Re
             Strategy::SyncFree => is_linked,
             Strategy::Locality => {
                 deepest().count() == 2
-                    && part.len() <= LARGEST_FUSION
-                    && both.statements().all(|statement| streams(search, statement))
+                    && both.members.values().filter(|it| it.missing() == both.missing()).count()
+                        <= LARGEST_FUSION
+                    && all_stream
                     && (is_linked || read_alike(search, &first.group, &second.group))
             }
         };

@@ -1,9 +1,6 @@
 //! The cycles that a kernel takes, from its loads, stores, arithmetic, latency and registers.
 
-use std::collections::HashMap;
-
 use itertools::Itertools;
-use kiln_model::{ArrayId, Expr};
 
 use super::kernel::{Block, Kernel};
 use super::nest::Nest;
@@ -65,6 +62,8 @@ struct Body {
     resident: f64,
     /// Registers for the operands that all copies share, and for those that all vectors share.
     shared: [f64; 2],
+    /// The cells so far, and whether each is being written.
+    touched: Vec<(Cell, bool)>,
 }
 
 /// For one instance of each piece; infinite if the kernel does not fit the registers.
@@ -80,12 +79,12 @@ pub fn cycles(machine: &Machine, nest: &Nest, profiles: &[Profile], kernel: &Ker
         return f64::INFINITY;
     }
     let mut body = Body::default();
-    let mut seen = HashMap::new();
+
     for profile in profiles {
         body.operations += copies * profile.work.simple_operations as f64;
         body.slow_cycles +=
             copies * profile.work.slow_operations as f64 * SLOW_CYCLES.max(lanes * SLOW_CYCLES_PER_LANE);
-        profile.touches.iter().for_each(|touch| body.add(profile, touch, kernel, &mut seen));
+        profile.touches.iter().for_each(|touch| body.add(profile, touch, kernel));
     }
     let registers = body.resident + body.shared[0].min(body.shared[1]) + SPARE_REGISTERS;
     if copies > 1.0 && registers > machine.vector_registers as f64 {
@@ -122,11 +121,29 @@ pub fn cycles(machine: &Machine, nest: &Nest, profiles: &[Profile], kernel: &Ker
     each + COPY_PRICE * copies * (each + waiting)
 }
 
-/// Whether each cell has been written, once it has been touched.
-type Seen = HashMap<(ArrayId, Vec<Expr>), bool>;
+/// Tells the cells of one run of the body apart.
+#[derive(Clone, Copy, PartialEq)]
+struct Cell {
+    family: usize,
+    /// The constants of all subscripts but the last, mixed into one number.
+    row: i64,
+    column: i64,
+}
+
+impl Cell {
+    fn of(touch: &Touch, jam: Option<Block>, copy: i64) -> Cell {
+        let mut cell = Cell { family: touch.family, row: 0, column: 0 };
+        for (index, subscript) in touch.cell.iter().enumerate() {
+            cell.row = cell.row.wrapping_mul(1_000_003).wrapping_add(cell.column);
+            cell.column =
+                subscript.constant_term() + jam.map_or(0, |jam| copy * touch.strides[jam.index][index]);
+        }
+        cell
+    }
+}
 
 impl Body {
-    fn add(&mut self, profile: &Profile, touch: &Touch, kernel: &Kernel, seen: &mut Seen) {
+    fn add(&mut self, profile: &Profile, touch: &Touch, kernel: &Kernel) {
         let walk = |block: Option<Block>| block.map_or(Walk::Still, |block| touch.walks[block.index]);
         let (across, down, along) = (walk(kernel.vector), walk(kernel.jam), touch.walks[kernel.inner()]);
         let lanes = kernel.lanes as f64;
@@ -148,17 +165,14 @@ impl Body {
             return;
         }
         for copy in 0..jam.map_or(1, |jam| jam.size) {
-            let offset = |subscript: usize| jam.map_or(0, |jam| copy * touch.strides[jam.index][subscript]);
-            let cell =
-                touch.cell.iter().enumerate().map(|(index, subscript)| subscript.clone() + offset(index));
-            let key = (touch.array, cell.collect::<Vec<_>>());
-            let before = seen.get(&key).copied();
+            let cell = Cell::of(touch, jam, copy);
+            let before = self.touched.iter().rfind(|it| it.0 == cell).map(|it| it.1);
             if before.is_some_and(|written| written || !touch.is_write) {
                 continue;
             }
-            let row = |cell: &[Expr]| cell.split_last().map(|(_, row)| row.to_vec());
-            let is_new_row = !seen.keys().any(|(array, cell)| *array == key.0 && row(cell) == row(&key.1));
-            seen.insert(key, touch.is_write);
+            let is_new_row =
+                !self.touched.iter().any(|(it, _)| (it.family, it.row) == (cell.family, cell.row));
+            self.touched.push((cell, touch.is_write));
             if along == Walk::Still {
                 self.start += vectors * (accesses + operations / OPERATIONS_PER_CYCLE);
                 self.resident += if before.is_none() { vectors } else { 0.0 };

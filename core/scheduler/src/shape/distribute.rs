@@ -15,11 +15,13 @@ const TEMPORARY_ALLOWANCE: f64 = 1.5;
 impl Shaper<'_> {
     /// The sets of pieces that are to have loops of their own, in order.
     pub(super) fn clusters(&self, nest: &Nest) -> Result<Vec<Vec<usize>>> {
-        let cycles = |chosen: &[usize]| {
+        let cycles = |chosen: &[usize]| -> Result<f64> {
             let part = nest.only(chosen);
             Ok(self.plan(&part, 0)?.cycles)
         };
         let mut clusters: Vec<Vec<usize>> = Vec::new();
+        // Those of the last cluster, once they have been needed.
+        let mut known = None;
         for next in nest.components() {
             if let Some(last) = clusters.last_mut() {
                 let both = last.iter().chain(&next).copied().sorted().collect_vec();
@@ -33,15 +35,17 @@ impl Shaper<'_> {
                     FUSION_ALLOWANCE
                 };
                 // A vector load that overlaps a recent store stalls.
-                if nest.only(&both).is_perfect()
-                    && links.clone().all(|edge| edge.stays_in_iteration())
-                    && cycles(&both)? <= allowance * (cycles(last)? + cycles(&next)?)
-                {
-                    *last = both;
-                    continue;
+                if nest.only(&both).is_perfect() && links.clone().all(|edge| edge.stays_in_iteration()) {
+                    let (together, apart) =
+                        (cycles(&both)?, known.map_or_else(|| cycles(last), Ok)? + cycles(&next)?);
+                    if together <= allowance * apart {
+                        (*last, known) = (both, Some(together));
+                        continue;
+                    }
                 }
             }
             clusters.push(next);
+            known = None;
         }
         Ok(clusters)
     }

@@ -13,11 +13,12 @@ mod pivot;
 mod profile;
 mod sizes;
 
+use std::collections::HashMap;
 use std::rc::Rc;
 
 use itertools::Itertools;
 use kiln_clay::Step;
-use kiln_model::{DependenceKind, Dimension, Mark, Piece, Result, Schedule, Undecided};
+use kiln_model::{DependenceKind, Dimension, Expr, Mark, Piece, Result, Schedule, Undecided};
 
 use crate::region::Region;
 use crate::{Machine, Options, Strategy};
@@ -87,9 +88,11 @@ impl Shaper<'_> {
         for edge in nest.edges.iter().filter(|edge| edge.kind == DependenceKind::Flow) {
             profiles[edge.target].touches[edge.target_access].may_be_copied = false;
         }
-        // A scalar that stays within the nest needs no more copies than there are lanes.
+        let (scop, mut families) = (self.region.scop, HashMap::new());
         for touch in profiles.iter_mut().flat_map(|profile| &mut profile.touches) {
-            let scop = self.region.scop;
+            let (count, moving) = (families.len(), touch.cell.iter().map(Expr::variable_part).collect_vec());
+            touch.family = *families.entry((touch.array, moving)).or_insert(count);
+            // A scalar that stays within the nest needs no more copies than there are lanes.
             let mut users =
                 scop.statement_ids().filter(|&id| scop[id].accesses.iter().any(|it| it.array == touch.array));
             if scop[touch.array].extents.is_empty()

@@ -53,6 +53,8 @@ pub struct Touch {
     pub is_write: bool,
     pub bytes: i64,
     pub cell: Vec<Expr>,
+    /// Equal for the touches of one nest whose cells differ by constants alone.
+    pub family: usize,
     /// For each loop, the change in each subscript.
     pub strides: Vec<Vector>,
     pub walks: Vec<Walk>,
@@ -210,6 +212,7 @@ fn touch(region: &Region, site: Site, directions: &[Option<Vector>], loops: &[Lo
     let rank =
         Span::empty(cell.len()).with(long.clone()).map_or(cell.len(), |span| cell.len() - span.missing());
     Ok(Touch {
+        family: site.access,
         site,
         may_be_copied: !access.is_write()
             && !access.conditional
