@@ -98,7 +98,7 @@ impl Case {
         let fixed = [[0, 0], [0, 9], [9, 0], [1, 1], [2, 3], [32, 16], [MAX_SIZE, MAX_SIZE]];
         let drawn = [(); 5].map(|()| [(); 2].map(|()| random.i64(1..=MAX_SIZE)));
         let mut calls: Vec<_> = fixed.into_iter().chain(drawn).map(call).try_collect()?;
-        for (host, guest) in random.choose_multiple(kernel.overlappable().into_iter(), 6) {
+        for (host, guest) in random.choose_multiple(kernel.overlappable(), 6) {
             let distance = [0, 1, random.usize(..80)][random.usize(..3)];
             calls.push(call([19, 21])?.overlapping(host, guest, distance));
         }
