@@ -43,14 +43,16 @@ pub fn run(module: Module, analyses: Analyses) -> Result<bool, String> {
         .map_err(String::clone)
         .and_then(|kernels| write_scripts(module, &wanted, kernels, &settings));
     let kernels = kernels.unwrap_or_default();
-    let changes = candidates.into_iter().filter(|candidate| conclude(analyses, candidate, &kernels)).count();
+    // A region may refer to another candidate, so none is replaced before all are spliced.
+    let changed = candidates.iter().filter(|candidate| conclude(analyses, candidate, &kernels)).collect_vec();
+    changed.iter().for_each(|candidate| analyses.replace(candidate.function, candidate.survey.copy));
 
     // What only the copies called must not show in the output.
     let before: HashSet<Function> = before.into_iter().collect();
     let is_leftover =
         |it: &Function| !before.contains(it) && it.is_defined_elsewhere() && it.value().uses().is_empty();
     module.functions().into_iter().filter(is_leftover).for_each(|function| analyses.erase(function));
-    written.map(|()| changes > 0)
+    written.map(|()| !changed.is_empty())
 }
 
 fn candidate(
@@ -170,7 +172,7 @@ fn write_scripts(
     settings::write(&path, &scripts.filter(|script| !script.is_empty()).join("\n"))
 }
 
-/// Puts the copy in the function's place if it calls a kernel, and says whether it does.
+/// Splices the kernels into the copy, or erases it if it has none, and says whether it is left.
 fn conclude(analyses: Analyses, candidate: &Candidate, kernels: &HashMap<String, Kernel>) -> bool {
     let Candidate { function, survey, .. } = candidate;
     let decided = survey
@@ -194,6 +196,5 @@ fn conclude(analyses: Analyses, candidate: &Candidate, kernels: &HashMap<String,
         .copy
         .annotate("clay.applied", &transformed.iter().map(|(_, kernel)| kernel.script.clone()).collect_vec());
     analyses.forget(survey.copy);
-    analyses.replace(*function, survey.copy);
     true
 }

@@ -125,9 +125,10 @@ void kilnRegisterPass(KilnPass pass) {
 }
 
 void kilnAddGeneratedDialects(MlirDialectRegistry registry) {
-  for (auto handle : {mlirGetDialectHandle__affine__, mlirGetDialectHandle__arith__, mlirGetDialectHandle__func__,
-                      mlirGetDialectHandle__math__, mlirGetDialectHandle__memref__, mlirGetDialectHandle__omp__,
-                      mlirGetDialectHandle__scf__, mlirGetDialectHandle__ub__, mlirGetDialectHandle__vector__})
+  for (auto handle :
+       {mlirGetDialectHandle__affine__, mlirGetDialectHandle__arith__, mlirGetDialectHandle__func__,
+        mlirGetDialectHandle__math__, mlirGetDialectHandle__memref__, mlirGetDialectHandle__omp__,
+        mlirGetDialectHandle__scf__, mlirGetDialectHandle__ub__, mlirGetDialectHandle__vector__})
     mlirDialectHandleInsertDialect(handle(), registry);
 }
 
@@ -149,7 +150,8 @@ bool kilnDescribeCpu(MlirStringRef cpu, MlirStringCallback callback, void *data)
   if (!native || !Info(native->createMCSubtargetInfo(triple, "", ""))->isCPUStringValid(unwrap(cpu)))
     return false;
   report(unwrap(cpu));
-  for (const auto &feature : Info(native->createMCSubtargetInfo(triple, unwrap(cpu), ""))->getEnabledProcessorFeatures())
+  for (const auto &feature :
+       Info(native->createMCSubtargetInfo(triple, unwrap(cpu), ""))->getEnabledProcessorFeatures())
     report(Twine("+") + feature.Key);
   return true;
 }

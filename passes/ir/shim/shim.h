@@ -49,8 +49,8 @@ void kilnRegisterPass(KilnPass pass);
 // Adds the dialects that generated code is made of.
 void kilnAddGeneratedDialects(MlirDialectRegistry registry);
 
-// Calls back with the target triple, the CPU's name and then each feature, as `+name` or `-name`. An empty name means the host.
-// Returns false for a CPU that LLVM does not know.
+// Calls back with the target triple, the CPU's name and then each feature, as `+name` or `-name`. An empty
+// name means the host. Returns false for a CPU that LLVM does not know.
 bool kilnDescribeCpu(MlirStringRef cpu, MlirStringCallback callback, void *data);
 
 #ifdef __cplusplus

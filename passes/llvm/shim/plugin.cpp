@@ -20,8 +20,8 @@ cl::opt<std::string> options[] = {
     cl::opt<std::string>("kiln-strategy", cl::desc("locality or sync-free"), cl::init("locality")),
     cl::opt<std::string>("kiln-thresholds", cl::desc("Whether small sizes take the original loops"),
                          cl::init("true")),
-    cl::opt<std::string>("kiln-trace-fallbacks", cl::desc("Whether the program says when the original loops run"),
-                         cl::init("false")),
+    cl::opt<std::string>("kiln-trace-fallbacks",
+                         cl::desc("Whether the program says when the original loops run"), cl::init("false")),
 };
 
 struct KilnPass : PassInfoMixin<KilnPass> {

@@ -255,6 +255,12 @@ impl Region {
                 return refuse(*value, "an address is made from an integer");
             }
         }
+        let is_errno =
+            |pointer: &Value| pointer.callee().is_some_and(|it| it.value().name() == "__errno_location");
+        let mut instructions = self.blocks.iter().flat_map(|block| block.body());
+        if let Some(access) = instructions.find(|it| it.operands().iter().any(is_errno)) {
+            return refuse(access, "it uses `errno`, of which each thread has its own");
+        }
         let mut calls = self.kernel.opaque.iter().map(|call| call.0);
         match calls.find(|call| call.effects() == Some(Effects::KilnEffectsErrno)) {
             Some(call) if !crate::splice::knows_errno(self.exit.function().module()) => {

@@ -27,7 +27,8 @@ KERNEL void flat_in_three_dimensions(int n, int m, int p, double *out, const dou
   for (int k = 1; k < p - 1; k++) // transformed
     for (int j = 1; j < m - 1; j++)
       for (int i = 1; i < n - 1; i++)
-        out[(i * m + j) * p + k] = in[((i - 1) * m + j) * p + k] + in[(i * m + j + 1) * p + k] - in[(i * m + j) * p + k - 1];
+        out[(i * m + j) * p + k] =
+            in[((i - 1) * m + j) * p + k] + in[(i * m + j + 1) * p + k] - in[(i * m + j) * p + k - 1];
 }
 
 KERNEL void with_a_halo(int n, int m, int p, double *out, const double *in) {
@@ -55,7 +56,8 @@ KERNEL void constant_pitch(int n, int m, int *a) {
 KERNEL void interleaved_channels(int n, int m, unsigned char *gray, const unsigned char *rgb) {
   for (int x = 0; x < m; x++) // transformed
     for (int y = 0; y < n; y++)
-      gray[y * m + x] = (rgb[(y * m + x) * 3] * 77 + rgb[(y * m + x) * 3 + 1] * 150 + rgb[(y * m + x) * 3 + 2] * 29) >> 8;
+      gray[y * m + x] =
+          (rgb[(y * m + x) * 3] * 77 + rgb[(y * m + x) * 3 + 1] * 150 + rgb[(y * m + x) * 3 + 2] * 29) >> 8;
 }
 
 KERNEL void before_the_pointer(int n, int taps, double *y, const double *x, const double *h) {
@@ -67,7 +69,9 @@ KERNEL void before_the_pointer(int n, int taps, double *y, const double *x, cons
 static double grid[80][80], weights[80];
 int rows, columns;
 double scale = 1.25;
-static struct { double from[70][70], to[70][70], gain; } both;
+static struct {
+  double from[70][70], to[70][70], gain;
+} both;
 
 KERNEL void globals(void) {
   for (int j = 0; j < columns; j++) // transformed
@@ -78,7 +82,10 @@ KERNEL void globals(void) {
       both.to[i][j] = both.from[i][j] + both.from[1][j] + grid[i][j];
 }
 
-struct body { float x, y, force; int contacts; };
+struct body {
+  float x, y, force;
+  int contacts;
+};
 
 KERNEL void array_of_structs(int n, struct body *bodies) {
   for (int i = 0; i < n; i++) // transformed
@@ -89,7 +96,10 @@ KERNEL void array_of_structs(int n, struct body *bodies) {
     }
 }
 
-struct image { int width, height; int *pixels; };
+struct image {
+  int width, height;
+  int *pixels;
+};
 
 KERNEL void sizes_in_a_struct(struct image *out, const struct image *in) {
   for (int x = 0; x < in->width; x++) // transformed

@@ -1,8 +1,9 @@
-// Each program here defines `run`, which is called at several sizes and prints a hash of all that it computes.
-// Without an argument the sizes are ordinary, and the optimized loops must run. With one they are degenerate, and
-// arrays overlap.
+// Each program here defines `run`, which is called at several sizes and prints a hash of all that it
+// computes. Without an argument the sizes are ordinary, and the optimized loops must run. With one they are
+// degenerate, and arrays overlap.
 //
-// A loop whose line says `// transformed` must be; one that says `// left: TEXT` must be reported with that text.
+// A loop whose line says `// transformed` must be; one that says `// left: TEXT` must be reported with that
+// text.
 
 #include <stdint.h>
 #include <stdio.h>
@@ -51,14 +52,16 @@ KERNEL static void run(int n, int m, int p);
 
 int main(int count, char **arguments) {
   static const int ordinary[][3] = {{37, 41, 9}, {16, 8, 33}, {7, 66, 5}};
-  static const int degenerate[][3] = {{0, 5, 5}, {5, 0, 5}, {5, 5, 0}, {1, 1, 1}, {2, 3, 1}, {9, 7, 3}, {4, 19, 2}};
+  static const int degenerate[][3] = {{0, 5, 5}, {5, 0, 5}, {5, 5, 0}, {1, 1, 1},
+                                      {2, 3, 1}, {9, 7, 3}, {4, 19, 2}};
   (void)arguments;
   for (int round = 0; round < (count > 1 ? 7 : 3); round++) {
     const int *sizes = count > 1 ? degenerate[round] : ordinary[round];
     overlapping = round >= 5;
     refill();
     run(sizes[0], sizes[1], sizes[2]);
-    note(doubles, sizeof doubles), note(floats, sizeof floats), note(ints, sizeof ints), note(bytes, sizeof bytes);
+    note(doubles, sizeof doubles), note(floats, sizeof floats), note(ints, sizeof ints),
+        note(bytes, sizeof bytes);
     printf("%d %d %d: %016llx\n", sizes[0], sizes[1], sizes[2], (unsigned long long)hash);
   }
   return 0;

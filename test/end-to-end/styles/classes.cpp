@@ -7,7 +7,8 @@
 
 template <class T> class Matrix {
 public:
-  Matrix(size_t rows, size_t columns, const T *from) : rows_(rows), columns_(columns), data_(from, from + rows * columns) {}
+  Matrix(size_t rows, size_t columns, const T *from)
+      : rows_(rows), columns_(columns), data_(from, from + rows * columns) {}
   T &operator()(size_t row, size_t column) { return data_[row * columns_ + column]; }
   const T &operator()(size_t row, size_t column) const { return data_[row * columns_ + column]; }
   size_t rows() const { return rows_; }

@@ -78,7 +78,8 @@ KERNEL void two_time_levels(int n, int m, int steps, double u[2][70][70]) {
   for (int t = 0; t < steps; t++) // transformed
     for (int i = 1; i < n - 1; i++)
       for (int j = 1; j < m - 1; j++)
-        u[(t + 1) % 2][i][j] = 0.25 * (u[t % 2][i - 1][j] + u[t % 2][i + 1][j] + u[t & 1][i][j - 1] + u[t & 1][i][j + 1]);
+        u[(t + 1) % 2][i][j] =
+            0.25 * (u[t % 2][i - 1][j] + u[t % 2][i + 1][j] + u[t & 1][i][j - 1] + u[t & 1][i][j + 1]);
 }
 
 KERNEL void upsampling(int n, int m, float *out, const float *in) {

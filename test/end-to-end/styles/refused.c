@@ -1,7 +1,10 @@
 #include "check.h"
 
+#include <errno.h>
+#include <math.h>
+
 KERNEL void unknown_call(int n, int m, double *a) {
-  for (int i = 0; i < n; i++) // left: it calls `note_number`, whose effects Kiln cannot model (line 6)
+  for (int i = 0; i < n; i++) // left: it calls `note_number`, whose effects Kiln cannot model (line 9)
     for (int j = 0; j < m; j++)
       note_number(a[i * m + j]);
 }
@@ -40,7 +43,7 @@ KERNEL void periodic(int n, int m, double *a, const double *b) {
 }
 
 KERNEL void negative_remainder(int n, int m, double *a) {
-  for (int i = 0; i < n; i++) // left: is negative where `/`, `%` or a loop's test needs it not to be
+  for (int i = 0; i < n; i++) // left: is negative where `/`, `%`
     for (int j = 0; j < m; j++)
       a[i * 9 + (j - 3) % 4] += j;
 }
@@ -49,6 +52,14 @@ KERNEL void shrinking_bound(int n, int *a, int *limit) {
   for (int i = 0; i < n; i++) // left: depends on `limit`, which the loops change in memory
     for (int j = 0; j < *limit; j++)
       a[i * 300 + j] = 1, *limit -= 1;
+}
+
+KERNEL void watching_errno(int n, int m, double *a) {
+  for (int i = 0; i < n; i++) // left: it uses `errno`
+    for (int j = 0; j < m; j++) {
+      double root = sqrt(a[i * m + j]);
+      a[i * m + j] = errno ? 0 : root;
+    }
 }
 
 KERNEL void tiny(double a[3][3]) {
@@ -67,5 +78,7 @@ static void run(int n, int m, int p) {
   periodic(n, m, D(3), D(0));
   negative_remainder(n, m, D(1));
   shrinking_bound(p, I(2), I(3));
+  errno = 0;
+  watching_errno(n, m, D(3));
   tiny((void *)D(2));
 }

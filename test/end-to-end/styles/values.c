@@ -59,7 +59,8 @@ KERNEL void padded_convolution(int n, int m, float *out, const float *in, const 
 KERNEL void library_calls(int n, int m, double *a, const double *b) {
   for (int j = 0; j < m; j++) // transformed
     for (int i = 0; i < n; i++)
-      a[i * m + j] = exp(b[i * m + j]) / sqrt(n) + sqrt(b[j] * b[j] + 1) * fabs(b[i]) + pow(b[i], 2) + fmod(b[j], 0.01);
+      a[i * m + j] =
+          exp(b[i * m + j]) / sqrt(n) + sqrt(b[j] * b[j] + 1) * fabs(b[i]) + pow(b[i], 2) + fmod(b[j], 0.01);
 }
 
 KERNEL void failing_calls(int n, int m, double *a, const double *b) {
@@ -95,8 +96,9 @@ KERNEL void local_array(int n, int m, float *out, const float *in) {
 
 KERNEL int until_converged(int n, int m, double *u, double *v) {
   int sweeps = 0;
-  while (u[m + 1] * u[m + 1] > 1e-9 && sweeps < 5) { // left: a loop's end depends on a floating-point comparison
-    for (int j = 1; j < m - 1; j++)                  // transformed
+  while (u[m + 1] * u[m + 1] > 1e-9 &&
+         sweeps < 5) {              // left: a loop's end depends on a floating-point comparison
+    for (int j = 1; j < m - 1; j++) // transformed
       for (int i = 1; i < n - 1; i++)
         v[i * m + j] = 0.25 * (u[(i - 1) * m + j] + u[(i + 1) * m + j] + u[i * m + j - 1] + u[i * m + j + 1]);
     note_number(v[m + 2]);
