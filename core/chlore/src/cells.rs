@@ -59,12 +59,20 @@ pub fn negation(cut: &Constraint) -> Constraint {
 
 /// The parts where a cut holds and those where it fails, if it goes between them all.
 fn sides(parts: &[Part], cut: &Constraint) -> Option<[Vec<Part>; 2]> {
-    let (mut sides, opposite) = ([Vec::new(), Vec::new()], negation(cut));
-    for mut part in parts.iter().cloned() {
-        let index = part.cuts.iter().position(|own| own == cut || *own == opposite)?;
-        sides[usize::from(part.cuts.remove(index) == opposite)].push(part);
-    }
-    (!sides.iter().any(Vec::is_empty)).then_some(sides)
+    let opposite = negation(cut);
+    let is_whole = |side: &Vec<Part>| {
+        !side.is_empty() && side.iter().all(|part| part.cuts.is_empty() == (side.len() == 1))
+    };
+    // Where the same cut was made twice, an empty part lists both of its sides.
+    [false, true].into_iter().find_map(|by_last| {
+        let mut sides = [Vec::new(), Vec::new()];
+        for mut part in parts.iter().cloned() {
+            let mut mentions = part.cuts.iter().positions(|own| own == cut || *own == opposite);
+            let index = if by_last { mentions.next_back() } else { mentions.next() }?;
+            sides[usize::from(part.cuts.remove(index) == opposite)].push(part);
+        }
+        sides.iter().all(is_whole).then_some(sides)
+    })
 }
 
 /// Parts that lie like the sails of a windmill, so that no cut goes between them all, and no two can be joined.

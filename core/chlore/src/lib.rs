@@ -45,7 +45,10 @@ struct Search<'a> {
 }
 
 /// Steps that give every instance the date and the marks that `to` gives it. They have been replayed on `from`
-/// and the outcome compared. Loops may end up with other names than in `to`.
+/// and the outcome compared. Loops may end up with other names than in `to`, and what they pack is not recovered.
+///
+/// No step undoes copies or lanes, so `from` cannot lose any. A `to` that has them may be refused if they were not
+/// made last, or are nested.
 pub fn recover(scop: &Scop, from: &Schedule, to: &Schedule) -> Result<Vec<Step>> {
     let [from, to] = [from, to].map(|schedule| {
         let mut schedule = schedule.clone();

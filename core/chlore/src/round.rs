@@ -1,7 +1,5 @@
 //! Picks the next difference to deal with: copies and lanes first, then tiles, then cuts.
 
-use std::cmp::Reverse;
-
 use itertools::Itertools;
 use kiln_model::{Atom, Expr, Piece};
 
@@ -75,13 +73,11 @@ impl Search<'_> {
                 surplus[piece] = &own - &wanted;
             }
         }
-        let piece = surplus.iter().position_min_by_key(|floors| Reverse(floors.len()))?;
-        (!surplus[piece].is_empty()).then(|| Round {
-            end,
-            piece,
-            guesses: tiles::guesses(nest, end, piece, &surplus),
-            obstacle,
-        })
+        // Nests are dealt with so that the script goes through them from the top.
+        let turn = |piece: usize| nest[piece].position[0] as isize * if end == End::Start { -1 } else { 1 };
+        let tiled = (0..nest.0.len()).filter(|&piece| !surplus[piece].is_empty());
+        let piece = tiled.max_by_key(|&piece| (turn(piece), surplus[piece].len()))?;
+        Some(Round { end, piece, guesses: tiles::guesses(nest, end, piece, &surplus), obstacle })
     }
 }
 

@@ -40,8 +40,12 @@ fn clear(at: &Position) -> [Step; 3] {
 
 fn sequential(schedule: &Schedule) -> Nest {
     let mut nest = Nest::of(schedule);
-    let loops = nest.0.iter_mut().flat_map(|piece| &mut piece.dimensions);
-    loops.filter(|it| it.mark == Mark::Parallel).for_each(|it| it.mark = Mark::Sequential);
+    for dimension in nest.0.iter_mut().flat_map(|piece| &mut piece.dimensions) {
+        dimension.packed.clear();
+        if dimension.mark == Mark::Parallel {
+            dimension.mark = Mark::Sequential;
+        }
+    }
     nest
 }
 

@@ -1,7 +1,9 @@
 //! What is recovered from a random script gives every instance the date that the script gives it.
 
 use itertools::Itertools;
-use kiln_clay::{Options, Step, Storage};
+use kiln_chlore::Error;
+use kiln_clay::{Options, Script, Step, Storage};
+use kiln_model::sketch::sketch;
 use kiln_model::{Mark, Schedule, Scop, StatementId, openscop};
 use kiln_testing::{Kinds, Random, brute_force, for_each_seed, nest, steps};
 
@@ -29,20 +31,45 @@ fn random_schedule(random: &mut Random, scop: &Scop, kinds: Kinds) -> Schedule {
     applied(scop, &scop.original, &steps(random, scop, MOST_STEPS, kinds))
 }
 
-fn through_text(scop: &Scop, goal: &Schedule) -> Schedule {
-    let text = kiln_chlore::script(scop, goal).unwrap().to_string();
+fn through_text(scop: &Scop, script: &Script) -> Schedule {
+    let text = script.to_string();
     let script = kiln_clay::parse(&text).unwrap().pop().unwrap_or_default();
     let options = Options { storage: Storage::Declared, skip_check: true, ..Options::default() };
     kiln_clay::run(scop, &script, options).unwrap().schedule
 }
 
+/// Only a schedule with copies or lanes may be refused, and few are.
 #[test]
 fn the_printed_script_replays() {
+    let (mut recovered, mut refused) = (0, 0);
     for_each_seed(150, |random| {
         let scop = nest(random);
         let goal = random_schedule(random, &scop, Kinds::Marks);
-        assert_eq!(timetable(&scop, &through_text(&scop, &goal)), timetable(&scop, &goal));
+        let has_copies =
+            goal.pieces.iter().flat_map(|piece| &piece.dimensions).any(|it| it.mark.copies().is_some());
+        match kiln_chlore::script(&scop, &goal) {
+            Err(Error::Unreachable(why)) if has_copies && why.starts_with('S') => refused += 1,
+            script => {
+                assert_eq!(timetable(&scop, &through_text(&scop, &script.unwrap())), timetable(&scop, &goal));
+                recovered += 1;
+            }
+        }
     });
+    println!("{recovered} recovered, {refused} refused");
+    assert!(refused * 100 <= recovered);
+}
+
+/// Records a gap. `unroll_jam` went inside the first copies only because they held the loop of another statement.
+#[test]
+fn nested_copies_that_were_split_afterwards_are_refused() {
+    let scop = sketch("for i in 0..N { A[i] = 0; for j in 0..N { B[i][j] = 0; } }");
+    let steps = [
+        Step::Unroll { at: vec![0], factor: 4 },
+        Step::UnrollJam { at: vec![0], factor: 3 },
+        Step::Split { at: vec![0, 0, 0], depth: 1 },
+    ];
+    let error = kiln_chlore::script(&scop, &applied(&scop, &scop.original, &steps)).unwrap_err();
+    assert!(error.to_string().contains("S0 has copies or lanes that no unrolling"), "{error}");
 }
 
 #[test]
@@ -63,6 +90,7 @@ fn a_schedule_survives_openscop_and_is_recovered_from_there() {
         let [start, finish] = [&scop.original, &goal]
             .map(|schedule| openscop::read(&openscop::export(&scop, schedule)).unwrap().remove(0));
         let read = finish.schedule_for(start.scop()).unwrap();
-        assert_eq!(timetable(&scop, &through_text(start.scop(), &read)), timetable(&scop, &goal));
+        let script = kiln_chlore::script(start.scop(), &read).unwrap();
+        assert_eq!(timetable(&scop, &through_text(start.scop(), &script)), timetable(&scop, &goal));
     });
 }

@@ -1,10 +1,10 @@
 //! Index-set splitting.
 
-use std::collections::HashSet;
+use std::collections::HashMap;
 
 use itertools::Itertools;
 use kiln_clay::Step;
-use kiln_model::{Constraint, Expr, Piece};
+use kiln_model::{Constraint, Expr, Piece, StatementId};
 
 use super::{End, Guess};
 use crate::cells::{Cell, Part, negation, statements, windmill};
@@ -53,7 +53,8 @@ pub fn guesses(nest: &Nest, end: End, parts: &[Part], cells: &[Cell]) -> Vec<Gue
         return cut_through(nest, end, &sails).into_iter().collect();
     }
     let divided = cells.iter().map(|cell| &cell.0[end as usize]).filter(|parts| parts.len() > 1);
-    let joiner = Joiner { nest, divided: divided.flatten().map(|part| part.piece).collect() };
+    let pieces = divided.flatten().map(|part| part.piece).sorted();
+    let joiner = Joiner { nest, divided: pieces.into_group_map_by(|&piece| identity(&nest[piece])) };
     let longest = parts.iter().map(|part| part.cuts.len()).max().unwrap_or(0);
     let latest_first = (0..longest)
         .rev()
@@ -82,22 +83,18 @@ pub fn guesses(nest: &Nest, end: End, parts: &[Part], cells: &[Cell]) -> Vec<Gue
 
 struct Joiner<'a> {
     nest: &'a Nest,
-    /// The pieces that have to be joined to others sooner or later.
-    divided: HashSet<usize>,
+    /// The pieces that have to be joined to others sooner or later, by identity.
+    divided: HashMap<(StatementId, Vec<Constraint>), Vec<usize>>,
 }
 
 impl Joiner<'_> {
     /// The piece with the same conditions, but for the opposite of `cut`.
     fn partner(&self, piece: usize, cut: &Constraint, taken: &[usize]) -> Option<usize> {
-        self.divided.contains(&piece).then_some(())?;
-        let (statement, mut conditions) = identity(&self.nest[piece]);
-        *conditions.iter_mut().find(|own| *own == cut)? = negation(cut);
-        conditions.sort();
-        let wanted = (statement, conditions);
-        (0..self.nest.0.len()).find(|other| {
-            let is_free = self.divided.contains(other) && !taken.contains(other);
-            self.nest[*other].statement == statement && is_free && identity(&self.nest[*other]) == wanted
-        })
+        let mut wanted = identity(&self.nest[piece]);
+        self.divided.get(&wanted)?.contains(&piece).then_some(())?;
+        *wanted.1.iter_mut().find(|own| *own == cut)? = negation(cut);
+        wanted.1.sort();
+        self.divided.get(&wanted)?.iter().copied().find(|other| !taken.contains(other))
     }
 
     /// Keeps the members on one side of the cut, and drops their partners. The cut is made in the loop at `depth`

@@ -49,7 +49,8 @@ pub fn programs(block: &Block, scop: &Scop, other: &Scop) -> Result<()> {
             statement.accesses.is_empty() || twin.accesses.is_empty() || same_accesses(scop, other, id);
         require!(is_same, entry.line, "the SCoPs differ in the accesses of {name}");
 
-        let [own, theirs] = [statement, twin].map(|it| it.text.replace(char::is_whitespace, ""));
+        let [own, theirs] =
+            [statement, twin].map(|it| it.text.replace(char::is_whitespace, "").replace(';', ""));
         let same_names = statement.iterators == twin.iterators && scop.parameters == other.parameters;
         let is_same = !same_names || own.is_empty() || theirs.is_empty() || own == theirs;
         require!(is_same, entry.line, "the SCoPs differ in the code of {name}");

@@ -1,5 +1,7 @@
 //! The bounds past which a file is refused. `docs/openscop.md` states them.
 
+pub const MEBIBYTES: usize = 64;
+pub const SCOPS: usize = 1024;
 pub const STATEMENTS: usize = 1024;
 /// Parts in one union, and pieces in one schedule.
 pub const PARTS: usize = 1024;

@@ -50,6 +50,8 @@ pub fn blocks(text: &str) -> Result<Vec<Block>> {
     let mut cursor = Cursor { rest: text.trim_end(), line: 1, whole: "the file".into() };
     let mut blocks = vec![cursor.block()?];
     while !cursor.skip_blanks().is_empty() {
+        let limit = limits::SCOPS;
+        require!(blocks.len() < limit, cursor.line, "the file has more than the limit of {limit} SCoPs");
         blocks.push(cursor.block()?);
     }
     Ok(blocks)

@@ -89,7 +89,7 @@ impl Part {
     }
 }
 
-#[derive(Clone, PartialEq, Eq, Hash)]
+#[derive(Clone, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct Floor {
     pub numerator: Expr,
     pub divisor: i64,

@@ -16,8 +16,7 @@ pub fn respell(dates: &mut [Expr], conditions: &mut [Constraint]) {
         let atom = floor.atom();
         let points =
             dates.iter().filter(|date| date.uses_iterators() && !date.mentions(&|other| *other == atom));
-        let Floor { numerator, divisor } = &floor;
-        let mirrored = Floor { numerator: -numerator.clone() + (divisor - 1), divisor: *divisor };
+        let mirrored = mirrored(&floor);
         let spellings =
             points.flat_map(|point| [as_tile(&floor, point), as_tile(&mirrored, point).map(|tile| -tile)]);
         let simplest = spellings.flatten().min_by_key(|tile| (tile.size(), tile.constant_term() != 0));
@@ -39,19 +38,25 @@ fn as_tile(floor: &Floor, point: &Expr) -> Option<Expr> {
         .then(|| point.floor_div(size) + rest.floor_div(size))
 }
 
-/// The one spelling of all those that differ in what stands inside a floor and what outside.
+/// The one spelling of all those that differ in sign, or in what stands inside a floor and what outside.
 pub fn canonical(expr: &Expr) -> Expr {
+    let least = |Floor { numerator, divisor }: &Floor| {
+        let whole = numerator.constant_term().div_euclid(*divisor);
+        reduced(&Floor { numerator: numerator.clone() - whole * divisor, divisor: *divisor }, i64::div_euclid)
+            + whole
+    };
     expr.substitute(&|atom| {
         let Atom::Floor(numerator, divisor) = atom else { return None };
         let numerator = canonical(numerator);
         let common = numerator.content().gcd(divisor);
         let floor = Floor { numerator: numerator.floor_div(common), divisor: divisor / common };
-        let whole = floor.numerator.constant_term().div_euclid(floor.divisor);
-        Some(
-            reduced(&Floor { numerator: floor.numerator - whole * floor.divisor, ..floor }, i64::div_euclid)
-                + whole,
-        )
+        [least(&floor), -least(&mirrored(&floor))].into_iter().min_by_key(|spelling| floors(spelling).pop())
     })
+}
+
+/// The floor whose value is the opposite.
+fn mirrored(Floor { numerator, divisor }: &Floor) -> Floor {
+    Floor { numerator: -numerator.clone() + (divisor - 1), divisor: *divisor }
 }
 
 /// Takes `quotient(coefficient, divisor)` times each term out of the floor.

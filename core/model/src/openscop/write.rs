@@ -56,7 +56,10 @@ impl Writer<'_> {
             Some((entry, _)) => relations.extend(entry.accesses.iter().cloned()),
             None => relations.extend(statement.accesses.iter().map(|access| self.access(access, depth))),
         }
-        let code = statement.text.replace("</", "< /").replace("<body>", "< body>");
+        let mut code = statement.text.replace("</", "< /").replace("<body>", "< body>");
+        if self.source.is_none() && !code.ends_with([';', '}']) {
+            code.push(';');
+        }
         let names = if depth == 0 { String::new() } else { words(&statement.iterators) };
         let mut extensions = vec![tagged("body", &format!("# Iterators\n{depth}\n{names}# Code\n{code}\n"))];
         let is_current = |name: &str| name != "body" && (name != "extbody" || intact.is_some());
