@@ -111,7 +111,7 @@ impl<'a> Cursor<'a> {
     }
 
     fn parse_number(&self, word: &str, what: &str) -> Result<i64> {
-        match word.parse::<i64>().map_err(|error| error.kind().clone()) {
+        match word.parse::<i64>().map_err(|error| *error.kind()) {
             Ok(number) if number.unsigned_abs() <= Expr::MAX_MAGNITUDE as u64 => Ok(number),
             Ok(_) | Err(IntErrorKind::PosOverflow | IntErrorKind::NegOverflow) => {
                 Err(Error::at(self.line, format!("the number {word:.40} overflows the limit of 2^40")))

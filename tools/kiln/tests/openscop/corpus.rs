@@ -32,7 +32,7 @@ fn cases(folder: &str, count: usize) -> Option<Vec<Case>> {
     let folder = Path::new(env!("CARGO_MANIFEST_DIR")).join("../../../shared/clay-corpus").join(folder);
     let Ok(entries) = fs::read_dir(&folder) else {
         // `eprintln!` would be captured, and the test would seem to have run.
-        writeln!(std::io::stderr(), "skipped: {} is absent", folder.display()).unwrap();
+        let _ = writeln!(std::io::stderr(), "skipped: {} is absent", folder.display());
         return None;
     };
     let names = entries.map(|entry| entry.unwrap().file_name().into_string().unwrap());
