@@ -96,9 +96,8 @@ KERNEL void local_array(int n, int m, float *out, const float *in) {
 
 KERNEL int until_converged(int n, int m, double *u, double *v) {
   int sweeps = 0;
-  while (u[m + 1] * u[m + 1] > 1e-9 &&
-         sweeps < 5) {              // left: a loop's end depends on a floating-point comparison
-    for (int j = 1; j < m - 1; j++) // transformed
+  while (u[m + 1] * u[m + 1] > 1e-9 && sweeps < 5) { // left: a floating-point comparison
+    for (int j = 1; j < m - 1; j++)                  // transformed
       for (int i = 1; i < n - 1; i++)
         v[i * m + j] = 0.25 * (u[(i - 1) * m + j] + u[(i + 1) * m + j] + u[i * m + j - 1] + u[i * m + j + 1]);
     note_number(v[m + 2]);
