@@ -3,10 +3,11 @@
 use std::fs;
 
 use anyhow::Result;
+use itertools::Itertools;
 use kiln_harness::{output_of, repository};
 use serde_json::Value;
 
-use crate::support::tools;
+use crate::support::{directives, tools};
 
 #[test]
 fn reports_every_program() -> Result<()> {
@@ -40,5 +41,30 @@ fn fails_on_a_difference_in_rounding() -> Result<()> {
     assert!(!output.status.success());
     assert!(String::from_utf8(output.stdout)?.contains(" NO "));
     assert!(String::from_utf8(output.stderr)?.contains("of C is"));
+    Ok(())
+}
+
+#[test]
+fn a_kernel_in_c_goes_through_the_clang_plugin() -> Result<()> {
+    let folder = tempfile::tempdir()?;
+    let (json, edited) = (folder.path().join("report.json"), folder.path().join("serial.clay"));
+    let kiln_in = |request: &str| {
+        let mut bench = tools().built("kiln-bench");
+        bench.args([request, "--size", "samples=999", "--rivals", "clang", "--rounds", "1", "--json"]);
+        output_of(bench.arg(&json).arg("--keep").arg(folder.path()))?;
+        anyhow::Ok(serde_json::from_slice::<Value>(&fs::read(&json)?)?["kernels"][0]["programs"][1].take())
+    };
+    let automatic = kiln_in("fir")?;
+    assert_eq!(automatic["bits"], "same");
+    assert!(automatic["optimizer_seconds"].as_f64() > Some(0.0));
+    assert!(automatic["optimizer_megabytes"].as_f64() > Some(1.0));
+
+    let script = fs::read_to_string(folder.path().join("fir/kiln.clay"))?;
+    let mut serial = directives(&script);
+    assert!(serial.contains(&"parallelize") && automatic["script"] == script, "{script}");
+    serial.retain(|&directive| directive != "parallelize");
+    fs::write(&edited, script.lines().filter(|line| !line.contains("parallelize(")).join("\n"))?;
+    let scripted = kiln_in(&format!("fir={}", edited.display()))?;
+    assert_eq!(directives(scripted["script"].as_str().expect("a text")), serial);
     Ok(())
 }

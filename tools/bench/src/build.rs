@@ -8,7 +8,7 @@ use std::thread;
 use std::time::Instant;
 
 use anyhow::{Context, Result};
-use kiln_harness::{Convention, Program, Toolchain, output_of, repository};
+use kiln_harness::{Convention, Kernel, Program, Toolchain, output_of, repository};
 use serde::Serialize;
 
 use crate::job::Job;
@@ -34,7 +34,7 @@ pub enum Compiler {
     Kiln(Optimization),
 }
 
-/// One run of `kiln opt`, from MLIR to LLVM IR.
+/// One run of `kiln opt`, from MLIR to LLVM IR, or of clang with the plugin, from C to an object file.
 #[derive(Clone, Default, Serialize)]
 pub struct Optimization {
     pub script_file: Option<String>,
@@ -67,7 +67,7 @@ impl Builder<'_> {
             anyhow::Ok(Contender { name: name.to_owned(), compiler, program })
         };
 
-        let c = job.mlir.with_extension("c");
+        let c = job.source.with_extension("c");
         let mut contenders = Vec::new();
         if self.rivals >= Rivals::Clang {
             self.tools.compile(&c, NATIVE, &folder.join("clang.o"))?;
@@ -86,10 +86,13 @@ impl Builder<'_> {
         }
         for (index, script) in job.scripts.iter().enumerate() {
             let name = if index == 0 { "kiln".to_owned() } else { format!("kiln-{}", index + 1) };
-            let llvm_ir = folder.join(&name).with_extension("ll");
-            let optimization = self.optimize(&job.mlir, script.as_deref(), &llvm_ir)?;
-            self.tools.compile(&llvm_ir, NATIVE, &llvm_ir.with_extension("o"))?;
-            contenders.push(link(&name, Compiler::Kiln(optimization), Convention::Mlir)?);
+            let object = folder.join(&name).with_extension("o");
+            let (optimization, convention) = if Kernel::is_c(&job.source) {
+                (self.optimize_c(&job.source, script.as_deref(), &object)?, Convention::C)
+            } else {
+                (self.optimize_mlir(&job.source, script.as_deref(), &object)?, Convention::Mlir)
+            };
+            contenders.push(link(&name, Compiler::Kiln(optimization), convention)?);
         }
         Ok(contenders)
     }
@@ -107,27 +110,49 @@ impl Builder<'_> {
         Ok(fs::copy(cached, object).map(drop)?)
     }
 
-    fn optimize(&self, mlir: &Path, script: Option<&Path>, llvm_ir: &Path) -> Result<Optimization> {
+    fn optimize_mlir(&self, mlir: &Path, script: Option<&Path>, object: &Path) -> Result<Optimization> {
         let emit = |form: &str, output: &Path| {
             let mut kiln = self.tools.kiln();
             kiln.arg("opt").arg(mlir).args(["--emit", form, "-o"]).arg(output);
             kiln.args(script.into_iter().flat_map(|script| [Path::new("--script"), script]));
             kiln
         };
-        let applied = llvm_ir.with_extension("clay");
+        let (applied, llvm_ir) = (object.with_extension("clay"), object.with_extension("ll"));
         output_of(&mut emit("script", &applied))?;
+        let cost = Optimization::measure(&emit("llvm", &llvm_ir), script)?;
+        self.tools.compile(&llvm_ir, NATIVE, object)?;
+        Ok(Optimization { script: fs::read_to_string(applied)?, ..cost })
+    }
 
+    fn optimize_c(&self, c: &Path, script: Option<&Path>, object: &Path) -> Result<Optimization> {
+        let emitted = tempfile::tempdir()?;
+        let mut clang = self.tools.compiler_with_kiln(c, NATIVE, object);
+        clang.arg("-mllvm").arg(format!("-kiln-emit-scripts={}", emitted.path().display()));
+        if let Some(script) = script {
+            clang.arg("-mllvm").arg(format!("-kiln-script={}", script.display()));
+        }
+        let cost = Optimization::measure(&clang, script)?;
+        // The folder stays empty if no nest was raised.
+        let files = fs::read_dir(&emitted)?.map(|entry| fs::read_to_string(entry?.path()));
+        let applied: String = files.collect::<Result<_, _>>()?;
+        fs::write(object.with_extension("clay"), &applied)?;
+        Ok(Optimization { script: applied, ..cost })
+    }
+}
+
+impl Optimization {
+    /// Runs `command`, and fills in all but the script that it applied.
+    fn measure(command: &Command, script_file: Option<&Path>) -> Result<Self> {
         // A child of this process would start out with this process's peak memory as its own.
-        let (kiln, peak) = (emit("llvm", llvm_ir), llvm_ir.with_extension("kibibytes"));
-        let mut time = Command::new("time");
-        time.args(["--format=%M", "--output"]).arg(&peak).arg(kiln.get_program()).args(kiln.get_args());
+        let (mut time, peak) = (Command::new("time"), tempfile::NamedTempFile::new()?);
+        time.args(["--format=%M", "--output"]).arg(peak.path());
         let start = Instant::now();
-        output_of(&mut time)?;
-        Ok(Optimization {
+        output_of(time.arg(command.get_program()).args(command.get_args()))?;
+        Ok(Self {
             optimizer_seconds: start.elapsed().as_secs_f64(),
             optimizer_megabytes: fs::read_to_string(peak)?.trim().parse::<f64>()? * 1024.0 / 1e6,
-            script_file: script.and_then(Path::file_name).map(|name| name.display().to_string()),
-            script: fs::read_to_string(applied)?,
+            script_file: script_file.and_then(Path::file_name).map(|name| name.display().to_string()),
+            script: String::new(),
         })
     }
 }

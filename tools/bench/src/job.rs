@@ -3,31 +3,49 @@
 use std::path::PathBuf;
 
 use anyhow::{Context, Result, ensure};
+use clap::builder::{PossibleValue, PossibleValuesParser, TypedValueParser};
 use itertools::Itertools;
-use kiln_harness::{Kernel, Sizes, benchmark_kernels};
+use kiln_harness::{Kernel, Sizes, Suite};
+
+const SUITES: [(Suite, &str, &str); 3] = [
+    (Suite::Mlir, "mlir", "The kernels in MLIR, through `kiln opt`"),
+    (Suite::Polybench, "polybench", "PolyBench's algorithms in C, through the clang plugin"),
+    (Suite::Applications, "applications", "C in ordinary styles, through the clang plugin"),
+];
 
 pub struct Job {
     pub kernel: Kernel,
-    pub mlir: PathBuf,
+    /// What Kiln is given: MLIR or C. The rivals get the C file of the same name.
+    pub source: PathBuf,
     pub sizes: Sizes,
     /// `None` lets Kiln decide.
     pub scripts: Vec<Option<PathBuf>>,
 }
 
 impl Job {
-    /// One job for each kernel that `requests` name, or for every kernel if they name none.
-    pub fn list(requests: &[String], quick: bool, changes: &[(String, i64)]) -> Result<Vec<Self>> {
-        let known = benchmark_kernels()?;
+    /// One job for each kernel that `requests` name. If they name none, one for each kernel of `suite`, or
+    /// else for every algorithm, in MLIR where there is a choice.
+    pub fn list(
+        requests: &[String],
+        suite: Option<Suite>,
+        quick: bool,
+        changes: &[(String, i64)],
+    ) -> Result<Vec<Self>> {
+        let suites = SUITES.iter().map(|entry| entry.0).filter(|&it| suite.is_none_or(|chosen| chosen == it));
+        let known: Vec<_> = suites.map(Suite::files).flatten_ok().try_collect()?;
         let requests: Vec<_> = match requests {
-            [] => known.into_iter().map(|mlir| (mlir, None)).collect(),
+            [] => {
+                known.into_iter().unique_by(|file| file.with_extension("")).map(|file| (file, None)).collect()
+            }
             _ => requests.iter().map(|request| resolve(request, &known)).try_collect()?,
         };
-        let jobs = requests.iter().map(|(mlir, _)| mlir).unique().map(|mlir| {
-            let kernel = Kernel::read(mlir)?;
+        let jobs = requests.iter().map(|(source, _)| source).unique().map(|source| {
+            let kernel = Kernel::read(source)?;
             let mut sizes = if quick { kernel.quick() } else { kernel.large() }.clone();
             sizes.extend(changes.iter().filter(|(name, _)| kernel.size_names().contains(&**name)).cloned());
-            let scripts = requests.iter().filter(|(file, _)| file == mlir).map(|(_, script)| script.clone());
-            anyhow::Ok(Self { kernel, mlir: mlir.clone(), sizes, scripts: scripts.collect() })
+            let scripts =
+                requests.iter().filter(|(file, _)| file == source).map(|(_, script)| script.clone());
+            anyhow::Ok(Self { kernel, source: source.clone(), sizes, scripts: scripts.collect() })
         });
         let jobs: Vec<_> = jobs.try_collect()?;
         for (name, _) in changes {
@@ -39,14 +57,19 @@ impl Job {
 
 fn resolve(request: &str, known: &[PathBuf]) -> Result<(PathBuf, Option<PathBuf>)> {
     let (kernel, script) = request.split_once('=').map_or((request, None), |(k, s)| (k, Some(s.into())));
-    if kernel.ends_with(".mlir") {
+    if kernel.ends_with(".mlir") || Kernel::is_c(kernel.as_ref()) {
         return Ok((kernel.into(), script));
     }
-    let names = known.iter().map(|path| path.file_stem().unwrap_or_default().to_string_lossy());
+    let names = known.iter().map(|path| Kernel::name_of(path));
     let position = names.clone().position(|name| name == kernel);
     let position =
         position.with_context(|| format!("no kernel is called `{kernel}`; try {}", names.format(", ")))?;
     Ok((known[position].clone(), script))
+}
+
+pub fn suite_parser() -> impl TypedValueParser<Value = Suite> {
+    let names = PossibleValuesParser::new(SUITES.map(|(_, name, help)| PossibleValue::new(name).help(help)));
+    names.map(|name| SUITES.iter().find(|entry| entry.1 == name).expect("only these names are let through").0)
 }
 
 pub fn parse_size(text: &str) -> Result<(String, i64)> {
@@ -59,7 +82,7 @@ mod tests {
     use super::*;
 
     fn list(requests: &[&str], size: &str) -> Result<Vec<Job>> {
-        Job::list(&requests.iter().map(|&r| r.to_owned()).collect_vec(), true, &[parse_size(size)?])
+        Job::list(&requests.iter().map(|&r| r.to_owned()).collect_vec(), None, true, &[parse_size(size)?])
     }
 
     #[test]
@@ -68,6 +91,26 @@ mod tests {
         assert_eq!(jobs.iter().map(|job| &job.kernel.name).collect_vec(), ["lu", "gemm"]);
         assert_eq!(jobs[0].scripts, [Some("a.clay".into()), None]);
         assert_eq!((jobs[0].sizes.get("n"), jobs[1].sizes.get("n")), (Some(&9), None));
+    }
+
+    #[test]
+    fn a_name_says_which_file_kiln_gets() {
+        let jobs = list(&["lu", "lu-c", "cholesky", "wave"], "n=9").unwrap();
+        let files = jobs.iter().map(|job| job.source.file_name().unwrap()).collect_vec();
+        assert_eq!(files, ["lu.mlir", "lu.c", "cholesky.c", "wave.c"]);
+    }
+
+    #[test]
+    fn every_kernel_of_every_suite_has_all_its_sizes() {
+        let suites = [Some(Suite::Mlir), Some(Suite::Polybench), Some(Suite::Applications), None];
+        for (suite, count) in suites.into_iter().zip([12, 30, 12, 44]) {
+            let jobs = Job::list(&[], suite, false, &[]).unwrap();
+            assert_eq!(jobs.iter().map(|job| &job.kernel.name).unique().count(), count, "{suite:?}");
+            for Job { kernel, .. } in &jobs {
+                let is_whole = |sizes: &Sizes| sizes.keys().eq(kernel.size_names());
+                assert!(is_whole(kernel.large()) && is_whole(kernel.quick()), "{}", kernel.name);
+            }
+        }
     }
 
     #[test]

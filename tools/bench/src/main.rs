@@ -14,7 +14,7 @@ use std::process::ExitCode;
 use anyhow::{Context, Result};
 use clap::Parser;
 use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
-use kiln_harness::Toolchain;
+use kiln_harness::{Suite, Toolchain};
 
 use crate::build::{Builder, Rivals};
 use crate::job::Job;
@@ -24,10 +24,13 @@ use crate::report::Report;
 /// Time Kiln beside clang and Polly, and compare their results bit for bit
 #[derive(Parser)]
 struct Arguments {
-    /// A kernel's name or MLIR file, and a script to use in place of the automatic one. Name a kernel
+    /// A kernel's name, MLIR file or C file, and a script to use in place of the automatic one. Name a kernel
     /// several times to compare scripts [default: every kernel]
     #[arg(value_name = "KERNEL[=SCRIPT]")]
     kernels: Vec<String>,
+    /// Measure one group of kernels
+    #[arg(long, value_parser = job::suite_parser(), conflicts_with = "kernels")]
+    suite: Option<Suite>,
     /// Use small sizes
     #[arg(long)]
     quick: bool,
@@ -56,7 +59,7 @@ struct Arguments {
 
 fn main() -> Result<ExitCode> {
     let arguments = Arguments::parse();
-    let jobs = Job::list(&arguments.kernels, arguments.quick, &arguments.sizes)?;
+    let jobs = Job::list(&arguments.kernels, arguments.suite, arguments.quick, &arguments.sizes)?;
     let tools = Toolchain::beside_this_program()?;
     let machine = Machine::host(&tools, arguments.threads)?;
     let scratch = tempfile::tempdir()?;

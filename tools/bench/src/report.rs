@@ -64,7 +64,7 @@ impl Measured {
 }
 
 const HEADINGS: [&str; 8] =
-    ["Kernel", "clang, ms", "Polly, ms", "Kiln, ms", "Speed-up", "Same bits", "kiln opt, s", "kiln opt, MB"];
+    ["Kernel", "clang, ms", "Polly, ms", "Kiln, ms", "Speed-up", "Same bits", "Compile, s", "Compile, MB"];
 
 impl Report {
     pub fn new(machine: Machine) -> Self {
@@ -150,7 +150,7 @@ mod tests {
             bits,
         };
         let mut report = Report::new(Machine::default());
-        let jobs = Job::list(&["lu".to_owned(), "mvt".to_owned()], true, &[]).unwrap();
+        let jobs = Job::list(&["lu".to_owned(), "mvt".to_owned()], None, true, &[]).unwrap();
         for (job, [clang, polly]) in jobs.iter().zip([[1.0, 3.0], [9.0, 4.0]]) {
             let programs = vec![
                 timing(Compiler::Clang { flags: String::new() }, &[clang], Bits::Same),

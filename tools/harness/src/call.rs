@@ -1,5 +1,6 @@
 //! The inputs of one call of a kernel, and what it leaves behind.
 
+use std::ops::Range;
 use std::time::Duration;
 
 use crate::signature::{Element, Memref};
@@ -22,6 +23,15 @@ impl Buffer {
             random.fill(&mut buffer.bytes);
         }
         buffer
+    }
+
+    /// Draws every cell anew, uniformly from `range`.
+    pub fn fill(&mut self, range: Range<f64>, seed: u64) {
+        let mut random = fastrand::Rng::with_seed(seed);
+        for cell in 0..self.bytes.len() / self.element.bytes() {
+            let value = range.start + random.f64() * (range.end - range.start);
+            self.set(cell, if self.element.is_float() { value } else { value.floor() });
+        }
     }
 
     pub fn set(&mut self, cell: usize, value: f64) {

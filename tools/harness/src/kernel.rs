@@ -1,4 +1,4 @@
-//! An MLIR function, with the `//!` comments that say how to call it.
+//! An MLIR or C function, with the `//!` comments that say how to call it.
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::fs;
@@ -9,6 +9,7 @@ use itertools::Itertools;
 use serde::Deserialize;
 
 use crate::call::{Argument, Buffer, Call, View};
+use crate::prototype;
 use crate::signature::{Element, Memref, Parameter, Signature};
 
 /// A value for each run-time size, by name.
@@ -18,14 +19,26 @@ pub type Sizes = BTreeMap<String, i64>;
 #[derive(Clone, Debug, Default, Deserialize)]
 #[serde(default, deny_unknown_fields)]
 struct Header {
-    /// The shape of each dynamic memref, such as `"n, 2 * m + 1"`.
+    /// The shape of each dynamic memref or pointer, such as `"n, 2 * m + 1"`.
     arrays: BTreeMap<String, String>,
+    /// The C type that all members of each struct share.
+    structs: BTreeMap<String, String>,
+    /// The least value of an array's cells, and a value that they stay below.
+    ranges: BTreeMap<String, [f64; 2]>,
     /// The scalar arguments that are not sizes.
     values: BTreeMap<String, f64>,
     /// Square matrices that a factorization must be able to pivot on.
     diagonally_dominant: Vec<String>,
     large: Sizes,
     quick: Sizes,
+}
+
+impl Header {
+    fn parse(text: &str) -> Result<Self> {
+        // Other lines stay as blanks, so that an error has the file's line number.
+        let toml = text.lines().map(|line| line.trim_start().strip_prefix("//!").unwrap_or("")).join("\n");
+        Ok(toml::from_str(&toml)?)
+    }
 }
 
 #[derive(Clone, Debug)]
@@ -38,23 +51,65 @@ pub struct Kernel {
 
 impl Kernel {
     pub fn parse(name: &str, text: &str) -> Result<Self> {
-        // Other lines stay as blanks, so that an error has the file's line number.
-        let header = text.lines().map(|line| line.trim_start().strip_prefix("//!").unwrap_or("")).join("\n");
-        let header = toml::from_str(&header)?;
-        Ok(Self { name: name.to_owned(), text: text.to_owned(), signature: Signature::parse(text)?, header })
+        let header = Header::parse(text)?;
+        Self::new(name, text, Signature::parse(text)?, header)
     }
 
+    fn parse_c(name: &str, text: &str) -> Result<Self> {
+        let mut header = Header::parse(text)?;
+        let signature = prototype::parse(text, &header.structs, &mut header.arrays)?;
+        Self::new(name, text, signature, header)
+    }
+
+    fn new(name: &str, text: &str, signature: Signature, header: Header) -> Result<Self> {
+        for array in header.ranges.keys().chain(&header.diagonally_dominant) {
+            let is_it = |parameter: &Parameter| parameter.name == *array && parameter.memref.is_some();
+            ensure!(signature.parameters.iter().any(is_it), "there is no array `{array}`");
+        }
+        for (array, [least, limit]) in &header.ranges {
+            ensure!(least < limit, "the range of `{array}` is empty");
+        }
+        Ok(Self { name: name.to_owned(), text: text.to_owned(), signature, header })
+    }
+
+    /// The C twin of an MLIR file is called as that file says.
     pub fn read(path: &Path) -> Result<Self> {
-        let name = path.file_stem().unwrap_or_default().to_string_lossy();
-        let parse = || Self::parse(&name, fs::read_to_string(path)?.trim_start_matches('\u{feff}'));
+        let name = Self::name_of(path);
+        let parse = || {
+            let (text, mlir) = (fs::read_to_string(path)?, path.with_extension("mlir"));
+            let text = text.trim_start_matches('\u{feff}');
+            match (Self::is_c(path), mlir.exists()) {
+                (false, _) => Self::parse(&name, text),
+                (true, false) => Self::parse_c(&name, text),
+                (true, true) => Ok(Self { name, text: text.to_owned(), ..Self::read(&mlir)? }),
+            }
+        };
         parse().with_context(|| format!("cannot read the kernel {}", path.display()))
+    }
+
+    /// The file's stem, with `-c` added for the C twin of an MLIR file.
+    pub fn name_of(path: &Path) -> String {
+        let is_twin = Self::is_c(path) && path.with_extension("mlir").exists();
+        format!("{}{}", path.file_stem().unwrap_or_default().display(), if is_twin { "-c" } else { "" })
+    }
+
+    pub fn is_c(path: &Path) -> bool {
+        path.extension().is_some_and(|extension| extension == "c")
     }
 
     /// The MLIR files of a folder, sorted.
     pub fn files_in(folder: &Path) -> Result<Vec<PathBuf>> {
+        Self::files_with("mlir", folder)
+    }
+
+    pub(crate) fn files_with(extension: &str, folder: &Path) -> Result<Vec<PathBuf>> {
         let entries = fs::read_dir(folder).with_context(|| format!("cannot list {}", folder.display()))?;
         let paths: Vec<_> = entries.map_ok(|entry| entry.path()).try_collect()?;
-        Ok(paths.into_iter().filter(|path| path.extension().is_some_and(|e| e == "mlir")).sorted().collect())
+        Ok(paths
+            .into_iter()
+            .filter(|path| path.extension().is_some_and(|e| e == extension))
+            .sorted()
+            .collect())
     }
 
     pub fn function(&self) -> &str {
@@ -102,7 +157,7 @@ impl Kernel {
                 None => self.scalar(parameter, sizes),
                 Some(memref) => self.array(parameter, memref, sizes, &mut call.buffers),
             };
-            call.arguments.push(argument.with_context(|| format!("{}: `%{}`", self.name, parameter.name))?);
+            call.arguments.push(argument.with_context(|| format!("{}: `{}`", self.name, parameter.name))?);
         }
         Ok(call)
     }
@@ -142,6 +197,9 @@ impl Kernel {
         let view = View::lay_out(&parameter.name, buffers.len(), memref, shape);
         let mut buffer =
             Buffer::random(&parameter.name, parameter.element, view.cells(), buffers.len() as u64);
+        if let Some(&[least, limit]) = self.header.ranges.get(&parameter.name) {
+            buffer.fill(least..limit, buffers.len() as u64);
+        }
         if self.header.diagonally_dominant.contains(&parameter.name) {
             let side = view.shape.iter().copied().min().unwrap_or(0);
             let step: i64 = view.strides.iter().sum();
@@ -181,12 +239,22 @@ mod tests {
     }
 
     #[test]
+    fn cells_cover_their_range_and_stay_in_it() {
+        let kernel = Kernel::parse_c("f", "//! ranges.a = [-1, 3]\nvoid f(int n, char a[n]) {}").unwrap();
+        let call = kernel.call(&Sizes::from([("n".to_owned(), 99)])).unwrap();
+        let values: BTreeSet<_> = call.buffers[0].bytes.iter().map(|&byte| byte as i8).collect();
+        assert_eq!(values, BTreeSet::from([-1, 0, 1, 2]));
+    }
+
+    #[test]
     fn mistakes_in_the_header_are_named() {
         for (header, cause) in [
             ("", "lacks its shape"),
             (r#"//! arrays.a = "m, 3""#, "`m` has no value"),
             (r#"//! arrays.a = "n, 4""#, "does not fit"),
             ("\n//! array = 1", "line 2"),
+            ("//! ranges.b = [0, 1]", "no array `b`"),
+            ("//! ranges.a = [1, 1]", "is empty"),
         ] {
             let message = format!("{:#}", cells(header).unwrap_err());
             assert!(message.contains(cause), "{message}");

@@ -1,13 +1,15 @@
 //! What the benchmark, the end-to-end tests and the fuzzer share.
 //!
-//! A [`Kernel`] is an MLIR function that states the shapes of its arrays. It yields a [`Call`] for any sizes.
+//! A [`Kernel`] is an MLIR or C function that states the shapes of its arrays. It yields a [`Call`] for any sizes.
 //! The [`Toolchain`] compiles it, with or without Kiln, and a [`Program`] runs calls in a process of its own
 //! and hands back every byte of every array. A [`Trial`] compares the two builds.
 
 mod call;
 mod kernel;
 mod program;
+mod prototype;
 mod signature;
+mod suite;
 mod toolchain;
 mod trial;
 
@@ -17,6 +19,7 @@ pub use call::{Call, Outcome};
 pub use kernel::{Kernel, Sizes};
 pub use program::{Convention, Program};
 pub use signature::Element;
+pub use suite::Suite;
 pub use toolchain::{Toolchain, output_of};
 pub use trial::{Optimized, Refusal, Trial};
 
@@ -25,7 +28,7 @@ pub fn repository() -> &'static Path {
     Path::new(env!("CARGO_MANIFEST_DIR")).ancestors().nth(2).expect("the crate is in tools/harness")
 }
 
-/// The MLIR file of each benchmark kernel. Its C twin lies beside it.
+/// Each benchmark kernel that is written in MLIR. Its C twin lies beside it.
 pub fn benchmark_kernels() -> anyhow::Result<Vec<PathBuf>> {
     Kernel::files_in(&repository().join("tools/bench/kernels"))
 }

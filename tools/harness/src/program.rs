@@ -40,6 +40,11 @@ impl Program {
 
     /// Makes the calls one after the other, in one process.
     pub fn run(&self, calls: &[Call], threads: usize) -> Result<Vec<Outcome>> {
+        Ok(self.run_and_listen(calls, threads)?.0)
+    }
+
+    /// Also returns what the program has written to standard error.
+    pub fn run_and_listen(&self, calls: &[Call], threads: usize) -> Result<(Vec<Outcome>, String)> {
         let mut input = tempfile::tempfile()?;
         self.write_calls(&mut BufWriter::new(&mut input), calls)?;
         input.rewind()?;
@@ -55,13 +60,12 @@ impl Program {
             .with_context(|| format!("cannot start {}", self.executable.display()))?;
 
         let mut answers = output.stdout.as_slice();
+        let complaint = String::from_utf8_lossy(&output.stderr);
         let outcomes = calls.iter().map(|call| {
-            read_outcome(&mut answers, call).map_err(|_| {
-                let complaint = String::from_utf8_lossy(&output.stderr);
-                anyhow!("{} ended with {} {}", call.label, output.status, complaint.trim())
-            })
+            read_outcome(&mut answers, call)
+                .map_err(|_| anyhow!("{} ended with {} {}", call.label, output.status, complaint.trim()))
         });
-        outcomes.collect()
+        Ok((outcomes.try_collect()?, complaint.into_owned()))
     }
 
     fn write_calls(&self, out: &mut impl Write, calls: &[Call]) -> Result<()> {

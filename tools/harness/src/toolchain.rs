@@ -1,6 +1,7 @@
 //! The programs that turn a kernel into an object file: Kiln, and LLVM's own.
 
 use std::env;
+use std::env::consts::{DLL_PREFIX, DLL_SUFFIX};
 use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::sync::{LazyLock, OnceLock};
@@ -114,13 +115,27 @@ impl Toolchain {
             .map(drop)
     }
 
-    /// Compiles C or LLVM IR. A multiplication and an addition are never fused, since that changes the bits.
+    /// Compiles C or LLVM IR.
     pub fn compile(&self, source: &Path, flags: &str, object: &Path) -> Result<()> {
+        output_of(&mut self.compiler(source, flags, object)).map(drop)
+    }
+
+    /// clang, set to compile C with Kiln's plugin.
+    pub fn compiler_with_kiln(&self, source: &Path, flags: &str, object: &Path) -> Command {
+        let plugin = self.folder.join(format!("{DLL_PREFIX}kiln_clang_plugin{DLL_SUFFIX}"));
+        let mut clang = self.compiler(source, flags, object);
+        clang.arg("-fopenmp").arg(format!("-fpass-plugin={}", plugin.display()));
+        clang
+    }
+
+    /// A multiplication and an addition are never fused, since that changes the bits.
+    fn compiler(&self, source: &Path, flags: &str, object: &Path) -> Command {
         let mut clang = self.llvm("clang");
         clang
             .args(["-c", "-fPIC", "-ffp-contract=off", "-Wno-override-module"])
             .args(flags.split_whitespace());
-        output_of(clang.arg(source).arg("-o").arg(object)).map(drop)
+        clang.arg(source).arg("-o").arg(object);
+        clang
     }
 }
 
