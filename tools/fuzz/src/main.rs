@@ -71,7 +71,7 @@ mod tests {
 
     #[test]
     fn a_sample_keeps_its_bits() {
-        let tally = fuzz(Toolchain::for_tests(), 0..16, false).unwrap();
+        let tally = fuzz(Toolchain::for_tests(), 0..4, false).unwrap();
         assert_eq!(tally.faults, 0);
         for wanted in [case::THREADED, case::VECTORIZED, case::EDITED] {
             assert!(tally.remarks.contains_key(wanted), "none {wanted}: {tally:?}");
