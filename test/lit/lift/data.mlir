@@ -68,3 +68,16 @@ func.func @views(%n: index, %A: memref<?x?xi32>, %B: memref<?x?xi32>) {
   }
   return
 }
+
+// Past the limit of divisions, a subscript is computed and no longer analysed.
+// CHECK-LABEL: scop @hashed 0
+// CHECK: S0 -> S0: output on A, distance (0, 1..)
+func.func @hashed(%n: index, %A: memref<?x?xi32>, %B: memref<?x?xi32>) {
+  affine.for %i = 0 to %n {
+    affine.for %j = 0 to %n {
+      %0 = affine.load %A[%i, ((%i * 37 - %j * 101) mod 1009 + (%j * 53 + %i) floordiv 97) mod 31 + (%j * 7 + %i * 11) mod 29] : memref<?x?xi32>
+      affine.store %0, %A[%i, ((%j * 31 + %i * 103) mod 997 - (%i * 59 + %j) ceildiv 83) mod 23 + (%i * 5 + %j * 13) mod 37] : memref<?x?xi32>
+    }
+  }
+  return
+}

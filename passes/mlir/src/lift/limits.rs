@@ -18,5 +18,7 @@ pub const PARAMETERS: usize = 64;
 pub const CASES: usize = 64;
 /// Terms of one bound or subscript.
 pub const TERMS: usize = 64;
+/// Different divisions in one bound or subscript. With more, isl's numbers can grow too fast for a budget to help.
+pub const DIVISIONS: usize = 2;
 /// What isl may spend on lifting one region.
 pub const ISL_OPERATIONS: u64 = 20_000_000;

@@ -1,6 +1,7 @@
 //! Which `index` values are affine, and in what.
 
-use kiln_model::{Constraint, Expr, sets};
+use itertools::Itertools;
+use kiln_model::{Atom, Constraint, Expr, sets};
 
 use super::{Result, Walker, refuse};
 use crate::ir::{AffineExpr, AffineOperator, Attribute, Operation, Type, Value};
@@ -40,7 +41,19 @@ fn combine(operator: AffineOperator, left: Expr, right: Expr) -> Option<Expr> {
 }
 
 fn modest(expr: Expr) -> Option<Expr> {
-    (expr.magnitude() <= Expr::MAX_MAGNITUDE && expr.size() <= limits::TERMS).then_some(expr)
+    let is_small = expr.magnitude() <= Expr::MAX_MAGNITUDE && expr.size() <= limits::TERMS;
+    (is_small && divisions(&expr).into_iter().unique().count() <= limits::DIVISIONS).then_some(expr)
+}
+
+fn divisions(expr: &Expr) -> Vec<&Atom> {
+    let mut found = Vec::new();
+    for (atom, _) in expr.terms() {
+        if let Atom::Floor(inner, _) = atom {
+            found.push(atom);
+            found.extend(divisions(inner));
+        }
+    }
+    found
 }
 
 fn evaluate(expr: &AffineExpr, operand: &mut dyn FnMut(usize) -> Option<Expr>) -> Option<Expr> {
