@@ -32,10 +32,11 @@ void ClayDialect::initialize() {
 
 LogicalResult ClayDialect::verifyOperationAttribute(Operation *operation, NamedAttribute attribute) {
   StringRef name = attribute.getName();
-  if (name == "clay.name")
-    return isa<StringAttr>(attribute.getValue()) ? success() : operation->emitError("`clay.name` must be a string");
+  if (name == "clay.name" || name == "clay.arrays")
+    return isa<StringAttr>(attribute.getValue()) ? success()
+                                                 : operation->emitError() << "`" << name << "` must be a string";
   if (name != "clay.script" && name != "clay.applied")
-    return operation->emitError() << "`" << name << "` is not `clay.script`, `clay.applied` or `clay.name`";
+    return operation->emitError() << "`" << name << "` is not `clay.script`, `clay.applied`, `clay.name` or `clay.arrays`";
   if (!isa<ScriptAttr>(attribute.getValue()))
     return operation->emitError() << "`" << name << "` must be a `#clay.script<...>`";
   return success();

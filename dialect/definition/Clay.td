@@ -8,7 +8,8 @@ def Clay_Dialect : Dialect {
   let description = [{
     The dialect has attributes and no operations. `clay.script`, on the first loop of a region, holds the script
     that `kiln-apply` is to carry out. `clay.applied`, on the operation that replaced the region, records it.
-    `clay.name`, on a loop or a store, is the string that scripts call it by.
+    `clay.name`, on a loop or a store, is the string that scripts call it by. `clay.arrays`, beside a
+    script, has the names of the arrays.
   }];
   let useDefaultAttributePrinterParser = 1;
   let hasOperationAttrVerify = 1;

@@ -11,6 +11,8 @@ pub use raw::register;
 pub const SCRIPT: &str = "clay.script";
 /// On a loop or a store: what scripts call it.
 pub const NAME: &str = "clay.name";
+/// Beside a script: what it calls the region's arrays, in order of first use, with commas between.
+pub const ARRAYS: &str = "clay.arrays";
 /// On the operation that has replaced a region: the script that was carried out.
 pub const APPLIED: &str = "clay.applied";
 

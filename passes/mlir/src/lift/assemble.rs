@@ -8,7 +8,7 @@ use kiln_model::{
     StatementId,
 };
 
-use super::names::{Namespace, Sources};
+use super::names::{self, Namespace, Sources};
 use super::spill::Settled;
 use super::trace::{Reference, Store, Subscript, TermId, TermKind, Trace};
 use super::walk::{Result, refuse};
@@ -55,9 +55,10 @@ pub fn assemble(span: &[Operation], trace: Trace, sources: &mut Sources) -> Resu
             _ => continue,
         };
     }
+    let mut attached = names::arrays(span[0], trace.arrays.len()).into_iter().flatten();
     let arrays = trace.arrays.iter().map(|array| Array {
         name: namespace.claim(
-            array.namesake.and_then(|value| sources.name(value)),
+            attached.next().or_else(|| sources.name(array.namesake?)),
             if array.extents.is_empty() { "t" } else { "buffer" },
         ),
         extents: array.extents.clone(),

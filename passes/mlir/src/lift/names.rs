@@ -1,11 +1,11 @@
 //! Names for iterators, statements, arrays and parameters.
 //!
-//! MLIR forgets `%name` when it parses, so it is looked up in the source file. Scripts address loops and statements,
-//! so where one is attached, their names go into `clay.name` attributes, which survive printing.
+//! MLIR forgets `%name` when it parses, so it is looked up in the source file. Where a script is attached,
+//! the names that it may use go into `clay.name` and `clay.arrays` attributes, which survive printing.
 
 use std::collections::{HashMap, HashSet};
 
-use kiln_dialect::NAME;
+use kiln_dialect::{ARRAYS, NAME};
 
 use super::trace::Loop;
 use crate::ir::{Location, Operation, Value};
@@ -27,6 +27,13 @@ fn given(location: Location) -> Option<String> {
 /// A loop over several variables has a name for each, with commas between.
 fn attached(operation: Operation, number: usize) -> Option<String> {
     identifier(operation.attribute(NAME)?.as_string()?.split(',').nth(number)?.trim())
+}
+
+/// The names that a script beside them knows, unless the region now has another number of arrays.
+pub fn arrays(first_loop: Operation, count: usize) -> Option<Vec<String>> {
+    let list = first_loop.attribute(ARRAYS)?.as_string()?;
+    let names: Vec<String> = list.split(',').map(|name| identifier(name.trim())).collect::<Option<_>>()?;
+    (names.len() == count).then_some(names)
 }
 
 pub fn statement(store: Operation) -> Option<String> {

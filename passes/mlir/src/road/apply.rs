@@ -1,6 +1,7 @@
 //! Carries out a plan, all of it or none.
 
-use kiln_dialect::{APPLIED, NAME, SCRIPT};
+use itertools::Itertools;
+use kiln_dialect::{APPLIED, ARRAYS, NAME, SCRIPT};
 use kiln_model::with_budget;
 
 use super::{Author, Message, Options, Plan, Region, Verdict};
@@ -31,6 +32,8 @@ pub fn apply(module: Operation, plan: &mut Plan, options: &Options) {
 pub fn attach(module: Operation, plan: &mut Plan, options: &Options) {
     if generate_all(module, plan, options).is_some() {
         for (lifted, region) in regions(module, plan).iter().zip(&plan.regions) {
+            let arrays = lifted.scop.arrays.iter().map(|array| &array.name).join(", ");
+            lifted.operations[0].set_attribute(ARRAYS, Attribute::string(module.context(), &arrays));
             for (operation, name) in &lifted.names {
                 operation.set_attribute(NAME, Attribute::string(module.context(), name));
             }
@@ -54,6 +57,7 @@ fn generate_all(module: Operation, plan: &mut Plan, options: &Options) -> Option
         for (lifted, region) in lifted.iter().zip(&mut plan.regions).rev() {
             if region.author != Author::Nobody {
                 lifted.operations[0].remove_attribute(SCRIPT);
+                lifted.operations[0].remove_attribute(ARRAYS);
                 lifted.names.iter().for_each(|(operation, _)| operation.remove_attribute(NAME));
             }
             let Err(failure) = generate_one(lifted, region, options) else { continue };

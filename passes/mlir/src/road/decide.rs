@@ -137,7 +137,7 @@ impl Region {
     fn transform(&mut self, outcome: Outcome) {
         let old = std::mem::replace(&mut self.script, outcome.script.clone());
         self.script.header = old.header;
-        // Fresh notes would lose the arrays' names, which printed IR no longer has, or why a region is left alone.
+        // Fresh notes would lose the scalars' names, which printed IR no longer has, or why a region is left alone.
         let knows_more = self.author == Author::Attribute || old.directives.is_empty();
         if knows_more && old.fingerprint == self.script.fingerprint {
             self.script.notes = old.notes;
