@@ -25,7 +25,7 @@ fn what_is_not_improved_compiles_exactly_as_before() -> Result<()> {
     let refused = PRODUCT.replace("a[i * n + k]", "pick(a, j * k)");
     let helper = "static double pick(const double *restrict a, int at) { return a[at]; }\n";
     let cases = [
-        (format!("{helper}{refused}"), "-g"),
+        (format!("{helper}{refused}"), ""),
         (format!("__attribute__((optnone)) {PRODUCT}"), ""),
         (PRODUCT.replace("< n", "< 3"), ""),
         (PRODUCT.to_owned(), "-mllvm -kiln-functions=other"),
@@ -43,6 +43,17 @@ fn what_is_not_improved_compiles_exactly_as_before() -> Result<()> {
         let stock = plain(if flags.contains("kiln") { "" } else { flags });
         assert_eq!(source.compile(with_kiln(flags))?, source.compile(stock)?, "with `{flags}`");
     }
+    Ok(())
+}
+
+/// Inlining into the copy uses up numbers for the atoms of debug information, which show in IR but not in objects.
+#[test]
+fn so_does_its_debug_information() -> Result<()> {
+    let helper = "static int at(int j, int k) { return j * k; }\n";
+    let source = Source::new(&format!("{helper}{}", PRODUCT.replace("i * n + k", "at(j, k)")))?;
+    let [kiln, stock] =
+        [with_kiln, plain].map(|clang| both_outputs(clang("-g -S -o-").arg(source.path("source.c"))));
+    assert_eq!(kiln?, stock?);
     Ok(())
 }
 
