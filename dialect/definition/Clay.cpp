@@ -33,10 +33,12 @@ void ClayDialect::initialize() {
 LogicalResult ClayDialect::verifyOperationAttribute(Operation *operation, NamedAttribute attribute) {
   StringRef name = attribute.getName();
   if (name == "clay.name" || name == "clay.arrays")
-    return isa<StringAttr>(attribute.getValue()) ? success()
-                                                 : operation->emitError() << "`" << name << "` must be a string";
+    return isa<StringAttr>(attribute.getValue())
+               ? success()
+               : operation->emitError() << "`" << name << "` must be a string";
   if (name != "clay.script" && name != "clay.applied")
-    return operation->emitError() << "`" << name << "` is not `clay.script`, `clay.applied`, `clay.name` or `clay.arrays`";
+    return operation->emitError() << "`" << name
+                                  << "` is not `clay.script`, `clay.applied`, `clay.name` or `clay.arrays`";
   if (!isa<ScriptAttr>(attribute.getValue()))
     return operation->emitError() << "`" << name << "` must be a `#clay.script<...>`";
   return success();
@@ -44,7 +46,8 @@ LogicalResult ClayDialect::verifyOperationAttribute(Operation *operation, NamedA
 
 LogicalResult DirectiveAttr::verify(function_ref<InFlightDiagnostic()> emitError, StringAttr variable,
                                     StringAttr callee, ArrayAttr arguments, StringAttr reason) {
-  auto parts = llvm::map_to_vector(Attributes{variable, callee, arguments, reason}, [](auto it) { return wrap(it); });
+  auto parts =
+      llvm::map_to_vector(Attributes{variable, callee, arguments, reason}, [](auto it) { return wrap(it); });
   std::string complaint;
   auto keep = [](MlirStringRef text, void *into) { *static_cast<std::string *>(into) = unwrap(text); };
   kilnClayCheck(parts.data(), keep, &complaint);
@@ -57,7 +60,8 @@ LogicalResult DirectiveAttr::verify(function_ref<InFlightDiagnostic()> emitError
 
 static void printValue(AsmPrinter &printer, Attribute value) {
   auto printAll = [&](Attribute items) {
-    llvm::interleaveComma(cast<ArrayAttr>(items), printer, [&](Attribute item) { printValue(printer, item); });
+    llvm::interleaveComma(cast<ArrayAttr>(items), printer,
+                          [&](Attribute item) { printValue(printer, item); });
   };
   TypeSwitch<Attribute>(value)
       .Case([&](IntegerAttr number) { printer.getStream() << number.getInt(); })
@@ -75,18 +79,25 @@ static void printDirective(AsmPrinter &printer, DirectiveAttr directive) {
     printer << directive.getVariable().getValue() << " = ";
   if (isCall)
     printer << directive.getCallee().getValue() << "(";
-  llvm::interleaveComma(directive.getArguments(), printer, [&](Attribute value) { printValue(printer, value); });
+  llvm::interleaveComma(directive.getArguments(), printer,
+                        [&](Attribute value) { printValue(printer, value); });
   if (isCall)
     printer << ")";
   if (!directive.getReason().empty())
     printer << "  " << directive.getReason();
 }
 
-void NameAttr::print(AsmPrinter &printer) const { printer << "<", printValue(printer, *this), printer << ">"; }
+void NameAttr::print(AsmPrinter &printer) const {
+  printer << "<", printValue(printer, *this), printer << ">";
+}
 
-void ConstraintAttr::print(AsmPrinter &printer) const { printer << "<", printValue(printer, *this), printer << ">"; }
+void ConstraintAttr::print(AsmPrinter &printer) const {
+  printer << "<", printValue(printer, *this), printer << ">";
+}
 
-void DirectiveAttr::print(AsmPrinter &printer) const { printer << "<", printDirective(printer, *this), printer << ">"; }
+void DirectiveAttr::print(AsmPrinter &printer) const {
+  printer << "<", printDirective(printer, *this), printer << ">";
+}
 
 void ScriptAttr::print(AsmPrinter &printer) const {
   printer << "<";
@@ -133,10 +144,12 @@ static Attribute parseItem(AsmParser &parser) {
   return parser.parseOptionalKeyword(&word) ? parseInteger(parser) : parseName(parser, word);
 }
 
-static ArrayAttr parseList(AsmParser &parser, AsmParser::Delimiter delimiter, Attribute (*parse)(AsmParser &)) {
+static ArrayAttr parseList(AsmParser &parser, AsmParser::Delimiter delimiter,
+                           Attribute (*parse)(AsmParser &)) {
   Attributes items;
   auto next = [&] { return success(items.emplace_back(parse(parser)) != nullptr); };
-  return parser.parseCommaSeparatedList(delimiter, next) ? ArrayAttr() : parser.getBuilder().getArrayAttr(items);
+  return parser.parseCommaSeparatedList(delimiter, next) ? ArrayAttr()
+                                                         : parser.getBuilder().getArrayAttr(items);
 }
 
 static bool isAt(AsmParser &parser, StringRef letters) {
@@ -148,8 +161,9 @@ static Attribute parseConstraint(AsmParser &parser) {
   if (parser.parseLBrace())
     return {};
   do {
-    if (!groups.emplace_back(isAt(parser, "|}") ? parser.getBuilder().getArrayAttr({})
-                                                : parseList(parser, AsmParser::Delimiter::None, parseInteger)))
+    if (!groups.emplace_back(isAt(parser, "|}")
+                                 ? parser.getBuilder().getArrayAttr({})
+                                 : parseList(parser, AsmParser::Delimiter::None, parseInteger)))
       return {};
   } while (succeeded(parser.parseOptionalVerticalBar()));
   if (parser.parseRBrace())
@@ -187,7 +201,8 @@ static Attribute parseDirective(AsmParser &parser, SMLoc start, StringRef word) 
   std::string reason;
   (void)parser.parseOptionalString(&reason);
   return parser.getChecked<DirectiveAttr>(start, parser.getContext(), builder.getStringAttr(variable),
-                                          builder.getStringAttr(word), arguments, builder.getStringAttr(reason));
+                                          builder.getStringAttr(word), arguments,
+                                          builder.getStringAttr(reason));
 }
 
 static Attribute parseBracketed(AsmParser &parser, Attribute (*parseFrom)(AsmParser &, SMLoc, StringRef)) {
@@ -200,7 +215,8 @@ static Attribute parseBracketed(AsmParser &parser, Attribute (*parseFrom)(AsmPar
 }
 
 Attribute NameAttr::parse(AsmParser &parser, Type) {
-  return parseBracketed(parser, [](AsmParser &parser, SMLoc, StringRef word) { return parseName(parser, word); });
+  return parseBracketed(parser,
+                        [](AsmParser &parser, SMLoc, StringRef word) { return parseName(parser, word); });
 }
 
 Attribute DirectiveAttr::parse(AsmParser &parser, Type) { return parseBracketed(parser, parseDirective); }
@@ -210,7 +226,8 @@ Attribute ConstraintAttr::parse(AsmParser &parser, Type) {
   return !parsed || parser.parseGreater() ? Attribute() : parsed;
 }
 
-// MLIR's lexer would only say "unexpected character" of these habits from script files. The text ends in a zero.
+// MLIR's lexer would only say "unexpected character" of these habits from script files. The text ends in a
+// zero.
 static ParseResult refuseFileSyntax(AsmParser &parser) {
   bool isQuoted = false, isComment = false;
   for (const char *at = parser.getCurrentLocation().getPointer(); *at; ++at) {
@@ -221,7 +238,8 @@ static ParseResult refuseFileSyntax(AsmParser &parser) {
     else if (isQuoted || *at == '"')
       isQuoted ^= *at == '"';
     else if (*at == ';' || *at == '#')
-      return parser.emitError(SMLoc::getFromPointer(at), "in the IR, a directive has no `;`, and its reason is a string");
+      return parser.emitError(SMLoc::getFromPointer(at),
+                              "in the IR, a directive has no `;`, and its reason is a string");
     else if (*at == '>')
       break;
     else
@@ -279,6 +297,7 @@ extern "C" Kind kilnClaySplit(MlirAttribute attribute, MlirAttribute *parts) {
       .Case([&](DirectiveAttr it) {
         return give(Directive, it.getVariable(), it.getCallee(), it.getArguments(), it.getReason());
       })
-      .Case([&](ScriptAttr it) { return give(Script, it.getNotes(), it.getFingerprint(), it.getDirectives()); })
+      .Case(
+          [&](ScriptAttr it) { return give(Script, it.getNotes(), it.getFingerprint(), it.getDirectives()); })
       .Default([](Attribute) { return Other; });
 }

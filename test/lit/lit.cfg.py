@@ -22,7 +22,9 @@ config.suffixes = [".mlir", ".test"]
 config.excludes = ["Inputs"]
 config.available_features.add(platform.machine())
 config.test_exec_root = os.path.join(os.environ["KILN_TEST_OUTPUT"], "lit")
-config.environment["PATH"] = os.pathsep.join([str(KILN.parent), ask("--llvm-prefix") + "/bin", os.environ["PATH"]])
+config.environment["PATH"] = os.pathsep.join(
+    [str(KILN.parent), ask("--llvm-prefix") + "/bin", os.environ["PATH"]]
+)
 config.environment["KILN_LLVM_PREFIX"] = ask("--llvm-prefix")
 config.environment["OMP_NUM_THREADS"] = "3"
 config.substitutions += [
