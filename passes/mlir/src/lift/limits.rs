@@ -20,5 +20,7 @@ pub const CASES: usize = 64;
 pub const TERMS: usize = 64;
 /// Different divisions in one bound or subscript. With more, isl's numbers can grow too fast for a budget to help.
 pub const DIVISIONS: usize = 2;
+/// The largest divisor that may be unrelated to the factors in its numerator, for the same reason.
+pub const SCATTERING_DIVISOR: i64 = 16;
 /// What isl may spend on lifting one region.
 pub const ISL_OPERATIONS: u64 = 20_000_000;

@@ -42,7 +42,17 @@ fn combine(operator: AffineOperator, left: Expr, right: Expr) -> Option<Expr> {
 
 fn modest(expr: Expr) -> Option<Expr> {
     let is_small = expr.magnitude() <= Expr::MAX_MAGNITUDE && expr.size() <= limits::TERMS;
-    (is_small && divisions(&expr).into_iter().unique().count() <= limits::DIVISIONS).then_some(expr)
+    let divisions = divisions(&expr).into_iter().unique().collect_vec();
+    let is_plain = divisions.len() <= limits::DIVISIONS && !divisions.into_iter().any(scatters);
+    (is_small && is_plain).then_some(expr)
+}
+
+/// Whether a division mixes its terms as a hash does, where a layout's would only take them apart.
+fn scatters(division: &Atom) -> bool {
+    let Atom::Floor(numerator, divisor) = division else { return false };
+    let is_aligned =
+        |factor: i64| divisor % factor == 0 || [0, 1, divisor - 1].contains(&factor.rem_euclid(*divisor));
+    *divisor > limits::SCATTERING_DIVISOR && !numerator.terms().iter().all(|term| is_aligned(term.1))
 }
 
 fn divisions(expr: &Expr) -> Vec<&Atom> {
