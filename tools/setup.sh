@@ -4,7 +4,7 @@
 DEBIAN_LLVM=/usr/lib/llvm-22
 LLVM_PACKAGES=(clang-22 libclang-22-dev libmlir-22-dev libomp-22-dev libpolly-22-dev llvm-22-dev llvm-22-tools
   mlir-22-tools)
-OTHER_PACKAGES=(g++ libzstd-dev python3 time)
+OTHER_PACKAGES=(cmake g++ libzstd-dev make python3 time)
 
 fail() {
   echo "error: $*" >&2

@@ -1,6 +1,7 @@
 //! The plugin that the stock `clang` loads with `-fpass-plugin`.
 
 mod engine;
+mod host;
 mod pass;
 mod settings;
 
@@ -21,6 +22,7 @@ pub struct PluginInfo {
 
 #[unsafe(no_mangle)]
 pub extern "C" fn llvmGetPassPluginInfo() -> PluginInfo {
+    host::require_same_llvm();
     let version = concat!(env!("CARGO_PKG_VERSION"), "\0").as_ptr().cast();
     PluginInfo {
         api_version: 2,

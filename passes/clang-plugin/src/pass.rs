@@ -6,7 +6,7 @@ use std::path::Path;
 use itertools::Itertools;
 use kiln_llvm::{Analyses, Function, Location, Module};
 use kiln_protocol::{Kernel, Processor, Request, Script};
-use kiln_raise::{Region, Survey};
+use kiln_raise::{Miss, Region, Survey};
 
 use crate::engine;
 use crate::settings::{self, Settings};
@@ -22,8 +22,11 @@ struct Candidate {
 pub fn run(module: Module, analyses: Analyses) -> Result<bool, String> {
     let Some(settings) = Settings::read(module)? else { return Ok(false) };
     let before = module.functions();
-    let candidates =
-        before.iter().enumerate().filter_map(|(number, &it)| candidate(analyses, it, number, &settings));
+    let mut misses = Vec::new();
+    let candidates = before
+        .iter()
+        .enumerate()
+        .filter_map(|(number, &it)| candidate(analyses, it, number, &settings, &mut misses));
     let candidates = candidates.collect_vec();
     let (wanted, small): (Vec<_>, Vec<_>) = candidates.iter().partition(|candidate| {
         settings.has_script_for(&candidate.name) || !candidate.survey.regions.iter().all(Region::is_small)
@@ -35,7 +38,9 @@ pub fn run(module: Module, analyses: Analyses) -> Result<bool, String> {
     }
 
     let kernels = match &settings.mlir_file {
-        Some(path) => settings::write(path, &mlir(&wanted)).map(|()| HashMap::new()),
+        Some(path) => {
+            settings::write(path, &(mlir(&wanted) + &footer(module, &misses))).map(|()| HashMap::new())
+        }
         None => optimize(module, &wanted, &settings),
     };
     let written = kernels
@@ -60,11 +65,13 @@ fn candidate(
     function: Function,
     number: usize,
     settings: &Settings,
+    misses: &mut Vec<Miss>,
 ) -> Option<Candidate> {
     let nest = kiln_raise::first_nest(analyses, function)?;
     let name = Some(function.value().source_name()).filter(|name| settings.includes(name))?;
     if let Some(why) = kiln_raise::exemption(function) {
         remark(function, nest.location(), Err(why));
+        misses.push(Miss { location: nest.location(), reason: why.to_owned() });
         return None;
     }
     let options = kiln_raise::Options {
@@ -72,8 +79,9 @@ fn candidate(
         thresholds: settings.thresholds,
         traces_fallbacks: settings.traces_fallbacks,
     };
-    let survey = kiln_raise::survey(analyses, function, &options);
+    let mut survey = kiln_raise::survey(analyses, function, &options);
     survey.misses.iter().for_each(|miss| remark(function, miss.location, Err(&miss.reason)));
+    misses.append(&mut survey.misses);
     Some(Candidate { function, name, survey, processor: processor(function) })
 }
 
@@ -98,6 +106,16 @@ fn remark(function: Function, location: Option<Location>, outcome: Result<&str, 
 
 fn mlir(candidates: &[&Candidate]) -> String {
     candidates.iter().flat_map(|candidate| &candidate.survey.regions).map(Region::mlir).collect()
+}
+
+/// A comment, from which `kiln explain` learns of the nests that are not in the MLIR.
+fn footer(module: Module, misses: &[Miss]) -> String {
+    let row = |miss: &Miss| match miss.location.map(Location::in_caller) {
+        Some(it) => (it.file(), it.line(), it.column(), miss.reason.clone()),
+        None => (module.source_file(), 0, 0, miss.reason.clone()),
+    };
+    let misses = misses.iter().map(row).unique().collect_vec();
+    format!("// {}\n", serde_json::json!({ "unit": module.source_file(), "misses": misses }))
 }
 
 /// Links the kernels into the module, and says what became of each.

@@ -1,5 +1,6 @@
 //! The `-mllvm` options.
 
+use std::collections::HashMap;
 use std::fs::File;
 use std::io::{Read, Write};
 use std::path::{Path, PathBuf};
@@ -41,12 +42,7 @@ impl Settings {
             thresholds: switch("kiln-thresholds")?,
             traces_fallbacks: switch("kiln-trace-fallbacks")?,
         };
-        let Some(name) = option("kiln-script") else { return Ok(Some(settings)) };
-        let mut bytes = Vec::new();
-        File::open(&name)
-            .and_then(|file| file.take(kiln_clay::limits::BYTES as u64 + 1).read_to_end(&mut bytes))
-            .map_err(|why| format!("cannot read the script {name}: {why}"))?;
-        let text = String::from_utf8_lossy(&bytes).into_owned();
+        let Some((name, text)) = script_text(module)? else { return Ok(Some(settings)) };
         match kiln_clay::parse(&text) {
             Ok(scripts) => {
                 let functions =
@@ -71,6 +67,21 @@ impl Settings {
         let mut named = self.script.iter().flat_map(|script| &script.functions);
         named.any(|name| name.as_ref().is_none_or(|name| name == function))
     }
+}
+
+/// A file's name and its scripts: those that `kiln cc` has taken from the source's comments, or else the script file.
+fn script_text(module: Module) -> Result<Option<(String, String)>, String> {
+    let comments = option("kiln-comments").map(|json| serde_json::from_str::<HashMap<String, String>>(&json));
+    let comments = comments.transpose().map_err(|why| format!("`-kiln-comments` is malformed: {why}"))?;
+    if let Some(found) = comments.and_then(|mut all| all.remove_entry(&module.source_file())) {
+        return Ok(Some(found));
+    }
+    let Some(name) = option("kiln-script") else { return Ok(None) };
+    let mut bytes = Vec::new();
+    File::open(&name)
+        .and_then(|file| file.take(kiln_clay::limits::BYTES as u64 + 1).read_to_end(&mut bytes))
+        .map_err(|why| format!("cannot read the script {name}: {why}"))?;
+    Ok(Some((name, String::from_utf8_lossy(&bytes).into_owned())))
 }
 
 /// Leaves either the whole text or the old file, also when several compilers run at once.

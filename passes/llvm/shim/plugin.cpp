@@ -16,6 +16,7 @@ cl::opt<std::string> options[] = {
     cl::opt<std::string>("kiln-script", cl::desc("A file of Clay scripts, for the regions that it names")),
     cl::opt<std::string>("kiln-emit-scripts", cl::desc("A folder to write the applied scripts to")),
     cl::opt<std::string>("kiln-emit-mlir", cl::desc("A file to write the raised loops to")),
+    cl::opt<std::string>("kiln-comments", cl::desc("From kiln cc: the scripts in each source"), cl::Hidden),
     cl::opt<std::string>("kiln-functions", cl::desc("The only functions to optimize, with commas between")),
     cl::opt<std::string>("kiln-strategy", cl::desc("locality or sync-free"), cl::init("locality")),
     cl::opt<std::string>("kiln-thresholds", cl::desc("Whether small sizes take the original loops"),

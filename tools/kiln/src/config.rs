@@ -1,9 +1,8 @@
 //! `kiln config`.
 
-use std::env::consts::{DLL_PREFIX, DLL_SUFFIX};
 use std::process::ExitCode;
 
-use anyhow::{Result, ensure};
+use anyhow::Result;
 
 /// Print where the parts of this installation are
 #[derive(clap::Args)]
@@ -12,7 +11,10 @@ pub struct Arguments {
     /// The plugin for `mlir-opt --load-dialect-plugin`
     #[arg(long)]
     mlir_plugin: bool,
-    /// The LLVM installation that the plugin loads into
+    /// The plugin for `clang -fpass-plugin`
+    #[arg(long)]
+    clang_plugin: bool,
+    /// The LLVM installation that the plugins load into
     #[arg(long)]
     llvm_prefix: bool,
 }
@@ -21,10 +23,8 @@ pub fn run(arguments: &Arguments) -> Result<ExitCode> {
     if arguments.llvm_prefix {
         println!("{}", kiln_ir::LLVM_PREFIX);
     } else {
-        let plugin =
-            std::env::current_exe()?.with_file_name(format!("{DLL_PREFIX}kiln_mlir_plugin{DLL_SUFFIX}"));
-        ensure!(plugin.exists(), "{} is missing; `cargo build --release` builds it", plugin.display());
-        println!("{}", plugin.display());
+        let host = if arguments.clang_plugin { "clang" } else { "mlir" };
+        println!("{}", kiln_command::plugin(host)?.display());
     }
     Ok(ExitCode::SUCCESS)
 }

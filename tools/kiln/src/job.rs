@@ -1,16 +1,19 @@
 //! What `opt`, `run` and `explain` share: a parsed module, the options, and the reports on the way.
 
+use std::ffi::OsString;
 use std::fmt;
 use std::path::{Path, PathBuf};
 
-use anyhow::{Error, Result, bail};
+use anyhow::{Context, Error, Result, bail, ensure};
+use kiln_command::{Compilation, Language};
 use kiln_harness::Toolchain;
 use kiln_ir::{Diagnostic, Location, Operation, OwnedContext, Severity};
 use kiln_mlir::Target;
-use kiln_mlir::lift::Sources;
+use kiln_mlir::lift::{Refusal, Sources};
 use kiln_mlir::road::{self, Message, Options, Plan, ScriptFile};
 use kiln_scheduler::Strategy;
 
+use crate::c::{self, Raised};
 use crate::files;
 
 /// MLIR's parser and printer recurse once for each bracket.
@@ -18,7 +21,7 @@ const NESTING: usize = 1000;
 
 #[derive(clap::Args)]
 pub struct Arguments {
-    /// MLIR, as text or bytecode; `-` is the standard input
+    /// C or C++, by its extension, or else MLIR as text or bytecode; `-` is the standard input
     file: PathBuf,
     /// Scripts for the regions that it names; the other regions are automatic
     #[arg(long, value_name = "FILE")]
@@ -27,11 +30,48 @@ pub struct Arguments {
     #[arg(long, default_value = "locality", value_parser = road::strategy_named)]
     strategy: Strategy,
     /// The processor to generate code for, by LLVM's name
-    #[arg(long, default_value = "native", value_parser = Target::new)]
-    cpu: Target,
+    #[arg(long, default_value = "native", value_parser = |name: &str| Target::new(name).map(|_| name.to_owned()))]
+    cpu: String,
     /// Take the new loops and their threads however small the sizes are
     #[arg(long)]
     no_thresholds: bool,
+    /// Flags for clang, if the file is C or C++
+    #[arg(last = true)]
+    flags: Vec<OsString>,
+}
+
+impl Arguments {
+    /// How clang is to compile the file, which is its first argument. `None` for MLIR.
+    pub fn compilation(&self) -> Result<Option<Compilation>> {
+        let Some(language) = Language::of(&self.file) else {
+            ensure!(
+                self.flags.is_empty(),
+                "flags after `--` are for C and C++, which {} is not",
+                self.file.display()
+            );
+            return Ok(None);
+        };
+        let processor =
+            format!("-m{}={}", if cfg!(target_arch = "x86_64") { "arch" } else { "cpu" }, self.cpu);
+        let own = [self.file.clone().into(), "-O3".into(), "-fopenmp".into(), processor.into()];
+        let mut compilation = Compilation::new(language, [&own, &self.flags[..]].concat());
+        self.script.iter().for_each(|script| compilation.set("script", script));
+        compilation
+            .set("strategy", if self.strategy == Strategy::SyncFree { "sync-free" } else { "locality" });
+        compilation.set("thresholds", (!self.no_thresholds).to_string());
+        Ok(Some(compilation))
+    }
+
+    fn options(&self, file: Option<ScriptFile>) -> Result<Options> {
+        let target = Target::new(&self.cpu).map_err(Error::msg)?;
+        Ok(Options {
+            file,
+            automatic: true,
+            strategy: self.strategy,
+            target,
+            thresholds: !self.no_thresholds,
+        })
+    }
 }
 
 /// A failure that the user has been told about.
@@ -48,27 +88,44 @@ pub struct Job {
     pub name: String,
     pub module: Operation,
     pub options: Options,
+    /// For C and C++, the nests that are not in the module.
+    pub misses: Option<Vec<Refusal>>,
     contents: Vec<u8>,
     context: OwnedContext,
 }
 
 impl Job {
     pub fn load(arguments: &Arguments) -> Result<Job> {
+        if let Some(compilation) = arguments.compilation()? {
+            return Job::raise(arguments, &compilation);
+        }
         let (name, contents) = (arguments.file.display().to_string(), files::read(&arguments.file)?);
         if let Some(line) = too_deep(&contents) {
             bail!("{name}:{line}: brackets are nested beyond the limit of {NESTING}");
         }
-        let options = Options {
-            file: arguments.script.as_deref().map(ScriptFile::read).transpose().map_err(Error::msg)?,
-            automatic: true,
-            strategy: arguments.strategy,
-            target: arguments.cpu.clone(),
-            thresholds: !arguments.no_thresholds,
-        };
+        let options = arguments
+            .options(arguments.script.as_deref().map(ScriptFile::read).transpose().map_err(Error::msg)?)?;
         let context = OwnedContext::new(kiln_mlir::register);
         let (module, diagnostics) = context.capture(|| context.parse_module(&name, &contents));
         diagnostics.iter().for_each(|diagnostic| print(&name, diagnostic));
-        Ok(Job { module: module.ok_or(Error::msg(Reported))?, name, options, contents, context })
+        Ok(Job {
+            module: module.ok_or(Error::msg(Reported))?,
+            name,
+            options,
+            misses: None,
+            contents,
+            context,
+        })
+    }
+
+    fn raise(arguments: &Arguments, compilation: &Compilation) -> Result<Job> {
+        let (name, context) = (arguments.file.display().to_string(), OwnedContext::new(kiln_mlir::register));
+        let raised = Raised::of(compilation, 0, *context)?
+            .with_context(|| format!("with these flags, clang does not optimize {name}"))?;
+        eprint!("{}", raised.warnings);
+        let options = arguments.options(c::scripts(compilation, 0, &raised)?)?;
+        let Raised { module, misses, .. } = raised;
+        Ok(Job { name, module, options, misses: Some(misses), contents: Vec::new(), context })
     }
 
     /// Transforms the module, unless the plan has errors.
@@ -77,6 +134,8 @@ impl Job {
         sources.add(&self.name, &self.contents);
         let mut plan = road::decide(self.module, sources, &self.options);
         road::apply(self.module, &mut plan, &self.options);
+        let misses = self.misses.iter().flatten();
+        plan.refusals.extend(misses.map(|it| Refusal { location: it.location, reason: it.reason.clone() }));
         plan
     }
 
@@ -106,7 +165,7 @@ impl Job {
         let (lowered, diagnostics) =
             self.context.capture(|| kiln_mlir::lower(self.module, &self.options.target));
         diagnostics.iter().for_each(|diagnostic| print(&self.name, diagnostic));
-        anyhow::ensure!(lowered, Reported);
+        ensure!(lowered, Reported);
         let (mlir, llvm_ir) = (folder.join("lowered.mlir"), folder.join("program.ll"));
         std::fs::write(&mlir, self.module.to_string())?;
         Toolchain::beside_this_program()?.translate(&mlir, &llvm_ir)?;

@@ -1,5 +1,7 @@
-//! The `kiln` command.
+//! The `kiln` command, to which `launcher.rs` hands over.
 
+mod c;
+mod cc;
 mod config;
 mod explain;
 mod files;
@@ -13,6 +15,7 @@ use std::thread;
 
 use anyhow::Result;
 use clap::Parser;
+use kiln_command::Language;
 
 /// MLIR recurses over long expressions as well as over brackets. Only what is used is ever mapped.
 const STACK_BYTES: usize = 256 << 20;
@@ -24,6 +27,11 @@ enum Command {
     Opt(opt::Arguments),
     Run(run::Arguments),
     Explain(explain::Arguments),
+    /// clang with the plugin loaded, for use as CC
+    Cc(cc::Arguments),
+    /// clang++ with the plugin loaded, for use as CXX
+    #[command(name = "c++")]
+    Cxx(cc::Arguments),
     Clay(openscop::clay::Arguments),
     Chlore(openscop::chlore::Arguments),
     Config(config::Arguments),
@@ -34,6 +42,8 @@ fn dispatch() -> Result<ExitCode> {
         Command::Opt(arguments) => opt::run(&arguments),
         Command::Run(arguments) => run::run(&arguments),
         Command::Explain(arguments) => explain::run(&arguments),
+        Command::Cc(arguments) => cc::run(Language::C, arguments),
+        Command::Cxx(arguments) => cc::run(Language::Cxx, arguments),
         Command::Clay(arguments) => openscop::clay::run(&arguments),
         Command::Chlore(arguments) => openscop::chlore::run(&arguments),
         Command::Config(arguments) => config::run(&arguments),

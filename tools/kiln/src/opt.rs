@@ -8,8 +8,8 @@ use itertools::Itertools;
 use kiln_mlir::road::{Region, Verdict};
 use kiln_model::openscop;
 
-use crate::files;
 use crate::job::{self, Job};
+use crate::{c, files};
 
 /// Optimize the loops of a file
 #[derive(clap::Args)]
@@ -38,6 +38,13 @@ enum Form {
 }
 
 pub fn run(arguments: &Arguments) -> Result<ExitCode> {
+    if let Some(compilation) = arguments.job.compilation()?.filter(|_| arguments.emit == Form::Llvm) {
+        let folder = tempfile::tempdir()?;
+        let llvm_ir = folder.path().join("program.ll");
+        c::compile(c::with_comments(compilation)?.command()?.args(["-S", "-emit-llvm", "-o"]).arg(&llvm_ir))?;
+        files::write(arguments.output.as_deref(), &std::fs::read_to_string(llvm_ir)?)?;
+        return Ok(ExitCode::SUCCESS);
+    }
     let mut job = Job::load(&arguments.job)?;
     job.options.automatic = arguments.emit != Form::Openscop;
     let plan = job.optimize()?;

@@ -1,11 +1,14 @@
 //! `kiln run`.
 
 use std::os::unix::process::ExitStatusExt;
+use std::path::Path;
 use std::process::{Command, ExitCode};
 
 use anyhow::{Context, Result, bail};
+use kiln_command::Compilation;
 use kiln_harness::{Toolchain, output_of};
 
+use crate::c;
 use crate::job::{self, Job, place};
 
 /// Without this, the status would be whatever a register happened to hold.
@@ -23,6 +26,9 @@ pub struct Arguments {
 }
 
 pub fn run(arguments: &Arguments) -> Result<ExitCode> {
+    if let Some(compilation) = arguments.job.compilation()? {
+        return run_source(compilation, arguments.no_opt);
+    }
     let job = Job::load(&arguments.job)?;
     let has_status = main_has_status(&job)?;
     if !arguments.no_opt {
@@ -42,10 +48,23 @@ pub fn run(arguments: &Arguments) -> Result<ExitCode> {
         linker.arg(&wrapper).arg("-Wl,--wrap=main");
     }
     output_of(&mut linker).with_context(|| format!("cannot link {}", job.name))?;
+    execute(&program, &job.name)
+}
 
-    let status = Command::new(&program).status().context("cannot start the compiled program")?;
+fn run_source(compilation: Compilation, no_opt: bool) -> Result<ExitCode> {
+    let (name, folder) = (compilation.arguments[0].display().to_string(), tempfile::tempdir()?);
+    let program = folder.path().join("program");
+    let mut clang =
+        if no_opt { compilation.without_plugin()? } else { c::with_comments(compilation)?.command()? };
+    let linker = Toolchain::beside_this_program()?.linker();
+    c::compile(clang.args(linker.get_args()).arg("-o").arg(&program))?;
+    execute(&program, &name)
+}
+
+fn execute(program: &Path, name: &str) -> Result<ExitCode> {
+    let status = Command::new(program).status().context("cannot start the compiled program")?;
     let code = status.code().unwrap_or_else(|| {
-        eprintln!("{}: the program ended with {status}", job.name);
+        eprintln!("{name}: the program ended with {status}");
         128 + status.signal().unwrap_or(0)
     });
     Ok(ExitCode::from(code as u8))

@@ -17,6 +17,9 @@ const OPERATIONS: u64 = 20_000_000;
 pub struct Explanation {
     pub regions: Vec<Region>,
     pub unmodelled: Vec<Unmodelled>,
+    /// Whether the file is C or C++, whose single loops are not looked at.
+    #[serde(skip)]
+    pub is_raised: bool,
 }
 
 #[derive(Serialize)]
@@ -99,6 +102,7 @@ impl Explanation {
         Explanation {
             regions: plan.regions.iter().map(|it| region(job, it)).collect(),
             unmodelled: unmodelled.collect(),
+            is_raised: job.misses.is_some(),
         }
     }
 }

@@ -13,7 +13,12 @@ impl Display for Explanation {
         let mut parts =
             self.regions.iter().map(Region::to_string).chain([unmodelled.collect()]).collect_vec();
         parts.retain(|part| !part.is_empty());
-        if parts.is_empty() { writeln!(out, "There are no loops.") } else { out.write_str(&parts.join("\n")) }
+        let sought = if self.is_raised { "loop nests" } else { "loops" };
+        if parts.is_empty() {
+            writeln!(out, "There are no {sought}.")
+        } else {
+            out.write_str(&parts.join("\n"))
+        }
     }
 }
 
