@@ -45,6 +45,13 @@ impl Builder {
         Value(unsafe { LLVMBuildICmp(self.raw, predicate, left.0, right.0, UNNAMED) })
     }
 
+    /// Whether a floating-point number is below zero.
+    pub fn is_negative(&self, number: Value) -> Value {
+        Value(unsafe {
+            LLVMBuildFCmp(self.raw, LLVMRealOLT, number.0, LLVMConstNull(number.ty().0), UNNAMED)
+        })
+    }
+
     pub fn select(&self, condition: Value, then: Value, otherwise: Value) -> Value {
         Value(unsafe { LLVMBuildSelect(self.raw, condition.0, then.0, otherwise.0, UNNAMED) })
     }

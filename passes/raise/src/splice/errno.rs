@@ -66,14 +66,39 @@ fn define(function: Function, instruction: Value, caller: Function) {
     if instruction.effects() != Some(Effects::KilnEffectsErrno) {
         return builder.give_back(builder.repeat(instruction, &operands));
     }
-    let (errno, none) = (location(&builder), builder.module.integer(32).constant(0));
-    builder.store(none, errno);
-    let result = builder.repeat(instruction, &operands);
-    let (code, [failed, done]) = (builder.load(none.ty(), errno), [(); 2].map(|()| function.append_block()));
-    builder.branch(builder.compare(Predicate::LLVMIntNE, code, none), failed, done);
+    let (result, has_failed, code) = attempt(&builder, instruction, &operands);
+    let [failed, done] = [(); 2].map(|()| function.append_block());
+    builder.branch(has_failed, failed, done);
     builder.move_to(failed);
     builder.store_atomically(code, cell);
     builder.jump(done);
     builder.move_to(done);
     builder.give_back(result);
+}
+
+/// The result of a call, whether it has failed, and with which code.
+fn attempt(builder: &Builder, call: Value, operands: &[Value]) -> (Value, Value, Value) {
+    const EDOM: i64 = 33;
+    let int = builder.module.integer(32);
+    // In this form LLVM can drop the test where it knows the sign, as it does for the source's call.
+    if is_square_root(call) {
+        return (
+            builder.intrinsic("llvm.sqrt", &operands[..1]),
+            builder.is_negative(operands[0]),
+            int.constant(EDOM),
+        );
+    }
+    let errno = location(builder);
+    builder.store(int.constant(0), errno);
+    let result = builder.repeat(call, operands);
+    let code = builder.load(int, errno);
+    (result, builder.compare(Predicate::LLVMIntNE, code, int.constant(0)), code)
+}
+
+/// Whether it calls the C library's `sqrt`, which sets `errno` only for a negative number.
+pub fn is_square_root(call: Value) -> bool {
+    let is_it = |callee: Function| {
+        matches!(&*callee.value().name(), "sqrt" | "sqrtf") && callee.is_defined_elsewhere()
+    };
+    call.callee().is_some_and(is_it)
 }

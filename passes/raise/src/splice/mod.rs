@@ -3,7 +3,7 @@
 mod errno;
 mod numbers;
 
-pub use errno::{is_passed, knows_errno};
+pub use errno::{is_passed, is_square_root, knows_errno};
 use itertools::Itertools;
 use kiln_llvm::{Block, Builder, Function, Opcode, Predicate, Type, Value};
 use kiln_loops::Formula;

@@ -98,8 +98,7 @@ impl Walker<'_> {
         if let Some(callee) = instruction.callee() {
             let name = callee.value().name();
             let name = match name.as_str() {
-                // Only a negative number makes it set `errno`.
-                "sqrt" | "sqrtf" if callee.is_defined_elsewhere() => {
+                _ if crate::splice::is_square_root(instruction) => {
                     instruction.operand(0).is_never_negative(self.evaluator.module).then_some("sqrt")?
                 }
                 other => other.strip_prefix("llvm.")?.split_once('.')?.0,

@@ -13,8 +13,7 @@ const WITH_SCRIPT: &str = "-mllvm -kiln-script=build.clay";
 fn an_emitted_script_replays_to_the_same_code() -> Result<()> {
     let source = Source::new(PRODUCT)?;
     let automatic = source.compile(with_kiln("-fopenmp -mllvm -kiln-emit-scripts=scripts"))?;
-    let emitted =
-        fs::read_dir(source.path("scripts"))?.exactly_one().ok().expect("one source gives one file")?;
+    let emitted = fs::read_dir(source.path("scripts"))?.exactly_one().expect("one source gives one file")?;
     fs::copy(emitted.path(), source.path("build.clay"))?;
     assert!(fs::read_to_string(emitted.path())?.contains("S0: c[i][j] = c[i][j] + a[i][k] * b[k][j]"));
     assert_eq!(source.compile(with_kiln(&format!("-fopenmp {WITH_SCRIPT}")))?, automatic);
