@@ -11,6 +11,9 @@ use kiln_raise::{Miss, Region, Survey};
 use crate::engine;
 use crate::settings::{self, Settings};
 
+/// How the symbols of all kernels start.
+const PREFIX: &str = "__kiln";
+
 struct Candidate {
     function: Function,
     name: String,
@@ -22,6 +25,10 @@ struct Candidate {
 pub fn run(module: Module, analyses: Analyses) -> Result<bool, String> {
     let Some(settings) = Settings::read(module)? else { return Ok(false) };
     let before = module.functions();
+    // The plugin is loaded twice, or compiles its own output.
+    if before.iter().any(|function| function.value().name().starts_with(PREFIX)) {
+        return Ok(false);
+    }
     let mut misses = Vec::new();
     let candidates = before
         .iter()
@@ -75,7 +82,7 @@ fn candidate(
         return None;
     }
     let options = kiln_raise::Options {
-        prefix: format!("__kiln{number}_"),
+        prefix: format!("{PREFIX}{number}_"),
         thresholds: settings.thresholds,
         traces_fallbacks: settings.traces_fallbacks,
     };

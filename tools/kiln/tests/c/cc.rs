@@ -35,6 +35,16 @@ fn cxx_links_its_library() {
 }
 
 #[test]
+fn nothing_is_optimized_twice() {
+    let folder = Folder::with(&[("p.c", PRODUCT)]);
+    let plugin = format!("-fpass-plugin={}", folder.kiln("config --clang-plugin").quietly().trim_end());
+    let mut kiln = Toolchain::for_tests().kiln();
+    let ran = folder.run(kiln.args(["cc", "-O2", "-Rpass=kiln", "-S", "-emit-llvm", "p.c", &plugin]));
+    assert_eq!(ran.succeeds().errors.matches("remark: ").count(), 1);
+    folder.kiln("cc -O2 -Rpass=kiln -Rpass-missed=kiln -c p.ll").quietly();
+}
+
+#[test]
 fn the_script_is_a_dependency() {
     let folder = Folder::with(&[("p.c", PRODUCT), ("s.clay", SCRIPT)]);
     folder.kiln("cc -O2 -MMD -c p.c --script=s.clay").quietly();
