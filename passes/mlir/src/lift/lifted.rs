@@ -2,7 +2,7 @@
 
 use kiln_model::{Condition, Expr, Scop};
 
-use crate::ir::{Attribute, Location, Operation, Type, Value};
+use crate::ir::{Attribute, Block, Location, Operation, Type, Value};
 
 pub struct Lifted {
     pub scop: Scop,
@@ -28,28 +28,29 @@ pub struct Lifted {
     pub(super) _templates: Templates,
 }
 
-/// Operations that bodies apply although the program does not spell them out. They are in no block and have no
-/// operands: they serve only to be recreated.
+/// Operations that bodies apply although the program does not spell them out. Each is in a block of its own,
+/// whose arguments stand in for its operands: MLIR's interfaces read those without checking that they exist.
 #[derive(Default)]
-pub(super) struct Templates(Vec<Operation>);
+pub(super) struct Templates(Vec<Block>);
 
 impl Templates {
     pub fn add(
         &mut self,
         name: &str,
         location: Location,
+        operands: &[Type],
         ty: Type,
         attributes: &[(&str, Attribute)],
     ) -> Operation {
-        let operation = Operation::create(name, location, &[], &[ty], attributes, &[]);
-        self.0.push(operation);
-        operation
+        let block = Block::new(operands, location);
+        self.0.push(block);
+        block.append(Operation::create(name, location, &block.arguments(), &[ty], attributes, &[]))
     }
 }
 
 impl Drop for Templates {
     fn drop(&mut self) {
-        self.0.drain(..).for_each(Operation::erase);
+        self.0.drain(..).for_each(Block::discard);
     }
 }
 

@@ -220,7 +220,7 @@ impl Walker<'_> {
             AffineExpr::Constant(constant) => {
                 return modest(Expr::constant(*constant)).map(Subscript::Exact).unwrap_or_else(|| {
                     let value = [("value", Attribute::integer(index, *constant))];
-                    let operation = self.trace.templates.add("arith.constant", location, index, &value);
+                    let operation = self.trace.templates.add("arith.constant", location, &[], index, &value);
                     Subscript::Unmodelled(
                         self.add(index, TermKind::Apply { operation, result: 0, operands: vec![] }),
                     )

@@ -75,7 +75,8 @@ impl Walker<'_> {
                     format!("its reduction of `{ty}` is of a kind that Kiln does not know"),
                 );
             };
-            let constant = self.trace.templates.add("arith.constant", location, ty, &[("value", neutral)]);
+            let constant =
+                self.trace.templates.add("arith.constant", location, &[], ty, &[("value", neutral)]);
             let neutral =
                 self.add(ty, TermKind::Apply { operation: constant, result: 0, operands: Vec::new() });
             let scalar = self.new_scalar(result);

@@ -187,7 +187,8 @@ impl Walker<'_> {
 
     /// Applies an operation that the program does not spell out.
     fn apply(&mut self, name: &str, location: Location, ty: Type, operands: &[TermId]) -> TermId {
-        let operation = self.trace.templates.add(name, location, ty, &[]);
+        let types: Vec<Type> = operands.iter().map(|&operand| self.trace[operand].ty).collect();
+        let operation = self.trace.templates.add(name, location, &types, ty, &[]);
         self.add(ty, TermKind::Apply { operation, result: 0, operands: operands.to_vec() })
     }
 
