@@ -85,11 +85,11 @@ func.func @hashed(%n: index, %A: memref<?x?xi32>, %B: memref<?x?xi32>) {
 // So is one with few divisions that scatter its terms.
 // CHECK-LABEL: scop @scattered 0
 // CHECK: S0 -> S0: output on A, distance (0, 1..)
-func.func @scattered(%n: index, %A: memref<?x?xi32>) {
+func.func @scattered(%n: index, %A: memref<?x?xi32>, %B: memref<?x?xi32>) {
   affine.for %i = 0 to %n {
     affine.for %j = 0 to %n {
-      %0 = affine.load %A[%i, (%i * 37 + %j * 101) mod 1009 + (%j * 7 + %i * 11) mod 61] : memref<?x?xi32>
-      affine.store %0, %A[%i, (%i * 31 + %j * 103) mod 997 + (%i * 5 + %j * 13) mod 67] : memref<?x?xi32>
+      %0 = affine.load %A[%i, ((%i * 37 + %j * 101) mod 1009 + (%j * 7 + %i * 11) mod 61) floordiv 64] : memref<?x?xi32>
+      affine.store %0, %A[%i, ((%i * 31 + %j * 103) mod 997 + (%i * 5 + %j * 13) mod 67) floordiv 64] : memref<?x?xi32>
     }
   }
   return
