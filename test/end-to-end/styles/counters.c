@@ -88,6 +88,15 @@ KERNEL void upsampling(int n, int m, float *out, const float *in) {
       out[i * 2 * m + j] = in[i / 2 * m + j / 2];
 }
 
+KERNEL void on_many_lattices(int n, int m, int *a) {
+  for (int i = 0; i < n; i++) // transformed
+    for (int j = 0; j < m; j++) {
+      a[i * m + j] = i * j % 7;
+      if ((i + j) % 13 == 0 || (i + j) % 7 == 0 || (i + 2 * j) % 11 == 0)
+        a[i * m + j] = 999;
+    }
+}
+
 static void run(int n, int m, int p) {
   unsigned_counters(n, m, D(0), D(1));
   size_t_counters(n, m, D(1), D(2));
@@ -101,4 +110,5 @@ static void run(int n, int m, int p) {
   tiled_already(n, m, F(1), F(2));
   two_time_levels(n, m, p, (void *)D(3));
   upsampling(n, m, F(3), F(0));
+  on_many_lattices(n, m, I(2));
 }

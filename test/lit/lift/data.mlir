@@ -94,3 +94,18 @@ func.func @scattered(%n: index, %A: memref<?x?xi32>, %B: memref<?x?xi32>) {
   }
   return
 }
+
+// Loops over three lattices at once would take isl minutes, so the test stays in the body.
+// CHECK-LABEL: scop @lattices 0
+// CHECK: S0: if ({{.*}}) A[i][j] = 9
+func.func @lattices(%n: index, %A: memref<?x?xi32>, %B: memref<?x?xi32>) {
+  %nine = arith.constant 9 : i32
+  affine.for %i = 0 to %n {
+    affine.for %j = 0 to %n {
+      affine.if affine_set<(i, j) : ((i + j) mod 13 >= 2, (i + j) mod 7 >= 1, (i + 2 * j) mod 11 >= 3)>(%i, %j) {
+        affine.store %nine, %A[%i, %j] : memref<?x?xi32>
+      }
+    }
+  }
+  return
+}

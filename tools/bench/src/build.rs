@@ -100,7 +100,9 @@ impl Builder<'_> {
     /// Polly takes up to minutes over a matrix product with run-time sizes, so its objects outlive the run.
     fn compile_once(&self, c: &Path, flags: &str, object: &Path) -> Result<()> {
         let mut key = DefaultHasher::new();
-        (fs::read(c)?, flags, &self.machine.clang, &self.machine.processor).hash(&mut key);
+        let text = fs::read_to_string(c)?;
+        let code: String = text.split_inclusive('\n').filter(|line| !line.starts_with("//!")).collect();
+        (code.as_bytes(), flags, &self.machine.clang, &self.machine.processor).hash(&mut key);
         let cache = repository().join("target/polly-objects");
         let cached = cache.join(format!("{:016x}.o", key.finish()));
         if !cached.exists() {

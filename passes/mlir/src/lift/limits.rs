@@ -18,7 +18,8 @@ pub const PARAMETERS: usize = 64;
 pub const CASES: usize = 64;
 /// Terms of one bound or subscript.
 pub const TERMS: usize = 64;
-/// Different divisions in one bound or subscript. With more, isl's numbers can grow too fast for a budget to help.
+/// Different divisions in one bound or subscript, or in the conditions around a statement. With more, the numbers
+/// in isl can grow too fast for a budget to help.
 pub const DIVISIONS: usize = 2;
 /// The largest divisor that may be unrelated to the factors in its numerator, for the same reason.
 pub const SCATTERING_DIVISOR: i64 = 16;

@@ -1,8 +1,9 @@
 //! `affine.if` and `scf.if`. An affine condition narrows domains; any other becomes a guard.
 
-use itertools::izip;
-use kiln_model::{Condition, Constraint, sets};
+use itertools::{Itertools, izip};
+use kiln_model::{Condition, Constraint, Expr, sets};
 
+use super::indices::divisions;
 use super::{Result, Walker, refuse, require_storable};
 use crate::ir::{Attribute, Operation, Type, Value};
 use crate::lift::limits;
@@ -39,6 +40,11 @@ impl Walker<'_> {
             "affine.if" => Some(self.affine_test(operation)?),
             _ => self.comparisons(operation.operand(0), CONNECTIVES),
         };
+        let condition = match &test {
+            Some(test) => self.add(Type::integer(operation.context(), 1), TermKind::Holds(test.holds.clone())),
+            None => self.term(operation.operand(0)),
+        };
+        let test = test.filter(|test| !self.fragments(&test.holds));
         // A choice would claim that its loads happen on both sides of the condition, so they get statements.
         let loads = operation.walk().iter().any(|inner| {
             matches!(inner.name(), "affine.load" | "memref.load" | "affine.for" | "affine.parallel")
@@ -47,20 +53,15 @@ impl Walker<'_> {
         let scalars: Vec<_> =
             results.iter().filter(|_| needs_scalars).map(|&result| self.new_scalar(result)).collect();
 
-        let (condition, scopes) = match test {
+        let scopes = match test {
             Some(Test { holds, fails }) => {
-                let scopes = [self.narrowed(operation, &holds)?, self.narrowed(operation, &fails)?];
-                (self.add(Type::integer(operation.context(), 1), TermKind::Holds(holds)), scopes)
+                [self.narrowed(operation, &holds)?, self.narrowed(operation, &fails)?]
             }
-            None => {
-                let condition = self.term(operation.operand(0));
-                let guarded = |side: bool| {
-                    let mut scope = Scope::clone(&self.scope);
-                    scope.guards.push((condition, side));
-                    scope
-                };
-                (condition, [guarded(true), guarded(false)])
-            }
+            None => [true, false].map(|side| {
+                let mut scope = Scope::clone(&self.scope);
+                scope.guards.push((condition, side));
+                scope
+            }),
         };
         let mut sides = [Vec::new(), Vec::new()];
         for (block, scope, side) in izip!(operation.blocks(), scopes, &mut sides) {
@@ -80,6 +81,16 @@ impl Walker<'_> {
             self.bind(operation, result, term)?;
         }
         Ok(())
+    }
+
+    /// Whether the condition would cut the domain along too many lattices, whose loops isl takes minutes to find.
+    fn fragments(&self, condition: &Condition) -> bool {
+        let lattices = |condition: &Condition| {
+            let all = condition.constraints().flat_map(|constraint| divisions(&constraint.expr));
+            all.filter(|&division| Expr::from(division.clone()).uses_iterators()).cloned().collect_vec()
+        };
+        let added = lattices(condition);
+        !added.is_empty() && added.into_iter().chain(lattices(&self.scope.domain)).unique().count() > limits::DIVISIONS
     }
 
     /// The current scope, at those of its points where `condition` holds.

@@ -55,7 +55,7 @@ fn scatters(division: &Atom) -> bool {
     *divisor > limits::SCATTERING_DIVISOR && !numerator.terms().iter().all(|term| is_aligned(term.1))
 }
 
-fn divisions(expr: &Expr) -> Vec<&Atom> {
+pub(super) fn divisions(expr: &Expr) -> Vec<&Atom> {
     let mut found = Vec::new();
     for (atom, _) in expr.terms() {
         if let Atom::Floor(inner, _) = atom {
