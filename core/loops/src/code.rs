@@ -35,6 +35,7 @@ pub enum Code {
     For {
         range: Range,
         carried: Vec<Register>,
+        finish: Finish,
         body: Box<Code>,
     },
     Threads(Threads),
@@ -60,18 +61,45 @@ pub enum Code {
         cell: Cell,
         mask: Condition,
     },
-    /// Evaluates a statement on registers, one for each access. Outside the mask, the written one keeps its value.
+    /// Evaluates a statement on registers, one for each access. Outside the mask the result is of no use, unless
+    /// it `merges`: then the written register keeps its value there.
     Compute {
         instance: Instance,
         lanes: Lanes,
         registers: Vec<Register>,
         mask: Condition,
+        merges: bool,
     },
-    /// Runs one instance against memory, as the source would.
+    /// Runs one instance in each lane of the mask against memory, as the source would.
     Run {
         instance: Instance,
+        lanes: Lanes,
         accesses: Vec<Access>,
+        mask: Condition,
     },
+    /// Starts a partial result of the statement's reduction in each lane, with no terms.
+    Start {
+        register: Register,
+        statement: StatementId,
+        lanes: Lanes,
+    },
+    /// Adds the partial results to the cell, which may be one for all lanes.
+    Combine {
+        register: Register,
+        statement: StatementId,
+        cell: Cell,
+        mask: Condition,
+    },
+}
+
+/// What is left for the host's compiler to do with a loop.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Finish {
+    Anything,
+    /// Its body has copies or lanes enough.
+    Blocked,
+    /// It covers an edge, and is to stay small.
+    Edge,
 }
 
 #[derive(Clone, Debug, PartialEq)]
@@ -97,6 +125,8 @@ pub struct Threads {
     pub grain: Formula,
     /// The buffers of which each thread has its own.
     pub private: Vec<ArrayId>,
+    /// The statements whose [`Code::Combine`] may meet another thread's. Nothing else here touches their arrays.
+    pub reductions: Vec<StatementId>,
     pub body: Box<Code>,
 }
 
@@ -126,6 +156,8 @@ pub struct Instance {
 }
 
 impl Lanes {
+    pub const NONE: Lanes = Lanes { variable: usize::MAX, count: 1 };
+
     pub fn pick(self, lane: i64, expr: &Expr) -> Expr {
         expr.replace_iterator(self.variable, &Expr::constant(lane))
     }
@@ -133,6 +165,27 @@ impl Lanes {
     /// What `expr` gains from one lane to the next, if that is a constant.
     pub fn stride(self, expr: &Expr) -> Option<i64> {
         crate::bounds::slope(expr, self.variable)
+    }
+}
+
+impl Cell {
+    /// `None` if a subscript is not modelled.
+    pub fn of(access: &Access, lanes: Lanes) -> Option<Cell> {
+        let subscripts = access.exact_subscripts()?;
+        let varies = subscripts.iter().any(|subscript| subscript.uses_iterator(lanes.variable));
+        let lanes = Lanes { count: if varies { lanes.count } else { 1 }, ..lanes };
+        Some(Cell { array: access.array, subscripts, lanes })
+    }
+}
+
+impl Range {
+    pub(crate) fn of_date(date: usize, first: Formula, last: Formula) -> Range {
+        Range { variable: Variable::Date(date), first, last, step: 1 }
+    }
+
+    /// A loop that keeps no register.
+    pub(crate) fn around(self, finish: Finish, body: Code) -> Code {
+        Code::For { range: self, carried: Vec::new(), finish, body: Box::new(body) }
     }
 }
 
@@ -147,21 +200,23 @@ impl Code {
         }
     }
 
-    pub(crate) fn children(&self) -> Vec<&Code> {
+    pub fn children(&self) -> Vec<&Code> {
         match self {
             Code::Block(children) => children.iter().collect(),
             Code::For { body, .. } | Code::At { body, .. } | Code::Threads(Threads { body, .. }) => {
                 vec![body]
             }
             Code::If { then, otherwise, .. } => vec![then, otherwise],
-            Code::Load { .. } | Code::Store { .. } | Code::Compute { .. } | Code::Run { .. } => Vec::new(),
+            _ => Vec::new(),
         }
     }
 
     /// Whether it touches `array`, other than in threads that have their own.
     pub(crate) fn shares(&self, array: ArrayId) -> bool {
         match self {
-            Code::Load { cell, .. } | Code::Store { cell, .. } => cell.array == array,
+            Code::Load { cell, .. } | Code::Store { cell, .. } | Code::Combine { cell, .. } => {
+                cell.array == array
+            }
             Code::Run { accesses, .. } => accesses.iter().any(|access| access.array == array),
             Code::Threads(threads) if threads.private.contains(&array) => false,
             _ => self.children().into_iter().any(|child| child.shares(array)),

@@ -13,8 +13,10 @@ mod storage;
 mod work;
 
 pub use bounds::Bounds;
-pub use code::{Buffer, Cell, Code, Instance, Lanes, Program, Range, Register, Threads, Variable};
+pub use code::{Buffer, Cell, Code, Finish, Instance, Lanes, Program, Range, Register, Threads, Variable};
 pub use formula::{Formula, Operator};
+use itertools::Itertools;
+use kiln_model::legality::{self, Leeway};
 use kiln_model::{Dependences, Result, Schedule, Scop};
 pub use show::show;
 
@@ -26,6 +28,15 @@ pub struct Options {
     pub speculable: Vec<bool>,
 }
 
+/// What stays the same while a region's code is made.
+#[derive(Clone, Copy)]
+struct Setting<'a> {
+    scop: &'a Scop,
+    options: &'a Options,
+    /// By statement.
+    leeways: &'a [Leeway],
+}
+
 /// The program for a legal schedule.
 pub fn plan(
     scop: &Scop,
@@ -33,6 +44,8 @@ pub fn plan(
     dependences: &Dependences,
     options: &Options,
 ) -> Result<Program> {
+    let taken = |statement| legality::leeway_taken(scop, dependences, schedule, statement);
+    let mut leeways: Vec<Leeway> = scop.statement_ids().map(taken).try_collect()?;
     let storage::Expanded { scop: mut expanded, schedule, mut homes } =
         storage::expand(scop, schedule, dependences)?;
     let mut parts = part::Part::all(&expanded, &schedule)?;
@@ -43,7 +56,8 @@ pub fn plan(
     for (array, home) in homes {
         buffers.extend(storage::contract(&expanded, &mut parts, array, home)?);
     }
-    let code = nest::code(&expanded, &parts, &buffers, options)?;
+    leeways.resize(expanded.statements.len(), Leeway::None);
+    let code = nest::code(Setting { scop: &expanded, options, leeways: &leeways }, &parts, &buffers)?;
     let shared = buffers.iter().map(|buffer| buffer.array).filter(|&array| code.shares(array)).collect();
 
     let mut extents = Vec::new();

@@ -2,27 +2,27 @@
 
 use itertools::Itertools;
 use kiln_isl::{Ast, LoopTree, Result};
+use kiln_model::legality::Leeway;
 use kiln_model::sets::Space;
-use kiln_model::{Condition, Constraint, Expr, Mark, Piece, Scop};
+use kiln_model::{Condition, Constraint, Expr, Mark, Piece, StatementId};
 
 use crate::kernel::{Kernel, implies_all, is_straight};
 use crate::part::Part;
-use crate::{Buffer, Code, Formula, Options, Range, Threads, Variable, work};
+use crate::{Buffer, Code, Finish, Formula, Range, Setting, Threads, Variable, work};
 
-pub fn code(scop: &Scop, parts: &[Part], buffers: &[Buffer], options: &Options) -> Result<Code> {
-    let mut nest = Nest { scop, buffers, options, leaves: Vec::new() };
+pub fn code(setting: Setting, parts: &[Part], buffers: &[Buffer]) -> Result<Code> {
+    let mut nest = Nest { setting, buffers, leaves: Vec::new() };
     let mut blocks = Vec::new();
     // isl's time grows faster than the tree, so it gets one nest at a time.
     for tree in nest.trees(parts, 0, false)? {
-        blocks.push(nest.convert(&Ast::scan(&[tree], scop.parameters.len())?, false)?);
+        blocks.push(nest.convert(&Ast::scan(&[tree], setting.scop.parameters.len())?, false)?);
     }
     Ok(Code::Block(blocks))
 }
 
 struct Nest<'a> {
-    scop: &'a Scop,
+    setting: Setting<'a>,
     buffers: &'a [Buffer],
-    options: &'a Options,
     leaves: Vec<Leaf<'a>>,
 }
 
@@ -39,7 +39,7 @@ impl<'a> Nest<'a> {
         for (straight, run) in &loops.chunk_by(|group| group.iter().all(|part| is_straight(part, depth))) {
             if straight {
                 let parts = run.flatten().cloned().collect_vec();
-                trees.push(self.leaf(&parts, Kernel::straight(self.scop, &parts, depth, self.options))?);
+                trees.push(self.leaf(&parts, Kernel::straight(self.setting, &parts, depth))?);
                 continue;
             }
             for group in run {
@@ -70,7 +70,7 @@ impl<'a> Nest<'a> {
             return Ok(());
         }
         let kernel = (in_threads || !parts.iter().any(is_parallel))
-            .then(|| Kernel::looping(self.scop, parts, depth, self.options));
+            .then(|| Kernel::looping(self.setting, parts, depth));
         trees.push(match kernel.flatten() {
             Some(kernel) => self.leaf(parts, kernel)?,
             None => LoopTree::Loop(self.trees(parts, depth + 1, in_threads || mark == Mark::Parallel)?),
@@ -91,7 +91,7 @@ impl<'a> Nest<'a> {
             }
             known.push(candidate.clone());
         }
-        let space = Space { parameters: self.scop.parameters.len(), iterators: kernel.outer };
+        let space = Space { parameters: self.setting.scop.parameters.len(), iterators: kernel.outer };
         let points = space.union(&outlines)?.simplify();
         self.leaves.push(Leaf { parts: parts.to_vec(), code: kernel.code(&known)? });
         Ok(LoopTree::Leaf { number: self.leaves.len() - 1, points })
@@ -114,11 +114,7 @@ impl<'a> Nest<'a> {
             Ast::For { .. } if !in_threads && self.parallel_piece(ast).is_some() => {
                 Code::Threads(self.threads(ast)?)
             }
-            Ast::For { body, .. } => Code::For {
-                range: range(ast),
-                carried: Vec::new(),
-                body: Box::new(self.convert(body, in_threads)?),
-            },
+            Ast::For { body, .. } => range(ast).around(Finish::Anything, self.convert(body, in_threads)?),
         })
     }
 
@@ -145,12 +141,27 @@ impl<'a> Nest<'a> {
             (innermost, body) = (depth, inner);
         }
         let parts = leaves(body).into_iter().unique().flat_map(|leaf| &self.leaves[leaf].parts);
-        let grain = match self.options.thresholds {
-            true => work::grain(self.scop, parts, innermost + 1, self.options.vector_bytes)?,
+        let Setting { scop, options, .. } = self.setting;
+        let reductions =
+            self.reductions(parts.clone().map(|part| part.instance.statement).unique().collect());
+        let grain = match options.thresholds {
+            true => work::grain(scop, parts, innermost + 1, options.vector_bytes)?,
             false => Formula::constant(1),
         };
         let body = Box::new(self.convert(body, true)?);
-        Ok(Threads { ranges, grain, private: private.map(|buffer| buffer.array).collect(), body })
+        Ok(Threads { ranges, grain, private: private.map(|buffer| buffer.array).collect(), reductions, body })
+    }
+
+    /// Those of a parallel loop's statements that add terms in several threads. Another statement that touches the
+    /// array shows that they do so elsewhere, and not in this loop.
+    fn reductions(&self, statements: Vec<StatementId>) -> Vec<StatementId> {
+        let Setting { scop, leeways, .. } = self.setting;
+        let is_alone = |id: StatementId| {
+            let array = scop[id].work.accumulator.map(|read| scop[id].accesses[read].array);
+            let accesses = statements.iter().flat_map(|&other| &scop[other].accesses);
+            accesses.filter(|access| Some(access.array) == array).count() == 2
+        };
+        statements.iter().copied().filter(|&id| leeways[id.0] == Leeway::Threads && is_alone(id)).collect()
     }
 }
 

@@ -104,7 +104,7 @@ impl Sizes {
 
     fn code(&mut self, code: &Code) {
         match code {
-            Code::Block(_) => {}
+            Code::Block(_) | Code::Start { .. } => {}
             Code::For { range, .. } => self.range(range),
             Code::Threads(threads) => {
                 threads.ranges.iter().for_each(|range| self.range(range));
@@ -117,13 +117,13 @@ impl Sizes {
                     self.variables.insert(Variable::Date(depth), size);
                 }
             }
-            Code::Load { cell, mask, .. } | Code::Store { cell, mask, .. } => {
-                self.all(&cell.subscripts, mask)
-            }
+            Code::Load { cell, mask, .. }
+            | Code::Store { cell, mask, .. }
+            | Code::Combine { cell, mask, .. } => self.all(&cell.subscripts, mask),
             Code::Compute { instance, mask, .. } => self.all(&instance.iterators, mask),
-            Code::Run { instance, accesses } => {
+            Code::Run { instance, accesses, mask, .. } => {
                 let subscripts = accesses.iter().flat_map(|access| &access.subscripts).flatten();
-                self.all(instance.iterators.iter().chain(subscripts), &Condition::never());
+                self.all(instance.iterators.iter().chain(subscripts), mask);
             }
         }
         code.children().into_iter().for_each(|child| self.code(child));

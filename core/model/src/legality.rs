@@ -1,11 +1,13 @@
 //! Whether a schedule, with its parallel and vector marks, computes what the original does.
 
-use itertools::Itertools;
+use itertools::{Itertools, iproduct};
 use kiln_isl::Result;
 
 use crate::dependence::conditions;
 use crate::sets::{self, Space};
-use crate::{Constraint, Dependence, DependenceKind, Dependences, Dimension, Mark, Piece, Schedule, Scop};
+use crate::{
+    Constraint, Dependence, DependenceKind, Dependences, Dimension, Mark, Piece, Schedule, Scop, StatementId,
+};
 
 /// Two instances that a schedule runs in the wrong order, or at the same time.
 #[derive(Clone, Debug, PartialEq)]
@@ -46,20 +48,72 @@ pub fn check_each<'a>(
     for dependence in dependences {
         let mut loops = schedule.pieces_of(dependence.target).flat_map(|piece| &piece.dimensions);
         let pairs = (dependence.source, dependence.target, &dependence.constraints);
-        if !checked.insert((pairs, fits_lanes(scop, dependence)))
-            && !loops.any(|it| is_packed(dependence, it))
+        if !checked.insert((
+            pairs,
+            fits_lanes(scop, dependence),
+            dependence.commutes.then_some(dependence.array),
+        )) && !loops.any(|it| is_packed(dependence, it))
         {
             continue;
         }
         let pieces =
             schedule.pieces_of(dependence.source).cartesian_product(schedule.pieces_of(dependence.target));
         for (source, target) in pieces {
-            if let Some((fault, pairs)) = find_fault(scop, dependence, source, target)? {
+            let leeway = match dependence.commutes {
+                false => Leeway::None,
+                true if is_alone_in_threads(scop, schedule, source, dependence) => Leeway::Threads,
+                true => Leeway::Lanes,
+            };
+            if let Some((fault, pairs)) = find_fault(scop, dependence, [source, target], leeway)? {
                 return example(scop, dependence, fault, &pairs);
             }
         }
     }
     Ok(None)
+}
+
+/// How far apart the terms of a reduction may be.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Leeway {
+    None,
+    Lanes,
+    Threads,
+}
+
+/// The leeway that a legal schedule takes with a statement.
+pub fn leeway_taken(
+    scop: &Scop,
+    dependences: &Dependences,
+    schedule: &Schedule,
+    statement: StatementId,
+) -> Result<Leeway> {
+    let own = dependences
+        .iter()
+        .filter(|it| it.commutes && it.source == statement && it.kind == DependenceKind::Output);
+    let own = own.collect_vec();
+    for (less, taken) in [(Leeway::Lanes, Leeway::Threads), (Leeway::None, Leeway::Lanes)] {
+        let pieces = schedule.pieces_of(statement);
+        for (dependence, source, target) in iproduct!(&own, pieces.clone(), pieces) {
+            if find_fault(scop, dependence, [source, target], less)?.is_some() {
+                return Ok(taken);
+            }
+        }
+    }
+    Ok(Leeway::None)
+}
+
+/// Threads hand in their partial results when they end, so nothing else in their loop may touch the array.
+fn is_alone_in_threads(scop: &Scop, schedule: &Schedule, piece: &Piece, dependence: &Dependence) -> bool {
+    let outermost = piece.dimensions.iter().position(|dimension| dimension.mark == Mark::Parallel);
+    outermost.is_some_and(|depth| {
+        schedule.under(&piece.position[..=depth]).all(|other| {
+            let mut touching =
+                scop[other.statement].accesses.iter().positions(|it| it.array == dependence.array);
+            touching.all(|access| {
+                other.statement == piece.statement && scop[other.statement].accumulates_in(access)
+            })
+        })
+    })
 }
 
 /// All lanes read before any writes. A domain with several cases runs them one after the other, so it cannot
@@ -76,8 +130,8 @@ fn is_packed(dependence: &Dependence, dimension: &Dimension) -> bool {
 fn find_fault(
     scop: &Scop,
     dependence: &Dependence,
-    source: &Piece,
-    target: &Piece,
+    [source, target]: [&Piece; 2],
+    leeway: Leeway,
 ) -> Result<Option<(Fault, Vec<Constraint>)>> {
     let shared = source.shared_loops(target);
     let in_text_order = source.position < target.position;
@@ -97,8 +151,10 @@ fn find_fault(
         let distance = second.expr.offset_iterators(offset) - first.expr.clone();
         let at = source.position[..=depth].to_vec();
         let if_carried = match first.mark {
-            Mark::Parallel => Some(Fault::Parallel { at }),
-            Mark::Vector(_) if !fits_lanes(scop, dependence) => Some(Fault::Lanes { at }),
+            Mark::Parallel if leeway < Leeway::Threads => Some(Fault::Parallel { at }),
+            Mark::Vector(_) if leeway < Leeway::Lanes && !fits_lanes(scop, dependence) => {
+                Some(Fault::Lanes { at })
+            }
             _ => None,
         };
         for (fault, gap) in [(Some(Fault::Reversed), -distance.clone()), (if_carried, distance.clone())] {
@@ -168,6 +224,23 @@ mod tests {
         assert_eq!(verdict("for i in 0..N { t = x[i]; y[i] = t; }", parallel), None);
         let violation = verdict("for i in 0..N { y[i] = t; t = x[i]; }", parallel).unwrap();
         assert_eq!(violation.fault, Fault::Parallel { at: vec![0] });
+    }
+
+    #[test]
+    fn terms_in_any_order_may_take_threads_unless_another_statement_looks_on() {
+        let verdict = |text: &str, accumulator: Option<usize>| {
+            let mut scop = sketch(text);
+            scop.statements[0].work.accumulator = accumulator;
+            let mut schedule = scop.original.clone();
+            schedule.pieces.iter_mut().for_each(|piece| piece.dimensions[0].mark = Mark::Parallel);
+            let dependences = Dependences::of(&scop).unwrap();
+            let is_legal = check(&scop, &dependences, &schedule).unwrap().is_none();
+            is_legal.then(|| leeway_taken(&scop, &dependences, &schedule, StatementId(0)).unwrap())
+        };
+        assert_eq!(verdict("for i in 0..N { s = s + x[i]; }", Some(0)), Some(Leeway::Threads));
+        assert_eq!(verdict("for i in 0..N { y[i] = y[i] + x[i]; }", Some(0)), Some(Leeway::None));
+        assert_eq!(verdict("for i in 0..N { s = s + x[i]; }", None), None);
+        assert_eq!(verdict("for i in 0..N { s = s + x[i]; if i == N - 1 { t = s; } }", Some(0)), None);
     }
 
     #[test]

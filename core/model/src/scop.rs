@@ -80,11 +80,20 @@ pub struct Work {
     pub widest_bytes: usize,
     /// Whether every value could be a lane of a vector.
     pub vectorizable: bool,
+    /// The read, by number among the accesses, to which the statement only adds a term, by an operation whose
+    /// terms may come in any order.
+    pub accumulator: Option<usize>,
 }
 
 impl Default for Work {
     fn default() -> Work {
-        Work { simple_operations: 0, slow_operations: 0, widest_bytes: 8, vectorizable: true }
+        Work {
+            simple_operations: 0,
+            slow_operations: 0,
+            widest_bytes: 8,
+            vectorizable: true,
+            accumulator: None,
+        }
     }
 }
 
@@ -118,6 +127,15 @@ impl Access {
 impl Statement {
     pub fn depth(&self) -> usize {
         self.iterators.len()
+    }
+
+    /// Whether this access is the read or the write of a reduction whose terms may come in any order.
+    pub fn accumulates_in(&self, access: usize) -> bool {
+        let Some(read) = self.work.accumulator else { return false };
+        let cell = |it: &Access| (it.array, it.exact_subscripts());
+        let same = self.accesses.iter().positions(|it| cell(it) == cell(&self.accesses[read])).collect_vec();
+        matches!(same[..], [first, write] if first == read && self.accesses[write].is_write())
+            && same.contains(&access)
     }
 }
 

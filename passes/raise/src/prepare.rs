@@ -1,7 +1,7 @@
 //! Which functions are worth a look, and the copy that is looked at.
 
 use itertools::Itertools;
-use kiln_llvm::{Analyses, Block, Function, Loop, Value};
+use kiln_llvm::{Analyses, Block, Effects, Function, Loop, Value};
 
 use crate::limits;
 
@@ -55,13 +55,27 @@ fn helper(call: Value) -> Option<Function> {
     call.callee().filter(|callee| callee.blocks().next().is_some() && is_small(callee))
 }
 
+/// Such as the markers of lifetimes, which go away with their variables.
+fn is_intrinsic(call: Value) -> bool {
+    call.callee().is_some_and(|callee| callee.value().name().starts_with("llvm."))
+}
+
 /// A copy with the helpers of its loops inlined, and its variables in registers.
 pub fn tidy_copy(analyses: Analyses, function: Function) -> Function {
     const ROUNDS: usize = 12;
     let copy = function.copy();
     let mut room = limits::INLINED_INSTRUCTIONS;
     for _ in 0..ROUNDS {
-        let in_loops = copy.blocks().filter(|&block| analyses.loop_around(block).is_some());
+        // A helper is optimized once, on its own, rather than in every loop that cannot be raised anyway.
+        let is_opaque = |call: Value| {
+            call.effects() == Some(Effects::KilnEffectsUnknown)
+                && helper(call).is_none()
+                && !is_intrinsic(call)
+        };
+        let hopeless = copy.blocks().filter(|block| block.body().any(is_opaque));
+        let hopeless = hopeless.flat_map(|block| analyses.loops_around(block)).collect_vec();
+        let in_loops =
+            copy.blocks().filter(|&it| analyses.loop_around(it).is_some_and(|it| !hopeless.contains(&it)));
         let is_wanted =
             |call: &Value| helper(*call).is_some_and(|it| it != function) && analyses.may_inline(*call);
         let calls = in_loops.flat_map(Block::instructions).filter(is_wanted).collect_vec();

@@ -191,7 +191,10 @@ impl Writer<'_> {
         (values, types) = (format!("{values}{separator}%errno"), format!("{types}{separator}!llvm.ptr"));
         let _ = writeln!(self.declarations, "func.func private @{symbol}({types}) -> {result} loc(unknown)");
         self.opaque.push((instruction, symbol.clone()));
-        format!("func.call @{symbol}({values}) {{kiln.pure = {}}} : ({types}) -> {result}", quoted(&callee))
+        let is_root = crate::splice::is_square_root(instruction) && operands.len() == 1;
+        let marks =
+            format!("kiln.pure = {}{}", quoted(&callee), if is_root { ", kiln.square_root" } else { "" });
+        format!("func.call @{symbol}({values}) {{{marks}}} : ({types}) -> {result}")
     }
 
     fn next_cell(&mut self) -> String {

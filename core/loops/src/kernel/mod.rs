@@ -2,20 +2,23 @@
 //!
 //! A kernel tests its own bounds, so the loops around it need only cover it.
 
+mod edge;
 mod registers;
 mod unit;
 mod versions;
 
 use itertools::Itertools;
 use kiln_isl::Result;
-use kiln_model::{Constraint, Mark, Scop, sets};
+use kiln_model::{Constraint, Mark, sets};
 
 use crate::bounds::{Bounds, slope};
 use crate::part::Part;
-use crate::{Code, Options};
+use crate::{Code, Setting};
 use unit::Unit;
 
-pub struct Kernel {
+pub struct Kernel<'a> {
+    setting: Setting<'a>,
+    parts: &'a [Part<'a>],
     units: Vec<Unit>,
     /// The number of dates outside the kernel.
     pub outer: usize,
@@ -28,14 +31,14 @@ pub fn is_straight(part: &Part, depth: usize) -> bool {
     part.piece.dimensions[depth..].iter().all(|dimension| dimension.mark.copies().is_some())
 }
 
-impl Kernel {
+impl<'a> Kernel<'a> {
     /// The kernel without loops, of parts that are straight from `depth` on.
-    pub fn straight(scop: &Scop, parts: &[Part], depth: usize, options: &Options) -> Kernel {
-        Kernel { units: unit::units(scop, parts, depth, options), outer: depth, depth }
+    pub fn straight(setting: Setting<'a>, parts: &'a [Part], depth: usize) -> Kernel<'a> {
+        Kernel { setting, parts, units: unit::units(setting, parts, depth), outer: depth, depth }
     }
 
     /// The kernel whose outermost loop is the one at `outer` that all the parts share, if it can be one.
-    pub fn looping(scop: &Scop, parts: &[Part], outer: usize, options: &Options) -> Option<Kernel> {
+    pub fn looping(setting: Setting<'a>, parts: &'a [Part], outer: usize) -> Option<Kernel<'a>> {
         let first = parts[0].piece;
         let shared = parts.iter().map(|part| first.shared_loops(part.piece)).min()?;
         let depth = (outer + 1..=shared).find(|&depth| parts.iter().all(|part| is_straight(part, depth)))?;
@@ -53,9 +56,14 @@ impl Kernel {
         if is_chain && !accumulates(parts, outer, depth) {
             return None;
         }
-        let kernel = Kernel { outer, ..Kernel::straight(scop, parts, depth, options) };
+        let kernel = Kernel { outer, ..Kernel::straight(setting, parts, depth) };
         let is_bounded = kernel.units.iter().all(|unit| unit.reach(depth - 1).is_bounded());
         (is_bounded && (!is_chain || kernel.is_rectangular())).then_some(kernel)
+    }
+
+    /// Whether it has copies or lanes.
+    fn is_blocked(&self) -> bool {
+        self.parts.iter().any(|part| part.piece.depth() > self.depth)
     }
 
     fn is_own(&self, constraint: &Constraint) -> bool {

@@ -4,10 +4,10 @@ use std::collections::HashMap;
 
 use itertools::Itertools;
 use kiln_isl::Result;
-use kiln_model::{Access, Condition, Constraint, Expr, sets};
+use kiln_model::{Access, Condition, Constraint, Expr, StatementId, sets};
 
 use super::unit::Unit;
-use crate::{Cell, Code, Lanes, Range, Register};
+use crate::{Cell, Code, Finish, Lanes, Range, Register};
 
 /// Answers whether two accesses of a kernel may touch the same cell.
 pub struct Overlaps {
@@ -41,11 +41,17 @@ struct Group<'a> {
     uses: Vec<(usize, usize)>,
     writers: Vec<usize>,
     facts: Vec<Constraint>,
+    /// The statement, if this is one member's partial result.
+    partial: Option<StatementId>,
 }
 
 impl Overlaps {
     fn possible(&mut self, left: &Group, right: &Group, same_iteration: bool) -> Result<bool> {
-        if left.access.array != right.access.array || left.writers.is_empty() && right.writers.is_empty() {
+        let commute = left.partial.is_some() && left.partial == right.partial;
+        if commute
+            || left.access.array != right.access.array
+            || left.writers.is_empty() && right.writers.is_empty()
+        {
             return Ok(false);
         }
         let lane = left.lanes.variable;
@@ -66,14 +72,8 @@ impl Overlaps {
         if question.iter().any(is_plainly_false) {
             return Ok(false);
         }
-        let facts = |group: &Group| {
-            let lane = Expr::iterator(lane);
-            let in_range = [
-                Constraint::non_negative(lane.clone()),
-                Constraint::less(lane, Expr::constant(group.lanes.count)),
-            ];
-            [&self.facts[..], &group.facts, &in_range].concat()
-        };
+        let facts =
+            |group: &Group| [&self.facts[..], &group.facts, &counts_below(lane, group.lanes.count)].concat();
         question.extend(facts(left).into_iter().chain(facts(right).iter().map(|it| it.map(other))).unique());
         if let Some(&answer) = self.answers.get(&question) {
             return Ok(answer);
@@ -111,11 +111,25 @@ fn groups(members: &[Member]) -> Vec<Group<'_>> {
     for (number, member) in members.iter().enumerate() {
         let accesses = member.unit.accesses.iter().enumerate().sorted_by_key(|(_, access)| access.is_write());
         for (index, access) in accesses {
-            let cell = member.unit.cell(access).filter(|_| member.in_registers);
-            let found = groups.iter().position(|group| cell.is_some() && group.cell == cell);
-            let found = found.unwrap_or_else(|| {
+            let cell = Cell::of(access, member.unit.lanes).filter(|_| member.in_registers);
+            let partial = member.unit.is_partial(index).then_some(member.unit.instance.statement);
+            let is_same = |group: &Group| {
+                cell.is_some()
+                    && group.cell == cell
+                    && group.partial == partial
+                    && (partial.is_none() || group.uses[0].0 == number)
+            };
+            let found = groups.iter().position(is_same).unwrap_or_else(|| {
                 let (lanes, facts) = (member.unit.lanes, member.facts.clone());
-                groups.push(Group { access, cell, lanes, uses: Vec::new(), writers: Vec::new(), facts });
+                groups.push(Group {
+                    access,
+                    cell,
+                    lanes,
+                    uses: Vec::new(),
+                    writers: Vec::new(),
+                    facts,
+                    partial,
+                });
                 groups.len() - 1
             });
             let group = &mut groups[found];
@@ -129,7 +143,12 @@ fn groups(members: &[Member]) -> Vec<Group<'_>> {
 }
 
 /// The members inside `loops`, none of which is empty; and whether some written cell stays in a register.
-pub fn in_registers(members: &[Member], loops: &[Range], overlaps: &mut Overlaps) -> Result<(Code, bool)> {
+pub fn in_registers(
+    members: &[Member],
+    loops: &[Range],
+    finish: Finish,
+    overlaps: &mut Overlaps,
+) -> Result<(Code, bool)> {
     let groups = groups(members);
     let mut before = vec![Vec::new(); members.len()];
     let mut after = before.clone();
@@ -148,6 +167,19 @@ pub fn in_registers(members: &[Member], loops: &[Range], overlaps: &mut Overlaps
         group.uses.iter().for_each(|&(user, access)| registers[user][access] = register);
 
         let residence = overlaps.residence(&groups, index)?;
+        if group.partial.is_some() {
+            let [start, combine] = members[users[0]].unit.start_and_combine(register, cell);
+            merges[users[0]] = true;
+            if residence == Residence::Kernel {
+                preloads.push(start);
+                carried.push(register);
+                final_stores.push(combine);
+            } else {
+                before[users[0]].push(start);
+                after[users[0]].push(combine);
+            }
+            continue;
+        }
         if residence == Residence::Memory {
             for used in group
                 .uses
@@ -186,11 +218,8 @@ pub fn in_registers(members: &[Member], loops: &[Range], overlaps: &mut Overlaps
                 instance: unit.instance.clone(),
                 lanes: unit.lanes,
                 registers: registers[number].clone(),
-                mask: if merges[number] {
-                    Condition::all(unit.constraints.clone())
-                } else {
-                    Condition::always()
-                },
+                mask: Condition::all(unit.constraints.clone()),
+                merges: merges[number],
             },
         });
         body.append(&mut after[number]);
@@ -198,6 +227,7 @@ pub fn in_registers(members: &[Member], loops: &[Range], overlaps: &mut Overlaps
     let nest = loops.iter().rfold(Code::Block(body), |body, range| Code::For {
         range: range.clone(),
         carried: carried.clone(),
+        finish,
         body: Box::new(body),
     });
     Ok((Code::Block([preloads, vec![nest], final_stores].concat()), !carried.is_empty()))
@@ -219,6 +249,14 @@ fn union(masks: impl Iterator<Item = Condition>) -> Condition {
         })
     };
     Condition { cases: cases.iter().enumerate().filter(is_needed).map(|it| it.1.clone()).collect() }
+}
+
+/// That an iterator runs from 0 to just below `count`.
+pub fn counts_below(iterator: usize, count: i64) -> [Constraint; 2] {
+    [
+        Constraint::non_negative(Expr::iterator(iterator)),
+        Constraint::less(Expr::iterator(iterator), Expr::constant(count)),
+    ]
 }
 
 pub fn plainly_implies(known: &Constraint, claim: &Constraint) -> bool {

@@ -1,11 +1,12 @@
 //! Units: the copies of a statement, each as wide as one vector register at most.
 
 use itertools::Itertools;
-use kiln_model::{Access, Condition, Constraint, Expr, Mark, Origin, Scop};
+use kiln_model::legality::Leeway;
+use kiln_model::{Access, Condition, Constraint, Expr, Mark, Origin};
 
 use crate::bounds::{Bounds, slope};
 use crate::part::Part;
-use crate::{Cell, Code, Formula, Instance, Lanes, Options, Register};
+use crate::{Cell, Code, Formula, Instance, Lanes, Register, Setting};
 
 #[derive(Clone, Debug)]
 pub struct Unit {
@@ -16,20 +17,22 @@ pub struct Unit {
     pub constraints: Vec<Constraint>,
     /// Whether it may be evaluated on registers, even where it would not have run.
     pub is_speculable: bool,
+    /// The read of a reduction whose terms are in several lanes or threads. Each gathers a partial result.
+    pub partial: Option<usize>,
 }
 
 /// The units of parts that have only copies and lanes from `depth` on, in the order in which they run.
-pub fn units(scop: &Scop, parts: &[Part], depth: usize, options: &Options) -> Vec<Unit> {
+pub fn units(setting: Setting, parts: &[Part], depth: usize) -> Vec<Unit> {
+    let Setting { scop, options, .. } = setting;
     let widest = parts.iter().map(|part| scop[part.instance.statement].work.widest_bytes).max().unwrap_or(1);
     let native = (options.vector_bytes / widest.max(1)).max(1) as i64;
-    let mut maker = Maker { scop, options, variable: depth, native, units: Vec::new() };
+    let mut maker = Maker { setting, variable: depth, native, units: Vec::new() };
     maker.unroll(parts, depth);
     maker.units
 }
 
 struct Maker<'a> {
-    scop: &'a Scop,
-    options: &'a Options,
+    setting: Setting<'a>,
     variable: usize,
     native: i64,
     units: Vec<Unit>,
@@ -51,9 +54,10 @@ impl Maker<'_> {
     fn cut_lanes(&mut self, part: &Part, depth: usize, count: i64) {
         let mut written =
             part.accesses.iter().filter(|access| access.is_write()).flat_map(|it| &it.subscripts);
-        let is_vector = self.is_speculable(part)
-            && self.scop[part.instance.statement].work.vectorizable
-            && written.any(|subscript| subscript.as_ref().is_some_and(|it| it.uses_iterator(depth)));
+        let is_vector = self.setting.scop[part.instance.statement].work.vectorizable
+            && part.accesses.iter().all(|access| access.exact_subscripts().is_some())
+            && (written.any(|subscript| subscript.as_ref().is_some_and(|it| it.uses_iterator(depth)))
+                || self.partial(part).is_some());
         let width = if is_vector { self.native } else { 1 };
         for first in (0..count).step_by(width as usize) {
             let count = width.min(count - first);
@@ -62,11 +66,19 @@ impl Maker<'_> {
         }
     }
 
+    fn partial(&self, part: &Part) -> Option<usize> {
+        let statement = part.instance.statement;
+        self.setting.scop[statement]
+            .work
+            .accumulator
+            .filter(|_| self.setting.leeways[statement.0] > Leeway::None)
+    }
+
     fn is_speculable(&self, part: &Part) -> bool {
         let is_plain = |access: &Access| !access.conditional && access.exact_subscripts().is_some();
         part.accesses.iter().all(is_plain)
-            && match self.scop[part.instance.statement].origin {
-                Origin::Source(number) => self.options.speculable[number],
+            && match self.setting.scop[part.instance.statement].origin {
+                Origin::Source(number) => self.setting.options.speculable[number],
                 Origin::Copy => true,
             }
     }
@@ -82,13 +94,14 @@ impl Maker<'_> {
         let constraints = part.constraints.iter().map(settle).filter(|it| it.as_constant() != Some(true));
         let constraints = constraints.unique().collect_vec();
         if constraints.iter().all(|constraint| constraint.as_constant().is_none()) {
-            let is_speculable = self.is_speculable(&part);
+            let (is_speculable, partial) = (self.is_speculable(&part), self.partial(&part));
             self.units.push(Unit {
                 instance: part.instance,
                 accesses: part.accesses,
                 lanes,
                 constraints,
                 is_speculable,
+                partial,
             });
         }
     }
@@ -141,12 +154,18 @@ impl Lanes {
 }
 
 impl Unit {
-    /// `None` if a subscript is not modelled.
-    pub fn cell(&self, access: &Access) -> Option<Cell> {
-        let subscripts = access.exact_subscripts()?;
-        let varies = subscripts.iter().any(|subscript| subscript.uses_iterator(self.lanes.variable));
-        let lanes = Lanes { count: if varies { self.lanes.count } else { 1 }, ..self.lanes };
-        Some(Cell { array: access.array, subscripts, lanes })
+    /// Whether this access goes to a partial result.
+    pub fn is_partial(&self, access: usize) -> bool {
+        self.partial.is_some_and(|read| access == read || self.accesses[access].is_write())
+    }
+
+    /// What comes before and after the terms of a partial result.
+    pub fn start_and_combine(&self, register: Register, cell: &Cell) -> [Code; 2] {
+        let statement = self.instance.statement;
+        [
+            Code::Start { register, statement, lanes: self.lanes },
+            Code::Combine { register, statement, cell: cell.clone(), mask: self.mask(cell) },
+        ]
     }
 
     /// The lanes of `cell` that this unit touches.
@@ -176,25 +195,33 @@ impl Unit {
         let (varying, uniform): (Vec<_>, Vec<_>) =
             self.constraints.iter().cloned().partition(|it| it.expr.uses_iterator(self.lanes.variable));
         let runs = Formula::all([Formula::holds(&uniform), (&self.lanes.somewhere(&varying)).into()]);
-        if self.lanes.count == 1 {
+        let (lanes, mask) = (self.lanes, Condition::all(varying.clone()));
+        if self.partial.is_none() && (lanes.count == 1 || !self.is_speculable) {
             return Code::branch(
                 runs,
-                Code::Run { instance, accesses: self.accesses.clone() },
+                Code::Run { instance, lanes, accesses: self.accesses.clone(), mask },
                 Code::NOTHING,
             );
         }
-        let registers = (first..).map(Register).take(self.accesses.len()).collect_vec();
-        let (mut loads, mut stores) = (Vec::new(), Vec::new());
-        for (access, &register) in self.accesses.iter().zip(&registers) {
-            let cell = self.cell(access).expect("a vector's subscripts are modelled");
-            let mask =
-                if cell.lanes.count == 1 { Condition::always() } else { Condition::all(varying.clone()) };
-            match access.is_write() {
-                true => stores.push(Code::Store { register, cell, mask }),
-                false => loads.push(Code::Load { register, cell, mask }),
+        let register = |access: usize| {
+            Register(first + self.partial.filter(|_| self.is_partial(access)).unwrap_or(access))
+        };
+        let (mut before, mut after) = (Vec::new(), Vec::new());
+        for (index, access) in self.accesses.iter().enumerate() {
+            let (register, cell) =
+                (register(index), Cell::of(access, lanes).expect("its subscripts are modelled"));
+            let mask = if cell.lanes.count == 1 { Condition::always() } else { mask.clone() };
+            match (self.is_partial(index), access.is_write()) {
+                (true, false) => before.push(Code::Start { register, statement: instance.statement, lanes }),
+                (true, true) => {
+                    after.push(Code::Combine { register, statement: instance.statement, cell, mask })
+                }
+                (false, false) => before.push(Code::Load { register, cell, mask }),
+                (false, true) => after.push(Code::Store { register, cell, mask }),
             }
         }
-        let compute = Code::Compute { instance, lanes: self.lanes, registers, mask: Condition::always() };
-        Code::branch(runs, Code::Block([loads, vec![compute], stores].concat()), Code::NOTHING)
+        let registers = (0..self.accesses.len()).map(register).collect();
+        let compute = Code::Compute { instance, lanes, registers, mask, merges: self.partial.is_some() };
+        Code::branch(runs, Code::Block([before, vec![compute], after].concat()), Code::NOTHING)
     }
 }

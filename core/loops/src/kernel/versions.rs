@@ -6,50 +6,59 @@ use itertools::Itertools;
 use kiln_isl::Result;
 use kiln_model::{Constraint, sets};
 
-use super::Kernel;
 use super::registers::{Member, Overlaps, in_registers, plainly_implies};
 use super::unit::Unit;
+use super::{Kernel, edge};
 use crate::bounds::{Bounds, slope};
-use crate::{Code, Formula, Range, Variable};
+use crate::{Code, Finish, Formula, Operator, Range};
 
 pub fn code(kernel: &Kernel, known: &[Constraint]) -> Result<Code> {
-    let one_by_one = Code::Block(kernel.units.iter().map(|unit| unit.alone(0)).collect());
+    let unrolled = || Code::Block(kernel.units.iter().map(|unit| unit.alone(0)).collect());
+    let rolled = || edge::rolled(kernel.setting, kernel.parts, kernel.depth, known);
     let full = Full::find(kernel, known)?;
-    if !full.includes.contains(&true) && kernel.outer == kernel.depth || kernel.units.is_empty() {
-        return Ok(one_by_one);
+    let has_middle = full.includes.contains(&true);
+    if !has_middle && kernel.outer == kernel.depth || kernel.units.is_empty() {
+        return Ok(unrolled());
     }
-    let range = |date: usize, first: Formula, last: Formula| Range {
-        variable: Variable::Date(date),
-        first,
-        last,
-        step: 1,
-    };
-    let ragged = |first: Formula, last: Formula| Code::For {
-        range: range(kernel.depth - 1, first, last),
-        carried: Vec::new(),
-        body: Box::new(one_by_one.clone()),
+    let ragged = |first: Formula, last: Formula| {
+        let range = Range::of_date(kernel.depth - 1, first, last);
+        match kernel.is_blocked() && has_middle {
+            true => range.around(Finish::Edge, rolled()),
+            false => range.around(Finish::Anything, unrolled()),
+        }
     };
     // Several loops form a kernel only if they are rectangular, so only a single one can have ragged ends.
     let reach = (kernel.depth == kernel.outer + 1).then(|| {
         let all = kernel.units.iter().map(|unit| unit.reach(kernel.outer)).collect_vec();
         (Formula::min(all.iter().map(Bounds::first)), Formula::max(all.iter().map(Bounds::last)))
     });
-    if let (false, Some((first, last))) = (full.includes.contains(&true), &reach) {
+    if let (false, Some((first, last))) = (has_middle, &reach) {
         return Ok(ragged(first.clone(), last.clone()));
     }
 
     let bounds = (kernel.outer..kernel.depth).map(|date| (date, Bounds::on(date, &full.inside)));
-    let loops = bounds.map(|(date, bounds)| range(date, bounds.first(), bounds.last())).collect_vec();
-    let middle = middle(kernel, known, &full, &loops)?;
+    let loops =
+        bounds.map(|(date, bounds)| Range::of_date(date, bounds.first(), bounds.last())).collect_vec();
+    let Middle { is_whole, whole, masked } = middle(kernel, known, &full, &loops)?;
     let is_entered = Formula::all(loops.iter().map(|it| it.first.clone().at_most(it.last.clone())));
-    let middle = Code::branch(is_entered, middle, Code::NOTHING);
-    let (Some((first, last)), Some(inner)) = (reach, loops.last()) else { return Ok(middle) };
+    let middle =
+        |masked: Code| Code::branch(is_entered, Code::branch(is_whole.clone(), whole, masked), Code::NOTHING);
+    let (Some((first, last)), Some(inner)) = (reach, loops.last()) else {
+        let edge = || loops.iter().rfold(rolled(), |body, range| range.clone().around(Finish::Edge, body));
+        return Ok(middle(masked.unwrap_or_else(edge)));
+    };
 
     let before = (first != inner.first)
         .then(|| ragged(first, Formula::min([inner.first.clone().plus(-1), last.clone()])));
-    let after = (last != inner.last)
-        .then(|| ragged(Formula::max([inner.last.clone().plus(1), inner.first.clone()]), last));
-    Ok(Code::Block(before.into_iter().chain([middle]).chain(after).collect()))
+    let mut rest = Formula::max([inner.last.clone().plus(1), inner.first.clone()]);
+    // The ragged end can do the work of a masked middle too.
+    if masked.is_none() {
+        rest = Formula::Apply(Operator::Select, vec![is_whole.clone(), rest, inner.first.clone()]);
+    }
+    let after = (last != inner.last || masked.is_none()).then(|| ragged(rest, last));
+    Ok(Code::Block(
+        before.into_iter().chain([middle(masked.unwrap_or(Code::NOTHING))]).chain(after).collect(),
+    ))
 }
 
 /// Where as many units as possible run in all their lanes.
@@ -95,7 +104,15 @@ impl Full {
 }
 
 /// The iterations in which no bound of the kernel's loops cuts through the included units.
-fn middle(kernel: &Kernel, known: &[Constraint], full: &Full, loops: &[Range]) -> Result<Code> {
+struct Middle {
+    /// That no other bound does.
+    is_whole: Formula,
+    whole: Code,
+    /// `None` if it is not worth a version of its own.
+    masked: Option<Code>,
+}
+
+fn middle(kernel: &Kernel, known: &[Constraint], full: &Full, loops: &[Range]) -> Result<Middle> {
     let facts = [known, &full.inside].concat();
     let mut overlaps = Overlaps { outer: kernel.outer, facts: facts.clone(), answers: HashMap::new() };
     let (mut whole, mut masked) = (Vec::new(), Vec::new());
@@ -125,18 +142,17 @@ fn middle(kernel: &Kernel, known: &[Constraint], full: &Full, loops: &[Range]) -
     }
 
     let is_whole = Formula::all(is_whole);
-    let (whole, accumulates) = in_registers(&whole, loops, &mut overlaps)?;
-    if is_whole == Formula::TRUE {
-        return Ok(whole);
-    }
-    // Masks pay only where they keep accumulators in registers.
-    let masked = match accumulates {
-        true => in_registers(&masked, loops, &mut overlaps)?.0,
-        false => loops
-            .iter()
-            .rfold(Code::Block(masked.iter().map(|it| it.unit.alone(0)).collect()), |body, range| {
-                Code::For { range: range.clone(), carried: Vec::new(), body: Box::new(body) }
-            }),
+    let finish = if kernel.is_blocked() { Finish::Blocked } else { Finish::Anything };
+    let (whole, accumulates) = in_registers(&whole, loops, finish, &mut overlaps)?;
+    let masked = match () {
+        () if is_whole == Formula::TRUE => Some(Code::NOTHING),
+        // Masks pay only where they keep accumulators in registers.
+        () if accumulates => Some(in_registers(&masked, loops, finish, &mut overlaps)?.0),
+        () if kernel.is_blocked() => None,
+        () => {
+            let body = Code::Block(masked.iter().map(|it| it.unit.alone(0)).collect());
+            Some(loops.iter().rfold(body, |body, range| range.clone().around(finish, body)))
+        }
     };
-    Ok(Code::branch(is_whole, whole, masked))
+    Ok(Middle { is_whole, whole, masked })
 }

@@ -74,7 +74,7 @@ impl Expanded {
         self.scop.statements.push(Statement {
             domain,
             accesses: vec![read, Access { conditional: false, ..write.of(scop).clone() }],
-            work: Work { simple_operations: 0, slow_operations: 0, ..writer.work },
+            work: Work { simple_operations: 0, slow_operations: 0, accumulator: None, ..writer.work },
             origin: Origin::Copy,
             ..writer.clone()
         });

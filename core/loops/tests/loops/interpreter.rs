@@ -24,7 +24,11 @@ fn hash(value: impl Hash) -> u64 {
 }
 
 fn value(scop: &Scop, statement: StatementId, iterators: &[i64], reads: &[u64]) -> u64 {
-    if scop[statement].origin == Origin::Copy { reads[0] } else { hash((statement, iterators, reads)) }
+    match scop[statement].work.accumulator {
+        _ if scop[statement].origin == Origin::Copy => reads[0],
+        Some(sum) => reads[sum].wrapping_add(hash((statement, iterators, &reads[..sum], &reads[sum + 1..]))),
+        None => hash((statement, iterators, reads)),
+    }
 }
 
 /// A subscript that is not modelled has some small value.
@@ -68,11 +72,13 @@ struct Machine<'a> {
     buffers: HashMap<ArrayId, HashMap<Vec<i64>, u64>>,
     /// What the current iteration of a parallel loop has touched, and whether it wrote.
     touched: Vec<(Address, bool)>,
+    /// The reductions of the current parallel loop, and the terms that they add when it ends.
+    deferred: HashMap<StatementId, Vec<(Address, u64)>>,
 }
 
 impl<'a> Machine<'a> {
     fn new(program: &'a Program) -> Machine<'a> {
-        let (counters, registers, trace, buffers, touched) = Default::default();
+        let (counters, registers, trace, buffers, touched, deferred) = Default::default();
         Machine {
             program,
             parameters: &[],
@@ -82,6 +88,7 @@ impl<'a> Machine<'a> {
             trace,
             buffers,
             touched,
+            deferred,
         }
     }
 
@@ -176,7 +183,7 @@ impl<'a> Machine<'a> {
     fn run(&mut self, code: &Code) {
         match code {
             Code::Block(children) => children.iter().for_each(|child| self.run(child)),
-            Code::For { range, carried, body } => {
+            Code::For { range, carried, body, .. } => {
                 for value in self.values(range) {
                     self.set(value);
                     self.scoped(body, carried);
@@ -203,22 +210,43 @@ impl<'a> Machine<'a> {
                     it.touch(it.cell(cell), Some(it.lane(*register, lane)))
                 });
             }
-            Code::Compute { instance, lanes, registers, mask } => {
-                self.compute(instance, *lanes, registers, mask)
+            Code::Compute { instance, lanes, registers, mask, merges } => {
+                self.compute(instance, *lanes, registers, mask, *merges)
             }
-            Code::Run { instance, accesses } => {
-                let iterators = self.all(&instance.iterators);
+            Code::Run { instance, lanes, accesses, mask } => {
                 let at = |it: &Self, access| {
-                    address(access, &iterators, |expr| expr.evaluate(&it.dates, it.parameters))
+                    address(access, &it.all(&instance.iterators), |expr| {
+                        expr.evaluate(&it.dates, it.parameters)
+                    })
                 };
                 let (writes, reads): (Vec<_>, Vec<_>) = accesses.iter().partition(|it| it.is_write());
-                let reads = reads.into_iter().map(|access| self.touch(at(self, access), None)).collect_vec();
-                self.touch(
-                    at(self, writes[0]),
-                    Some(value(&self.program.scop, instance.statement, &iterators, &reads)),
-                );
+                let values = self.lanes(*lanes, mask, |it, _| {
+                    let reads = reads.iter().map(|access| it.touch(at(it, access), None)).collect_vec();
+                    value(&it.program.scop, instance.statement, &it.all(&instance.iterators), &reads)
+                });
+                self.lanes(*lanes, mask, |it, lane| it.touch(at(it, writes[0]), values[lane]));
+            }
+            Code::Start { register, lanes, .. } => {
+                _ = self.registers.insert(*register, vec![0; lanes.count as usize])
+            }
+            Code::Combine { register, statement, cell, mask } => {
+                let all = self.registers[register].iter().fold(0, |sum: u64, &term| sum.wrapping_add(term));
+                self.lanes(cell.lanes, mask, |it, lane| {
+                    let term =
+                        (it.cell(cell), if cell.lanes.count == 1 { all } else { it.lane(*register, lane) });
+                    match it.deferred.get_mut(statement) {
+                        Some(terms) => terms.push(term),
+                        None => it.add(term),
+                    }
+                    UNDEFINED
+                });
             }
         }
+    }
+
+    fn add(&mut self, (address, term): (Address, u64)) {
+        let old = self.touch(address.clone(), None);
+        self.touch(address, Some(old.wrapping_add(term)));
     }
 
     fn scoped(&mut self, code: &Code, carried: &[Register]) {
@@ -235,7 +263,14 @@ impl<'a> Machine<'a> {
         self.registers = outer;
     }
 
-    fn compute(&mut self, instance: &Instance, lanes: Lanes, registers: &[Register], mask: &Condition) {
+    fn compute(
+        &mut self,
+        instance: &Instance,
+        lanes: Lanes,
+        registers: &[Register],
+        mask: &Condition,
+        merges: bool,
+    ) {
         let scop = &self.program.scop;
         let accesses = scop[instance.statement].accesses.iter().zip_eq(registers);
         let (writes, reads): (Vec<_>, Vec<_>) = accesses.partition(|(access, _)| access.is_write());
@@ -243,13 +278,15 @@ impl<'a> Machine<'a> {
             let reads = reads.iter().map(|(_, register)| machine.lane(**register, lane)).collect_vec();
             value(scop, instance.statement, &machine.all(&instance.iterators), &reads)
         });
-        let merged =
-            new.iter().enumerate().map(|(lane, new)| new.unwrap_or_else(|| self.lane(*writes[0].1, lane)));
+        let merged = new.iter().enumerate().map(|(lane, new)| {
+            new.unwrap_or_else(|| if merges { self.lane(*writes[0].1, lane) } else { hash(lane) })
+        });
         self.registers.insert(*writes[0].1, merged.collect());
     }
 
     fn threads(&mut self, threads: &Threads) {
         assert!(self.formula(&threads.grain) >= 1);
+        self.deferred = threads.reductions.iter().map(|&statement| (statement, Vec::new())).collect();
         let mut before: HashMap<Address, bool> = HashMap::new();
         for iteration in
             threads.ranges.iter().map(|range| self.values(range)).multi_cartesian_product().collect_vec()
@@ -269,6 +306,7 @@ impl<'a> Machine<'a> {
                 .drain(..)
                 .for_each(|(address, writes)| *before.entry(address).or_default() |= writes);
         }
+        std::mem::take(&mut self.deferred).into_values().flatten().for_each(|term| self.add(term));
         self.buffers.retain(|array, _| !threads.private.contains(array));
     }
 }

@@ -32,7 +32,7 @@ fn check(random: &mut Random, scop: &Scop, schedule: &Schedule) {
 fn random_legal_steps_on_random_nests() {
     for_each_seed(100, |random| {
         let text = nest_text(random);
-        let scop = sketch(&text);
+        let scop = if random.bool() { sketch(&text) } else { with_free_sums(&text) };
         let (dependences, mut schedule) = (Dependences::of(&scop).unwrap(), scop.original.clone());
         println!("{text}");
         for _ in 0..random.usize(..=8) {
@@ -48,6 +48,18 @@ fn random_legal_steps_on_random_nests() {
         }
         check(random, &scop, &schedule);
     });
+}
+
+/// Each statement that reads the cell that it writes is taken for a sum of terms in any order.
+fn with_free_sums(text: &str) -> Scop {
+    let mut scop = sketch(text);
+    for statement in &mut scop.statements {
+        let cells: Option<Vec<_>> =
+            statement.accesses.iter().map(|it| Some((it.array, it.exact_subscripts()?))).collect();
+        let Some((written, read)) = cells.as_ref().and_then(|cells| cells.split_last()) else { continue };
+        statement.work.accumulator = read.iter().position(|cell| cell == written);
+    }
+    scop
 }
 
 fn pack(random: &mut Random, scop: &Scop, schedule: &mut Schedule) -> Option<Step> {
@@ -112,16 +124,37 @@ const KERNELS: [(&str, &str); 12] = [
     ),
 ];
 
-#[test]
-fn register_tiles() {
+const SUMS: [(&str, &str); 6] = [
+    ("for i in 0..N { for j in 0..M { s += A[i][j]; } }", "parallelize(S0.i); vectorize(S0.j, #);"),
+    ("for i in 0..N { for j in 0..i { x[i] += A[i][j]; } }", "unroll_jam(S0.i, #); vectorize(S0.j, #);"),
+    ("for i in 0..N { for j in 0..M { x[j] += A[i][j]; } }", "parallelize(S0.i); vectorize(S0.j, #);"),
+    ("for i in 0..N { for j in 0..M { x[j / 2] += A[i][j]; } }", "vectorize(S0.j, #);"),
+    ("for i in 0..N { for j in 0..i { x[i] += A[i][j] * x[j]; } }", "vectorize(S0.j, #);"),
+    (
+        "for t in 0..M { local s; s = 0; for i in 0..N { for j in 0..N { s += A[i][j]; } } x[t] = s; }",
+        "parallelize(S1.i); parallelize(S1.j);",
+    ),
+];
+
+fn check_scripts(cases: &[(&str, &str)], read: fn(&str) -> Scop) {
     for_each_seed(8, |random| {
-        for (text, script) in KERNELS {
+        for (text, script) in cases {
             let sized = |letter: char| if letter == '#' { random.char('2'..='5') } else { letter };
             let script: String = script.chars().map(sized).collect();
             println!("{text}\n{script}");
-            let scop = sketch(text);
+            let scop = read(text);
             let outcome = run(&scop, &parse(&script).unwrap()[0], Default::default()).unwrap();
             check(random, &scop, &outcome.schedule);
         }
     });
+}
+
+#[test]
+fn register_tiles() {
+    check_scripts(&KERNELS, sketch);
+}
+
+#[test]
+fn sums_in_lanes_and_threads() {
+    check_scripts(&SUMS, with_free_sums);
 }

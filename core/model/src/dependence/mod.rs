@@ -36,6 +36,8 @@ pub struct Dependence {
     pub constraints: Vec<Constraint>,
     /// No value flows along it: it goes away if the array, a temporary, is given more storage.
     pub removable: bool,
+    /// It only links the terms of a reduction, which may therefore be in different lanes or threads.
+    pub commutes: bool,
 }
 
 /// A schedule is correct exactly if it respects those that are not removable. Pairs whose order follows from
@@ -78,6 +80,10 @@ impl Dependences {
                 found.add(scop, source, target, temporary.as_ref())?;
             }
             let is_reused = found.all[first..].iter().any(|dependence| dependence.removable);
+            // Its final value is copied out as soon as the last term is in.
+            if is_reused && scop[array].lifetime == Lifetime::Outside {
+                found.all[first..].iter_mut().for_each(|dependence| dependence.commutes = false);
+            }
             if is_reused || matches!(scop[array].lifetime, Lifetime::Local { .. }) {
                 found.temporaries.extend(temporary);
             }
@@ -92,6 +98,8 @@ impl Dependences {
             (true, true) => DependenceKind::Output,
             (false, false) => return Ok(()),
         };
+        let is_reduction = source.statement == target.statement
+            && [source, target].iter().all(|site| scop[site.statement].accumulates_in(site.access));
         for conflict in conflicts(scop, source, target)? {
             let removable = temporary.is_some_and(|it| !it.shares_copy(source, target, conflict.same_loops));
             let nearest = nearest_pairs(scop, source, target, &conflict)?;
@@ -105,6 +113,7 @@ impl Dependences {
                     target_access: target.access,
                     constraints,
                     removable,
+                    commutes: is_reduction && !removable,
                 }
             }));
         }

@@ -42,6 +42,11 @@ const SPARE_REGISTERS: f64 = 2.0;
 /// The operations and accesses in the largest body, and the price of each copy in code.
 const LARGEST_BODY: f64 = 260.0;
 const COPY_PRICE: f64 = 0.002;
+/// The most loads and stores of single lanes in one body. They take long to compile, and gain little.
+const MOST_LANE_ACCESSES: f64 = 256.0;
+const LANE_PRICE: f64 = 0.002;
+/// Adding up the lanes of a vector.
+const FOLD: f64 = 6.0;
 /// How much slower a partial block runs than a full one.
 const EDGE_PRICE: f64 = 1.3;
 
@@ -52,6 +57,7 @@ struct Body {
     stores: f64,
     operations: f64,
     slow_cycles: f64,
+    lane_accesses: f64,
     /// Cache lines that come from beyond L1.
     lines: f64,
     jumps: f64,
@@ -87,7 +93,8 @@ pub fn cycles(machine: &Machine, nest: &Nest, profiles: &[Profile], kernel: &Ker
         profile.touches.iter().for_each(|touch| body.add(profile, touch, kernel));
     }
     let registers = body.resident + body.shared[0].min(body.shared[1]) + SPARE_REGISTERS;
-    if copies > 1.0 && registers > machine.vector_registers as f64 {
+    if copies > 1.0 && registers > machine.vector_registers as f64 || body.lane_accesses > MOST_LANE_ACCESSES
+    {
         return f64::INFINITY;
     }
 
@@ -118,7 +125,7 @@ pub fn cycles(machine: &Machine, nest: &Nest, profiles: &[Profile], kernel: &Ker
     let streamed =
         profiles.iter().flat_map(|it| &it.touches).filter(|it| it.streams).unique_by(|it| it.array);
     let waiting = streamed.map(|touch| touch.bytes as f64).sum::<f64>() / STREAMED_BYTES_PER_CYCLE;
-    each + COPY_PRICE * copies * (each + waiting)
+    each + (COPY_PRICE * copies + LANE_PRICE * body.lane_accesses) * (each + waiting)
 }
 
 /// Tells the cells of one run of the body apart.
@@ -145,7 +152,13 @@ impl Cell {
 impl Body {
     fn add(&mut self, profile: &Profile, touch: &Touch, kernel: &Kernel) {
         let walk = |block: Option<Block>| block.map_or(Walk::Still, |block| touch.walks[block.index]);
-        let (across, down, along) = (walk(kernel.vector), walk(kernel.jam), touch.walks[kernel.inner()]);
+        let (mut across, mut down, along) =
+            (walk(kernel.vector), walk(kernel.jam), touch.walks[kernel.inner()]);
+        // Each copy and lane has a partial result of its own.
+        let is_partial = kernel.folds() && touch.is_write;
+        if is_partial {
+            (across, down) = (Walk::Contiguous, Walk::Far);
+        }
         let lanes = kernel.lanes as f64;
         let vectors =
             kernel.vector.filter(|_| across != Walk::Still).map_or(1.0, |block| block.size as f64 / lanes);
@@ -173,9 +186,14 @@ impl Body {
             let is_new_row =
                 !self.touched.iter().any(|(it, _)| (it.family, it.row) == (cell.family, cell.row));
             self.touched.push((cell, touch.is_write));
-            if along == Walk::Still {
-                self.start += vectors * (accesses + operations / OPERATIONS_PER_CYCLE);
-                self.resident += if before.is_none() { vectors } else { 0.0 };
+            if operations > 0.0 {
+                // Under a condition on data, each lane would be a branch.
+                self.lane_accesses += if profile.is_guarded { f64::INFINITY } else { vectors * accesses };
+            }
+            if along == Walk::Still && !profile.is_guarded {
+                self.start +=
+                    vectors * if is_partial { FOLD } else { accesses + operations / OPERATIONS_PER_CYCLE };
+                self.resident += if before.is_none() || is_partial { vectors } else { 0.0 };
                 continue;
             }
             *(if touch.is_write { &mut self.stores } else { &mut self.loads }) += vectors * accesses;
@@ -211,7 +229,8 @@ fn latency(nest: &Nest, profiles: &[Profile], kernel: &Kernel) -> f64 {
         return 0.0;
     }
     if kernel.reductions > 0 {
-        return LATENCY;
+        let is_masked = kernel.vector.is_some() && profiles.iter().any(|profile| profile.is_guarded);
+        return LATENCY + if is_masked { STORE_STALL } else { 0.0 };
     }
     // Half of the simple operations are taken to lie on the chain, which also passes through memory.
     let chain = |profile: &Profile| {

@@ -107,6 +107,7 @@ impl Shaper<'_> {
             1 => format!("one vector of {}", kernel.lanes),
             count => format!("{count} vectors of {}", kernel.lanes),
         };
+        let reason = if kernel.folds() { format!("partial results in {reason}") } else { reason };
         self.push(Step::Vectorize { at: position(vector.index), lanes: vector.size }, reason)?;
         self.pack(nest, kernel, &position(vector.index))
     }

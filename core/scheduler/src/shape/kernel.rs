@@ -53,6 +53,11 @@ impl Kernel {
             .product()
     }
 
+    /// Whether the lanes hold partial results of one reduction.
+    pub fn folds(&self) -> bool {
+        self.reductions > 0 && self.vector.is_some_and(|vector| vector.index == self.inner())
+    }
+
     pub fn reduction_loops(&self) -> &[usize] {
         &self.order[self.order.len() - self.reductions..]
     }
@@ -112,7 +117,9 @@ impl Kernel {
             return edge.source < edge.target || !(moves(self.vector) || moves(self.jam));
         }
         let in_one_copy = self.jam.is_none_or(|jam| edge.signs[jam.index].zero);
-        !(in_one_copy && moves(self.vector)) || edge.kind == DependenceKind::Anti
+        !(in_one_copy && moves(self.vector))
+            || edge.kind == DependenceKind::Anti
+            || edge.commutes && self.folds()
     }
 }
 
@@ -122,15 +129,21 @@ pub fn plan(machine: &Machine, nest: &Nest, profiles: &[Profile], held: usize) -
     let widest = profiles.iter().map(|profile| profile.work.widest_bytes).max().unwrap_or(1).max(1);
     let lanes = (machine.vector_bytes / widest).max(1) as i64;
     let reduces = |index: usize| profiles.iter().all(|profile| profile.reduces(index));
-    let priced = |mut kernel: Kernel| {
+    let commutes = profiles.iter().all(|profile| profile.work.accumulator.is_some());
+    let counted = |mut kernel: Kernel| {
         kernel.reductions = kernel
             .order
             .iter()
             .rev()
-            .take_while(|&&index| index >= held && reduces(index) && kernel.block(index) == 1)
+            .take_while(|&&index| {
+                index >= held
+                    && reduces(index)
+                    && (kernel.block(index) == 1 || commutes && index == kernel.inner())
+            })
             .count();
-        Kernel { cycles: cost::cycles(machine, nest, profiles, &kernel), ..kernel }
+        kernel
     };
+    let priced = |kernel: Kernel| Kernel { cycles: cost::cycles(machine, nest, profiles, &kernel), ..kernel };
     let plain = Kernel {
         order: (0..count).collect(),
         reductions: 0,
@@ -140,7 +153,7 @@ pub fn plan(machine: &Machine, nest: &Nest, profiles: &[Profile], held: usize) -
         lanes,
         cycles: 0.0,
     };
-    let plain = priced(plain);
+    let plain = priced(counted(plain));
 
     let loops = count.saturating_sub(CANDIDATE_LOOPS).max(held)..count;
     let blocks = |sizes: Vec<i64>, allowed: fn(&Profile) -> bool| {
@@ -165,7 +178,8 @@ pub fn plan(machine: &Machine, nest: &Nest, profiles: &[Profile], held: usize) -
         }
         // Several vectors at a time pay only as accumulators.
         if vector.is_some_and(|vector| {
-            vector.size > lanes && (vector.index == inner || jam.is_some() && vector.size > 4 * lanes)
+            let is_along = vector.index == inner && !(commutes && reduces(inner));
+            vector.size > lanes && (is_along || jam.is_some() && vector.size > 4 * lanes)
         }) {
             continue;
         }
@@ -182,9 +196,11 @@ pub fn plan(machine: &Machine, nest: &Nest, profiles: &[Profile], held: usize) -
             _ if reduces(inner) && reduces(index) => 3,
             _ => 0,
         };
-        let kernel = Kernel { order: (0..count).sorted_by_key(rank).collect(), vector, jam, ..plain.clone() };
-        let is_useful =
-            |jam: Block| kernel.has_recurrence(nest) || profiles.iter().any(|it| it.shares(jam.index));
+        let kernel =
+            counted(Kernel { order: (0..count).sorted_by_key(rank).collect(), vector, jam, ..plain.clone() });
+        let is_useful = |jam: Block| {
+            kernel.has_recurrence(nest) || profiles.iter().any(|it| it.shares(jam.index) && !it.is_guarded)
+        };
         if jam.is_none_or(is_useful) && nest.edges.iter().all(|edge| kernel.respects(edge)) {
             let kernel = priced(kernel);
             if kernel.cycles < best.cycles && jam.is_none_or(|jam| jam.size <= kernel.largest_jam(nest)) {

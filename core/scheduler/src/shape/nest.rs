@@ -19,6 +19,8 @@ pub struct Edge {
     /// For each loop around both, from the nest's own inwards.
     pub signs: Vec<Signs>,
     pub through_temporary: bool,
+    /// Whether it only links the terms of a reduction that may be reordered.
+    pub commutes: bool,
 }
 
 impl Edge {
@@ -75,6 +77,7 @@ impl Nest {
                     kind: dependence.kind,
                     signs: signs.try_collect()?,
                     through_temporary,
+                    commutes: dependence.commutes,
                 });
             }
         }

@@ -6,7 +6,7 @@ use kiln_model::Result;
 
 use super::Shaper;
 use super::kernel::Kernel;
-use super::nest::Nest;
+use super::nest::{Edge, Nest};
 use super::profile::Profile;
 use super::sizes::{Kept, Reuse, Sizes};
 
@@ -59,6 +59,8 @@ impl Shaper<'_> {
             (0..nest.band()).filter(|&index| nest.is_parallel(index) && is_long(index)).collect_vec();
         if !parallel.is_empty() {
             self.share_parallel_loops(&nest, &heaviest, &parallel)
+        } else if self.only_gathers_terms(&nest) && is_long(0) {
+            self.share_terms(&nest, &heaviest)
         } else if (0..nest.band()).filter(|&index| is_long(index)).count() > 1 {
             self.wavefront(&nest, &heaviest)
         } else if nest.is_perfect() && !self.is_parallel_inside(at, &nest)? {
@@ -68,6 +70,17 @@ impl Shaper<'_> {
         } else {
             self.each_child(at, Shaper::shape_for_threads)
         }
+    }
+
+    /// Whether the outermost loop would be parallel, but for reductions that nothing else in it looks at.
+    fn only_gathers_terms(&self, nest: &Nest) -> bool {
+        let scop = self.region.scop;
+        let statements = nest.pieces.iter().map(|piece| &scop[piece.statement]);
+        let is_alone = |edge: &Edge| {
+            let array = scop[nest.pieces[edge.target].statement].accesses[edge.target_access].array;
+            statements.clone().flat_map(|it| &it.accesses).filter(|it| it.array == array).count() == 2
+        };
+        nest.edges.iter().all(|edge| edge.signs[0].always_zero() || edge.commutes && is_alone(edge))
     }
 
     /// Whether one iteration of a perfect nest's outermost loop has work for threads.
@@ -146,6 +159,18 @@ impl Shaper<'_> {
         }
         let points = self.tile(nest, heaviest, &[&shared[..], &others].concat(), &sizes.sizes)?;
         self.parallelize(&nest.position(0), shared.len())?;
+        self.shape_for_one_thread(&points)
+    }
+
+    /// Each thread gathers a partial result.
+    fn share_terms(&mut self, nest: &Nest, heaviest: &Heaviest) -> Result<()> {
+        let mut sizes = Sizes::new(&self.machine, &heaviest.profile, &heaviest.kernel, 0);
+        sizes.share_out(&[0]);
+        if !sizes.is_tiled(0) {
+            return self.shape_for_one_thread(&nest.position(0));
+        }
+        let (points, _) = self.insert_tiles(nest, &[0], &sizes.sizes, "a task for each thread")?;
+        self.push(Step::Parallelize { at: nest.position(0) }, "the terms may come in any order")?;
         self.shape_for_one_thread(&points)
     }
 

@@ -85,6 +85,8 @@ pub struct Profile {
     /// Whether copies of the piece may be put side by side.
     pub jams: bool,
     pub vectorizes: bool,
+    /// Whether data decides on some access. Its cells then stay in memory.
+    pub is_guarded: bool,
 }
 
 impl Profile {
@@ -118,14 +120,14 @@ impl Profile {
         let touches = region.sites(piece.statement).map(|site| touch(region, site, &directions, &loops));
         let jams =
             statement.domain.cases.len() == 1 && statement.domain.constraints().all(|it| it.expr.is_affine());
-        let is_modelled =
-            statement.accesses.iter().all(|it| !it.conditional && it.exact_subscripts().is_some());
+        let is_modelled = statement.accesses.iter().all(|it| it.exact_subscripts().is_some());
         Ok(Profile {
             touches: touches.try_collect()?,
             loops,
             work: statement.work,
             jams,
             vectorizes: jams && is_modelled && statement.work.vectorizable,
+            is_guarded: statement.accesses.iter().any(|it| it.conditional),
         })
     }
 
@@ -140,7 +142,16 @@ impl Profile {
 
     /// Whether neighbouring iterations of the loop may touch the same cell of an array.
     pub fn shares(&self, index: usize) -> bool {
-        let is_beside = |(one, other): (&Touch, &Touch)| one.array == other.array && one.cell != other.cell;
+        let is_beside = |(one, other): (&Touch, &Touch)| {
+            let gap = one
+                .cell
+                .iter()
+                .zip(&other.cell)
+                .map(|(one, other)| (one.clone() - other.clone()).as_constant());
+            let after = |steps: i64| one.strides[index].iter().map(move |stride| Some(stride * steps));
+            one.array == other.array
+                && (1..=SHORT_LOOP).any(|steps| gap.clone().eq(after(steps)) || gap.clone().eq(after(-steps)))
+        };
         self.touches.iter().any(|touch| touch.walks[index] == Walk::Still && !touch.cell.is_empty())
             || self.touches.iter().tuple_combinations().any(is_beside)
     }

@@ -1,10 +1,11 @@
 //! Loads and stores: of one cell, of neighbours as a vector, or lane by lane.
 
 use itertools::Itertools;
-use kiln_loops::{Cell, Formula};
-use kiln_model::{ArrayId, Condition, Expr};
+use kiln_loops::{Cell, Finish, Formula, Variable};
+use kiln_model::ArrayId;
 
 use super::Writer;
+use super::builder::widen;
 use crate::ir::{Type, Value};
 
 /// The order in which the lanes of a cell lie side by side in memory.
@@ -15,19 +16,17 @@ enum Direction {
 }
 
 impl Writer<'_> {
-    pub(super) fn load(&mut self, cell: &Cell, mask: &Condition) -> Value {
+    /// A mask is a vector, or one truth value for all lanes. A cell that all lanes share is read if any needs it.
+    pub(super) fn load(&mut self, cell: &Cell, mask: Option<Value>) -> Value {
         let element = self.scope.memrefs[&cell.array].ty().element();
         let Some(direction) = self.direction(cell) else {
-            let lanes = (0..cell.lanes.count).map(|lane| {
-                let (address, runs) = self.one_lane(cell, mask, lane);
-                let Some(runs) = runs else { return self.read(&address) };
-                let side = |writer: &mut Self, taken: bool| {
-                    vec![if taken { writer.read(&address) } else { writer.builder.zero(element) }]
-                };
-                self.branch(runs, &[element], side)[0]
-            });
-            let lanes = lanes.collect_vec();
-            return if lanes.len() == 1 { lanes[0] } else { self.builder.assemble(&lanes) };
+            let nothing = self.builder.zero(widen(element, cell.lanes.count));
+            return self
+                .each_lane(cell, mask, Some(nothing), |writer, address, lane, gathered| {
+                    let value = writer.read(address);
+                    gathered.map(|gathered| writer.builder.insert(value, gathered, lane))
+                })
+                .expect("a value is carried through");
         };
         let ty = Type::vector(cell.lanes.count, element);
         let (mut operands, mask) = self.all_lanes(cell, mask, direction);
@@ -37,13 +36,13 @@ impl Writer<'_> {
         self.turn(loaded, cell, direction)
     }
 
-    pub(super) fn store(&mut self, value: Value, cell: &Cell, mask: &Condition) {
+    pub(super) fn store(&mut self, value: Value, cell: &Cell, mask: Option<Value>) {
         let Some(direction) = self.direction(cell) else {
-            for lane in 0..cell.lanes.count {
-                let (address, runs) = self.one_lane(cell, mask, lane);
-                let value = if cell.lanes.count == 1 { value } else { self.builder.lane(value, lane) };
-                self.only_if(runs, |writer| writer.write(value, &address));
-            }
+            self.each_lane(cell, mask, None, |writer, address, lane, _| {
+                let value = writer.builder.lane(value, lane);
+                writer.write(value, address);
+                None
+            });
             return;
         };
         let value = self.turn(value, cell, direction);
@@ -93,20 +92,54 @@ impl Writer<'_> {
         self.address(cell.array, subscripts)
     }
 
-    fn one_lane(&mut self, cell: &Cell, mask: &Condition, lane: i64) -> (Vec<Value>, Option<Value>) {
-        let mask = mask.map(|expr: &Expr| cell.lanes.pick(lane, expr));
-        (self.lane_address(cell, lane), self.mask(&mask, cell.lanes))
+    /// Hands `visit` the address and the number of each lane in the mask, and a value that it may carry along.
+    /// Masked lanes get a loop, since a branch for each would make edges most of the code.
+    pub(super) fn each_lane(
+        &mut self,
+        cell: &Cell,
+        mask: Option<Value>,
+        carried: Option<Value>,
+        mut visit: impl FnMut(&mut Self, &[Value], Value, Option<Value>) -> Option<Value>,
+    ) -> Option<Value> {
+        let Some(mask) = mask else {
+            return (0..cell.lanes.count).fold(carried, |carried, lane| {
+                let (address, lane) = (self.lane_address(cell, lane), self.builder.index(lane));
+                visit(self, &address, lane, carried)
+            });
+        };
+        let mut where_it_runs = |writer: &mut Self, runs: Value, lane: Value, carried: Option<Value>| {
+            let types = carried.iter().map(|it| it.ty()).collect_vec();
+            writer.branch(runs, &types, |writer, taken| {
+                if !taken {
+                    return Vec::from_iter(carried);
+                }
+                let subscripts = cell.subscripts.iter().map(|subscript| writer.expr(subscript)).collect();
+                let address = writer.address(cell.array, subscripts);
+                Vec::from_iter(visit(writer, &address, lane, carried))
+            })
+        };
+        let bounds = [0, cell.lanes.count, 1].map(|bound| self.builder.index(bound));
+        if cell.lanes.count == 1 {
+            let runs = self.builder.in_any_lane(mask);
+            return where_it_runs(self, runs, bounds[0], carried).pop();
+        }
+        let mut finals = self.counted(bounds, carried.as_slice(), Finish::Edge, |writer, lane, carried| {
+            writer.scope.variables.insert(Variable::Date(cell.lanes.variable), lane);
+            let runs = writer.builder.lane(mask, lane);
+            where_it_runs(writer, runs, lane, carried.first().copied())
+        });
+        finals.pop()
     }
 
     /// The lowest address, and the mask in the order of memory.
     fn all_lanes(
         &mut self,
         cell: &Cell,
-        mask: &Condition,
+        mask: Option<Value>,
         direction: Direction,
     ) -> (Vec<Value>, Option<Value>) {
         let lowest = if direction == Direction::Forward { 0 } else { cell.lanes.count - 1 };
-        let mask = self.mask(mask, cell.lanes).map(|mask| self.turn(mask, cell, direction));
+        let mask = mask.map(|mask| self.turn(mask, cell, direction));
         (self.lane_address(cell, lowest), mask)
     }
 

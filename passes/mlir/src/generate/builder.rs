@@ -20,6 +20,7 @@ pub struct Builder {
 struct Level {
     block: Block,
     known: HashMap<Computation, Operation>,
+    seen: Vec<Value>,
 }
 
 #[derive(PartialEq, Eq, Hash)]
@@ -59,7 +60,7 @@ impl Builder {
 
     pub fn enter(&mut self, arguments: &[Type]) -> Block {
         let block = Block::new(arguments, self.location);
-        self.levels.push(Level { block, known: HashMap::new() });
+        self.levels.push(Level { block, known: HashMap::new(), seen: Vec::new() });
         block
     }
 
@@ -120,7 +121,14 @@ impl Builder {
         *level.known.entry(key).or_insert(level.block.append(make()))
     }
 
-    fn constant(&mut self, value: Attribute, ty: Type) -> Value {
+    /// Whether no earlier call, in this block or one around it, has had this value. Side effects use it to happen once.
+    pub fn is_new(&mut self, value: Value) -> bool {
+        let is_new = !self.levels.iter().any(|level| level.seen.contains(&value));
+        self.levels.last_mut().expect("the outermost block stays open").seen.push(value);
+        is_new
+    }
+
+    pub fn constant(&mut self, value: Attribute, ty: Type) -> Value {
         *self.constants.entry(value).or_insert_with(|| {
             let constant =
                 Operation::create("arith.constant", self.location, &[], &[ty], &[("value", value)], &[]);
@@ -260,12 +268,63 @@ impl Builder {
     }
 
     /// A scalar is the same in every lane.
-    pub fn lane(&mut self, value: Value, lane: i64) -> Value {
+    pub fn lane(&mut self, value: Value, lane: Value) -> Value {
         if !value.ty().is_vector() {
             return value;
         }
-        let position = Attribute::i64_array(self.context(), &[lane]);
-        self.pure("vector.extract", &[value], value.ty().element(), &[("static_position", position)])
+        let (position, dynamic) = self.position(lane);
+        self.pure(
+            "vector.extract",
+            &[&[value], dynamic.as_slice()].concat(),
+            value.ty().element(),
+            &[position],
+        )
+    }
+
+    /// `into`, with `value` in one lane. A scalar has just that lane.
+    pub fn insert(&mut self, value: Value, into: Value, lane: Value) -> Value {
+        if !into.ty().is_vector() {
+            return value;
+        }
+        let (position, dynamic) = self.position(lane);
+        self.pure("vector.insert", &[&[value, into], dynamic.as_slice()].concat(), into.ty(), &[position])
+    }
+
+    fn position(&self, lane: Value) -> ((&'static str, Attribute), Option<Value>) {
+        const DYNAMIC: i64 = i64::MIN;
+        let known = lane.as_constant();
+        let position = Attribute::i64_array(self.context(), &[known.unwrap_or(DYNAMIC)]);
+        (("static_position", position), known.is_none().then_some(lane))
+    }
+
+    /// All lanes in one value, by an operation that `#vector.kind` names.
+    pub fn fold(&mut self, value: Value, kind: &str) -> Value {
+        if !value.ty().is_vector() {
+            return value;
+        }
+        let mut attributes = vec![("kind", self.attribute(&format!("#vector.kind<{kind}>")))];
+        attributes.extend(
+            value.ty().element().is_float().then(|| ("fastmath", self.attribute("#arith.fastmath<reassoc>"))),
+        );
+        self.pure("vector.reduction", &[value], value.ty().element(), &attributes)
+    }
+
+    pub fn in_any_lane(&mut self, truths: Value) -> Value {
+        self.fold(truths, "or")
+    }
+
+    /// The lanes of `mask` in which `condition` is as `expected`. Elsewhere it may be poison, hence no `and`.
+    pub fn narrow(&mut self, mask: Option<Value>, mut condition: Value, expected: bool) -> Value {
+        let count = mask.map_or(1, lanes_of).max(lanes_of(condition));
+        let [no, yes] = [false, true].map(|truth| {
+            let truth = self.truth(truth);
+            self.spread(truth, count)
+        });
+        condition = self.spread(condition, count);
+        if !expected {
+            condition = self.binary("arith.xori", condition, yes);
+        }
+        mask.map_or(condition, |mask| self.select(mask, condition, no))
     }
 
     pub fn reverse(&mut self, vector: Value) -> Value {
@@ -279,6 +338,6 @@ pub fn widen(ty: Type, count: i64) -> Type {
     if count == 1 { ty } else { Type::vector(count, ty) }
 }
 
-fn lanes_of(value: Value) -> i64 {
+pub fn lanes_of(value: Value) -> i64 {
     value.ty().shape().into_iter().flatten().product()
 }

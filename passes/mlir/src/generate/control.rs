@@ -1,16 +1,16 @@
 //! Loops and branches.
 
 use itertools::Itertools;
-use kiln_loops::{Code, Range, Register, Variable};
+use kiln_loops::{Code, Finish, Range, Register, Variable};
 
 use super::Writer;
-use crate::ir::Region;
+use crate::ir::{Region, Value};
 
 impl Writer<'_> {
     pub(super) fn code(&mut self, code: &Code) {
         match code {
             Code::Block(children) => children.iter().for_each(|child| self.code(child)),
-            Code::For { range, carried, body } => self.repeat(range, carried, body),
+            Code::For { range, carried, finish, body } => self.repeat(range, carried, *finish, body),
             Code::Threads(threads) => self.threads(threads),
             Code::If { condition, then, otherwise } => {
                 let condition = self.formula(condition);
@@ -25,32 +25,65 @@ impl Writer<'_> {
                 self.code(body);
             }
             Code::Load { register, cell, mask } => {
+                let mask = self.mask(mask, cell.lanes);
                 let value = self.load(cell, mask);
                 self.scope.registers.insert(*register, value);
             }
-            Code::Store { register, cell, mask } => self.store(self.scope.registers[register], cell, mask),
-            Code::Compute { instance, lanes, registers, mask } => {
-                self.compute(instance, *lanes, registers, mask)
+            Code::Store { register, cell, mask } => {
+                let mask = self.mask(mask, cell.lanes);
+                self.store(self.scope.registers[register], cell, mask);
             }
-            Code::Run { instance, accesses } => self.run(instance, accesses),
+            Code::Compute { instance, lanes, registers, mask, merges } => {
+                self.compute(instance, *lanes, registers, mask, *merges)
+            }
+            Code::Run { instance, lanes, accesses, mask } => self.run(instance, *lanes, accesses, mask),
+            Code::Start { register, statement, lanes } => {
+                let neutral = self.neutral(*statement);
+                self.scope.registers.insert(*register, self.builder.spread(neutral, lanes.count));
+            }
+            Code::Combine { register, statement, cell, mask } => {
+                let mask = self.mask(mask, cell.lanes);
+                self.combine(*statement, self.scope.registers[register], cell, mask);
+            }
         }
     }
 
-    fn repeat(&mut self, range: &Range, carried: &[Register], body: &Code) {
+    fn repeat(&mut self, range: &Range, carried: &[Register], finish: Finish, body: &Code) {
         let (first, last) = (self.formula(&range.first), self.formula(&range.last));
         let bounds = [first, self.builder.offset(last, 1), self.builder.index(range.step)];
         let values =
             |writer: &Self| carried.iter().map(|register| writer.scope.registers[register]).collect_vec();
-        let initial = values(self);
-        let types = [first].iter().chain(&initial).map(|value| value.ty()).collect_vec();
-        let block = self.block(&types, "scf.yield", |writer, arguments| {
-            writer.scope.variables.insert(range.variable, arguments[0]);
-            writer.scope.registers.extend(carried.iter().copied().zip(arguments[1..].iter().copied()));
+        let finals = self.counted(bounds, &values(self), finish, |writer, counter, current| {
+            writer.scope.variables.insert(range.variable, counter);
+            writer.scope.registers.extend(carried.iter().copied().zip(current.iter().copied()));
             writer.code(body);
             values(writer)
         });
-        let operands = [&bounds[..], &initial].concat();
-        let finals = self.builder.create("scf.for", &operands, &types[1..], &[], &[Region::new(&[block])]);
-        self.scope.registers.extend(carried.iter().copied().zip(finals.results()));
+        self.scope.registers.extend(carried.iter().copied().zip(finals));
+    }
+
+    /// An `scf.for` with these bounds and this step. `body` gets the counter and the carried values.
+    pub(super) fn counted(
+        &mut self,
+        bounds: [Value; 3],
+        initial: &[Value],
+        finish: Finish,
+        body: impl FnOnce(&mut Self, Value, &[Value]) -> Vec<Value>,
+    ) -> Vec<Value> {
+        let types = bounds[..1].iter().chain(initial).map(|value| value.ty()).collect_vec();
+        let block =
+            self.block(&types, "scf.yield", |writer, arguments| body(writer, arguments[0], &arguments[1..]));
+        let hints = match finish {
+            Finish::Anything => None,
+            Finish::Blocked => Some("unroll = <runtimeDisable = true>"),
+            Finish::Edge => Some("vectorize = <disable = true>, unroll = <disable = true>"),
+        };
+        let hints = hints.map(|hints| {
+            ("loop_annotation", self.builder.attribute(&format!("#llvm.loop_annotation<{hints}>")))
+        });
+        let operands = [&bounds, initial].concat();
+        self.builder
+            .create("scf.for", &operands, &types[1..], hints.as_slice(), &[Region::new(&[block])])
+            .results()
     }
 }

@@ -2,10 +2,12 @@
 
 mod access;
 mod arrays;
+mod buffers;
 mod builder;
 mod control;
 mod integers;
 mod overlap;
+mod reductions;
 mod statement;
 mod threads;
 
@@ -13,10 +15,10 @@ use std::collections::HashMap;
 
 use itertools::Itertools;
 use kiln_loops::{Program, Register, Variable};
-use kiln_model::{ArrayId, Dependences, Mark, Schedule, Scop};
+use kiln_model::{ArrayId, Dependences, Mark, Schedule, Scop, StatementId};
 
 use crate::ir::{Block, Operation, Region, Type, Value};
-use crate::lift::Lifted;
+use crate::lift::{Body, Lifted};
 use builder::Builder;
 
 pub struct Options {
@@ -44,7 +46,7 @@ pub fn replace(
     let options = kiln_loops::Options {
         vector_bytes: options.vector_bytes,
         thresholds: options.thresholds,
-        speculable: lifted.bodies.iter().map(statement::is_speculable).collect(),
+        speculable: lifted.bodies.iter().map(Body::is_speculable).collect(),
     };
     let program = kiln_loops::plan(scop, &schedule, dependences, &options).map_err(|why| why.to_string())?;
 
@@ -54,7 +56,8 @@ pub fn replace(
 
     let mut writer = Writer::new(lifted, &program, first);
     let guard = writer.guard();
-    let generated = writer.block(&[], "scf.yield", |writer, _| writer.region(first));
+    let guard = writer.reserve(guard);
+    let generated = writer.block(&[], "scf.yield", |writer, _| writer.region());
     let old_results = lifted.results.iter().map(|result| result.0).collect_vec();
     let types = old_results.iter().map(|result| result.ty()).collect_vec();
     let fallback = Block::new(&[], first.location());
@@ -78,7 +81,10 @@ pub fn replace(
 struct Writer<'a> {
     lifted: &'a Lifted,
     program: &'a Program,
+    /// Where the new loops will stand.
+    place: Operation,
     builder: Builder,
+    heap: Option<buffers::Heap>,
     /// The model's parameters, then the program's extents.
     parameters: Vec<Value>,
     /// By `ArrayId`; `None` for an array that nothing touches.
@@ -93,6 +99,7 @@ struct Scope {
     /// A value that is the same in all lanes may be a scalar.
     registers: HashMap<Register, Value>,
     memrefs: HashMap<ArrayId, Value>,
+    pending: HashMap<StatementId, reductions::Pending>,
 }
 
 impl<'a> Writer<'a> {
@@ -100,7 +107,9 @@ impl<'a> Writer<'a> {
         let mut writer = Writer {
             lifted,
             program,
+            place: first,
             builder: Builder::new(first.location()),
+            heap: None,
             parameters: lifted.parameters.clone(),
             elements: arrays::elements(lifted, &program.scop),
             scope: Scope { memrefs: arrays::given(lifted).collect(), ..Scope::default() },
@@ -118,14 +127,13 @@ impl<'a> Writer<'a> {
         self.builder.all([holds].into_iter().chain(tests))
     }
 
-    /// The new loops, which stand where `place` does, and the values that they leave.
-    fn region(&mut self, place: Operation) -> Vec<Value> {
+    /// The new loops, and the values that they leave.
+    fn region(&mut self) -> Vec<Value> {
         self.builder.promise_no_overflow();
-        let arrays = arrays::cells(self.lifted).chain(self.program.shared.iter().copied()).collect_vec();
-        let on_heap = self.allocate(&arrays, arrays::frame(place));
+        self.place_shared();
         self.code(&self.program.code);
         let results = self.lifted.results.iter().map(|(_, body)| self.result(body)).collect();
-        self.free(&on_heap);
+        self.release();
         results
     }
 

@@ -3,24 +3,13 @@
 use std::collections::{BTreeSet, HashMap};
 
 use itertools::Itertools;
-use kiln_loops::{Instance, Lanes, Register};
+use kiln_loops::{Cell, Instance, Lanes, Register};
 use kiln_model::{Access, ArrayId, Condition, Expr, Origin};
 
 use super::Writer;
-use super::builder::widen;
-use crate::ir::Value;
-use crate::lift::{Body, NodeId, NodeKind};
-
-const NO_LANES: Lanes = Lanes { variable: usize::MAX, count: 1 };
-
-/// Whether the statement always writes, and is harmless to evaluate on any values.
-pub fn is_speculable(body: &Body) -> bool {
-    let is_harmless = |kind: &NodeKind| match kind {
-        NodeKind::Apply { operation, .. } => operation.is_speculatable(),
-        _ => true,
-    };
-    body.guards.is_empty() && body.nodes.iter().all(|node| is_harmless(&node.kind))
-}
+use super::builder::{lanes_of, widen};
+use crate::ir::{Attribute, Operation, Type, Value};
+use crate::lift::{Body, NodeId, NodeKind, is_square_root};
 
 /// Where the reads of a body get their values.
 #[derive(Clone, Copy)]
@@ -36,17 +25,20 @@ struct Evaluation<'a> {
     iterators: &'a [Expr],
     lanes: Lanes,
     reads: Reads<'a>,
+    /// The lanes in which the source would get here; `None` for all, or where that cannot matter.
+    mask: Option<Value>,
     values: HashMap<NodeId, Value>,
 }
 
 impl<'a> Evaluation<'a> {
     fn new(body: &'a Body, iterators: &'a [Expr], lanes: Lanes, reads: Reads<'a>) -> Evaluation<'a> {
-        Evaluation { body, iterators, lanes, reads, values: HashMap::new() }
+        Evaluation { body, iterators, lanes, reads, mask: None, values: HashMap::new() }
     }
 
     /// The nodes without a value that `root` needs whichever way its choices go, operands first.
     fn needs(&self, root: NodeId, common: &mut HashMap<usize, Vec<NodeId>>) -> BTreeSet<usize> {
         let (mut needed, mut pending) = (BTreeSet::new(), vec![root]);
+        let is_eager = self.is_eager();
         while let Some(node) = pending.pop() {
             if self.values.contains_key(&node) || !needed.insert(node.0) {
                 continue;
@@ -55,7 +47,7 @@ impl<'a> Evaluation<'a> {
                 NodeKind::Load { unmodelled_subscripts: operands, .. } | NodeKind::Apply { operands, .. } => {
                     pending.extend(operands);
                 }
-                &NodeKind::Choice { condition, then, otherwise } if self.is_eager() => {
+                &NodeKind::Choice { condition, then, otherwise } if is_eager => {
                     pending.extend([condition, then, otherwise]);
                 }
                 &NodeKind::Choice { condition, then, otherwise } => {
@@ -71,9 +63,14 @@ impl<'a> Evaluation<'a> {
         needed
     }
 
-    /// Whether both sides of a choice are computed.
+    /// Whether it makes no difference in which lanes a node is evaluated.
     fn is_eager(&self) -> bool {
-        matches!(self.reads, Reads::Registers(_))
+        matches!(self.reads, Reads::Registers(_)) && !self.body.operations().any(is_square_root)
+    }
+
+    /// Whether a condition narrows the mask, where it would otherwise be a branch.
+    fn masks(&self) -> bool {
+        matches!(self.reads, Reads::Registers(_)) || self.lanes.count > 1
     }
 }
 
@@ -84,6 +81,7 @@ impl<'a> Writer<'a> {
         lanes: Lanes,
         registers: &[Register],
         mask: &Condition,
+        merges: bool,
     ) {
         let accesses = &self.program.scop[instance.statement].accesses;
         let written = registers[accesses.iter().position(Access::is_write).expect("a statement writes")];
@@ -91,30 +89,34 @@ impl<'a> Writer<'a> {
             Some(body) => {
                 let mut evaluation =
                     Evaluation::new(body, &instance.iterators, lanes, Reads::Registers(registers));
+                if !evaluation.is_eager() {
+                    evaluation.mask = self.mask(mask, lanes);
+                }
                 self.evaluate(&mut evaluation, body.value)
             }
             None => self.scope.registers[&registers[0]],
         };
         let mut value = self.builder.spread(value, lanes.count);
-        if let Some(mask) = self.mask(mask, lanes) {
+        if let Some(mask) = merges.then(|| self.mask(mask, lanes)).flatten() {
             value = self.builder.select(mask, value, self.scope.registers[&written]);
         }
         self.scope.registers.insert(written, value);
     }
 
-    pub(super) fn run(&mut self, instance: &Instance, accesses: &[Access]) {
+    pub(super) fn run(&mut self, instance: &Instance, lanes: Lanes, accesses: &[Access], mask: &Condition) {
         let write = accesses.iter().find(|access| access.is_write()).expect("a statement writes");
+        let mask = self.mask(mask, lanes);
         let Some(body) = self.body(instance) else {
-            let (from, to) = (self.locate(&accesses[0], &[]), self.locate(write, &[]));
-            let value = self.read(&from);
-            return self.write(value, &to);
+            let value = self.fetch(&accesses[0], &[], lanes, mask);
+            return self.put(value, write, &[], lanes, mask);
         };
-        let evaluation = Evaluation::new(body, &instance.iterators, NO_LANES, Reads::Memory(accesses));
+        let evaluation =
+            Evaluation { mask, ..Evaluation::new(body, &instance.iterators, lanes, Reads::Memory(accesses)) };
         self.guarded(evaluation, &body.guards, write);
     }
 
     pub(super) fn result(&mut self, body: &Body) -> Value {
-        self.evaluate(&mut Evaluation::new(body, &[], NO_LANES, Reads::Cells), body.value)
+        self.evaluate(&mut Evaluation::new(body, &[], Lanes::NONE, Reads::Cells), body.value)
     }
 
     /// `None` for a copy.
@@ -132,10 +134,13 @@ impl<'a> Writer<'a> {
             let unmodelled =
                 body.unmodelled_subscripts.iter().map(|&node| self.evaluate(&mut evaluation, node));
             let unmodelled = unmodelled.collect_vec();
-            let address = self.locate(write, &unmodelled);
-            return self.write(value, &address);
+            return self.put(value, write, &unmodelled, evaluation.lanes, evaluation.mask);
         };
         let condition = self.evaluate(&mut evaluation, guard);
+        if evaluation.masks() {
+            evaluation.mask = Some(self.builder.narrow(evaluation.mask, condition, expected));
+            return self.guarded(evaluation, inner, write);
+        }
         self.branch(condition, &[], |writer, taken| {
             if taken == expected {
                 writer.guarded(evaluation.clone(), inner, write);
@@ -144,6 +149,30 @@ impl<'a> Writer<'a> {
         });
     }
 
+    fn fetch(&mut self, access: &Access, unmodelled: &[Value], lanes: Lanes, mask: Option<Value>) -> Value {
+        if let Some(cell) = Cell::of(access, lanes) {
+            return self.load(&cell, mask);
+        }
+        let address = self.locate(access, unmodelled);
+        self.read(&address)
+    }
+
+    fn put(
+        &mut self,
+        value: Value,
+        access: &Access,
+        unmodelled: &[Value],
+        lanes: Lanes,
+        mask: Option<Value>,
+    ) {
+        if let Some(cell) = Cell::of(access, lanes) {
+            return self.store(value, &cell, mask);
+        }
+        let address = self.locate(access, unmodelled);
+        self.write(value, &address);
+    }
+
+    /// A statement with a subscript that is not modelled has neither lanes nor a mask.
     fn locate(&mut self, access: &Access, unmodelled: &[Value]) -> Vec<Value> {
         let mut unmodelled = unmodelled.iter().copied();
         let subscripts = access.subscripts.iter().map(|subscript| match subscript {
@@ -163,7 +192,7 @@ impl<'a> Writer<'a> {
     }
 
     fn node(&mut self, evaluation: &Evaluation, id: NodeId) -> Value {
-        let Evaluation { body, iterators, lanes, reads, ref values } = *evaluation;
+        let Evaluation { body, iterators, lanes, reads, mask, ref values } = *evaluation;
         let known = |nodes: &[NodeId]| nodes.iter().map(|node| values[node]).collect_vec();
         match &body.nodes[id.0].kind {
             NodeKind::Outside(value) => *value,
@@ -174,18 +203,28 @@ impl<'a> Writer<'a> {
             NodeKind::Load { access, unmodelled_subscripts } => match reads {
                 Reads::Registers(registers) => self.scope.registers[&registers[*access]],
                 Reads::Memory(accesses) => {
-                    let address = self.locate(&accesses[*access], &known(unmodelled_subscripts));
-                    self.read(&address)
+                    self.fetch(&accesses[*access], &known(unmodelled_subscripts), lanes, mask)
                 }
                 Reads::Cells => self.read(&[self.scope.memrefs[&ArrayId(*access)]]),
             },
+            NodeKind::Apply { operation, operands, .. }
+                if is_square_root(*operation) && evaluation.masks() =>
+            {
+                self.square_root(*operation, values[&operands[0]], values[&operands[1]], mask)
+            }
             NodeKind::Apply { operation, result, operands } => {
                 let (operands, count) = self.align(known(operands), lanes);
                 let types = operation.results().into_iter().map(|it| widen(it.ty(), count)).collect_vec();
                 self.builder.like(*operation, &operands, &types).result(*result)
             }
-            &NodeKind::Choice { condition, then, otherwise } if evaluation.is_eager() => {
-                let (operands, _) = self.align(known(&[condition, then, otherwise]), lanes);
+            &NodeKind::Choice { condition, then, otherwise } if evaluation.masks() => {
+                let sides = [(then, true), (otherwise, false)].map(|(side, expected)| {
+                    values.get(&side).copied().unwrap_or_else(|| {
+                        let mask = Some(self.builder.narrow(mask, values[&condition], expected));
+                        self.evaluate(&mut Evaluation { mask, ..evaluation.clone() }, side)
+                    })
+                });
+                let (operands, _) = self.align(vec![values[&condition], sides[0], sides[1]], lanes);
                 self.builder.select(operands[0], operands[1], operands[2])
             }
             &NodeKind::Choice { condition, then, otherwise } => {
@@ -195,6 +234,23 @@ impl<'a> Writer<'a> {
                 self.branch(values[&condition], &[body.nodes[id.0].ty], side)[0]
             }
         }
+    }
+
+    /// All lanes at once. The source's call is left to note `errno`, if a lane that counts is negative.
+    fn square_root(&mut self, call: Operation, number: Value, errno: Value, mask: Option<Value>) -> Value {
+        const ORDERED_LESS: i64 = 4;
+        let (builder, element) = (&mut self.builder, number.ty().element());
+        let predicate = Attribute::integer(Type::integer(builder.context(), 64), ORDERED_LESS);
+        let truths = widen(Type::integer(builder.context(), 1), lanes_of(number));
+        let operands = [number, builder.zero(number.ty())];
+        let is_negative = builder.pure("arith.cmpf", &operands, truths, &[("predicate", predicate)]);
+        let fails = builder.narrow(mask, is_negative, true);
+        let fails = builder.in_any_lane(fails);
+        if builder.is_new(fails) {
+            let negative = builder.constant(Attribute::float(element, -1.0), element);
+            self.only_if(Some(fails), |writer| _ = writer.builder.like(call, &[negative, errno], &[element]));
+        }
+        self.builder.pure("math.sqrt", &[number], number.ty(), &[])
     }
 
     /// The operands with one number of lanes, which is 1 if none of them varies.

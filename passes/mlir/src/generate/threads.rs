@@ -5,7 +5,7 @@ use kiln_loops::{Range, Threads};
 
 use super::Writer;
 use super::builder::Comparison;
-use crate::ir::{Attribute, Region, Value};
+use crate::ir::{Attribute, Operation, Region, Type, Value};
 
 impl Writer<'_> {
     pub(super) fn threads(&mut self, threads: &Threads) {
@@ -15,16 +15,56 @@ impl Writer<'_> {
         let grain = self.formula(&threads.grain);
         let has_several_tasks = self.builder.compare(Comparison::Greater, total, grain);
         let team = self.block(&[], "omp.terminator", |writer, _| {
-            let on_heap = writer.allocate(&threads.private, Some(writer.builder.block()));
+            writer.place_private(&threads.private);
+            threads.reductions.iter().for_each(|&statement| writer.open(statement));
             writer.share_out(total, grain, |writer, iteration| {
                 writer.place(iteration, &threads.ranges, &counted);
                 writer.code(&threads.body);
             });
-            writer.free(&on_heap);
+            threads.reductions.iter().for_each(|&statement| writer.hand_in(statement));
             Vec::new()
         });
         let segments = self.builder.segments(&[0, 0, 1, 0, 0, 0]);
         self.builder.create("omp.parallel", &[has_several_tasks], &[], &[segments], &[Region::new(&[team])]);
+    }
+
+    pub(super) fn most_threads(&mut self) -> Value {
+        self.ask_runtime("omp_get_max_threads")
+    }
+
+    pub(super) fn thread_number(&mut self) -> Value {
+        self.ask_runtime("omp_get_thread_num")
+    }
+
+    fn ask_runtime(&mut self, function: &str) -> Value {
+        let (context, int) = (self.builder.context(), Type::integer(self.builder.context(), 32));
+        let module =
+            self.place.ancestors().find(|it| it.name() == "builtin.module").expect("passes run on modules");
+        let (name, ty) = (Attribute::string(context, function), self.builder.attribute("() -> i32"));
+        match module.blocks()[0].operations().into_iter().find(|it| it.attribute("sym_name") == Some(name)) {
+            Some(declared) => {
+                assert!(declared.attribute("function_type") == Some(ty), "`{function}` has another type")
+            }
+            None => {
+                let attributes = [
+                    ("sym_name", name),
+                    ("function_type", ty),
+                    ("sym_visibility", Attribute::string(context, "private")),
+                ];
+                let regions = [Region::new(&[])];
+                module.blocks()[0].append(Operation::create(
+                    "func.func",
+                    module.location(),
+                    &[],
+                    &[],
+                    &attributes,
+                    &regions,
+                ));
+            }
+        }
+        let callee = [("callee", self.builder.attribute(&format!("@{function}")))];
+        let answer = self.builder.create("func.call", &[], &[int], &callee, &[]).result(0);
+        self.builder.pure("arith.index_cast", &[answer], Type::index(context), &[])
     }
 
     fn first_and_trips(&mut self, range: &Range) -> (Value, Value) {

@@ -5,14 +5,14 @@ use std::collections::{BTreeSet, HashMap};
 use itertools::Itertools;
 use kiln_model::{
     Access, AccessKind, Array, ArrayId, Atom, Condition, Expr, Origin, Piece, Schedule, Scop, Statement,
-    StatementId,
+    StatementId, Work,
 };
 
 use super::names::{self, Namespace, Sources};
 use super::spill::Settled;
 use super::trace::{Reference, Store, Subscript, TermId, TermKind, Trace};
 use super::walk::{Result, refuse};
-use super::{Body, HostArray, Lifted, Node, NodeId, NodeKind, limits, text, work};
+use super::{Body, HostArray, Lifted, Node, NodeId, NodeKind, accumulator, limits, text, work};
 use crate::ir::{Operation, Value};
 
 pub fn assemble(span: &[Operation], trace: Trace, sources: &mut Sources) -> Result<Lifted> {
@@ -175,13 +175,15 @@ fn statement(settled: &Settled, number: usize, store: &Store) -> (Statement, Bod
     let guards = scope.guards.iter().map(|&(condition, side)| (copier.node(condition), side)).collect_vec();
     let value = copier.node(store.value);
     let unmodelled_subscripts = copier.access(&store.target, AccessKind::Write, !guards.is_empty());
-    let body = Body { nodes: copier.nodes, guards, value, unmodelled_subscripts };
+    let mut body = Body { nodes: copier.nodes, guards, value, unmodelled_subscripts, combination: None };
+    let accumulator;
+    (accumulator, body.combination) = accumulator::find(&body, &copier.accesses).unzip();
     let statement = Statement {
         name: String::new(),
         iterators: scope.loops.iter().map(|around| around.iterator.clone()).collect(),
         domain: scope.domain.clone(),
         text: String::new(),
-        work: work::of(&body, &copier.accesses),
+        work: Work { accumulator, ..work::of(&body) },
         accesses: copier.accesses,
         origin: Origin::Source(number),
     };
@@ -191,7 +193,13 @@ fn statement(settled: &Settled, number: usize, store: &Store) -> (Statement, Bod
 fn final_value(value: Value, scalar: ArrayId) -> Body {
     let load =
         Node { ty: value.ty(), kind: NodeKind::Load { access: scalar.0, unmodelled_subscripts: Vec::new() } };
-    Body { nodes: vec![load], guards: Vec::new(), value: NodeId(0), unmodelled_subscripts: Vec::new() }
+    Body {
+        nodes: vec![load],
+        guards: Vec::new(),
+        value: NodeId(0),
+        unmodelled_subscripts: Vec::new(),
+        combination: None,
+    }
 }
 
 /// Spills are numbered apart, so that the author's statements keep their names whatever needs spilling.

@@ -2,6 +2,7 @@
 
 use kiln_model::{Condition, Expr, Scop};
 
+use super::Combination;
 use crate::ir::{Attribute, Block, Location, Operation, Type, Value};
 
 pub struct Lifted {
@@ -83,6 +84,32 @@ pub struct Body {
     pub value: NodeId,
     /// The value of each subscript of the write that the model has as `None`, in order.
     pub unmodelled_subscripts: Vec<NodeId>,
+    /// The operation of a reduction whose terms may come in any order.
+    pub combination: Option<Combination>,
+}
+
+impl Body {
+    pub fn operations(&self) -> impl Iterator<Item = Operation> {
+        self.nodes.iter().filter_map(|node| match node.kind {
+            NodeKind::Apply { operation, .. } => Some(operation),
+            _ => None,
+        })
+    }
+
+    /// Whether its operations do no harm in lanes that are masked off.
+    pub fn is_harmless(&self) -> bool {
+        self.operations().all(|operation| operation.is_speculatable() || is_square_root(operation))
+    }
+
+    /// Whether it also writes whenever it runs.
+    pub fn is_speculable(&self) -> bool {
+        self.guards.is_empty() && self.is_harmless()
+    }
+}
+
+/// Whether it stands for C's `sqrt`. Its operands are the number, and where to note `errno` if that is negative.
+pub fn is_square_root(operation: Operation) -> bool {
+    operation.attribute("kiln.square_root").is_some()
 }
 
 pub struct Node {

@@ -3,6 +3,7 @@
 //! `regions` picks runs of loops. `walk` evaluates one symbolically into a `trace`, `spill` finds the values that
 //! must wait in memory, and `assemble` cuts the trace into statements.
 
+mod accumulator;
 mod assemble;
 mod lifted;
 mod limits;
@@ -14,6 +15,7 @@ mod trace;
 mod walk;
 mod work;
 
-pub use lifted::{Body, HostArray, Lifted, Memory, Node, NodeId, NodeKind};
+pub use accumulator::Combination;
+pub use lifted::{Body, HostArray, Lifted, Memory, Node, NodeId, NodeKind, is_square_root};
 pub use names::Sources;
 pub use regions::{Function, Refusal, survey};

@@ -1,8 +1,9 @@
 //! What a statement costs.
 
-use kiln_model::{Access, Work};
+use itertools::Itertools;
+use kiln_model::Work;
 
-use super::{Body, NodeKind};
+use super::{Body, NodeKind, is_square_root};
 use crate::ir::Operation;
 
 /// Divisions, library functions, and whatever Kiln has never heard of.
@@ -18,17 +19,21 @@ pub fn is_slow(operation: Operation) -> bool {
     }
 }
 
-pub fn of(body: &Body, accesses: &[Access]) -> Work {
-    let vectorizable =
-        !accesses.iter().any(|access| access.conditional) && body.unmodelled_subscripts.is_empty();
+pub fn of(body: &Body) -> Work {
+    let vectorizable = body.is_harmless() && body.unmodelled_subscripts.is_empty();
     let mut work = Work { widest_bytes: 1, vectorizable, ..Work::default() };
+    let places_for_errno =
+        body.operations().filter(|&it| is_square_root(it)).map(|it| it.operand(1)).collect_vec();
     for node in &body.nodes {
+        if matches!(node.kind, NodeKind::Outside(value) if places_for_errno.contains(&value)) {
+            continue;
+        }
         work.widest_bytes = work.widest_bytes.max(node.ty.bytes().unwrap_or(1));
         work.vectorizable &= node.ty.is_scalar();
         match &node.kind {
             NodeKind::Apply { operands, .. } if operands.is_empty() => {}
             NodeKind::Apply { operation, .. } => {
-                work.vectorizable &= operation.is_elementwise();
+                work.vectorizable &= operation.is_elementwise() || is_square_root(*operation);
                 *if is_slow(*operation) { &mut work.slow_operations } else { &mut work.simple_operations } +=
                     1;
             }

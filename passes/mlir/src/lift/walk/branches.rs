@@ -41,7 +41,9 @@ impl Walker<'_> {
             _ => self.comparisons(operation.operand(0), CONNECTIVES),
         };
         let condition = match &test {
-            Some(test) => self.add(Type::integer(operation.context(), 1), TermKind::Holds(test.holds.clone())),
+            Some(test) => {
+                self.add(Type::integer(operation.context(), 1), TermKind::Holds(test.holds.clone()))
+            }
             None => self.term(operation.operand(0)),
         };
         let test = test.filter(|test| !self.fragments(&test.holds));
@@ -90,7 +92,8 @@ impl Walker<'_> {
             all.filter(|&division| Expr::from(division.clone()).uses_iterators()).cloned().collect_vec()
         };
         let added = lattices(condition);
-        !added.is_empty() && added.into_iter().chain(lattices(&self.scope.domain)).unique().count() > limits::DIVISIONS
+        !added.is_empty()
+            && added.into_iter().chain(lattices(&self.scope.domain)).unique().count() > limits::DIVISIONS
     }
 
     /// The current scope, at those of its points where `condition` holds.

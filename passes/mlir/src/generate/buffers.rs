@@ -1,0 +1,196 @@
+//! Memory for buffers: the stack while they fit, and else one block from the heap. That is taken before the new
+//! loops start, so that the old ones can run if there is none to be had.
+
+use itertools::Itertools;
+use kiln_loops::Code;
+use kiln_model::ArrayId;
+
+use super::builder::Comparison;
+use super::{Writer, arrays};
+use crate::ir::{Attribute, Block, Operation, Type, Value};
+
+/// How much of a thread's stack the buffers of one region, or of one parallel loop, may take.
+const STACK_BYTES: i64 = 64 << 10;
+/// A cache line, which is also the widest vector.
+const ALIGNMENT: i64 = 64;
+/// Sizes stop growing here, so that they cannot overflow. No address space has this much to spare.
+const TOO_MANY_BYTES: i64 = 1 << 52;
+
+/// The shared buffers come first, and then a share for each thread.
+#[derive(Clone, Copy)]
+pub struct Heap {
+    memory: Value,
+    shared_bytes: Value,
+    bytes_per_thread: Value,
+}
+
+/// The block that starts the stack frame in which `place` runs, unless other threads may share it.
+fn frame(place: Operation) -> Option<Block> {
+    const SEQUENTIAL: [&str; 7] = [
+        "affine.for",
+        "affine.if",
+        "scf.for",
+        "scf.if",
+        "scf.while",
+        "scf.index_switch",
+        "scf.execute_region",
+    ];
+    let owner = place.ancestors().skip(1).find(|ancestor| !SEQUENTIAL.contains(&ancestor.name()))?;
+    matches!(owner.name(), "func.func" | "omp.parallel").then(|| owner.blocks()[0])
+}
+
+/// The private buffers of each parallel loop.
+fn teams(code: &Code) -> Vec<&[ArrayId]> {
+    match code {
+        Code::Threads(threads) => vec![&threads.private],
+        _ => code.children().into_iter().flat_map(teams).collect(),
+    }
+}
+
+impl Writer<'_> {
+    fn shared(&self) -> Vec<ArrayId> {
+        arrays::cells(self.lifted).chain(self.program.shared.iter().copied()).collect()
+    }
+
+    /// Takes what is needed from the heap, where `guard` holds. Gives whether it holds and there is memory.
+    pub(super) fn reserve(&mut self, guard: Value) -> Value {
+        let shared = self.on_heap(&self.shared(), frame(self.place).is_some());
+        let teams = teams(&self.program.code).into_iter().map(|private| self.on_heap(private, true));
+        let teams = teams.filter(|private| !private.is_empty()).collect_vec();
+        if shared.is_empty() && teams.is_empty() {
+            return guard;
+        }
+        let (zero, context) = (self.builder.index(0), self.builder.context());
+        let bytes = Type::memref(&[None], Type::integer(context, 8));
+        let results = self.branch(guard, &[guard.ty(), bytes, zero.ty(), zero.ty()], |writer, holds| {
+            if !holds {
+                return vec![
+                    guard,
+                    writer.builder.create("ub.poison", &[], &[bytes], &[], &[]).result(0),
+                    zero,
+                    zero,
+                ];
+            }
+            let (mut total, mut each) = (writer.offsets(&shared, zero)[shared.len()], zero);
+            let shared_bytes = total;
+            for private in &teams {
+                let own = writer.offsets(private, zero)[private.len()];
+                each = writer.builder.binary("arith.maxsi", each, own);
+            }
+            if !teams.is_empty() {
+                let threads = writer.most_threads();
+                let all = writer.capped_product(each, threads);
+                total = writer.builder.add(total, all);
+            }
+            let memory = writer.allocation("memref.alloc", &[total], bytes).result(0);
+            let start =
+                writer.builder.pure("memref.extract_aligned_pointer_as_index", &[memory], zero.ty(), &[]);
+            let has_failed = writer.builder.compare(Comparison::Equal, start, zero);
+            vec![writer.builder.narrow(None, has_failed, false), memory, shared_bytes, each]
+        });
+        self.heap = Some(Heap { memory: results[1], shared_bytes: results[2], bytes_per_thread: results[3] });
+        results[0]
+    }
+
+    pub(super) fn place_shared(&mut self) {
+        self.place_all(&self.shared(), frame(self.place), |writer, _| writer.builder.index(0));
+    }
+
+    /// For the thread that runs the current block, which starts its frame.
+    pub(super) fn place_private(&mut self, arrays: &[ArrayId]) {
+        self.place_all(arrays, Some(self.builder.block()), |writer, heap| {
+            let thread = writer.thread_number();
+            let earlier = writer.builder.multiply(thread, heap.bytes_per_thread);
+            writer.builder.add(heap.shared_bytes, earlier)
+        });
+    }
+
+    pub(super) fn release(&mut self) {
+        if let Some(heap) = self.heap {
+            self.builder.create("memref.dealloc", &[heap.memory], &[], &[], &[]);
+        }
+    }
+
+    fn place_all(
+        &mut self,
+        arrays: &[ArrayId],
+        frame: Option<Block>,
+        start: impl FnOnce(&mut Self, Heap) -> Value,
+    ) {
+        let on_heap = self.on_heap(arrays, frame.is_some());
+        for (&array, frame) in arrays.iter().filter(|array| !on_heap.contains(array)).cartesian_product(frame)
+        {
+            let allocation = self.allocation("memref.alloca", &[], self.buffer_type(array));
+            self.scope.memrefs.insert(array, frame.prepend(allocation).result(0));
+        }
+        let Some(heap) = self.heap.filter(|_| !on_heap.is_empty()) else { return };
+        let start = start(self, heap);
+        for (&array, offset) in on_heap.iter().zip(self.offsets(&on_heap, start)) {
+            let mut operands = vec![heap.memory, offset];
+            operands.extend(self.unknown_extents(array));
+            let view = self.builder.create("memref.view", &operands, &[self.buffer_type(array)], &[], &[]);
+            self.scope.memrefs.insert(array, view.result(0));
+        }
+    }
+
+    fn allocation(&mut self, name: &str, sizes: &[Value], ty: Type) -> Operation {
+        let alignment = Attribute::integer(Type::integer(ty.context(), 64), ALIGNMENT);
+        let attributes = [("alignment", alignment), self.builder.segments(&[sizes.len() as i32, 0])];
+        self.builder.create(name, sizes, &[ty], &attributes, &[])
+    }
+
+    fn on_heap(&self, arrays: &[ArrayId], has_frame: bool) -> Vec<ArrayId> {
+        let mut room = if has_frame { STACK_BYTES } else { 0 };
+        let overflows = |&array: &ArrayId| {
+            let bytes = self.known_bytes(array);
+            let fits = bytes <= room && self.shape(array).iter().all(Option::is_some);
+            room -= if fits { bytes } else { 0 };
+            !fits
+        };
+        arrays.iter().copied().filter(overflows).collect()
+    }
+
+    /// Where each array starts, and where the last one ends.
+    fn offsets(&mut self, arrays: &[ArrayId], start: Value) -> Vec<Value> {
+        let mut offsets = vec![start];
+        for &array in arrays {
+            let known = self.builder.index(self.known_bytes(array));
+            let bytes = self
+                .unknown_extents(array)
+                .into_iter()
+                .fold(known, |bytes, it| self.capped_product(bytes, it));
+            let (padded, line) = (self.builder.offset(bytes, ALIGNMENT - 1), self.builder.index(ALIGNMENT));
+            let lines = self.builder.divide(padded, line);
+            let bytes = self.builder.scale(lines, ALIGNMENT);
+            offsets.push(self.builder.add(offsets[offsets.len() - 1], bytes));
+        }
+        offsets
+    }
+
+    /// Both factors are positive.
+    fn capped_product(&mut self, left: Value, right: Value) -> Value {
+        let cap = self.builder.index(TOO_MANY_BYTES);
+        let most = self.builder.divide(cap, right);
+        let left = self.builder.binary("arith.minsi", left, most);
+        self.builder.multiply(left, right)
+    }
+
+    fn shape(&self, array: ArrayId) -> Vec<Option<i64>> {
+        self.buffer(array).iter().flat_map(|buffer| &buffer.extents).map(|it| it.as_constant()).collect()
+    }
+
+    fn buffer_type(&self, array: ArrayId) -> Type {
+        Type::memref(&self.shape(array), self.elements[array.0].expect("a statement touches the array"))
+    }
+
+    /// The size, but for the extents that are known only at run time.
+    fn known_bytes(&self, array: ArrayId) -> i64 {
+        let element = self.program.scop[array].element_bytes as i64;
+        self.shape(array).into_iter().flatten().fold(element, i64::saturating_mul).clamp(1, TOO_MANY_BYTES)
+    }
+
+    fn unknown_extents(&mut self, array: ArrayId) -> Vec<Value> {
+        let extents = self.buffer(array).into_iter().flat_map(|buffer| &buffer.extents);
+        extents.filter(|extent| extent.as_constant().is_none()).map(|extent| self.formula(extent)).collect()
+    }
+}

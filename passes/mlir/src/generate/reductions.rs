@@ -1,0 +1,139 @@
+//! Partial results of reductions, in lanes and in threads.
+
+use itertools::{Itertools, izip};
+use kiln_loops::Cell;
+use kiln_model::{Origin, StatementId};
+
+use super::Writer;
+use super::builder::Comparison;
+use crate::ir::{Attribute, Type, Value};
+use crate::lift::Combination;
+
+/// What one thread has gathered for one cell, and not yet added to it. All are memrefs without dimensions.
+#[derive(Clone)]
+pub struct Pending {
+    value: Value,
+    indices: Vec<Value>,
+}
+
+/// The operation in `arith`, the kind in `vector`, and the number of the kind for `memref.atomic_rmw`.
+fn spellings(combination: Combination) -> (&'static str, &'static str, i64) {
+    match combination {
+        Combination::AddFloats => ("arith.addf", "add", 0),
+        Combination::Add => ("arith.addi", "add", 1),
+        Combination::And => ("arith.andi", "and", 2),
+        Combination::Max { is_signed: true } => ("arith.maxsi", "maxsi", 6),
+        Combination::Max { is_signed: false } => ("arith.maxui", "maxui", 7),
+        Combination::Min { is_signed: true } => ("arith.minsi", "minsi", 10),
+        Combination::Min { is_signed: false } => ("arith.minui", "minui", 11),
+        Combination::Or => ("arith.ori", "or", 14),
+        Combination::Xor => ("arith.xori", "xor", 15),
+    }
+}
+
+impl Writer<'_> {
+    fn reduction(&self, statement: StatementId) -> (Combination, Type) {
+        let Origin::Source(number) = self.program.scop[statement].origin else {
+            unreachable!("a copy adds nothing")
+        };
+        let body = &self.lifted.bodies[number];
+        (body.combination.expect("only a reduction has partial results"), body.nodes[body.value.0].ty)
+    }
+
+    /// The result of no terms.
+    pub(super) fn neutral(&mut self, statement: StatementId) -> Value {
+        let (combination, ty) = self.reduction(statement);
+        let lowest = -1_i64 << (ty.bits().expect("it is a number") - 1);
+        let value = match combination {
+            Combination::AddFloats => Attribute::float(ty, -0.0),
+            Combination::And | Combination::Min { is_signed: false } => Attribute::integer(ty, -1),
+            Combination::Max { is_signed: true } => Attribute::integer(ty, lowest),
+            Combination::Min { is_signed: true } => Attribute::integer(ty, !lowest),
+            _ => Attribute::integer(ty, 0),
+        };
+        self.builder.constant(value, ty)
+    }
+
+    pub(super) fn combine(
+        &mut self,
+        statement: StatementId,
+        mut terms: Value,
+        cell: &Cell,
+        mask: Option<Value>,
+    ) {
+        let (name, kind, _) = spellings(self.reduction(statement).0);
+        if cell.lanes.count == 1 {
+            terms = self.builder.fold(terms, kind);
+        }
+        self.each_lane(cell, mask, None, |writer, address, lane, _| {
+            let place = match writer.scope.pending.get(&statement).cloned() {
+                Some(pending) => {
+                    writer.turn_to(statement, &pending, address);
+                    vec![pending.value]
+                }
+                None => address.to_vec(),
+            };
+            let (old, term) = (writer.read(&place), writer.builder.lane(terms, lane));
+            let new = writer.builder.binary(name, old, term);
+            writer.write(new, &place);
+            None
+        });
+    }
+
+    /// Starts a thread's part in a reduction.
+    pub(super) fn open(&mut self, statement: StatementId) {
+        let (rank, neutral) = (self.accumulator(statement).ty().shape().len(), self.neutral(statement));
+        let origin = self.builder.index(0);
+        let mut variable = |initial: Value| {
+            let (ty, segments) = (Type::memref(&[], initial.ty()), self.builder.segments(&[0, 0]));
+            let variable = self.builder.create("memref.alloca", &[], &[ty], &[segments], &[]).result(0);
+            self.write(initial, &[variable]);
+            variable
+        };
+        let pending =
+            Pending { value: variable(neutral), indices: (0..rank).map(|_| variable(origin)).collect() };
+        self.scope.pending.insert(statement, pending);
+    }
+
+    fn accumulator(&self, statement: StatementId) -> Value {
+        let write = self.program.scop[statement].accesses.iter().find(|access| access.is_write());
+        self.scope.memrefs[&write.expect("a statement writes").array]
+    }
+
+    /// Hands in what is pending, unless it is for this address too.
+    fn turn_to(&mut self, statement: StatementId, pending: &Pending, address: &[Value]) {
+        if pending.indices.is_empty() {
+            return;
+        }
+        let pairs = izip!(&pending.indices, &address[1..]);
+        let same = pairs.clone().map(|(&kept, &index)| {
+            let kept = self.read(&[kept]);
+            self.builder.compare(Comparison::Equal, kept, index)
+        });
+        let same = same.collect_vec();
+        let same = self.builder.all(same);
+        let has_moved = self.builder.narrow(None, same, false);
+        self.only_if(Some(has_moved), |writer| {
+            writer.hand_in(statement);
+            pairs.clone().for_each(|(&kept, &index)| writer.write(index, &[kept]));
+        });
+    }
+
+    /// Adds what is pending to its cell. With no terms there may be no cell either, so nothing is touched.
+    pub(super) fn hand_in(&mut self, statement: StatementId) {
+        let (pending, (combination, ty)) =
+            (self.scope.pending[&statement].clone(), self.reduction(statement));
+        let (value, neutral) = (self.read(&[pending.value]), self.neutral(statement));
+        let bits = Type::integer(ty.context(), ty.bits().expect("it is a number"));
+        let [own, none] = [value, neutral].map(|it| self.builder.pure("arith.bitcast", &[it], bits, &[]));
+        let is_empty = self.builder.compare(Comparison::Equal, own, none);
+        let has_terms = self.builder.narrow(None, is_empty, false);
+        self.only_if(Some(has_terms), |writer| {
+            let mut operands = vec![value, writer.accumulator(statement)];
+            operands.extend(pending.indices.iter().map(|&kept| writer.read(&[kept])));
+            let kind = Attribute::integer(Type::integer(ty.context(), 64), spellings(combination).2);
+            writer.builder.create("memref.atomic_rmw", &operands, &[ty], &[("kind", kind)], &[]);
+            writer.write(neutral, &[pending.value]);
+        });
+    }
+}

@@ -1,0 +1,124 @@
+//! Finds the statements that only add a term to their cell, by an operation whose terms may come in any order.
+
+use itertools::Itertools;
+use kiln_model::Access;
+
+use super::{Body, NodeId, NodeKind};
+use crate::ir::Operation;
+
+/// An associative and commutative operation. A sum of floats counts as one only where the IR says `reassoc`.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Combination {
+    Add,
+    AddFloats,
+    And,
+    Or,
+    Xor,
+    Max { is_signed: bool },
+    Min { is_signed: bool },
+}
+
+/// How a node depends on the accumulator.
+#[derive(Clone, Copy, PartialEq)]
+enum Role {
+    Free,
+    Itself,
+    /// It is the accumulator, combined with something that does not depend on it.
+    Combined(Combination),
+    Other,
+}
+
+/// The number of the read that is the accumulator, and the operation. The write is the last access.
+pub fn find(body: &Body, accesses: &[Access]) -> Option<(usize, Combination)> {
+    let (write, reads) = accesses.split_last()?;
+    let ty = body.nodes[body.value.0].ty;
+    let is_plain = accesses.iter().all(|it| !it.conditional && it.exact_subscripts().is_some());
+    // Threads combine their results atomically, which needs one of the processor's own types.
+    let fits_atomics = ty.is_integer() && matches!(ty.bits()?, 8 | 16)
+        || !ty.is_index() && ty.is_scalar() && matches!(ty.bits()?, 32 | 64);
+    if !(is_plain && fits_atomics && body.is_speculable()) {
+        return None;
+    }
+    let read = reads.iter().position(|it| (it.array, &it.subscripts) == (write.array, &write.subscripts))?;
+    let mut roles: Vec<Role> = Vec::new();
+    for node in &body.nodes {
+        roles.push(match &node.kind {
+            NodeKind::Load { access, .. } if *access == read => Role::Itself,
+            NodeKind::Apply { operands, .. } if operands.iter().all(|it| roles[it.0] == Role::Free) => {
+                Role::Free
+            }
+            NodeKind::Apply { operation, operands, .. } if operation.name() == "arith.select" => {
+                chosen(body, &roles, [operands[0], operands[1], operands[2]])
+            }
+            NodeKind::Apply { operation, operands, .. } => {
+                applied(*operation, &operands.iter().map(|it| roles[it.0]).collect_vec())
+            }
+            &NodeKind::Choice { condition, then, otherwise } => {
+                chosen(body, &roles, [condition, then, otherwise])
+            }
+            _ => Role::Free,
+        });
+    }
+    match roles[body.value.0] {
+        Role::Combined(combination) => Some((read, combination)),
+        _ => None,
+    }
+}
+
+fn applied(operation: Operation, operands: &[Role]) -> Role {
+    let has = |attribute: &str, flags: &[&str]| {
+        let text = operation.attribute(attribute).map(|it| it.to_string()).unwrap_or_default();
+        text.split(['<', ',', '>']).any(|flag| flags.contains(&flag.trim()))
+    };
+    let combination = match operation.name() {
+        // In another order, a sum might overflow on its way.
+        "arith.addi" | "arith.subi" if !has("overflowFlags", &["nsw", "nuw"]) => Combination::Add,
+        "arith.addf" | "arith.subf" if has("fastmath", &["reassoc", "fast"]) => Combination::AddFloats,
+        "arith.andi" => Combination::And,
+        "arith.ori" => Combination::Or,
+        "arith.xori" => Combination::Xor,
+        name @ ("arith.maxsi" | "arith.maxui") => Combination::Max { is_signed: name.ends_with("si") },
+        name @ ("arith.minsi" | "arith.minui") => Combination::Min { is_signed: name.ends_with("si") },
+        _ => return Role::Other,
+    };
+    match *operands {
+        [own, Role::Free] => own.then(combination),
+        [Role::Free, own] if !operation.name().starts_with("arith.sub") => own.then(combination),
+        _ => Role::Other,
+    }
+}
+
+fn chosen(body: &Body, roles: &[Role], nodes: [NodeId; 3]) -> Role {
+    match nodes.map(|node| roles[node.0]) {
+        [Role::Free, then, otherwise] if then == otherwise => then,
+        [Role::Free, Role::Itself, own @ Role::Combined(_)]
+        | [Role::Free, own @ Role::Combined(_), Role::Itself] => own,
+        [_, own, Role::Free] | [_, Role::Free, own] => {
+            extreme(body, nodes).map_or(Role::Other, |it| own.then(it))
+        }
+        _ => Role::Other,
+    }
+}
+
+/// What a choice between the two sides of an integer comparison comes to.
+fn extreme(body: &Body, [condition, then, otherwise]: [NodeId; 3]) -> Option<Combination> {
+    let NodeKind::Apply { operation, operands, .. } = &body.nodes[condition.0].kind else { return None };
+    let predicate =
+        operation.attribute("predicate").filter(|_| operation.name() == "arith.cmpi")?.as_integer()?;
+    let takes_left =
+        [[otherwise, then], [then, otherwise]].iter().position(|sides| sides == &operands[..])? == 1;
+    // From 2 on: `slt`, `sle`, `sgt`, `sge`, and the same unsigned.
+    let (is_signed, is_less) = (predicate < 6, matches!(predicate, 2 | 3 | 6 | 7));
+    let combination =
+        if is_less == takes_left { Combination::Min { is_signed } } else { Combination::Max { is_signed } };
+    (predicate >= 2).then_some(combination)
+}
+
+impl Role {
+    fn then(self, combination: Combination) -> Role {
+        match self == Role::Itself || self == Role::Combined(combination) {
+            true => Role::Combined(combination),
+            false => Role::Other,
+        }
+    }
+}
