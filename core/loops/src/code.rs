@@ -77,6 +77,13 @@ pub enum Code {
         accesses: Vec<Access>,
         mask: Condition,
     },
+    /// Takes the last `by` lanes of `earlier`, and then the first ones of `later`.
+    Slide {
+        register: Register,
+        earlier: Register,
+        later: Register,
+        by: i64,
+    },
     /// Starts a partial result of the statement's reduction in each lane, with no terms.
     Start {
         register: Register,

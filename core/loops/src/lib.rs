@@ -44,6 +44,7 @@ pub fn plan(
     dependences: &Dependences,
     options: &Options,
 ) -> Result<Program> {
+    let is_worthwhile = if options.thresholds { work::is_worthwhile(scop, schedule)? } else { Formula::TRUE };
     let taken = |statement| legality::leeway_taken(scop, dependences, schedule, statement);
     let mut leeways: Vec<Leeway> = scop.statement_ids().map(taken).try_collect()?;
     let storage::Expanded { scop: mut expanded, schedule, mut homes } =
@@ -62,7 +63,7 @@ pub fn plan(
 
     let mut extents = Vec::new();
     let precondition = Formula::all([
-        if options.thresholds { work::is_worthwhile(scop)? } else { Formula::TRUE },
+        is_worthwhile,
         Formula::from(&scop.context),
         precondition::in_bounds(scop, &mut extents)?,
     ]);

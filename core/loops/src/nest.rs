@@ -157,7 +157,7 @@ impl<'a> Nest<'a> {
     fn reductions(&self, statements: Vec<StatementId>) -> Vec<StatementId> {
         let Setting { scop, leeways, .. } = self.setting;
         let is_alone = |id: StatementId| {
-            let array = scop[id].work.accumulator.map(|read| scop[id].accesses[read].array);
+            let array = scop[id].work.accumulator.map(|it| scop[id].accesses[it.read].array);
             let accesses = statements.iter().flat_map(|&other| &scop[other].accesses);
             accesses.filter(|access| Some(access.array) == array).count() == 2
         };

@@ -2,7 +2,7 @@
 
 use itertools::Itertools;
 use kiln_isl::Result;
-use kiln_model::{Constraint, Expr, Mark, Scop, Statement, sets};
+use kiln_model::{Constraint, Expr, Mark, Piece, Schedule, Scop, Statement, sets};
 
 use crate::bounds::{Bounds, stays_within};
 use crate::part::Part;
@@ -12,6 +12,8 @@ use crate::{Formula, Operator};
 const PER_TASK: i64 = 1 << 16;
 /// Below this many operations, the tests before the new loops and their set-up cost more than they can gain.
 const PER_REGION: i64 = 1 << 11;
+/// The operations of one sweep over arrays that no longer fit the first cache.
+const PER_SWEEP: i64 = PER_TASK;
 
 /// How many iterations make a task, if each runs `parts` from `depth` inwards.
 pub fn grain<'a>(
@@ -42,15 +44,40 @@ pub fn grain<'a>(
 }
 
 /// That the region is large enough for its new loops to pay.
-pub fn is_worthwhile(scop: &Scop) -> Result<Formula> {
-    let mut total = Vec::new();
-    for statement in &scop.statements {
+pub fn is_worthwhile(scop: &Scop, schedule: &Schedule) -> Result<Formula> {
+    let (mut swept, mut others) = (Vec::new(), Vec::new());
+    for (id, statement) in scop.statement_ids().zip(&scop.statements) {
+        let is_sweep = schedule.pieces_of(id).any(|piece| sweeps_as_before(statement, piece));
+        let counts = |&depth: &usize| !is_sweep || picks_cells(statement, depth);
         for case in &statement.domain.cases {
-            let trips: Vec<Formula> = (0..statement.depth()).map(|depth| trips(case, depth)).try_collect()?;
+            let trips: Vec<Formula> =
+                (0..statement.depth()).filter(counts).map(|depth| trips(case, depth)).try_collect()?;
+            let total = if is_sweep { &mut swept } else { &mut others };
             total.push(product([vec![Formula::constant(operations(statement))], trips].concat()));
         }
     }
-    Ok(Formula::constant(PER_REGION).at_most(sum(total)))
+    Ok(Formula::any(
+        [(PER_SWEEP, swept), (PER_REGION, others)]
+            .map(|(least, work)| Formula::constant(least).at_most(sum(work))),
+    ))
+}
+
+/// Whether the piece has vectors along the source's own innermost loop, as the original loops will. It then gains only
+/// from caches and threads, and so only on large arrays.
+fn sweeps_as_before(statement: &Statement, piece: &Piece) -> bool {
+    let Some(innermost) = statement.depth().checked_sub(1) else { return false };
+    let mut rows =
+        statement.accesses.iter().flat_map(|access| access.subscripts.iter().rev().skip(1).flatten());
+    let real = piece.dimensions.iter().rfind(|dimension| dimension.mark.copies().is_none());
+    let lanes = piece.dimensions.last().filter(|dimension| matches!(dimension.mark, Mark::Vector(_)));
+    [real, lanes].iter().all(|it| it.is_some_and(|it| it.expr.uses_iterator(innermost)))
+        && !rows.any(|subscript| subscript.uses_iterator(innermost))
+}
+
+/// Whether an iterator leads to other cells, where a time step comes back to the same ones.
+fn picks_cells(statement: &Statement, iterator: usize) -> bool {
+    let mut subscripts = statement.accesses.iter().flat_map(|access| &access.subscripts).flatten();
+    subscripts.any(|subscript| subscript.is_affine() && subscript.uses_iterator(iterator))
 }
 
 fn operations(statement: &Statement) -> i64 {

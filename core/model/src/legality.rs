@@ -87,9 +87,9 @@ pub fn leeway_taken(
     schedule: &Schedule,
     statement: StatementId,
 ) -> Result<Leeway> {
-    let own = dependences
-        .iter()
-        .filter(|it| it.commutes && it.source == statement && it.kind == DependenceKind::Output);
+    let own = dependences.iter().filter(|it| {
+        it.commutes && [it.source, it.target] == [statement; 2] && it.kind == DependenceKind::Output
+    });
     let own = own.collect_vec();
     for (less, taken) in [(Leeway::Lanes, Leeway::Threads), (Leeway::None, Leeway::Lanes)] {
         let pieces = schedule.pieces_of(statement);
@@ -110,7 +110,7 @@ fn is_alone_in_threads(scop: &Scop, schedule: &Schedule, piece: &Piece, dependen
             let mut touching =
                 scop[other.statement].accesses.iter().positions(|it| it.array == dependence.array);
             touching.all(|access| {
-                other.statement == piece.statement && scop[other.statement].accumulates_in(access)
+                other.statement == piece.statement && scop[other.statement].combination_in(access).is_some()
             })
         })
     })
@@ -135,7 +135,7 @@ fn find_fault(
 ) -> Result<Option<(Fault, Vec<Constraint>)>> {
     let shared = source.shared_loops(target);
     let in_text_order = source.position < target.position;
-    if shared == 0 && in_text_order {
+    if shared == 0 && (in_text_order || dependence.commutes) {
         return Ok(None);
     }
     let offset = scop[dependence.source].depth();
@@ -157,7 +157,8 @@ fn find_fault(
             }
             _ => None,
         };
-        for (fault, gap) in [(Some(Fault::Reversed), -distance.clone()), (if_carried, distance.clone())] {
+        let if_reversed = if dependence.commutes { if_carried.clone() } else { Some(Fault::Reversed) };
+        for (fault, gap) in [(if_reversed, -distance.clone()), (if_carried, distance.clone())] {
             let Some(fault) = fault else { continue };
             let apart = [Constraint::non_negative(gap - 1)];
             if !tied.clone().intersect(&space.set(&apart)?).is_empty()? {
@@ -171,7 +172,8 @@ fn find_fault(
             return Ok(Some((Fault::Stale { at: target.position[..=depth].to_vec() }, constraints)));
         }
     }
-    Ok((!in_text_order && !tied.is_empty()?).then_some((Fault::Reversed, constraints)))
+    Ok((!in_text_order && !dependence.commutes && !tied.is_empty()?)
+        .then_some((Fault::Reversed, constraints)))
 }
 
 fn example(
@@ -201,6 +203,7 @@ fn example(
 mod tests {
     use super::*;
     use crate::sketch::sketch;
+    use crate::{Accumulator, Combination};
 
     fn verdict(text: &str, change: impl Fn(&mut Piece)) -> Option<Violation> {
         let scop = sketch(text);
@@ -230,7 +233,8 @@ mod tests {
     fn terms_in_any_order_may_take_threads_unless_another_statement_looks_on() {
         let verdict = |text: &str, accumulator: Option<usize>| {
             let mut scop = sketch(text);
-            scop.statements[0].work.accumulator = accumulator;
+            scop.statements[0].work.accumulator =
+                accumulator.map(|read| Accumulator { read, combination: Combination::Add });
             let mut schedule = scop.original.clone();
             schedule.pieces.iter_mut().for_each(|piece| piece.dimensions[0].mark = Mark::Parallel);
             let dependences = Dependences::of(&scop).unwrap();

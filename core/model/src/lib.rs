@@ -16,4 +16,7 @@ pub use dependence::{Dependence, DependenceKind, Dependences, Site, Temporary, W
 pub use expr::{Atom, Expr, Names};
 pub use kiln_isl::{Result, Undecided, with_budget};
 pub use schedule::{Dimension, Mark, Piece, Schedule};
-pub use scop::{Access, AccessKind, Array, ArrayId, Lifetime, Origin, Scop, Statement, StatementId, Work};
+pub use scop::{
+    Access, AccessKind, Accumulator, Array, ArrayId, Combination, Lifetime, Origin, Scop, Statement,
+    StatementId, Work,
+};

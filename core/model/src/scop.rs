@@ -76,13 +76,33 @@ pub struct Work {
     pub simple_operations: usize,
     /// Divisions, square roots, transcendental functions, and operations of unknown cost.
     pub slow_operations: usize,
+    /// Those of the slow operations that are calls, of which a vector needs one for each lane.
+    pub calls: usize,
     /// The size of the widest value computed with.
     pub widest_bytes: usize,
     /// Whether every value could be a lane of a vector.
     pub vectorizable: bool,
-    /// The read, by number among the accesses, to which the statement only adds a term, by an operation whose
-    /// terms may come in any order.
-    pub accumulator: Option<usize>,
+    pub accumulator: Option<Accumulator>,
+}
+
+/// A cell to which a statement only adds a term, by an operation whose terms may come in any order.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Accumulator {
+    /// By number among the accesses.
+    pub read: usize,
+    pub combination: Combination,
+}
+
+/// An associative and commutative operation. A sum of floats counts as one only where the program allows that.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Combination {
+    Add,
+    AddFloats,
+    And,
+    Or,
+    Xor,
+    Max { is_signed: bool },
+    Min { is_signed: bool },
 }
 
 impl Default for Work {
@@ -90,6 +110,7 @@ impl Default for Work {
         Work {
             simple_operations: 0,
             slow_operations: 0,
+            calls: 0,
             widest_bytes: 8,
             vectorizable: true,
             accumulator: None,
@@ -129,13 +150,14 @@ impl Statement {
         self.iterators.len()
     }
 
-    /// Whether this access is the read or the write of a reduction whose terms may come in any order.
-    pub fn accumulates_in(&self, access: usize) -> bool {
-        let Some(read) = self.work.accumulator else { return false };
+    /// The operation, if this access is the read or the write of an [`Accumulator`].
+    pub fn combination_in(&self, access: usize) -> Option<Combination> {
+        let Accumulator { read, combination } = self.work.accumulator?;
         let cell = |it: &Access| (it.array, it.exact_subscripts());
         let same = self.accesses.iter().positions(|it| cell(it) == cell(&self.accesses[read])).collect_vec();
-        matches!(same[..], [first, write] if first == read && self.accesses[write].is_write())
-            && same.contains(&access)
+        let is_intact =
+            matches!(same[..], [first, write] if first == read && self.accesses[write].is_write());
+        (is_intact && same.contains(&access)).then_some(combination)
     }
 }
 

@@ -66,13 +66,16 @@ impl<'a> Region<'a> {
     pub fn private_loops(&self, site: Site) -> usize {
         let array = site.of(self.scop).array;
         match self.scop[array].lifetime {
-            _ if self.expanded.contains(&array) => {
-                let mut webs = self.dependences.temporaries().iter().flat_map(|temporary| &temporary.webs);
-                webs.find(|web| web.sites.contains(&site)).map_or(0, |web| web.depth)
-            }
+            _ if self.expanded.contains(&array) => self.copied_loops(site),
             Lifetime::Local { depth } => depth,
             Lifetime::Outside | Lifetime::Scratch => 0,
         }
+    }
+
+    /// How many of them could.
+    pub fn copied_loops(&self, site: Site) -> usize {
+        let mut webs = self.dependences.temporaries().iter().flat_map(|temporary| &temporary.webs);
+        webs.find(|web| web.sites.contains(&site)).map_or(0, |web| web.depth)
     }
 
     /// The subscripts of an access, after those that choose a temporary's copy.

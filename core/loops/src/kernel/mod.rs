@@ -6,6 +6,7 @@ mod edge;
 mod registers;
 mod unit;
 mod versions;
+mod windows;
 
 use itertools::Itertools;
 use kiln_isl::Result;

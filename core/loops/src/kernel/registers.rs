@@ -7,6 +7,8 @@ use kiln_isl::Result;
 use kiln_model::{Access, Condition, Constraint, Expr, StatementId, sets};
 
 use super::unit::Unit;
+use super::windows::{self, Windows};
+use crate::Setting;
 use crate::{Cell, Code, Finish, Lanes, Range, Register};
 
 /// Answers whether two accesses of a kernel may touch the same cell.
@@ -83,18 +85,52 @@ impl Overlaps {
         Ok(answer)
     }
 
+    fn is_alone(&mut self, groups: &[Group], index: usize, same_iteration: bool) -> Result<bool> {
+        for other in (0..groups.len()).filter(|&other| other != index) {
+            if self.possible(&groups[index.min(other)], &groups[index.max(other)], same_iteration)? {
+                return Ok(false);
+            }
+        }
+        Ok(true)
+    }
+
+    fn windows(
+        &mut self,
+        setting: Setting,
+        members: &[Member],
+        groups: &[Group],
+        loops: &[Range],
+    ) -> Result<Windows> {
+        let [range] = loops else { return Ok(Windows::default()) };
+        let always_reads = |group: &Group| {
+            group.writers.is_empty() && group.uses.iter().all(|it| members[it.0].unit.constraints.is_empty())
+        };
+        let fills_a_line = |cell: &&Cell| {
+            let array = &setting.scop[cell.array];
+            array.contiguous && cell.lanes.count as usize * array.element_bytes == windows::CACHE_LINE
+        };
+        let read = |(index, group): (usize, &'_ Group)| {
+            (always_reads(group) && group.cell.as_ref().filter(fills_a_line).is_some()).then_some(index)
+        };
+        let with_cell = |index: usize| Some((Register(index), groups[index].cell.as_ref()?));
+        let reads = groups.iter().enumerate().filter_map(read).filter_map(with_cell).collect_vec();
+        // Only those that could gain are worth the question whether something writes them.
+        let mut unwritten = Vec::new();
+        for Register(index) in windows::find(&reads, range, 0).served {
+            if self.is_alone(groups, index, false)? {
+                unwritten.extend(with_cell(index));
+            }
+        }
+        // `Unit::alone` takes the registers right after the groups'.
+        let spare = groups.len() + members.iter().map(|it| it.unit.accesses.len()).max().unwrap_or(0);
+        Ok(windows::find(&unwritten, range, spare))
+    }
+
     fn residence(&mut self, groups: &[Group], index: usize) -> Result<Residence> {
         let group = &groups[index];
         let Some(cell) = &group.cell else { return Ok(Residence::Memory) };
         let own_loops = self.outer..cell.lanes.variable;
-        let mut is_alone = |same_iteration: bool| -> Result<bool> {
-            for other in (0..groups.len()).filter(|&other| other != index) {
-                if self.possible(&groups[index.min(other)], &groups[index.max(other)], same_iteration)? {
-                    return Ok(false);
-                }
-            }
-            Ok(true)
-        };
+        let mut is_alone = |same_iteration: bool| self.is_alone(groups, index, same_iteration);
         let moves = |expr: &Expr| own_loops.clone().any(|it| expr.uses_iterator(it));
         Ok(if !own_loops.is_empty() && !cell.subscripts.iter().any(moves) && is_alone(false)? {
             Residence::Kernel
@@ -144,12 +180,14 @@ fn groups(members: &[Member]) -> Vec<Group<'_>> {
 
 /// The members inside `loops`, none of which is empty; and whether some written cell stays in a register.
 pub fn in_registers(
+    setting: Setting,
     members: &[Member],
     loops: &[Range],
     finish: Finish,
     overlaps: &mut Overlaps,
 ) -> Result<(Code, bool)> {
     let groups = groups(members);
+    let windows = overlaps.windows(setting, members, &groups, loops)?;
     let mut before = vec![Vec::new(); members.len()];
     let mut after = before.clone();
     let mut registers = members.iter().map(|it| vec![Register(0); it.unit.accesses.len()]).collect_vec();
@@ -166,6 +204,9 @@ pub fn in_registers(
         let users = group.uses.iter().map(|it| it.0).dedup().collect_vec();
         group.uses.iter().for_each(|&(user, access)| registers[user][access] = register);
 
+        if windows.served.contains(&register) {
+            continue;
+        }
         let residence = overlaps.residence(&groups, index)?;
         if group.partial.is_some() {
             let [start, combine] = members[users[0]].unit.start_and_combine(register, cell);
@@ -209,7 +250,10 @@ pub fn in_registers(
         }
     }
 
-    let mut body = Vec::new();
+    let accumulates = !carried.is_empty();
+    preloads.extend(windows.before_loop);
+    carried.extend(windows.carried);
+    let mut body = windows.loads;
     for (number, Member { unit, in_registers, .. }) in members.iter().enumerate() {
         body.append(&mut before[number]);
         body.push(match in_registers {
@@ -230,7 +274,7 @@ pub fn in_registers(
         finish,
         body: Box::new(body),
     });
-    Ok((Code::Block([preloads, vec![nest], final_stores].concat()), !carried.is_empty()))
+    Ok((Code::Block([preloads, vec![nest], final_stores].concat()), accumulates))
 }
 
 /// Leaves out each case that only adds constraints to another.

@@ -68,10 +68,8 @@ impl Maker<'_> {
 
     fn partial(&self, part: &Part) -> Option<usize> {
         let statement = part.instance.statement;
-        self.setting.scop[statement]
-            .work
-            .accumulator
-            .filter(|_| self.setting.leeways[statement.0] > Leeway::None)
+        let accumulator = self.setting.scop[statement].work.accumulator?;
+        (self.setting.leeways[statement.0] > Leeway::None).then_some(accumulator.read)
     }
 
     fn is_speculable(&self, part: &Part) -> bool {

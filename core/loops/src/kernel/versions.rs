@@ -143,11 +143,11 @@ fn middle(kernel: &Kernel, known: &[Constraint], full: &Full, loops: &[Range]) -
 
     let is_whole = Formula::all(is_whole);
     let finish = if kernel.is_blocked() { Finish::Blocked } else { Finish::Anything };
-    let (whole, accumulates) = in_registers(&whole, loops, finish, &mut overlaps)?;
+    let (whole, accumulates) = in_registers(kernel.setting, &whole, loops, finish, &mut overlaps)?;
     let masked = match () {
         () if is_whole == Formula::TRUE => Some(Code::NOTHING),
         // Masks pay only where they keep accumulators in registers.
-        () if accumulates => Some(in_registers(&masked, loops, finish, &mut overlaps)?.0),
+        () if accumulates => Some(in_registers(kernel.setting, &masked, loops, finish, &mut overlaps)?.0),
         () if kernel.is_blocked() => None,
         () => {
             let body = Code::Block(masked.iter().map(|it| it.unit.alone(0)).collect());

@@ -2,7 +2,7 @@
 
 use itertools::Itertools;
 use kiln_isl::{Result, Undecided};
-use kiln_model::{ArrayId, Atom, Constraint, Expr, Scop, sets};
+use kiln_model::{ArrayId, Atom, Constraint, Expr, Mark, Scop, sets};
 
 use crate::bounds::{Bounds, reduce_floors, stays_within};
 use crate::part::Part;
@@ -41,7 +41,27 @@ pub fn contract(scop: &Scop, parts: &mut [Part], array: ArrayId, home: Vec<usize
         buffer.origin.push(origin);
         buffer.extents.push(extent);
     }
+    if let Some(dimension) = along_lanes(parts, array) {
+        let accesses = parts.iter_mut().flat_map(|part| &mut part.accesses);
+        accesses.filter(|it| it.array == array).for_each(|it| it.subscripts[dimension..].rotate_left(1));
+        buffer.origin[dimension..].rotate_left(1);
+        buffer.extents[dimension..].rotate_left(1);
+    }
     Ok(Some(buffer))
+}
+
+/// The one dimension that all vectors run along, which had best be the last. A subscript that is not modelled keeps
+/// its place.
+fn along_lanes(parts: &[Part], array: ArrayId) -> Option<usize> {
+    let mut varying = Vec::new();
+    for part in parts {
+        let lane = part.piece.dimensions.iter().position(|it| matches!(it.mark, Mark::Vector(_)));
+        for access in part.accesses.iter().filter(|access| access.array == array) {
+            let subscripts = access.exact_subscripts()?;
+            varying.extend(subscripts.iter().positions(|it| lane.is_some_and(|lane| it.uses_iterator(lane))));
+        }
+    }
+    varying.into_iter().all_equal_value().ok()
 }
 
 /// The smallest window of constant size that holds all the uses, with its start given by the first `known` dates.

@@ -1,5 +1,6 @@
 //! Gives each web of a temporary an array of its own, with a copy for each iteration of its outer loops.
 
+use itertools::Itertools;
 use kiln_isl::Result;
 use kiln_model::sets;
 use kiln_model::{
@@ -28,7 +29,10 @@ pub fn expand(scop: &Scop, schedule: &Schedule, dependences: &Dependences) -> Re
         let (removable, kept): (Vec<_>, Vec<_>) =
             dependences.iter().filter(|it| it.array == temporary.array).partition(|it| it.removable);
         let has_memory = !matches!(lifetime, Lifetime::Local { .. });
-        if has_memory && legality::check_each(scop, removable, schedule)?.is_none() {
+        if has_memory
+            && !has_scattered_lanes(scop, schedule, temporary)
+            && legality::check_each(scop, removable, schedule)?.is_none()
+        {
             continue;
         }
         for web in &temporary.webs {
@@ -45,16 +49,42 @@ pub fn expand(scop: &Scop, schedule: &Schedule, dependences: &Dependences) -> Re
     Ok(expanded)
 }
 
+/// Whether some vector has its lanes in different rows and in different copies. In a buffer they can be neighbours.
+fn has_scattered_lanes(scop: &Scop, schedule: &Schedule, temporary: &Temporary) -> bool {
+    let is_scattered = |web: &Web, site: &Site| {
+        let lanes = schedule.pieces_of(site.statement).filter_map(|piece| piece.dimensions.last());
+        let mut lanes = lanes.filter(|dimension| matches!(dimension.mark, Mark::Vector(_)));
+        let rows = site.of(scop).subscripts.iter().rev().skip(1).flatten();
+        lanes.any(|lane| {
+            (0..web.depth)
+                .any(|it| lane.expr.uses_iterator(it) && rows.clone().any(|row| row.uses_iterator(it)))
+        })
+    };
+    temporary.webs.iter().all(|web| web.sites.iter().any(|site| is_scattered(web, site)))
+}
+
 impl Expanded {
     fn add_array(&mut self, array: ArrayId, web: &Web) -> ArrayId {
         let id = ArrayId(self.scop.arrays.len());
         let declared = self.scop[array].clone();
-        let extents = [vec![None; web.depth], declared.extents.clone()].concat();
+        // A subscript that follows one of the outer loops tells its copies apart already.
+        let follows = |iterator: usize, dimension: usize| {
+            let subscript =
+                web.sites.iter().map(|site| &site.of(&self.scop).subscripts[dimension]).all_equal_value();
+            subscript
+                .ok()
+                .and_then(Option::as_ref)
+                .is_some_and(|it| it.variable_part() == Expr::iterator(iterator))
+        };
+        let copies =
+            (0..web.depth).filter(|&it| !(0..declared.extents.len()).any(|dimension| follows(it, dimension)));
+        let copies = copies.map(|index| Some(Expr::iterator(index))).collect_vec();
+        let extents = [vec![None; copies.len()], declared.extents.clone()].concat();
         self.scop.arrays.push(Array { extents, contiguous: true, lifetime: Lifetime::Scratch, ..declared });
         for site in &web.sites {
             let access = &mut self.scop.statements[site.statement.0].accesses[site.access];
             access.array = id;
-            access.subscripts.splice(..0, (0..web.depth).map(|index| Some(Expr::iterator(index))));
+            access.subscripts.splice(..0, copies.clone());
         }
         id
     }
@@ -74,7 +104,13 @@ impl Expanded {
         self.scop.statements.push(Statement {
             domain,
             accesses: vec![read, Access { conditional: false, ..write.of(scop).clone() }],
-            work: Work { simple_operations: 0, slow_operations: 0, accumulator: None, ..writer.work },
+            work: Work {
+                simple_operations: 0,
+                slow_operations: 0,
+                calls: 0,
+                accumulator: None,
+                ..writer.work
+            },
             origin: Origin::Copy,
             ..writer.clone()
         });
@@ -120,10 +156,13 @@ fn loops_without_distance(
         dependence.constraints.iter().chain(&source.conditions).cloned().chain(moved).collect();
     for depth in 0..most {
         let later = target.dimensions[depth].expr.offset_iterators(offset);
-        // The schedule is legal, so the first distance that is not zero is positive.
-        let apart = Constraint::less(source.dimensions[depth].expr.clone(), later);
-        if !sets::is_empty(&[&pairs[..], &[apart]].concat())? {
-            return Ok(depth);
+        // The schedule is legal, so the first distance that is not zero is positive, unless the two commute.
+        let earlier = source.dimensions[depth].expr.clone();
+        let reversed = dependence.commutes.then(|| Constraint::less(later.clone(), earlier.clone()));
+        for apart in [Constraint::less(earlier, later)].into_iter().chain(reversed) {
+            if !sets::is_empty(&[&pairs[..], &[apart]].concat())? {
+                return Ok(depth);
+            }
         }
     }
     Ok(most)

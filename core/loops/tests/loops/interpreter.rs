@@ -24,7 +24,7 @@ fn hash(value: impl Hash) -> u64 {
 }
 
 fn value(scop: &Scop, statement: StatementId, iterators: &[i64], reads: &[u64]) -> u64 {
-    match scop[statement].work.accumulator {
+    match scop[statement].work.accumulator.map(|it| it.read) {
         _ if scop[statement].origin == Origin::Copy => reads[0],
         Some(sum) => reads[sum].wrapping_add(hash((statement, iterators, &reads[..sum], &reads[sum + 1..]))),
         None => hash((statement, iterators, reads)),
@@ -194,8 +194,9 @@ impl<'a> Machine<'a> {
                 self.scoped(if self.formula(condition) == 1 { then } else { otherwise }, &[]);
             }
             Code::At { dates, body } => {
+                let dates = dates.iter().map(|date| self.formula(date)).collect_vec();
                 self.dates.fill(i64::MIN);
-                (0..dates.len()).for_each(|depth| self.dates[depth] = self.formula(&dates[depth]));
+                self.dates[..dates.len()].copy_from_slice(&dates);
                 self.run(body);
             }
             Code::Load { register, cell, mask } => {
@@ -225,6 +226,11 @@ impl<'a> Machine<'a> {
                     value(&it.program.scop, instance.statement, &it.all(&instance.iterators), &reads)
                 });
                 self.lanes(*lanes, mask, |it, lane| it.touch(at(it, writes[0]), values[lane]));
+            }
+            Code::Slide { register, earlier, later, by } => {
+                let mut lanes = [&self.registers[earlier][..], &self.registers[later]].concat();
+                let count = lanes.len() / 2;
+                self.registers.insert(*register, lanes.drain(count - *by as usize..).take(count).collect());
             }
             Code::Start { register, lanes, .. } => {
                 _ = self.registers.insert(*register, vec![0; lanes.count as usize])

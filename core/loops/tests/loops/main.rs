@@ -2,15 +2,16 @@
 
 mod interpreter;
 
+use itertools::Itertools;
 use kiln_clay::{Step, parse, run};
-use kiln_loops::{Options, plan};
+use kiln_loops::{Code, Options, plan};
 use kiln_model::sketch::sketch;
-use kiln_model::{Dependences, Schedule, Scop, legality};
+use kiln_model::{Accumulator, Combination, Dependences, Schedule, Scop, legality};
 use kiln_testing::{Kinds, Random, for_each_seed, nest_text, step};
 
 fn check(random: &mut Random, scop: &Scop, schedule: &Schedule) {
     let options = Options {
-        vector_bytes: [16, 32][random.usize(..2)],
+        vector_bytes: [16, 32, 64][random.usize(..3)],
         thresholds: random.bool(),
         speculable: scop.statements.iter().map(|_| random.u8(..8) > 0).collect(),
     };
@@ -57,7 +58,8 @@ fn with_free_sums(text: &str) -> Scop {
         let cells: Option<Vec<_>> =
             statement.accesses.iter().map(|it| Some((it.array, it.exact_subscripts()?))).collect();
         let Some((written, read)) = cells.as_ref().and_then(|cells| cells.split_last()) else { continue };
-        statement.work.accumulator = read.iter().position(|cell| cell == written);
+        let read = read.iter().positions(|cell| cell == written).exactly_one().ok();
+        statement.work.accumulator = read.map(|read| Accumulator { read, combination: Combination::Add });
     }
     scop
 }
@@ -124,7 +126,11 @@ const KERNELS: [(&str, &str); 12] = [
     ),
 ];
 
-const SUMS: [(&str, &str); 6] = [
+const SUMS: [(&str, &str); 7] = [
+    (
+        "for i in 0..N { local s; s = 0; for j in 0..M { s += A[i][j]; s += B[i][j]; } x[i] = s; }",
+        "reverse(S1.j); vectorize(S1.j, #);",
+    ),
     ("for i in 0..N { for j in 0..M { s += A[i][j]; } }", "parallelize(S0.i); vectorize(S0.j, #);"),
     ("for i in 0..N { for j in 0..i { x[i] += A[i][j]; } }", "unroll_jam(S0.i, #); vectorize(S0.j, #);"),
     ("for i in 0..N { for j in 0..M { x[j] += A[i][j]; } }", "parallelize(S0.i); vectorize(S0.j, #);"),
@@ -152,6 +158,26 @@ fn check_scripts(cases: &[(&str, &str)], read: fn(&str) -> Scop) {
 #[test]
 fn register_tiles() {
     check_scripts(&KERNELS, sketch);
+}
+
+#[test]
+fn overlapping_vectors_are_shuffled_unless_they_are_written() {
+    let options = Options { vector_bytes: 64, thresholds: false, speculable: vec![true] };
+    fn slides(code: &Code) -> bool {
+        matches!(code, Code::Slide { .. }) || code.children().into_iter().any(slides)
+    }
+    for (written, expected) in [("B[i][j]", true), ("A[i + 1][j]", true), ("A[i][j - 4]", false)] {
+        let scop = sketch(&format!(
+            "for i in 0..M {{ for j in 1..N {{ {written} = A[i][j - 1] + A[i][j] + A[i][j + 3]; }} }}"
+        ));
+        let schedule =
+            run(&scop, &parse("vectorize(S0.j, 8);").unwrap()[0], Default::default()).unwrap().schedule;
+        let program = plan(&scop, &schedule, &Dependences::of(&scop).unwrap(), &options).unwrap();
+        assert_eq!(slides(&program.code), expected, "{written}");
+        for sizes in [[2, 7], [2, 16], [3, 37]] {
+            assert_eq!(interpreter::source(&scop, &sizes), interpreter::planned(&program, &sizes));
+        }
+    }
 }
 
 #[test]

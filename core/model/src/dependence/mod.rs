@@ -36,7 +36,7 @@ pub struct Dependence {
     pub constraints: Vec<Constraint>,
     /// No value flows along it: it goes away if the array, a temporary, is given more storage.
     pub removable: bool,
-    /// It only links the terms of a reduction, which may therefore be in different lanes or threads.
+    /// It only links two terms of a reduction, which may come in either order, or in different lanes or threads.
     pub commutes: bool,
 }
 
@@ -98,8 +98,8 @@ impl Dependences {
             (true, true) => DependenceKind::Output,
             (false, false) => return Ok(()),
         };
-        let is_reduction = source.statement == target.statement
-            && [source, target].iter().all(|site| scop[site.statement].accumulates_in(site.access));
+        let [first, second] = [source, target].map(|site| scop[site.statement].combination_in(site.access));
+        let is_reduction = first.is_some() && first == second;
         for conflict in conflicts(scop, source, target)? {
             let removable = temporary.is_some_and(|it| !it.shares_copy(source, target, conflict.same_loops));
             let nearest = nearest_pairs(scop, source, target, &conflict)?;
@@ -150,7 +150,9 @@ fn nearest_pairs(
         piece.conditions.is_empty()
             && piece.dimensions.iter().map(|it| it.expr.clone()).eq((0..depth).map(Expr::iterator))
     });
+    // The terms of a reduction may change their order, so that none stands for the others.
     if !in_iterator_order
+        || scop[write.statement].combination_in(write.access).is_some()
         || [source, target].iter().any(|site| site.of(scop).exact_subscripts().is_none())
         || !conflict.constraints.iter().all(is_affine)
     {

@@ -20,6 +20,8 @@ const LATENCY: f64 = 4.0;
 const SLOW_LATENCY: f64 = 14.0;
 const SLOW_CYCLES: f64 = 4.0;
 const SLOW_CYCLES_PER_LANE: f64 = 1.25;
+/// A library function, which overlaps with nothing.
+const CALL: f64 = 60.0;
 /// No unit hides the others' work completely.
 const OVERLAP_LOSS: f64 = 0.15;
 /// A vector load waits this long for recent stores that it overlaps only in part.
@@ -57,6 +59,7 @@ struct Body {
     stores: f64,
     operations: f64,
     slow_cycles: f64,
+    calls: f64,
     lane_accesses: f64,
     /// Cache lines that come from beyond L1.
     lines: f64,
@@ -88,8 +91,10 @@ pub fn cycles(machine: &Machine, nest: &Nest, profiles: &[Profile], kernel: &Ker
 
     for profile in profiles {
         body.operations += copies * profile.work.simple_operations as f64;
-        body.slow_cycles +=
-            copies * profile.work.slow_operations as f64 * SLOW_CYCLES.max(lanes * SLOW_CYCLES_PER_LANE);
+        body.slow_cycles += copies
+            * (profile.work.slow_operations - profile.work.calls) as f64
+            * SLOW_CYCLES.max(lanes * SLOW_CYCLES_PER_LANE);
+        body.calls += copies * lanes * profile.work.calls as f64;
         profile.touches.iter().for_each(|touch| body.add(profile, touch, kernel));
     }
     let registers = body.resident + body.shared[0].min(body.shared[1]) + SPARE_REGISTERS;
@@ -117,7 +122,8 @@ pub fn cycles(machine: &Machine, nest: &Nest, profiles: &[Profile], kernel: &Ker
         true => body.start / run.min(LONGEST_RUN),
         false => (LOOP_START + body.start) / run.min(LONGEST_RUN) + 1.0 / trips(kernel.inner()),
     };
-    let per_run = busiest + OVERLAP_LOSS * units.iter().sum::<f64>() + memory + starts + 0.5;
+    let per_run =
+        busiest + OVERLAP_LOSS * units.iter().sum::<f64>() + memory + starts + 0.5 + body.calls * CALL;
     let waste: f64 =
         kernel.vector.iter().chain(&kernel.jam).map(|&block| waste(&profiles[0], block)).product();
     let each = per_run * waste / (copies * lanes);
@@ -206,7 +212,7 @@ impl Body {
             }
             let slides =
                 along == Walk::Contiguous && kernel.vector.is_some_and(|it| it.index != kernel.inner());
-            if across == Walk::Contiguous && !slides && (is_new_row || touch.is_write) {
+            if across == Walk::Contiguous && !slides && !touch.is_at_hand && (is_new_row || touch.is_write) {
                 self.lines += vectors;
             }
             match along {
@@ -216,7 +222,10 @@ impl Body {
                 Walk::Far if touch.is_write => self.jumps += rows * MEMORY_JUMP,
                 _ if !is_new_row => {}
                 Walk::Far => self.jumps += rows * if touch.streams { MEMORY_JUMP } else { CACHED_JUMP },
-                _ if touch.streams => self.streams += rows * if touch.is_write { 2.0 } else { 1.0 },
+                _ if touch.streams => {
+                    self.streams += rows * if touch.is_write { 2.0 } else { 1.0 };
+                    self.start += rows * MEMORY_JUMP;
+                }
                 _ => {}
             }
         }
@@ -235,7 +244,7 @@ fn latency(nest: &Nest, profiles: &[Profile], kernel: &Kernel) -> f64 {
     // Half of the simple operations are taken to lie on the chain, which also passes through memory.
     let chain = |profile: &Profile| {
         LATENCY * profile.work.simple_operations.div_ceil(2) as f64
-            + SLOW_LATENCY * profile.work.slow_operations as f64
+            + SLOW_LATENCY * (profile.work.slow_operations - profile.work.calls) as f64
     };
     let stalls = match kernel.vector {
         Some(vector) if kernel.recurrences(nest).any(|edge| edge.signs[vector.index].positive) => {

@@ -1,12 +1,19 @@
 //! Index-set splitting that frees the bulk of a factorization or a triangular solve from its cycle.
 
-use itertools::Itertools;
+use itertools::{Itertools, iproduct};
 use kiln_clay::Step;
-use kiln_model::{Constraint, Expr, Result, sets};
+use kiln_model::{Constraint, Expr, Piece, Result, sets};
 
 use super::Shaper;
 use super::nest::Nest;
 use super::profile::tile_of;
+
+/// A term needs a result from this date of a shared loop, and so has to wait if that is in the current tile.
+pub struct Diagonal {
+    pub bound: usize,
+    /// `None` for the date of the reduction's own loop.
+    source: Option<Expr>,
+}
 
 impl Shaper<'_> {
     /// In a factorization or a triangular solve, a reduction runs up to the diagonal. Its part before the current
@@ -15,12 +22,18 @@ impl Shaper<'_> {
     pub(super) fn split_at_diagonal(&mut self, nest: &Nest) -> Result<bool> {
         let before = self.clone();
         for (index, piece) in nest.pieces.iter().enumerate().rev() {
-            let Some((tile, size)) = self.diagonal_tile(nest, index)? else { continue };
-            let mut time = vec![0; piece.depth()];
-            (time[tile], time[piece.depth() - 1]) = (-size, 1);
-            let at = piece.position[..piece.depth()].to_vec();
-            let step = Step::IndexSetSplit { at, time, rest: Constraint::non_negative(Expr::constant(0)) };
-            self.push(step, "sets apart the terms from the current tile; the others are final")?;
+            for Diagonal { bound, source } in self.diagonals(nest, index)? {
+                let Some((tile, size)) = tile_of(piece, nest.outer + bound) else { continue };
+                let mut time = vec![0; piece.depth()];
+                time[tile] = -size;
+                time[piece.depth() - 1] = i64::from(source.is_none());
+                let (at, rest) = (
+                    piece.position[..piece.depth()].to_vec(),
+                    Constraint::non_negative(source.unwrap_or_default()),
+                );
+                let step = Step::IndexSetSplit { at, time, rest };
+                self.push(step, "sets apart the terms from the current tile; the others are final")?;
+            }
         }
         let split = if self.steps.len() > before.steps.len() { &self.nest(&nest.position(0))? } else { nest };
         let is_free = |part: &Vec<usize>| part.len() == 1 && !split.pieces[part[0]].conditions.is_empty();
@@ -31,21 +44,48 @@ impl Shaper<'_> {
         Ok(has_worked)
     }
 
-    fn diagonal_tile(&self, nest: &Nest, index: usize) -> Result<Option<(usize, i64)>> {
-        Ok(self.diagonal(nest, index)?.and_then(|bound| tile_of(&nest.pieces[index], nest.outer + bound)))
-    }
-
-    /// The shared loop that most tightly bounds the piece's own innermost loop, if that is a reduction.
-    pub(super) fn diagonal(&self, nest: &Nest, index: usize) -> Result<Option<usize>> {
+    /// Where the terms of a piece's innermost loop stop being final, if that is a reduction.
+    pub(super) fn diagonals(&self, nest: &Nest, index: usize) -> Result<Vec<Diagonal>> {
         let piece = &nest.pieces[index];
         let last = piece.depth() - 1;
         let is_alone = self.schedule.under(&piece.position[..=last]).count() == 1;
-        let is_deeper = last >= nest.outer + nest.loops();
-        if !(is_alone && is_deeper && piece.conditions.is_empty() && self.profile(piece, last)?.reduces(0)) {
-            return Ok(None);
+        if !(is_alone && piece.conditions.is_empty() && self.profile(piece, last)?.reduces(0)) {
+            return Ok(Vec::new());
         }
+        // The reduction's own loop is shared only if nothing else is in the nest; the cycle is then the piece's own.
+        let bounds = (0..nest.loops().min(last - nest.outer))
+            .filter(|&it| nest.pieces.len() > 1 || !nest.is_parallel(it));
+        if self.region.scop[piece.statement].work.accumulator.is_none() {
+            return Ok(self
+                .tightest_bound(nest, piece, bounds)?
+                .map(|bound| Diagonal { bound, source: None })
+                .into_iter()
+                .collect());
+        }
+        // The terms may come in any order, so those at either end can wait.
+        let touches = self.profile(piece, nest.outer)?.touches;
+        let Some(write) = touches.iter().find(|touch| touch.is_write) else { return Ok(Vec::new()) };
+        let reads = touches.iter().filter(|read| read.array == write.array && read.cell != write.cell);
+        let cuts = iproduct!(reads, bounds).filter_map(|(read, bound)| {
+            let subscript = write.strides[bound].iter().position(|stride| stride.abs() == 1)?;
+            let distance = (read.cell[subscript].clone() - write.cell[subscript].clone())
+                * write.strides[bound][subscript];
+            let source = Some(piece.dimensions[nest.outer + bound].expr.clone() + distance);
+            (read.strides[last - nest.outer][subscript] != 0).then_some(Diagonal { bound, source })
+        });
+        Ok(cuts.unique_by(|cut| cut.bound).collect())
+    }
+
+    /// The shared loop that most tightly bounds the piece's own innermost loop.
+    fn tightest_bound(
+        &self,
+        nest: &Nest,
+        piece: &Piece,
+        bounds: impl Iterator<Item = usize>,
+    ) -> Result<Option<usize>> {
+        let last = piece.depth() - 1;
         let mut tightest = None;
-        for bound in 0..nest.loops() {
+        for bound in bounds {
             let date = |index: usize| piece.dimensions[index].expr.clone();
             let always = |low: usize, high: usize| {
                 let claim = Constraint::at_least(date(high), date(low));

@@ -35,7 +35,11 @@ impl Shaper<'_> {
                     FUSION_ALLOWANCE
                 };
                 // A vector load that overlaps a recent store stalls.
-                if nest.only(&both).is_perfect() && links.clone().all(|edge| edge.stays_in_iteration()) {
+                let are_whole = both.iter().map(|&piece| nest.pieces[piece].statement).all_unique();
+                if are_whole
+                    && nest.only(&both).is_perfect()
+                    && links.clone().all(|edge| edge.stays_in_iteration())
+                {
                     let (together, apart) =
                         (cycles(&both)?, known.map_or_else(|| cycles(last), Ok)? + cycles(&next)?);
                     if together <= allowance * apart {

@@ -8,6 +8,7 @@ use super::Shaper;
 use super::kernel::Kernel;
 use super::nest::Nest;
 use super::sizes::{Reuse, Sizes};
+use crate::affine::pivot;
 
 impl Shaper<'_> {
     pub(super) fn shape_for_one_thread(&mut self, at: &[usize]) -> Result<()> {
@@ -15,18 +16,18 @@ impl Shaper<'_> {
             return self.each_child(at, Shaper::shape_for_one_thread);
         }
         let nest = self.nest(at)?;
+        if let Some(vector) = self.lanes_around(&nest)? {
+            return self.vectorize_around(&nest, vector);
+        }
         let clusters = self.clusters(&nest)?;
         if clusters.len() > 1 {
             self.distribute(&nest, &clusters)?;
             return self.each_sibling(at, clusters.len(), Shaper::shape_for_one_thread);
         }
-        if !nest.is_perfect() {
-            if self.split_at_diagonal(&nest)? {
-                return self.shape_for_one_thread(at);
-            }
-            return self.descend(&nest);
+        if self.split_at_diagonal(&nest)? {
+            return self.shape_for_one_thread(at);
         }
-        if nest.is_staggered() {
+        if !nest.is_perfect() || nest.is_staggered() {
             return self.descend(&nest);
         }
         let nests = self.split_at_pivot(&nest, nest.loops() - 1, false)?;
@@ -79,6 +80,9 @@ impl Shaper<'_> {
             let inside = kernel.order.iter().take_while(|&&other| other != index).map(|_| 0);
             at.iter().copied().chain(inside).collect()
         };
+        if kernel.vector.is_some_and(|vector| vector.index == kernel.inner()) {
+            self.straighten(nest, &position(kernel.inner()))?;
+        }
         if let Some(jam) = kernel.jam {
             if kernel.needs_skew(nest) {
                 let (at, by_depth) = (position(kernel.inner()), position(jam.index).len());
@@ -103,13 +107,34 @@ impl Shaper<'_> {
             self.push(Step::UnrollJam { at: position(jam.index), factor: jam.size }, reason)?;
         }
         let Some(vector) = kernel.vector else { return Ok(()) };
-        let reason = match vector.size / kernel.lanes {
-            1 => format!("one vector of {}", kernel.lanes),
-            count => format!("{count} vectors of {}", kernel.lanes),
-        };
+        let reason = vectors(vector.size, kernel.lanes);
         let reason = if kernel.folds() { format!("partial results in {reason}") } else { reason };
         self.push(Step::Vectorize { at: position(vector.index), lanes: vector.size }, reason)?;
         self.pack(nest, kernel, &position(vector.index))
+    }
+
+    /// Undoes a loop's skew by the loops around the nest, which only the tiles needed. Its vectors then start at
+    /// the same cells in every sweep, and are aligned if the rows are.
+    fn straighten(&mut self, nest: &Nest, at: &[usize]) -> Result<()> {
+        const REASON: &str = "vectors start at multiples of their length";
+        let (depth, count) = (at.len(), self.steps.len());
+        let dates = |shaper: &Self| {
+            shaper.schedule.under(at).next().map(|it| it.dimensions.clone()).unwrap_or_default()
+        };
+        for (outer, around) in dates(self).iter().enumerate().take(nest.outer).rev() {
+            let own = &dates(self)[depth - 1].expr;
+            let Some(iterator) = pivot(&around.expr).filter(|_| around.expr.is_affine()) else { continue };
+            let factor = own.iterator_coefficient(iterator);
+            if factor != 0 && around.expr.iterator_coefficient(iterator) == 1 && pivot(own) != Some(iterator)
+            {
+                self.push(Step::Skew { at: at.to_vec(), depth, by_depth: outer + 1, factor }, REASON)?;
+            }
+        }
+        let constant = dates(self)[depth - 1].expr.constant_term();
+        if self.steps.len() > count && constant != 0 {
+            self.push(Step::Shift { at: at.to_vec(), depth, parameters: Vec::new(), constant }, REASON)?;
+        }
+        Ok(())
     }
 
     /// Tiles these loops. Gives where the point loops will start once the tile loops are outermost, and the
@@ -133,6 +158,13 @@ impl Shaper<'_> {
 /// The number of a loop, after tile loops have gone in before the outermost of `tiled`.
 fn point(tiled: &[usize], index: usize) -> usize {
     if tiled.iter().any(|&other| other <= index) { index + tiled.len() } else { index }
+}
+
+pub fn vectors(size: i64, lanes: i64) -> String {
+    match size / lanes {
+        1 => format!("one vector of {lanes}"),
+        count => format!("{count} vectors of {lanes}"),
+    }
 }
 
 fn inner_reason(nest: &Nest, kernel: &Kernel) -> String {

@@ -9,7 +9,7 @@ use super::profile::{Profile, Walk};
 use crate::Machine;
 
 const JAM_FACTORS: [i64; 6] = [2, 3, 4, 6, 8, 12];
-const VECTOR_COUNTS: [i64; 5] = [1, 2, 3, 4, 8];
+pub const VECTOR_COUNTS: [i64; 5] = [1, 2, 3, 4, 8];
 /// Only this many of the innermost loops are tried in each role.
 const CANDIDATE_LOOPS: usize = 8;
 /// A plan must beat the loops as they are by this factor.
@@ -123,11 +123,16 @@ impl Kernel {
     }
 }
 
+/// The lanes of one register.
+pub fn lanes(machine: &Machine, profiles: &[Profile]) -> i64 {
+    let widest = profiles.iter().map(|profile| profile.work.widest_bytes).max().unwrap_or(1).max(1);
+    (machine.vector_bytes / widest).max(1) as i64
+}
+
 /// The cheapest legal plan. `profiles` has one entry for each piece of the nest, which is perfect.
 pub fn plan(machine: &Machine, nest: &Nest, profiles: &[Profile], held: usize) -> Kernel {
     let count = nest.loops();
-    let widest = profiles.iter().map(|profile| profile.work.widest_bytes).max().unwrap_or(1).max(1);
-    let lanes = (machine.vector_bytes / widest).max(1) as i64;
+    let lanes = lanes(machine, profiles);
     let reduces = |index: usize| profiles.iter().all(|profile| profile.reduces(index));
     let commutes = profiles.iter().all(|profile| profile.work.accumulator.is_some());
     let counted = |mut kernel: Kernel| {
@@ -201,7 +206,9 @@ pub fn plan(machine: &Machine, nest: &Nest, profiles: &[Profile], held: usize) -
         let is_useful = |jam: Block| {
             kernel.has_recurrence(nest) || profiles.iter().any(|it| it.shares(jam.index) && !it.is_guarded)
         };
-        if jam.is_none_or(is_useful) && nest.edges.iter().all(|edge| kernel.respects(edge)) {
+        // Vectors that lag by one lane would wait for each other's stores.
+        let stalls = vector.is_some() && kernel.needs_skew(nest);
+        if !stalls && jam.is_none_or(is_useful) && nest.edges.iter().all(|edge| kernel.respects(edge)) {
             let kernel = priced(kernel);
             if kernel.cycles < best.cycles && jam.is_none_or(|jam| jam.size <= kernel.largest_jam(nest)) {
                 best = kernel;

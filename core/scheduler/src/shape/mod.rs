@@ -1,8 +1,10 @@
 //! Turns an affine schedule into a fast one: tiles, threads, unrolled copies and vectors.
 //! `docs/scheduler.md` has the cost model.
 
+mod around;
 mod cost;
 mod diagonal;
+mod diamond;
 mod distribute;
 mod inner;
 mod kernel;
@@ -13,12 +15,15 @@ mod pivot;
 mod profile;
 mod sizes;
 
+use std::cell::RefCell;
 use std::collections::HashMap;
 use std::rc::Rc;
 
 use itertools::Itertools;
 use kiln_clay::Step;
-use kiln_model::{DependenceKind, Dimension, Expr, Mark, Piece, Result, Schedule, Undecided};
+use kiln_model::{
+    Constraint, DependenceKind, Dimension, Expr, Mark, Piece, Result, Schedule, StatementId, Undecided,
+};
 
 use crate::region::Region;
 use crate::{Machine, Options, Strategy};
@@ -33,11 +38,10 @@ pub fn shape(
     schedule: &Schedule,
     at: &[usize],
 ) -> Result<(Vec<(Step, String)>, Schedule)> {
-    let extents = region.scop.statement_ids().map(|id| profile::extents(region, id)).try_collect()?;
     let mut shaper = Shaper {
         region,
         machine: options.machine,
-        extents: Rc::new(extents),
+        extents: Rc::default(),
         schedule: schedule.clone(),
         steps: Vec::new(),
     };
@@ -52,12 +56,14 @@ pub fn shape(
     Ok(if shaper.gains_little(at) { (Vec::new(), schedule.clone()) } else { (shaper.steps, shaper.schedule) })
 }
 
+/// For each iterator of a statement, under some conditions.
+type Extents = HashMap<(StatementId, Vec<Constraint>), Vec<Extent>>;
+
 #[derive(Clone)]
 struct Shaper<'a> {
     region: &'a Region<'a>,
     machine: Machine,
-    /// For each iterator of each statement.
-    extents: Rc<Vec<Vec<Extent>>>,
+    extents: Rc<RefCell<Extents>>,
     schedule: Schedule,
     steps: Vec<(Step, String)>,
 }
@@ -79,7 +85,14 @@ impl Shaper<'_> {
     }
 
     fn profile(&self, piece: &Piece, outer: usize) -> Result<Profile> {
-        Profile::of(self.region, piece, outer, &self.extents[piece.statement.0])
+        // A cut at the edge of a tile may leave just a few iterations.
+        let cuts = piece.conditions.iter().filter(|it| !it.expr.is_affine()).cloned().collect_vec();
+        let key = (piece.statement, cuts);
+        let mut known = self.extents.borrow_mut();
+        if !known.contains_key(&key) {
+            known.insert(key.clone(), profile::extents(self.region, key.0, &key.1)?);
+        }
+        Profile::of(self.region, piece, outer, &known[&key])
     }
 
     fn profiles(&self, nest: &Nest) -> Result<Vec<Profile>> {

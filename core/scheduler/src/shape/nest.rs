@@ -149,7 +149,7 @@ impl Nest {
 
     /// The sets of pieces that could have loops of their own, in a legal order.
     pub fn components(&self) -> Vec<Vec<usize>> {
-        let arcs = self.edges.iter().map(|edge| (edge.source, edge.target));
+        let arcs = self.edges.iter().filter(|edge| !edge.commutes).map(|edge| (edge.source, edge.target));
         graph::components(&(0..self.pieces.len()).collect_vec(), arcs)
     }
 }

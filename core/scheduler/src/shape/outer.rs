@@ -105,8 +105,8 @@ impl Shaper<'_> {
             cluster.filter(|it| it.is_perfect() && !it.is_staggered()).unwrap_or_else(|| nest.only(&[index]));
         let cycle =
             nest.components().into_iter().find(|it| it.contains(&index) && it.len() > part.pieces.len());
-        let diagonals: Vec<usize> =
-            cycle.iter().flatten().filter_map(|&it| self.diagonal(nest, it).transpose()).try_collect()?;
+        let diagonals = cycle.iter().flatten().map(|&it| self.diagonals(nest, it)).flatten_ok();
+        let diagonals: Vec<usize> = diagonals.map_ok(|diagonal| diagonal.bound).try_collect()?;
         let held = cycle.filter(|_| diagonals.is_empty()).map_or(0, |cycle| nest.only(&cycle).carrier() + 1);
         let kernel = self.plan(&part, held)?;
         Ok(Heaviest {
@@ -127,6 +127,11 @@ impl Shaper<'_> {
 
     fn share_parallel_loops(&mut self, nest: &Nest, heaviest: &Heaviest, parallel: &[usize]) -> Result<()> {
         let Heaviest { profile, kernel, .. } = heaviest;
+        if let Some(vector) = self.lanes_around(nest)?.filter(|_| parallel[0] == 0) {
+            self.vectorize_around(nest, vector)?;
+            let is_short = profile.loops[0].trips() < ITERATIONS && parallel.contains(&1);
+            return self.parallelize(&nest.position(0), 1 + usize::from(is_short));
+        }
         let mut sizes = self.sizes(nest, heaviest);
         let is_one_kernel = heaviest.nest.pieces.len() == nest.pieces.len()
             && nest.is_perfect()
@@ -188,7 +193,19 @@ impl Shaper<'_> {
         if tiled.len() < 2 {
             return self.shape_for_one_thread(&nest.position(0));
         }
+        let is_stencil = tiled[..2] == [0, 1]
+            && heaviest.diagonals.is_empty()
+            && Reuse::of(&heaviest.profile, &heaviest.kernel) == Reuse::Sweeps;
+        let diamond = if is_stencil { self.diamond(nest)? } else { None };
+        if let Some(diamond) = &diamond {
+            self.lean(diamond, &nest.position(0))?;
+            sizes.sizes[1] *= 2;
+            sizes.sizes[0] = sizes.sizes[1];
+        }
         let points = self.tile(nest, heaviest, &tiled, &sizes.sizes)?;
+        if let Some(diamond) = &diamond {
+            self.stand_up(diamond, &points)?;
+        }
         self.shape_for_one_thread(&points)?;
         let (at, depth) = (nest.position(0), nest.depth(0));
         let skew = Step::Skew { at: at.clone(), depth, by_depth: depth + 1, factor: -1 };

@@ -1,7 +1,7 @@
 //! How one piece moves through memory as each of its loops advances, and how long those loops are.
 
 use itertools::Itertools;
-use kiln_model::{ArrayId, Atom, Constraint, Expr, Piece, Result, Site, StatementId, Work, sets};
+use kiln_model::{ArrayId, Atom, Condition, Constraint, Expr, Piece, Result, Site, StatementId, Work, sets};
 
 use crate::affine::pivot;
 use crate::linear::{Span, Vector, dot};
@@ -47,6 +47,7 @@ pub enum Walk {
     Far,
 }
 
+#[derive(Clone)]
 pub struct Touch {
     pub site: Site,
     pub array: ArrayId,
@@ -60,6 +61,8 @@ pub struct Touch {
     pub walks: Vec<Walk>,
     /// Whether the loops come back to no cell, so that it is read from memory as they go.
     pub streams: bool,
+    /// Whether it is in a buffer of just one vector's temporaries, which stays close by.
+    pub is_at_hand: bool,
     /// Whether it is a plain read of values from before the nest.
     pub may_be_copied: bool,
 }
@@ -78,6 +81,7 @@ impl Touch {
     }
 }
 
+#[derive(Clone)]
 pub struct Profile {
     pub loops: Vec<Loop>,
     pub touches: Vec<Touch>,
@@ -199,7 +203,7 @@ fn touch(region: &Region, site: Site, directions: &[Option<Vector>], loops: &[Lo
     let along = |direction: &Option<Vector>| {
         cell.iter().map(|subscript| direction.as_ref().map_or(0, |it| stride(subscript, it))).collect_vec()
     };
-    let strides = directions.iter().map(along).collect_vec();
+    let mut strides = directions.iter().map(along).collect_vec();
 
     let is_scalar = array.extents.is_empty();
     let walk = |strides: &Vector| match strides.split_last() {
@@ -214,6 +218,13 @@ fn touch(region: &Region, site: Site, directions: &[Option<Vector>], loops: &[Lo
         }
         _ => Walk::Far,
     };
+    let walks = strides.iter().map(walk).collect();
+    // A subscript such as `t % 2` keeps coming back.
+    for (index, subscript) in cell.iter().enumerate() {
+        if subscript.as_ref().is_some_and(is_periodic) {
+            strides.iter_mut().for_each(|strides| strides[index] = 0);
+        }
+    }
     let long = strides
         .iter()
         .zip(loops)
@@ -224,6 +235,7 @@ fn touch(region: &Region, site: Site, directions: &[Option<Vector>], loops: &[Lo
         Span::empty(cell.len()).with(long.clone()).map_or(cell.len(), |span| cell.len() - span.missing());
     Ok(Touch {
         family: site.access,
+        is_at_hand: false,
         site,
         may_be_copied: !access.is_write()
             && !access.conditional
@@ -233,19 +245,26 @@ fn touch(region: &Region, site: Site, directions: &[Option<Vector>], loops: &[Lo
         is_write: access.is_write(),
         bytes: array.element_bytes as i64,
         cell: cell.iter().map(|subscript| subscript.clone().unwrap_or_default()).collect(),
-        walks: strides.iter().map(walk).collect(),
+        walks,
         streams: !is_scalar && rank == long.len(),
         strides,
     })
 }
 
-/// How far each iterator of a statement can run while the others stand still.
-pub fn extents(region: &Region, id: StatementId) -> Result<Vec<Extent>> {
+/// Whether it is a short remainder: `x - n * floor(x / n)`, give or take constants.
+fn is_periodic(subscript: &Expr) -> bool {
+    subscript.terms().iter().any(|(atom, _)| {
+        matches!(atom, Atom::Floor(inner, divisor) if *divisor <= SHORT_LOOP && inner.modulo(*divisor).variable_part() == subscript.variable_part())
+    })
+}
+
+/// How far each iterator of a statement can run while the others stand still, where `conditions` hold.
+pub fn extents(region: &Region, id: StatementId, conditions: &[Constraint]) -> Result<Vec<Extent>> {
     let (statement, context) = (&region.scop[id], &region.scop.context);
     let extent = |iterator: usize| {
         let moved = Expr::iterator(statement.depth());
         let mut longest = Some(0);
-        for case in &statement.domain.and(context).cases {
+        for case in &statement.domain.and(context).and(&Condition::all(conditions.to_vec())).cases {
             let again = case.iter().filter(|it| it.expr.uses_iterator(iterator));
             let again = again.map(|it| it.map(|expr| expr.replace_iterator(iterator, &moved)));
             let both: Vec<Constraint> = case.iter().cloned().chain(again).collect();
@@ -279,9 +298,14 @@ fn guess(region: &Region, id: StatementId, iterator: usize) -> i64 {
     {
         return TYPICAL_WINDOW;
     }
-    let ranks =
-        accesses.iter().filter(|access| access.subscripts.iter().any(uses)).map(|it| it.subscripts.len());
-    let rank = ranks.max().unwrap_or(2).max(region.scop[id].depth().min(2)).max(1);
+    let ranks = accesses
+        .iter()
+        .filter(|access| access.subscripts.iter().any(uses))
+        .map(|it| it.subscripts.iter().filter(|it| !it.as_ref().is_some_and(is_periodic)).count());
+    let cells = region.sites(id).flat_map(|site| region.cell(site)).flatten().collect_vec();
+    let is_used = |iterator: usize| cells.iter().any(|subscript| subscript.uses_iterator(iterator));
+    let rank =
+        ranks.max().unwrap_or(2).max((0..region.scop[id].depth()).filter(|&it| is_used(it)).count().min(2));
     // Found by counting, since the last bits of a root differ between maths libraries.
     (0..)
         .map(|power| 1_i64 << power)

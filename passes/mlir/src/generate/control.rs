@@ -37,6 +37,11 @@ impl Writer<'_> {
                 self.compute(instance, *lanes, registers, mask, *merges)
             }
             Code::Run { instance, lanes, accesses, mask } => self.run(instance, *lanes, accesses, mask),
+            Code::Slide { register, earlier, later, by } => {
+                let value =
+                    self.builder.slide(self.scope.registers[earlier], self.scope.registers[later], *by);
+                self.scope.registers.insert(*register, value);
+            }
             Code::Start { register, statement, lanes } => {
                 let neutral = self.neutral(*statement);
                 self.scope.registers.insert(*register, self.builder.spread(neutral, lanes.count));

@@ -2,12 +2,11 @@
 
 use itertools::{Itertools, izip};
 use kiln_loops::Cell;
-use kiln_model::{Origin, StatementId};
+use kiln_model::{Combination, Origin, StatementId};
 
 use super::Writer;
 use super::builder::Comparison;
 use crate::ir::{Attribute, Type, Value};
-use crate::lift::Combination;
 
 /// What one thread has gathered for one cell, and not yet added to it. All are memrefs without dimensions.
 #[derive(Clone)]
@@ -37,7 +36,9 @@ impl Writer<'_> {
             unreachable!("a copy adds nothing")
         };
         let body = &self.lifted.bodies[number];
-        (body.combination.expect("only a reduction has partial results"), body.nodes[body.value.0].ty)
+        let accumulator =
+            self.program.scop[statement].work.accumulator.expect("only a reduction has partial results");
+        (accumulator.combination, body.nodes[body.value.0].ty)
     }
 
     /// The result of no terms.

@@ -1,22 +1,10 @@
 //! Finds the statements that only add a term to their cell, by an operation whose terms may come in any order.
 
 use itertools::Itertools;
-use kiln_model::Access;
+use kiln_model::{Access, Accumulator, Combination};
 
 use super::{Body, NodeId, NodeKind};
 use crate::ir::Operation;
-
-/// An associative and commutative operation. A sum of floats counts as one only where the IR says `reassoc`.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Combination {
-    Add,
-    AddFloats,
-    And,
-    Or,
-    Xor,
-    Max { is_signed: bool },
-    Min { is_signed: bool },
-}
 
 /// How a node depends on the accumulator.
 #[derive(Clone, Copy, PartialEq)]
@@ -28,8 +16,8 @@ enum Role {
     Other,
 }
 
-/// The number of the read that is the accumulator, and the operation. The write is the last access.
-pub fn find(body: &Body, accesses: &[Access]) -> Option<(usize, Combination)> {
+/// The write is the last access.
+pub fn find(body: &Body, accesses: &[Access]) -> Option<Accumulator> {
     let (write, reads) = accesses.split_last()?;
     let ty = body.nodes[body.value.0].ty;
     let is_plain = accesses.iter().all(|it| !it.conditional && it.exact_subscripts().is_some());
@@ -60,7 +48,7 @@ pub fn find(body: &Body, accesses: &[Access]) -> Option<(usize, Combination)> {
         });
     }
     match roles[body.value.0] {
-        Role::Combined(combination) => Some((read, combination)),
+        Role::Combined(combination) => Some(Accumulator { read, combination }),
         _ => None,
     }
 }

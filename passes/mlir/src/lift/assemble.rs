@@ -175,9 +175,8 @@ fn statement(settled: &Settled, number: usize, store: &Store) -> (Statement, Bod
     let guards = scope.guards.iter().map(|&(condition, side)| (copier.node(condition), side)).collect_vec();
     let value = copier.node(store.value);
     let unmodelled_subscripts = copier.access(&store.target, AccessKind::Write, !guards.is_empty());
-    let mut body = Body { nodes: copier.nodes, guards, value, unmodelled_subscripts, combination: None };
-    let accumulator;
-    (accumulator, body.combination) = accumulator::find(&body, &copier.accesses).unzip();
+    let body = Body { nodes: copier.nodes, guards, value, unmodelled_subscripts };
+    let accumulator = accumulator::find(&body, &copier.accesses);
     let statement = Statement {
         name: String::new(),
         iterators: scope.loops.iter().map(|around| around.iterator.clone()).collect(),
@@ -193,13 +192,7 @@ fn statement(settled: &Settled, number: usize, store: &Store) -> (Statement, Bod
 fn final_value(value: Value, scalar: ArrayId) -> Body {
     let load =
         Node { ty: value.ty(), kind: NodeKind::Load { access: scalar.0, unmodelled_subscripts: Vec::new() } };
-    Body {
-        nodes: vec![load],
-        guards: Vec::new(),
-        value: NodeId(0),
-        unmodelled_subscripts: Vec::new(),
-        combination: None,
-    }
+    Body { nodes: vec![load], guards: Vec::new(), value: NodeId(0), unmodelled_subscripts: Vec::new() }
 }
 
 /// Spills are numbered apart, so that the author's statements keep their names whatever needs spilling.

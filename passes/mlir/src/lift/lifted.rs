@@ -2,7 +2,6 @@
 
 use kiln_model::{Condition, Expr, Scop};
 
-use super::Combination;
 use crate::ir::{Attribute, Block, Location, Operation, Type, Value};
 
 pub struct Lifted {
@@ -84,8 +83,6 @@ pub struct Body {
     pub value: NodeId,
     /// The value of each subscript of the write that the model has as `None`, in order.
     pub unmodelled_subscripts: Vec<NodeId>,
-    /// The operation of a reduction whose terms may come in any order.
-    pub combination: Option<Combination>,
 }
 
 impl Body {

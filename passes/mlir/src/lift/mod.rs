@@ -15,7 +15,6 @@ mod trace;
 mod walk;
 mod work;
 
-pub use accumulator::Combination;
 pub use lifted::{Body, HostArray, Lifted, Memory, Node, NodeId, NodeKind, is_square_root};
 pub use names::Sources;
 pub use regions::{Function, Refusal, survey};

@@ -19,6 +19,17 @@ pub fn is_slow(operation: Operation) -> bool {
     }
 }
 
+fn is_call(operation: Operation) -> bool {
+    let name = operation.name();
+    let is_library = name.starts_with("math.")
+        && !name.ends_with("sqrt")
+        && !name.contains("round")
+        && !name.starts_with("math.ct");
+    is_slow(operation)
+        && !is_square_root(operation)
+        && (is_library || matches!(name, "func.call" | "arith.remf"))
+}
+
 pub fn of(body: &Body) -> Work {
     let vectorizable = body.is_harmless() && body.unmodelled_subscripts.is_empty();
     let mut work = Work { widest_bytes: 1, vectorizable, ..Work::default() };
@@ -34,6 +45,7 @@ pub fn of(body: &Body) -> Work {
             NodeKind::Apply { operands, .. } if operands.is_empty() => {}
             NodeKind::Apply { operation, .. } => {
                 work.vectorizable &= operation.is_elementwise() || is_square_root(*operation);
+                work.calls += usize::from(is_call(*operation));
                 *if is_slow(*operation) { &mut work.slow_operations } else { &mut work.simple_operations } +=
                     1;
             }
