@@ -13,7 +13,7 @@ Usage: ./x COMMAND [ARGUMENTS]
   demo    Optimize a matrix product, and show its script, its speed-up and that its results match
   test    Run the tests; arguments go to cargo test
   build   Leave kiln and its plugin in target/release
-  bench   Time Kiln beside clang and Polly; see ./x bench --help
+  bench   Time Kiln beside other compilers; see ./x bench --help
   stories Time the scripts of docs/stories.md
   fuzz    Compare random programs with their optimized selves; see ./x fuzz --help
   lint    Check formatting and lints
@@ -54,7 +54,7 @@ case ${1:-} in
     build
     ;;
   bench)
-    set_up
+    set_up libopenblas-dev
     run_tool kiln-bench "${@:2}"
     ;;
   stories)

@@ -2,7 +2,9 @@
 
 use itertools::Itertools;
 use kiln_isl::Result;
-use kiln_model::{Constraint, Expr, Mark, Piece, Schedule, Scop, Statement, sets};
+use kiln_model::{
+    Atom, Constraint, Dimension, Expr, Mark, Piece, Schedule, Scop, Statement, StatementId, sets,
+};
 
 use crate::bounds::{Bounds, stays_within};
 use crate::part::Part;
@@ -10,10 +12,12 @@ use crate::{Formula, Operator};
 
 /// The operations that outweigh waking a thread: some microseconds.
 const PER_TASK: i64 = 1 << 16;
-/// Below this many operations, the tests before the new loops and their set-up cost more than they can gain.
-const PER_REGION: i64 = 1 << 11;
-/// The operations of one sweep over arrays that no longer fit the first cache.
-const PER_SWEEP: i64 = PER_TASK;
+/// Below this many operations at a time, tests, set-up and the edges of tiles cost more than the new loops gain.
+const PER_REGION: i64 = 1 << 17;
+/// Counts stop growing here, so that they cannot overflow.
+const PLENTY: i64 = 1 << 24;
+/// A loop must fill this fraction of its lanes.
+const LEAST_SHARE_OF_LANES: i64 = 4;
 
 /// How many iterations make a task, if each runs `parts` from `depth` inwards.
 pub fn grain<'a>(
@@ -45,21 +49,59 @@ pub fn grain<'a>(
 
 /// That the region is large enough for its new loops to pay.
 pub fn is_worthwhile(scop: &Scop, schedule: &Schedule) -> Result<Formula> {
-    let (mut swept, mut others) = (Vec::new(), Vec::new());
-    for (id, statement) in scop.statement_ids().zip(&scop.statements) {
-        let is_sweep = schedule.pieces_of(id).any(|piece| sweeps_as_before(statement, piece));
-        let counts = |&depth: &usize| !is_sweep || picks_cells(statement, depth);
+    let mut total = Vec::new();
+    for piece in schedule.pieces.iter().unique_by(|piece| piece.statement) {
+        let statement = &scop[piece.statement];
+        let is_sweep = sweeps_as_before(statement, piece);
+        let is_timed = piece.dimensions.first().is_some_and(|it| it.mark != Mark::Parallel)
+            && is_in_time_loop(scop, piece.statement);
+        let counts =
+            |&depth: &usize| (!is_sweep || picks_cells(statement, depth)) && !(is_timed && depth == 0);
         for case in &statement.domain.cases {
-            let trips: Vec<Formula> =
-                (0..statement.depth()).filter(counts).map(|depth| trips(case, depth)).try_collect()?;
-            let total = if is_sweep { &mut swept } else { &mut others };
-            total.push(product([vec![Formula::constant(operations(statement))], trips].concat()));
+            let lengths: Vec<Formula> =
+                (0..statement.depth()).map(|depth| trips(case, depth)).try_collect()?;
+            let counted = (0..statement.depth()).filter(counts).map(|depth| lengths[depth].clone());
+            let work = product(counted.chain([Formula::constant(operations(statement))]).collect());
+            let work = match excess(schedule, piece.statement, case) {
+                1 => work,
+                excess => Formula::Apply(Operator::Divide, vec![work, Formula::constant(excess)]),
+            };
+            total.push(match fills_lanes(piece, &lengths) {
+                always if always == Formula::TRUE => work,
+                fills => Formula::Apply(Operator::Select, vec![fills, work, Formula::constant(0)]),
+            });
         }
     }
-    Ok(Formula::any(
-        [(PER_SWEEP, swept), (PER_REGION, others)]
-            .map(|(least, work)| Formula::constant(least).at_most(sum(work))),
-    ))
+    Ok(Formula::constant(PER_REGION).at_most(sum(total)))
+}
+
+/// By how much the box around a statement overstates the work that gains. A triangle fills only part of it, and what
+/// lies in the tiles on its diagonal runs as slowly as before.
+fn excess(schedule: &Schedule, statement: StatementId, domain: &[Constraint]) -> i64 {
+    let is_slanted = |it: &&Constraint| {
+        it.expr.terms().iter().filter(|term| matches!(term.0, Atom::Iterator(_))).count() > 1
+    };
+    let is_cut_at_tiles =
+        schedule.pieces_of(statement).flat_map(|piece| &piece.conditions).any(|it| !it.expr.is_affine());
+    [1, 2, 6][domain.iter().filter(is_slanted).count().min(2)] * if is_cut_at_tiles { 4 } else { 1 }
+}
+
+fn fills_lanes(piece: &Piece, lengths: &[Formula]) -> Formula {
+    let Some(Dimension { mark: Mark::Vector(lanes), expr, .. }) = piece.dimensions.last() else {
+        return Formula::TRUE;
+    };
+    let long_enough = |(_, length): (usize, &Formula)| {
+        Formula::constant(lanes / LEAST_SHARE_OF_LANES).at_most(length.clone())
+    };
+    Formula::any(lengths.iter().enumerate().filter(|it| expr.uses_iterator(it.0)).map(long_enough))
+}
+
+/// Whether the outermost loop only repeats its deepest statements on the same cells. Each round has its own set-up.
+fn is_in_time_loop(scop: &Scop, statement: StatementId) -> bool {
+    let around =
+        scop.original.pieces_of(statement).flat_map(|piece| scop.original.under(&piece.position[..1]));
+    let deepest = around.map(|piece| &scop[piece.statement]).max_set_by_key(|it| it.depth());
+    deepest.iter().all(|it| it.depth() > 1 && !picks_cells(it, 0))
 }
 
 /// Whether the piece has vectors along the source's own innermost loop, as the original loops will. It then gains only
@@ -94,18 +136,17 @@ fn trips(constraints: &[Constraint], variable: usize) -> Result<Formula> {
         bounds.lower.into_iter().cartesian_product(bounds.upper).map(|(low, high)| high - low + 1)
     });
     let widths = widths.filter(|width| stays_within(width, 0)).map(Formula::Affine);
-    let width = Formula::min(widths.chain([Formula::constant(PER_TASK)]));
+    let width = Formula::min(widths.chain([Formula::constant(PLENTY)]));
     Ok(Formula::max([width, Formula::constant(0)]))
 }
 
-/// Stops growing at the size of a task, so that it cannot overflow.
 fn product(factors: Vec<Formula>) -> Formula {
     factors.into_iter().fold(Formula::constant(1), |product, factor| {
         let exact = match product.as_constant().zip(factor.as_constant()) {
             Some((left, right)) => Formula::constant(left.saturating_mul(right)),
             None => Formula::Apply(Operator::Multiply, vec![product, factor]),
         };
-        Formula::min([exact, Formula::constant(PER_TASK)])
+        Formula::min([exact, Formula::constant(PLENTY)])
     })
 }
 

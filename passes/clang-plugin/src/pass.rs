@@ -144,6 +144,7 @@ fn optimize(
                 text: it.text.clone(),
                 functions,
             }),
+            machine: settings.machine.clone(),
             strategy: settings.strategy.clone(),
             thresholds: settings.thresholds,
             line_tables: module.has_flag("Dwarf Version"),

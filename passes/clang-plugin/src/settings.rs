@@ -13,6 +13,7 @@ pub struct Settings {
     pub mlir_file: Option<PathBuf>,
     functions: Option<String>,
     pub strategy: String,
+    pub machine: String,
     pub thresholds: bool,
     pub traces_fallbacks: bool,
 }
@@ -39,6 +40,7 @@ impl Settings {
             mlir_file: option("kiln-emit-mlir").map(PathBuf::from),
             functions: option("kiln-functions"),
             strategy: option("kiln-strategy").unwrap_or_default(),
+            machine: option("kiln-machine").unwrap_or_default(),
             thresholds: switch("kiln-thresholds")?,
             traces_fallbacks: switch("kiln-trace-fallbacks")?,
         };

@@ -19,6 +19,7 @@ cl::opt<std::string> options[] = {
     cl::opt<std::string>("kiln-comments", cl::desc("From kiln cc: the scripts in each source"), cl::Hidden),
     cl::opt<std::string>("kiln-functions", cl::desc("The only functions to optimize, with commas between")),
     cl::opt<std::string>("kiln-strategy", cl::desc("locality or sync-free"), cl::init("locality")),
+    cl::opt<std::string>("kiln-machine", cl::desc("Figures for the cost model, such as l2=2M,cores=16")),
     cl::opt<std::string>("kiln-thresholds", cl::desc("Whether small sizes take the original loops"),
                          cl::init("true")),
     cl::opt<std::string>("kiln-trace-fallbacks",

@@ -19,6 +19,11 @@ const ROAD_OPTIONS: &[PassOption] = &[
     PassOption { name: "strategy", initial: "locality", description: "`locality` or `sync-free`" },
     CPU,
     PassOption {
+        name: "machine",
+        initial: "",
+        description: "Figures for the cost model, such as `l2=2M,cores=16`",
+    },
+    PassOption {
         name: "thresholds",
         initial: "true",
         description: "Whether small sizes take the original loops",
@@ -77,7 +82,7 @@ fn options(option: &OptionValues, automatic: bool) -> Result<Options, String> {
         file: script.map(|path| ScriptFile::read(Path::new(&path))).transpose()?,
         automatic,
         strategy: road::strategy_named(&option("strategy"))?,
-        target: Target::new(&option("cpu"))?,
+        target: Target::new(&option("cpu"))?.with_machine(&option("machine"))?,
         thresholds: option("thresholds").parse().map_err(|_| "`thresholds` must be `true` or `false`")?,
     })
 }

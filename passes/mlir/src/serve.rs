@@ -40,8 +40,9 @@ pub unsafe fn serve(request: &Request, llvm: *mut c_void) -> (Response, *mut c_v
 }
 
 fn optimize(module: Operation, request: &Request) -> Response {
-    let strategy = match road::strategy_named(&request.strategy) {
-        Ok(strategy) => strategy,
+    let target = Target::described(&request.processor).with_machine(&request.machine);
+    let (strategy, target) = match road::strategy_named(&request.strategy).and_then(|it| Ok((it, target?))) {
+        Ok(both) => both,
         Err(text) => {
             return Response {
                 kernels: Vec::new(),
@@ -54,7 +55,6 @@ fn optimize(module: Operation, request: &Request) -> Response {
         text: it.text,
         functions: Some(it.functions),
     });
-    let target = Target::described(&request.processor);
     let options = Options { file, automatic: true, strategy, target, thresholds: request.thresholds };
 
     let mut kernels = drop_partial(module);
@@ -64,7 +64,8 @@ fn optimize(module: Operation, request: &Request) -> Response {
     if plan.has_errors() {
         return Response { kernels: Vec::new(), messages };
     }
-    let functions = module.blocks()[0].operations().into_iter().filter(|it| !it.blocks().is_empty());
+    let functions =
+        module.blocks()[0].operations().into_iter().filter(|it| it.attribute("kiln.raised_from").is_some());
     for (function, region) in functions.zip_eq(&plan.regions) {
         let outcome = match &region.verdict {
             Verdict::LeaveAlone(why) => Err(why.clone()),

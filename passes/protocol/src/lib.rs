@@ -23,6 +23,7 @@ pub struct Request {
     pub processor: Processor,
     pub script: Option<Script>,
     pub strategy: String,
+    pub machine: String,
     pub thresholds: bool,
     pub line_tables: bool,
 }

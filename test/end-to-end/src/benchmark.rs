@@ -1,6 +1,7 @@
 //! The benchmark command itself.
 
 use std::fs;
+use std::os::unix::fs::PermissionsExt;
 
 use anyhow::Result;
 use itertools::Itertools;
@@ -11,19 +12,26 @@ use crate::support::{directives, tools};
 
 #[test]
 fn reports_every_program() -> Result<()> {
-    let json = tempfile::NamedTempFile::new()?;
+    let (json, folder) = (tempfile::NamedTempFile::new()?, tempfile::tempdir()?);
+    // It hands the marked source back unchanged.
+    let (polycc, chart) = (folder.path().join("polycc"), folder.path().join("chart.svg"));
+    fs::write(&polycc, "#!/bin/sh\ngrep -q 'pragma scop' \"$1\" && cp \"$1\" \"$5\"\n")?;
+    fs::set_permissions(&polycc, PermissionsExt::from_mode(0o755))?;
     let mut bench = tools().built("kiln-bench");
+    bench.env("PATH", format!("{}:{}", folder.path().display(), std::env::var("PATH")?));
     bench.args(["mvt", "--size", "n=40", "--rounds", "2", "--show-scripts", "--json"]).arg(json.path());
+    bench.arg("--chart").arg(&chart);
     let table = output_of(&mut bench)?;
-    assert!(table.contains("scop @mvt") && table.contains("| mvt "), "{table}");
+    assert!(table.contains("scop @mvt") && table.contains("| mvt ") && table.contains("% |"), "{table}");
+    assert!(fs::read_to_string(chart)?.contains("mvt"));
 
     let report: Value = serde_json::from_slice(&fs::read(json)?)?;
     let programs = report["kernels"][0]["programs"].as_array().expect("a list");
     let names: Vec<_> = programs.iter().map(|program| &program["name"]).collect();
-    assert_eq!(names, ["clang", "polly", "polly-parallel", "polly-tuned", "kiln"]);
-    assert_eq!(programs[4]["bits"], "same");
-    assert_eq!(programs[4]["seconds"].as_array().map(Vec::len), Some(2));
-    assert!(programs[4]["optimizer_megabytes"].as_f64() > Some(1.0));
+    assert_eq!(names, ["clang", "gcc", "polly", "polly-parallel", "polly-tuned", "pluto", "kiln"]);
+    assert_eq!(programs[6]["bits"], "same");
+    assert_eq!(programs[6]["seconds"].as_array().map(Vec::len), Some(2));
+    assert!(programs[6]["optimizer_megabytes"].as_f64() > Some(1.0));
     Ok(())
 }
 

@@ -1,6 +1,7 @@
 // D = beta * D + (alpha * A * B) * C
 //! arrays = { T = "ni, nj", A = "ni, nk", B = "nk, nj", C = "nj, nl", D = "ni, nl" }
 //! values = { alpha = 1.5, beta = 1.2 }
+//! operations = "2 * ni * nj * nk + 2 * ni * nl * nj"
 //! large = { ni = 800, nj = 900, nk = 1100, nl = 1200 }
 //! quick = { ni = 280, nj = 300, nk = 360, nl = 400 }
 func.func @two_mm(%ni: index, %nj: index, %nk: index, %nl: index, %alpha: f64, %beta: f64,

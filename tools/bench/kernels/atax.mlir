@@ -1,5 +1,6 @@
 // y = transpose(A) * (A * x)
 //! arrays = { A = "m, n", x = "n", y = "n", t = "m" }
+//! operations = "4 * m * n"
 //! large = { m = 1900, n = 2100 }
 //! quick = { m = 950, n = 1050 }
 func.func @atax(%m: index, %n: index, %A: memref<?x?xf64>, %x: memref<?xf64>, %y: memref<?xf64>, %t: memref<?xf64>) {

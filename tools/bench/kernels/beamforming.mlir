@@ -1,5 +1,6 @@
 // Conventional beamforming: a = m * s in complex numbers, then the strongest beam t and its power t_val
 //! arrays = { a_r = "N", a_i = "N", s_r = "M", s_i = "M", m_r = "N, M", m_i = "N, M" }
+//! operations = "8 * N * M"
 //! large = { N = 2000, M = 2000 }
 //! quick = { N = 1000, M = 1000 }
 func.func @beamforming(%N: index, %M: index, %a_r: memref<?xf64>, %a_i: memref<?xf64>,

@@ -3,6 +3,7 @@
 //! arrays.input = "batch, channels, height + rows - 1, width + columns - 1"
 //! arrays.weights = "filters, channels, rows, columns"
 //! arrays.bias = "filters"
+//! operations = "2 * batch * filters * channels * height * width * rows * columns"
 //! large = { batch = 8, filters = 64, channels = 64, height = 56, width = 56, rows = 3, columns = 3 }
 //! quick = { batch = 2, filters = 32, channels = 32, height = 56, width = 56, rows = 3, columns = 3 }
 func.func @convolution(%batch: index, %filters: index, %channels: index, %height: index, %width: index,

@@ -1,5 +1,6 @@
 // The covariance matrix of n samples of m variables; the samples are centred in place
 //! arrays = { data = "n, m", cov = "m, m", mean = "m" }
+//! operations = "m * m * n"
 //! large = { m = 1200, n = 1400 }
 //! quick = { m = 400, n = 460 }
 #same = affine_map<(i) -> (i)>

@@ -1,6 +1,7 @@
 // C = beta * C + alpha * A * B
 //! arrays = { C = "ni, nj", A = "ni, nk", B = "nk, nj" }
 //! values = { alpha = 1.5, beta = 1.2 }
+//! operations = "2 * ni * nj * nk"
 //! large = { ni = 1000, nj = 1100, nk = 1200 }
 //! quick = { ni = 400, nj = 440, nk = 480 }
 func.func @gemm(%ni: index, %nj: index, %nk: index, %alpha: f64, %beta: f64,

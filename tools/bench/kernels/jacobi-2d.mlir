@@ -1,5 +1,6 @@
 // A five-point average, from A to B and back in each step
 //! arrays = { A = "n, n", B = "n, n" }
+//! operations = "10 * steps * n * n"
 //! large = { steps = 500, n = 1300 }
 //! quick = { steps = 40, n = 700 }
 #last = affine_map<()[n] -> (n - 1)>

@@ -1,6 +1,7 @@
 // LU factorization in place, without pivoting
 //! arrays = { A = "n, n" }
 //! diagonally_dominant = ["A"]
+//! operations = "2 * n * n * n / 3"
 //! large = { n = 2000 }
 //! quick = { n = 600 }
 #same = affine_map<(i) -> (i)>

@@ -1,5 +1,6 @@
 // x1 += A * y1 and x2 += transpose(A) * y2
 //! arrays = { x1 = "n", x2 = "n", y1 = "n", y2 = "n", A = "n, n" }
+//! operations = "4 * n * n"
 //! large = { n = 2000 }
 //! quick = { n = 1000 }
 func.func @mvt(%n: index, %x1: memref<?xf64>, %x2: memref<?xf64>, %y1: memref<?xf64>, %y2: memref<?xf64>,

@@ -1,5 +1,6 @@
 // A nine-point average in place. PolyBench's LARGE has this grid and 500 steps; 100 keep the run short.
 //! arrays = { A = "n, n" }
+//! operations = "9 * steps * n * n"
 //! large = { steps = 100, n = 2000 }
 //! quick = { steps = 20, n = 700 }
 #last = affine_map<()[n] -> (n - 1)>

@@ -1,6 +1,7 @@
 // The lower triangle of C = beta * C + alpha * A * transpose(A)
 //! arrays = { C = "n, n", A = "n, m" }
 //! values = { alpha = 1.5, beta = 1.2 }
+//! operations = "n * n * m"
 //! large = { n = 1200, m = 1000 }
 //! quick = { n = 480, m = 400 }
 #next = affine_map<(i) -> (i + 1)>

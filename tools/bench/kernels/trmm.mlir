@@ -1,6 +1,7 @@
 // B = alpha * transpose(A) * B, where A is lower triangular with ones on its diagonal
 //! arrays = { A = "m, m", B = "m, n" }
 //! values = { alpha = 1.5 }
+//! operations = "m * m * n"
 //! large = { m = 1000, n = 1200 }
 //! quick = { m = 400, n = 480 }
 #next = affine_map<(i) -> (i + 1)>

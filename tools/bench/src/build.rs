@@ -1,20 +1,18 @@
-//! Compiles one kernel with each compiler.
+//! Compiles one kernel with Kiln.
 
 use std::fs;
-use std::hash::{DefaultHasher, Hash, Hasher};
 use std::path::Path;
 use std::process::Command;
-use std::thread;
 use std::time::Instant;
 
 use anyhow::{Context, Result};
-use kiln_harness::{Convention, Kernel, Program, Toolchain, output_of, repository};
+use kiln_harness::{Convention, Kernel, Program, Toolchain, output_of};
 use serde::Serialize;
 
 use crate::job::Job;
 use crate::machine::Machine;
 
-const NATIVE: &str = "-O3 -march=native";
+pub const NATIVE: &str = "-O3 -march=native";
 
 #[derive(Clone, Copy, PartialEq, PartialOrd, clap::ValueEnum)]
 pub enum Rivals {
@@ -22,15 +20,27 @@ pub enum Rivals {
     None,
     /// clang alone
     Clang,
-    /// clang, and Polly in three settings
+    /// clang, gcc, Polly in three settings, and Pluto and OpenBLAS where they are installed
     All,
 }
 
 #[derive(Clone, Serialize)]
 #[serde(tag = "compiler", rename_all = "snake_case")]
 pub enum Compiler {
-    Clang { flags: String },
-    Polly { flags: String },
+    Clang {
+        flags: String,
+    },
+    Gcc {
+        flags: String,
+    },
+    Polly {
+        flags: String,
+    },
+    Pluto {
+        flags: String,
+    },
+    /// A yardstick, and no rival: it is written by hand, and rounds differently.
+    Openblas,
     Kiln(Optimization),
 }
 
@@ -67,23 +77,7 @@ impl Builder<'_> {
             anyhow::Ok(Contender { name: name.to_owned(), compiler, program })
         };
 
-        let c = job.source.with_extension("c");
-        let mut contenders = Vec::new();
-        if self.rivals >= Rivals::Clang {
-            self.tools.compile(&c, NATIVE, &folder.join("clang.o"))?;
-            contenders.push(link("clang", Compiler::Clang { flags: NATIVE.to_owned() }, Convention::C)?);
-        }
-        if self.rivals == Rivals::All {
-            let polly = |(name, flags): (&str, String)| {
-                self.compile_once(&c, &flags, &folder.join(name).with_extension("o"))?;
-                link(name, Compiler::Polly { flags }, Convention::C)
-            };
-            let built = thread::scope(|scope| {
-                let threads = polly_settings(self.machine).map(|setting| scope.spawn(|| polly(setting)));
-                threads.map(|thread| thread.join().expect("compiling should not panic"))
-            });
-            contenders.extend(built.into_iter().collect::<Result<Vec<_>>>()?);
-        }
+        let mut contenders = self.rivals(job, &folder)?;
         for (index, script) in job.scripts.iter().enumerate() {
             let name = if index == 0 { "kiln".to_owned() } else { format!("kiln-{}", index + 1) };
             let object = folder.join(&name).with_extension("o");
@@ -95,21 +89,6 @@ impl Builder<'_> {
             contenders.push(link(&name, Compiler::Kiln(optimization), convention)?);
         }
         Ok(contenders)
-    }
-
-    /// Polly takes up to minutes over a matrix product with run-time sizes, so its objects outlive the run.
-    fn compile_once(&self, c: &Path, flags: &str, object: &Path) -> Result<()> {
-        let mut key = DefaultHasher::new();
-        let text = fs::read_to_string(c)?;
-        let code: String = text.split_inclusive('\n').filter(|line| !line.starts_with("//!")).collect();
-        (code.as_bytes(), flags, &self.machine.clang, &self.machine.processor).hash(&mut key);
-        let cache = repository().join("target/polly-objects");
-        let cached = cache.join(format!("{:016x}.o", key.finish()));
-        if !cached.exists() {
-            fs::create_dir_all(&cache)?;
-            self.tools.compile(c, flags, &cached)?;
-        }
-        Ok(fs::copy(cached, object).map(drop)?)
     }
 
     fn optimize_mlir(&self, mlir: &Path, script: Option<&Path>, object: &Path) -> Result<Optimization> {
@@ -157,25 +136,4 @@ impl Optimization {
             script: String::new(),
         })
     }
-}
-
-/// No one setting is Polly's best on every kernel.
-fn polly_settings(machine: &Machine) -> [(&'static str, String); 3] {
-    // Where clang has turned a zeroing loop into `memset`, Polly gives up on the whole function.
-    let serial = format!("{NATIVE} -fno-builtin -mllvm -polly -mllvm -polly-vectorizer=stripmine");
-    let parallel = format!("{serial} -mllvm -polly-parallel");
-
-    let bits = machine.vector_bits;
-    let mut tuned = format!("{parallel} -mprefer-vector-width={bits}");
-    let mut target = |setting: &str| tuned += &format!(" -mllvm -polly-target-{setting}");
-    target(&format!("vector-register-bitwidth={bits}"));
-    target("latency-vector-fma=4");
-    target("throughput-vector-fma=2");
-    for (level, ordinal) in [(1, "1st"), (2, "2nd")] {
-        if let Some(cache) = machine.caches.iter().find(|cache| cache.level == level) {
-            target(&format!("{ordinal}-cache-level-size={}", cache.bytes));
-            target(&format!("{ordinal}-cache-level-associativity={}", cache.ways));
-        }
-    }
-    [("polly", serial), ("polly-parallel", parallel), ("polly-tuned", tuned)]
 }

@@ -13,6 +13,26 @@ const SUITES: [(Suite, &str, &str); 3] = [
     (Suite::Applications, "applications", "C in ordinary styles, through the clang plugin"),
 ];
 
+/// Sizes that are hard on tiles, or on caches.
+#[derive(Clone, Copy, clap::ValueEnum)]
+pub enum Rounding {
+    Prime,
+    PowerOfTwo,
+}
+
+impl Rounding {
+    pub fn nearest(self, size: i64) -> i64 {
+        let fits = |&number: &i64| match self {
+            Rounding::Prime => number > 1 && (2..=number.isqrt()).all(|divisor| number % divisor != 0),
+            Rounding::PowerOfTwo => number > 0 && number.count_ones() == 1,
+        };
+        (0..)
+            .flat_map(|distance| [size - distance, size + distance])
+            .find(fits)
+            .expect("there is always a larger one")
+    }
+}
+
 pub struct Job {
     pub kernel: Kernel,
     /// What Kiln is given: MLIR or C. The rivals get the C file of the same name.
@@ -111,6 +131,12 @@ mod tests {
                 assert!(is_whole(kernel.large()) && is_whole(kernel.quick()), "{}", kernel.name);
             }
         }
+    }
+
+    #[test]
+    fn sizes_move_to_the_nearest_of_their_kind() {
+        assert_eq!([0, 9, 1000].map(|size| Rounding::Prime.nearest(size)), [2, 7, 997]);
+        assert_eq!([0, 1200, 1900].map(|size| Rounding::PowerOfTwo.nearest(size)), [1, 1024, 2048]);
     }
 
     #[test]

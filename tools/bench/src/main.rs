@@ -1,10 +1,13 @@
-//! Times Kiln beside clang and Polly, and compares their results bit for bit.
+//! Times Kiln beside other compilers, and compares their results bit for bit.
 
 mod build;
+mod chart;
 mod job;
 mod machine;
 mod race;
 mod report;
+mod rivals;
+mod roofline;
 
 use std::fs;
 use std::num::NonZero;
@@ -17,11 +20,15 @@ use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
 use kiln_harness::{Suite, Toolchain};
 
 use crate::build::{Builder, Rivals};
-use crate::job::Job;
+use crate::job::{Job, Rounding};
 use crate::machine::Machine;
 use crate::report::Report;
+use crate::roofline::{Demand, Roofline};
 
-/// Time Kiln beside clang and Polly, and compare their results bit for bit
+/// The machine's limits are measured again and again, so that they get a quiet moment as the kernels do.
+const KERNELS_PER_PROBE: usize = 4;
+
+/// Time Kiln beside other compilers, and compare their results bit for bit
 #[derive(Parser)]
 struct Arguments {
     /// A kernel's name, MLIR file or C file, and a script to use in place of the automatic one. Name a kernel
@@ -37,6 +44,12 @@ struct Arguments {
     /// Change one size
     #[arg(long = "size", value_name = "NAME=N", value_parser = job::parse_size)]
     sizes: Vec<(String, i64)>,
+    /// Make no size larger than this
+    #[arg(long, value_name = "N")]
+    at_most: Option<u32>,
+    /// Move each size to the nearest number of this kind
+    #[arg(long, value_enum)]
+    round: Option<Rounding>,
     /// What to run beside Kiln
     #[arg(long, value_enum, default_value_t = Rivals::All)]
     rivals: Rivals,
@@ -52,6 +65,9 @@ struct Arguments {
     /// Write every measurement to this file
     #[arg(long, value_name = "FILE")]
     json: Option<PathBuf>,
+    /// Draw the speed-ups in this SVG file
+    #[arg(long, value_name = "FILE")]
+    chart: Option<PathBuf>,
     /// Keep the scripts, LLVM IR, objects and programs in this folder
     #[arg(long, value_name = "FOLDER")]
     keep: Option<PathBuf>,
@@ -59,7 +75,11 @@ struct Arguments {
 
 fn main() -> Result<ExitCode> {
     let arguments = Arguments::parse();
-    let jobs = Job::list(&arguments.kernels, arguments.suite, arguments.quick, &arguments.sizes)?;
+    let mut jobs = Job::list(&arguments.kernels, arguments.suite, arguments.quick, &arguments.sizes)?;
+    for size in jobs.iter_mut().flat_map(|job| job.sizes.values_mut()) {
+        *size = arguments.at_most.map_or(*size, |most| i64::from(most).min(*size));
+        *size = arguments.round.map_or(*size, |kind| kind.nearest(*size));
+    }
     let tools = Toolchain::beside_this_program()?;
     let machine = Machine::host(&tools, arguments.threads)?;
     let scratch = tempfile::tempdir()?;
@@ -71,7 +91,11 @@ fn main() -> Result<ExitCode> {
         .with_style(ProgressStyle::with_template("{bar:30} {elapsed:>3} {msg}")?)
         .with_finish(ProgressFinish::AndClear);
     let mut report = Report::new(machine.clone());
-    for job in &jobs {
+    fs::create_dir_all(folder).with_context(|| format!("cannot create {}", folder.display()))?;
+    for (number, job) in jobs.iter().enumerate() {
+        if arguments.rivals == Rivals::All && number % KERNELS_PER_PROBE == 0 {
+            report.note_limits(Roofline::measure(&tools, &machine, folder)?);
+        }
         let name = &job.kernel.name;
         progress.set_message(format!("{name}: compiling"));
         let measured = builder.contenders(job).and_then(|contenders| {
@@ -79,7 +103,7 @@ fn main() -> Result<ExitCode> {
             race::run(job, contenders, rounds, machine.threads, &progress)
         });
         match measured {
-            Ok(results) => report.add(job, results),
+            Ok(results) => report.add(job, results, Demand::of(job)?),
             Err(error) => report.failures.push(format!("{name}: {error:#}")),
         }
     }
@@ -91,6 +115,10 @@ fn main() -> Result<ExitCode> {
     print!("{report}");
     if let Some(path) = &arguments.json {
         fs::write(path, report.json()?).with_context(|| format!("cannot write {}", path.display()))?;
+    }
+    if let Some(path) = &arguments.chart {
+        fs::write(path, chart::draw(&report.speedups())?)
+            .with_context(|| format!("cannot write {}", path.display()))?;
     }
     report.failures.iter().for_each(|failure| eprintln!("error: {failure}"));
     Ok(if report.failures.is_empty() { ExitCode::SUCCESS } else { ExitCode::FAILURE })

@@ -39,7 +39,7 @@ impl Timing {
     }
 
     pub fn is_rival(&self) -> bool {
-        !matches!(self.compiler, Compiler::Kiln(_))
+        !matches!(self.compiler, Compiler::Kiln(_) | Compiler::Openblas)
     }
 
     /// Whether this is a long-running rival that noise alone cannot have put so far behind another.
@@ -76,6 +76,7 @@ pub fn run(
             let outcome = outcomes.with_context(|| timing.name.clone())?.remove(0);
             timing.seconds.push(outcome.time.as_secs_f64());
             match &reference {
+                _ if matches!(timing.compiler, Compiler::Openblas) => {}
                 Some(_) if matches!(timing.bits, Bits::Different(_)) => {}
                 Some(expected) => {
                     timing.bits = outcome.difference_from(expected).map_or(Bits::Same, Bits::Different)

@@ -11,10 +11,12 @@ use crate::build::{Compiler, Optimization};
 use crate::job::Job;
 use crate::machine::Machine;
 use crate::race::{Bits, Timing};
+use crate::roofline::{Demand, Roofline};
 
 #[derive(Serialize)]
 pub struct Report {
     machine: Machine,
+    roofline: Option<Roofline>,
     kernels: Vec<Measured>,
     pub failures: Vec<String>,
 }
@@ -25,6 +27,7 @@ struct Measured {
     sizes: Sizes,
     /// Of the kernel's first script, over the fastest rival.
     speedup: Option<f64>,
+    demand: Option<Demand>,
     programs: Vec<Timing>,
 }
 
@@ -44,14 +47,25 @@ impl Measured {
         })
     }
 
-    fn row(&self, timing: &Timing, optimization: &Optimization) -> [Option<String>; 8] {
+    fn row(
+        &self,
+        timing: &Timing,
+        optimization: &Optimization,
+        roofline: Option<Roofline>,
+    ) -> [Option<String>; 12] {
         let script = optimization.script_file.as_ref().map(|file| format!(", {file}")).unwrap_or_default();
         [
             Some(format!("{}{script}", self.kernel)),
             self.fastest(|t| matches!(t.compiler, Compiler::Clang { .. })).map(milliseconds),
+            self.fastest(|t| matches!(t.compiler, Compiler::Gcc { .. })).map(milliseconds),
             self.fastest(|t| matches!(t.compiler, Compiler::Polly { .. })).map(milliseconds),
+            self.fastest(|t| matches!(t.compiler, Compiler::Pluto { .. })).map(milliseconds),
+            self.fastest(|t| matches!(t.compiler, Compiler::Openblas)).map(milliseconds),
             Some(milliseconds(timing.fastest())),
             self.speedup_of(timing).map(|speedup| format!("{speedup:.2}x")),
+            roofline
+                .zip(self.demand)
+                .map(|(it, demand)| format!("{:.0}%", 100.0 * it.seconds(demand) / timing.fastest())),
             match timing.bits {
                 Bits::Unchecked => None,
                 Bits::Same => Some("yes".to_owned()),
@@ -63,17 +77,39 @@ impl Measured {
     }
 }
 
-const HEADINGS: [&str; 8] =
-    ["Kernel", "clang, ms", "Polly, ms", "Kiln, ms", "Speed-up", "Same bits", "Compile, s", "Compile, MB"];
+const HEADINGS: [&str; 12] = [
+    "Kernel",
+    "clang, ms",
+    "gcc, ms",
+    "Polly, ms",
+    "Pluto, ms",
+    "OpenBLAS, ms",
+    "Kiln, ms",
+    "Speed-up",
+    "Of roofline",
+    "Same bits",
+    "Compile, s",
+    "Compile, MB",
+];
 
 impl Report {
     pub fn new(machine: Machine) -> Self {
-        Self { machine, kernels: vec![], failures: vec![] }
+        Self { machine, roofline: None, kernels: vec![], failures: vec![] }
     }
 
-    pub fn add(&mut self, job: &Job, programs: Vec<Timing>) {
+    pub fn note_limits(&mut self, measured: Roofline) {
+        self.roofline = Some(self.roofline.map_or(measured, |known| known.best(measured)));
+    }
+
+    /// The greatest first.
+    pub fn speedups(&self) -> Vec<(&str, f64)> {
+        let all = self.kernels.iter().filter_map(|it| Some((it.kernel.as_str(), it.speedup?)));
+        all.sorted_by(|left, right| right.1.total_cmp(&left.1)).collect()
+    }
+
+    pub fn add(&mut self, job: &Job, programs: Vec<Timing>, demand: Option<Demand>) {
         let kernel = job.kernel.name.clone();
-        let mut measured = Measured { kernel, sizes: job.sizes.clone(), speedup: None, programs };
+        let mut measured = Measured { kernel, sizes: job.sizes.clone(), speedup: None, demand, programs };
         let speedup = measured.optimized().next().and_then(|(timing, _)| measured.speedup_of(timing));
         measured.speedup = speedup;
         for (timing, _) in measured.optimized() {
@@ -106,12 +142,22 @@ impl Report {
 
 impl fmt::Display for Report {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
-        let rows = self.kernels.iter().flat_map(|k| k.optimized().map(|(t, o)| k.row(t, o))).collect_vec();
-        let Some(first) = rows.first() else { return Ok(()) };
+        let rows = self
+            .kernels
+            .iter()
+            .flat_map(|k| k.optimized().map(|(t, o)| k.row(t, o, self.roofline)))
+            .collect_vec();
+        if rows.is_empty() {
+            return Ok(());
+        }
+        let columns =
+            (0..HEADINGS.len()).filter(|&column| rows.iter().any(|row| row[column].is_some())).collect_vec();
         let mut table = Table::new();
         table.load_preset(presets::ASCII_MARKDOWN);
-        table.set_header(HEADINGS.iter().zip(first).filter(|(_, cell)| cell.is_some()).map(|(name, _)| name));
-        table.add_rows(rows.iter().map(|row| row.iter().flatten()));
+        table.set_header(columns.iter().map(|&column| HEADINGS[column]));
+        table.add_rows(
+            rows.iter().map(|row| columns.iter().map(|&column| row[column].as_deref().unwrap_or(""))),
+        );
         table.column_iter_mut().skip(1).for_each(|column| column.set_cell_alignment(CellAlignment::Right));
         writeln!(f, "{table}\n")?;
 
@@ -125,6 +171,14 @@ impl fmt::Display for Report {
                     writeln!(f, "{} changes the result of {}: {how}", rival.name, measured.kernel)?;
                 }
             }
+        }
+        if let Some(Roofline { operations, bytes }) = self.roofline {
+            writeln!(
+                f,
+                "Peak {:.0} GFLOPS without fusing, memory {:.0} GB/s",
+                operations / 1e9,
+                bytes / 1e9
+            )?;
         }
         let Machine { processor, threads, vector_bits, clang, .. } = &self.machine;
         writeln!(f, "{processor}, {vector_bits}-bit vectors, threads: {threads}, clang {clang}")
@@ -156,9 +210,10 @@ mod tests {
                 timing(Compiler::Clang { flags: String::new() }, &[clang], Bits::Same),
                 timing(Compiler::Polly { flags: String::new() }, &[20.0], Bits::Same),
                 timing(Compiler::Polly { flags: String::new() }, &[30.0, polly], Bits::Same),
+                timing(Compiler::Openblas, &[0.1], Bits::Unchecked),
                 timing(Compiler::Kiln(Optimization::default()), &[0.5, 0.7], bits.clone()),
             ];
-            report.add(job, programs);
+            report.add(job, programs, None);
         }
         report
     }

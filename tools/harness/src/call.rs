@@ -119,6 +119,15 @@ pub struct Call {
 }
 
 impl Call {
+    /// The bytes of all its arrays, and of one cell of the largest.
+    pub fn bytes(&self) -> (usize, usize) {
+        let largest = self.buffers.iter().max_by_key(|buffer| buffer.bytes.len());
+        (
+            self.buffers.iter().map(|buffer| buffer.bytes.len()).sum(),
+            largest.map_or(1, |it| it.element.bytes()),
+        )
+    }
+
     pub(crate) fn new(label: String) -> Self {
         Self { label, repeat_for: Duration::ZERO, guard_the_end: false, arguments: vec![], buffers: vec![] }
     }

@@ -9,7 +9,12 @@
 #include <time.h>
 #include <unistd.h>
 
-enum { SECONDS_PER_CALL = 60, SECONDS_PER_TIMED_CALL = 600, GUARD_BYTES = 1 << 20 };
+enum {
+  SECONDS_PER_CALL = 60,
+  SECONDS_PER_TIMED_CALL = 600,
+  GUARD_BYTES = 1 << 20,
+  BATCH_NANOSECONDS = 100000
+};
 
 // Spreads the words over the kernel's parameters. program.rs appends its definition.
 static void call_kernel(uint64_t *words);
@@ -71,12 +76,18 @@ static void serve_call(void) {
   alarm(repeat_for ? SECONDS_PER_TIMED_CALL : SECONDS_PER_CALL);
   uint64_t fastest = UINT64_MAX, first_start = nanoseconds();
   do {
-    for (size_t b = 0; b < buffer_count; b++)
-      memcpy(buffers[b].data, buffers[b].initial, buffers[b].bytes);
-    uint64_t start = nanoseconds();
-    call_kernel(words);
-    uint64_t time = nanoseconds() - start;
-    fastest = time < fastest ? time : fastest;
+    // A short call is timed many times over, less what it takes to read the clock.
+    uint64_t total = 0, idle = UINT64_MAX, calls = 0;
+    do {
+      for (size_t b = 0; b < buffer_count; b++)
+        memcpy(buffers[b].data, buffers[b].initial, buffers[b].bytes);
+      uint64_t before = nanoseconds(), start = nanoseconds();
+      call_kernel(words);
+      total += nanoseconds() - start, calls++;
+      idle = start - before < idle ? start - before : idle;
+    } while (repeat_for && total < BATCH_NANOSECONDS);
+    uint64_t each = total / calls > idle ? total / calls - idle : 1;
+    fastest = each < fastest ? each : fastest;
   } while (nanoseconds() - first_start < repeat_for);
 
   fwrite(&fastest, sizeof fastest, 1, stdout);

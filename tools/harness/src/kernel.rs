@@ -29,6 +29,8 @@ struct Header {
     values: BTreeMap<String, f64>,
     /// Square matrices that a factorization must be able to pivot on.
     diagonally_dominant: Vec<String>,
+    /// The arithmetic that the algorithm needs, such as `"2 * n * n * n / 3"`.
+    operations: Option<String>,
     large: Sizes,
     quick: Sizes,
 }
@@ -126,6 +128,10 @@ impl Kernel {
         &self.header.quick
     }
 
+    pub fn operations(&self, sizes: &Sizes) -> Result<Option<i64>> {
+        self.header.operations.as_ref().map(|count| evaluate(count, sizes)).transpose()
+    }
+
     /// The `index` arguments without a fixed value, and the names in the arrays' shapes.
     pub fn size_names(&self) -> BTreeSet<&str> {
         let arguments = (self.signature.parameters.iter())
@@ -210,7 +216,7 @@ impl Kernel {
     }
 }
 
-/// The value of a sum of products, such as `2 * n - 1`.
+/// The value of a sum of products, such as `2 * n - 1`. A product may end with a divisor.
 fn evaluate(expression: &str, sizes: &Sizes) -> Result<i64> {
     let factor = |word: &str| {
         let word = word.trim();
@@ -220,7 +226,12 @@ fn evaluate(expression: &str, sizes: &Sizes) -> Result<i64> {
             .with_context(|| format!("the size `{word}` has no value"))
     };
     let terms = expression.replace('-', "+ -1 *");
-    terms.split('+').map(|term| term.split('*').map(factor).product::<Result<i64>>()).sum()
+    let term = |term: &str| {
+        let (product, divisor) = term.split_once('/').unwrap_or((term, "1"));
+        let product = product.split('*').map(factor).product::<Result<i64>>()?;
+        product.checked_div(factor(divisor)?).context("a divisor is zero")
+    };
+    terms.split('+').map(term).sum()
 }
 
 #[cfg(test)]
@@ -236,6 +247,7 @@ mod tests {
     fn shapes_follow_the_sizes() {
         assert_eq!(cells(r#"//! arrays.a = "2 * n - 1, 3""#).unwrap(), 27);
         assert_eq!(cells(r#"//! arrays.a = "n - 7, 3""#).unwrap(), 0);
+        assert_eq!(cells(r#"//! arrays.a = "n * n / 3 + 1, 3""#).unwrap(), 27);
     }
 
     #[test]

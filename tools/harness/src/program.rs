@@ -32,9 +32,19 @@ pub struct Program {
 impl Program {
     /// Links `object`, which defines the kernel's function. The executable goes beside it.
     pub fn link(tools: &Toolchain, object: &Path, kernel: &Kernel, convention: Convention) -> Result<Self> {
+        Self::link_with(tools, object, kernel, convention, &[])
+    }
+
+    pub fn link_with(
+        tools: &Toolchain,
+        object: &Path,
+        kernel: &Kernel,
+        convention: Convention,
+        libraries: &[&str],
+    ) -> Result<Self> {
         let (source, executable) = (object.with_extension("driver.c"), object.with_extension(""));
         fs::write(&source, [include_str!("driver.c"), &adapter(kernel, convention)].concat())?;
-        output_of(tools.linker().arg(&source).arg(object).arg("-o").arg(&executable))?;
+        output_of(tools.linker().arg(&source).arg(object).args(libraries).arg("-o").arg(&executable))?;
         Ok(Self { executable, convention })
     }
 

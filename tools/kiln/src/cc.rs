@@ -12,7 +12,8 @@ use crate::c;
 #[group(skip)]
 #[command(disable_help_flag = true)]
 pub struct Arguments {
-    /// clang's, and among them --script FILE, --emit-scripts FOLDER, --functions A,B, --strategy S and --no-thresholds
+    /// clang's, and among them --script FILE, --emit-scripts FOLDER, --functions A,B, --strategy S,
+    /// --machine FIGURES and --no-thresholds
     #[arg(trailing_var_arg = true, allow_hyphen_values = true)]
     arguments: Vec<OsString>,
 }

@@ -11,7 +11,7 @@ use kiln_ir::{Diagnostic, Location, Operation, OwnedContext, Severity};
 use kiln_mlir::Target;
 use kiln_mlir::lift::{Refusal, Sources};
 use kiln_mlir::road::{self, Message, Options, Plan, ScriptFile};
-use kiln_scheduler::Strategy;
+use kiln_scheduler::{Machine, Strategy};
 
 use crate::c::{self, Raised};
 use crate::files;
@@ -32,6 +32,9 @@ pub struct Arguments {
     /// The processor to generate code for, by LLVM's name
     #[arg(long, default_value = "native", value_parser = |name: &str| Target::new(name).map(|_| name.to_owned()))]
     cpu: String,
+    /// Other figures for the cost model, such as `l1=48K,l2=2M,vector=32,registers=32,cores=16`
+    #[arg(long, value_name = "FIGURES", value_parser = |text: &str| Machine::new(16).with(text).map(|_| text.to_owned()))]
+    machine: Option<String>,
     /// Take the new loops and their threads however small the sizes are
     #[arg(long)]
     no_thresholds: bool,
@@ -58,12 +61,15 @@ impl Arguments {
         self.script.iter().for_each(|script| compilation.set("script", script));
         compilation
             .set("strategy", if self.strategy == Strategy::SyncFree { "sync-free" } else { "locality" });
+        self.machine.iter().for_each(|machine| compilation.set("machine", machine));
         compilation.set("thresholds", (!self.no_thresholds).to_string());
         Ok(Some(compilation))
     }
 
     fn options(&self, file: Option<ScriptFile>) -> Result<Options> {
-        let target = Target::new(&self.cpu).map_err(Error::msg)?;
+        let target = Target::new(&self.cpu)
+            .and_then(|it| it.with_machine(self.machine.as_deref().unwrap_or("")))
+            .map_err(Error::msg)?;
         Ok(Options {
             file,
             automatic: true,

@@ -14,7 +14,7 @@ use kiln_harness::Toolchain;
 pub const COMMENT_OPENING: &str = "/* Clay";
 
 /// Each stands for the plugin's option of the same name.
-const OPTIONS: [&str; 4] = ["script", "emit-scripts", "functions", "strategy"];
+const OPTIONS: [&str; 5] = ["script", "emit-scripts", "functions", "strategy", "machine"];
 
 #[derive(Clone, Copy, PartialEq)]
 pub enum Language {

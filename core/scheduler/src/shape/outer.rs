@@ -155,7 +155,7 @@ impl Shaper<'_> {
         if !is_one_kernel {
             sizes.fit(&self.machine, parallel, Kept::Results);
         }
-        sizes.share_out(parallel);
+        sizes.share_out(&self.machine, parallel);
         let (shared, others): (Vec<usize>, Vec<usize>) = (0..nest.band())
             .filter(|&index| sizes.is_tiled(index))
             .partition(|index| parallel.contains(index));
@@ -170,7 +170,7 @@ impl Shaper<'_> {
     /// Each thread gathers a partial result.
     fn share_terms(&mut self, nest: &Nest, heaviest: &Heaviest) -> Result<()> {
         let mut sizes = Sizes::new(&self.machine, &heaviest.profile, &heaviest.kernel, 0);
-        sizes.share_out(&[0]);
+        sizes.share_out(&self.machine, &[0]);
         if !sizes.is_tiled(0) {
             return self.shape_for_one_thread(&nest.position(0));
         }

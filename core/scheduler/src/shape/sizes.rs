@@ -24,7 +24,7 @@ const SHARED_ROW: i64 = 512;
 /// Instances that make a task worth handing to a thread.
 const LEAST_TASK: f64 = 8192.0;
 /// Tasks that keep threads evenly loaded, and what one of several loops of unknown length is trusted to give.
-const TASKS: i64 = 16;
+const TASKS_PER_CORE: i64 = 4;
 const TRUSTED_TASKS: i64 = 6;
 
 /// What tiles can do for a piece.
@@ -133,11 +133,12 @@ impl<'a> Sizes<'a> {
     }
 
     /// Shrinks the tiles of these loops, outermost first, until threads have enough of them.
-    pub fn share_out(&mut self, parallel: &[usize]) {
-        let trusted = if parallel.len() == 1 { TASKS } else { TRUSTED_TASKS };
+    pub fn share_out(&mut self, machine: &Machine, parallel: &[usize]) {
+        let wanted = TASKS_PER_CORE * machine.cores as i64;
+        let trusted = if parallel.len() == 1 { wanted } else { TRUSTED_TASKS.max(wanted.isqrt() + 1) };
         for &index in parallel.iter().sorted_by_key(|&&index| index == self.kernel.inner()) {
             let least = if index == self.kernel.inner() { SHARED_ROW } else { 1 };
-            while parallel.iter().fold(1, |all, &it| self.tasks(it, trusted).saturating_mul(all)) < TASKS
+            while parallel.iter().fold(1, |all, &it| self.tasks(it, trusted).saturating_mul(all)) < wanted
                 && (self.tasks(index, trusted) < trusted || self.profile.loops[index].extent.known)
                 && self.blocks(index) > 1
                 && self.sizes[index] > least

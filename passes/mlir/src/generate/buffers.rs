@@ -78,7 +78,7 @@ impl Writer<'_> {
                 each = writer.builder.binary("arith.maxsi", each, own);
             }
             if !teams.is_empty() {
-                let threads = writer.most_threads();
+                let threads = writer.ask_runtime("omp_get_max_threads");
                 let all = writer.capped_product(each, threads);
                 total = writer.builder.add(total, all);
             }
@@ -96,10 +96,9 @@ impl Writer<'_> {
         self.place_all(&self.shared(), frame(self.place), |writer, _| writer.builder.index(0));
     }
 
-    /// For the thread that runs the current block, which starts its frame.
-    pub(super) fn place_private(&mut self, arrays: &[ArrayId]) {
+    /// For the thread of this number, whose frame starts with the current block.
+    pub(super) fn place_private(&mut self, arrays: &[ArrayId], thread: Value) {
         self.place_all(arrays, Some(self.builder.block()), |writer, heap| {
-            let thread = writer.thread_number();
             let earlier = writer.builder.multiply(thread, heap.bytes_per_thread);
             writer.builder.add(heap.shared_bytes, earlier)
         });

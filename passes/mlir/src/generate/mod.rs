@@ -5,6 +5,7 @@ mod arrays;
 mod buffers;
 mod builder;
 mod control;
+mod functions;
 mod integers;
 mod overlap;
 mod reductions;

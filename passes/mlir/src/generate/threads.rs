@@ -1,11 +1,12 @@
 //! Parallel loops, as OpenMP.
 
 use itertools::Itertools;
-use kiln_loops::{Range, Threads};
+use kiln_loops::{Finish, Range, Threads};
 
 use super::Writer;
 use super::builder::Comparison;
-use crate::ir::{Attribute, Operation, Region, Type, Value};
+use super::functions::Outlined;
+use crate::ir::{Attribute, Region, Value};
 
 impl Writer<'_> {
     pub(super) fn threads(&mut self, threads: &Threads) {
@@ -13,58 +14,48 @@ impl Writer<'_> {
         let one = self.builder.index(1);
         let total = counted.iter().fold(one, |total, &(_, trips)| self.builder.multiply(total, trips));
         let grain = self.formula(&threads.grain);
-        let has_several_tasks = self.builder.compare(Comparison::Greater, total, grain);
-        let team = self.block(&[], "omp.terminator", |writer, _| {
-            writer.place_private(&threads.private);
+        let task = self.outline(3, |writer, arguments| {
+            writer.place_private(&threads.private, arguments[2]);
             threads.reductions.iter().for_each(|&statement| writer.open(statement));
-            writer.share_out(total, grain, |writer, iteration| {
+            writer.counted([arguments[0], arguments[1], one], &[], Finish::Edge, |writer, iteration, _| {
                 writer.place(iteration, &threads.ranges, &counted);
                 writer.code(&threads.body);
+                Vec::new()
             });
             threads.reductions.iter().for_each(|&statement| writer.hand_in(statement));
+        });
+        // Even a team of one costs a microsecond.
+        let (zero, has_several_tasks) =
+            (self.builder.index(0), self.builder.compare(Comparison::Greater, total, grain));
+        self.branch(has_several_tasks, &[], |writer, needs_team| {
+            match needs_team {
+                true => writer.team(total, grain, &task),
+                false => writer.call(&task, &[zero, total, zero]),
+            }
             Vec::new()
         });
-        let segments = self.builder.segments(&[0, 0, 1, 0, 0, 0]);
-        self.builder.create("omp.parallel", &[has_several_tasks], &[], &[segments], &[Region::new(&[team])]);
     }
 
-    pub(super) fn most_threads(&mut self) -> Value {
-        self.ask_runtime("omp_get_max_threads")
-    }
-
-    pub(super) fn thread_number(&mut self) -> Value {
-        self.ask_runtime("omp_get_thread_num")
-    }
-
-    fn ask_runtime(&mut self, function: &str) -> Value {
-        let (context, int) = (self.builder.context(), Type::integer(self.builder.context(), 32));
-        let module =
-            self.place.ancestors().find(|it| it.name() == "builtin.module").expect("passes run on modules");
-        let (name, ty) = (Attribute::string(context, function), self.builder.attribute("() -> i32"));
-        match module.blocks()[0].operations().into_iter().find(|it| it.attribute("sym_name") == Some(name)) {
-            Some(declared) => {
-                assert!(declared.attribute("function_type") == Some(ty), "`{function}` has another type")
-            }
-            None => {
-                let attributes = [
-                    ("sym_name", name),
-                    ("function_type", ty),
-                    ("sym_visibility", Attribute::string(context, "private")),
-                ];
-                let regions = [Region::new(&[])];
-                module.blocks()[0].append(Operation::create(
-                    "func.func",
-                    module.location(),
-                    &[],
-                    &[],
-                    &attributes,
-                    &regions,
-                ));
-            }
-        }
-        let callee = [("callee", self.builder.attribute(&format!("@{function}")))];
-        let answer = self.builder.create("func.call", &[], &[int], &callee, &[]).result(0);
-        self.builder.pure("arith.index_cast", &[answer], Type::index(context), &[])
+    fn team(&mut self, total: Value, grain: Value, task: &Outlined) {
+        let last = self.builder.offset(total, -1);
+        let tasks = self.builder.divide(last, grain);
+        let tasks = self.builder.offset(tasks, 1);
+        let team = self.block(&[], "omp.terminator", |writer, _| {
+            let thread = if writer.heap.is_some() {
+                writer.ask_runtime("omp_get_thread_num")
+            } else {
+                writer.builder.index(0)
+            };
+            writer.share_out(tasks, |writer, number| {
+                let first = writer.builder.multiply(number, grain);
+                let end = writer.builder.add(first, grain);
+                let end = writer.builder.binary("arith.minsi", end, total);
+                writer.call(task, &[first, end, thread]);
+            });
+            Vec::new()
+        });
+        let segments = self.builder.segments(&[0; 6]);
+        self.builder.create("omp.parallel", &[], &[], &[segments], &[Region::new(&[team])]);
     }
 
     fn first_and_trips(&mut self, range: &Range) -> (Value, Value) {
@@ -90,7 +81,7 @@ impl Writer<'_> {
     }
 
     /// With a nonmonotonic schedule, libomp gives each thread a run of neighbours, and lets an idle one steal.
-    fn share_out(&mut self, total: Value, grain: Value, iteration: impl FnOnce(&mut Self, Value)) {
+    fn share_out(&mut self, total: Value, iteration: impl FnOnce(&mut Self, Value)) {
         let bounds = [self.builder.index(0), total, self.builder.index(1)];
         let body = self.block(&[total.ty()], "omp.yield", |writer, arguments| {
             iteration(writer, arguments[0]);
@@ -104,8 +95,8 @@ impl Writer<'_> {
             ("nowait", Attribute::unit(self.builder.context())),
             ("schedule_kind", self.builder.attribute("#omp<schedulekind dynamic>")),
             ("schedule_mod", self.builder.attribute("#omp<sched_mod nonmonotonic>")),
-            self.builder.segments(&[0, 0, 0, 0, 0, 0, 1]),
+            self.builder.segments(&[0; 7]),
         ];
-        self.builder.create("omp.wsloop", &[grain], &[], &attributes, &[Region::new(&[wrapped])]);
+        self.builder.create("omp.wsloop", &[], &[], &attributes, &[Region::new(&[wrapped])]);
     }
 }

@@ -7,7 +7,7 @@ use itertools::{Itertools, izip};
 use kiln_clay::{Header, Outcome, Recorder, Script};
 use kiln_dialect::SCRIPT;
 use kiln_model::{Dependences, Scop, with_budget};
-use kiln_scheduler::{Decision, Machine, Optimizer};
+use kiln_scheduler::{Decision, Optimizer};
 
 use super::{Author, Message, Options, Plan, Region, Verdict};
 use crate::fault::guarded;
@@ -100,7 +100,7 @@ fn scripts_in_file(
 }
 
 fn optimizer(options: &Options) -> Optimizer {
-    let machine = Machine::new(options.target.vector_bytes());
+    let machine = options.target.machine;
     Optimizer { options: kiln_scheduler::Options { strategy: options.strategy, machine } }
 }
 

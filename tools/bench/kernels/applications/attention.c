@@ -4,6 +4,7 @@
 //! arrays.values = "tokens, depth"
 //! arrays.weights = "tokens, tokens"
 //! arrays.output = "tokens, depth"
+//! operations = "4 * tokens * tokens * depth"
 //! large = { tokens = 2000, depth = 128 }
 //! quick = { tokens = 400, depth = 64 }
 #include <math.h>

@@ -3,6 +3,7 @@
 //! structs = { delay = "float" }
 //! arrays = { input = "frames, channels", output = "frames, channels", state = "channels, 2" }
 //! values = { b0 = 0.0675, b1 = 0.135, b2 = 0.0675, a1 = -1.143, a2 = 0.413 }
+//! operations = "9 * channels * frames"
 //! large = { channels = 64, frames = 192000 }
 //! quick = { channels = 64, frames = 12000 }
 struct delay {

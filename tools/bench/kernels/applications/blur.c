@@ -1,5 +1,6 @@
 // A separable blur of five taps, through a scratch image
 //! arrays = { image = "height, width", scratch = "height, width", blurred = "height, width", taps = "5" }
+//! operations = "20 * width * height"
 //! large = { width = 3840, height = 2160 }
 //! quick = { width = 1280, height = 720 }
 void blur(int width, int height, const float *taps, const float *image, float *scratch, float *blurred) {

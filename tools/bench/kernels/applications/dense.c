@@ -3,6 +3,7 @@
 //! arrays.weights = "outputs, inputs"
 //! arrays.bias = "outputs"
 //! arrays.output = "batch, outputs"
+//! operations = "2 * batch * inputs * outputs"
 //! large = { batch = 512, inputs = 2048, outputs = 1000 }
 //! quick = { batch = 128, inputs = 512, outputs = 250 }
 #include <stddef.h>

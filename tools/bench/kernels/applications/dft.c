@@ -1,6 +1,7 @@
 // The Fourier transform of a complex signal at chosen frequencies, in radians for each sample
 //! structs = { phasor = "double" }
 //! arrays = { signal = "samples, 2", frequencies = "bins", spectrum = "bins, 2" }
+//! operations = "11 * samples * bins"
 //! large = { samples = 8000, bins = 2000 }
 //! quick = { samples = 2000, bins = 400 }
 #include <math.h>

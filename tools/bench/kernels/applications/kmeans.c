@@ -1,5 +1,6 @@
 // The assignment step of k-means: the nearest centre to each point
 //! arrays = { points = "count, features", centres = "clusters, features", nearest = "count" }
+//! operations = "3 * count * clusters * features"
 //! large = { count = 100000, clusters = 100, features = 64 }
 //! quick = { count = 10000, clusters = 50, features = 32 }
 #include <math.h>

@@ -3,6 +3,7 @@
 //! arrays = { bodies = "count, 7" }
 //! ranges = { bodies = [0, 1] }
 //! values = { dt = 0.001, softening = 0.01 }
+//! operations = "18 * count * count"
 //! large = { count = 10000 }
 //! quick = { count = 2000 }
 #include <math.h>

@@ -1,6 +1,7 @@
 // One Jacobi sweep for Poisson's equation in a box, which leaves the cells of obstacles as they are
 //! arrays = { solid = "nz, ny, nx", source = "nz, ny, nx", old = "nz, ny, nx", next = "nz, ny, nx" }
 //! ranges = { solid = [0, 2] }
+//! operations = "7 * nx * ny * nz"
 //! large = { nx = 240, ny = 200, nz = 160 }
 //! quick = { nx = 120, ny = 100, nz = 60 }
 void poisson(int nx, int ny, int nz, const char *solid, const double *source, const double *old,

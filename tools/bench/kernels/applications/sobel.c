@@ -1,5 +1,6 @@
 // The strength of the edges in an 8-bit image
 //! arrays = { image = "height, width", edges = "height, width" }
+//! operations = "19 * width * height"
 //! large = { width = 3840, height = 2160 }
 //! quick = { width = 1280, height = 720 }
 #include <math.h>

@@ -2,6 +2,7 @@
 //! arrays.left = "height, width + 7"
 //! arrays.right = "height, width + shifts + 7"
 //! arrays.disparity = "height, width"
+//! operations = "24 * width * height * shifts"
 //! large = { width = 1920, height = 1080, shifts = 64 }
 //! quick = { width = 320, height = 240, shifts = 32 }
 #include <float.h>

@@ -1,5 +1,6 @@
 // The wave equation in a medium of varying speed. Each step overwrites the one before the last.
 //! ranges = { courant_squared = [0.1, 0.4] }
+//! operations = "9 * steps * n * n"
 //! large = { n = 1500, steps = 300 }
 //! quick = { n = 500, steps = 40 }
 void wave(int n, int steps, const float courant_squared[n][n], float u[2][n][n]) {

@@ -1,4 +1,5 @@
 // G = (A B) (C D)
+//! operations = "2 * ni * nj * nk + 2 * nj * nl * nm + 2 * ni * nl * nj"
 //! large = { ni = 800, nj = 900, nk = 1000, nl = 1100, nm = 1200 }
 //! quick = { ni = 200, nj = 220, nk = 240, nl = 260, nm = 280 }
 void three_products(int ni, int nj, int nk, int nl, int nm, double A[restrict ni][nk],

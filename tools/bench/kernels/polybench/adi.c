@@ -1,6 +1,7 @@
 // The heat equation by Peaceman and Rachford's alternating directions, with the edges held fixed.
 // Each half step is implicit along one axis, and solves its tridiagonal systems by Thomas's algorithm.
 //! values = { r = 0.8 }
+//! operations = "24 * steps * n * n"
 //! large = { n = 1000, steps = 500 }
 //! quick = { n = 300, steps = 20 }
 void adi(int n, int steps, double r, double u[restrict n][n], double half[restrict n][n],

@@ -1,4 +1,5 @@
 // The two products of a biconjugate gradient step: q = A p, and s = r A
+//! operations = "4 * m * n"
 //! large = { m = 1900, n = 2100 }
 //! quick = { m = 900, n = 1100 }
 void bicg(int m, int n, double A[restrict n][m], double p[restrict m], double r[restrict n],

@@ -1,5 +1,6 @@
 // Replaces the lower triangle of a positive definite matrix by its Cholesky factor, row by row
 //! diagonally_dominant = ["L"]
+//! operations = "n * n * n / 3"
 //! large = { n = 2000 }
 //! quick = { n = 600 }
 #include <math.h>

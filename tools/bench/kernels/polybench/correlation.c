@@ -1,4 +1,5 @@
 // Pearson's correlation between m variables, from n samples, which are standardized in place
+//! operations = "m * m * n"
 //! large = { m = 1200, n = 1400 }
 //! quick = { m = 300, n = 350 }
 #include <math.h>

@@ -1,6 +1,7 @@
 // Deriche's smoothing filter: along each axis, the sum of a causal and an anticausal recurrence of order two
 //! values = { alpha = 0.25 }
 //! ranges = { image = [0, 1] }
+//! operations = "30 * w * h"
 //! large = { w = 4096, h = 2160 }
 //! quick = { w = 720, h = 480 }
 #include <math.h>

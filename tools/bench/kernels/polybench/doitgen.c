@@ -1,4 +1,5 @@
 // Multiplies a tensor by a matrix along its last axis, in place
+//! operations = "2 * nr * nq * np * np"
 //! large = { nr = 150, nq = 140, np = 160 }
 //! quick = { nr = 50, nq = 40, np = 96 }
 void doitgen(int nr, int nq, int np, double tensor[restrict nr][nq][np], double basis[restrict np][np],

@@ -1,6 +1,7 @@
 // Solves the Yule-Walker equations T y = -r, where T is the symmetric Toeplitz matrix with first row (1, r).
 // Small correlations keep T diagonally dominant.
 //! ranges = { r = [-2e-4, 2e-4] }
+//! operations = "2 * n * n"
 //! large = { n = 2000 }
 //! quick = { n = 1000 }
 void durbin(int n, double r[restrict n], double y[restrict n], double previous[restrict n]) {

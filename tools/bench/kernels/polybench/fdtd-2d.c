@@ -1,5 +1,6 @@
 // Maxwell's equations on Yee's grid, for a transverse electric wave that is driven along one edge
 //! values = { courant = 0.6 }
+//! operations = "11 * steps * nx * ny"
 //! large = { nx = 1000, ny = 1200, steps = 500 }
 //! quick = { nx = 400, ny = 500, steps = 50 }
 void fdtd_2d(int nx, int ny, int steps, double courant, double source[restrict steps],

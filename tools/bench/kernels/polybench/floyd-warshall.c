@@ -1,5 +1,6 @@
 // The shortest distance between every two vertices
 //! ranges = { distance = [1, 100000] }
+//! operations = "2 * n * n * n"
 //! large = { n = 2800 }
 //! quick = { n = 400 }
 void floyd_warshall(int n, int distance[restrict n][n]) {

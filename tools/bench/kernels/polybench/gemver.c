@@ -1,5 +1,6 @@
 // A rank-2 update of A, then x += beta y A + z, then w += alpha A x
 //! values = { alpha = 1.3, beta = 0.7 }
+//! operations = "8 * n * n"
 //! large = { n = 2000 }
 //! quick = { n = 1000 }
 void gemver(int n, double alpha, double beta, double A[restrict n][n], double u[restrict 2][n],

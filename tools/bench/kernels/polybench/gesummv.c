@@ -1,5 +1,6 @@
 // y = alpha A x + beta B x
 //! values = { alpha = 1.3, beta = 0.7 }
+//! operations = "4 * n * n"
 //! large = { n = 1300 }
 //! quick = { n = 700 }
 void gesummv(int n, double alpha, double beta, double A[restrict n][n], double B[restrict n][n],

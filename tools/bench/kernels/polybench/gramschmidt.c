@@ -1,5 +1,6 @@
 // A = Q R by modified Gram-Schmidt. Where n exceeds m, the columns of Q past the first m are rounding noise.
 //! diagonally_dominant = ["A"]
+//! operations = "2 * m * n * n"
 //! large = { m = 1000, n = 1200 }
 //! quick = { m = 300, n = 250 }
 #include <math.h>

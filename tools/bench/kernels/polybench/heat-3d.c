@@ -1,5 +1,6 @@
 // The heat equation in a cube, by explicit steps from u to v and back
 //! values = { rate = 0.11 }
+//! operations = "18 * steps * n * n * n"
 //! large = { n = 120, steps = 500 }
 //! quick = { n = 64, steps = 20 }
 #define DIFFUSED(a)                                                                                          \

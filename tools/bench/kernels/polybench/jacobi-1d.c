@@ -1,4 +1,5 @@
 // The mean of three neighbours, from u to v and back
+//! operations = "6 * steps * n"
 //! large = { n = 2000, steps = 500 }
 //! quick = { n = 1000, steps = 200 }
 void jacobi_1d(int n, int steps, double u[restrict n], double v[restrict n]) {

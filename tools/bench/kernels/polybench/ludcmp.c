@@ -1,5 +1,6 @@
 // Solves A x = b: Doolittle's factorization in place, then L y = b, then U x = y
 //! diagonally_dominant = ["A"]
+//! operations = "2 * n * n * n / 3"
 //! large = { n = 2000 }
 //! quick = { n = 600 }
 void ludcmp(int n, double A[restrict n][n], double b[restrict n], double y[restrict n],

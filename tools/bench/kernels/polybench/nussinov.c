@@ -1,6 +1,7 @@
 // The most base pairs that each stretch of an RNA strand can form without crossings.
 // The bases are numbered so that partners add up to 3, and neighbours cannot pair.
 //! ranges = { base = [0, 4], pairs = [0, 1] }
+//! operations = "n * n * n / 3"
 //! large = { n = 2500 }
 //! quick = { n = 500 }
 static int larger(int a, int b) { return a > b ? a : b; }

@@ -1,5 +1,6 @@
 // C = alpha A B + beta C, where A is symmetric and only its lower triangle is stored
 //! values = { alpha = 1.3, beta = 0.7 }
+//! operations = "2 * m * m * n"
 //! large = { m = 1000, n = 1200 }
 //! quick = { m = 250, n = 300 }
 void symm(int m, int n, double alpha, double beta, double C[restrict m][n], double A[restrict m][m],

@@ -1,5 +1,6 @@
 // Solves L x = b by forward substitution
 //! diagonally_dominant = ["L"]
+//! operations = "n * n"
 //! large = { n = 2000 }
 //! quick = { n = 1000 }
 void trisolv(int n, double L[restrict n][n], double b[restrict n], double x[restrict n]) {
