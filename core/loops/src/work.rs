@@ -11,7 +11,7 @@ use crate::part::Part;
 use crate::{Formula, Operator};
 
 /// The operations that outweigh waking a thread: some microseconds.
-const PER_TASK: i64 = 1 << 16;
+const PER_TASK: i64 = 1 << 15;
 /// Below this many operations at a time, tests, set-up and the edges of tiles cost more than the new loops gain.
 const PER_REGION: i64 = 1 << 17;
 /// Counts stop growing here, so that they cannot overflow.

@@ -11,6 +11,7 @@
 #include "llvm/Analysis/ValueTracking.h"
 #include "llvm/Demangle/Demangle.h"
 #include "llvm/IR/DebugInfoMetadata.h"
+#include "llvm/IR/IRBuilder.h"
 #include "llvm/IR/Module.h"
 #include "llvm/Support/KnownFPClass.h"
 #include "llvm/Transforms/Scalar/EarlyCSE.h"
@@ -68,6 +69,28 @@ bool kilnInline(LLVMValueRef call) {
 }
 
 // Nothing here rotates a loop, moves an access or reassociates arithmetic.
+// SimplifyCFG makes a switch of `x == 2 || x == 3`, and will do so again later.
+static void expandShortSwitch(BasicBlock &block) {
+  constexpr unsigned mostCases = 8;
+  auto *choice = dyn_cast<SwitchInst>(block.getTerminator());
+  if (!choice || choice->getNumCases() > mostCases)
+    return;
+  for (BasicBlock *rest = &block; choice->getNumCases() > 0;) {
+    BasicBlock *test = rest, *target = choice->case_begin()->getCaseSuccessor();
+    rest = test->splitBasicBlock(choice);
+    test->getTerminator()->eraseFromParent();
+    IRBuilder<> builder(test);
+    builder.SetCurrentDebugLocation(choice->getDebugLoc());
+    builder.CreateCondBr(builder.CreateICmpEQ(choice->getCondition(), choice->case_begin()->getCaseValue()),
+                         target, rest);
+    for (PHINode &phi : target->phis())
+      phi.setIncomingBlock(phi.getBasicBlockIndex(rest), test);
+    choice->removeCase(choice->case_begin());
+  }
+  IRBuilder<>(choice).CreateBr(choice->getDefaultDest());
+  choice->eraseFromParent();
+}
+
 void kilnSimplify(KilnAnalyses analyses, LLVMValueRef function) {
   auto run = [&](auto pass) {
     Function &body = *unwrap<Function>(function);
@@ -79,6 +102,10 @@ void kilnSimplify(KilnAnalyses analyses, LLVMValueRef function) {
     run(EarlyCSEPass(/*UseMemorySSA=*/false));
     run(SimplifyCFGPass(SimplifyCFGOptions()));
   }
+  for (Loop *nest : manager(analyses).getResult<LoopAnalysis>(*unwrap<Function>(function)))
+    for (BasicBlock *block : nest->blocks())
+      expandShortSwitch(*block);
+  kilnForget(analyses, function);
   run(LoopSimplifyPass());
 }
 

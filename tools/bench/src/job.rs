@@ -123,7 +123,7 @@ mod tests {
     #[test]
     fn every_kernel_of_every_suite_has_all_its_sizes() {
         let suites = [Some(Suite::Mlir), Some(Suite::Polybench), Some(Suite::Applications), None];
-        for (suite, count) in suites.into_iter().zip([12, 30, 12, 44]) {
+        for (suite, count) in suites.into_iter().zip([12, 30, 17, 49]) {
             let jobs = Job::list(&[], suite, false, &[]).unwrap();
             assert_eq!(jobs.iter().map(|job| &job.kernel.name).unique().count(), count, "{suite:?}");
             for Job { kernel, .. } in &jobs {

@@ -3,16 +3,58 @@
 
 use itertools::{Itertools, iproduct};
 use kiln_clay::Step;
-use kiln_model::Result;
+use kiln_model::{Atom, Piece, Result};
 
 use super::kernel::{self, Block, Kernel, VECTOR_COUNTS};
 use super::nest::Nest;
 use super::profile::{Profile, Walk};
 use super::{Shaper, cost, inner};
 
+/// The most iterations of inner loops that LLVM unrolls completely.
+const UNROLLED: i64 = 27;
+
 impl Shaper<'_> {
+    /// Tells whether the nest is better off without distribution, and has then given it its vectors.
+    pub(super) fn keep_together(&mut self, nest: &Nest) -> Result<bool> {
+        if self.is_left_to_llvm(nest)? {
+            return Ok(true);
+        }
+        let Some(vector) = self.lanes_around(nest)? else { return Ok(false) };
+        let lanes = kernel::lanes(&self.machine, &self.profiles(nest)?);
+        let reason = format!("{} go through the inner loops together", inner::vectors(vector.size, lanes));
+        self.push(Step::Vectorize { at: nest.position(vector.index), lanes: vector.size }, reason)?;
+        Ok(true)
+    }
+
+    /// Whether the inner loops are so short that LLVM unrolls them, and then vectorizes the loop around them. It keeps
+    /// their temporaries in registers throughout.
+    fn is_left_to_llvm(&self, nest: &Nest) -> Result<bool> {
+        if nest.is_perfect() || !(0..nest.loops()).all(|index| nest.is_parallel(index)) {
+            return Ok(false);
+        }
+        let profiles = self.profiles(nest)?;
+        let is_rectangular = |piece: &Piece| {
+            let mut bounds = self.region.scop[piece.statement].domain.constraints().chain(&piece.conditions);
+            bounds.all(|it| {
+                it.expr.terms().iter().filter(|term| !matches!(term.0, Atom::Parameter(_))).count() <= 1
+            })
+        };
+        let unrolls_inside = |index: usize, profile: &Profile| {
+            let inner = &profile.loops[index + 1..];
+            inner.iter().all(|it| it.extent.known)
+                && inner.iter().fold(1, |all, it| it.extent.trips.saturating_mul(all)) <= UNROLLED
+                && profile.vectorizes
+                && profile
+                    .touches
+                    .iter()
+                    .all(|it| it.walks[index] != Walk::Far || self.region.private_loops(it.site) > 0)
+        };
+        Ok(nest.pieces.iter().all(is_rectangular)
+            && (0..nest.loops()).any(|index| profiles.iter().all(|profile| unrolls_inside(index, profile))))
+    }
+
     /// The loop and its lanes, if that is cheaper than a kernel for each part of the nest.
-    pub(super) fn lanes_around(&self, nest: &Nest) -> Result<Option<Block>> {
+    fn lanes_around(&self, nest: &Nest) -> Result<Option<Block>> {
         let free = (0..nest.loops()).filter(|&index| nest.is_parallel(index)).collect_vec();
         if nest.is_perfect() || free.is_empty() {
             return Ok(None);
@@ -31,12 +73,6 @@ impl Shaper<'_> {
             }
         }
         Ok(best)
-    }
-
-    pub(super) fn vectorize_around(&mut self, nest: &Nest, vector: Block) -> Result<()> {
-        let lanes = kernel::lanes(&self.machine, &self.profiles(nest)?);
-        let reason = format!("{} go through the inner loops together", inner::vectors(vector.size, lanes));
-        self.push(Step::Vectorize { at: nest.position(vector.index), lanes: vector.size }, reason)
     }
 
     fn cycles_apart(&self, nest: &Nest, profiles: &[Profile]) -> Result<f64> {
@@ -84,7 +120,7 @@ impl Shaper<'_> {
                     .walks
                     .iter_mut()
                     .filter(|walk| **walk != Walk::Still)
-                    .for_each(|walk| *walk = Walk::Near);
+                    .for_each(|walk| *walk = Walk::Near(2));
                 touch.walks[index] = Walk::Contiguous;
                 (touch.streams, touch.is_at_hand) = (false, true);
             }

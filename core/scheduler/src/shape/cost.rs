@@ -95,7 +95,7 @@ pub fn cycles(machine: &Machine, nest: &Nest, profiles: &[Profile], kernel: &Ker
             * (profile.work.slow_operations - profile.work.calls) as f64
             * SLOW_CYCLES.max(lanes * SLOW_CYCLES_PER_LANE);
         body.calls += copies * lanes * profile.work.calls as f64;
-        profile.touches.iter().for_each(|touch| body.add(profile, touch, kernel));
+        profile.touches.iter().for_each(|touch| body.add(machine, profile, touch, kernel));
     }
     let registers = body.resident + body.shared[0].min(body.shared[1]) + SPARE_REGISTERS;
     if copies > 1.0 && registers > machine.vector_registers as f64 || body.lane_accesses > MOST_LANE_ACCESSES
@@ -156,7 +156,7 @@ impl Cell {
 }
 
 impl Body {
-    fn add(&mut self, profile: &Profile, touch: &Touch, kernel: &Kernel) {
+    fn add(&mut self, machine: &Machine, profile: &Profile, touch: &Touch, kernel: &Kernel) {
         let walk = |block: Option<Block>| block.map_or(Walk::Still, |block| touch.walks[block.index]);
         let (mut across, mut down, along) =
             (walk(kernel.vector), walk(kernel.jam), touch.walks[kernel.inner()]);
@@ -172,7 +172,10 @@ impl Body {
         let (accesses, operations, rows) = match across {
             Walk::Still => (1.0, 0.0, 1.0),
             Walk::Contiguous => (VECTOR_ACCESS, 0.0, 1.0),
-            Walk::Near => (lanes, lanes * LANE_OPERATIONS, 1.0),
+            Walk::Near(cells) if machine.vector_bytes >= 64 => {
+                (cells as f64 * VECTOR_ACCESS, cells as f64, 1.0)
+            }
+            Walk::Near(_) => (lanes, lanes * LANE_OPERATIONS, 1.0),
             Walk::Far => (lanes, lanes * LANE_OPERATIONS, lanes * vectors),
         };
         let jam = kernel.jam.filter(|_| down != Walk::Still);
@@ -192,7 +195,7 @@ impl Body {
             let is_new_row =
                 !self.touched.iter().any(|(it, _)| (it.family, it.row) == (cell.family, cell.row));
             self.touched.push((cell, touch.is_write));
-            if operations > 0.0 {
+            if operations >= lanes {
                 // Under a condition on data, each lane would be a branch.
                 self.lane_accesses += if profile.is_guarded { f64::INFINITY } else { vectors * accesses };
             }

@@ -16,8 +16,8 @@ impl Shaper<'_> {
             return self.each_child(at, Shaper::shape_for_one_thread);
         }
         let nest = self.nest(at)?;
-        if let Some(vector) = self.lanes_around(&nest)? {
-            return self.vectorize_around(&nest, vector);
+        if self.keep_together(&nest)? {
+            return Ok(());
         }
         let clusters = self.clusters(&nest)?;
         if clusters.len() > 1 {

@@ -5,6 +5,7 @@ use kiln_model::DependenceKind;
 
 use super::cost;
 use super::nest::{Edge, Nest};
+use super::pack::packs_vectors;
 use super::profile::{Profile, Walk};
 use crate::Machine;
 
@@ -14,6 +15,8 @@ pub const VECTOR_COUNTS: [i64; 5] = [1, 2, 3, 4, 8];
 const CANDIDATE_LOOPS: usize = 8;
 /// A plan must beat the loops as they are by this factor.
 const LEAST_GAIN: f64 = 1.1;
+/// By how much LLVM's own vectors beat Kiln's on arrays of bytes.
+const NARROW_GAIN: f64 = 4.0;
 
 /// A loop whose iterations are taken several at a time.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -123,6 +126,13 @@ impl Kernel {
     }
 }
 
+/// LLVM gives such a loop more lanes than its widest value allows, and has idioms for sums of bytes.
+fn walks_along_bytes(profile: &Profile) -> bool {
+    let mut walks = profile.touches.iter().filter_map(|touch| Some((*touch.walks.last()?, touch.bytes)));
+    let is_plain = profile.vectorizes && profile.work.slow_operations == 0;
+    is_plain && walks.all(|(walk, bytes)| walk == Walk::Still || bytes == 1 && walk != Walk::Far)
+}
+
 /// The lanes of one register.
 pub fn lanes(machine: &Machine, profiles: &[Profile]) -> i64 {
     let widest = profiles.iter().map(|profile| profile.work.widest_bytes).max().unwrap_or(1).max(1);
@@ -215,5 +225,12 @@ pub fn plan(machine: &Machine, nest: &Nest, profiles: &[Profile], held: usize) -
             }
         }
     }
+    let by_llvm = counted(Kernel { vector: Some(Block { index: count - 1, size: lanes }), ..plain.clone() });
+    let packs = profiles.iter().any(|it| it.touches.iter().any(|touch| packs_vectors(&best, it, touch)));
+    let is_narrow = lanes < machine.vector_bytes as i64 && profiles.iter().all(walks_along_bytes);
+    let plain = match is_narrow && !packs && nest.edges.iter().all(|edge| by_llvm.respects(edge)) {
+        true => Kernel { cycles: plain.cycles.min(priced(by_llvm).cycles / NARROW_GAIN), ..plain },
+        false => plain,
+    };
     if best.cycles * LEAST_GAIN < plain.cycles { best } else { plain }
 }

@@ -29,6 +29,14 @@ struct Heaviest {
     diagonals: Vec<usize>,
 }
 
+impl Heaviest {
+    /// Whether it runs in vectors through one row after the other. Tiles would only break those streams.
+    fn streams_rows(&self) -> bool {
+        let is_vector = self.kernel.vector.is_some_and(|vector| vector.index == self.kernel.inner());
+        is_vector && self.profile.loops.len() == 2 && Reuse::of(&self.profile, &self.kernel) == Reuse::None
+    }
+}
+
 impl Shaper<'_> {
     pub(super) fn shape_for_threads(&mut self, at: &[usize]) -> Result<()> {
         if self.is_threaded(at) {
@@ -61,7 +69,7 @@ impl Shaper<'_> {
             self.share_parallel_loops(&nest, &heaviest, &parallel)
         } else if self.only_gathers_terms(&nest) && is_long(0) {
             self.share_terms(&nest, &heaviest)
-        } else if (0..nest.band()).filter(|&index| is_long(index)).count() > 1 {
+        } else if (0..nest.band()).filter(|&index| is_long(index)).count() > 1 && !heaviest.streams_rows() {
             self.wavefront(&nest, &heaviest)
         } else if nest.is_perfect() && !self.is_parallel_inside(at, &nest)? {
             self.shape_for_one_thread(at)
@@ -127,8 +135,7 @@ impl Shaper<'_> {
 
     fn share_parallel_loops(&mut self, nest: &Nest, heaviest: &Heaviest, parallel: &[usize]) -> Result<()> {
         let Heaviest { profile, kernel, .. } = heaviest;
-        if let Some(vector) = self.lanes_around(nest)?.filter(|_| parallel[0] == 0) {
-            self.vectorize_around(nest, vector)?;
+        if parallel[0] == 0 && self.keep_together(nest)? {
             let is_short = profile.loops[0].trips() < ITERATIONS && parallel.contains(&1);
             return self.parallelize(&nest.position(0), 1 + usize::from(is_short));
         }

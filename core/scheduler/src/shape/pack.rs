@@ -16,7 +16,8 @@ const LEAST_REUSE: i64 = 32;
 pub fn packs_vectors(kernel: &Kernel, profile: &Profile, touch: &Touch) -> bool {
     let Some((vector, jam)) = kernel.vector.zip(kernel.jam) else { return false };
     let (across, along) = (touch.walks[vector.index], touch.walks[kernel.inner()]);
-    let is_scattered = matches!((across, along), (Walk::Near | Walk::Far, _) | (Walk::Contiguous, Walk::Far));
+    let is_scattered =
+        matches!((across, along), (Walk::Near(_) | Walk::Far, _) | (Walk::Contiguous, Walk::Far));
     kernel.reductions > 0
         && touch.may_be_copied
         && is_scattered

@@ -1,7 +1,9 @@
 //! How one piece moves through memory as each of its loops advances, and how long those loops are.
 
 use itertools::Itertools;
-use kiln_model::{ArrayId, Atom, Condition, Constraint, Expr, Piece, Result, Site, StatementId, Work, sets};
+use kiln_model::{
+    Access, ArrayId, Atom, Condition, Constraint, Expr, Piece, Result, Site, StatementId, Work, sets,
+};
 
 use crate::affine::pivot;
 use crate::linear::{Span, Vector, dot};
@@ -42,8 +44,8 @@ pub enum Walk {
     Still,
     /// To the next or the previous cell.
     Contiguous,
-    /// A few cells along the row.
-    Near,
+    /// This many cells along the row, or across short rows.
+    Near(i64),
     Far,
 }
 
@@ -209,10 +211,19 @@ fn touch(region: &Region, site: Site, directions: &[Option<Vector>], loops: &[Lo
     let walk = |strides: &Vector| match strides.split_last() {
         _ if strides.iter().all(|&stride| stride == 0) => Walk::Still,
 
-        Some((last, rest)) if (array.contiguous || is_scalar) && rest.iter().all(|&stride| stride == 0) => {
-            match last.abs() {
-                1 => Walk::Contiguous,
-                2..=4 => Walk::Near,
+        Some((last, rest)) if array.contiguous || is_scalar => {
+            let across = match (rest.split_last(), array.extents.last()) {
+                (Some((row, outer)), Some(Some(width)))
+                    if array.extents.len() > 1 && outer.iter().all(|&it| it == 0) =>
+                {
+                    row.saturating_mul(*width)
+                }
+                _ if rest.iter().all(|&it| it == 0) => 0,
+                _ => IRREGULAR,
+            };
+            match last.abs().saturating_add(across.saturating_abs()) {
+                1 if across == 0 => Walk::Contiguous,
+                cells @ 2..=4 => Walk::Near(cells),
                 _ => Walk::Far,
             }
         }
@@ -261,7 +272,7 @@ fn is_periodic(subscript: &Expr) -> bool {
 /// How far each iterator of a statement can run while the others stand still, where `conditions` hold.
 pub fn extents(region: &Region, id: StatementId, conditions: &[Constraint]) -> Result<Vec<Extent>> {
     let (statement, context) = (&region.scop[id], &region.scop.context);
-    let extent = |iterator: usize| {
+    let known = |iterator: usize| -> Result<Option<i64>> {
         let moved = Expr::iterator(statement.depth());
         let mut longest = Some(0);
         for case in &statement.domain.and(context).and(&Condition::all(conditions.to_vec())).cases {
@@ -271,41 +282,44 @@ pub fn extents(region: &Region, id: StatementId, conditions: &[Constraint]) -> R
             let (_, most) = sets::extremes(&both, &(moved.clone() - Expr::iterator(iterator)))?;
             longest = longest.zip(most).map(|(longest, most)| most.max(longest));
         }
-        Ok(match longest.filter(|&longest| longest < i64::from(i32::MAX) / 2) {
-            Some(longest) => Extent { trips: longest + 1, known: true },
-            None => Extent { trips: guess(region, id, iterator), known: false },
-        })
+        Ok(longest.filter(|&longest| longest < i64::from(i32::MAX) / 2).map(|longest| longest + 1))
     };
-    (0..statement.depth()).map(extent).collect()
+    let known: Vec<Option<i64>> = (0..statement.depth()).map(known).try_collect()?;
+    let extent = |(iterator, trips): (usize, &Option<i64>)| Extent {
+        trips: trips.unwrap_or_else(|| guess(region, id, iterator, &known)),
+        known: trips.is_some(),
+    };
+    Ok(known.iter().enumerate().map(extent).collect())
 }
 
-/// The more dimensions an array has, the shorter each is.
-fn guess(region: &Region, id: StatementId, iterator: usize) -> i64 {
+/// The more dimensions an array has, the shorter each is. `known` has the trips of the iterators that need no guess.
+fn guess(region: &Region, id: StatementId, iterator: usize, known: &[Option<i64>]) -> i64 {
+    const LONGEST_WINDOW: i64 = 64;
     let accesses = &region.scop[id].accesses;
     let uses = |subscript: &Option<Expr>| subscript.as_ref().is_some_and(|it| it.uses_iterator(iterator));
-    let slides = |subscript: &Option<Expr>| {
-        uses(subscript)
-            && subscript
-                .iter()
-                .flat_map(Expr::terms)
-                .filter(|term| matches!(term.0, Atom::Iterator(_)))
-                .count()
-                > 1
+    let is_long = |other: usize| known[other].is_none_or(|trips| trips > LONGEST_WINDOW);
+    let long_ones = |subscript: &Option<Expr>| {
+        let subscript = subscript.as_ref().filter(|it| !is_periodic(it));
+        (0..known.len())
+            .filter(|&other| is_long(other) && subscript.is_some_and(|it| it.uses_iterator(other)))
+            .count()
     };
     let picks_result =
         region.sites(id).any(|site| site.of(region.scop).is_write() && region.cell(site).iter().any(uses));
+    let slides = |subscript: &Option<Expr>| uses(subscript) && long_ones(subscript) > 1;
     if !picks_result && accesses.iter().any(|it| it.subscripts.len() > 1 && it.subscripts.iter().any(slides))
     {
         return TYPICAL_WINDOW;
     }
-    let ranks = accesses
-        .iter()
-        .filter(|access| access.subscripts.iter().any(uses))
-        .map(|it| it.subscripts.iter().filter(|it| !it.as_ref().is_some_and(is_periodic)).count());
-    let cells = region.sites(id).flat_map(|site| region.cell(site)).flatten().collect_vec();
-    let is_used = |iterator: usize| cells.iter().any(|subscript| subscript.uses_iterator(iterator));
     let rank =
-        ranks.max().unwrap_or(2).max((0..region.scop[id].depth()).filter(|&it| is_used(it)).count().min(2));
+        |access: &Access| access.subscripts.iter().filter(|it| it.is_none() || long_ones(it) > 0).count();
+    let ranks = accesses.iter().filter(|access| access.subscripts.iter().any(uses)).map(rank);
+    let cells = region.sites(id).flat_map(|site| region.cell(site)).collect_vec();
+    let used = (0..known.len())
+        .filter(|&it| is_long(it) && cells.iter().flatten().any(|cell| cell.uses_iterator(it)));
+    let used = used.count();
+    let rank =
+        ranks.max().unwrap_or(if used == 1 && cells.iter().any(uses) { 1 } else { 2 }).max(used.clamp(1, 2));
     // Found by counting, since the last bits of a root differ between maths libraries.
     (0..)
         .map(|power| 1_i64 << power)

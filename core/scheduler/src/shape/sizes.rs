@@ -86,6 +86,7 @@ impl<'a> Sizes<'a> {
             Reuse::Product if reductions.contains(&index) => i64::MAX,
             Reuse::Product if is_vector(index) => PANEL_ROW / bytes,
             Reuse::Product if kernel.block(index) > 1 => PANEL_HEIGHT,
+            Reuse::Product if kernel.vector.is_none() => SQUARE,
             Reuse::Product => BATCH,
             Reuse::Sweeps if index == kernel.inner() || is_vector(index) => LONG_ROW / bytes,
             Reuse::Sweeps if index == kernel.order[0] => SWEEPS,

@@ -2,7 +2,7 @@
 
 use itertools::Itertools;
 use kiln_loops::{Cell, Finish, Formula, Variable};
-use kiln_model::ArrayId;
+use kiln_model::{ArrayId, Expr};
 
 use super::Writer;
 use super::builder::widen;
@@ -13,7 +13,12 @@ use crate::ir::{Type, Value};
 enum Direction {
     Forward,
     Backward,
+    /// Forward, with this many cells from one to the next. A masked access to all that span takes just the lanes.
+    Spaced(i64),
 }
+
+/// Lanes that are further apart are accessed one by one.
+const WIDEST_SPACING: i64 = 4;
 
 impl Writer<'_> {
     /// A mask is a vector, or one truth value for all lanes. A cell that all lanes share is read if any needs it.
@@ -28,12 +33,18 @@ impl Writer<'_> {
                 })
                 .expect("a value is carried through");
         };
-        let ty = Type::vector(cell.lanes.count, element);
+        let spacing = if let Direction::Spaced(spacing) = direction { spacing } else { 1 };
+        let ty = Type::vector(cell.lanes.count * spacing, element);
         let (mut operands, mask) = self.all_lanes(cell, mask, direction);
         operands.extend(mask.into_iter().flat_map(|mask| [mask, self.builder.zero(ty)]));
         let name = if mask.is_some() { "vector.maskedload" } else { "vector.load" };
         let loaded = self.builder.create(name, &operands, &[ty], &[], &[]).result(0);
-        self.turn(loaded, cell, direction)
+        match direction {
+            Direction::Spaced(spacing) => {
+                self.builder.shuffle([loaded; 2], (0..cell.lanes.count).map(|lane| lane * spacing))
+            }
+            _ => self.turn(loaded, cell, direction),
+        }
     }
 
     pub(super) fn store(&mut self, value: Value, cell: &Cell, mask: Option<Value>) {
@@ -77,12 +88,16 @@ impl Writer<'_> {
         // A vector packs its lanes bit against bit, where an array pads each to a size of its own.
         let is_packed =
             ty.element().bits().map(|bits| bits as usize) == ty.element().bytes().map(|it| it * 8);
-        let (last, others) = cell.subscripts.split_last()?;
-        let is_in_one_row = others.iter().all(|subscript| cell.lanes.stride(subscript) == Some(0));
-        let is_contiguous = ty.strides_and_offset()?.0.last() == Some(&Some(1));
-        match cell.lanes.stride(last).filter(|_| is_packed && is_in_one_row && is_contiguous)? {
+        let strides = ty.strides_and_offset()?.0;
+        let step = |(subscript, stride): (&Expr, &Option<i64>)| match cell.lanes.stride(subscript)? {
+            0 => Some(0),
+            rows => rows.checked_mul((*stride)?),
+        };
+        let step: i64 = cell.subscripts.iter().zip(&strides).map(step).sum::<Option<_>>()?;
+        match Some(step).filter(|_| is_packed && strides.last() == Some(&Some(1)))? {
             1 => Some(Direction::Forward),
             -1 => Some(Direction::Backward),
+            2..=WIDEST_SPACING if self.has_cheap_masks => Some(Direction::Spaced(step)),
             _ => None,
         }
     }
@@ -138,16 +153,25 @@ impl Writer<'_> {
         mask: Option<Value>,
         direction: Direction,
     ) -> (Vec<Value>, Option<Value>) {
-        let lowest = if direction == Direction::Forward { 0 } else { cell.lanes.count - 1 };
+        let lowest = if direction == Direction::Backward { cell.lanes.count - 1 } else { 0 };
+        let mask =
+            mask.or_else(|| matches!(direction, Direction::Spaced(_)).then(|| self.builder.truth(true)));
         let mask = mask.map(|mask| self.turn(mask, cell, direction));
         (self.lane_address(cell, lowest), mask)
     }
 
-    /// From the order of lanes to the order of memory, or back.
+    /// From the order of lanes to the order of memory, with zeros in any gaps.
     fn turn(&mut self, value: Value, cell: &Cell, direction: Direction) -> Value {
-        match direction == Direction::Backward && value.ty().is_vector() {
-            true => self.builder.reverse(value),
-            false => self.builder.spread(value, cell.lanes.count),
+        let (count, value) = (cell.lanes.count, self.builder.spread(value, cell.lanes.count));
+        match direction {
+            Direction::Forward => value,
+            Direction::Backward => self.builder.shuffle([value; 2], (0..count).rev()),
+            Direction::Spaced(spacing) => {
+                let gaps = self.builder.zero(value.ty());
+                let order =
+                    (0..count * spacing).map(|at| if at % spacing == 0 { at / spacing } else { count });
+                self.builder.shuffle([value, gaps], order)
+            }
         }
     }
 }

@@ -327,16 +327,11 @@ impl Builder {
         mask.map_or(condition, |mask| self.select(mask, condition, no))
     }
 
-    /// The last `by` lanes of `earlier`, and then the first ones of `later`.
-    pub fn slide(&mut self, earlier: Value, later: Value, by: i64) -> Value {
-        let count = lanes_of(later);
-        let order = Attribute::i64_array(self.context(), &(count - by..2 * count - by).collect_vec());
-        self.pure("vector.shuffle", &[earlier, later], later.ty(), &[("mask", order)])
-    }
-
-    pub fn reverse(&mut self, vector: Value) -> Value {
-        let order = Attribute::i64_array(self.context(), &(0..lanes_of(vector)).rev().collect_vec());
-        self.pure("vector.shuffle", &[vector, vector], vector.ty(), &[("mask", order)])
+    /// The lanes of the two vectors are numbered through.
+    pub fn shuffle(&mut self, vectors: [Value; 2], lanes: impl Iterator<Item = i64>) -> Value {
+        let lanes = lanes.collect_vec();
+        let ty = Type::vector(lanes.len() as i64, vectors[0].ty().element());
+        self.pure("vector.shuffle", &vectors, ty, &[("mask", Attribute::i64_array(self.context(), &lanes))])
     }
 }
 

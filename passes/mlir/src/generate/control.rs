@@ -4,6 +4,7 @@ use itertools::Itertools;
 use kiln_loops::{Code, Finish, Range, Register, Variable};
 
 use super::Writer;
+use super::builder::lanes_of;
 use crate::ir::{Region, Value};
 
 impl Writer<'_> {
@@ -38,8 +39,9 @@ impl Writer<'_> {
             }
             Code::Run { instance, lanes, accesses, mask } => self.run(instance, *lanes, accesses, mask),
             Code::Slide { register, earlier, later, by } => {
-                let value =
-                    self.builder.slide(self.scope.registers[earlier], self.scope.registers[later], *by);
+                let both = [earlier, later].map(|it| self.scope.registers[it]);
+                let count = lanes_of(both[0]);
+                let value = self.builder.shuffle(both, count - by..2 * count - by);
                 self.scope.registers.insert(*register, value);
             }
             Code::Start { register, statement, lanes } => {

@@ -24,6 +24,8 @@ use builder::Builder;
 
 pub struct Options {
     pub vector_bytes: usize,
+    /// Whether a masked load or store costs no more than a plain one.
+    pub has_cheap_masks: bool,
     /// Without them, parallel loops run in order.
     pub threads: bool,
     /// Whether small sizes take the original loops, and small loops stay on one thread.
@@ -44,6 +46,7 @@ pub fn replace(
     loops
         .filter(|it| it.mark == Mark::Parallel && !options.threads)
         .for_each(|it| it.mark = Mark::Sequential);
+    let has_cheap_masks = options.has_cheap_masks;
     let options = kiln_loops::Options {
         vector_bytes: options.vector_bytes,
         thresholds: options.thresholds,
@@ -55,7 +58,7 @@ pub fn replace(
     lifted.hoisted.iter().for_each(|operation| operation.move_before(first));
     lifted.sunk.iter().rev().for_each(|operation| operation.move_after(last));
 
-    let mut writer = Writer::new(lifted, &program, first);
+    let mut writer = Writer { has_cheap_masks, ..Writer::new(lifted, &program, first) };
     let guard = writer.guard();
     let guard = writer.reserve(guard);
     let generated = writer.block(&[], "scf.yield", |writer, _| writer.region());
@@ -84,6 +87,7 @@ struct Writer<'a> {
     program: &'a Program,
     /// Where the new loops will stand.
     place: Operation,
+    has_cheap_masks: bool,
     builder: Builder,
     heap: Option<buffers::Heap>,
     /// The model's parameters, then the program's extents.
@@ -109,6 +113,7 @@ impl<'a> Writer<'a> {
             lifted,
             program,
             place: first,
+            has_cheap_masks: false,
             builder: Builder::new(first.location()),
             heap: None,
             parameters: lifted.parameters.clone(),

@@ -85,6 +85,7 @@ fn generate_one(lifted: &Lifted, region: &Region, options: &Options) -> Result<(
     let dependences = outcome.dependences.as_ref().expect("the script was checked");
     let options = generate::Options {
         vector_bytes: options.target.vector_bytes(),
+        has_cheap_masks: options.target.cpu.has("avx512bw"),
         threads: options.target.threads,
         thresholds: options.thresholds,
     };

@@ -35,6 +35,7 @@ kernels! {
     gesummv gramschmidt heat_3d jacobi_1d jacobi_2d lu ludcmp mvt nussinov seidel_2d symm syr2k syrk
     three_products trisolv trmm two_mm
     attention biquad blur dense dft fir kmeans nbody poisson sobel stereo wave
+    alignment ladder mixing options triangles
 }
 
 fn all() -> Result<Vec<(String, PathBuf)>> {

@@ -3,6 +3,10 @@
 //! operations = "192 * rounds"
 //! large = { rounds = 4000000 }
 
+#ifndef WIDEST_BYTES
+#define WIDEST_BYTES 16
+#endif
+
 typedef double vector __attribute__((vector_size(WIDEST_BYTES)));
 enum { CHAINS = 6, LANES = sizeof(vector) / sizeof(double) };
 

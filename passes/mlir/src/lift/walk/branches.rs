@@ -1,13 +1,15 @@
 //! `affine.if` and `scf.if`. An affine condition narrows domains; any other becomes a guard.
 
+use std::collections::HashMap;
+
 use itertools::{Itertools, izip};
-use kiln_model::{Condition, Constraint, Expr, sets};
+use kiln_model::{ArrayId, Condition, Constraint, Expr, sets};
 
 use super::indices::divisions;
 use super::{Result, Walker, refuse, require_storable};
-use crate::ir::{Attribute, Operation, Type, Value};
+use crate::ir::{Attribute, Block, Operation, Type, Value};
 use crate::lift::limits;
-use crate::lift::trace::{Reference, Scope, TermKind};
+use crate::lift::trace::{Scope, TermKind};
 
 /// Where an affine condition holds, and where it fails, each in disjoint cases.
 struct Test {
@@ -52,8 +54,7 @@ impl Walker<'_> {
             matches!(inner.name(), "affine.load" | "memref.load" | "affine.for" | "affine.parallel")
         });
         let needs_scalars = test.is_some() && loads;
-        let scalars: Vec<_> =
-            results.iter().filter(|_| needs_scalars).map(|&result| self.new_scalar(result)).collect();
+        let scalars = if needs_scalars { self.scalars_for(operation) } else { Vec::new() };
 
         let scopes = match test {
             Some(Test { holds, fails }) => {
@@ -65,16 +66,24 @@ impl Walker<'_> {
                 scope
             }),
         };
-        let mut sides = [Vec::new(), Vec::new()];
+        let (mut sides, before) = ([Vec::new(), Vec::new()], self.contents.clone());
+        let mut after = before.clone();
         for (block, scope, side) in izip!(operation.blocks(), scopes, &mut sides) {
+            // What is written under a condition on data has no certain contents afterwards.
+            let reusable =
+                if needs_scalars && !self.scope.loops.is_empty() { before.clone() } else { HashMap::new() };
+            self.contents = reusable.clone();
             self.within(scope, |walker| {
-                *side = walker.block(block)?.into_iter().map(|value| walker.term(value)).collect();
-                for (&term, &scalar) in side.iter().zip(&scalars) {
-                    walker.write(Reference::scalar(scalar), term, operation.location());
-                }
+                let yielded = walker.block(block)?;
+                *side = yielded.iter().map(|&value| walker.term(value)).collect();
+                walker.assign(&scalars, &yielded, operation.location());
                 Ok(())
             })?;
+            after.retain(|scalar, _| {
+                !reusable.contains_key(scalar) || self.contents.get(scalar) == reusable.get(scalar)
+            });
         }
+        self.contents = after;
         if needs_scalars {
             return self.bind_carried(operation, &results, &scalars);
         }
@@ -83,6 +92,18 @@ impl Walker<'_> {
             self.bind(operation, result, term)?;
         }
         Ok(())
+    }
+
+    /// A value that one side passes on unchanged is updated where it is, so that this side has nothing to do.
+    fn scalars_for(&mut self, operation: Operation) -> Vec<ArrayId> {
+        let yields = operation.blocks().into_iter().filter_map(Block::terminator).collect_vec();
+        let mut scalars = Vec::new();
+        for (index, result) in operation.results().into_iter().enumerate() {
+            let mut holders = yields.iter().filter_map(|side| self.holder(side.operand(index)));
+            let reused = holders.find(|holder| !scalars.contains(holder) && !self.scope.loops.is_empty());
+            scalars.push(reused.unwrap_or_else(|| self.new_scalar(result)));
+        }
+        scalars
     }
 
     /// Whether the condition would cut the domain along too many lattices, whose loops isl takes minutes to find.

@@ -40,12 +40,8 @@ impl Walker<'_> {
         self.iterate(operation, &[Range { variable: arguments[0], lower, upper, step }], &mut |walker| {
             walker.bind_carried(operation, &arguments[1..], &scalars)?;
             let location = body.terminator().unwrap_or(operation).location();
-            for (next, &scalar) in walker.block(body)?.into_iter().zip(&scalars) {
-                if walker.carriers.get(&next) != Some(&scalar) {
-                    let term = walker.term(next);
-                    walker.write(Reference::scalar(scalar), term, location);
-                }
-            }
+            let next = walker.block(body)?;
+            walker.assign(&scalars, &next, location);
             Ok(())
         })?;
         self.bind_carried(operation, &operation.results(), &scalars)
@@ -100,19 +96,24 @@ impl Walker<'_> {
             let term = self.read_scalar(scalar);
             self.bind(owner, value, term)?;
             self.carriers.insert(value, scalar);
+            self.contents.insert(scalar, value);
         }
         Ok(())
     }
 
     /// The scalar of the loop around `operation`, if that loop only passes it in and takes it back: a sum over
-    /// several loops is then one statement.
+    /// several loops is then one statement, also where a condition stands between them.
     fn handed_down(&self, operation: Operation, initial: Value, result: Value) -> Option<ArrayId> {
         let block = operation.block()?;
         let is_carried = initial.defining_operation().is_none() && initial.block() == Some(block);
         let comes_back =
             || result.uses() == [(block.terminator().unwrap_or(operation), initial.number() - 1)];
-        let scalar = *self.carriers.get(&initial)?;
-        (is_carried && initial.uses().len() == 1 && comes_back()).then_some(scalar)
+        let is_in_branch = || {
+            let is_branch = block.parent_operation().is_some_and(|owner| owner.name().ends_with(".if"));
+            is_branch && operation.operands().iter().filter(|&&operand| operand == initial).count() == 1
+        };
+        self.holder(initial)
+            .filter(|_| is_carried && initial.uses().len() == 1 && comes_back() || is_in_branch())
     }
 
     /// The results of one of a loop's maps, and the operands that are left.
@@ -151,11 +152,14 @@ impl Walker<'_> {
             _ => self.trace.names.push((operation, iterator.clone())),
         }
         scope.loops.push(Loop { time: self.place().time, iterator });
+        let outside = std::mem::take(&mut self.contents);
         self.within(scope, |walker| {
             let term = walker.add(range.variable.ty(), TermKind::Index(value));
             walker.bind(operation, range.variable, term)?;
             walker.iterate(operation, inner, body)
-        })
+        })?;
+        self.contents = outside;
+        Ok(())
     }
 }
 

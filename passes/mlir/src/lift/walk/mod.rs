@@ -50,6 +50,8 @@ struct Walker<'a> {
     local_arrays: HashMap<Value, ArrayId>,
     /// The scalar behind each iteration argument and loop result.
     carriers: HashMap<Value, ArrayId>,
+    /// What each of the scalars that the innermost loop may reuse holds at this point of the walk.
+    contents: HashMap<ArrayId, Value>,
 }
 
 /// Traces `span`, which is a run of operations in one block.
@@ -73,6 +75,7 @@ pub fn trace(span: &[Operation], opaque: &HashSet<Value>, sources: &mut Sources)
         outside_arrays: HashMap::new(),
         local_arrays: HashMap::new(),
         carriers: HashMap::new(),
+        contents: HashMap::new(),
     };
     for &operation in span {
         walker.operation(operation)?;
@@ -195,6 +198,21 @@ impl Walker<'_> {
     fn write(&mut self, target: Reference, value: TermId, location: Location) {
         let place = self.place();
         self.trace.stores.push(Store { target, value, place, location, is_spill: false, name: None });
+    }
+
+    /// Makes each scalar hold its value, unless it does already.
+    fn assign(&mut self, scalars: &[ArrayId], values: &[Value], location: Location) {
+        for (&scalar, &value) in scalars.iter().zip(values) {
+            if self.contents.insert(scalar, value) != Some(value) {
+                let term = self.term(value);
+                self.write(Reference::scalar(scalar), term, location);
+            }
+        }
+    }
+
+    /// The scalar that still holds `value`. If the old value is needed after a write, it gets spilled.
+    fn holder(&self, value: Value) -> Option<ArrayId> {
+        self.carriers.get(&value).copied().filter(|scalar| self.contents.get(scalar) == Some(&value))
     }
 
     fn read_scalar(&mut self, scalar: ArrayId) -> TermId {
