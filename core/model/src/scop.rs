@@ -105,6 +105,13 @@ pub enum Combination {
     Min { is_signed: bool },
 }
 
+impl Work {
+    /// That of a statement which only copies one of this one's values.
+    pub fn of_a_copy(self) -> Work {
+        Work { widest_bytes: self.widest_bytes, vectorizable: self.vectorizable, ..Work::default() }
+    }
+}
+
 impl Default for Work {
     fn default() -> Work {
         Work {

@@ -19,10 +19,7 @@ pub fn draw(speedups: &[(&str, f64)]) -> Result<String> {
             .margin(10)
             .x_label_area_size(40)
             .y_label_area_size(110)
-            .build_cartesian_2d(
-                (least..1.6 * most).log_scale(),
-                (0..rows.saturating_sub(1)).into_segmented(),
-            )?;
+            .build_cartesian_2d((least..1.6 * most).log_scale(), (0..rows.max(2) - 1).into_segmented())?;
         let name = |row: &SegmentValue<u32>| match row {
             SegmentValue::CenterOf(row) => {
                 speedups.iter().nth_back(*row as usize).map_or("", |it| it.0).to_owned()

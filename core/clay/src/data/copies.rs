@@ -4,7 +4,7 @@ use itertools::Itertools;
 use kiln_model::sets::Space;
 use kiln_model::{
     Access, AccessKind, ArrayId, Condition, Dimension, Expr, Origin, Piece, Schedule, Scop, Site, Statement,
-    StatementId, Work,
+    StatementId,
 };
 
 use super::show;
@@ -140,7 +140,7 @@ pub(super) fn add_copy(
         domain,
         accesses: vec![access(from, AccessKind::Read), access(to, AccessKind::Write)],
         text: String::new(),
-        work: Work { simple_operations: 0, slow_operations: 0, ..scop[model].work },
+        work: scop[model].work.of_a_copy(),
         origin: Origin::Copy,
     });
     scop.statements[id.0].text =

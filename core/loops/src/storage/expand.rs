@@ -5,7 +5,7 @@ use kiln_isl::Result;
 use kiln_model::sets;
 use kiln_model::{
     Access, AccessKind, Array, ArrayId, Constraint, Dependence, Dependences, Expr, Lifetime, Mark, Origin,
-    Piece, Schedule, Scop, Site, Statement, StatementId, Temporary, Web, Work, legality,
+    Piece, Schedule, Scop, Site, Statement, StatementId, Temporary, Web, legality,
 };
 
 pub struct Expanded {
@@ -104,13 +104,7 @@ impl Expanded {
         self.scop.statements.push(Statement {
             domain,
             accesses: vec![read, Access { conditional: false, ..write.of(scop).clone() }],
-            work: Work {
-                simple_operations: 0,
-                slow_operations: 0,
-                calls: 0,
-                accumulator: None,
-                ..writer.work
-            },
+            work: writer.work.of_a_copy(),
             origin: Origin::Copy,
             ..writer.clone()
         });

@@ -17,11 +17,16 @@ impl Writer<'_> {
         let task = self.outline(3, |writer, arguments| {
             writer.place_private(&threads.private, arguments[2]);
             threads.reductions.iter().for_each(|&statement| writer.open(statement));
-            writer.counted([arguments[0], arguments[1], one], &[], Finish::Edge, |writer, iteration, _| {
-                writer.place(iteration, &threads.ranges, &counted);
-                writer.code(&threads.body);
-                Vec::new()
-            });
+            writer.counted(
+                [arguments[0], arguments[1], one],
+                &[],
+                Finish::Anything,
+                |writer, iteration, _| {
+                    writer.place(iteration, &threads.ranges, &counted);
+                    writer.code(&threads.body);
+                    Vec::new()
+                },
+            );
             threads.reductions.iter().for_each(|&statement| writer.hand_in(statement));
         });
         // Even a team of one costs a microsecond.

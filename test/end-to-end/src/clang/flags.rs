@@ -129,3 +129,53 @@ fn mlir_is_loaded_only_for_a_nest_that_can_be_raised() -> Result<()> {
     }
     Ok(())
 }
+
+#[test]
+fn a_sum_of_floats_gets_lanes_and_threads_only_if_the_flags_allow_it() -> Result<()> {
+    let source = Source::new(
+        "#include <stdio.h>
+        static double a[500][700];
+        __attribute__((noinline)) double total(int n, int m) {
+          double sum = 0;
+          for (int i = 0; i < n; i++)
+            for (int j = 0; j < m; j++)
+              sum += a[i][j];
+          return sum;
+        }
+        int main(void) {
+          for (int at = 0; at < 350000; at++)
+            a[at / 700][at % 700] = at;
+          printf(\"%.1f\", total(500, 700));
+        }",
+    )?;
+    for (flags, is_reordered) in [("", false), ("-ffast-math", true)] {
+        let (_, remarks) = source.run(&format!("-Rpass=kiln {flags}"), "61249825000.0")?;
+        assert_eq!(remarks.contains("parallelize, vectorize"), is_reordered, "{remarks}");
+    }
+    Ok(())
+}
+
+#[test]
+fn a_failed_allocation_takes_the_original_loops() -> Result<()> {
+    let product = PRODUCT.replace("c[i * n + j] +=", "sum +=").replace("j++)\n", "j++) { double sum = 0;\n");
+    let source = Source::new(&format!(
+        "#include <stdio.h>
+        #include <stdlib.h>
+        volatile int is_full;
+        void *__real_malloc(size_t);
+        void *__wrap_malloc(size_t size) {{ return is_full ? NULL : __real_malloc(size); }}
+        __attribute__((noinline)) {} c[i * n + j] = sum; }} }}
+        static double a[90000], c[90000];
+        int main(void) {{
+          for (is_full = 0; is_full < 2; is_full++) {{
+            a[89999] = 3 + is_full;
+            product(300, c, a, a);
+            printf(\"%.0f \", c[89999]);
+          }}
+        }}",
+        product.trim_end().trim_end_matches('}')
+    ))?;
+    let (fallbacks, _) = source.run("-Wl,--wrap=malloc -mllvm -kiln-trace-fallbacks=true", "9 16 ")?;
+    assert_eq!(fallbacks.matches("`product` runs its original loops").count(), 1, "{fallbacks}");
+    Ok(())
+}

@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 use std::path::PathBuf;
 
 use anyhow::{Context, Result};
-use kiln_harness::{Call, Convention, Kernel, Program, Suite};
+use kiln_harness::{Call, Convention, Kernel, Program, Sizes, Suite};
 
 use super::both_outputs;
 use crate::support::{overlapping_calls, tools};
@@ -100,5 +100,12 @@ fn degenerate_calls(kernel: &Kernel) -> Result<Vec<Call>> {
 }
 
 fn call(kernel: &Kernel, mut size: impl FnMut(&str) -> i64) -> Result<Call> {
-    kernel.call(&kernel.size_names().into_iter().map(|name| (name.to_owned(), size(name))).collect())
+    const MOST_OPERATIONS: i64 = 100_000_000;
+    let mut sizes: Sizes =
+        kernel.size_names().into_iter().map(|name| (name.to_owned(), size(name))).collect();
+    // The reference is not optimized, and six loops of 37 would take it minutes.
+    while kernel.operations(&sizes)? > Some(MOST_OPERATIONS) {
+        sizes.values_mut().for_each(|size| *size -= *size / 4);
+    }
+    kernel.call(&sizes)
 }

@@ -59,6 +59,16 @@ impl Source {
         self.0.path().join(name)
     }
 
+    /// Builds and runs a program that must print `expected`. Gives its diagnostics, and the compiler's.
+    fn run(&self, flags: &str, expected: &str) -> Result<(String, String)> {
+        let (mut clang, program) = (with_kiln(flags), self.path("program"));
+        clang.arg(self.path("source.c")).args(tools().linker().get_args()).arg("-o").arg(&program);
+        let (_, remarks) = both_outputs(&mut clang)?;
+        let (printed, complaints) = both_outputs(Command::new(program).env("OMP_NUM_THREADS", "3"))?;
+        assert_eq!(printed, expected);
+        Ok((complaints, remarks))
+    }
+
     /// The LLVM IR, and the diagnostics.
     fn compile(&self, mut clang: Command) -> Result<(String, String)> {
         both_outputs(clang.current_dir(self.0.path()).args(["-S", "-emit-llvm", "-o-", "source.c"]))

@@ -17,6 +17,9 @@ tests! {
     arrays: check("arrays.c", "-march=native -fopenmp");
     counters: check("counters.c", "-march=native -fopenmp");
     values: check("values.c", "-march=native -fopenmp");
+    reductions: check("reductions.c", "-march=native -fopenmp");
+    lanes: check("lanes.c", "-march=native -fopenmp");
+    lanes_on_the_baseline_processor: check("lanes.c", "-fopenmp");
     classes: check("classes.cpp", "-march=native -fopenmp --driver-mode=g++ -std=c++20");
     refused: check("refused.c", "-march=native -fopenmp");
     with_debug_information: check("values.c", "-g -fno-math-errno -fno-strict-aliasing -fwrapv -fopenmp");
