@@ -30,6 +30,18 @@ impl Value {
         unsafe { taken(kilnSourceName(self.0)) }
     }
 
+    /// Keeps a `select` from becoming a branch.
+    pub fn mark_unpredictable(self) {
+        const KIND: &std::ffi::CStr = c"unpredictable";
+        assert!(self.is(LLVMIsAInstruction), "only an instruction has metadata");
+        unsafe {
+            let context = LLVMGetTypeContext(LLVMTypeOf(self.0));
+            let kind = LLVMGetMDKindIDInContext(context, KIND.as_ptr(), KIND.count_bytes() as u32);
+            let empty = LLVMMDNodeInContext2(context, std::ptr::null_mut(), 0);
+            LLVMSetMetadata(self.0, kind, LLVMMetadataAsValue(context, empty));
+        }
+    }
+
     /// Of an instruction, or of a constant expression.
     pub fn opcode(self) -> Option<Opcode> {
         if self.is(LLVMIsAInstruction) {
