@@ -1,7 +1,7 @@
 //! The loops around the kernels, from isl.
 
 use itertools::Itertools;
-use kiln_isl::{Ast, LoopTree, Result};
+use kiln_isl::{Ast, LoopTree, Result, Undecided};
 use kiln_model::legality::Leeway;
 use kiln_model::sets::Space;
 use kiln_model::{Condition, Constraint, Expr, Mark, Piece, StatementId};
@@ -11,11 +11,13 @@ use crate::part::Part;
 use crate::{Buffer, Code, Finish, Formula, Range, Setting, Threads, Variable, work};
 
 pub fn code(setting: Setting, parts: &[Part], buffers: &[Buffer]) -> Result<Code> {
-    let mut nest = Nest { setting, buffers, leaves: Vec::new() };
+    let mut nest = Nest { setting, buffers, leaves: Vec::new(), emitted: Vec::new() };
     let mut blocks = Vec::new();
     // isl's time grows faster than the tree, so it gets one nest at a time.
     for tree in nest.trees(parts, 0, false)? {
-        blocks.push(nest.convert(&Ast::scan(&[tree], setting.scop.parameters.len())?, false)?);
+        let ast = Ast::scan(&[tree], setting.scop.parameters.len())?;
+        nest.emitted = leaves(&ast);
+        blocks.push(nest.convert(&ast, false)?);
     }
     Ok(Code::Block(blocks))
 }
@@ -24,11 +26,15 @@ struct Nest<'a> {
     setting: Setting<'a>,
     buffers: &'a [Buffer],
     leaves: Vec<Leaf<'a>>,
+    /// Those that isl has found to run, in the nest at hand.
+    emitted: Vec<usize>,
 }
 
 struct Leaf<'a> {
     parts: Vec<Part<'a>>,
     code: Code,
+    /// For a bracket, the leaves that must stay in its loop.
+    holds: std::ops::Range<usize>,
 }
 
 impl<'a> Nest<'a> {
@@ -73,9 +79,39 @@ impl<'a> Nest<'a> {
             .then(|| Kernel::looping(self.setting, parts, depth));
         trees.push(match kernel.flatten() {
             Some(kernel) => self.leaf(parts, kernel)?,
-            None => LoopTree::Loop(self.trees(parts, depth + 1, in_threads || mark == Mark::Parallel)?),
+            None => {
+                let first = self.leaves.len();
+                let mut children = self.trees(parts, depth + 1, in_threads || mark == Mark::Parallel)?;
+                if self.has_private_buffer(parts[0].piece, depth) {
+                    children.insert(0, self.bracket(parts, depth, first)?);
+                    children.push(self.bracket(parts, depth, first)?);
+                }
+                LoopTree::Loop(children)
+            }
         });
         Ok(())
+    }
+
+    /// Whether the loop at `depth` is the innermost parallel one around the home of some buffer.
+    fn has_private_buffer(&self, piece: &Piece, depth: usize) -> bool {
+        let is_parallel = |at: &usize| piece.dimensions[*at].mark == Mark::Parallel;
+        let mut inside =
+            self.buffers.iter().filter(|buffer| buffer.home.starts_with(&piece.position[..=depth]));
+        let is_innermost = |home: &[usize]| {
+            !piece.position.starts_with(home) || !(depth + 1..home.len()).any(|at| is_parallel(&at))
+        };
+        is_parallel(&depth) && inside.any(|buffer| is_innermost(&buffer.home))
+    }
+
+    /// A leaf that does nothing in every iteration. isl moves a statement out of a loop if it runs only at its very
+    /// start or end, where it would miss its thread's buffers. Between two of these, none does.
+    fn bracket(&mut self, parts: &[Part], depth: usize, first: usize) -> Result<LoopTree> {
+        let outlines: Vec<Vec<Constraint>> =
+            parts.iter().map(|part| part.outline(depth + 1)).try_collect()?;
+        let space = Space { parameters: self.setting.scop.parameters.len(), iterators: depth + 1 };
+        let points = space.union(&Condition { cases: outlines.into_iter().unique().collect() })?.simplify();
+        self.leaves.push(Leaf { parts: Vec::new(), code: Code::NOTHING, holds: first..self.leaves.len() });
+        Ok(LoopTree::Leaf { number: self.leaves.len() - 1, points })
     }
 
     fn leaf(&mut self, parts: &[Part<'a>], kernel: Kernel) -> Result<LoopTree> {
@@ -93,7 +129,7 @@ impl<'a> Nest<'a> {
         }
         let space = Space { parameters: self.setting.scop.parameters.len(), iterators: kernel.outer };
         let points = space.union(&outlines)?.simplify();
-        self.leaves.push(Leaf { parts: parts.to_vec(), code: kernel.code(&known)? });
+        self.leaves.push(Leaf { parts: parts.to_vec(), code: kernel.code(&known)?, holds: 0..0 });
         Ok(LoopTree::Leaf { number: self.leaves.len() - 1, points })
     }
 
@@ -121,7 +157,7 @@ impl<'a> Nest<'a> {
     /// If `ast` is a parallel loop: some piece in it, its depth and its body.
     fn parallel_piece<'b>(&self, ast: &'b Ast) -> Option<(&'a Piece, usize, &'b Ast)> {
         let Ast::For { depth, body, .. } = ast else { return None };
-        let piece = self.leaves[*leaves(body).first()?].parts[0].piece;
+        let piece = leaves(body).into_iter().find_map(|leaf| self.leaves[leaf].parts.first())?.piece;
         (piece.dimensions[*depth].mark == Mark::Parallel).then_some((piece, *depth, body))
     }
 
@@ -141,6 +177,11 @@ impl<'a> Nest<'a> {
             (innermost, body) = (depth, inner);
         }
         let parts = leaves(body).into_iter().unique().flat_map(|leaf| &self.leaves[leaf].parts);
+        let inside = leaves(body);
+        let mut held = inside.iter().flat_map(|&leaf| self.leaves[leaf].holds.clone());
+        if held.any(|leaf| self.emitted.contains(&leaf) && !inside.contains(&leaf)) {
+            return Err(Undecided::Failed("a parallel loop with private buffers has come apart".to_owned()));
+        }
         let Setting { scop, options, .. } = self.setting;
         let reductions =
             self.reductions(parts.clone().map(|part| part.instance.statement).unique().collect());

@@ -46,8 +46,11 @@ pub fn check_each<'a>(
 ) -> Result<Option<Violation>> {
     let mut checked = std::collections::HashSet::new();
     for dependence in dependences {
+        let in_order = (dependence.commutes && packs_an_accumulator(scop, schedule, dependence))
+            .then(|| Dependence { commutes: false, ..dependence.clone() });
+        let dependence = in_order.as_ref().unwrap_or(dependence);
         let mut loops = schedule.pieces_of(dependence.target).flat_map(|piece| &piece.dimensions);
-        let pairs = (dependence.source, dependence.target, &dependence.constraints);
+        let pairs = (dependence.source, dependence.target, dependence.constraints.clone());
         if !checked.insert((
             pairs,
             fits_lanes(scop, dependence),
@@ -70,6 +73,15 @@ pub fn check_each<'a>(
         }
     }
     Ok(None)
+}
+
+/// A copy of a partial result is right only for terms in the source's order.
+fn packs_an_accumulator(scop: &Scop, schedule: &Schedule, dependence: &Dependence) -> bool {
+    [dependence.source, dependence.target].into_iter().any(|statement| {
+        let mut packed =
+            schedule.pieces_of(statement).flat_map(|piece| &piece.dimensions).flat_map(|it| &it.packed);
+        packed.any(|&read| scop[statement].combination_in(read).is_some())
+    })
 }
 
 /// How far apart the terms of a reduction may be.

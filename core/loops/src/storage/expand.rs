@@ -37,12 +37,13 @@ pub fn expand(scop: &Scop, schedule: &Schedule, dependences: &Dependences) -> Re
         }
         for web in &temporary.webs {
             let buffer = expanded.add_array(temporary.array, web);
-            expanded.homes.push((buffer, home(scop, &spaced, web, &kept)?));
+            let home = home(scop, &spaced, web, &kept)?;
             for &write in web.sites.iter().filter(|site| site.of(scop).is_write()) {
                 if lifetime == Lifetime::Outside {
-                    expanded.copy_out(scop, &spaced, temporary, write)?;
+                    expanded.copy_out(scop, &spaced, temporary, write, &home)?;
                 }
             }
+            expanded.homes.push((buffer, home));
         }
     }
     expanded.schedule.pieces.sort_by(|left, right| left.position.cmp(&right.position));
@@ -89,13 +90,15 @@ impl Expanded {
         id
     }
 
-    /// Right after each write that leaves a final value, passes that value on to the program's own memory.
+    /// Passes the final values of a write on to the program's own memory, as late as the buffer's home allows. Inside
+    /// the write's own loops, a copy would keep its cell out of registers.
     fn copy_out(
         &mut self,
         scop: &Scop,
         schedule: &Schedule,
         temporary: &Temporary,
         write: Site,
+        home: &[usize],
     ) -> Result<()> {
         let domain = temporary.final_writes(scop, write)?;
         let writer = &scop[write.statement];
@@ -112,7 +115,12 @@ impl Expanded {
             let mut copy = Piece { statement, ..piece.clone() };
             copy.dimensions.iter_mut().for_each(|dimension| dimension.packed.clear());
             let has_lanes = piece.dimensions.last().is_some_and(|last| matches!(last.mark, Mark::Vector(_)));
-            copy.position[piece.depth() - usize::from(has_lanes)] += 1;
+            if piece.dimensions[home.len()..].iter().any(|inner| inner.mark.copies().is_none()) {
+                let last = self.schedule.under(home).map(|other| other.position[home.len()]).max();
+                copy.position[home.len()] = last.unwrap_or(0) + 2;
+            } else {
+                copy.position[piece.depth() - usize::from(has_lanes)] += 1;
+            }
             self.schedule.pieces.push(copy);
         }
         Ok(())

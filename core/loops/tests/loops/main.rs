@@ -73,7 +73,15 @@ fn pack(random: &mut Random, scop: &Scop, schedule: &mut Schedule) -> Option<Ste
 }
 
 /// Nests with reuse, each with a script in which every `#` stands for a small random size.
-const KERNELS: [(&str, &str); 12] = [
+const KERNELS: [(&str, &str); 14] = [
+    (
+        "for i in 0..N { local s; s = 0; for k in 0..M { s += A[i][k]; } if i == N - 1 { x[0] = s; } }",
+        "parallelize(S1.i);",
+    ),
+    (
+        "for i in 0..N { for j in 0..N { for k in 0..M { t[k] = A[i][k]; } for k in 0..M { B[i][j] += t[k]; } } }",
+        "parallelize(S1.i); parallelize(S1.j); vectorize(S1.j, #);",
+    ),
     (
         "for i in 0..N { for j in 0..M { for k in 0..N { C[i][j] += A[i][k] * B[k][j]; } } }",
         "tile(S0, [j, k, i], [#, #, #]); parallelize(S0.i_tile); unroll_jam(S0.i, #); vectorize(S0.j, #);

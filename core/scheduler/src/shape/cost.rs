@@ -35,6 +35,8 @@ const STORED_JUMP: f64 = 3.0;
 const MEMORY_JUMP: f64 = 12.0;
 /// The rows that the prefetchers can follow at once. A written row counts twice.
 const STREAMS: f64 = 10.0;
+/// More rows than this push each other out of L1, if their length is a power of two.
+const WAYS: f64 = 12.0;
 const STREAMED_BYTES_PER_CYCLE: f64 = 6.0;
 /// The most iterations that a tile leaves to the innermost loop, and to the loop that reuses a copy.
 const LONGEST_RUN: f64 = 256.0;
@@ -65,6 +67,8 @@ struct Body {
     lines: f64,
     jumps: f64,
     streams: f64,
+    /// The rows that vectors walk along.
+    rows: f64,
     /// Cycles spent once for each run of the innermost loop.
     start: f64,
     /// Registers for the cells that the innermost loop does not move.
@@ -111,7 +115,9 @@ pub fn cycles(machine: &Machine, nest: &Nest, profiles: &[Profile], kernel: &Ker
         body.lines * CYCLES_PER_LINE,
     ];
     let busiest = units.into_iter().fold(latency(nest, profiles, kernel), f64::max);
-    let memory = body.jumps + (body.streams - STREAMS.max(lanes + 2.0)).max(0.0);
+    let memory = body.jumps
+        + (body.rows - WAYS).max(0.0) * CYCLES_PER_LINE
+        + (body.streams - STREAMS.max(lanes + 2.0)).max(0.0);
     let trips =
         |index: usize| (profiles[0].loops[index].trips() as f64 / kernel.block(index) as f64).max(1.0);
     let run =
@@ -217,6 +223,10 @@ impl Body {
                 along == Walk::Contiguous && kernel.vector.is_some_and(|it| it.index != kernel.inner());
             if across == Walk::Contiguous && !slides && !touch.is_at_hand && (is_new_row || touch.is_write) {
                 self.lines += vectors;
+            }
+            if kernel.reductions == 0 && (across, along) == (Walk::Contiguous, Walk::Contiguous) && is_new_row
+            {
+                self.rows += 1.0;
             }
             match along {
                 Walk::Far if touch.is_write && !touch.streams => {
