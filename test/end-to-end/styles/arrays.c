@@ -107,6 +107,13 @@ KERNEL void sizes_in_a_struct(struct image *out, const struct image *in) {
       out->pixels[y * out->width + x] = in->pixels[y * in->width + x] * 3 + x;
 }
 
+KERNEL void small_cube(int n, double cube[20][20][20]) {
+  for (int k = 0; k < n; k++) // transformed
+    for (int j = 0; j < n; j++)
+      for (int i = 0; i < n; i++)
+        cube[i][j][k] += i - j;
+}
+
 static void run(int n, int m, int p) {
   fixed(n, m, (void *)D(0), (void *)D(1));
   if (n && m && p)
@@ -131,4 +138,5 @@ static void run(int n, int m, int p) {
 
   struct image out = {m + 1, n, I(1)}, in = {m, n, I(2)};
   sizes_in_a_struct(&out, &in);
+  small_cube(MIN(n, 20), (void *)D(0));
 }

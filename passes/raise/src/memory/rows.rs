@@ -138,8 +138,11 @@ impl Cutter<'_> {
         let nearest = |factor: i64| (factor.abs() + (stride - 1) / 2) / stride * factor.signum();
         let row: Expr =
             offset.terms().iter().map(|(atom, factor)| Expr::from(atom.clone()) * nearest(*factor)).sum();
-        let range = self.ranges.of_expr(&(offset.clone() - row.clone() * stride), self.domains[access])?;
-        let small = Sample::uniform(self.parameters, (stride / 8).clamp(4, 64));
+        let place = offset.clone() - row.clone() * stride;
+        let range = self.ranges.of_expr(&place, self.domains[access])?;
+        // The sizes must leave room for the shorter rows inside this one.
+        let inner = place.terms().iter().map(|term| term.1.abs()).max().unwrap_or(1);
+        let small = Sample::uniform(self.parameters, (stride / 8 / inner).clamp(4, 64));
         let row = row + (small.value(&range.least) + small.value(&range.greatest)).div_euclid(2 * stride);
         Ok((row.clone(), offset.clone() - row * stride))
     }
