@@ -68,7 +68,6 @@ bool kilnInline(LLVMValueRef call) {
   return InlineFunction(*unwrap<CallBase>(call), unused, /*MergeAttributes=*/true).isSuccess();
 }
 
-// Nothing here rotates a loop, moves an access or reassociates arithmetic.
 // SimplifyCFG makes a switch of `x == 2 || x == 3`, and will do so again later.
 static void expandShortSwitch(BasicBlock &block) {
   constexpr unsigned mostCases = 8;
@@ -91,6 +90,7 @@ static void expandShortSwitch(BasicBlock &block) {
   choice->eraseFromParent();
 }
 
+// Nothing here rotates a loop, moves an access or reassociates arithmetic.
 void kilnSimplify(KilnAnalyses analyses, LLVMValueRef function) {
   auto run = [&](auto pass) {
     Function &body = *unwrap<Function>(function);
