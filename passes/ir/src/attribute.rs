@@ -87,6 +87,22 @@ impl Attribute {
         }
     }
 
+    /// The lanes of a vector's `dense<...>`, row by row.
+    pub fn as_elements(self) -> Option<Vec<Attribute>> {
+        unsafe {
+            let ty = mlirAttributeIsADenseElements(self.0).then(|| Type(mlirAttributeGetType(self.0)))?;
+            let shape = ty.is_vector().then(|| ty.shape())?.into_iter().collect::<Option<Vec<i64>>>()?;
+            let element = |mut rest: i64| {
+                let mut position = vec![0; shape.len()];
+                for (index, size) in position.iter_mut().zip(&shape).rev() {
+                    (*index, rest) = ((rest % size) as u64, rest / size);
+                }
+                Attribute(mlirElementsAttrGetValue(self.0, shape.len() as isize, position.as_mut_ptr()))
+            };
+            Some((0..shape.iter().product()).map(element).collect())
+        }
+    }
+
     /// The numbers in `array<i32: ...>`, `array<i64: ...>`, `dense<...> : tensor<Nxi32>` or `[...]`.
     pub fn as_integers(self) -> Option<Vec<i64>> {
         let raw = self.0;

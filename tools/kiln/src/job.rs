@@ -136,10 +136,15 @@ impl Job {
 
     /// Transforms the module, unless the plan has errors.
     pub fn plan(&self) -> Plan {
+        self.plan_for(self.module)
+    }
+
+    /// The same for a copy of the module.
+    pub fn plan_for(&self, module: Operation) -> Plan {
         let mut sources = Sources::default();
         sources.add(&self.name, &self.contents);
-        let mut plan = road::decide(self.module, sources, &self.options);
-        road::apply(self.module, &mut plan, &self.options);
+        let mut plan = road::decide(module, sources, &self.options);
+        road::apply(module, &mut plan, &self.options);
         let misses = self.misses.iter().flatten();
         plan.refusals.extend(misses.map(|it| Refusal { location: it.location, reason: it.reason.clone() }));
         plan
@@ -152,9 +157,16 @@ impl Job {
         Ok(plan)
     }
 
+    /// The input, if it is MLIR as text.
+    pub fn text(&self) -> &str {
+        str::from_utf8(&self.contents).unwrap_or_default()
+    }
+
     /// Fails if there is an error among `messages`.
-    pub fn report(&self, messages: &[Message]) -> Result<()> {
+    pub fn report<'a>(&self, messages: impl IntoIterator<Item = &'a Message>) -> Result<()> {
+        let mut has_errors = false;
         for message in messages {
+            has_errors |= message.is_error();
             match (message, &self.options.file) {
                 (Message::InModule(diagnostic), _) => print(&self.name, diagnostic),
                 (Message::InScriptFile(diagnostic), Some(file)) => {
@@ -163,7 +175,7 @@ impl Job {
                 (Message::InScriptFile(_), None) => unreachable!("there is no script file"),
             }
         }
-        if messages.iter().any(Message::is_error) { bail!(Reported) } else { Ok(()) }
+        if has_errors { bail!(Reported) } else { Ok(()) }
     }
 
     /// Lowers the module, and leaves its LLVM IR in a file in `folder`.

@@ -9,6 +9,7 @@ mod job;
 mod openscop;
 mod opt;
 mod run;
+mod verify;
 
 use std::process::ExitCode;
 use std::thread;

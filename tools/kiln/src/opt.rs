@@ -9,7 +9,7 @@ use kiln_mlir::road::{Region, Verdict};
 use kiln_model::openscop;
 
 use crate::job::{self, Job};
-use crate::{c, files};
+use crate::{c, files, verify};
 
 /// Optimize the loops of a file
 #[derive(clap::Args)]
@@ -23,6 +23,8 @@ pub struct Arguments {
     /// Where to write it, in place of the standard output
     #[arg(short, long, value_name = "FILE")]
     output: Option<PathBuf>,
+    #[command(flatten)]
+    verify: verify::Arguments,
 }
 
 #[derive(Clone, Copy, PartialEq, clap::ValueEnum)]
@@ -39,6 +41,9 @@ enum Form {
 
 pub fn run(arguments: &Arguments) -> Result<ExitCode> {
     if let Some(compilation) = arguments.job.compilation()?.filter(|_| arguments.emit == Form::Llvm) {
+        if arguments.verify.is_wanted() {
+            arguments.verify.optimize(&mut Job::load(&arguments.job)?)?;
+        }
         let folder = tempfile::tempdir()?;
         let llvm_ir = folder.path().join("program.ll");
         c::compile(c::with_comments(compilation)?.command()?.args(["-S", "-emit-llvm", "-o"]).arg(&llvm_ir))?;
@@ -47,7 +52,7 @@ pub fn run(arguments: &Arguments) -> Result<ExitCode> {
     }
     let mut job = Job::load(&arguments.job)?;
     job.options.automatic = arguments.emit != Form::Openscop;
-    let plan = job.optimize()?;
+    let plan = arguments.verify.optimize(&mut job)?;
     let text = match arguments.emit {
         Form::Script => plan.regions.iter().map(|region| &region.script).join("\n"),
         Form::Mlir => job.module.to_string(),

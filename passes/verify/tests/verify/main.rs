@@ -1,0 +1,75 @@
+//! The checker on what Kiln generates, as it is and with faults planted in it.
+
+mod planted;
+mod verdicts;
+
+use kiln_ir::OwnedContext;
+use kiln_mlir::Target;
+use kiln_mlir::lift::Sources;
+use kiln_mlir::road::{self, Options, Plan, ScriptFile};
+use kiln_scheduler::Strategy;
+
+/// The module after a script, without thresholds. `meddle` gets the plan before it is carried out.
+fn generate_with(source: &str, script: &str, meddle: impl FnOnce(&mut Plan, &Options)) -> String {
+    let file = tempfile::NamedTempFile::new().unwrap();
+    std::fs::write(&file, script).unwrap();
+    let options = Options {
+        file: Some(ScriptFile::read(file.path()).unwrap()),
+        automatic: true,
+        strategy: Strategy::Locality,
+        target: Target::new("native").unwrap().with_machine("vector=32").unwrap(),
+        thresholds: false,
+    };
+    let context = OwnedContext::new(kiln_mlir::register);
+    let module = context.parse_module("old.mlir", source.as_bytes()).expect("the source is valid");
+    let mut sources = Sources::default();
+    sources.add("old.mlir", source.as_bytes());
+    let mut plan = road::decide(module, sources, &options);
+    meddle(&mut plan, &options);
+    road::apply(module, &mut plan, &options);
+    assert!(!plan.has_errors(), "`{script}` is refused");
+    module.to_string()
+}
+
+fn generate(source: &str, script: &str) -> String {
+    generate_with(source, script, |_, _| {})
+}
+
+/// The verdict on each region, as the user reads it.
+fn verdicts(source: &str, generated: &str) -> String {
+    let context = OwnedContext::new(kiln_mlir::register);
+    let [old, new] = [("old.mlir", source), ("new.mlir", generated)]
+        .map(|(name, text)| context.parse_module(name, text.as_bytes()).expect("the module is valid"));
+    let reports = kiln_verify::verify(old, new, kiln_verify::Options { steps: 1 << 24, source });
+    reports.iter().map(|report| format!("{}\n", report.verdict)).collect()
+}
+
+#[track_caller]
+fn expect(source: &str, generated: &str, parts: &[&str]) {
+    let found = verdicts(source, generated);
+    assert!(
+        found.starts_with(parts[0]) && parts.iter().all(|part| found.contains(part)),
+        "{found}\n{generated}"
+    );
+}
+
+/// Checks that the loops are right as they are, and returns them with `right` turned into `wrong`.
+#[track_caller]
+fn spoil(source: &str, script: &str, right: &str, wrong: &str) -> String {
+    let generated = generate(source, script);
+    expect(source, &generated, &["verified"]);
+    assert!(generated.contains(right), "no `{right}` in\n{generated}");
+    generated.replace(right, wrong)
+}
+
+const WRONG: &str = "the new loops are wrong";
+
+const SCALE: &str = "
+func.func @f(%n: index, %A: memref<?xf64>, %B: memref<?xf64>) {
+  affine.for %i = 0 to %n {
+    %a = affine.load %A[%i] : memref<?xf64>
+    %b = arith.mulf %a, %a : f64
+    affine.store %b, %B[%i] : memref<?xf64>
+  }
+  return
+}";

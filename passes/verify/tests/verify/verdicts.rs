@@ -1,0 +1,89 @@
+//! What the checker says when it cannot check, and what it must see through.
+
+use crate::{SCALE, WRONG, expect, generate, spoil, verdicts};
+
+const UNCHECKED: &str = "not verified";
+
+#[test]
+fn fixed_sizes_that_are_too_large_are_not_verified() {
+    let large = SCALE.replace("to %n", "to 100000000").replace('?', "100000000");
+    expect(&large, &generate(&large, "vectorize(S0.i, 4);"), &[UNCHECKED, "more than 16777216 steps"]);
+}
+
+#[test]
+fn new_loops_that_never_run_are_not_verified() {
+    let late = SCALE.replace("0 to %n", "1000000 to %n");
+    expect(&late, &generate(&late, "reverse(S0.i);"), &[UNCHECKED, "ran in none of the calls"]);
+}
+
+#[test]
+fn an_unknown_operation_in_the_new_loops_is_not_verified() {
+    let fenced = spoil(SCALE, "reverse(S0.i);", "memref.store", "llvm.fence seq_cst\nmemref.store");
+    expect(SCALE, &fenced, &[UNCHECKED, "cannot run `llvm.fence`"]);
+}
+
+#[test]
+fn a_function_without_results_is_not_verified() {
+    let dead = SCALE.replace(", %B: memref<?xf64>) {", ") {\n%B = memref.alloc(%n) : memref<?xf64>");
+    expect(&dead, &generate(&dead, "reverse(S0.i);"), &[UNCHECKED, "no defined result"]);
+}
+
+#[test]
+fn a_function_that_is_left_alone_has_no_verdict() {
+    assert_eq!(verdicts(SCALE, SCALE), "");
+}
+
+#[test]
+fn a_call_sees_the_memory_that_it_is_given() {
+    let shown = SCALE.replace(", %B: memref<?xf64>) {", ") {\n%B = memref.alloc(%n) : memref<?xf64>");
+    let shown = shown.replace("return", "call @show(%B) : (memref<?xf64>) -> ()\nreturn");
+    let shown = shown + "\nfunc.func private @show(memref<?xf64>)";
+    let short = spoil(&shown, "stripmine(S0.i, 8);", "constant 7 :", "constant 6 :");
+    expect(
+        &shown,
+        &short,
+        &[WRONG, "operation at old.mlir:9:3 sees a value from unwritten memory", "`B[7]`"],
+    );
+}
+
+#[test]
+fn both_sides_of_a_condition_on_data_are_taken() {
+    let store = "affine.store %b, %B[%i] : memref<?xf64>";
+    let guarded =
+        SCALE.replace(store, &format!("%c = arith.cmpf ogt, %b, %a : f64\nscf.if %c {{ {store} }}"));
+    let masked = generate(&guarded, "vectorize(S0.i, 4);");
+    expect(&guarded, &masked, &["verified"]);
+    expect(&guarded, &generate(SCALE, "vectorize(S0.i, 4);"), &[WRONG, "which the original never does"]);
+    expect(SCALE, &masked, &[WRONG, "never write"]);
+}
+
+#[test]
+fn subscripts_may_come_from_memory() {
+    let gather = "
+    func.func @f(%n: index, %I: memref<?xi32>, %A: memref<8xf32>, %B: memref<?xf32>) {
+      affine.for %i = 0 to %n {
+        %k = affine.load %I[%i] : memref<?xi32>
+        %at = arith.index_cast %k : i32 to index
+        %a = memref.load %A[%at] : memref<8xf32>
+        affine.store %a, %B[%i] : memref<?xf32>
+      }
+      return
+    }";
+    expect(gather, &generate(gather, "parallelize(S0.i);"), &["verified"]);
+}
+
+#[test]
+fn rows_that_overlap_are_tried() {
+    let rows = "
+    func.func @f(%n: index, %x: memref<?xf32>, %A: memref<?x?xf32, strided<[?, 1]>> {llvm.noalias}) {
+      affine.for %i = 0 to %n {
+        affine.for %j = 0 to %n {
+          %a = affine.load %x[%i] : memref<?xf32>
+          affine.store %a, %A[%i, %j] : memref<?x?xf32, strided<[?, 1]>>
+        }
+      }
+      return
+    }";
+    let untested = spoil(rows, "reverse(S0.i);", "arith.cmpi slt", "arith.cmpi ne");
+    expect(rows, &untested, &[WRONG, "short strides"]);
+}

@@ -1,0 +1,73 @@
+//! `kiln opt --verify`.
+
+use anyhow::{Result, ensure};
+use kiln_ir::Operation;
+use kiln_mlir::road::Plan;
+use kiln_verify::{Options, Report, Verdict};
+
+use crate::job::{Job, Reported, place};
+
+#[derive(clap::Args)]
+#[group(skip)]
+pub struct Arguments {
+    /// Interpret the original and the new loops at small sizes, and fail if they differ
+    #[arg(long, value_name = "MODE", num_args = 0..=1, require_equals = true, default_missing_value = "lenient")]
+    verify: Option<Mode>,
+    /// How many scalar operations the checker may spend on one call
+    #[arg(long, value_name = "STEPS", requires = "verify", default_value_t = Options::STEPS)]
+    verify_steps: u64,
+}
+
+#[derive(Clone, Copy, PartialEq, clap::ValueEnum)]
+enum Mode {
+    /// A region that cannot be checked is a warning
+    Lenient,
+    /// A region that cannot be checked is an error
+    Strict,
+}
+
+impl Arguments {
+    pub fn is_wanted(&self) -> bool {
+        self.verify.is_some()
+    }
+
+    /// Transforms the job's module, and checks the result if that is wanted.
+    pub fn optimize(&self, job: &mut Job) -> Result<Plan> {
+        let Some(mode) = self.verify else { return job.optimize() };
+        let original = job.module.deep_clone();
+        let plan = job.optimize()?;
+        let mut reports = self.check(job, original, job.module);
+        if job.options.thresholds {
+            // At small sizes the output takes the original loops, so the same scripts are generated once more.
+            let eager = original.deep_clone();
+            job.options.thresholds = false;
+            job.report(job.plan_for(eager).messages.iter().filter(|it| it.is_error()))?;
+            job.options.thresholds = true;
+            let has_failed = |report: &Report| matches!(report.verdict, Verdict::Failed(_));
+            reports.retain(has_failed);
+            let without_thresholds = self.check(job, original, eager);
+            if reports.is_empty() || without_thresholds.iter().any(has_failed) {
+                reports = without_thresholds;
+            }
+        }
+        if reports.is_empty() {
+            eprintln!("{}: remark: nothing to verify, as no loop was transformed", job.name);
+        }
+        let mut has_passed = true;
+        for Report { location, verdict } in reports {
+            let severity = match verdict {
+                Verdict::Verified(_) => "remark",
+                Verdict::Unchecked(_) if mode == Mode::Lenient => "warning",
+                _ => "error",
+            };
+            has_passed &= severity != "error";
+            eprintln!("{}: {severity}: {verdict}", place(location, &job.name));
+        }
+        ensure!(has_passed, Reported);
+        Ok(plan)
+    }
+
+    fn check(&self, job: &Job, original: Operation, transformed: Operation) -> Vec<Report> {
+        kiln_verify::verify(original, transformed, Options { steps: self.verify_steps, source: job.text() })
+    }
+}
