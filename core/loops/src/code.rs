@@ -1,6 +1,6 @@
 //! The program that a host writes out, with every decision made.
 
-use kiln_model::{Access, ArrayId, Condition, Expr, Scop, StatementId};
+use kiln_model::{Access, ArrayId, Condition, Expr, Scop, Site, StatementId};
 
 use crate::Formula;
 
@@ -76,6 +76,10 @@ pub enum Code {
         lanes: Lanes,
         accesses: Vec<Access>,
         mask: Condition,
+    },
+    /// Asks for a cell that will soon be needed. It may lie outside its array.
+    Prefetch {
+        cell: Cell,
     },
     /// Takes the last `by` lanes of `earlier`, and then the first ones of `later`.
     Slide {
@@ -160,6 +164,10 @@ pub struct Instance {
     pub statement: StatementId,
     /// The statement's own iterators, from the dates.
     pub iterators: Vec<Expr>,
+    /// The reads that come from a copy whose values are [prepared](kiln_model::Work::prepared_reads).
+    pub prepared: Vec<usize>,
+    /// For the statement that makes such a copy, the read that it serves.
+    pub prepares: Option<Site>,
 }
 
 impl Lanes {
@@ -221,9 +229,10 @@ impl Code {
     /// Whether it touches `array`, other than in threads that have their own.
     pub(crate) fn shares(&self, array: ArrayId) -> bool {
         match self {
-            Code::Load { cell, .. } | Code::Store { cell, .. } | Code::Combine { cell, .. } => {
-                cell.array == array
-            }
+            Code::Load { cell, .. }
+            | Code::Store { cell, .. }
+            | Code::Combine { cell, .. }
+            | Code::Prefetch { cell } => cell.array == array,
             Code::Run { accesses, .. } => accesses.iter().any(|access| access.array == array),
             Code::Threads(threads) if threads.private.contains(&array) => false,
             _ => self.children().into_iter().any(|child| child.shares(array)),

@@ -51,7 +51,7 @@ pub fn plan(
         storage::expand(scop, schedule, dependences)?;
     let mut parts = part::Part::all(&expanded, &schedule)?;
     let copies = storage::pack(&mut expanded, &mut parts, &mut homes)?;
-    parts.extend(part::Part::all(&expanded, &copies)?);
+    parts.extend(copies.parts(&expanded)?);
     parts.sort_by_key(|part| &part.piece.position);
     let mut buffers = Vec::new();
     for (array, home) in homes {

@@ -120,6 +120,7 @@ impl Sizes {
             Code::Load { cell, mask, .. }
             | Code::Store { cell, mask, .. }
             | Code::Combine { cell, mask, .. } => self.all(&cell.subscripts, mask),
+            Code::Prefetch { cell } => self.all(&cell.subscripts, &Condition::always()),
             Code::Compute { instance, mask, .. } => self.all(&instance.iterators, mask),
             Code::Run { instance, accesses, mask, .. } => {
                 let subscripts = accesses.iter().flat_map(|access| &access.subscripts).flatten();

@@ -36,7 +36,12 @@ impl<'a> Part<'a> {
                 if sets::is_empty(&constraints)? {
                     continue;
                 }
-                let instance = Instance { statement: piece.statement, iterators: Vec::new() };
+                let instance = Instance {
+                    statement: piece.statement,
+                    iterators: Vec::new(),
+                    prepared: Vec::new(),
+                    prepares: None,
+                };
                 let part = Part { piece, instance, accesses: statement.accesses.clone(), constraints };
                 let mut part = part.map(|expr| expr.compose(&iterators));
                 part.instance.iterators = iterators.clone();

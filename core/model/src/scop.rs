@@ -83,6 +83,9 @@ pub struct Work {
     /// Whether every value could be a lane of a vector.
     pub vectorizable: bool,
     pub accumulator: Option<Accumulator>,
+    /// A bit for each read that goes through arithmetic with nothing but constants, as in `alpha * A[i][k]`. A packed
+    /// copy holds the results.
+    pub prepared_reads: u64,
 }
 
 /// A cell to which a statement only adds a term, by an operation whose terms may come in any order.
@@ -106,6 +109,10 @@ pub enum Combination {
 }
 
 impl Work {
+    pub fn prepares(self, access: usize) -> bool {
+        access < u64::BITS as usize && self.prepared_reads >> access & 1 == 1
+    }
+
     /// That of a statement which only copies one of this one's values.
     pub fn of_a_copy(self) -> Work {
         Work { widest_bytes: self.widest_bytes, vectorizable: self.vectorizable, ..Work::default() }
@@ -121,6 +128,7 @@ impl Default for Work {
             widest_bytes: 8,
             vectorizable: true,
             accumulator: None,
+            prepared_reads: 0,
         }
     }
 }

@@ -3,6 +3,7 @@
 //! A kernel tests its own bounds, so the loops around it need only cover it.
 
 mod edge;
+mod prefetch;
 mod registers;
 mod unit;
 mod versions;

@@ -4,8 +4,9 @@ use std::collections::HashMap;
 
 use itertools::Itertools;
 use kiln_isl::Result;
-use kiln_model::{Access, Condition, Constraint, Expr, StatementId, sets};
+use kiln_model::{Access, Condition, Constraint, Expr, Origin, StatementId, sets};
 
+use super::prefetch;
 use super::unit::Unit;
 use super::windows::{self, Windows};
 use crate::Setting;
@@ -194,6 +195,9 @@ pub fn in_registers(
     let mut merges = vec![false; members.len()];
     let (mut preloads, mut carried, mut final_stores) = (Vec::new(), Vec::new(), Vec::new());
 
+    let mut prefetches = Vec::new();
+    let is_whole = members.iter().all(|member| member.unit.constraints.is_empty());
+
     for (index, group) in groups.iter().enumerate() {
         let Some(cell) = &group.cell else { continue };
         let register = Register(index);
@@ -238,11 +242,19 @@ pub fn in_registers(
         partial.iter().for_each(|&&writer| merges[writer] = true);
         if residence == Residence::Kernel {
             preloads.push(load(&users));
+            let around = overlaps.outer.checked_sub(1).filter(|_| is_whole && !group.writers.is_empty());
+            prefetches.extend(around.and_then(|date| prefetch::ahead(setting.scop, cell, date, 1)));
             carried.extend((!group.writers.is_empty()).then_some(register));
             final_stores.extend((!group.writers.is_empty()).then(|| store(&group.writers)));
         } else {
             if !is_write(&group.uses[0]) || !partial.is_empty() {
                 before[users[0]].push(load(&users));
+                let is_copy = setting.scop[members[users[0]].unit.instance.statement].origin == Origin::Copy;
+                let date =
+                    cell.lanes.variable.checked_sub(1).filter(|_| is_whole && is_copy && !loops.is_empty());
+                before[users[0]].extend(
+                    date.and_then(|date| prefetch::ahead(setting.scop, cell, date, prefetch::ROWS_AHEAD)),
+                );
             }
             if let Some(&last) = group.writers.last() {
                 after[last].push(store(&group.writers));
@@ -274,7 +286,7 @@ pub fn in_registers(
         finish,
         body: Box::new(body),
     });
-    Ok((Code::Block([preloads, vec![nest], final_stores].concat()), accumulates))
+    Ok((Code::Block([preloads, prefetches, vec![nest], final_stores].concat()), accumulates))
 }
 
 /// Leaves out each case that only adds constraints to another.

@@ -1,18 +1,38 @@
 //! Packing: a read goes to a copy whose subscripts are the dates that it depends on, so it walks straight through it.
 
+use std::collections::HashMap;
+
 use itertools::Itertools;
 use kiln_isl::Result;
 use kiln_model::sets::Space;
 use kiln_model::{
     Access, AccessKind, Array, ArrayId, Condition, Constraint, Dimension, Expr, Lifetime, Mark, Origin,
-    Piece, Schedule, Scop, Statement, StatementId, Work,
+    Piece, Schedule, Scop, Site, Statement, StatementId, Work,
 };
 
 use crate::part::Part;
 
-/// Adds the copies to `scop` and `homes`, and sends the reads of `parts` there. Returns when the copies are made.
-pub fn pack(scop: &mut Scop, parts: &mut [Part], homes: &mut Vec<(ArrayId, Vec<usize>)>) -> Result<Schedule> {
-    let mut copies = Schedule::default();
+#[derive(Default)]
+pub struct Copies {
+    /// When they are made.
+    schedule: Schedule,
+    /// The read whose arithmetic a copy does.
+    prepared: HashMap<StatementId, Site>,
+}
+
+impl Copies {
+    pub fn parts(&self, scop: &Scop) -> Result<Vec<Part<'_>>> {
+        let mut parts = Part::all(scop, &self.schedule)?;
+        for Part { instance, .. } in &mut parts {
+            instance.prepares = self.prepared.get(&instance.statement).copied();
+        }
+        Ok(parts)
+    }
+}
+
+/// Adds the copies to `scop` and `homes`, and sends the reads of `parts` there.
+pub fn pack(scop: &mut Scop, parts: &mut [Part], homes: &mut Vec<(ArrayId, Vec<usize>)>) -> Result<Copies> {
+    let Copies { schedule: mut copies, mut prepared } = Copies::default();
     for parts in parts.chunk_by_mut(|left, right| left.piece.position == right.piece.position) {
         let piece = parts[0].piece;
         for (depth, dimension) in
@@ -42,10 +62,16 @@ pub fn pack(scop: &mut Scop, parts: &mut [Part], homes: &mut Vec<(ArrayId, Vec<u
                 copies.pieces.push(Piece { statement, conditions: Vec::new(), position, dimensions });
                 homes.push((packed.array, home));
                 parts.iter_mut().for_each(|part| part.accesses[number] = packed.clone());
+                if scop[piece.statement].work.prepares(number)
+                    && !parts[0].instance.prepared.contains(&number)
+                {
+                    prepared.insert(statement, Site { statement: piece.statement, access: number });
+                    parts.iter_mut().for_each(|part| part.instance.prepared.push(number));
+                }
             }
         }
     }
-    Ok(copies)
+    Ok(Copies { schedule: copies, prepared })
 }
 
 fn add_array(scop: &mut Scop, original: ArrayId, rank: usize) -> ArrayId {

@@ -227,6 +227,7 @@ impl<'a> Machine<'a> {
                 });
                 self.lanes(*lanes, mask, |it, lane| it.touch(at(it, writes[0]), values[lane]));
             }
+            Code::Prefetch { .. } => {}
             Code::Slide { register, earlier, later, by } => {
                 let mut lanes = [&self.registers[earlier][..], &self.registers[later]].concat();
                 let count = lanes.len() / 2;

@@ -26,14 +26,15 @@ pub fn packs_vectors(kernel: &Kernel, profile: &Profile, touch: &Touch) -> bool 
         && profile.loops[jam.index].trips() >= LEAST_REUSE
 }
 
-/// Whether this operand, which all lanes share, would otherwise come from another row in each iteration.
+/// Whether this operand, which all lanes share, would otherwise come from another row in each iteration, or need
+/// the same arithmetic again for each block of vectors.
 fn packs_scalars(kernel: &Kernel, profile: &Profile, touch: &Touch) -> bool {
     let Some((vector, jam)) = kernel.vector.zip(kernel.jam) else { return false };
     kernel.reductions > 0
         && touch.may_be_copied
         && touch.walks[vector.index] == Walk::Still
         && touch.walks[jam.index] != Walk::Still
-        && touch.walks[kernel.inner()] == Walk::Far
+        && (touch.walks[kernel.inner()] == Walk::Far || profile.work.prepares(touch.site.access))
         && profile.loops[vector.index].trips() >= 4 * vector.size
 }
 
@@ -58,7 +59,7 @@ impl Shaper<'_> {
         let scalars = if is_own_tile { chosen(packs_scalars) } else { Vec::new() };
         let levels = [
             (chosen(packs_vectors), at, "whole vectors, one after the other"),
-            (scalars, around, "no jump from row to row"),
+            (scalars, around, "ready for all the vectors, in one piece"),
         ];
         for (sites, at, reason) in levels {
             for array in sites.iter().map(|site| site.of(scop).array).unique() {

@@ -10,7 +10,7 @@ use crate::Machine;
 const LONG_ROW: i64 = 4096;
 /// Bytes of a row that register blocks step along.
 const PANEL_ROW: i64 = 2048;
-const PANEL_HEIGHT: i64 = 144;
+const PANEL_HEIGHT: i64 = 192;
 const SHALLOWEST_PANEL: i64 = 8;
 /// For loops that only repeat a product.
 const BATCH: i64 = 4;

@@ -64,6 +64,13 @@ impl Writer<'_> {
         self.builder.create(name, &operands, &[], &[], &[]);
     }
 
+    pub(super) fn prefetch(&mut self, cell: &Cell) {
+        let address = self.lane_address(cell, 0);
+        let hints = [("isWrite", "false"), ("localityHint", "3 : i32"), ("isDataCache", "true")];
+        let hints = hints.map(|(name, value)| (name, self.builder.attribute(value)));
+        self.builder.create("memref.prefetch", &address, &[], &hints, &[]);
+    }
+
     pub(super) fn read(&mut self, address: &[Value]) -> Value {
         self.builder.create("memref.load", address, &[address[0].ty().element()], &[], &[]).result(0)
     }

@@ -38,6 +38,7 @@ impl Writer<'_> {
                 self.compute(instance, *lanes, registers, mask, *merges)
             }
             Code::Run { instance, lanes, accesses, mask } => self.run(instance, *lanes, accesses, mask),
+            Code::Prefetch { cell } => self.prefetch(cell),
             Code::Slide { register, earlier, later, by } => {
                 let both = [earlier, later].map(|it| self.scope.registers[it]);
                 let count = lanes_of(both[0]);

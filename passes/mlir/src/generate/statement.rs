@@ -4,7 +4,7 @@ use std::collections::{BTreeSet, HashMap};
 
 use itertools::Itertools;
 use kiln_loops::{Cell, Instance, Lanes, Register};
-use kiln_model::{Access, ArrayId, Condition, Expr, Origin};
+use kiln_model::{Access, ArrayId, Condition, Expr, Origin, StatementId};
 
 use super::Writer;
 use super::builder::{lanes_of, widen};
@@ -17,6 +17,8 @@ enum Reads<'a> {
     Registers(&'a [Register]),
     Memory(&'a [Access]),
     Cells,
+    /// There is just one read.
+    Given(Value),
 }
 
 #[derive(Clone)]
@@ -27,12 +29,28 @@ struct Evaluation<'a> {
     reads: Reads<'a>,
     /// The lanes in which the source would get here; `None` for all, or where that cannot matter.
     mask: Option<Value>,
+    /// The nodes whose values a packed copy holds, each with the access that reads them.
+    prepared: HashMap<NodeId, usize>,
     values: HashMap<NodeId, Value>,
 }
 
 impl<'a> Evaluation<'a> {
     fn new(body: &'a Body, iterators: &'a [Expr], lanes: Lanes, reads: Reads<'a>) -> Evaluation<'a> {
-        Evaluation { body, iterators, lanes, reads, mask: None, values: HashMap::new() }
+        Evaluation {
+            body,
+            iterators,
+            lanes,
+            reads,
+            mask: None,
+            prepared: HashMap::new(),
+            values: HashMap::new(),
+        }
+    }
+
+    fn of(body: &'a Body, instance: &'a Instance, lanes: Lanes, reads: Reads<'a>) -> Evaluation<'a> {
+        let node = |&access: &usize| (body.preparation(access).expect("the model says so"), access);
+        let prepared = instance.prepared.iter().map(node).collect();
+        Evaluation { prepared, ..Evaluation::new(body, &instance.iterators, lanes, reads) }
     }
 
     /// The nodes without a value that `root` needs whichever way its choices go, operands first.
@@ -40,7 +58,8 @@ impl<'a> Evaluation<'a> {
         let (mut needed, mut pending) = (BTreeSet::new(), vec![root]);
         let is_eager = self.is_eager();
         while let Some(node) = pending.pop() {
-            if self.values.contains_key(&node) || !needed.insert(node.0) {
+            if self.values.contains_key(&node) || !needed.insert(node.0) || self.prepared.contains_key(&node)
+            {
                 continue;
             }
             match &self.body.nodes[node.0].kind {
@@ -85,16 +104,15 @@ impl<'a> Writer<'a> {
     ) {
         let accesses = &self.program.scop[instance.statement].accesses;
         let written = registers[accesses.iter().position(Access::is_write).expect("a statement writes")];
-        let value = match self.body(instance) {
+        let value = match self.body(instance.statement) {
             Some(body) => {
-                let mut evaluation =
-                    Evaluation::new(body, &instance.iterators, lanes, Reads::Registers(registers));
+                let mut evaluation = Evaluation::of(body, instance, lanes, Reads::Registers(registers));
                 if !evaluation.is_eager() {
                     evaluation.mask = self.mask(mask, lanes);
                 }
                 self.evaluate(&mut evaluation, body.value)
             }
-            None => self.scope.registers[&registers[0]],
+            None => self.prepare(self.scope.registers[&registers[0]], instance, lanes),
         };
         let mut value = self.builder.spread(value, lanes.count);
         if let Some(mask) = merges.then(|| self.mask(mask, lanes)).flatten() {
@@ -106,12 +124,13 @@ impl<'a> Writer<'a> {
     pub(super) fn run(&mut self, instance: &Instance, lanes: Lanes, accesses: &[Access], mask: &Condition) {
         let write = accesses.iter().find(|access| access.is_write()).expect("a statement writes");
         let mask = self.mask(mask, lanes);
-        let Some(body) = self.body(instance) else {
+        let Some(body) = self.body(instance.statement) else {
             let value = self.fetch(&accesses[0], &[], lanes, mask);
+            let value = self.prepare(value, instance, lanes);
             return self.put(value, write, &[], lanes, mask);
         };
         let evaluation =
-            Evaluation { mask, ..Evaluation::new(body, &instance.iterators, lanes, Reads::Memory(accesses)) };
+            Evaluation { mask, ..Evaluation::of(body, instance, lanes, Reads::Memory(accesses)) };
         self.guarded(evaluation, &body.guards, write);
     }
 
@@ -120,11 +139,19 @@ impl<'a> Writer<'a> {
     }
 
     /// `None` for a copy.
-    fn body(&self, instance: &Instance) -> Option<&'a Body> {
-        match self.program.scop[instance.statement].origin {
+    fn body(&self, statement: StatementId) -> Option<&'a Body> {
+        match self.program.scop[statement].origin {
             Origin::Source(number) => Some(&self.lifted.bodies[number]),
             Origin::Copy => None,
         }
+    }
+
+    /// What a copy stores for the value that it has read.
+    fn prepare(&mut self, read: Value, copy: &Instance, lanes: Lanes) -> Value {
+        let Some(site) = copy.prepares else { return read };
+        let body = self.body(site.statement).expect("only the source has arithmetic");
+        let node = body.preparation(site.access).expect("the model says so");
+        self.evaluate(&mut Evaluation::new(body, &[], lanes, Reads::Given(read)), node)
     }
 
     fn guarded(&mut self, mut evaluation: Evaluation, guards: &[(NodeId, bool)], write: &Access) {
@@ -192,9 +219,11 @@ impl<'a> Writer<'a> {
     }
 
     fn node(&mut self, evaluation: &Evaluation, id: NodeId) -> Value {
-        let Evaluation { body, iterators, lanes, reads, mask, ref values } = *evaluation;
+        let Evaluation { body, iterators, lanes, reads, mask, ref prepared, ref values } = *evaluation;
         let known = |nodes: &[NodeId]| nodes.iter().map(|node| values[node]).collect_vec();
-        match &body.nodes[id.0].kind {
+        let load =
+            prepared.get(&id).map(|&access| NodeKind::Load { access, unmodelled_subscripts: Vec::new() });
+        match load.as_ref().unwrap_or(&body.nodes[id.0].kind) {
             NodeKind::Outside(value) => *value,
             NodeKind::Index(expr) => self.in_lanes(&expr.compose(iterators), lanes),
             NodeKind::Holds(condition) => {
@@ -205,6 +234,7 @@ impl<'a> Writer<'a> {
                 Reads::Memory(accesses) => {
                     self.fetch(&accesses[*access], &known(unmodelled_subscripts), lanes, mask)
                 }
+                Reads::Given(value) => value,
                 Reads::Cells => self.read(&[self.scope.memrefs[&ArrayId(*access)]]),
             },
             NodeKind::Apply { operation, operands, .. }

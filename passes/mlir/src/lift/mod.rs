@@ -8,6 +8,7 @@ mod assemble;
 mod lifted;
 mod limits;
 mod names;
+mod preparation;
 mod regions;
 mod spill;
 mod text;

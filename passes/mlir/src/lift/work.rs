@@ -50,8 +50,11 @@ pub fn of(body: &Body) -> Work {
                     1;
             }
             NodeKind::Choice { .. } => work.simple_operations += 1,
-            NodeKind::Load { unmodelled_subscripts, .. } => {
-                work.vectorizable &= unmodelled_subscripts.is_empty()
+            NodeKind::Load { access, unmodelled_subscripts } => {
+                work.vectorizable &= unmodelled_subscripts.is_empty();
+                if *access < u64::BITS as usize && body.preparation(*access).is_some() {
+                    work.prepared_reads |= 1 << access;
+                }
             }
             NodeKind::Outside(_) | NodeKind::Index(_) | NodeKind::Holds(_) => {}
         }
