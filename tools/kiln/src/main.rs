@@ -8,6 +8,7 @@ mod files;
 mod job;
 mod openscop;
 mod opt;
+mod races;
 mod run;
 mod verify;
 
@@ -28,6 +29,7 @@ enum Command {
     Opt(opt::Arguments),
     Run(run::Arguments),
     Explain(explain::Arguments),
+    Races(races::Arguments),
     /// clang with the plugin loaded, for use as CC
     Cc(cc::Arguments),
     /// clang++ with the plugin loaded, for use as CXX
@@ -43,6 +45,7 @@ fn dispatch() -> Result<ExitCode> {
         Command::Opt(arguments) => opt::run(&arguments),
         Command::Run(arguments) => run::run(&arguments),
         Command::Explain(arguments) => explain::run(&arguments),
+        Command::Races(arguments) => races::run(&arguments),
         Command::Cc(arguments) => cc::run(Language::C, arguments),
         Command::Cxx(arguments) => cc::run(Language::Cxx, arguments),
         Command::Clay(arguments) => openscop::clay::run(&arguments),

@@ -74,7 +74,7 @@ impl Sources {
     }
 
     /// What the program calls `value`.
-    pub(super) fn name(&mut self, value: Value) -> Option<String> {
+    pub fn name(&mut self, value: Value) -> Option<String> {
         let definition = value.defining_operation();
         let symbol = || identifier(&definition?.attribute("name")?.as_symbol()?);
         let argument = || {

@@ -1,0 +1,132 @@
+//! The front end for MLIR. A `Walker` runs each function that may be called from outside on symbols, into the
+//! functions that it calls.
+
+mod control;
+mod integers;
+mod memory;
+
+use std::collections::{HashMap, HashSet};
+use std::ffi::OsString;
+use std::path::Path;
+
+use anyhow::Result;
+use clap::Parser;
+use itertools::Itertools;
+use kiln_ir::{Operation, Value};
+use kiln_mlir::lift::Sources;
+use kiln_model::Expr;
+use kiln_races::report::{Position, Report, Site};
+use kiln_races::{Findings, Formula, Frame, ObjectId, Trace};
+use memory::View;
+
+use crate::job::{self, Job};
+
+#[derive(Parser)]
+struct Input {
+    #[command(flatten)]
+    job: job::Arguments,
+}
+
+struct Walker<'a> {
+    file: &'a str,
+    sources: &'a mut Sources,
+    sites: &'a HashMap<Operation, usize>,
+    functions: &'a HashMap<String, Operation>,
+    findings: &'a mut Findings,
+    entered: &'a mut HashSet<Operation>,
+    trace: Trace,
+    integers: HashMap<Value, Expr>,
+    views: HashMap<Value, View>,
+    globals: HashMap<String, ObjectId>,
+    path: Vec<Formula>,
+    frames: Vec<Frame>,
+    calls: Vec<Operation>,
+    steps: usize,
+}
+
+pub fn check(file: &Path, flags: &[OsString]) -> Result<Vec<Report>> {
+    let words = ["kiln".into(), file.into(), "--".into()].into_iter().chain(flags.iter().cloned());
+    let job = Job::load(&Input::try_parse_from(words)?.job)?;
+    let operations = job.module.walk();
+    let is_parallel = |it: &&Operation| matches!(it.name(), "affine.parallel" | "scf.parallel");
+    let loops = operations.iter().filter(is_parallel).copied().collect_vec();
+    let site = |&operation: &Operation| Site {
+        construct: operation.name().to_owned(),
+        function: operation.ancestors().find_map(symbol).unwrap_or_else(|| "the module".to_owned()),
+        position: position(operation, &job.name),
+        is_loop: true,
+    };
+    let mut findings = Findings::new(loops.iter().map(site).collect());
+    let sites = loops.iter().copied().zip(0..).collect();
+    let functions = operations.iter().filter(|it| it.name() == "func.func").copied().collect_vec();
+    // A name that several modules define is not followed.
+    let named = functions.iter().filter_map(|&it| Some((symbol(it)?, it))).into_group_map();
+    let named = named
+        .into_iter()
+        .filter_map(|(name, all)| Some((name, all.into_iter().exactly_one().ok()?)))
+        .collect();
+
+    let others = operations.iter().filter(|it| it.name() != "func.call").flat_map(|it| it.attributes());
+    let mentioned: HashSet<_> = others.filter_map(|(_, value)| value.as_symbol()).collect();
+    // A private function is run by its callers, or else on its own.
+    let is_public = |it: &Operation| {
+        it.attribute("sym_visibility").and_then(|it| it.as_string()).is_none_or(|it| it != "private")
+    };
+    let is_exposed =
+        |it: &Operation| is_public(it) || symbol(*it).is_some_and(|name| mentioned.contains(&name));
+    let owners = loops.iter().filter_map(|it| it.ancestors().find(|it| it.is_isolated())).unique();
+    let (mut sources, mut entered) = (Sources::default(), HashSet::new());
+    let roots =
+        functions.iter().copied().filter(is_exposed).map(|it| (it, true)).chain(owners.map(|it| (it, false)));
+    for (root, is_public) in roots.filter(|_| !loops.is_empty()) {
+        if entered.insert(root) || is_public {
+            let mut walker = Walker {
+                file: &job.name,
+                sources: &mut sources,
+                sites: &sites,
+                functions: &named,
+                findings: &mut findings,
+                entered: &mut entered,
+                trace: Trace::default(),
+                integers: HashMap::new(),
+                views: HashMap::new(),
+                globals: HashMap::new(),
+                path: Vec::new(),
+                frames: Vec::new(),
+                calls: Vec::new(),
+                steps: 0,
+            };
+            walker.enter(root);
+            let trace = walker.trace;
+            findings.add(trace);
+        }
+    }
+    Ok(findings.reports())
+}
+
+fn symbol(operation: Operation) -> Option<String> {
+    operation.attribute("sym_name")?.as_string()
+}
+
+fn position(operation: Operation, file: &str) -> Position {
+    match operation.location().position() {
+        Some(at) => Position { file: at.file.into(), line: at.line, column: at.column },
+        None => Position { file: file.into(), line: 0, column: 0 },
+    }
+}
+
+impl Walker<'_> {
+    fn name(&mut self, value: Value) -> String {
+        self.sources.name(value).unwrap_or_else(|| match value.defining_operation() {
+            Some(operation) => {
+                format!("{} in line {}", operation.name(), position(operation, self.file).line)
+            }
+            None => format!("arg{}", value.number()),
+        })
+    }
+
+    /// As a reason for not knowing something.
+    fn describe(&self, operation: Operation) -> String {
+        format!("`{}` at {}", operation.name(), position(operation, self.file))
+    }
+}
