@@ -88,6 +88,12 @@ pub enum Code {
         later: Register,
         by: i64,
     },
+    /// Takes these lanes of the two sources, which are numbered through.
+    Shuffle {
+        register: Register,
+        sources: [Register; 2],
+        lanes: Vec<i64>,
+    },
     /// Starts a partial result of the statement's reduction in each lane, with no terms.
     Start {
         register: Register,

@@ -50,7 +50,7 @@ pub fn plan(
     let storage::Expanded { scop: mut expanded, schedule, mut homes } =
         storage::expand(scop, schedule, dependences)?;
     let mut parts = part::Part::all(&expanded, &schedule)?;
-    let copies = storage::pack(&mut expanded, &mut parts, &mut homes)?;
+    let copies = storage::pack(&mut expanded, &mut parts, &mut homes, options.vector_bytes)?;
     parts.extend(copies.parts(&expanded)?);
     parts.sort_by_key(|part| &part.piece.position);
     let mut buffers = Vec::new();

@@ -104,7 +104,7 @@ impl Sizes {
 
     fn code(&mut self, code: &Code) {
         match code {
-            Code::Block(_) | Code::Start { .. } | Code::Slide { .. } => {}
+            Code::Block(_) | Code::Start { .. } | Code::Slide { .. } | Code::Shuffle { .. } => {}
             Code::For { range, .. } => self.range(range),
             Code::Threads(threads) => {
                 threads.ranges.iter().for_each(|range| self.range(range));

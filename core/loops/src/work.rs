@@ -16,8 +16,8 @@ const PER_TASK: i64 = 1 << 15;
 const PER_REGION: i64 = 1 << 17;
 /// Counts stop growing here, so that they cannot overflow.
 const PLENTY: i64 = 1 << 24;
-/// A loop must fill this fraction of its lanes.
-const LEAST_SHARE_OF_LANES: i64 = 4;
+/// A loop must fill this fraction of its lanes; the second if they cross rows, which is slow under a mask.
+const LEAST_SHARE_OF_LANES: [i64; 2] = [4, 2];
 
 /// How many iterations make a task, if each runs `parts` from `depth` inwards.
 pub fn grain<'a>(
@@ -66,7 +66,7 @@ pub fn is_worthwhile(scop: &Scop, schedule: &Schedule) -> Result<Formula> {
                 1 => work,
                 excess => Formula::Apply(Operator::Divide, vec![work, Formula::constant(excess)]),
             };
-            total.push(match fills_lanes(piece, &lengths) {
+            total.push(match fills_lanes(statement, piece, &lengths) {
                 always if always == Formula::TRUE => work,
                 fills => Formula::Apply(Operator::Select, vec![fills, work, Formula::constant(0)]),
             });
@@ -86,12 +86,16 @@ fn excess(schedule: &Schedule, statement: StatementId, domain: &[Constraint]) ->
     [1, 2, 6][domain.iter().filter(is_slanted).count().min(2)] * if is_cut_at_tiles { 4 } else { 1 }
 }
 
-fn fills_lanes(piece: &Piece, lengths: &[Formula]) -> Formula {
+fn fills_lanes(statement: &Statement, piece: &Piece, lengths: &[Formula]) -> Formula {
     let Some(Dimension { mark: Mark::Vector(lanes), expr, .. }) = piece.dimensions.last() else {
         return Formula::TRUE;
     };
-    let long_enough = |(_, length): (usize, &Formula)| {
-        Formula::constant(lanes / LEAST_SHARE_OF_LANES).at_most(length.clone())
+    let is_packed = |number: &usize| piece.dimensions.iter().any(|it| it.packed.contains(number));
+    let long_enough = |(iterator, length): (usize, &Formula)| {
+        let in_place = statement.accesses.iter().enumerate().filter(|it| !is_packed(&it.0));
+        let mut rows = in_place.flat_map(|(_, access)| access.subscripts.iter().rev().skip(1).flatten());
+        let share = LEAST_SHARE_OF_LANES[usize::from(rows.any(|row| row.uses_iterator(iterator)))];
+        Formula::constant(lanes / share).at_most(length.clone())
     };
     Formula::any(lengths.iter().enumerate().filter(|it| expr.uses_iterator(it.0)).map(long_enough))
 }

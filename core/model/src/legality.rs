@@ -130,7 +130,7 @@ fn is_alone_in_threads(scop: &Scop, schedule: &Schedule, piece: &Piece, dependen
 
 /// All lanes read before any writes. A domain with several cases runs them one after the other, so it cannot
 /// count on that.
-fn fits_lanes(scop: &Scop, dependence: &Dependence) -> bool {
+pub fn fits_lanes(scop: &Scop, dependence: &Dependence) -> bool {
     dependence.kind == DependenceKind::Anti && scop[dependence.source].domain.cases.len() == 1
 }
 

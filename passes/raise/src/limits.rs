@@ -12,6 +12,8 @@ pub const CHAIN: usize = 100;
 pub const JOINED_STORES: usize = 20;
 /// Convex parts of one statement's domain.
 pub const CASES: usize = 16;
+/// Clamps and remainders by a variable, in one address.
+pub const CHOICES: usize = 4;
 /// Terms of one bound or address.
 pub const TERMS: usize = 96;
 /// Instructions of a function that is inlined into a nest.

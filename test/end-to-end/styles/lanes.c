@@ -76,8 +76,35 @@ KERNEL void tridiagonal(int n, int m, double *u, double *factors) {
     }
 }
 
+KERNEL void all_but_itself(int n, double *force, const double *place) {
+  for (int i = 0; i < n; i++) { // transformed
+    double sum = 0;
+    for (int j = 0; j < n; j++)
+      if (i != j)
+        sum += 1 / (3 + place[i] - place[j]);
+    force[i] = sum;
+  }
+}
+
+KERNEL void recurrence_along_rows(int n, int m, float *out, const float *in) {
+  for (int i = 0; i < n; i++) { // transformed
+    float state = 0;
+    for (int j = 0; j < m; j++)
+      out[i * m + j] = state = in[i * m + j] - state / 2;
+  }
+}
+
+KERNEL void scaled_rows_by_rows(int n, int m, int p, float scale, float *c, const float *a, const float *b) {
+  for (int i = 0; i < n; i++) // transformed
+    for (int j = 0; j < m; j++)
+      for (int k = 0; k < p; k++)
+        c[i * m + j] += scale * a[i * p + k] * (b[j * p + k] + scale);
+}
+
 static void run(int n, int m, int p) {
-  (void)p;
+  all_but_itself(m, D(0), D(1));
+  recurrence_along_rows(n, m, F(0), F(1));
+  scaled_rows_by_rows(n, m, p, 0.3f, F(2), F(0), F(1));
   reads_under_a_condition(n, m, F(0), F(1), overlapping ? F(2) : NULL);
   for (int least = 0; least < 3; least += 2) {
     errno = 0;

@@ -39,7 +39,7 @@ KERNEL void volatile_cells(int n, int m, volatile int *a) {
 KERNEL void periodic(int n, int m, double *a, const double *b) {
   for (int i = 0; i < n; i++) // left: a subscript of `b` depends on a division by a variable
     for (int j = 0; j < m; j++)
-      a[i * m + j] = b[(j + 1) % m];
+      a[i * m + j] = b[i * j % m];
 }
 
 KERNEL void negative_remainder(int n, int m, double *a) {

@@ -5,6 +5,7 @@
 mod edge;
 mod prefetch;
 mod registers;
+mod transpose;
 mod unit;
 mod versions;
 mod windows;
@@ -16,6 +17,7 @@ use kiln_model::{Constraint, Mark, sets};
 use crate::bounds::{Bounds, slope};
 use crate::part::Part;
 use crate::{Code, Setting};
+pub use transpose::WIDEST_BLOCK;
 use unit::Unit;
 
 pub struct Kernel<'a> {

@@ -7,6 +7,7 @@ use kiln_isl::Result;
 use kiln_model::{Access, Condition, Constraint, Expr, Origin, StatementId, sets};
 
 use super::prefetch;
+use super::transpose;
 use super::unit::Unit;
 use super::windows::{self, Windows};
 use crate::Setting;
@@ -122,9 +123,7 @@ impl Overlaps {
                 unwritten.extend(with_cell(index));
             }
         }
-        // `Unit::alone` takes the registers right after the groups'.
-        let spare = groups.len() + members.iter().map(|it| it.unit.accesses.len()).max().unwrap_or(0);
-        Ok(windows::find(&unwritten, range, spare))
+        Ok(windows::find(&unwritten, range, first_spare(members, groups)))
     }
 
     fn residence(&mut self, groups: &[Group], index: usize) -> Result<Residence> {
@@ -141,6 +140,11 @@ impl Overlaps {
             Residence::Memory
         })
     }
+}
+
+/// `Unit::alone` takes the registers right after the groups'.
+fn first_spare(members: &[Member], groups: &[Group]) -> usize {
+    groups.len() + members.iter().map(|it| it.unit.accesses.len()).max().unwrap_or(0)
 }
 
 fn groups(members: &[Member]) -> Vec<Group<'_>> {
@@ -196,6 +200,8 @@ pub fn in_registers(
     let (mut preloads, mut carried, mut final_stores) = (Vec::new(), Vec::new(), Vec::new());
 
     let mut prefetches = Vec::new();
+    // By group, the loads and the stores that may happen anywhere in an iteration, and need no mask.
+    let (mut free_loads, mut free_stores) = (Vec::new(), Vec::new());
     let is_whole = members.iter().all(|member| member.unit.constraints.is_empty());
 
     for (index, group) in groups.iter().enumerate() {
@@ -249,6 +255,7 @@ pub fn in_registers(
         } else {
             if !is_write(&group.uses[0]) || !partial.is_empty() {
                 before[users[0]].push(load(&users));
+                free_loads.extend((mask(&users) == Condition::always()).then_some((register, cell)));
                 let is_copy = setting.scop[members[users[0]].unit.instance.statement].origin == Origin::Copy;
                 let date =
                     cell.lanes.variable.checked_sub(1).filter(|_| is_whole && is_copy && !loops.is_empty());
@@ -258,8 +265,25 @@ pub fn in_registers(
             }
             if let Some(&last) = group.writers.last() {
                 after[last].push(store(&group.writers));
+                free_stores.extend((mask(&group.writers) == Condition::always()).then_some((register, cell)));
             }
         }
+    }
+
+    let spare = first_spare(members, &groups) + windows.carried.len();
+    for block in transpose::blocks(setting.scop, &free_loads) {
+        let is_replaced =
+            |code: &Code| matches!(code, Code::Load { register, .. } if block.registers.contains(register));
+        let first = before.iter().position(|codes| codes.iter().any(is_replaced)).expect("they are loaded");
+        before.iter_mut().for_each(|codes| codes.retain(|code| !is_replaced(code)));
+        before[first].extend(block.load(spare));
+    }
+    for block in transpose::blocks(setting.scop, &free_stores) {
+        let is_replaced =
+            |code: &Code| matches!(code, Code::Store { register, .. } if block.registers.contains(register));
+        let last = after.iter().rposition(|codes| codes.iter().any(is_replaced)).expect("they are stored");
+        after.iter_mut().for_each(|codes| codes.retain(|code| !is_replaced(code)));
+        after[last].extend(block.store(spare));
     }
 
     let accumulates = !carried.is_empty();

@@ -15,6 +15,8 @@ pub struct Unit {
     pub lanes: Lanes,
     /// Where it runs, lane by lane.
     pub constraints: Vec<Constraint>,
+    /// Whether two bounds meet, as on a border.
+    pub is_pinned: bool,
     /// Whether it may be evaluated on registers, even where it would not have run.
     pub is_speculable: bool,
     /// The read of a reduction whose terms are in several lanes or threads. Each gathers a partial result.
@@ -93,7 +95,13 @@ impl Maker<'_> {
         let constraints = constraints.unique().collect_vec();
         if constraints.iter().all(|constraint| constraint.as_constant().is_none()) {
             let (is_speculable, partial) = (self.is_speculable(&part), self.partial(&part));
+            let is_pinned = part
+                .constraints
+                .iter()
+                .tuple_combinations()
+                .any(|(low, high)| low.expr == -high.expr.clone());
             self.units.push(Unit {
+                is_pinned,
                 instance: part.instance,
                 accesses: part.accesses,
                 lanes,

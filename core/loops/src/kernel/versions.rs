@@ -75,7 +75,7 @@ impl Full {
     fn find(kernel: &Kernel, known: &[Constraint]) -> Result<Full> {
         let mut includes = vec![false; kernel.units.len()];
         let mut all: Vec<Constraint> = Vec::new();
-        let is_thin = |unit: &Unit| unit.constraints.iter().any(|it| it.is_equality);
+        let is_thin = |unit: &Unit| unit.is_pinned || unit.constraints.iter().any(|it| it.is_equality);
         let all_are_thin = kernel.units.iter().all(is_thin);
         for (index, unit) in kernel.units.iter().enumerate() {
             let own = unit.in_all_lanes(|_| true);

@@ -10,6 +10,8 @@ use kiln_model::{
     Piece, Schedule, Scop, Site, Statement, StatementId, Work,
 };
 
+use crate::bounds::slope;
+use crate::kernel::WIDEST_BLOCK;
 use crate::part::Part;
 
 #[derive(Default)]
@@ -31,7 +33,12 @@ impl Copies {
 }
 
 /// Adds the copies to `scop` and `homes`, and sends the reads of `parts` there.
-pub fn pack(scop: &mut Scop, parts: &mut [Part], homes: &mut Vec<(ArrayId, Vec<usize>)>) -> Result<Copies> {
+pub fn pack(
+    scop: &mut Scop,
+    parts: &mut [Part],
+    homes: &mut Vec<(ArrayId, Vec<usize>)>,
+    vector_bytes: usize,
+) -> Result<Copies> {
     let Copies { schedule: mut copies, mut prepared } = Copies::default();
     for parts in parts.chunk_by_mut(|left, right| left.piece.position == right.piece.position) {
         let piece = parts[0].piece;
@@ -56,9 +63,11 @@ pub fn pack(scop: &mut Scop, parts: &mut [Part], homes: &mut Vec<(ArrayId, Vec<u
                 let dates = (0..=depth).chain(inner).collect_vec();
                 let write = Access { kind: AccessKind::Write, ..packed.clone() };
                 let statement = add_statement(scop, piece, &dates, [read, write])?;
+                let mut dimensions = loops(piece, &dates, depth);
+                cut_into_blocks(&mut dimensions, &scop[statement], home.len(), vector_bytes);
                 let position =
-                    [home.clone(), vec![copies.pieces.len()], vec![0; dates.len() - home.len()]].concat();
-                let dimensions = loops(piece, &dates, depth);
+                    [home.clone(), vec![copies.pieces.len()], vec![0; dimensions.len() - home.len()]]
+                        .concat();
                 copies.pieces.push(Piece { statement, conditions: Vec::new(), position, dimensions });
                 homes.push((packed.array, home));
                 parts.iter_mut().for_each(|part| part.accesses[number] = packed.clone());
@@ -129,4 +138,25 @@ fn loops(piece: &Piece, dates: &[usize], depth: usize) -> Vec<Dimension> {
         Dimension { mark, ..Dimension::new(Expr::iterator(index), name) }
     });
     each.collect()
+}
+
+/// A copy whose lanes cross rows takes one register's worth of rows at a time, and several columns of those.
+fn cut_into_blocks(dimensions: &mut Vec<Dimension>, copy: &Statement, home: usize, vector_bytes: usize) {
+    let [.., along, across] = &dimensions[home..] else { return };
+    let (native, lane) = ((vector_bytes / copy.work.widest_bytes) as i64, dimensions.len() - 1);
+    let Some(Some(column)) = copy.accesses[0].subscripts.last() else { return };
+    let has_whole_vectors = matches!(across.mark, Mark::Vector(lanes) if native > 1 && lanes % native == 0);
+    let walks_along_rows =
+        slope(column, lane - 1).is_some_and(|it| it.abs() == 1) && !column.uses_iterator(lane);
+    if has_whole_vectors && walks_along_rows && along.mark == Mark::Sequential && copy.work.vectorizable {
+        let width = native.min(WIDEST_BLOCK);
+        let cut = |whole: &Dimension, expr: Expr, mark: Mark| Dimension { expr, mark, ..whole.clone() };
+        let blocks = [
+            cut(across, across.expr.floor_div(native), Mark::Sequential),
+            cut(along, along.expr.floor_div(width), Mark::Sequential),
+            cut(along, along.expr.modulo(width), Mark::Unrolled(width)),
+            cut(across, across.expr.modulo(native), Mark::Vector(native)),
+        ];
+        dimensions.splice(lane - 1.., blocks);
+    }
 }

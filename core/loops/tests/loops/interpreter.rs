@@ -233,6 +233,10 @@ impl<'a> Machine<'a> {
                 let count = lanes.len() / 2;
                 self.registers.insert(*register, lanes.drain(count - *by as usize..).take(count).collect());
             }
+            Code::Shuffle { register, sources, lanes } => {
+                let both = sources.map(|source| self.registers[&source].clone()).concat();
+                self.registers.insert(*register, lanes.iter().map(|&lane| both[lane as usize]).collect());
+            }
             Code::Start { register, lanes, .. } => {
                 _ = self.registers.insert(*register, vec![0; lanes.count as usize])
             }

@@ -192,3 +192,26 @@ fn overlapping_vectors_are_shuffled_unless_they_are_written() {
 fn sums_in_lanes_and_threads() {
     check_scripts(&SUMS, with_free_sums);
 }
+
+#[test]
+fn lanes_that_cross_rows_are_transposed_in_blocks() {
+    fn shuffles(code: &Code) -> bool {
+        matches!(code, Code::Shuffle { .. }) || code.children().into_iter().any(shuffles)
+    }
+    let cases = [
+        ("B[j][i] = A[i][j];", "unroll_jam(S0.i, #); vectorize(S0.j, 8);"),
+        ("B[i][j] = B[i][j - 1] + A[i][N - j];", "unroll(S0.j, #); vectorize(S0.i, 16);"),
+        ("for k in 0..M { C[i][j] += A[i][k] * B[j][k]; }", "vectorize(S0.j, 8); pack(S0.j, B);"),
+    ];
+    for ((body, script), (copies, vector_bytes)) in cases.into_iter().cartesian_product([(2, 16), (6, 32), (8, 64)]) {
+        let scop = sketch(&format!("for i in 0..M {{ for j in 1..N {{ {body} }} }}"));
+        let script = parse(&script.replace('#', &copies.to_string())).unwrap().remove(0);
+        let schedule = run(&scop, &script, Default::default()).unwrap().schedule;
+        let options = Options { vector_bytes, thresholds: false, speculable: vec![true] };
+        let program = plan(&scop, &schedule, &Dependences::of(&scop).unwrap(), &options).unwrap();
+        assert!(shuffles(&program.code), "{script}");
+        for sizes in [[3, 2], [16, 16], [19, 27]] {
+            assert_eq!(interpreter::source(&scop, &sizes), interpreter::planned(&program, &sizes));
+        }
+    }
+}

@@ -23,6 +23,9 @@ pub enum Bond {
 
 pub fn find(search: &Search, group: &Group, bond: Bond) -> Result<Vec<Row>> {
     let has_cycle = bond == Bond::Necessary && group.components(search).iter().any(|part| part.len() > 1);
+    if has_cycle && let Some(rows) = left_looking(search, group)? {
+        return Ok(rows);
+    }
     let mut group = group.clone();
     let partitions = search.strategy == Strategy::SyncFree && !group.threaded;
     let mut rows = Vec::new();
@@ -41,8 +44,28 @@ pub fn find(search: &Search, group: &Group, bond: Bond) -> Result<Vec<Row>> {
     Ok(rows)
 }
 
+/// An elimination that sweeps the rest of its matrix once for each pivot may instead finish one cell after the other.
+/// Its terms then add up in registers. These are the two rows that pick the cell, if they are legal.
+fn left_looking(search: &Search, group: &Group) -> Result<Option<Vec<Row>>> {
+    let deepest = group.statements().max_set_by_key(|&id| search.depth(id));
+    let sweeps = |&id: &_| search.depth(id) == 3 && search.sums(id).eq([0]);
+    if search.strategy != Strategy::Locality || group.level > 0 || !deepest.iter().all(sweeps) {
+        return Ok(None);
+    }
+    let demands = Demands { parallel: false, plain: true, slack: true, near: false, by_cell: true };
+    let (mut group, mut rows) = (group.clone(), Vec::new());
+    for _ in 0..2 {
+        let Some(row) = best_row(search, &group, demands) else { return Ok(None) };
+        group.add(search, &row)?;
+        rows.push(row);
+    }
+    rows.sort_by_key(|row| pivot(&row.dates[&deepest[0]]));
+    Ok(Some(rows))
+}
+
 fn sync_free_row(search: &Search, group: &Group, bond: Bond) -> Result<Option<Row>> {
-    let demands = Demands { parallel: true, plain: false, slack: bond == Bond::Necessary, near: false };
+    let demands =
+        Demands { parallel: true, plain: false, slack: bond == Bond::Necessary, near: false, by_cell: false };
     Ok(source_row(search, group, demands, usize::MAX)?.or_else(|| best_row(search, group, demands)))
 }
 
@@ -54,6 +77,7 @@ fn locality_row(search: &Search, group: &Group, bond: Bond, has_cycle: bool) -> 
         plain: false,
         slack: has_cycle && !group.threaded && !reduces,
         near: !has_cycle,
+        by_cell: false,
     };
     if !demands.slack && group.members.values().any(|span| span.missing() == 0) {
         return Ok(None);
@@ -62,6 +86,10 @@ fn locality_row(search: &Search, group: &Group, bond: Bond, has_cycle: bool) -> 
     let parallel = Demands { parallel: true, plain: true, ..demands };
     Ok(match bond {
         Bond::Source(loops) => source_row(search, group, demands, loops)?,
+        // Where only a temporary ties statements, a buffer for a tile costs less than skewing them into step.
+        Bond::Necessary if group.threaded && !has_cycle && group.members.len() > 1 => {
+            source_row(search, group, demands, usize::MAX)?
+        }
         Bond::Necessary => source_row(search, group, demands, usize::MAX)?
             .or_else(|| may_solve.then(|| best_row(search, group, demands))?),
         Bond::Reuse => match source_row(search, group, parallel, usize::MAX)? {

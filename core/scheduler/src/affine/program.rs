@@ -28,6 +28,8 @@ const OBJECTIVES: usize = 7;
 
 /// For locality, a larger skew makes tiles too thin, and a larger shift is distribution in disguise.
 const LARGEST_SKEW: i64 = 12;
+/// With three dimensions, a tile that fits the cache has short sides.
+const LARGEST_SKEW_IN_SPACE: i64 = 3;
 const LARGEST_SHIFT: i64 = 16;
 const LARGEST_SYNC_FREE_COEFFICIENTS: i64 = 256;
 /// The programs that the search for independent rows may solve.
@@ -42,6 +44,8 @@ pub struct Demands {
     pub slack: bool,
     /// Distances between different statements may not grow with the sizes.
     pub near: bool,
+    /// No date may use a loop that only [adds terms](Search::sums) to a cell.
+    pub by_cell: bool,
 }
 
 impl Demands {
@@ -116,10 +120,15 @@ impl Program<'_> {
     fn constraints(&self) -> Option<Polyhedron> {
         let (mut equalities, mut inequalities) = (BTreeSet::new(), BTreeSet::new());
         for edge in &self.group.edges {
+            // A scalar that lives within one iteration of all its loops should stay so.
+            let is_register = edge.growth.is_some_and(|growth| {
+                growth.rank == 0
+                    && [edge.source, edge.target].iter().all(|&it| self.search.depth(it) == growth.loops)
+            }) && self.search.strategy == Strategy::Locality;
             for generator in self.search.generators(&edge.pairs)?.iter() {
                 let distance = self.distance(edge, generator);
                 let must_not_grow = self.demands.near && generator.weight == 0 && edge.source != edge.target;
-                if generator.is_line || self.demands.parallel || must_not_grow {
+                if generator.is_line || self.demands.parallel || must_not_grow || is_register {
                     equalities.insert(distance);
                     continue;
                 }
@@ -150,12 +159,16 @@ impl Program<'_> {
                 |limit, variables: std::ops::Range<usize>| self.form(limit, variables.map(|at| (at, -1)));
             let largest = match self.search.strategy {
                 _ if self.demands.plain => 1,
+                Strategy::Locality if self.search.sides(statement) > 2 => LARGEST_SKEW_IN_SPACE,
                 Strategy::Locality => LARGEST_SKEW,
                 Strategy::SyncFree => LARGEST_SYNC_FREE_COEFFICIENTS,
             };
             inequalities.insert(at_most(largest, start..start + 2 * depth));
             if self.search.strategy == Strategy::Locality {
                 inequalities.insert(at_most(LARGEST_SHIFT, shift..shift + 2));
+                let sums = self.search.sums(statement).filter(|_| self.demands.by_cell);
+                let unused = self.search.windows(statement).chain(sums).map(|iterator| start + 2 * iterator);
+                inequalities.extend(unused.map(|variable| at_most(0, variable..variable + 2)));
             }
         }
         Some(Polyhedron {

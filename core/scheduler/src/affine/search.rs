@@ -6,7 +6,7 @@ use std::rc::Rc;
 
 use itertools::Itertools;
 use kiln_isl::Polyhedron;
-use kiln_model::{Piece, StatementId, with_budget};
+use kiln_model::{Constraint, Expr, Piece, StatementId, sets, with_budget};
 
 use super::farkas::{Generator, Pairs};
 use crate::Strategy;
@@ -20,6 +20,9 @@ const OPERATIONS_PER_CALL: u64 = 100_000;
 /// What finding the generators of a dependence is charged, and what a call that runs out of operations is.
 const FARKAS_COST: usize = 2_000;
 const FAILURE_COST: usize = ENTRIES / 4;
+
+/// The most iterations of a window.
+const WINDOW: i64 = 9;
 
 type Generators = Option<Rc<[Generator]>>;
 
@@ -54,6 +57,44 @@ impl<'a> Search<'a> {
 
     pub fn depth(&self, statement: StatementId) -> usize {
         self.region.scop[statement].depth()
+    }
+
+    /// The subscripts of the statement's largest array that move with its loops.
+    pub fn sides(&self, statement: StatementId) -> usize {
+        let moves = |it: &&Option<Expr>| it.as_ref().is_none_or(|it| it.is_affine() && it.uses_iterators());
+        let accesses = self.region.scop[statement].accesses.iter();
+        accesses.map(|access| access.subscripts.iter().filter(moves).count()).max().unwrap_or(0)
+    }
+
+    /// The loops of a product that pick its terms, and not its cell. It has two others at least.
+    pub fn sums(&self, statement: StatementId) -> impl Iterator<Item = usize> {
+        let (cell, accesses) = (self.written(statement), &self.region.scop[statement].accesses);
+        let picks = |subscripts: &[Expr], iterator: usize| {
+            subscripts.iter().any(|it| it.is_affine() && it.uses_iterator(iterator))
+        };
+        let is_product = (0..self.depth(statement)).filter(|&it| picks(&cell, it)).count() > 1;
+        let all = accesses.iter().flat_map(|access| &access.subscripts).flatten().cloned().collect_vec();
+        (0..self.depth(statement)).filter(move |&it| is_product && !picks(&cell, it) && picks(&all, it))
+    }
+
+    fn written(&self, statement: StatementId) -> Vec<Expr> {
+        let writes = self.region.sites(statement).filter(|site| site.of(self.region.scop).is_write());
+        writes.flat_map(|site| self.region.cell(site)).flatten().collect()
+    }
+
+    /// The statement's innermost loops that add up a few terms for one cell. They have no place in a skewed band.
+    pub fn windows(&self, statement: StatementId) -> impl Iterator<Item = usize> {
+        let (cell, domain) = (self.written(statement), &self.region.scop[statement].domain);
+        let is_short = |iterator: usize| {
+            let ends = |case: &Vec<Constraint>| sets::extremes(case, &Expr::iterator(iterator));
+            domain
+                .cases
+                .iter()
+                .all(|case| matches!(ends(case), Ok((Some(low), Some(high))) if high - low < WINDOW))
+        };
+        (0..self.depth(statement))
+            .rev()
+            .take_while(move |&it| !cell.iter().any(|at| at.uses_iterator(it)) && is_short(it))
     }
 
     /// The number of source loops around all of these statements.

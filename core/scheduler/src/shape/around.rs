@@ -5,7 +5,7 @@ use itertools::{Itertools, iproduct};
 use kiln_clay::Step;
 use kiln_model::{Atom, Piece, Result};
 
-use super::kernel::{self, Block, Kernel, VECTOR_COUNTS};
+use super::kernel::{self, Block, Kernel};
 use super::nest::Nest;
 use super::profile::{Profile, Walk};
 use super::{Shaper, cost, inner};
@@ -13,17 +13,42 @@ use super::{Shaper, cost, inner};
 /// The most iterations of inner loops that LLVM unrolls completely.
 const UNROLLED: i64 = 27;
 
+/// The columns that an inner loop may take at a time.
+const BLOCK_WIDTHS: [i64; 2] = [4, 8];
+
+struct Around {
+    vector: Block,
+    /// Of one register.
+    lanes: i64,
+    /// The innermost loops that are unrolled, each by a piece in it, and how often.
+    unrolled: Vec<(usize, i64)>,
+}
+
 impl Shaper<'_> {
     /// Tells whether the nest is better off without distribution, and has then given it its vectors.
     pub(super) fn keep_together(&mut self, nest: &Nest) -> Result<bool> {
         if self.is_left_to_llvm(nest)? {
             return Ok(true);
         }
-        let Some(vector) = self.lanes_around(nest)? else { return Ok(false) };
-        let lanes = kernel::lanes(&self.machine, &self.profiles(nest)?);
-        let reason = format!("{} go through the inner loops together", inner::vectors(vector.size, lanes));
+        let Some(Around { vector, lanes, unrolled }) = self.lanes_around(nest)? else { return Ok(false) };
+        for (piece, factor) in unrolled {
+            let at = nest.pieces[piece].position[..nest.pieces[piece].depth()].to_vec();
+            self.push(Step::Unroll { at, factor }, inner::IN_BLOCKS)?;
+        }
+        let reason = format!("all the inner loops run in {}", inner::vectors(vector.size, lanes));
         self.push(Step::Vectorize { at: nest.position(vector.index), lanes: vector.size }, reason)?;
         Ok(true)
+    }
+
+    /// The sets of pieces that temporaries tie, if there are several and one of them is best kept together.
+    pub(super) fn tied_groups(&self, nest: &Nest) -> Result<Option<Vec<Vec<usize>>>> {
+        let groups = nest.tied_components();
+        for group in groups.iter().filter(|_| groups.len() > 1).map(|group| nest.only(group)) {
+            if self.is_left_to_llvm(&group)? || self.lanes_around(&group)?.is_some() {
+                return Ok(Some(groups));
+            }
+        }
+        Ok(None)
     }
 
     /// Whether the inner loops are so short that LLVM unrolls them, and then vectorizes the loop around them. It keeps
@@ -54,7 +79,7 @@ impl Shaper<'_> {
     }
 
     /// The loop and its lanes, if that is cheaper than a kernel for each part of the nest.
-    fn lanes_around(&self, nest: &Nest) -> Result<Option<Block>> {
+    fn lanes_around(&self, nest: &Nest) -> Result<Option<Around>> {
         let free = (0..nest.loops()).filter(|&index| nest.is_parallel(index)).collect_vec();
         if nest.is_perfect() || free.is_empty() {
             return Ok(None);
@@ -65,11 +90,13 @@ impl Shaper<'_> {
             return Ok(None);
         }
         let (mut best, mut least) = (None, self.cycles_apart(nest, &profiles)?);
-        for (&index, count) in iproduct!(free.iter().rev(), VECTOR_COUNTS) {
-            let vector = Block { index, size: count * lanes };
-            let cycles = self.cycles_together(nest, &profiles, vector, lanes);
-            if cycles < least && profiles.iter().all(|profile| profile.loops[index].dense) {
-                (best, least) = (Some(vector), cycles);
+        for (&index, size) in iproduct!(free.iter().rev(), kernel::vector_sizes(lanes)) {
+            let vector = Block { index, size };
+            if profiles.iter().all(|profile| profile.loops[index].dense && vector.suits(profile, lanes)) {
+                let (cycles, around) = self.together(nest, &profiles, vector, lanes.min(size));
+                if cycles < least {
+                    (best, least) = (Some(around), cycles);
+                }
             }
         }
         Ok(best)
@@ -86,8 +113,10 @@ impl Shaper<'_> {
         Ok(cycles)
     }
 
-    fn cycles_together(&self, nest: &Nest, profiles: &[Profile], vector: Block, lanes: i64) -> f64 {
-        let each = |body: Vec<usize>| {
+    /// With its cycles.
+    fn together(&self, nest: &Nest, profiles: &[Profile], vector: Block, lanes: i64) -> (f64, Around) {
+        let (mut cycles, mut unrolled) = (0.0, Vec::new());
+        for body in bodies(nest, &(0..nest.pieces.len()).collect_vec()) {
             let own = body
                 .iter()
                 .map(|&piece| self.in_lanes(nest, profiles[piece].clone(), vector.index))
@@ -103,9 +132,20 @@ impl Shaper<'_> {
                 lanes,
                 cycles: 0.0,
             };
-            cost::cycles(&self.machine, &part, &own, &kernel) * own[0].instances()
-        };
-        bodies(nest, &(0..nest.pieces.len()).collect_vec()).into_iter().map(each).sum()
+            let may_unroll =
+                count > nest.loops() && own.iter().all(|it| it.jams && it.loops[count - 1].dense);
+            let in_blocks = BLOCK_WIDTHS
+                .map(|size| Kernel { jam: Some(Block { index: count - 1, size }), ..kernel.clone() });
+            let in_blocks = in_blocks.into_iter().filter(|it| may_unroll && it.transposes_any(&own));
+            let priced = [kernel]
+                .into_iter()
+                .chain(in_blocks)
+                .map(|it| (cost::cycles(&self.machine, &part, &own, &it), it.jam));
+            let (each, jam) = priced.min_by(|left, right| left.0.total_cmp(&right.0)).expect("one is plain");
+            cycles += each * own[0].instances();
+            unrolled.extend(jam.map(|jam| (body[0], jam.size)));
+        }
+        (cycles, Around { vector, lanes, unrolled })
     }
 
     /// The temporaries that are private to the loop get buffers with the lanes side by side.

@@ -51,6 +51,7 @@ const MOST_LANE_ACCESSES: f64 = 256.0;
 const LANE_PRICE: f64 = 0.002;
 /// Adding up the lanes of a vector.
 const FOLD: f64 = 6.0;
+const SHORT_SIDE: i64 = 64;
 /// How much slower a partial block runs than a full one.
 const EDGE_PRICE: f64 = 1.3;
 
@@ -81,6 +82,9 @@ struct Body {
 
 /// For one instance of each piece; infinite if the kernel does not fit the registers.
 pub fn cycles(machine: &Machine, nest: &Nest, profiles: &[Profile], kernel: &Kernel) -> f64 {
+    let is_bulk = |it: &&Profile| !profiles.iter().any(|other| it.is_border_of(other));
+    let bulk = profiles.iter().filter(is_bulk).collect_vec();
+    let profiles = if bulk.is_empty() { profiles.iter().collect() } else { bulk };
     let size = |block: Option<Block>| block.map_or(1.0, |block| block.size as f64);
     let lanes = if kernel.vector.is_some() { kernel.lanes as f64 } else { 1.0 };
     let copies = size(kernel.jam) * size(kernel.vector) / lanes;
@@ -93,13 +97,14 @@ pub fn cycles(machine: &Machine, nest: &Nest, profiles: &[Profile], kernel: &Ker
     }
     let mut body = Body::default();
 
-    for profile in profiles {
+    for profile in &profiles {
         body.operations += copies * profile.work.simple_operations as f64;
         body.slow_cycles += copies
             * (profile.work.slow_operations - profile.work.calls) as f64
             * SLOW_CYCLES.max(lanes * SLOW_CYCLES_PER_LANE);
         body.calls += copies * lanes * profile.work.calls as f64;
-        profile.touches.iter().for_each(|touch| body.add(machine, profile, touch, kernel));
+        let in_memory = profile.touches.iter().filter(|touch| !touch.is_register || profile.is_guarded);
+        in_memory.for_each(|touch| body.add(machine, profile, touch, kernel));
     }
     let registers = body.resident + body.shared[0].min(body.shared[1]) + SPARE_REGISTERS;
     if copies > 1.0 && registers > machine.vector_registers as f64 || body.lane_accesses > MOST_LANE_ACCESSES
@@ -114,7 +119,8 @@ pub fn cycles(machine: &Machine, nest: &Nest, profiles: &[Profile], kernel: &Ker
         body.slow_cycles,
         body.lines * CYCLES_PER_LINE,
     ];
-    let busiest = units.into_iter().fold(latency(nest, profiles, kernel), f64::max);
+    let steps = if kernel.unrolls() { size(kernel.jam) } else { 1.0 };
+    let busiest = units.into_iter().fold(latency(nest, &profiles, kernel) * steps, f64::max);
     let memory = body.jumps
         + (body.rows - WAYS).max(0.0) * CYCLES_PER_LINE
         + (body.streams - STREAMS.max(lanes + 2.0)).max(0.0);
@@ -130,8 +136,12 @@ pub fn cycles(machine: &Machine, nest: &Nest, profiles: &[Profile], kernel: &Ker
     };
     let per_run =
         busiest + OVERLAP_LOSS * units.iter().sum::<f64>() + memory + starts + 0.5 + body.calls * CALL;
-    let waste: f64 =
-        kernel.vector.iter().chain(&kernel.jam).map(|&block| waste(&profiles[0], block)).product();
+    let waste: f64 = kernel
+        .vector
+        .iter()
+        .chain(&kernel.jam)
+        .map(|&block| waste(profiles[0], block, body.lane_accesses > 0.0))
+        .product();
     let each = per_run * waste / (copies * lanes);
     // Where memory sets the pace, more code buys little.
     let streamed =
@@ -182,7 +192,13 @@ impl Body {
                 (cells as f64 * VECTOR_ACCESS, cells as f64, 1.0)
             }
             Walk::Near(_) => (lanes, lanes * LANE_OPERATIONS, 1.0),
-            Walk::Far => (lanes, lanes * LANE_OPERATIONS, lanes * vectors),
+            Walk::Far => match kernel.transposes(profile, touch) {
+                Some(columns) => {
+                    let pieces = lanes / columns as f64;
+                    (pieces * VECTOR_ACCESS, f64::from(columns.ilog2()) + pieces - 1.0, lanes * vectors)
+                }
+                None => (lanes, lanes * LANE_OPERATIONS, lanes * vectors),
+            },
         };
         let jam = kernel.jam.filter(|_| down != Walk::Still);
         if let Some(jam) = kernel.jam.filter(|_| packs_vectors(kernel, profile, touch)) {
@@ -221,7 +237,8 @@ impl Body {
             }
             let slides =
                 along == Walk::Contiguous && kernel.vector.is_some_and(|it| it.index != kernel.inner());
-            if across == Walk::Contiguous && !slides && !touch.is_at_hand && (is_new_row || touch.is_write) {
+            let takes_lines = across == Walk::Contiguous && !slides && (is_new_row || touch.is_write);
+            if (takes_lines || kernel.transposes(profile, touch).is_some()) && !touch.is_at_hand {
                 self.lines += vectors;
             }
             if kernel.reductions == 0 && (across, along) == (Walk::Contiguous, Walk::Contiguous) && is_new_row
@@ -246,7 +263,7 @@ impl Body {
 }
 
 /// The least time between two iterations of the innermost loop.
-fn latency(nest: &Nest, profiles: &[Profile], kernel: &Kernel) -> f64 {
+fn latency(nest: &Nest, profiles: &[&Profile], kernel: &Kernel) -> f64 {
     if !kernel.has_recurrence(nest) {
         return 0.0;
     }
@@ -255,7 +272,7 @@ fn latency(nest: &Nest, profiles: &[Profile], kernel: &Kernel) -> f64 {
         return LATENCY + if is_masked { STORE_STALL } else { 0.0 };
     }
     // Half of the simple operations are taken to lie on the chain, which also passes through memory.
-    let chain = |profile: &Profile| {
+    let chain = |profile: &&Profile| {
         LATENCY * profile.work.simple_operations.div_ceil(2) as f64
             + SLOW_LATENCY * (profile.work.slow_operations - profile.work.calls) as f64
     };
@@ -269,7 +286,7 @@ fn latency(nest: &Nest, profiles: &[Profile], kernel: &Kernel) -> f64 {
 }
 
 /// The time of all blocks of a loop, over that of as many iterations in full blocks.
-fn waste(profile: &Profile, block: Block) -> f64 {
+fn waste(profile: &Profile, block: Block, has_slow_edges: bool) -> f64 {
     let of_exactly = |trips: i64| {
         let partial = if trips % block.size == 0 { 0.0 } else { EDGE_PRICE };
         ((trips / block.size) as f64 + partial) * block.size as f64 / trips as f64
@@ -277,8 +294,9 @@ fn waste(profile: &Profile, block: Block) -> f64 {
     let details = &profile.loops[block.index];
     let trips = details.extent.trips;
     // Of unknown sizes, powers of two and their multiples are the likeliest.
-    let unknown =
-        1.0 + block.size as f64 / trips as f64 * if block.size.count_ones() == 1 { 0.5 } else { 0.75 };
+    // The sides of an array with many dimensions vary widely, and short ones lose the most.
+    let likely = if has_slow_edges && trips <= SHORT_SIDE { trips as f64 / 2.0 } else { trips as f64 };
+    let unknown = 1.0 + block.size as f64 / likely * if block.size.count_ones() == 1 { 0.5 } else { 0.75 };
     let whole = if details.extent.known { of_exactly(trips) } else { unknown };
     whole * details.tile.filter(|&tile| tile < trips).map_or(1.0, of_exactly)
 }

@@ -56,11 +56,8 @@ impl Shaper<'_> {
         let bounds = (0..nest.loops().min(last - nest.outer))
             .filter(|&it| nest.pieces.len() > 1 || !nest.is_parallel(it));
         if self.region.scop[piece.statement].work.accumulator.is_none() {
-            return Ok(self
-                .tightest_bound(nest, piece, bounds)?
-                .map(|bound| Diagonal { bound, source: None })
-                .into_iter()
-                .collect());
+            let tightest = self.tightest_bounds(nest, piece, bounds)?.into_iter();
+            return Ok(tightest.map(|bound| Diagonal { bound, source: None }).collect());
         }
         // The terms may come in any order, so those at either end can wait.
         let touches = self.profile(piece, nest.outer)?.touches;
@@ -76,29 +73,33 @@ impl Shaper<'_> {
         Ok(cuts.unique_by(|cut| cut.bound).collect())
     }
 
-    /// The shared loop that most tightly bounds the piece's own innermost loop.
-    fn tightest_bound(
+    /// The shared loops that bound the piece's own innermost loop, less those that another bounds in turn.
+    fn tightest_bounds(
         &self,
         nest: &Nest,
         piece: &Piece,
         bounds: impl Iterator<Item = usize>,
-    ) -> Result<Option<usize>> {
-        let last = piece.depth() - 1;
-        let mut tightest = None;
+    ) -> Result<Vec<usize>> {
+        let always = |low: usize, high: usize| {
+            let date = |index: usize| piece.dimensions[nest.outer + index].expr.clone();
+            let claim = Constraint::at_least(date(high), date(low));
+            let cases = self.region.scop[piece.statement].domain.cases.iter();
+            cases.map(|case| sets::implies(case, &claim)).process_results(|mut all| all.all(|holds| holds))
+        };
+        let mut tightest: Vec<usize> = Vec::new();
         for bound in bounds {
-            let date = |index: usize| piece.dimensions[index].expr.clone();
-            let always = |low: usize, high: usize| {
-                let claim = Constraint::at_least(date(high), date(low));
-                let cases = self.region.scop[piece.statement].domain.cases.iter();
-                cases
-                    .map(|case| sets::implies(case, &claim))
-                    .process_results(|mut all| all.all(|holds| holds))
-            };
-            let is_tighter =
-                tightest.map_or(Ok(true), |other| always(nest.outer + bound, nest.outer + other))?;
-            if is_tighter && always(last, nest.outer + bound)? {
-                tightest = Some(bound);
+            if !always(piece.depth() - 1 - nest.outer, bound)? {
+                continue;
             }
+            let mut kept = Vec::new();
+            let mut is_needed = true;
+            for other in tightest {
+                if !always(bound, other)? {
+                    is_needed &= !always(other, bound)?;
+                    kept.push(other);
+                }
+            }
+            tightest = kept.into_iter().chain(is_needed.then_some(bound)).collect();
         }
         Ok(tightest)
     }

@@ -46,7 +46,12 @@ impl Shaper<'_> {
                 pieces_of(dependence.source).cartesian_product(pieces_of(dependence.target))
             {
                 let distance = self.region.distance(dependence.source, &date(source), &date(target));
-                match sets::extremes(&dependence.constraints, &distance)?.0 {
+                let (least, most) = sets::extremes(&dependence.constraints, &distance)?;
+                // A temporary that left its tile would need a cell for every iteration.
+                if least == most && self.region.growth(dependence).is_some() {
+                    gaps.extend(most.map(|most| (target, source, most)));
+                }
+                match least {
                     Some(least) if least >= 0 || source != target => gaps.push((source, target, -least)),
                     _ => return Ok(None),
                 }

@@ -10,6 +10,8 @@ use super::nest::Nest;
 use super::sizes::{Reuse, Sizes};
 use crate::affine::pivot;
 
+pub const IN_BLOCKS: &str = "pieces of rows are transposed in registers";
+
 impl Shaper<'_> {
     pub(super) fn shape_for_one_thread(&mut self, at: &[usize]) -> Result<()> {
         if self.is_settled(at) {
@@ -19,7 +21,7 @@ impl Shaper<'_> {
         if self.keep_together(&nest)? {
             return Ok(());
         }
-        let clusters = self.clusters(&nest)?;
+        let clusters = self.tied_groups(&nest)?.map_or_else(|| self.clusters(&nest), Ok)?;
         if clusters.len() > 1 {
             self.distribute(&nest, &clusters)?;
             return self.each_sibling(at, clusters.len(), Shaper::shape_for_one_thread);
@@ -51,7 +53,11 @@ impl Shaper<'_> {
         let sizes = Sizes::new(&self.machine, &profile, kernel, nest.band());
         let is_new = |&index: &usize| profile.loops[index].tile.is_none() && sizes.is_tiled(index);
         let tiled = (0..nest.band()).filter(is_new).collect_vec();
-        if Reuse::of(&profile, kernel) != Reuse::Product || kernel.jam.is_none() || tiled.is_empty() {
+        if Reuse::of(&profile, kernel) != Reuse::Product
+            || kernel.jam.is_none()
+            || kernel.unrolls()
+            || tiled.is_empty()
+        {
             return self.apply(nest, kernel);
         }
         let (at, order) =
@@ -96,6 +102,7 @@ impl Shaper<'_> {
                 )?;
             }
             let reason = match kernel.vector {
+                _ if kernel.unrolls() => IN_BLOCKS.to_owned(),
                 Some(vector) if kernel.reductions > 0 => {
                     format!("{} x {} accumulators in registers", jam.size, vector.size / kernel.lanes)
                 }
@@ -104,7 +111,11 @@ impl Shaper<'_> {
                 }
                 _ => format!("{} iterations share their loads and stores", jam.size),
             };
-            self.push(Step::UnrollJam { at: position(jam.index), factor: jam.size }, reason)?;
+            let (at, factor) = (position(jam.index), jam.size);
+            self.push(
+                if kernel.unrolls() { Step::Unroll { at, factor } } else { Step::UnrollJam { at, factor } },
+                reason,
+            )?;
         }
         let Some(vector) = kernel.vector else { return Ok(()) };
         let reason = vectors(vector.size, kernel.lanes);

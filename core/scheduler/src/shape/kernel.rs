@@ -6,11 +6,11 @@ use kiln_model::DependenceKind;
 use super::cost;
 use super::nest::{Edge, Nest};
 use super::pack::packs_vectors;
-use super::profile::{Profile, Walk};
+use super::profile::{Extent, Profile, Touch, Walk};
 use crate::Machine;
 
 const JAM_FACTORS: [i64; 6] = [2, 3, 4, 6, 8, 12];
-pub const VECTOR_COUNTS: [i64; 5] = [1, 2, 3, 4, 8];
+const VECTOR_COUNTS: [i64; 5] = [1, 2, 3, 4, 8];
 /// Only this many of the innermost loops are tried in each role.
 const CANDIDATE_LOOPS: usize = 8;
 /// A plan must beat the loops as they are by this factor.
@@ -23,6 +23,14 @@ const NARROW_GAIN: f64 = 4.0;
 pub struct Block {
     pub index: usize,
     pub size: i64,
+}
+
+impl Block {
+    /// Only a loop that is known to be no longer gets part of a register.
+    pub fn suits(self, profile: &Profile, lanes: i64) -> bool {
+        let Extent { trips, known } = profile.loops[self.index].extent;
+        self.size >= lanes || known && trips <= self.size
+    }
 }
 
 #[derive(Clone, Debug)]
@@ -61,6 +69,22 @@ impl Kernel {
         self.reductions > 0 && self.vector.is_some_and(|vector| vector.index == self.inner())
     }
 
+    /// Whether the copies are neighbouring iterations of the innermost loop.
+    pub fn unrolls(&self) -> bool {
+        self.jam.is_some_and(|jam| jam.index == self.inner())
+    }
+
+    /// The columns in a block, if the lanes of this touch cross rows along which its copies lie side by side.
+    pub fn transposes(&self, profile: &Profile, touch: &Touch) -> Option<i64> {
+        let (vector, jam) = self.vector.zip(self.jam)?;
+        let is_block = (touch.walks[vector.index], touch.walks[jam.index]) == (Walk::Far, Walk::Contiguous);
+        (is_block && jam.size.count_ones() == 1 && !profile.is_guarded).then_some(jam.size.min(self.lanes))
+    }
+
+    pub fn transposes_any(&self, profiles: &[Profile]) -> bool {
+        profiles.iter().any(|it| it.touches.iter().any(|touch| self.transposes(it, touch).is_some()))
+    }
+
     pub fn reduction_loops(&self) -> &[usize] {
         &self.order[self.order.len() - self.reductions..]
     }
@@ -70,6 +94,7 @@ impl Kernel {
         let Some(jam) = self.jam else { return false };
         let chains_copies = |edge: &Edge| self.may_tie(edge) && edge.signs[jam.index].positive;
         self.reductions == 0
+            && !self.unrolls()
             && self.has_recurrence(nest)
             && nest.band() == nest.loops()
             && nest.edges.iter().any(chains_copies)
@@ -115,14 +140,15 @@ impl Kernel {
             }
         }
         let moves = |block: Option<Block>| block.is_some_and(|block| edge.signs[block.index].positive);
+        if self.unrolls() && !moves(self.vector) {
+            return true;
+        }
         if edge.source != edge.target {
             // Each piece runs all of its copies and lanes before the next one starts.
             return edge.source < edge.target || !(moves(self.vector) || moves(self.jam));
         }
         let in_one_copy = self.jam.is_none_or(|jam| edge.signs[jam.index].zero);
-        !(in_one_copy && moves(self.vector))
-            || edge.kind == DependenceKind::Anti
-            || edge.commutes && self.folds()
+        !(in_one_copy && moves(self.vector)) || edge.fits_lanes || edge.commutes && self.folds()
     }
 }
 
@@ -139,6 +165,16 @@ pub fn lanes(machine: &Machine, profiles: &[Profile]) -> i64 {
     (machine.vector_bytes / widest).max(1) as i64
 }
 
+/// The lanes that a loop may get.
+pub fn vector_sizes(lanes: i64) -> Vec<i64> {
+    let whole = VECTOR_COUNTS.map(|vectors| vectors * lanes);
+    whole
+        .into_iter()
+        .filter(|_| lanes > 1)
+        .chain([lanes / 2, lanes / 4].into_iter().filter(|&it| it >= 4))
+        .collect()
+}
+
 /// The cheapest legal plan. `profiles` has one entry for each piece of the nest, which is perfect.
 pub fn plan(machine: &Machine, nest: &Nest, profiles: &[Profile], held: usize) -> Kernel {
     let count = nest.loops();
@@ -153,7 +189,7 @@ pub fn plan(machine: &Machine, nest: &Nest, profiles: &[Profile], held: usize) -
             .take_while(|&&index| {
                 index >= held
                     && reduces(index)
-                    && (kernel.block(index) == 1 || commutes && index == kernel.inner())
+                    && (kernel.block(index) == 1 || (commutes || kernel.unrolls()) && index == kernel.inner())
             })
             .count();
         kernel
@@ -178,15 +214,15 @@ pub fn plan(machine: &Machine, nest: &Nest, profiles: &[Profile], held: usize) -
             .map(|(index, size)| Some(Block { index, size }));
         [None].into_iter().chain(some).collect_vec()
     };
-    let vector_sizes = VECTOR_COUNTS.iter().filter(|_| lanes > 1).map(|vectors| vectors * lanes).collect();
-    let (vectors, jams) =
-        (blocks(vector_sizes, |it| it.vectorizes), blocks(JAM_FACTORS.into(), |it| it.jams));
+    let (mut vectors, jams) =
+        (blocks(vector_sizes(lanes), |it| it.vectorizes), blocks(JAM_FACTORS.into(), |it| it.jams));
+    vectors.retain(|vector| vector.is_none_or(|vector| vector.suits(&profiles[0], lanes)));
 
-    let mut best = plain.clone();
+    let (mut best, most) = (plain.clone(), profiles.iter().map(Profile::instances).fold(0.0, f64::max));
     for (inner, &vector, &jam) in iproduct!(loops.clone().rev(), &vectors, &jams) {
         let is = |block: Option<Block>, index| block.is_some_and(|block| block.index == index);
         if profiles[0].loops[inner].trips() == 1
-            || is(jam, inner)
+            || is(jam, inner) && vector.is_none()
             || jam.is_some_and(|jam| is(vector, jam.index))
         {
             continue;
@@ -199,7 +235,7 @@ pub fn plan(machine: &Machine, nest: &Nest, profiles: &[Profile], held: usize) -
             continue;
         }
         // A panel of vectors that serves all the jammed rows stays in the cache while those go by.
-        let has_panel = vector.zip(jam).is_some_and(|(vector, jam)| {
+        let has_panel = vector.zip(jam).filter(|_| !is(jam, inner)).is_some_and(|(vector, jam)| {
             let mut touches = profiles.iter().flat_map(|profile| &profile.touches);
             touches.any(|it| it.walks[jam.index] == Walk::Still && it.walks[vector.index] != Walk::Still)
         });
@@ -211,14 +247,33 @@ pub fn plan(machine: &Machine, nest: &Nest, profiles: &[Profile], held: usize) -
             _ if reduces(inner) && reduces(index) => 3,
             _ => 0,
         };
-        let kernel =
-            counted(Kernel { order: (0..count).sorted_by_key(rank).collect(), vector, jam, ..plain.clone() });
+        let (order, lanes) =
+            ((0..count).sorted_by_key(rank).collect(), vector.map_or(lanes, |it| it.size.min(lanes)));
+        let kernel = counted(Kernel { order, vector, jam, lanes, ..plain.clone() });
         let is_useful = |jam: Block| {
-            kernel.has_recurrence(nest) || profiles.iter().any(|it| it.shares(jam.index) && !it.is_guarded)
+            let shares = || profiles.iter().any(|it| it.shares(jam.index) && !it.is_guarded);
+            // Lanes along the rows themselves would need no shuffles.
+            let mut walks = profiles.iter().flat_map(|it| &it.touches).map(|touch| touch.walks[jam.index]);
+            let has_plain_vectors = nest.is_parallel(jam.index) && walks.all(|walk| walk != Walk::Far);
+            kernel.transposes_any(profiles) && !has_plain_vectors
+                || !kernel.unrolls() && (kernel.has_recurrence(nest) || shares())
         };
         // Vectors that lag by one lane would wait for each other's stores.
         let stalls = vector.is_some() && kernel.needs_skew(nest);
-        if !stalls && jam.is_none_or(is_useful) && nest.edges.iter().all(|edge| kernel.respects(edge)) {
+        let holds_something = || {
+            profiles.iter().any(|it| {
+                it.loops[inner].trips() > 1
+                    && it.touches.iter().any(|it| it.walks[inner] == Walk::Still)
+                    && it.instances() == most
+            })
+        };
+        let is_too_wide =
+            vector.is_some_and(|it| it.size > lanes) && !kernel.has_recurrence(nest) && !holds_something();
+        if !stalls
+            && !is_too_wide
+            && jam.is_none_or(is_useful)
+            && nest.edges.iter().all(|edge| kernel.respects(edge))
+        {
             let kernel = priced(kernel);
             if kernel.cycles < best.cycles && jam.is_none_or(|jam| jam.size <= kernel.largest_jam(nest)) {
                 best = kernel;

@@ -87,12 +87,25 @@ impl Shaper<'_> {
     fn profile(&self, piece: &Piece, outer: usize) -> Result<Profile> {
         // A cut at the edge of a tile may leave just a few iterations.
         let cuts = piece.conditions.iter().filter(|it| !it.expr.is_affine()).cloned().collect_vec();
-        let key = (piece.statement, cuts);
-        let mut known = self.extents.borrow_mut();
+        let mut extents = self.extents(piece.statement, cuts)?;
+        // Of the guesses for one loop, the smallest comes from the statement that tells the most.
+        let original = &self.region.scop.original;
+        for (own, other) in original.pieces_of(piece.statement).take(1).cartesian_product(&original.pieces) {
+            let guesses =
+                self.extents(other.statement, Vec::new())?.into_iter().take(own.shared_loops(other));
+            for (extent, guess) in extents.iter_mut().zip(guesses).filter(|it| !it.0.known && !it.1.known) {
+                extent.trips = extent.trips.min(guess.trips);
+            }
+        }
+        Profile::of(self.region, piece, outer, &extents)
+    }
+
+    fn extents(&self, statement: StatementId, cuts: Vec<Constraint>) -> Result<Vec<Extent>> {
+        let (key, mut known) = ((statement, cuts), self.extents.borrow_mut());
         if !known.contains_key(&key) {
             known.insert(key.clone(), profile::extents(self.region, key.0, &key.1)?);
         }
-        Profile::of(self.region, piece, outer, &known[&key])
+        Ok(known[&key].clone())
     }
 
     fn profiles(&self, nest: &Nest) -> Result<Vec<Profile>> {
@@ -111,6 +124,7 @@ impl Shaper<'_> {
             if scop[touch.array].extents.is_empty()
                 && users.all(|id| nest.pieces.iter().any(|it| it.statement == id))
             {
+                touch.is_register = nest.is_perfect() && !touch.walks.contains(&Walk::Still);
                 touch
                     .walks
                     .iter_mut()

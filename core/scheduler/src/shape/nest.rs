@@ -2,7 +2,7 @@
 
 use itertools::Itertools;
 use kiln_clay::Position;
-use kiln_model::{Constraint, DependenceKind, Piece, Result, Schedule};
+use kiln_model::{Constraint, DependenceKind, Piece, Result, Schedule, legality};
 
 use crate::distance::Signs;
 use crate::graph;
@@ -21,6 +21,8 @@ pub struct Edge {
     pub through_temporary: bool,
     /// Whether it only links the terms of a reduction that may be reordered.
     pub commutes: bool,
+    /// Whether both ends may be lanes of one vector.
+    pub fits_lanes: bool,
 }
 
 impl Edge {
@@ -78,6 +80,7 @@ impl Nest {
                     signs: signs.try_collect()?,
                     through_temporary,
                     commutes: dependence.commutes,
+                    fits_lanes: legality::fits_lanes(region.scop, dependence),
                 });
             }
         }
@@ -149,7 +152,17 @@ impl Nest {
 
     /// The sets of pieces that could have loops of their own, in a legal order.
     pub fn components(&self) -> Vec<Vec<usize>> {
+        self.components_with([])
+    }
+
+    /// The same, if a temporary's producer and consumers stay together.
+    pub fn tied_components(&self) -> Vec<Vec<usize>> {
+        let ties = self.edges.iter().filter(|edge| edge.through_temporary);
+        self.components_with(ties.map(|edge| (edge.target, edge.source)))
+    }
+
+    fn components_with(&self, more: impl IntoIterator<Item = (usize, usize)>) -> Vec<Vec<usize>> {
         let arcs = self.edges.iter().filter(|edge| !edge.commutes).map(|edge| (edge.source, edge.target));
-        graph::components(&(0..self.pieces.len()).collect_vec(), arcs)
+        graph::components(&(0..self.pieces.len()).collect_vec(), arcs.chain(more))
     }
 }

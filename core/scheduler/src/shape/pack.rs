@@ -19,6 +19,7 @@ pub fn packs_vectors(kernel: &Kernel, profile: &Profile, touch: &Touch) -> bool 
     let is_scattered =
         matches!((across, along), (Walk::Near(_) | Walk::Far, _) | (Walk::Contiguous, Walk::Far));
     kernel.reductions > 0
+        && !kernel.unrolls()
         && touch.may_be_copied
         && is_scattered
         && along != Walk::Still
@@ -31,6 +32,7 @@ pub fn packs_vectors(kernel: &Kernel, profile: &Profile, touch: &Touch) -> bool 
 fn packs_scalars(kernel: &Kernel, profile: &Profile, touch: &Touch) -> bool {
     let Some((vector, jam)) = kernel.vector.zip(kernel.jam) else { return false };
     kernel.reductions > 0
+        && !kernel.unrolls()
         && touch.may_be_copied
         && touch.walks[vector.index] == Walk::Still
         && touch.walks[jam.index] != Walk::Still

@@ -65,6 +65,8 @@ pub struct Touch {
     pub streams: bool,
     /// Whether it is in a buffer of just one vector's temporaries, which stays close by.
     pub is_at_hand: bool,
+    /// Whether it is a scalar that lives within one iteration of all the loops.
+    pub is_register: bool,
     /// Whether it is a plain read of values from before the nest.
     pub may_be_copied: bool,
 }
@@ -124,21 +126,30 @@ impl Profile {
         };
         let loops = directions.iter().enumerate().map(describe).collect_vec();
         let touches = region.sites(piece.statement).map(|site| touch(region, site, &directions, &loops));
-        let jams =
-            statement.domain.cases.len() == 1 && statement.domain.constraints().all(|it| it.expr.is_affine());
+        let is_affine = statement.domain.constraints().all(|it| it.expr.is_affine());
+        let jams = is_affine && statement.domain.cases.len() == 1;
+        // Such as `i != j`.
+        let has_lanes = is_affine && statement.domain.cases.len() <= 2;
         let is_modelled = statement.accesses.iter().all(|it| it.exact_subscripts().is_some());
         Ok(Profile {
             touches: touches.try_collect()?,
             loops,
             work: statement.work,
             jams,
-            vectorizes: jams && is_modelled && statement.work.vectorizable,
+            vectorizes: has_lanes && is_modelled && statement.work.vectorizable,
             is_guarded: statement.accesses.iter().any(|it| it.conditional),
         })
     }
 
     pub fn instances(&self) -> f64 {
         self.loops.iter().map(|it| it.trips() as f64).product()
+    }
+
+    /// Whether it has just one iteration of some loop that is long in `other`, which has the same loops.
+    pub fn is_border_of(&self, other: &Profile) -> bool {
+        let pairs = || self.loops.iter().zip(&other.loops).map(|(own, other)| (own.trips(), other.trips()));
+        pairs().any(|(own, other)| own == 1 && other > SHORT_LOOP)
+            && pairs().all(|(own, other)| other > 1 || own == 1)
     }
 
     /// Whether the loop keeps updating the same cell.
@@ -247,6 +258,7 @@ fn touch(region: &Region, site: Site, directions: &[Option<Vector>], loops: &[Lo
     Ok(Touch {
         family: site.access,
         is_at_hand: false,
+        is_register: false,
         site,
         may_be_copied: !access.is_write()
             && !access.conditional

@@ -50,6 +50,11 @@ pub fn elements(lifted: &Lifted, scop: &Scop) -> Vec<Option<Type>> {
 }
 
 impl<'a> Writer<'a> {
+    pub(super) fn is_packed_copy(&self, array: ArrayId) -> bool {
+        let mut copies = self.program.scop.statements.iter().filter(|it| it.origin == Origin::Copy);
+        copies.any(|copy| copy.accesses.iter().any(|access| access.is_write() && access.array == array))
+    }
+
     pub(super) fn buffer(&self, array: ArrayId) -> Option<&'a Buffer> {
         self.program.buffers.iter().find(|buffer| buffer.array == array)
     }

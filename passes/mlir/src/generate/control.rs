@@ -45,6 +45,11 @@ impl Writer<'_> {
                 let value = self.builder.shuffle(both, count - by..2 * count - by);
                 self.scope.registers.insert(*register, value);
             }
+            Code::Shuffle { register, sources, lanes } => {
+                let value =
+                    self.builder.shuffle(sources.map(|it| self.scope.registers[&it]), lanes.iter().copied());
+                self.scope.registers.insert(*register, value);
+            }
             Code::Start { register, statement, lanes } => {
                 let neutral = self.neutral(*statement);
                 self.scope.registers.insert(*register, self.builder.spread(neutral, lanes.count));

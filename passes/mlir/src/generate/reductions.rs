@@ -8,7 +8,7 @@ use super::Writer;
 use super::builder::Comparison;
 use crate::ir::{Attribute, Type, Value};
 
-/// What one thread has gathered for one cell, and not yet added to it. All are memrefs without dimensions.
+/// What one task has gathered for one cell, and not yet added to it. All are memrefs without dimensions.
 #[derive(Clone)]
 pub struct Pending {
     value: Value,
@@ -75,13 +75,18 @@ impl Writer<'_> {
                 None => address.to_vec(),
             };
             let (old, term) = (writer.read(&place), writer.builder.lane(terms, lane));
-            let new = writer.builder.binary(name, old, term);
+            // The source's sum may wrap, and so may a part of one that does not.
+            let leave = old
+                .ty()
+                .is_float()
+                .then(|| ("fastmath", writer.builder.attribute("#arith.fastmath<reassoc>")));
+            let new = writer.builder.pure(name, &[old, term], old.ty(), leave.as_slice());
             writer.write(new, &place);
             None
         });
     }
 
-    /// Starts a thread's part in a reduction.
+    /// Starts a task's part in a reduction.
     pub(super) fn open(&mut self, statement: StatementId) {
         let (rank, neutral) = (self.accumulator(statement).ty().shape().len(), self.neutral(statement));
         let origin = self.builder.index(0);

@@ -29,19 +29,20 @@ impl Writer<'_> {
             );
             threads.reductions.iter().for_each(|&statement| writer.hand_in(statement));
         });
+        let is_packing = threads.private.iter().any(|&array| self.is_packed_copy(array));
         // Even a team of one costs a microsecond.
         let (zero, has_several_tasks) =
             (self.builder.index(0), self.builder.compare(Comparison::Greater, total, grain));
         self.branch(has_several_tasks, &[], |writer, needs_team| {
             match needs_team {
-                true => writer.team(total, grain, &task),
+                true => writer.team(total, grain, &task, is_packing),
                 false => writer.call(&task, &[zero, total, zero]),
             }
             Vec::new()
         });
     }
 
-    fn team(&mut self, total: Value, grain: Value, task: &Outlined) {
+    fn team(&mut self, total: Value, grain: Value, task: &Outlined, in_order: bool) {
         let last = self.builder.offset(total, -1);
         let tasks = self.builder.divide(last, grain);
         let tasks = self.builder.offset(tasks, 1);
@@ -51,7 +52,7 @@ impl Writer<'_> {
             } else {
                 writer.builder.index(0)
             };
-            writer.share_out(tasks, |writer, number| {
+            writer.share_out(tasks, in_order, |writer, number| {
                 let first = writer.builder.multiply(number, grain);
                 let end = writer.builder.add(first, grain);
                 let end = writer.builder.binary("arith.minsi", end, total);
@@ -85,8 +86,9 @@ impl Writer<'_> {
         }
     }
 
-    /// With a nonmonotonic schedule, libomp gives each thread a run of neighbours, and lets an idle one steal.
-    fn share_out(&mut self, total: Value, iteration: impl FnOnce(&mut Self, Value)) {
+    /// With a nonmonotonic schedule, libomp gives each thread a run of neighbours, and lets an idle one steal. Tasks
+    /// that pack their operands are few and long, and end more evenly if they start in order, the small edges last.
+    fn share_out(&mut self, total: Value, in_order: bool, iteration: impl FnOnce(&mut Self, Value)) {
         let bounds = [self.builder.index(0), total, self.builder.index(1)];
         let body = self.block(&[total.ty()], "omp.yield", |writer, arguments| {
             iteration(writer, arguments[0]);
@@ -99,7 +101,11 @@ impl Writer<'_> {
             // The end of the team is a barrier already.
             ("nowait", Attribute::unit(self.builder.context())),
             ("schedule_kind", self.builder.attribute("#omp<schedulekind dynamic>")),
-            ("schedule_mod", self.builder.attribute("#omp<sched_mod nonmonotonic>")),
+            (
+                "schedule_mod",
+                self.builder
+                    .attribute(&format!("#omp<sched_mod {}monotonic>", if in_order { "" } else { "non" })),
+            ),
             self.builder.segments(&[0; 7]),
         ];
         self.builder.create("omp.wsloop", &[], &[], &attributes, &[Region::new(&[wrapped])]);

@@ -86,8 +86,13 @@ impl Cutter<'_> {
             let mut column = Vec::new();
             for (rest, domain) in rests.iter_mut().zip(&self.domains) {
                 let (quotient, remainder) = rest.divide(&pitch);
-                // `a[i * n + n - 1]` is in row `i`.
-                let borrow = i64::from(typical.value(&self.ranges.of(&remainder, domain)?.greatest) < 0);
+                // `a[i * n + n - 1]` is in row `i`, and so is `a[i * n + j - n]` where `j >= n`.
+                let Range { least, greatest } = self.ranges.of(&remainder, domain)?;
+                let is_past = pitch.parameters().len() == 1
+                    && (typical.value(&ranges::formula(&pitch))..typical.value(&greatest) + 1)
+                        .contains(&typical.value(&least));
+                let borrow = i64::from(typical.value(&greatest) < 0)
+                    - i64::from(is_past && quotient.constant_term() < 0);
                 column.push(quotient - borrow);
                 *rest = remainder + pitch.clone() * borrow;
             }

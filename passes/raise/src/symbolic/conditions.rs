@@ -148,7 +148,13 @@ impl Evaluator {
         Ok(Test::All(tests))
     }
 
-    fn gap(&mut self, comparison: Value, low: &Form, high: &Form, needs: &mut Needs) -> Result<Expr> {
+    pub(super) fn gap(
+        &mut self,
+        comparison: Value,
+        low: &Form,
+        high: &Form,
+        needs: &mut Needs,
+    ) -> Result<Expr> {
         needs.extend(low.needs.iter().chain(&high.needs).cloned());
         let mut factors = [low, high].into_iter().flat_map(|side| side.polynomial.terms());
         let size = |monomial: &[usize], factor: &Expr| match monomial {
@@ -202,7 +208,7 @@ impl Evaluator {
     }
 
     /// The two values that `value` picks this extreme of, and whether it reads them as signed.
-    fn extreme_of(&mut self, value: Value, extreme: Extreme) -> Option<([Value; 2], bool)> {
+    pub(super) fn extreme_of(&mut self, value: Value, extreme: Extreme) -> Option<([Value; 2], bool)> {
         let operands = value.operands();
         let (sides, picks_greater, signed) = if let Some(callee) = value.callee() {
             let name = callee.value().name();

@@ -3,6 +3,7 @@
 //! Machine arithmetic wraps and this does not. So each result lists what it needs in order to be right, and the
 //! guard tests that for all iterations before any of them runs.
 
+mod choices;
 mod conditions;
 mod counters;
 mod integers;
@@ -11,6 +12,7 @@ mod pointers;
 
 use std::collections::HashMap;
 
+pub use choices::{Choice, Joins};
 pub use conditions::Test;
 use kiln_llvm::{Analyses, Module, Value};
 pub use parameters::{Parameter, Parameters};
@@ -62,7 +64,7 @@ impl Scope {
         self.aliases.insert(phi, value);
     }
 
-    fn resolve(&self, mut value: Value) -> Value {
+    pub fn resolve(&self, mut value: Value) -> Value {
         while let Some(&other) = self.aliases.get(&value) {
             value = other;
         }

@@ -1,6 +1,7 @@
 //! What a region does, step by step. Every instruction is taken down as data, and `prune` then drops those that
 //! served only to compute addresses and bounds.
 
+mod choices;
 mod operations;
 mod prune;
 mod walk;

@@ -10,7 +10,7 @@ use kiln_model::{Condition, Constraint, Expr, sets};
 use super::{Access, Action, Branch, Carried, Definition, Export, Loop, Node, NodeId, Place, Step, Trace};
 use crate::obstacle::{Obstacle, Result, refuse};
 use crate::shape::{Item, Outline};
-use crate::symbolic::{Evaluator, Test};
+use crate::symbolic::{Evaluator, Joins, Needs, Test};
 use crate::{limits, names};
 
 /// Calls that only tell the optimizer something.
@@ -22,7 +22,8 @@ pub(super) struct Walker<'a> {
     pub nodes: Vec<Node>,
     /// Those of the innermost open block.
     steps: Vec<Step>,
-    place: Rc<Place>,
+    pub place: Rc<Place>,
+    pub joins: Joins,
     data: HashMap<Value, NodeId>,
     /// Constants and arguments, which every block sees.
     given: HashMap<Value, NodeId>,
@@ -31,8 +32,8 @@ pub(super) struct Walker<'a> {
 /// `used_later` are the region's values that code after it uses.
 pub fn trace(evaluator: &mut Evaluator, items: &[Item], used_later: &[Value]) -> Result<Trace> {
     let place = Rc::new(Place { depth: 0, domain: Condition::always(), is_guarded: false });
-    let (nodes, steps, data, given) = Default::default();
-    let mut walker = Walker { evaluator, nodes, steps, place, data, given };
+    let (nodes, steps, joins, data, given) = Default::default();
+    let mut walker = Walker { evaluator, nodes, steps, place, joins, data, given };
     walker.items(items)?;
     let exports = used_later.iter().map(|&value| (value, walker.export(value))).collect();
     super::prune::prune(Trace { nodes: walker.nodes, steps: walker.steps, exports })
@@ -57,12 +58,12 @@ impl Walker<'_> {
         Ok(())
     }
 
-    fn act(&mut self, action: Action) {
+    pub(super) fn act(&mut self, action: Action) {
         self.steps.push(Step { place: self.place.clone(), action });
     }
 
     /// A node that no step defines.
-    fn node(&mut self, source: Value, definition: Definition) -> NodeId {
+    pub(super) fn node(&mut self, source: Value, definition: Definition) -> NodeId {
         let is_number =
             source.ty().float_bits().or(source.ty().integer_bits()).is_some_and(|bits| bits <= 64);
         let definition = match definition {
@@ -164,11 +165,11 @@ impl Walker<'_> {
                 let operands = vec![self.data(condition), read(self, then), read(self, otherwise)];
                 self.define(load, Definition::Apply("arith.select", String::new(), operands))
             }
-            _ => read(self, pointer),
+            _ => self.load_by_cases(load, limits::CHOICES).unwrap_or_else(|| read(self, pointer)),
         }
     }
 
-    fn access(&mut self, instruction: Value, pointer: Value, moved: Value) -> Result<Access> {
+    pub(super) fn access(&mut self, instruction: Value, pointer: Value, moved: Value) -> Result<Access> {
         let element = moved.ty();
         let Some(alignment) = instruction.plain_alignment() else {
             return refuse(instruction, "it has a volatile or atomic access");
@@ -193,20 +194,25 @@ impl Walker<'_> {
     }
 
     /// Walks `items` as a block of their own, and then `finish`, which still sees what they define.
-    fn nested<T>(
+    pub(super) fn nested<T>(
         &mut self,
         place: Place,
         walk: impl FnOnce(&mut Self) -> Result<T>,
     ) -> Result<(Vec<Step>, T)> {
-        let (scope, data) = (self.evaluator.scope.clone(), self.data.clone());
+        let (scope, data, joins) = (self.evaluator.scope.clone(), self.data.clone(), self.joins.clone());
         let (steps, place) =
             (std::mem::take(&mut self.steps), std::mem::replace(&mut self.place, Rc::new(place)));
         let found = walk(self)?;
-        (self.evaluator.scope, self.data, self.place) = (scope, data, place);
+        let inner = std::mem::replace(&mut self.place, place);
+        // After a loop, a choice of its last iteration is no longer the one at hand.
+        if inner.depth > self.place.depth {
+            self.joins = joins;
+        }
+        (self.evaluator.scope, self.data) = (scope, data);
         Ok((std::mem::replace(&mut self.steps, steps), found))
     }
 
-    fn narrowed(&self, culprit: Value, condition: &Condition) -> Result<Condition> {
+    pub(super) fn narrowed(&self, culprit: Value, condition: &Condition) -> Result<Condition> {
         let mut domain = self.place.domain.and(condition);
         if domain.cases.len() > 1 {
             domain.cases.retain(|case| sets::is_empty(case) != Ok(true));
@@ -283,12 +289,18 @@ impl Walker<'_> {
                 Place { domain, is_guarded: self.place.is_guarded || affine.is_none(), ..*self.place };
             self.nested(place, |walker| {
                 walker.items(&sides[side])?;
-                Ok(join.phis().map(|phi| walker.data(phi)).collect_vec())
+                Ok(join
+                    .phis()
+                    .map(|phi| (walker.data(phi), walker.evaluator.scope.resolve(phi)))
+                    .collect_vec())
             })
         };
         let ((then, left), (otherwise, right)) = (walk(0)?, walk(1)?);
         let mut results = Vec::new();
-        for (phi, left, right) in itertools::izip!(join.phis(), left, right) {
+        for (phi, (left, if_taken), (right, if_not)) in itertools::izip!(join.phis(), left, right) {
+            if if_taken != phi && if_not != phi {
+                self.joins.insert(phi, [value, if_taken, if_not]);
+            }
             let result = self.node(phi, Definition::Handed(vec![condition, left, right]));
             self.data.insert(phi, result);
             results.push((result, [left, right]));
@@ -298,18 +310,20 @@ impl Walker<'_> {
     }
 
     /// A condition whose parameters might fail the guard does better as data.
-    fn affine_test(&mut self, condition: Value) -> Option<(Test, crate::symbolic::Needs)> {
+    fn affine_test(&mut self, condition: Value) -> Option<(Test, Needs)> {
         let mut needs = Vec::new();
         let test = self.evaluator.test(condition, false, &mut needs).ok()?;
+        self.is_safe_to_test(&test, &needs).then_some((test, needs))
+    }
+
+    pub(super) fn is_safe_to_test(&self, test: &Test, needs: &Needs) -> bool {
         let parameters = &self.evaluator.parameters;
         let polynomials = test.exprs().into_iter().map(Into::into).chain(needs.clone());
         let mut values = polynomials.flat_map(|polynomial| parameters.values(&polynomial));
         let is_safe = |it: Value| {
             parameters.is_certain(it) && (!self.place.is_guarded || parameters.is_speculatable(it))
         };
-        values.all(is_safe).then_some(())?;
-        drop(values);
-        Some((test, needs))
+        values.all(is_safe)
     }
 
     fn export(&mut self, value: Value) -> Export {

@@ -15,6 +15,7 @@ const ALWAYS: &str =
 
 tests! {
     arrays: check("arrays.c", "-march=native -fopenmp");
+    borders: check("borders.c", "-march=native -fopenmp");
     counters: check("counters.c", "-march=native -fopenmp");
     values: check("values.c", "-march=native -fopenmp");
     reductions: check("reductions.c", "-march=native -fopenmp");
