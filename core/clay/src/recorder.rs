@@ -11,21 +11,35 @@ pub struct Recorder<'a> {
     scop: &'a Scop,
     schedule: Schedule,
     directives: Vec<Directive>,
+    /// If the last directive makes loops parallel: the schedule before it, and the depth of the outermost.
+    threads: Option<(Schedule, usize)>,
 }
 
 impl<'a> Recorder<'a> {
     pub fn new(scop: &'a Scop) -> Recorder<'a> {
-        Recorder { scop, schedule: scop.original.clone(), directives: Vec::new() }
+        Recorder { scop, schedule: scop.original.clone(), directives: Vec::new(), threads: None }
     }
 
-    /// An empty reason is left out, and so is a step that changes nothing. After an error nothing has changed.
+    /// An empty reason is left out, and so is a step that changes nothing. Nested parallel loops share one
+    /// directive. After an error nothing has changed.
     pub fn push(&mut self, step: Step, reason: impl Into<String>) -> Result<(), StepError> {
         let (mut directive, after) = spell::spell(self.scop, &self.schedule, &Variables::new(), &step)?;
-        if after != self.schedule {
-            directive.reason = Some(reason.into()).filter(|reason| !reason.is_empty());
-            self.directives.push(directive);
-            self.schedule = after;
+        if after == self.schedule {
+            return Ok(());
         }
+        let is_for_threads = matches!(step, Step::Parallelize { .. });
+        let earlier = self.threads.as_ref().filter(|_| is_for_threads);
+        let both = earlier
+            .and_then(|(before, depth)| spell::spell_threads(self.scop, before, *depth, step.at(), &after));
+        match both.zip(self.directives.last_mut()) {
+            Some((both, last)) => last.arguments = both.arguments,
+            None => {
+                directive.reason = Some(reason.into()).filter(|reason| !reason.is_empty());
+                self.directives.push(directive);
+                self.threads = is_for_threads.then(|| (self.schedule.clone(), step.at().len()));
+            }
+        }
+        self.schedule = after;
         Ok(())
     }
 

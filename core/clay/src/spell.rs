@@ -81,16 +81,35 @@ pub(crate) fn spell(
     let mut after = schedule.clone();
     step.apply(scop, &mut after)?;
     let positional = step.to_directive()?;
-    let replays = |directive: &Directive| {
-        let call = Call::new(scop, schedule, variables, directive);
-        crate::syntax::signature::mistakes(directive).is_empty()
-            && call.and_then(|call| call.apply(&call.steps()?)).is_ok_and(|replayed| replayed == after)
-    };
-    // The deepest statement is the one that a reader thinks of as the nest.
-    let piece =
-        schedule.under(step.at()).min_by_key(|piece| std::cmp::Reverse(scop[piece.statement].depth()));
-    let named = piece.map(|piece| Speller { scop, schedule, piece }.named(step, positional.clone()));
+    let replays = |directive: &Directive| leads_to(scop, schedule, variables, directive, &after);
+    let named = Speller::at(scop, schedule, step.at()).map(|speller| speller.named(step, positional.clone()));
     Ok((named.filter(replays).unwrap_or(positional), after))
+}
+
+/// One directive for the perfectly nested loops from `outermost` down to the one `at`, which are parallel `after` it.
+pub(crate) fn spell_threads(
+    scop: &Scop,
+    schedule: &Schedule,
+    outermost: usize,
+    at: &[usize],
+    after: &Schedule,
+) -> Option<Directive> {
+    let speller = Speller::at(scop, schedule, at)?;
+    let loops = Value::Array((outermost..=at.len()).map(|depth| speller.depth(depth)).collect());
+    let directive = Directive::new("parallelize", vec![speller.place(&speller.piece.position), loops]);
+    leads_to(scop, schedule, &Variables::new(), &directive, after).then_some(directive)
+}
+
+fn leads_to(
+    scop: &Scop,
+    schedule: &Schedule,
+    variables: &Variables,
+    directive: &Directive,
+    after: &Schedule,
+) -> bool {
+    let call = Call::new(scop, schedule, variables, directive);
+    crate::syntax::signature::mistakes(directive).is_empty()
+        && call.and_then(|call| call.apply(&call.steps()?)).is_ok_and(|replayed| replayed == *after)
 }
 
 /// Names everything after one piece that lies in the step's target.
@@ -100,7 +119,14 @@ struct Speller<'a> {
     piece: &'a Piece,
 }
 
-impl Speller<'_> {
+impl<'a> Speller<'a> {
+    /// The deepest statement is the one that a reader thinks of as the nest.
+    fn at(scop: &'a Scop, schedule: &'a Schedule, at: &[usize]) -> Option<Speller<'a>> {
+        let inside = schedule.pieces.iter().filter(|piece| piece.position.starts_with(at));
+        let piece = inside.min_by_key(|piece| std::cmp::Reverse(scop[piece.statement].depth()))?;
+        Some(Speller { scop, schedule, piece })
+    }
+
     fn named(&self, step: &Step, mut directive: Directive) -> Directive {
         let at = step.at();
         let arguments = &mut directive.arguments;

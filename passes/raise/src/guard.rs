@@ -17,7 +17,7 @@ use crate::symbolic::Parameters;
 use crate::trace::{Action, Definition, Export, NodeId, Place, Step, Trace};
 
 /// With fewer stores than this, no schedule makes up for the guard.
-pub const LEAST_STORES: i64 = 1 << 11;
+pub const LEAST_STORES: i64 = 1 << 13;
 /// The count of stores stops here.
 pub const MANY_STORES: i64 = 1 << 14;
 

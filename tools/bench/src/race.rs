@@ -1,9 +1,8 @@
 //! Runs one kernel's programs in turn, so that a busy moment of the machine falls on all of them.
 
-use std::slice;
 use std::time::Duration;
 
-use anyhow::{Context, Result, bail};
+use anyhow::{Context, Result, bail, ensure};
 use indicatif::ProgressBar;
 use kiln_harness::Outcome;
 use serde::Serialize;
@@ -13,6 +12,10 @@ use crate::job::Job;
 
 /// A kernel shorter than this is repeated within its turn.
 const TURN: Duration = Duration::from_millis(200);
+
+/// Ample time for a program to read its inputs and write its results.
+const EXCHANGE_SECONDS: f64 = 2.0;
+const LONGEST_TURN_SECONDS: f64 = 600.0;
 
 #[derive(Clone, PartialEq, Serialize)]
 #[serde(rename_all = "snake_case")]
@@ -29,6 +32,8 @@ pub struct Timing {
     pub compiler: Compiler,
     /// The fastest run of each turn.
     pub seconds: Vec<f64>,
+    /// Whether it was stopped, so that it would have taken longer than `seconds` says.
+    pub was_stopped: bool,
     /// Against clang's, after every turn.
     pub bits: Bits,
 }
@@ -60,7 +65,7 @@ pub fn run(
     call.repeat_for = TURN;
     let (programs, mut timings): (Vec<_>, Vec<_>) = (contenders.into_iter())
         .map(|Contender { name, compiler, program }| {
-            (program, Timing { name, compiler, seconds: vec![], bits: Bits::Unchecked })
+            (program, Timing { name, compiler, seconds: vec![], was_stopped: false, bits: Bits::Unchecked })
         })
         .unzip();
 
@@ -70,10 +75,21 @@ pub fn run(
             if timings[index].is_beaten(&timings) {
                 continue;
             }
+            let best =
+                timings.iter().filter(|it| it.is_rival()).map(Timing::fastest).fold(f64::INFINITY, f64::min);
             let timing = &mut timings[index];
             progress.set_message(format!("{}: {}, round {round} of {rounds}", job.kernel.name, timing.name));
-            let outcomes = program.run(slice::from_ref(&call), threads);
-            let outcome = outcomes.with_context(|| timing.name.clone())?.remove(0);
+            let is_hopeless_past = if timing.is_rival() && best > 1.0 { 2.0 * best } else { f64::INFINITY };
+            let limit =
+                Duration::from_secs_f64((is_hopeless_past + EXCHANGE_SECONDS).min(LONGEST_TURN_SECONDS));
+            let Some(outcome) =
+                program.run_within(limit, &call, threads).with_context(|| timing.name.clone())?
+            else {
+                ensure!(is_hopeless_past.is_finite(), "{} does not end", timing.name);
+                timing.was_stopped = timing.seconds.is_empty();
+                timing.seconds.push(is_hopeless_past.next_up());
+                continue;
+            };
             timing.seconds.push(outcome.time.as_secs_f64());
             match &reference {
                 _ if matches!(timing.compiler, Compiler::Openblas) => {}

@@ -47,6 +47,12 @@ impl Measured {
         })
     }
 
+    fn cell(&self, counts: impl Fn(&Timing) -> bool) -> Option<String> {
+        let own = self.programs.iter().filter(|timing| counts(timing));
+        let best = own.min_by(|left, right| left.fastest().total_cmp(&right.fastest()))?;
+        Some(format!("{}{}", if best.was_stopped { "over " } else { "" }, milliseconds(best.fastest())))
+    }
+
     fn row(
         &self,
         timing: &Timing,
@@ -56,11 +62,11 @@ impl Measured {
         let script = optimization.script_file.as_ref().map(|file| format!(", {file}")).unwrap_or_default();
         [
             Some(format!("{}{script}", self.kernel)),
-            self.fastest(|t| matches!(t.compiler, Compiler::Clang { .. })).map(milliseconds),
-            self.fastest(|t| matches!(t.compiler, Compiler::Gcc { .. })).map(milliseconds),
-            self.fastest(|t| matches!(t.compiler, Compiler::Polly { .. })).map(milliseconds),
-            self.fastest(|t| matches!(t.compiler, Compiler::Pluto { .. })).map(milliseconds),
-            self.fastest(|t| matches!(t.compiler, Compiler::Openblas)).map(milliseconds),
+            self.cell(|t| matches!(t.compiler, Compiler::Clang { .. })),
+            self.cell(|t| matches!(t.compiler, Compiler::Gcc { .. })),
+            self.cell(|t| matches!(t.compiler, Compiler::Polly { .. })),
+            self.cell(|t| matches!(t.compiler, Compiler::Pluto { .. })),
+            self.cell(|t| matches!(t.compiler, Compiler::Openblas)),
             Some(milliseconds(timing.fastest())),
             self.speedup_of(timing).map(|speedup| format!("{speedup:.2}x")),
             roofline
@@ -201,6 +207,7 @@ mod tests {
             name: "program".to_owned(),
             compiler,
             seconds: seconds.to_vec(),
+            was_stopped: false,
             bits,
         };
         let mut report = Report::new(Machine::default());

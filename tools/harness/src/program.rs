@@ -4,7 +4,7 @@ use std::fs;
 use std::io::{BufWriter, Read, Seek, Write};
 use std::path::{Path, PathBuf};
 use std::process::Command;
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use anyhow::{Context, Result, anyhow};
 use itertools::Itertools;
@@ -53,12 +53,30 @@ impl Program {
         Ok(self.run_and_listen(calls, threads)?.0)
     }
 
+    /// `None` if the process has not ended within `limit`.
+    pub fn run_within(&self, limit: Duration, call: &Call, threads: usize) -> Result<Option<Outcome>> {
+        let (mut command, start) = (Command::new("timeout"), Instant::now());
+        command.arg(limit.as_secs_f64().to_string()).arg(&self.executable);
+        match self.exchange(command, std::slice::from_ref(call), threads) {
+            Err(_) if start.elapsed() >= limit => Ok(None),
+            answer => Ok(answer?.0.pop()),
+        }
+    }
+
     /// Also returns what the program has written to standard error.
     pub fn run_and_listen(&self, calls: &[Call], threads: usize) -> Result<(Vec<Outcome>, String)> {
+        self.exchange(Command::new(&self.executable), calls, threads)
+    }
+
+    fn exchange(
+        &self,
+        mut command: Command,
+        calls: &[Call],
+        threads: usize,
+    ) -> Result<(Vec<Outcome>, String)> {
         let mut input = tempfile::tempfile()?;
         self.write_calls(&mut BufWriter::new(&mut input), calls)?;
         input.rewind()?;
-        let mut command = Command::new(&self.executable);
         if calls.iter().all(|call| call.repeat_for.is_zero()) {
             // With more threads than idle cores, one that spins at a barrier holds up the one it waits for.
             command.env("OMP_WAIT_POLICY", "passive");

@@ -49,6 +49,12 @@ impl Call<'_> {
             "embed" => Step::Embed { at },
             "unembed" => Step::Unembed { at },
             "parallelize" if self.has("depth") => Step::Parallelize { at: self.around(&place, depth()?)? },
+            "parallelize" if self.has("loops") => {
+                let each = |item| {
+                    Ok(Step::Parallelize { at: self.around(&place, self.depth_in("loops", item, &place)?)? })
+                };
+                return self.items("loops")?.into_iter().map(each).collect();
+            }
             "parallelize" => Step::Parallelize { at },
             "unroll" | "unroll_noepilog" => Step::Unroll { at, factor: factor()? },
             "unroll_jam" => Step::UnrollJam { at, factor: factor()? },

@@ -43,6 +43,7 @@ const FORMS: &[(&str, &[&str])] = &[
     ("unembed", &["statement"]),
     ("parallelize", &["loop"]),
     ("parallelize", &["target", "depth"]),
+    ("parallelize", &["target", "loops"]),
     ("unroll", &["loop", "factor"]),
     ("unroll_noepilog", &["loop", "factor"]),
     ("unroll_jam", &["loop", "factor"]),
@@ -95,8 +96,10 @@ pub(crate) fn form_of(directive: &Directive) -> Result<&'static [&'static str], 
         return Err(Diagnostic::error(*span, format!("there is no directive `{name}`")).or_meant(name, known));
     }
     let given = directive.arguments.len();
-    forms(name).find(|form| form.len() == given).ok_or_else(|| {
-        let counts = forms(name).map(<[_]>::len).sorted().join(" or ");
+    let mismatches =
+        |form: &&[&str]| form.iter().zip(&directive.arguments).filter_map(|it| mismatch(it.0, it.1)).count();
+    forms(name).filter(|form| form.len() == given).min_by_key(mismatches).ok_or_else(|| {
+        let counts = forms(name).map(<[_]>::len).sorted().dedup().join(" or ");
         let noun = if counts == "1" { "argument" } else { "arguments" };
         let usage = forms(name).map(|form| format!("{name}({})", form.join(", "))).join(" or ");
         Diagnostic::error(*span, format!("`{name}` takes {counts} {noun}, not {given}"))

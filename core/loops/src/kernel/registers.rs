@@ -1,6 +1,7 @@
 //! Keeps cells in registers: for a whole kernel where they do not move, else for one iteration.
 
 use std::collections::HashMap;
+use std::slice;
 
 use itertools::Itertools;
 use kiln_isl::Result;
@@ -200,8 +201,8 @@ pub fn in_registers(
     let (mut preloads, mut carried, mut final_stores) = (Vec::new(), Vec::new(), Vec::new());
 
     let mut prefetches = Vec::new();
-    // By group, the loads and the stores that may happen anywhere in an iteration, and need no mask.
-    let (mut free_loads, mut free_stores) = (Vec::new(), Vec::new());
+    // The loads, stores and accumulators that need no mask, and that nothing else touches.
+    let (mut free_loads, mut free_stores, mut residents) = (Vec::new(), Vec::new(), Vec::new());
     let is_whole = members.iter().all(|member| member.unit.constraints.is_empty());
 
     for (index, group) in groups.iter().enumerate() {
@@ -248,6 +249,7 @@ pub fn in_registers(
         partial.iter().for_each(|&&writer| merges[writer] = true);
         if residence == Residence::Kernel {
             preloads.push(load(&users));
+            residents.extend((is_whole && !group.writers.is_empty()).then_some((register, cell)));
             let around = overlaps.outer.checked_sub(1).filter(|_| is_whole && !group.writers.is_empty());
             prefetches.extend(around.and_then(|date| prefetch::ahead(setting.scop, cell, date, 1)));
             carried.extend((!group.writers.is_empty()).then_some(register));
@@ -271,19 +273,12 @@ pub fn in_registers(
     }
 
     let spare = first_spare(members, &groups) + windows.carried.len();
-    for block in transpose::blocks(setting.scop, &free_loads) {
-        let is_replaced =
-            |code: &Code| matches!(code, Code::Load { register, .. } if block.registers.contains(register));
-        let first = before.iter().position(|codes| codes.iter().any(is_replaced)).expect("they are loaded");
-        before.iter_mut().for_each(|codes| codes.retain(|code| !is_replaced(code)));
-        before[first].extend(block.load(spare));
-    }
-    for block in transpose::blocks(setting.scop, &free_stores) {
-        let is_replaced =
-            |code: &Code| matches!(code, Code::Store { register, .. } if block.registers.contains(register));
-        let last = after.iter().rposition(|codes| codes.iter().any(is_replaced)).expect("they are stored");
-        after.iter_mut().for_each(|codes| codes.retain(|code| !is_replaced(code)));
-        after[last].extend(block.store(spare));
+    let blocks = |cells: &[(Register, &Cell)]| transpose::blocks(setting.scop, cells);
+    blocks(&free_loads).iter().for_each(|block| block.replace_loads(&mut before, spare));
+    blocks(&free_stores).iter().for_each(|block| block.replace_stores(&mut after, spare));
+    for block in blocks(&residents) {
+        block.replace_loads(slice::from_mut(&mut preloads), spare);
+        block.replace_stores(slice::from_mut(&mut final_stores), spare);
     }
 
     let accumulates = !carried.is_empty();

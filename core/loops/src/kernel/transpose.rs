@@ -11,7 +11,7 @@ pub const WIDEST_BLOCK: i64 = 8;
 
 /// The registers of neighbouring columns, from left to right, and the cell of the first.
 pub struct Block {
-    pub registers: Vec<Register>,
+    registers: Vec<Register>,
     first: Cell,
 }
 
@@ -85,8 +85,25 @@ impl Block {
         Cell { array: *array, subscripts, lanes: Lanes { count: self.registers.len() as i64, ..*lanes } }
     }
 
-    /// Registers from `spare` on are free.
-    pub fn load(&self, spare: usize) -> Vec<Code> {
+    /// Loads the whole block where its first register was loaded. Registers from `spare` on are free.
+    pub fn replace_loads(&self, places: &mut [Vec<Code>], spare: usize) {
+        let is_own =
+            |code: &Code| matches!(code, Code::Load { register, .. } if self.registers.contains(register));
+        let first = places.iter().position(|codes| codes.iter().any(is_own)).expect("they are loaded");
+        places.iter_mut().for_each(|codes| codes.retain(|code| !is_own(code)));
+        places[first].extend(self.load(spare));
+    }
+
+    /// Stores it where its last register was stored.
+    pub fn replace_stores(&self, places: &mut [Vec<Code>], spare: usize) {
+        let is_own =
+            |code: &Code| matches!(code, Code::Store { register, .. } if self.registers.contains(register));
+        let last = places.iter().rposition(|codes| codes.iter().any(is_own)).expect("they are stored");
+        places.iter_mut().for_each(|codes| codes.retain(|code| !is_own(code)));
+        places[last].extend(self.store(spare));
+    }
+
+    fn load(&self, spare: usize) -> Vec<Code> {
         let (count, width) = (self.first.lanes.count, self.registers.len());
         let mut writer = Writer { code: Vec::new(), next: spare };
         let joined_rows = (0..width as i64).map(|first| {
@@ -110,7 +127,7 @@ impl Block {
         writer.code
     }
 
-    pub fn store(&self, spare: usize) -> Vec<Code> {
+    fn store(&self, spare: usize) -> Vec<Code> {
         let (count, width) = (self.first.lanes.count, self.registers.len() as i64);
         let mut writer = Writer { code: Vec::new(), next: spare };
         let joined_rows = writer.turn(self.registers.clone(), count);

@@ -203,7 +203,9 @@ fn lanes_that_cross_rows_are_transposed_in_blocks() {
         ("B[i][j] = B[i][j - 1] + A[i][N - j];", "unroll(S0.j, #); vectorize(S0.i, 16);"),
         ("for k in 0..M { C[i][j] += A[i][k] * B[j][k]; }", "vectorize(S0.j, 8); pack(S0.j, B);"),
     ];
-    for ((body, script), (copies, vector_bytes)) in cases.into_iter().cartesian_product([(2, 16), (6, 32), (8, 64)]) {
+    for ((body, script), (copies, vector_bytes)) in
+        cases.into_iter().cartesian_product([(2, 16), (6, 32), (8, 64)])
+    {
         let scop = sketch(&format!("for i in 0..M {{ for j in 1..N {{ {body} }} }}"));
         let script = parse(&script.replace('#', &copies.to_string())).unwrap().remove(0);
         let schedule = run(&scop, &script, Default::default()).unwrap().schedule;

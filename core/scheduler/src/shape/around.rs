@@ -13,6 +13,8 @@ use super::{Shaper, cost, inner};
 /// The most iterations of inner loops that LLVM unrolls completely.
 const UNROLLED: i64 = 27;
 
+/// Kernels of their own pass temporaries through buffers as large as a tile.
+const BUFFER_PRICE: f64 = 1.2;
 /// The columns that an inner loop may take at a time.
 const BLOCK_WIDTHS: [i64; 2] = [4, 8];
 
@@ -89,7 +91,7 @@ impl Shaper<'_> {
         if lanes == 1 || !profiles.iter().all(|profile| profile.vectorizes) {
             return Ok(None);
         }
-        let (mut best, mut least) = (None, self.cycles_apart(nest, &profiles)?);
+        let (mut best, mut least) = (None, BUFFER_PRICE * self.cycles_apart(nest, &profiles)?);
         for (&index, size) in iproduct!(free.iter().rev(), kernel::vector_sizes(lanes)) {
             let vector = Block { index, size };
             if profiles.iter().all(|profile| profile.loops[index].dense && vector.suits(profile, lanes)) {

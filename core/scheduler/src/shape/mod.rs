@@ -119,12 +119,14 @@ impl Shaper<'_> {
             let (count, moving) = (families.len(), touch.cell.iter().map(Expr::variable_part).collect_vec());
             touch.family = *families.entry((touch.array, moving)).or_insert(count);
             // A scalar that stays within the nest needs no more copies than there are lanes.
-            let mut users =
-                scop.statement_ids().filter(|&id| scop[id].accesses.iter().any(|it| it.array == touch.array));
+            let uses = |id: StatementId| scop[id].accesses.iter().any(|it| it.array == touch.array);
+            let mut users = scop.statement_ids().filter(|&id| uses(id));
             if scop[touch.array].extents.is_empty()
                 && users.all(|id| nest.pieces.iter().any(|it| it.statement == id))
             {
-                touch.is_register = nest.is_perfect() && !touch.walks.contains(&Walk::Still);
+                let pieces = nest.pieces.iter().filter(|piece| uses(piece.statement));
+                touch.is_register = pieces.map(|it| &it.position[..it.depth()]).all_equal()
+                    && !touch.walks.contains(&Walk::Still);
                 touch
                     .walks
                     .iter_mut()

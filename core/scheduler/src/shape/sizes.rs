@@ -10,6 +10,8 @@ use crate::Machine;
 const LONG_ROW: i64 = 4096;
 /// Bytes of a row that register blocks step along.
 const PANEL_ROW: i64 = 2048;
+/// Cells of such a row that repay a copy of the other operand.
+const PREPARED_ROW: i64 = 512;
 const PANEL_HEIGHT: i64 = 192;
 const SHALLOWEST_PANEL: i64 = 8;
 /// For loops that only repeat a product.
@@ -84,6 +86,7 @@ impl<'a> Sizes<'a> {
             _ if index >= tileable => i64::MAX,
             Reuse::Product if reductions[0] == index => panel_depth(machine, profile, kernel, bytes),
             Reuse::Product if reductions.contains(&index) => i64::MAX,
+            Reuse::Product if is_vector(index) && profile.work.prepared_reads != 0 => PREPARED_ROW.max(PANEL_ROW / bytes),
             Reuse::Product if is_vector(index) => PANEL_ROW / bytes,
             Reuse::Product if kernel.block(index) > 1 => PANEL_HEIGHT,
             Reuse::Product if kernel.vector.is_none() => SQUARE,
