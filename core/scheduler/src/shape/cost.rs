@@ -51,6 +51,8 @@ const MOST_LANE_ACCESSES: f64 = 256.0;
 const LANE_PRICE: f64 = 0.002;
 /// Adding up the lanes of a vector.
 const FOLD: f64 = 6.0;
+/// How much slower the ragged end of a loop runs; triangles are also shorter than their bounds.
+const RAGGED_PRICE: f64 = 16.0;
 const SHORT_SIDE: i64 = 64;
 /// How much slower a partial block runs than a full one.
 const EDGE_PRICE: f64 = 1.3;
@@ -64,6 +66,7 @@ struct Body {
     slow_cycles: f64,
     calls: f64,
     lane_accesses: f64,
+    crosses_rows: bool,
     /// Cache lines that come from beyond L1.
     lines: f64,
     jumps: f64,
@@ -142,7 +145,16 @@ pub fn cycles(machine: &Machine, nest: &Nest, profiles: &[Profile], kernel: &Ker
         .chain(&kernel.jam)
         .map(|&block| waste(profiles[0], block, body.lane_accesses > 0.0))
         .product();
-    let each = per_run * waste / (copies * lanes);
+    // Where the lanes start or end at different iterations, those that cross rows go one by one.
+    let ragged =
+        kernel.vector.filter(|it| body.crosses_rows && it.index != kernel.inner()).map_or(0.0, |vector| {
+            let ends = profiles[0]
+                .slants
+                .iter()
+                .filter(|it| it.contains(&vector.index) && it.contains(&kernel.inner()));
+            RAGGED_PRICE * (ends.count() as i64 * vector.size) as f64 / inner.trips as f64
+        });
+    let each = per_run * (waste + ragged) / (copies * lanes);
     // Where memory sets the pace, more code buys little.
     let streamed =
         profiles.iter().flat_map(|it| &it.touches).filter(|it| it.streams).unique_by(|it| it.array);
@@ -208,6 +220,7 @@ impl Body {
             self.shared[0] += vectors;
             return;
         }
+        self.crosses_rows |= across == Walk::Far && along != Walk::Still;
         for copy in 0..jam.map_or(1, |jam| jam.size) {
             let cell = Cell::of(touch, jam, copy);
             let before = self.touched.iter().rfind(|it| it.0 == cell).map(|it| it.1);

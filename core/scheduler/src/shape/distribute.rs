@@ -93,11 +93,16 @@ impl Shaper<'_> {
             (0..shaper.schedule.child_count(at)).map(|child| rank([at, &[child]].concat())).collect_vec()
         };
         let mixed = ranks(self).into_iter().positions(|rank| rank == 1).collect_vec();
-        for (number, &child) in mixed.iter().rev().enumerate() {
+        // A mixed child can stay whole only where nothing has to pass it.
+        let stays_whole = mixed.len() == 1 && {
+            let ranks = ranks(self);
+            !ranks[..mixed[0]].contains(&2) && !ranks[mixed[0]..].contains(&0)
+        };
+        for &child in mixed.iter().rev() {
             let child = [at, &[child]].concat();
-            match number {
-                0 => self.move_to_front(&child, is_chosen, names)?,
-                _ => self.split_off(&child, is_chosen, names)?,
+            match stays_whole {
+                true => self.move_to_front(&child, is_chosen, names)?,
+                false => self.split_off(&child, is_chosen, names)?,
             }
         }
         let ranks = ranks(self);

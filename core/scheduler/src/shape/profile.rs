@@ -93,6 +93,8 @@ pub struct Profile {
     /// Whether copies of the piece may be put side by side.
     pub jams: bool,
     pub vectorizes: bool,
+    /// For each bound of the domain, the loops that it ties together.
+    pub slants: Vec<Vec<usize>>,
     /// Whether data decides on some access. Its cells then stay in memory.
     pub is_guarded: bool,
 }
@@ -131,7 +133,15 @@ impl Profile {
         // Such as `i != j`.
         let has_lanes = is_affine && statement.domain.cases.len() <= 2;
         let is_modelled = statement.accesses.iter().all(|it| it.exact_subscripts().is_some());
+        let tied = |bound: &Constraint| {
+            let factors = bound.expr.iterator_coefficients(statement.depth());
+            directions
+                .iter()
+                .positions(|it| it.as_ref().is_some_and(|it| dot(it, &factors) != 0))
+                .collect_vec()
+        };
         Ok(Profile {
+            slants: statement.domain.constraints().map(tied).collect(),
             touches: touches.try_collect()?,
             loops,
             work: statement.work,

@@ -86,7 +86,9 @@ impl<'a> Sizes<'a> {
             _ if index >= tileable => i64::MAX,
             Reuse::Product if reductions[0] == index => panel_depth(machine, profile, kernel, bytes),
             Reuse::Product if reductions.contains(&index) => i64::MAX,
-            Reuse::Product if is_vector(index) && profile.work.prepared_reads != 0 => PREPARED_ROW.max(PANEL_ROW / bytes),
+            Reuse::Product if is_vector(index) && profile.work.prepared_reads != 0 => {
+                PREPARED_ROW.max(PANEL_ROW / bytes)
+            }
             Reuse::Product if is_vector(index) => PANEL_ROW / bytes,
             Reuse::Product if kernel.block(index) > 1 => PANEL_HEIGHT,
             Reuse::Product if kernel.vector.is_none() => SQUARE,

@@ -1,10 +1,11 @@
 //! Loops and branches.
 
 use itertools::Itertools;
-use kiln_loops::{Code, Finish, Range, Register, Variable};
+use kiln_loops::{Cell, Code, Finish, Lanes, Range, Register, Variable};
+use kiln_model::Condition;
 
 use super::Writer;
-use super::builder::lanes_of;
+use super::builder::{lanes_of, widen};
 use crate::ir::{Region, Value};
 
 impl Writer<'_> {
@@ -26,13 +27,22 @@ impl Writer<'_> {
                 self.code(body);
             }
             Code::Load { register, cell, mask } => {
-                let mask = self.mask(mask, cell.lanes);
-                let value = self.load(cell, mask);
+                let (row_runs, mask) = self.row_test(cell, mask);
+                let value = match row_runs {
+                    None => self.load(cell, mask),
+                    Some(runs) => {
+                        let ty = widen(self.scope.memrefs[&cell.array].ty().element(), cell.lanes.count);
+                        let side = |writer: &mut Self, taken| {
+                            vec![if taken { writer.load(cell, mask) } else { writer.builder.zero(ty) }]
+                        };
+                        self.branch(runs, &[ty], side)[0]
+                    }
+                };
                 self.scope.registers.insert(*register, value);
             }
             Code::Store { register, cell, mask } => {
-                let mask = self.mask(mask, cell.lanes);
-                self.store(self.scope.registers[register], cell, mask);
+                let (row_runs, mask) = self.row_test(cell, mask);
+                self.only_if(row_runs, |writer| writer.store(writer.scope.registers[register], cell, mask));
             }
             Code::Compute { instance, lanes, registers, mask, merges } => {
                 self.compute(instance, *lanes, registers, mask, *merges)
@@ -59,6 +69,18 @@ impl Writer<'_> {
                 self.combine(*statement, self.scope.registers[register], cell, mask);
             }
         }
+    }
+
+    /// The part of a mask that is a branch, and the rest. A buffer's unused rows may have no pages yet, and a masked
+    /// access to such a page takes hundreds of cycles.
+    fn row_test(&mut self, cell: &Cell, mask: &Condition) -> (Option<Value>, Option<Value>) {
+        let ([case], true) = (&mask.cases[..], cell.lanes.count > 1 && self.buffer(cell.array).is_some())
+        else {
+            return (None, self.mask(mask, cell.lanes));
+        };
+        let (varying, uniform) =
+            case.iter().cloned().partition(|it| it.expr.uses_iterator(cell.lanes.variable));
+        (self.mask(&Condition::all(uniform), Lanes::NONE), self.mask(&Condition::all(varying), cell.lanes))
     }
 
     fn repeat(&mut self, range: &Range, carried: &[Register], finish: Finish, body: &Code) {
