@@ -13,15 +13,17 @@ pub const VARIABLE: c_int = 3;
 pub const DIVISION: c_int = 4;
 
 pub const ON_ERROR_CONTINUE: c_int = 1;
-pub const ERROR_QUOTA: c_int = 6;
 pub const LOOP_ATOMIC: c_int = 1;
 
 unsafe extern "C" {
+    pub fn kiln_meter_attach(context: Raw);
+    pub fn kiln_meter_detach(context: Raw);
+
     pub fn isl_ctx_alloc() -> Raw;
     pub fn isl_ctx_free(context: Raw);
     pub fn isl_ctx_set_max_operations(context: Raw, operations: c_ulong);
     pub fn isl_ctx_reset_operations(context: Raw);
-    pub fn isl_ctx_last_error(context: Raw) -> c_int;
+    pub fn isl_ctx_next_operation(context: Raw) -> c_int;
     pub fn isl_ctx_last_error_msg(context: Raw) -> *const c_char;
     pub fn isl_ctx_reset_error(context: Raw);
     pub fn isl_options_set_on_error(context: Raw, action: c_int) -> c_int;

@@ -65,6 +65,27 @@ mod tests {
         assert_eq!(polyhedron(&[&[-1, 2], &[1, -2]]).least_point(), Ok(None));
     }
 
+    /// `size` variables that are not negative, under as many constraints with coefficients up to `largest`.
+    fn dense(size: usize, largest: i64) -> Polyhedron {
+        let mut random = fastrand::Rng::with_seed(1);
+        let mut inequalities: Vec<Row> = (0..size)
+            .map(|_| [-7 * largest].into_iter().chain((0..size).map(|_| random.i64(1..=largest))).collect())
+            .collect();
+        inequalities.extend((1..=size).map(|own| (0..=size).map(|at| i64::from(at == own)).collect()));
+        Polyhedron { variables: size, inequalities, ..Polyhedron::default() }
+    }
+
+    #[test]
+    fn long_numbers_cost_more_than_short_ones() {
+        let cost = |largest| {
+            let (point, operations) =
+                crate::count_operations(10_000_000, || dense(20, largest).least_point());
+            assert!(point.unwrap().is_some());
+            operations
+        };
+        assert!(cost(1 << 30) > 3 * cost(3), "{} and {}", cost(1 << 30), cost(3));
+    }
+
     #[test]
     fn each_vertex_and_ray_bounds_the_forms() {
         // x >= 2, whatever y >= x is.

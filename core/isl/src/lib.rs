@@ -11,5 +11,5 @@ mod matrix;
 mod set;
 
 pub use ast::{Ast, AstExpr, AstOperator, LoopTree};
-pub use context::{Result, Undecided, with_budget};
+pub use context::{Result, Undecided, count_operations, spend, with_budget};
 pub use set::{Polyhedron, Quotient, Row, Set};

@@ -239,7 +239,7 @@ impl Drop for Set {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::{Undecided, with_budget};
+    use crate::{Undecided, count_operations, spend, with_budget};
 
     /// `0 <= x <= 9` and `y = 3x`.
     fn multiples_of_three() -> Set {
@@ -266,6 +266,31 @@ mod tests {
         let set = multiples_of_three();
         assert_eq!((set.minimum(1), set.maximum(1)), (Ok(Some(0)), Ok(Some(27))));
         assert_eq!(set.last_for_each(0).sample(), Ok(Some(vec![9, 27])));
+    }
+
+    #[test]
+    fn every_budget_gives_the_right_answer_or_none() {
+        let question = || {
+            let small =
+                Polyhedron { variables: 1, inequalities: vec![vec![20, -1]], ..Polyhedron::default() };
+            multiples_of_three().project_out(0..1).subtract(&Set::new(&small)).simplify().minimum(0)
+        };
+        let (answer, cost) = count_operations(1 << 20, question);
+        assert_eq!(answer, Ok(Some(21)));
+        assert_eq!(with_budget(cost, question), answer);
+        for budget in 0..cost {
+            assert_eq!(with_budget(budget, question), Err(Undecided::OverBudget), "{budget} of {cost}");
+        }
+    }
+
+    #[test]
+    fn an_inner_budget_is_part_of_the_outer_one() {
+        let question = || multiples_of_three().is_empty();
+        let alone = count_operations(1 << 20, question).1;
+        let twice = count_operations(1 << 20, || [(); 2].map(|()| with_budget(1 << 30, question))).1;
+        assert_eq!(twice, 2 * alone);
+        assert_eq!(with_budget(alone / 2, || with_budget(1 << 20, question)), Err(Undecided::OverBudget));
+        assert_eq!(with_budget(100, || [spend(60), spend(60)]), [Ok(()), Err(Undecided::OverBudget)]);
     }
 
     #[test]

@@ -1,7 +1,10 @@
 //! Whether a schedule, with its parallel and vector marks, computes what the original does.
 
+use std::collections::HashSet;
+use std::hash::Hash;
+
 use itertools::{Itertools, iproduct};
-use kiln_isl::Result;
+use kiln_isl::{Result, Undecided};
 
 use crate::dependence::conditions;
 use crate::sets::{self, Space};
@@ -35,7 +38,11 @@ pub enum Fault {
 }
 
 pub fn check(scop: &Scop, dependences: &Dependences, schedule: &Schedule) -> Result<Option<Violation>> {
-    check_each(scop, dependences.iter().filter(|dependence| !dependence.removable), schedule)
+    match check_each(scop, dependences.iter().filter(|dependence| !dependence.removable), schedule)? {
+        // Its two instances may not even touch the same cell.
+        Some(violation) if violation.dependence.is_assumed => Err(Undecided::OverBudget),
+        verdict => Ok(verdict),
+    }
 }
 
 /// Checks just these dependences, removable or not.
@@ -44,30 +51,23 @@ pub fn check_each<'a>(
     dependences: impl IntoIterator<Item = &'a Dependence>,
     schedule: &Schedule,
 ) -> Result<Option<Violation>> {
-    let mut checked = std::collections::HashSet::new();
-    for dependence in dependences {
-        let in_order = (dependence.commutes && packs_an_accumulator(scop, schedule, dependence))
-            .then(|| Dependence { commutes: false, ..dependence.clone() });
-        let dependence = in_order.as_ref().unwrap_or(dependence);
-        let mut loops = schedule.pieces_of(dependence.target).flat_map(|piece| &piece.dimensions);
-        let pairs = (dependence.source, dependence.target, dependence.constraints.clone());
-        if !checked.insert((
-            pairs,
-            fits_lanes(scop, dependence),
-            dependence.commutes.then_some(dependence.array),
-        )) && !loops.any(|it| is_packed(dependence, it))
-        {
-            continue;
-        }
-        let pieces =
-            schedule.pieces_of(dependence.source).cartesian_product(schedule.pieces_of(dependence.target));
-        for (source, target) in pieces {
+    let mut pieces = vec![Vec::new(); scop.statements.len()];
+    schedule.pieces.iter().for_each(|piece| pieces[piece.statement.0].push(piece));
+    let mut answered = HashSet::new();
+    for given in dependences {
+        let in_order = (given.commutes && packs_an_accumulator(scop, schedule, given))
+            .then(|| Dependence { commutes: false, ..given.clone() });
+        let dependence = in_order.as_ref().unwrap_or(given);
+        for (&source, &target) in iproduct!(&pieces[dependence.source.0], &pieces[dependence.target.0]) {
             let leeway = match dependence.commutes {
                 false => Leeway::None,
                 true if is_alone_in_threads(scop, schedule, source, dependence) => Leeway::Threads,
                 true => Leeway::Lanes,
             };
-            if let Some((fault, pairs)) = find_fault(scop, dependence, [source, target], leeway)? {
+            if answered
+                .insert((&given.constraints, circumstances(scop, dependence, [source, target], leeway)))
+                && let Some((fault, pairs)) = find_fault(scop, dependence, [source, target], leeway)?
+            {
                 return example(scop, dependence, fault, &pairs);
             }
         }
@@ -85,7 +85,7 @@ fn packs_an_accumulator(scop: &Scop, schedule: &Schedule, dependence: &Dependenc
 }
 
 /// How far apart the terms of a reduction may be.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub enum Leeway {
     None,
     Lanes,
@@ -136,6 +136,21 @@ pub fn fits_lanes(scop: &Scop, dependence: &Dependence) -> bool {
 
 fn is_packed(dependence: &Dependence, dimension: &Dimension) -> bool {
     dependence.kind == DependenceKind::Flow && dimension.packed.contains(&dependence.target_access)
+}
+
+/// All that decides whether [`find_fault`] finds one, but for the pairs. Statements of one loop mostly agree in it.
+fn circumstances<'a>(
+    scop: &Scop,
+    dependence: &Dependence,
+    [source, target]: [&'a Piece; 2],
+    leeway: Leeway,
+) -> impl Hash + Eq + use<'a> {
+    let shared = source.dimensions.iter().zip(&target.dimensions).take(source.shared_loops(target));
+    let loops =
+        shared.map(|(first, second)| (&first.expr, &second.expr, first.mark, is_packed(dependence, second)));
+    let sides = [source, target].map(|piece| (scop[piece.statement].depth(), &piece.conditions));
+    let in_text_order = source.position < target.position;
+    (loops.collect_vec(), sides, in_text_order, dependence.commutes, fits_lanes(scop, dependence), leeway)
 }
 
 /// Walks down the loops that two pieces share, keeping the pairs that no loop has ordered yet.

@@ -1,14 +1,18 @@
 //! The whole road: an affine schedule, the steps that lead to it, the steps that shape it, and a last check.
 
+use std::collections::HashSet;
+
 use kiln_clay::{Auto, Recorder, Script, Step};
-use kiln_model::{Dependences, Result, Schedule, Scop, Undecided, legality, with_budget};
+use kiln_model::{Dependences, Phase, Result, Schedule, Scop, Undecided, legality, spend, with_budget};
 
 use crate::region::Region;
 use crate::{Options, Strategy, affine, shape};
 
-/// The isl operations for finding an affine schedule, and for shaping one.
-const SEARCH_OPERATIONS: u64 = 5_000_000;
-const SHAPE_OPERATIONS: u64 = 10_000_000;
+/// One nest that is shaped alone may take this part of the region's budget.
+const NEST_SHARE: u64 = 4;
+
+/// Statements times dependences. The search's programs grow with this, and are written out before isl sees them.
+const LARGEST_SEARCH: usize = 100_000;
 
 type Steps = Vec<(Step, String)>;
 
@@ -19,9 +23,44 @@ pub enum Decision {
     LeaveAlone(String),
 }
 
-/// Optimizes a whole region.
+/// How much a script attempts. Where one kind costs too much to find, check or generate, the next may not.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Ambition {
+    /// A new affine schedule, shaped.
+    Full,
+    /// The source's own order, shaped.
+    SourceOrder,
+    /// Each nest shaped alone, or else the nests inside it.
+    NestByNest,
+    /// Threads for the outer loops that need no synchronization.
+    Threads,
+}
+
+impl Ambition {
+    pub const ALL: [Ambition; 4] =
+        [Ambition::Full, Ambition::SourceOrder, Ambition::NestByNest, Ambition::Threads];
+}
+
+/// Optimizes a whole region, with the highest ambition that succeeds.
 pub fn schedule(scop: &Scop, dependences: &Dependences, options: &Options) -> Result<Decision> {
-    let steps = optimize(&Region::new(scop, dependences)?, options)?;
+    decision(scop, optimize(&region(scop, dependences)?, options)?, options)
+}
+
+/// Optimizes a whole region in one way.
+pub fn schedule_with(
+    scop: &Scop,
+    dependences: &Dependences,
+    options: &Options,
+    ambition: Ambition,
+) -> Result<Decision> {
+    decision(scop, attempt(&region(scop, dependences)?, options, ambition)?, options)
+}
+
+fn region<'a>(scop: &'a Scop, dependences: &'a Dependences) -> Result<Region<'a>> {
+    Phase::Shaping.run(scop, || Region::new(scop, dependences))
+}
+
+fn decision(scop: &Scop, steps: Steps, options: &Options) -> Result<Decision> {
     if steps.is_empty() {
         return Ok(Decision::LeaveAlone(match options.strategy {
             Strategy::Locality => "no tiles, threads or vectors would make these loops faster".to_owned(),
@@ -30,7 +69,7 @@ pub fn schedule(scop: &Scop, dependences: &Dependences, options: &Options) -> Re
     }
     let mut recorder = Recorder::new(scop);
     for (step, reason) in steps {
-        recorder.push(step, reason).map_err(|error| Undecided::Failed(error.to_string()))?;
+        recorder.push(step, reason).map_err(failed)?;
     }
     Ok(Decision::Script(recorder.finish()))
 }
@@ -50,7 +89,7 @@ impl Auto for Optimizer {
         schedule: &Schedule,
         at: &[usize],
     ) -> std::result::Result<Steps, String> {
-        let steps = Region::new(scop, dependences).and_then(|region| match at {
+        let steps = region(scop, dependences).and_then(|region| match at {
             [] if *schedule == scop.original => optimize(&region, &self.options),
             _ => shape_legally(&region, &self.options, schedule, at),
         });
@@ -58,29 +97,88 @@ impl Auto for Optimizer {
     }
 }
 
-/// Where the search fails or runs over its budget, the source's own order is shaped.
 fn optimize(region: &Region, options: &Options) -> Result<Steps> {
-    let rescheduled = reschedule(region, options.strategy).and_then(|(steps, schedule)| {
-        let shaping = shape_legally(region, options, &schedule, &[]).ok()?;
-        Some(if shaping.is_empty() { shaping } else { [steps, shaping].concat() })
-    });
-    rescheduled.map_or_else(|| shape_legally(region, options, &region.scop.original, &[]), Ok)
+    let [full, plainer @ ..] = Ambition::ALL;
+    let first = attempt(region, options, full);
+    first.or_else(|why| plainer.into_iter().find_map(|it| attempt(region, options, it).ok()).ok_or(why))
 }
 
-fn reschedule(region: &Region, strategy: Strategy) -> Option<(Steps, Schedule)> {
+fn attempt(region: &Region, options: &Options, ambition: Ambition) -> Result<Steps> {
+    let original = &region.scop.original;
+    match ambition {
+        Ambition::Full if region.scop.statements.len() * region.binding().count() > LARGEST_SEARCH => {
+            Err(Undecided::OverBudget)
+        }
+        Ambition::Full => {
+            let (steps, schedule) =
+                Phase::Search.run(region.scop, || reschedule(region, options.strategy))?;
+            let shaping = shape_legally(region, options, &schedule, &[])?;
+            Ok(if shaping.is_empty() { shaping } else { [steps, shaping].concat() })
+        }
+        Ambition::SourceOrder => shape_legally(region, options, original, &[]),
+        Ambition::NestByNest => {
+            let mut steps = Vec::new();
+            Phase::Shaping
+                .run(region.scop, || shape_each(region, options, &mut original.clone(), &[], &mut steps));
+            if steps.is_empty() { Err(Undecided::OverBudget) } else { Ok(steps) }
+        }
+        Ambition::Threads => {
+            shape_legally(region, &Options { strategy: Strategy::SyncFree, ..*options }, original, &[])
+        }
+    }
+}
+
+fn reschedule(region: &Region, strategy: Strategy) -> Result<(Steps, Schedule)> {
     let scop = region.scop;
-    let target = with_budget(SEARCH_OPERATIONS, || affine::find(region, strategy)).ok()?;
+    let target = affine::find(region, strategy)?;
     let (mut steps, mut schedule) = (Vec::new(), scop.original.clone());
-    for step in kiln_chlore::recover(scop, &scop.original, &target).ok()? {
+    for step in kiln_chlore::recover(scop, &scop.original, &target).map_err(failed)? {
         let reason = kiln_chlore::reason(scop, &schedule, &step);
-        step.apply(scop, &mut schedule).ok()?;
+        step.apply(scop, &mut schedule).map_err(failed)?;
         steps.push((step, reason));
     }
-    Some((steps, schedule))
+    Ok((steps, schedule))
+}
+
+fn failed(why: impl ToString) -> Undecided {
+    Undecided::Failed(why.to_string())
+}
+
+/// Shapes the loops directly inside `parent`, from the last, since shaping one may move those behind it.
+fn shape_each(
+    region: &Region,
+    options: &Options,
+    schedule: &mut Schedule,
+    parent: &[usize],
+    all: &mut Steps,
+) {
+    for child in (0..schedule.child_count(parent)).rev() {
+        let at = [parent, &[child]].concat();
+        if !schedule.is_loop(&at) || spend(0).is_err() {
+            continue;
+        }
+        let shape_one = || {
+            let (steps, shaped) = shape::shape(region, options, schedule, &at)?;
+            let statements: HashSet<_> = schedule.under(&at).map(|piece| piece.statement).collect();
+            let inside = region.dependences.iter().filter(|it| {
+                !it.removable && statements.contains(&it.source) && statements.contains(&it.target)
+            });
+            Result::Ok(
+                legality::check_each(region.scop, inside, &shaped)?.is_none().then_some((steps, shaped)),
+            )
+        };
+        match with_budget(Phase::Shaping.operations(region.scop) / NEST_SHARE, shape_one) {
+            Ok(Some((steps, shaped))) => {
+                all.extend(steps);
+                *schedule = shaped;
+            }
+            _ => shape_each(region, options, schedule, &at, all),
+        }
+    }
 }
 
 fn shape_legally(region: &Region, options: &Options, schedule: &Schedule, at: &[usize]) -> Result<Steps> {
-    with_budget(SHAPE_OPERATIONS, || {
+    Phase::Shaping.run(region.scop, || {
         let (steps, shaped) = shape::shape(region, options, schedule, at)?;
         let is_legal = |schedule| Ok(legality::check(region.scop, region.dependences, schedule)?.is_none());
         // A script may be illegal midway, and is then checked when it ends.
@@ -125,5 +223,20 @@ mod tests {
         };
         let counts = nests.map(directives);
         assert!(counts.iter().sum::<usize>() <= 8 * counts.len(), "{counts:?}");
+    }
+
+    #[test]
+    fn every_ambition_gives_a_legal_script_with_threads() {
+        let options = Options { strategy: Strategy::Locality, machine: crate::Machine::new(32) };
+        for (text, ambition) in itertools::iproduct!(nests!["2mm", "jacobi-2d", "covariance"], Ambition::ALL)
+        {
+            let scop = sketch(text);
+            let decision = schedule_with(&scop, &Dependences::of(&scop).unwrap(), &options, ambition);
+            let Ok(Decision::Script(script)) = decision else { panic!("{ambition:?}: {decision:?}") };
+            kiln_clay::run(&scop, &script, kiln_clay::Options::default()).unwrap();
+            let threads = script.directives.iter().filter(|it| it.name == "parallelize").count();
+            assert!(threads > 0, "{script}");
+            assert_eq!(threads == script.directives.len(), ambition == Ambition::Threads, "{script}");
+        }
     }
 }

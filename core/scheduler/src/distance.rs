@@ -3,7 +3,7 @@
 use std::cell::RefCell;
 use std::collections::HashMap;
 
-use kiln_model::{Constraint, Expr, Result, sets};
+use kiln_model::{Constraint, Expr, Result, sets, spend};
 
 /// The signs that a distance takes somewhere.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -28,7 +28,7 @@ pub struct Distances {
 impl Distances {
     /// `pairs` is taken to hold somewhere.
     pub fn signs(&self, pairs: &[Constraint], distance: &Expr) -> Result<Signs> {
-        let distance = reduced(pairs, distance);
+        let distance = reduced(pairs, distance)?;
         if let Some(constant) = distance.as_constant() {
             return Ok(Signs { negative: constant < 0, zero: constant == 0, positive: constant > 0 });
         }
@@ -40,7 +40,7 @@ impl Distances {
 
     /// The pairs at distance zero, if there are any.
     pub fn tie(&self, mut pairs: Vec<Constraint>, distance: &Expr) -> Result<Option<Vec<Constraint>>> {
-        if let Some(constant) = reduced(&pairs, distance).as_constant() {
+        if let Some(constant) = reduced(&pairs, distance)?.as_constant() {
             return Ok((constant == 0).then_some(pairs));
         }
         pairs.push(Constraint::zero(distance.clone()));
@@ -58,7 +58,8 @@ impl Distances {
 }
 
 /// `expr`, less the terms that the equalities eliminate. Most distances come out constant, and isl is spared.
-fn reduced(constraints: &[Constraint], expr: &Expr) -> Expr {
+fn reduced(constraints: &[Constraint], expr: &Expr) -> Result<Expr> {
+    spend(constraints.len() as u64 / 2)?;
     let equalities = constraints.iter().filter(|constraint| constraint.is_equality);
     let mut rows: Vec<Expr> = equalities.map(|constraint| constraint.expr.clone()).collect();
     let mut rest = expr.clone();
@@ -70,9 +71,9 @@ fn reduced(constraints: &[Constraint], expr: &Expr) -> Expr {
                 *other = std::mem::take(other) - row.clone() * factor.saturating_mul(*sign);
             }
             if other.magnitude() > Expr::MAX_MAGNITUDE {
-                return expr.clone();
+                return Ok(expr.clone());
             }
         }
     }
-    rest
+    Ok(rest)
 }

@@ -9,7 +9,7 @@ mod machine;
 mod region;
 mod shape;
 
-pub use decision::{Decision, Optimizer, schedule};
+pub use decision::{Ambition, Decision, Optimizer, schedule, schedule_with};
 pub use machine::Machine;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

@@ -69,7 +69,15 @@ fn optimize(module: Operation, request: &Request) -> Response {
     for (function, region) in functions.zip_eq(&plan.regions) {
         let outcome = match &region.verdict {
             Verdict::LeaveAlone(why) => Err(why.clone()),
-            _ => Ok(region.script.directives.iter().map(|directive| &directive.name).dedup().join(", ")),
+            _ => {
+                let names =
+                    region.script.directives.iter().map(|directive| &directive.name).dedup().join(", ");
+                Ok(names
+                    + &region
+                        .shortfall
+                        .as_ref()
+                        .map_or(String::new(), |why| format!("; plainer script: {why}")))
+            }
         };
         kernels.push(Kernel { symbol: symbol(function), script: region.script.to_string(), outcome });
         match function.blocks()[0].operations().into_iter().find(|it| it.attribute(APPLIED).is_some()) {

@@ -17,6 +17,9 @@ use crate::text::{self, Kernel};
 use crate::trace::{self, Action, Export, Trace};
 use crate::{limits, names, prepare};
 
+/// A nest with more would be too large for the optimizer, which cannot hand the nests inside it back.
+const MOST_STORES: usize = 256;
+
 pub struct Options {
     /// The kernels' symbols start with this, which no other symbol of the module may.
     pub prefix: String,
@@ -80,6 +83,10 @@ pub fn survey(analyses: Analyses, function: Function, options: &Options) -> Surv
     search.survey
 }
 
+fn stores(trace: &Trace) -> usize {
+    trace.all_steps().iter().filter(|step| matches!(step.action, Action::Store(..))).count()
+}
+
 /// Reverse postorder, with the sides of a branch as the source has them.
 fn in_running_order(function: Function) -> Vec<Block> {
     let (mut finished, mut seen) = (Vec::new(), HashSet::new());
@@ -139,10 +146,7 @@ impl Search<'_> {
     fn extend(&mut self, mut region: Region, run: &[Loop]) -> usize {
         let mut taken = 1;
         while let Some(Ok(longer)) = run.get(..=taken).map(|loops| self.raise(loops)) {
-            let steps = longer.trace.all_steps();
-            if steps.iter().filter(|step| matches!(step.action, Action::Store(..))).count()
-                > limits::JOINED_STORES
-            {
+            if stores(&longer.trace) > limits::JOINED_STORES {
                 break;
             }
             (region, taken) = (longer, taken + 1);
@@ -204,6 +208,9 @@ impl Search<'_> {
             |value: &Value| value.uses().iter().any(|used| !evaluator.parameters.is_inside(used.user()));
         let used_later = blocks.iter().flat_map(|block| block.instructions()).filter(escapes).collect_vec();
         let trace = trace::trace(&mut evaluator, &items, &used_later)?;
+        if stores(&trace) > MOST_STORES {
+            return refuse(first.header().terminator(), format!("it has more than {MOST_STORES} stores"));
+        }
         let (mut parameters, mut ranges) = (evaluator.parameters, Ranges::default());
         let memory = memory::arrays(&trace, module, &mut parameters, &mut ranges)?;
         let guard = guard::guard(&trace, &mut parameters, &mut ranges)?;

@@ -4,6 +4,7 @@ mod benchmark;
 mod clang;
 mod kernels;
 mod linalg;
+mod scale;
 mod stories;
 mod support;
 mod sync_free;

@@ -1,7 +1,9 @@
 //! Pairs of instances that touch the same cell, sorted by how far apart they are in the original order.
 
+use std::collections::HashMap;
+
 use itertools::Itertools;
-use kiln_isl::{Result, Set};
+use kiln_isl::{Result, Set, spend};
 
 use crate::sets::Space;
 use crate::{Access, Constraint, Lifetime, Piece, Scop, StatementId};
@@ -26,16 +28,23 @@ pub struct Conflict {
     /// Whether the next loop orders the two; otherwise their places in the text do.
     pub carried: bool,
     pub constraints: Vec<Constraint>,
-    pub pairs: Set,
 }
+
+impl Conflict {
+    pub fn pairs(&self, scop: &Scop, source: Site, target: Site) -> Result<Set> {
+        pair_space(scop, source.statement, target.statement).set(&self.constraints)
+    }
+}
+
+/// Which systems of constraints have no point.
+pub type Emptiness = HashMap<Vec<Constraint>, bool>;
 
 pub fn pair_space(scop: &Scop, source: StatementId, target: StatementId) -> Space {
     Space { parameters: scop.parameters.len(), iterators: scop[source].depth() + scop[target].depth() }
 }
 
 /// The conflicts from one access to another of the same array. None is empty.
-pub fn conflicts(scop: &Scop, source: Site, target: Site) -> Result<Vec<Conflict>> {
-    let space = pair_space(scop, source.statement, target.statement);
+pub fn conflicts(scop: &Scop, source: Site, target: Site, known: &mut Emptiness) -> Result<Vec<Conflict>> {
     let offset = scop[source.statement].depth();
     let subscripts = source.of(scop).subscripts.iter().zip(&target.of(scop).subscripts);
     let same_cell: Vec<Constraint> = subscripts
@@ -45,6 +54,24 @@ pub fn conflicts(scop: &Scop, source: Site, target: Site) -> Result<Vec<Conflict
         .collect();
     let target_domain = scop[target.statement].domain.map(|expr| expr.offset_iterators(offset));
     let instances = scop[source.statement].domain.and(&target_domain).and(&scop.context);
+    let mut found = Vec::new();
+    for case in &instances.cases {
+        for conflict in orderings(scop, source, target, &[&case[..], &same_cell].concat()) {
+            spend(1)?;
+            if !known.contains_key(&conflict.constraints) {
+                known.insert(conflict.constraints.clone(), conflict.pairs(scop, source, target)?.is_empty()?);
+            }
+            if !known[&conflict.constraints] {
+                found.push(conflict);
+            }
+        }
+    }
+    Ok(found)
+}
+
+/// The ways in which the source may run first, among the pairs that meet `given`. Some may be empty.
+pub fn orderings(scop: &Scop, source: Site, target: Site, given: &[Constraint]) -> Vec<Conflict> {
+    let offset = scop[source.statement].depth();
     let fresh_loops = match scop[source.of(scop).array].lifetime {
         Lifetime::Local { depth } => depth,
         Lifetime::Outside | Lifetime::Scratch => 0,
@@ -55,8 +82,8 @@ pub fn conflicts(scop: &Scop, source: Site, target: Site) -> Result<Vec<Conflict
         .original
         .pieces_of(source.statement)
         .cartesian_product(scop.original.pieces_of(target.statement));
-    for ((first, second), case) in pieces.cartesian_product(&instances.cases) {
-        let mut tied = [&case[..], &same_cell, &conditions(first, second, offset)].concat();
+    for (first, second) in pieces {
+        let mut tied = [given, &conditions(first, second, offset)].concat();
         let shared = first.shared_loops(second);
         for same_loops in 0..=shared {
             let carried = same_loops < shared;
@@ -67,15 +94,12 @@ pub fn conflicts(scop: &Scop, source: Site, target: Site) -> Result<Vec<Conflict
             if same_loops >= fresh_loops && (carried || first.position < second.position) {
                 let mut constraints = tied.clone();
                 constraints.extend(dates.clone().map(|(earlier, later)| Constraint::less(earlier, later)));
-                let pairs = space.set(&constraints)?;
-                if !pairs.is_empty()? {
-                    found.push(Conflict { same_loops, carried, constraints, pairs });
-                }
+                found.push(Conflict { same_loops, carried, constraints });
             }
             tied.extend(dates.map(|(earlier, later)| Constraint::equal(earlier, later)));
         }
     }
-    Ok(found)
+    found
 }
 
 /// That the source lies in one piece and the target, whose iterators start at `offset`, in another.

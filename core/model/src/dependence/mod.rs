@@ -3,15 +3,23 @@
 mod conflict;
 mod temporary;
 
+use std::cmp::Reverse;
+use std::collections::HashMap;
+
 use itertools::Itertools;
-use kiln_isl::Result;
+use kiln_isl::{Result, Undecided, spend, with_budget};
 
 pub use conflict::Site;
 pub(crate) use conflict::conditions;
-use conflict::{Conflict, conflicts, pair_space};
+use conflict::{Conflict, Emptiness, conflicts, orderings, pair_space};
 pub use temporary::{Temporary, Web};
 
-use crate::{ArrayId, Condition, Constraint, Expr, Lifetime, Scop, StatementId};
+use crate::{ArrayId, Condition, Constraint, Expr, Lifetime, Phase, Scop, StatementId};
+
+/// Ordered pairs of accesses to one array, of which at least one writes.
+const MOST_PAIRS: usize = 200_000;
+/// One temporary, or one pair, may take this part of its phase's budget.
+const SHARE: u64 = 4;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub enum DependenceKind {
@@ -38,6 +46,8 @@ pub struct Dependence {
     pub removable: bool,
     /// It only links two terms of a reduction, which may come in either order, or in different lanes or threads.
     pub commutes: bool,
+    /// Finding the pairs was too costly, so it has all that could be among them.
+    pub is_assumed: bool,
 }
 
 /// A schedule is correct exactly if it respects those that are not removable. Pairs whose order follows from
@@ -46,6 +56,7 @@ pub struct Dependence {
 pub struct Dependences {
     all: Vec<Dependence>,
     temporaries: Vec<Temporary>,
+    is_approximate: bool,
 }
 
 impl Dependences {
@@ -59,65 +70,108 @@ impl Dependences {
         Dependences::moving(scop, |_| false)
     }
 
-    /// The dependences if only some arrays may be given more storage.
+    /// The dependences if only some arrays may be given more storage. This has budgets of its own, so that every
+    /// caller gets the same answer. Past them, arrays stay where they are and dependences are assumed.
     pub fn moving(scop: &Scop, may_move: impl Fn(ArrayId) -> bool) -> Result<Dependences> {
-        let mut sites = vec![Vec::new(); scop.arrays.len()];
-        for statement in scop.statement_ids() {
-            for (access, details) in scop[statement].accesses.iter().enumerate() {
-                sites[details.array.0].push(Site { statement, access });
-            }
+        if !Dependences::can_be_listed(scop) {
+            return Err(Undecided::OverBudget);
         }
-        let mut found = Dependences::default();
-        for (array, sites) in scop.array_ids().zip(&sites).filter(|(_, sites)| !sites.is_empty()) {
-            let temporary = match may_move(array) {
-                true => Temporary::find(scop, array, sites)?,
-                false => Temporary::as_declared(scop, array, sites),
-            };
-            let distinct: Vec<Site> =
-                sites.iter().copied().filter(|site| !repeats_a_read(scop, *site)).collect();
-            let first = found.all.len();
-            for (&source, &target) in distinct.iter().cartesian_product(&distinct) {
-                found.add(scop, source, target, temporary.as_ref())?;
-            }
-            let is_reused = found.all[first..].iter().any(|dependence| dependence.removable);
+        let (sites, mut found) = (sites_by_array(scop), Dependences::default());
+        let temporary = |(array, sites): (ArrayId, &Vec<Site>)| match may_move(array) {
+            _ if sites.is_empty() => Ok(None),
+            true => Ok(found
+                .within(Phase::Temporaries.operations(scop) / SHARE, || Temporary::find(scop, array, sites))?
+                .unwrap_or_else(|| Temporary::as_declared(scop, array, sites))),
+            false => Ok(Temporary::as_declared(scop, array, sites)),
+        };
+        let temporaries: Vec<_> = Phase::Temporaries
+            .run(scop, || scop.array_ids().zip(&sites).map(temporary).collect::<Result<_>>())?;
+        found.all = Phase::Dependences.run(scop, || found.between_all(scop, &sites, &temporaries))?;
+        // The caller's budget may have run out before these did.
+        spend(0)?;
+
+        let mut by_array = found.all.chunk_by_mut(|left, right| left.array == right.array).peekable();
+        for temporary in temporaries.into_iter().flatten() {
+            while by_array.next_if(|own| own[0].array < temporary.array).is_some() {}
+            let own = by_array.next_if(|own| own[0].array == temporary.array).unwrap_or_default();
+            let (is_reused, lifetime) = (own.iter().any(|it| it.removable), scop[temporary.array].lifetime);
             // Its final value is copied out as soon as the last term is in.
-            if is_reused && scop[array].lifetime == Lifetime::Outside {
-                found.all[first..].iter_mut().for_each(|dependence| dependence.commutes = false);
+            if is_reused && lifetime == Lifetime::Outside {
+                own.iter_mut().for_each(|dependence| dependence.commutes = false);
             }
-            if is_reused || matches!(scop[array].lifetime, Lifetime::Local { .. }) {
-                found.temporaries.extend(temporary);
+            if is_reused || matches!(lifetime, Lifetime::Local { .. }) {
+                found.temporaries.push(temporary);
             }
         }
         Ok(found)
     }
 
-    fn add(&mut self, scop: &Scop, source: Site, target: Site, temporary: Option<&Temporary>) -> Result<()> {
-        let kind = match (source.of(scop).is_write(), target.of(scop).is_write()) {
-            (true, false) => DependenceKind::Flow,
-            (false, true) => DependenceKind::Anti,
-            (true, true) => DependenceKind::Output,
-            (false, false) => return Ok(()),
+    /// Whether the region has few enough accesses for its dependences to be found, or at least assumed.
+    pub fn can_be_listed(scop: &Scop) -> bool {
+        sites_by_array(scop).iter().flat_map(|sites| pairs(scop, sites)).nth(MOST_PAIRS).is_none()
+    }
+
+    /// Whether a budget has made them stricter than they need be.
+    pub fn is_approximate(&self) -> bool {
+        self.is_approximate
+    }
+
+    /// `None` if the answer costs more than `operations`.
+    fn within<T>(&mut self, operations: u64, question: impl FnOnce() -> Result<T>) -> Result<Option<T>> {
+        match spend(0).and_then(|()| with_budget(operations, question)) {
+            Err(Undecided::OverBudget) => {
+                self.is_approximate = true;
+                Ok(None)
+            }
+            answer => answer.map(Some),
+        }
+    }
+
+    /// The pairs with the most loops in common go first. So if the budget runs out, it is the order between nests
+    /// that is assumed, and each can still be optimized alone.
+    fn between_all(
+        &mut self,
+        scop: &Scop,
+        sites: &[Vec<Site>],
+        temporaries: &[Option<Temporary>],
+    ) -> Result<Vec<Dependence>> {
+        let pieces = scop.statement_ids().map(|id| scop.original.pieces_of(id).next()).collect_vec();
+        let shared_loops = |(source, target): (Site, Site)| {
+            Some(pieces[source.statement.0]?.shared_loops(pieces[target.statement.0]?))
         };
-        let [first, second] = [source, target].map(|site| scop[site.statement].combination_in(site.access));
-        let is_reduction = first.is_some() && first == second;
-        for conflict in conflicts(scop, source, target)? {
-            let removable = temporary.is_some_and(|it| !it.shares_copy(source, target, conflict.same_loops));
-            let nearest = nearest_pairs(scop, source, target, &conflict)?;
-            self.all.extend(nearest.unwrap_or(vec![conflict.constraints]).into_iter().map(|constraints| {
+        let pairs = sites.iter().flat_map(|sites| pairs(scop, sites)).collect_vec();
+        let (mut found, mut answers) = (vec![Vec::new(); pairs.len()], Answers::default());
+        let share = Phase::Dependences.operations(scop) / SHARE;
+        for index in (0..pairs.len()).sorted_by_key(|&index| Reverse(shared_loops(pairs[index]))) {
+            let (source, target) = pairs[index];
+            let exact = self.within(share, || exact_pairs(scop, source, target, &mut answers))?;
+            let (is_assumed, array) = (exact.is_none(), source.of(scop).array);
+            let kind = match (source.of(scop).is_write(), target.of(scop).is_write()) {
+                (true, false) => DependenceKind::Flow,
+                (false, _) => DependenceKind::Anti,
+                (true, true) => DependenceKind::Output,
+            };
+            let [first, second] = [source, target].map(|it| scop[it.statement].combination_in(it.access));
+            let dependence = |Conflict { same_loops, constraints, .. }| {
+                let temporary = temporaries[array.0].as_ref();
+                let removable = temporary.is_some_and(|it| !it.shares_copy(source, target, same_loops));
                 Dependence {
                     source: source.statement,
                     target: target.statement,
-                    array: source.of(scop).array,
+                    array,
                     kind,
                     source_access: source.access,
                     target_access: target.access,
                     constraints,
                     removable,
-                    commutes: is_reduction && !removable,
+                    commutes: first.is_some() && first == second && !removable,
+                    is_assumed,
                 }
-            }));
+            };
+            let conflicts = exact.unwrap_or_else(|| orderings(scop, source, target, &[]));
+            found[index] = conflicts.into_iter().map(dependence).collect();
         }
-        Ok(())
+        Ok(found.into_iter().flatten().collect())
     }
 
     pub fn iter(&self) -> std::slice::Iter<'_, Dependence> {
@@ -128,6 +182,49 @@ impl Dependences {
     pub fn temporaries(&self) -> &[Temporary] {
         &self.temporaries
     }
+}
+
+fn sites_by_array(scop: &Scop) -> Vec<Vec<Site>> {
+    let mut sites = vec![Vec::new(); scop.arrays.len()];
+    for statement in scop.statement_ids() {
+        for (access, details) in scop[statement].accesses.iter().enumerate() {
+            sites[details.array.0].push(Site { statement, access });
+        }
+    }
+    sites
+}
+
+/// Among the accesses of one array, each source and target that may depend on each other.
+fn pairs(scop: &Scop, sites: &[Site]) -> impl Iterator<Item = (Site, Site)> {
+    let distinct = sites.iter().copied().filter(|site| !repeats_a_read(scop, *site)).collect_vec();
+    let writes = distinct.iter().copied().filter(|site| site.of(scop).is_write()).collect_vec();
+    distinct.clone().into_iter().flat_map(move |source| {
+        let targets = if source.of(scop).is_write() { distinct.clone() } else { writes.clone() };
+        targets.into_iter().map(move |target| (source, target))
+    })
+}
+
+/// What isl has said. Statements of one loop mostly raise the same few questions.
+#[derive(Default)]
+struct Answers {
+    emptiness: Emptiness,
+    /// By the pairs, the depths of source and target, and whether the source writes.
+    nearest: HashMap<(Vec<Constraint>, [usize; 2], bool), Cases>,
+}
+
+type Cases = Option<Vec<Vec<Constraint>>>;
+
+fn exact_pairs(scop: &Scop, source: Site, target: Site, answers: &mut Answers) -> Result<Vec<Conflict>> {
+    let mut found = Vec::new();
+    for conflict in conflicts(scop, source, target, &mut answers.emptiness)? {
+        match nearest_pairs(scop, source, target, &conflict, answers)? {
+            Some(cases) => {
+                found.extend(cases.into_iter().map(|constraints| Conflict { constraints, ..conflict }))
+            }
+            None => found.push(conflict),
+        }
+    }
+    Ok(found)
 }
 
 fn repeats_a_read(scop: &Scop, site: Site) -> bool {
@@ -141,7 +238,8 @@ fn nearest_pairs(
     source: Site,
     target: Site,
     conflict: &Conflict,
-) -> Result<Option<Vec<Vec<Constraint>>>> {
+    answers: &mut Answers,
+) -> Result<Cases> {
     const MOST_CASES: usize = 2;
     let is_affine = |constraint: &Constraint| constraint.expr.is_affine();
     let write = if source.of(scop).is_write() { source } else { target };
@@ -159,6 +257,12 @@ fn nearest_pairs(
         return Ok(None);
     }
 
+    let depths = [source, target].map(|site| scop[site.statement].depth());
+    let question = (conflict.constraints.clone(), depths, source.of(scop).is_write());
+    if let Some(known) = answers.nearest.get(&question) {
+        return Ok(known.clone());
+    }
+
     // isl keeps the last point of the trailing variables: put the write there, negated if the first is wanted.
     let space = pair_space(scop, source.statement, target.statement);
     let given = space.iterators - depth;
@@ -169,7 +273,8 @@ fn nearest_pairs(
     let pairs = Condition::all(conflict.constraints.clone()).map(|expr| expr.map_iterators(there));
     let nearest = space.union(&pairs)?.last_for_each(space.parameters + given).simplify();
     let nearest = space.condition(&nearest)?.map(|expr| expr.map_iterators(back));
-    Ok((nearest.cases.len() <= MOST_CASES && nearest.constraints().all(is_affine)).then_some(nearest.cases))
+    let is_simple = nearest.cases.len() <= MOST_CASES && nearest.constraints().all(is_affine);
+    Ok(answers.nearest.entry(question).or_insert(is_simple.then_some(nearest.cases)).clone())
 }
 
 #[cfg(test)]
@@ -209,6 +314,31 @@ mod tests {
     fn a_value_from_before_the_region_pins_its_array() {
         assert_eq!(web_depths("for i in 0..N { x[i] = s; s = y[i]; }"), []);
         assert_eq!(web_depths("for i in 0..N { for k in 0..M { s = y[k]; } x[i] = s; }"), []);
+    }
+
+    #[test]
+    fn statements_that_are_alike_cost_little_more_than_one() {
+        let cost = |count: usize| {
+            let body = "A[i][j] = A[i][j - 1] + A[i - 1][j]; ".repeat(count);
+            let scop = sketch(&format!("for i in 1..N {{ for j in 1..N {{ {body} }} }}"));
+            crate::count_operations(1 << 30, || assert!(!Dependences::of(&scop).unwrap().is_approximate())).1
+        };
+        assert!(cost(20) < 20 * cost(1), "{} and {}", cost(20), cost(1));
+    }
+
+    #[test]
+    fn past_the_budget_the_order_between_nests_is_assumed_first() {
+        let nest = |index: usize| {
+            let reads = (0..12).map(|read| format!("A[i + {}][j + {read}]", 13 * index + read)).join(" + ");
+            format!("for i in 0..N + {index} {{ for j in 0..N {{ A[i][j] = {reads}; }} }}")
+        };
+        let scop = sketch(&format!("for t in 0..N {{ {} }}", (0..12).map(nest).join(" ")));
+        let dependences = Dependences::of(&scop).unwrap();
+        assert!(dependences.is_approximate());
+        assert!(dependences.iter().any(|it| it.is_assumed));
+        assert!(dependences.iter().all(|it| !it.is_assumed || it.source != it.target));
+        assert_eq!(crate::legality::check(&scop, &dependences, &scop.original), Ok(None));
+        assert_eq!(with_budget(100_000, || Dependences::of(&scop)).err(), Some(Undecided::OverBudget));
     }
 
     #[test]

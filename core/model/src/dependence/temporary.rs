@@ -8,7 +8,7 @@ use std::cmp::Reverse;
 use itertools::Itertools;
 use kiln_isl::Result;
 
-use super::conflict::{Site, conflicts};
+use super::conflict::{Emptiness, Site, conflicts};
 use crate::sets::Space;
 use crate::{ArrayId, Condition, Expr, Lifetime, Piece, Scop, StatementId};
 
@@ -56,11 +56,13 @@ impl Temporary {
     /// The instances of a write whose value is still in its cell when the region ends.
     pub fn final_writes(&self, scop: &Scop, write: Site) -> Result<Condition> {
         let space = space_of(scop, write.statement);
+        let mut known = Emptiness::new();
         let mut last = space.union(&scop[write.statement].domain)?;
         for &later in self.webs.iter().flat_map(|web| &web.sites).filter(|site| site.of(scop).is_write()) {
-            for conflict in conflicts(scop, write, later)? {
-                let later_iterators = space.variables()..conflict.pairs.variables();
-                last = last.subtract(&conflict.pairs.project_out(later_iterators));
+            for conflict in conflicts(scop, write, later, &mut known)? {
+                let pairs = conflict.pairs(scop, write, later)?;
+                let later_iterators = space.variables()..pairs.variables();
+                last = last.subtract(&pairs.project_out(later_iterators));
             }
         }
         space.condition(&last.simplify().disjoint())
@@ -106,14 +108,15 @@ fn webs(scop: &Scop, array: ArrayId, sites: &[Site]) -> Result<Option<Vec<Web>>>
 /// The writes whose values a read may see, each with the number of loops that stay in the same iteration;
 /// and whether some instance of the read sees none.
 fn sources(scop: &Scop, read: Site, writes: &[Site]) -> Result<(Vec<(Site, usize)>, bool)> {
-    let mut candidates = Vec::new();
+    let (mut candidates, mut known) = (Vec::new(), Emptiness::new());
     for &write in writes {
-        for conflict in conflicts(scop, write, read)? {
+        for conflict in conflicts(scop, write, read, &mut known)? {
+            let pairs = conflict.pairs(scop, write, read)?;
             let place = (!conflict.carried).then(|| piece_of(scop, write).position[conflict.same_loops]);
             // Within one iteration of the common loops, the next loop is nearer than any earlier sibling.
             let nearness = (conflict.same_loops, conflict.carried, place);
             let parameters = scop.parameters.len();
-            let readers = conflict.pairs.project_out(parameters..parameters + scop[write.statement].depth());
+            let readers = pairs.project_out(parameters..parameters + scop[write.statement].depth());
             candidates.push((Reverse(nearness), write, readers));
         }
     }

@@ -25,7 +25,7 @@ impl Writer<'_> {
         let owner = self.place.ancestors().find(|it| it.is_isolated()).unwrap_or(self.place);
         let stem = owner.attribute("sym_name").and_then(Attribute::as_string).unwrap_or_default();
         let name =
-            (0..).map(|number| format!("{stem}.task{number}")).find(|name| self.symbol(name).is_none());
+            (0..).map(|number| format!("{stem}.task{number}")).find(|name| !self.symbols.contains(name));
         let name = name.expect("there are numbers enough");
 
         let ty = format!("({}) -> ()", body.arguments().iter().map(|it| it.ty()).format(", "));
@@ -49,10 +49,11 @@ impl Writer<'_> {
     /// For a function that takes nothing and gives an `int`.
     pub(super) fn ask_runtime(&mut self, function: &str) -> Value {
         const TYPE: &str = "() -> i32";
-        let declared =
-            self.symbol(function).unwrap_or_else(|| self.add_function(function, TYPE, Vec::new(), &[]));
+        if !self.symbols.contains(function) {
+            self.add_function(function, TYPE, Vec::new(), &[]);
+        }
         assert!(
-            declared.attribute("function_type") == Some(self.builder.attribute(TYPE)),
+            self.symbols.type_of(function) == Some(self.builder.attribute(TYPE)),
             "`{function}` has another type"
         );
         let context = self.builder.context();
@@ -65,18 +66,8 @@ impl Writer<'_> {
         self.builder.create("func.call", arguments, results, &[("callee", callee)], &[])
     }
 
-    fn module(&self) -> Block {
-        let module = self.place.ancestors().find(|it| ["builtin.module", "gpu.module"].contains(&it.name()));
-        module.expect("passes run on modules").blocks()[0]
-    }
-
-    fn symbol(&self, name: &str) -> Option<Operation> {
-        let name = Attribute::string(self.builder.context(), name);
-        self.module().operations().into_iter().find(|it| it.attribute("sym_name") == Some(name))
-    }
-
     fn add_function(
-        &self,
+        &mut self,
         name: &str,
         ty: &str,
         mut attributes: Vec<(&str, Attribute)>,
@@ -96,7 +87,7 @@ impl Writer<'_> {
             &attributes,
             &[Region::new(body)],
         );
-        self.module().append(function)
+        self.symbols.add(function)
     }
 }
 

@@ -10,6 +10,7 @@ mod integers;
 mod overlap;
 mod reductions;
 mod statement;
+mod symbols;
 mod threads;
 
 use std::collections::HashMap;
@@ -21,6 +22,7 @@ use kiln_model::{ArrayId, Dependences, Mark, Schedule, Scop, StatementId};
 use crate::ir::{Block, Operation, Region, Type, Value};
 use crate::lift::{Body, Lifted};
 use builder::Builder;
+pub use symbols::Symbols;
 
 pub struct Options {
     pub vector_bytes: usize,
@@ -35,6 +37,20 @@ pub struct Options {
 /// Replaces the region by one operation that runs the new loops, or the old ones where an assumption fails.
 /// `scop` is the region's model as the script left it. After an error, nothing has changed.
 pub fn replace(
+    lifted: &Lifted,
+    scop: &Scop,
+    schedule: &Schedule,
+    dependences: &Dependences,
+    options: &Options,
+) -> Result<Operation, String> {
+    let mut symbols = Symbols::default();
+    symbols.enter(lifted.operations[0]);
+    replace_among(&mut symbols, lifted, scop, schedule, dependences, options)
+}
+
+/// [`replace`], for one of many regions. `symbols` has entered its function.
+pub fn replace_among(
+    symbols: &mut Symbols,
     lifted: &Lifted,
     scop: &Scop,
     schedule: &Schedule,
@@ -58,7 +74,7 @@ pub fn replace(
     lifted.hoisted.iter().for_each(|operation| operation.move_before(first));
     lifted.sunk.iter().rev().for_each(|operation| operation.move_after(last));
 
-    let mut writer = Writer { has_cheap_masks, ..Writer::new(lifted, &program, first) };
+    let mut writer = Writer { has_cheap_masks, ..Writer::new(lifted, &program, symbols, first) };
     let guard = writer.guard();
     let guard = writer.reserve(guard);
     let generated = writer.block(&[], "scf.yield", |writer, _| writer.region());
@@ -85,6 +101,7 @@ pub fn replace(
 struct Writer<'a> {
     lifted: &'a Lifted,
     program: &'a Program,
+    symbols: &'a mut Symbols,
     /// Where the new loops will stand.
     place: Operation,
     has_cheap_masks: bool,
@@ -108,10 +125,16 @@ struct Scope {
 }
 
 impl<'a> Writer<'a> {
-    fn new(lifted: &'a Lifted, program: &'a Program, first: Operation) -> Writer<'a> {
+    fn new(
+        lifted: &'a Lifted,
+        program: &'a Program,
+        symbols: &'a mut Symbols,
+        first: Operation,
+    ) -> Writer<'a> {
         let mut writer = Writer {
             lifted,
             program,
+            symbols,
             place: first,
             has_cheap_masks: false,
             builder: Builder::new(first.location()),

@@ -4,7 +4,7 @@ use std::collections::HashSet;
 
 use itertools::Itertools;
 use kiln_dialect::{APPLIED, SCRIPT};
-use kiln_model::with_budget;
+use kiln_model::{Dependences, with_budget};
 
 use super::assemble::assemble;
 use super::names::Sources;
@@ -30,16 +30,22 @@ pub struct Refusal {
 
 /// Changes nothing.
 pub fn survey(module: Operation, sources: &mut Sources) -> Vec<Function> {
+    functions(module).into_iter().map(|function| survey_function(function, sources)).collect()
+}
+
+/// Those whose loops are Kiln's business, in the order of the text.
+pub fn functions(module: Operation) -> Vec<Operation> {
     let functions = module.walk().into_iter().filter(|operation| operation.name() == "func.func");
-    let function = |operation: Operation| {
-        let name = operation.attribute("kiln.raised_from").or(operation.attribute("sym_name"));
-        let name = name.and_then(|name| name.as_string()).unwrap_or_default();
-        let function = Function { name, operation, regions: Vec::new(), refusals: Vec::new() };
-        let mut search = Search { function, sources, results: HashSet::new() };
-        operation.blocks().into_iter().for_each(|block| search.block(block, 0, false));
-        search.function
-    };
-    functions.filter(|function| !function.ancestors().any(is_for_a_device)).map(function).collect()
+    functions.filter(|function| !function.ancestors().any(is_for_a_device)).collect()
+}
+
+pub fn survey_function(operation: Operation, sources: &mut Sources) -> Function {
+    let name = operation.attribute("kiln.raised_from").or(operation.attribute("sym_name"));
+    let name = name.and_then(|name| name.as_string()).unwrap_or_default();
+    let function = Function { name, operation, regions: Vec::new(), refusals: Vec::new() };
+    let mut search = Search { function, sources, results: HashSet::new() };
+    operation.blocks().into_iter().for_each(|block| search.block(block, 0, false));
+    search.function
 }
 
 fn is_for_a_device(operation: Operation) -> bool {
@@ -121,7 +127,13 @@ impl Search<'_> {
     }
 
     fn lift(&mut self, span: &[Operation]) -> walk::Result<Lifted> {
-        let lift = || assemble(span, walk::trace(span, &self.results, self.sources)?, self.sources);
+        let lift = || {
+            let lifted = assemble(span, walk::trace(span, &self.results, self.sources)?, self.sources)?;
+            match Dependences::can_be_listed(&lifted.scop) {
+                true => Ok(lifted),
+                false => walk::refuse(span[0], "too many pairs of its accesses may touch the same cell"),
+            }
+        };
         guarded(|| with_budget(limits::ISL_OPERATIONS, lift))
             .unwrap_or_else(|fault| walk::refuse(span[0], fault))
     }

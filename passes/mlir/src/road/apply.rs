@@ -2,22 +2,25 @@
 
 use itertools::Itertools;
 use kiln_dialect::{APPLIED, ARRAYS, NAME, SCRIPT};
-use kiln_model::with_budget;
+use kiln_model::{Phase, with_budget};
 
 use super::{Author, Message, Options, Plan, Region, Verdict};
 use crate::fault::guarded;
-use crate::generate;
+use crate::generate::{self, Symbols};
 use crate::ir::{Attribute, Operation};
-use crate::lift::{self, Lifted};
+use crate::lift::{self, Lifted, Sources};
 use crate::transaction::Draft;
 
-/// What isl may spend on generating one region.
-const GENERATION_OPERATIONS: u64 = 50_000_000;
+/// What isl may spend on generating a user's script, which has no plainer one behind it.
+const SCRIPTED_OPERATIONS: u64 = 50_000_000;
+/// The operations that the scheduler's script may make of a region: so many, and so many for each that it had.
+const CODE_OPERATIONS: usize = 30_000;
+const CODE_GROWTH: usize = 30;
 
 enum Failure {
     /// Nothing has changed.
     Clean(String),
-    /// A fault in Kiln, after which the draft cannot be trusted.
+    /// The function cannot be kept.
     Dirty(String),
 }
 
@@ -44,56 +47,121 @@ pub fn attach(module: Operation, plan: &mut Plan, options: &Options) {
 }
 
 fn regions(module: Operation, plan: &mut Plan) -> Vec<Lifted> {
-    module.context().load_dialect("clay");
     lift::survey(module, &mut plan.sources).into_iter().flat_map(|function| function.regions).collect()
 }
 
 fn generate_all(module: Operation, plan: &mut Plan, options: &Options) -> Option<Draft> {
-    'attempts: while !plan.has_errors() {
-        let draft = Draft::of(module);
-        let lifted = regions(draft.module, plan);
-        assert_eq!(lifted.len(), plan.regions.len(), "a copy has the same regions");
-        // A region may use the results of earlier ones.
-        for (lifted, region) in lifted.iter().zip(&mut plan.regions).rev() {
-            if region.author != Author::Nobody {
-                lifted.operations[0].remove_attribute(SCRIPT);
-                lifted.operations[0].remove_attribute(ARRAYS);
-                lifted.names.iter().for_each(|(operation, _)| operation.remove_attribute(NAME));
+    if plan.has_errors() {
+        return None;
+    }
+    module.context().load_dialect("clay");
+    let draft = Draft::of(module);
+    let Plan { regions, messages, sources, .. } = plan;
+    let mut generator = Generator { options, messages, sources, symbols: Symbols::default() };
+    let mut rest = &mut regions[..];
+    // A function may hold a module, whose functions are then done first.
+    for function in lift::functions(draft.module).into_iter().rev() {
+        let lifted = generator.lift(function);
+        let own = rest.split_off_mut(rest.len() - lifted.len()..).expect("a copy has the same regions");
+        generator.function(function, lifted, own);
+    }
+    assert!(rest.is_empty(), "a copy has the same regions");
+    (!plan.has_errors()).then_some(draft)
+}
+
+struct Generator<'a> {
+    options: &'a Options,
+    messages: &'a mut Vec<Message>,
+    sources: &'a mut Sources,
+    symbols: Symbols,
+}
+
+impl Generator<'_> {
+    fn lift(&mut self, function: Operation) -> Vec<Lifted> {
+        lift::survey_function(function, self.sources).regions
+    }
+
+    /// Starts again from a copy of the function after each failure that has changed it.
+    fn function(&mut self, mut function: Operation, mut lifted: Vec<Lifted>, regions: &mut [Region]) {
+        // Verifying the whole function after each region is quadratic, so that is kept for finding a culprit.
+        let mut is_suspect = false;
+        while !regions.is_empty() {
+            let backup = function.deep_clone();
+            self.symbols.enter(function);
+            // A region may use the results of earlier ones.
+            let mut pairs = lifted.iter().zip(&mut *regions).rev();
+            if pairs.all(|(lifted, region)| self.region(lifted, region, is_suspect.then_some(function))) {
+                if is_suspect || function.verify().is_ok() {
+                    return backup.erase();
+                }
+                is_suspect = true;
             }
-            let Err(failure) = generate_one(lifted, region, options) else { continue };
+            self.symbols.erase_added();
+            backup.move_before(function);
+            std::mem::replace(&mut function, backup).erase();
+            lifted = self.lift(function);
+        }
+    }
+
+    /// Says whether the function can be kept.
+    fn region(&mut self, lifted: &Lifted, region: &mut Region, suspect: Option<Operation>) -> bool {
+        if region.author != Author::Nobody {
+            lifted.operations[0].remove_attribute(SCRIPT);
+            lifted.operations[0].remove_attribute(ARRAYS);
+            lifted.names.iter().for_each(|(operation, _)| operation.remove_attribute(NAME));
+        }
+        while let Err(failure) = self.replace(lifted, region, suspect) {
             let (Failure::Clean(why) | Failure::Dirty(why)) = &failure;
             if region.author == Author::Scheduler {
-                region.leave_alone(why.clone());
+                region.settle_for_less(why.clone(), self.options);
             } else {
-                plan.messages.push(Message::error(
-                    region.location,
-                    format!("cannot generate the script's loops: {why}"),
-                ));
+                let text = format!("cannot generate the script's loops: {why}");
+                self.messages.push(Message::error(region.location, text));
                 region.verdict = Verdict::Reject;
             }
             if matches!(failure, Failure::Dirty(_)) {
-                continue 'attempts;
+                return false;
             }
         }
-        return (!plan.has_errors()).then_some(draft);
+        true
     }
-    None
+
+    fn replace(
+        &mut self,
+        lifted: &Lifted,
+        region: &Region,
+        suspect: Option<Operation>,
+    ) -> Result<(), Failure> {
+        let Verdict::Transform(outcome) = &region.verdict else { return Ok(()) };
+        let dependences = outcome.dependences.as_ref().expect("the script was checked");
+        let Options { target, thresholds, .. } = self.options;
+        let options = generate::Options {
+            vector_bytes: target.vector_bytes(),
+            has_cheap_masks: target.cpu.has("avx512bw"),
+            threads: target.threads,
+            thresholds: *thresholds,
+        };
+        let is_automatic = region.author == Author::Scheduler;
+        let (old_size, known) = (size(&lifted.operations), self.symbols.added().len());
+        let symbols = &mut self.symbols;
+        let replace = || {
+            generate::replace_among(symbols, lifted, &outcome.scop, &outcome.schedule, dependences, &options)
+        };
+        let budget =
+            if is_automatic { Phase::Generation.operations(&region.scop) } else { SCRIPTED_OPERATIONS };
+        let replacement =
+            guarded(|| with_budget(budget, replace)).map_err(Failure::Dirty)?.map_err(Failure::Clean)?;
+
+        let limit = CODE_OPERATIONS + CODE_GROWTH * old_size;
+        if is_automatic && size(&[replacement]) + size(&self.symbols.added()[known..]) > limit {
+            return Err(Failure::Dirty(format!("the new loops would have more than {limit} operations")));
+        }
+        replacement.set_attribute(APPLIED, kiln_dialect::to_attribute(replacement.context(), &region.script));
+        let verdict = suspect.map_or(Ok(()), Operation::verify);
+        verdict.map_err(|why| Failure::Dirty(format!("the new loops would not be valid IR: {why}")))
+    }
 }
 
-fn generate_one(lifted: &Lifted, region: &Region, options: &Options) -> Result<(), Failure> {
-    let Verdict::Transform(outcome) = &region.verdict else { return Ok(()) };
-    let dependences = outcome.dependences.as_ref().expect("the script was checked");
-    let options = generate::Options {
-        vector_bytes: options.target.vector_bytes(),
-        has_cheap_masks: options.target.cpu.has("avx512bw"),
-        threads: options.target.threads,
-        thresholds: options.thresholds,
-    };
-    let replace = || generate::replace(lifted, &outcome.scop, &outcome.schedule, dependences, &options);
-    let replacement = guarded(|| with_budget(GENERATION_OPERATIONS, replace))
-        .map_err(Failure::Dirty)?
-        .map_err(Failure::Clean)?;
-    replacement.set_attribute(APPLIED, kiln_dialect::to_attribute(replacement.context(), &region.script));
-    let function = replacement.ancestors().find(|operation| operation.is_isolated()).unwrap_or(replacement);
-    function.verify().map_err(|why| Failure::Dirty(format!("the new loops would not be valid IR: {why}")))
+fn size(operations: &[Operation]) -> usize {
+    operations.iter().map(|operation| operation.walk().len()).sum()
 }

@@ -6,16 +6,12 @@ use std::path::Path;
 use itertools::{Itertools, izip};
 use kiln_clay::{Header, Outcome, Recorder, Script};
 use kiln_dialect::SCRIPT;
-use kiln_model::{Dependences, Scop, with_budget};
-use kiln_scheduler::{Decision, Optimizer};
+use kiln_scheduler::Optimizer;
 
 use super::{Author, Message, Options, Plan, Region, Verdict};
 use crate::fault::guarded;
 use crate::ir::Operation;
 use crate::lift::{self, Function, Sources};
-
-/// What isl may spend on the dependences of one region.
-const DEPENDENCE_OPERATIONS: u64 = 20_000_000;
 
 pub fn decide(module: Operation, mut sources: Sources, options: &Options) -> Plan {
     let functions = lift::survey(module, &mut sources);
@@ -52,13 +48,18 @@ pub fn decide(module: Operation, mut sources: Sources, options: &Options) -> Pla
             };
         let script = Script { header: script.header.or(Some(header)), ..script };
         let (location, scop) = (first.location(), lifted.scop);
-        let mut region = Region { location, scop, script, author, verdict: Verdict::Reject };
+        let mut region = Region {
+            location,
+            scop,
+            script,
+            author,
+            verdict: Verdict::Reject,
+            shortfall: None,
+            ambition: None,
+        };
         match author {
             Author::File | Author::Attribute => check(&mut region, options, &mut plan.messages),
-            Author::Scheduler => match guarded(|| schedule(&region.scop, options)).flatten() {
-                Ok(outcome) => region.transform(outcome),
-                Err(why) => region.leave_alone(why),
-            },
+            Author::Scheduler => region.schedule(options),
             Author::Nobody => region.leave_alone("it has no script".into()),
         }
         plan.regions.push(region);
@@ -100,23 +101,7 @@ fn scripts_in_file(
 }
 
 fn optimizer(options: &Options) -> Optimizer {
-    let machine = options.target.machine;
-    Optimizer { options: kiln_scheduler::Options { strategy: options.strategy, machine } }
-}
-
-/// The scheduler's script goes through its text and the check, as a user's does.
-fn schedule(scop: &Scop, options: &Options) -> Result<Outcome, String> {
-    let dependences =
-        with_budget(DEPENDENCE_OPERATIONS, || Dependences::of(scop)).map_err(|why| why.to_string())?;
-    let decision = kiln_scheduler::schedule(scop, &dependences, &optimizer(options).options);
-    let text = match decision.map_err(|why| why.to_string())? {
-        Decision::Script(script) => script.to_string(),
-        Decision::LeaveAlone(why) => return Err(why),
-    };
-    let refused = |error: &kiln_clay::Diagnostic| format!("Kiln's own script was refused: {}", error.message);
-    let script = kiln_clay::parse(&text).map_err(|errors| refused(&errors[0]))?.remove(0);
-    let options = kiln_clay::Options { dependences: Some(&dependences), ..Default::default() };
-    kiln_clay::run(scop, &script, options).map_err(|error| refused(&error))
+    Optimizer { options: options.for_scheduler() }
 }
 
 fn check(region: &mut Region, options: &Options, messages: &mut Vec<Message>) {
@@ -134,7 +119,7 @@ fn check(region: &mut Region, options: &Options, messages: &mut Vec<Message>) {
 }
 
 impl Region {
-    fn transform(&mut self, outcome: Outcome) {
+    pub(super) fn transform(&mut self, outcome: Outcome) {
         let old = std::mem::replace(&mut self.script, outcome.script.clone());
         self.script.header = old.header;
         // Fresh notes would lose the scalars' names, which printed IR no longer has, or why a region is left alone.
@@ -152,6 +137,7 @@ impl Region {
     pub(super) fn leave_alone(&mut self, why: String) {
         self.script = Script { header: self.script.header.take(), ..Recorder::new(&self.scop).finish() };
         self.script.notes.push(format!("left alone: {why}"));
+        self.shortfall = None;
         self.verdict = Verdict::LeaveAlone(why);
     }
 }

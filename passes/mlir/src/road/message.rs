@@ -54,7 +54,7 @@ fn severity(diagnostic: &kiln_clay::Diagnostic) -> Severity {
 }
 
 impl Plan {
-    /// A remark for each loop that stays as it was without the user's asking.
+    /// A remark for each loop that stays as it was without the user's asking, or gets a plainer script.
     pub fn omissions(&self) -> Vec<Message> {
         let chosen = self.regions.iter().filter_map(|region| match &region.verdict {
             Verdict::LeaveAlone(why) if region.author == Author::Scheduler => Some((region.location, why)),
@@ -62,7 +62,10 @@ impl Plan {
         });
         let refused = self.refusals.iter().map(|refusal| (refusal.location, &refusal.reason));
         let remark = |(location, why)| Message::remark(location, format!("loop left alone: {why}"));
-        refused.chain(chosen).map(remark).collect()
+        let plainer = self.regions.iter().filter_map(|region| {
+            Some(Message::remark(region.location, format!("plainer script: {}", region.shortfall.as_ref()?)))
+        });
+        refused.chain(chosen).map(remark).chain(plainer).collect()
     }
 
     /// A remark for each region that is transformed, which starts with `verb`.

@@ -2,6 +2,7 @@
 //! generates what those scripts say.
 
 mod apply;
+mod automatic;
 mod decide;
 mod message;
 mod script_file;
@@ -10,7 +11,7 @@ pub use apply::{apply, attach};
 pub use decide::{decide, rehearse};
 use kiln_clay::{Outcome, Script};
 use kiln_model::Scop;
-use kiln_scheduler::Strategy;
+use kiln_scheduler::{Ambition, Strategy};
 pub use message::Message;
 pub use script_file::ScriptFile;
 
@@ -27,6 +28,12 @@ pub struct Options {
     pub target: Target,
     /// Whether small sizes take the original loops, and small loops stay on one thread.
     pub thresholds: bool,
+}
+
+impl Options {
+    fn for_scheduler(&self) -> kiln_scheduler::Options {
+        kiln_scheduler::Options { strategy: self.strategy, machine: self.target.machine }
+    }
 }
 
 /// What is to happen to a module.
@@ -48,6 +55,10 @@ pub struct Region {
     pub script: Script,
     pub author: Author,
     pub verdict: Verdict,
+    /// How and why the scheduler's script is plainer than it might be.
+    pub shortfall: Option<String>,
+    /// That of the scheduler's latest script.
+    ambition: Option<Ambition>,
 }
 
 /// Where a region's script comes from.
