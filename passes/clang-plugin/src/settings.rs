@@ -5,6 +5,7 @@ use std::fs::File;
 use std::io::{Read, Write};
 use std::path::{Path, PathBuf};
 
+use atomic_write_file::AtomicWriteFile;
 use kiln_llvm::{Module, option};
 
 pub struct Settings {
@@ -91,10 +92,9 @@ pub fn write(path: &Path, text: &str) -> Result<(), String> {
     let attempt = || -> std::io::Result<()> {
         let folder = path.parent().filter(|folder| !folder.as_os_str().is_empty()).unwrap_or(Path::new("."));
         std::fs::create_dir_all(folder)?;
-        let readable = std::os::unix::fs::PermissionsExt::from_mode(0o666);
-        let mut file = tempfile::Builder::new().permissions(readable).tempfile_in(folder)?;
+        let mut file = AtomicWriteFile::open(path)?;
         file.write_all(text.as_bytes())?;
-        file.persist(path).map(drop).map_err(|why| why.error)
+        file.commit()
     };
     attempt().map_err(|why| format!("cannot write {}: {why}", path.display()))
 }

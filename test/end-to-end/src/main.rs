@@ -4,6 +4,8 @@ mod benchmark;
 mod clang;
 mod kernels;
 mod linalg;
+mod reproducible;
+mod sanitizer;
 mod scale;
 mod stories;
 mod support;

@@ -1,11 +1,11 @@
 //! Input and output.
 
-use std::fs::{self, File, Permissions};
+use std::fs::{self, File};
 use std::io::{self, ErrorKind, Read, Write};
-use std::os::unix::fs::PermissionsExt;
 use std::path::Path;
 
 use anyhow::{Context, Result, ensure};
+use atomic_write_file::AtomicWriteFile;
 
 const INPUT_BYTES: u64 = 1 << 30;
 
@@ -40,14 +40,9 @@ fn replace(path: &Path, text: &str) -> io::Result<()> {
         return fs::write(path, text);
     }
     let path = if old.is_some() { path.canonicalize()? } else { std::path::absolute(path)? };
-    let folder = path.parent().unwrap_or(&path);
-    // The temporary file's name would only confuse.
+    // The new file has no name until it is complete, so a killed run leaves nothing behind.
     let plain = |error: io::Error| io::Error::from(error.kind());
-    let mut file = tempfile::Builder::new()
-        .permissions(Permissions::from_mode(0o666))
-        .tempfile_in(folder)
-        .map_err(plain)?;
-    old.map_or(Ok(()), |old| file.as_file().set_permissions(old.permissions()))?;
+    let mut file = AtomicWriteFile::open(path).map_err(plain)?;
     file.write_all(text.as_bytes()).map_err(plain)?;
-    Ok(file.persist(&path).map(drop)?)
+    file.commit()
 }
