@@ -21,6 +21,12 @@ pub fn tests(builder: &mut Builder, lifted: &Lifted, scop: &Scop) -> Vec<Value> 
     for footprint in memrefs.iter().filter(|it| it.is_written && !it.memref.ty().has_identity_layout()) {
         tests.extend(Layout::of(builder, footprint.memref).is_injective(builder));
     }
+    // MLIR lowers an address with `nuw`, which a negative stride turns into poison. C makes no such promise.
+    if lifted.operations[0].ancestors().any(|it| it.attribute("kiln.raised_from").is_some()) {
+        for footprint in memrefs.iter().filter(|it| !it.memref.ty().has_identity_layout()) {
+            tests.extend(Layout::of(builder, footprint.memref).runs_forward(builder));
+        }
+    }
     for (left, right) in (0..memrefs.len()).tuple_combinations() {
         let pair = [&memrefs[left], &memrefs[right]];
         if pair.iter().any(|it| it.is_written) && !are_distinct(root(pair[0].memref), root(pair[1].memref)) {
@@ -80,6 +86,11 @@ impl Layout {
             builder.create("memref.extract_strided_metadata", &[memref], &types, &[], &[]).results();
         let dimensions = (0..rank).map(|dimension| (results[2 + dimension], results[2 + rank + dimension]));
         Layout { offset: results[1], dimensions: dimensions.collect() }
+    }
+
+    fn runs_forward(&self, builder: &mut Builder) -> Vec<Value> {
+        let zero = builder.index(0);
+        self.dimensions.iter().map(|it| builder.compare(Comparison::GreaterOrEqual, it.1, zero)).collect()
     }
 
     /// That each stride steps over all that the strides no longer than it can reach.

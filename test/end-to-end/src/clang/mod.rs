@@ -3,6 +3,7 @@
 mod flags;
 mod kernels;
 mod scripts;
+mod strides;
 mod styles;
 
 use std::env::consts::{DLL_PREFIX, DLL_SUFFIX};
