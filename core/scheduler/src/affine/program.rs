@@ -139,7 +139,9 @@ impl Program<'_> {
                 }
                 inequalities.extend([distance, bounded]);
             }
+            Search::may_solve(self.variables, equalities.len() + inequalities.len()).then_some(())?;
         }
+        Search::may_solve(self.variables, self.variables).then_some(())?;
         inequalities.extend((0..self.variables).map(|variable| self.form(0, [(variable, 1)])));
         let mut sums: Vec<Form> = (0..OBJECTIVES).map(|objective| self.form(0, [(objective, -1)])).collect();
         for (&statement, &start) in &self.starts {

@@ -110,10 +110,15 @@ impl<'a> Search<'a> {
         self.generators.borrow_mut().entry(pairs.clone()).or_insert_with(|| compute().map(Rc::from)).clone()
     }
 
+    pub fn may_solve(variables: usize, rows: usize) -> bool {
+        variables * rows <= ENTRIES_PER_PROGRAM
+    }
+
     /// The least solution; `None` if there is none, or it is too costly to find.
     pub fn solve(&self, program: &Polyhedron) -> Option<Vec<i64>> {
-        let entries = program.variables * (program.equalities.len() + program.inequalities.len());
-        (entries <= ENTRIES_PER_PROGRAM).then(|| self.charged(entries, || program.least_point().ok())?)?
+        let rows = program.equalities.len() + program.inequalities.len();
+        let least = || self.charged(program.variables * rows, || program.least_point().ok());
+        Search::may_solve(program.variables, rows).then(least)??
     }
 
     fn charged<T>(&self, cost: usize, call: impl FnOnce() -> Option<T>) -> Option<T> {
