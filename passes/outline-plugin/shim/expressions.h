@@ -43,6 +43,8 @@ inline Json Outline::plainExpression(const Expr *expr) {
     return node("Statement", statement(it->getSubStmt()));
   if (auto *it = dyn_cast<MaterializeTemporaryExpr>(expr))
     return node("Temporary", type(it->getType()), expression(it->getSubExpr()));
+  if (auto *it = dyn_cast<CompoundLiteralExpr>(expr))
+    return node("Temporary", type(it->getType()), expression(it->getInitializer()));
   if (auto *it = dyn_cast<FullExpr>(expr))
     return expression(it->getSubExpr());
   if (auto *it = dyn_cast<CXXDefaultArgExpr>(expr))

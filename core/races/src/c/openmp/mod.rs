@@ -129,9 +129,11 @@ impl Machine<'_> {
             self.frames.iter().rfind(|it| matches!(it, Frame::Team(_) | Frame::Share(_))),
             Some(Frame::Team(_))
         );
-        let leaves = match leaves {
+        let leaves: &[&str] = match leaves {
             ["loop"] if is_bound => &["for"],
             ["loop"] => &["simd"],
+            ["teams", "loop"] => &["teams", "distribute", "parallel", "for"],
+            ["target", "teams", "loop"] => &["target", "teams", "distribute", "parallel", "for"],
             _ => leaves,
         };
         let shares = matches!(leaves[0], "for" | "sections" | "single");

@@ -6,7 +6,7 @@ use kiln_model::Expr;
 
 use super::Construct;
 use crate::c::machine::{Address, Machine, address};
-use crate::c::memory::Contents;
+use crate::c::memory::{Contents, Rest};
 use crate::c::syntax::{Type, VariableId};
 use crate::c::values::{Pointer, Value};
 use crate::{Formula, Origin};
@@ -89,7 +89,11 @@ impl Machine<'_> {
 
     fn snapshot(&mut self, original: &Pointer, ty: Type, value: Value) -> Option<Rc<Contents>> {
         if let Type::Other(_) = ty {
-            return (!self.in_fork()).then(|| self.contents(original.object));
+            // Read from the copy, what came from outside would pass for a second, independent input.
+            let contents = self.contents(original.object);
+            let rest =
+                if contents.rest == Rest::Zero { Rest::Zero } else { Rest::Unknown(self.trace.terms.tick()) };
+            return (!self.in_fork()).then(|| Rc::new(Contents { cells: contents.cells.clone(), rest }));
         }
         Some(Rc::new(Contents { cells: [(0, (ty.unqualified(), value))].into(), ..Contents::default() }))
     }

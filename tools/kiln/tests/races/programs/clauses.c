@@ -186,3 +186,27 @@ void lanes(int n, double *a) {
     for (int j = 0; j < n; j++)
       sum += a[j];
 }
+
+struct settings {
+  int n, shift;
+};
+
+void copied_struct(struct settings given, double *a) {
+  if (given.shift < given.n)
+    return;
+#pragma omp parallel for firstprivate(given) // unknown
+  for (int i = 0; i < given.n; i++)
+    a[i + given.shift] = a[i];
+}
+
+void loops_in_any_order(int n, struct settings *a) {
+#pragma omp teams loop num_teams(1) // race
+  for (int i = 0; i < n; i++)
+    a[0].n = i;
+#pragma omp loop bind(thread) // race
+  for (int i = 0; i < n; i++)
+    a[i] = a[i + 1];
+#pragma omp parallel loop // race-free
+  for (int i = 0; i < n; i++)
+    a[i] = (struct settings){i, 0};
+}
