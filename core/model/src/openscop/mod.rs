@@ -55,7 +55,7 @@ pub struct Region {
 pub fn read(text: &str) -> Result<Vec<Region>> {
     let limit = limits::MEBIBYTES;
     require!(text.len() <= limit << 20, 1, "the file is longer than the limit of {limit} MiB");
-    let text = text.trim_start_matches('\u{feff}').replace("\r\n", "\n");
+    let text = text.trim_start_matches('\u{feff}').replace("\r\n", "\n").replace('\r', "\n");
     let region = |block| Ok(Region { scop: lower::scop(&block, None)?, block });
     with_budget(limits::ISL_OPERATIONS, || parse::blocks(&text)?.into_iter().map(region).collect())
 }

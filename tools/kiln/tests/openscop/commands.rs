@@ -105,6 +105,7 @@ fn line_ends_tabs_and_blank_lines_make_no_difference() {
     let expected = run(&clean);
     for variant in [
         clean.replace('\n', "\r\n"),
+        clean.replace('\n', "\r"),
         format!("\u{feff}{clean}"),
         clean.replace("  ", "\t"),
         clean.replace('\n', "\n\n"),
