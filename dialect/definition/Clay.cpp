@@ -7,6 +7,7 @@
 #include "llvm/ADT/SmallVectorExtras.h"
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/ADT/TypeSwitch.h"
+#include "llvm/Support/JSON.h"
 
 #include "ClayDialect.h.inc"
 #define GET_ATTRDEF_CLASSES
@@ -120,6 +121,21 @@ static Attribute parseInteger(AsmParser &parser) {
   return parser.parseInteger(number) ? Attribute() : parser.getBuilder().getI64IntegerAttr(number);
 }
 
+static bool isAt(AsmParser &parser, StringRef letters) {
+  return letters.contains(*parser.getCurrentLocation().getPointer());
+}
+
+// MLIR's escapes can spell any bytes, but a script is text.
+static StringAttr parseText(AsmParser &parser) {
+  SMLoc start = parser.getCurrentLocation();
+  std::string text;
+  if (parser.parseString(&text))
+    return {};
+  if (!llvm::json::isUTF8(text))
+    return parser.emitError(start, "this string is not valid UTF-8"), StringAttr();
+  return parser.getBuilder().getStringAttr(text);
+}
+
 // The name that starts with `word`. MLIR's lexer takes the `0.` of `S1:0.k` for a float.
 static Attribute parseName(AsmParser &parser, StringRef word) {
   Builder &builder = parser.getBuilder();
@@ -128,7 +144,8 @@ static Attribute parseName(AsmParser &parser, StringRef word) {
   if (parser.parseOptionalColon())
     return NameAttr::get(parser.getContext(), builder.getStringAttr(word));
   const char *start = parser.getCurrentLocation().getPointer(), *end = start;
-  while (llvm::isAlnum(*end) || *end == '_' || *end == '.')
+  // All that those tokens can hold is kept, for the verifier to judge.
+  while (llvm::isAlnum(*end) || StringRef("_.$+-").contains(*end))
     ++end;
   StringRef piece(start, end - start), loop;
   double ignored;
@@ -152,10 +169,6 @@ static ArrayAttr parseList(AsmParser &parser, AsmParser::Delimiter delimiter,
                                                          : parser.getBuilder().getArrayAttr(items);
 }
 
-static bool isAt(AsmParser &parser, StringRef letters) {
-  return letters.contains(*parser.getCurrentLocation().getPointer());
-}
-
 static Attribute parseConstraint(AsmParser &parser) {
   Attributes groups;
   if (parser.parseLBrace())
@@ -172,9 +185,8 @@ static Attribute parseConstraint(AsmParser &parser) {
 }
 
 static Attribute parseValue(AsmParser &parser) {
-  std::string text;
-  if (succeeded(parser.parseOptionalString(&text)))
-    return parser.getBuilder().getStringAttr(text);
+  if (isAt(parser, "\""))
+    return parseText(parser);
   if (isAt(parser, "["))
     return parseList(parser, AsmParser::Delimiter::Square, parseItem);
   return isAt(parser, "{") ? parseConstraint(parser) : parseItem(parser);
@@ -198,11 +210,11 @@ static Attribute parseDirective(AsmParser &parser, SMLoc start, StringRef word) 
       assigned ? builder.getArrayAttr(assigned) : parseList(parser, AsmParser::Delimiter::Paren, parseValue);
   if (!arguments)
     return {};
-  std::string reason;
-  (void)parser.parseOptionalString(&reason);
+  StringAttr reason = isAt(parser, "\"") ? parseText(parser) : builder.getStringAttr("");
+  if (!reason)
+    return {};
   return parser.getChecked<DirectiveAttr>(start, parser.getContext(), builder.getStringAttr(variable),
-                                          builder.getStringAttr(word), arguments,
-                                          builder.getStringAttr(reason));
+                                          builder.getStringAttr(word), arguments, reason);
 }
 
 static Attribute parseBracketed(AsmParser &parser, Attribute (*parseFrom)(AsmParser &, SMLoc, StringRef)) {
@@ -214,15 +226,30 @@ static Attribute parseBracketed(AsmParser &parser, Attribute (*parseFrom)(AsmPar
   return !parsed || parser.parseGreater() ? Attribute() : parsed;
 }
 
+// A value on its own must be one that a directive could hold.
+static Attribute checked(AsmParser &parser, SMLoc start, Attribute value) {
+  Builder &builder = parser.getBuilder();
+  StringAttr none = builder.getStringAttr("");
+  auto complain = [&] { return parser.emitError(start); };
+  return value && succeeded(DirectiveAttr::verify(complain, none, builder.getStringAttr("let"),
+                                                  builder.getArrayAttr(value), none))
+             ? value
+             : Attribute();
+}
+
 Attribute NameAttr::parse(AsmParser &parser, Type) {
-  return parseBracketed(parser,
-                        [](AsmParser &parser, SMLoc, StringRef word) { return parseName(parser, word); });
+  return parseBracketed(parser, [](AsmParser &parser, SMLoc start, StringRef word) {
+    if (word == "true" || word == "false")
+      return parser.emitError(start) << "`" << word << "` is not a name", Attribute();
+    return checked(parser, start, parseName(parser, word));
+  });
 }
 
 Attribute DirectiveAttr::parse(AsmParser &parser, Type) { return parseBracketed(parser, parseDirective); }
 
 Attribute ConstraintAttr::parse(AsmParser &parser, Type) {
-  Attribute parsed = parser.parseLess() ? Attribute() : parseConstraint(parser);
+  SMLoc start = parser.getCurrentLocation();
+  Attribute parsed = parser.parseLess() ? Attribute() : checked(parser, start, parseConstraint(parser));
   return !parsed || parser.parseGreater() ? Attribute() : parsed;
 }
 
@@ -251,7 +278,7 @@ static ParseResult refuseFileSyntax(AsmParser &parser) {
 Attribute ScriptAttr::parse(AsmParser &parser, Type) {
   Builder &builder = parser.getBuilder();
   Attributes notes, directives;
-  std::string note, fingerprint;
+  StringAttr fingerprint = builder.getStringAttr("");
   if (refuseFileSyntax(parser) || parser.parseLess())
     return {};
   while (parser.parseOptionalGreater()) {
@@ -259,15 +286,17 @@ Attribute ScriptAttr::parse(AsmParser &parser, Type) {
     StringRef word;
     if (parser.parseOptionalKeyword(&word))
       return parser.emitError(start, "expected a directive"), Attribute();
-    if (word == "note" && succeeded(parser.parseOptionalString(&note)))
-      notes.push_back(builder.getStringAttr(note));
-    else if (word == "fingerprint" && succeeded(parser.parseOptionalString(&fingerprint)))
-      continue;
-    else if (!directives.emplace_back(parseDirective(parser, start, word)))
+    Attribute parsed;
+    if (word == "note" && isAt(parser, "\""))
+      parsed = notes.emplace_back(parseText(parser));
+    else if (word == "fingerprint" && isAt(parser, "\""))
+      parsed = fingerprint = parseText(parser);
+    else
+      parsed = directives.emplace_back(parseDirective(parser, start, word));
+    if (!parsed)
       return {};
   }
-  return get(parser.getContext(), builder.getArrayAttr(notes), builder.getStringAttr(fingerprint),
-             builder.getArrayAttr(directives));
+  return get(parser.getContext(), builder.getArrayAttr(notes), fingerprint, builder.getArrayAttr(directives));
 }
 
 // An attribute crosses to Rust as its kind and its parameters, in the order of `Clay.td`.

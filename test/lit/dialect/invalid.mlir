@@ -37,3 +37,39 @@ module attributes {clay.scirpt = #clay.script<>} {}
 // -----
 // expected-error @below {{`clay.name` must be a string}}
 module attributes {clay.name = 1} {}
+
+// -----
+// expected-error @below {{not valid UTF-8}}
+module attributes {clay.script = #clay.script<note "\CF">} {}
+
+// -----
+// expected-error @below {{not valid UTF-8}}
+module attributes {clay.script = #clay.script<fingerprint "\CF">} {}
+
+// -----
+// expected-error @below {{not valid UTF-8}}
+module attributes {clay.script = #clay.script<fuse([0]) "\CF">} {}
+
+// -----
+// expected-error @below {{not valid UTF-8}}
+module attributes {clay.script = #clay.script<x = add_array("\CF")>} {}
+
+// -----
+// expected-error @below {{`S0:1.e+5` is malformed}}
+module attributes {clay.script = #clay.script<reverse(S0:1.e+5)>} {}
+
+// -----
+// expected-error @below {{`S0:1.k$x` is malformed}}
+module attributes {clay.script = #clay.script<reverse(S0:1.k$x)>} {}
+
+// -----
+// expected-error @below {{`S0:-1` is malformed}}
+module attributes {test.part = #clay.name<S0:-1>} {}
+
+// -----
+// expected-error @below {{`true` is not a name}}
+module attributes {test.part = #clay.name<true>} {}
+
+// -----
+// expected-error @below {{at most four groups}}
+module attributes {test.part = #clay.constraint<{1|2|3|4|5}>} {}
