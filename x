@@ -16,6 +16,8 @@ Usage: ./x COMMAND [ARGUMENTS]
   bench   Time Kiln beside other compilers; see ./x bench --help
   stories Time the scripts of docs/stories.md
   fuzz    Compare random programs with their optimized selves; see ./x fuzz --help
+  fuzz-parsers TARGET
+          Fuzz the parser of script, openscop or attribute; see tools/fuzz-parsers/README.md
   lint    Check formatting and lints
 EOF
 }
@@ -29,10 +31,21 @@ run_tool() {
   cargo run --manifest-path "$top/Cargo.toml" --quiet --release --bin "$1" -- "${@:2}"
 }
 
+fuzz_parser() {
+  cd "$top"
+  local work=target/fuzz-parsers/${1:?name a target: script, openscop or attribute}
+  cargo fuzz --version >/dev/null 2>&1 || fail "cargo-fuzz is missing; run: cargo install cargo-fuzz"
+  cargo run --quiet --package kiln-fuzz-parsers --example seeds -- "$1" "$work/corpus"
+  # Sanitizers need a nightly compiler, and coverage does not.
+  cargo fuzz run --fuzz-dir tools/fuzz-parsers --features libfuzzer --sanitizer none "$1" "$work/corpus" -- \
+    -artifact_prefix="$work/" -max_len=2048 -max_total_time=600 -timeout=60 "${@:2}"
+}
+
 lint() {
   cd "$top"
   cargo fmt --all --check
   cargo clippy --workspace --all-targets --locked -- -D warnings
+  cargo clippy --workspace --bins --features kiln-fuzz-parsers/libfuzzer --locked -- -D warnings
   shellcheck x tools/setup.sh .ci/run
   git ls-files -z '*.c' '*.cpp' '*.h' | xargs -0 "$KILN_LLVM_PREFIX/bin/clang-format" --dry-run --Werror
   git ls-files -z '*.py' | xargs -0 -r black --check --quiet --diff --line-length 110
@@ -68,6 +81,10 @@ case ${1:-} in
   fuzz)
     set_up
     run_tool kiln-fuzz "${@:2}"
+    ;;
+  fuzz-parsers)
+    set_up
+    fuzz_parser "${@:2}"
     ;;
   lint)
     set_up black clang-format-22 git shellcheck

@@ -29,6 +29,8 @@ fn main() {
         .flag(&include)
         .flag("-isystem")
         .flag(&out)
+        // `cargo fuzz` follows the branches of the C++ parser too.
+        .flags(env::var_os("CARGO_CFG_FUZZING").map(|_| "-fsanitize=fuzzer-no-link"))
         .opt_level(0)
         .file("definition/Clay.cpp")
         .compile("kiln_clay_dialect");

@@ -1,0 +1,5 @@
+#![no_main]
+
+libfuzzer_sys::fuzz_target!(|text: &str| {
+    kiln_fuzz_parsers::openscop::check(text);
+});

@@ -1,0 +1,76 @@
+//! The fuzzers' properties, on their seeds with a few random edits.
+
+use kiln_fuzz_parsers::{attribute, openscop, script};
+use kiln_testing::{Random, for_each_seed};
+
+const SPLINTERS: &[&str] = &[
+    "",
+    "0",
+    "1",
+    "-1",
+    "2",
+    " ",
+    "\n",
+    "\r",
+    "\t",
+    "#",
+    "\"",
+    "\\",
+    ",",
+    ";",
+    ":",
+    ".",
+    "|",
+    "=",
+    "@",
+    "(",
+    ")",
+    "[",
+    "]",
+    "{",
+    "}",
+    "<",
+    ">",
+    "é",
+    "1099511627776",
+    "break()",
+    "scop",
+    "true",
+];
+
+fn edited(random: &mut Random, seed: &str) -> String {
+    let mut parts: Vec<&str> = seed.split_inclusive(|letter: char| !letter.is_alphanumeric()).collect();
+    for _ in 0..random.usize(..3) {
+        let (at, other) = (random.usize(..parts.len()), parts[random.usize(..parts.len())]);
+        match random.u8(..3) {
+            0 => parts[at] = other,
+            1 => parts[at] = SPLINTERS[random.usize(..SPLINTERS.len())],
+            _ => parts.insert(at, SPLINTERS[random.usize(..SPLINTERS.len())]),
+        }
+    }
+    parts.concat()
+}
+
+fn holds(cases: u64, seeds: &[String], check: fn(&str) -> bool) {
+    let mut counts = [0, 0];
+    for_each_seed(cases, |random| {
+        let seed = &seeds[random.usize(..seeds.len())];
+        counts[usize::from(check(&edited(random, seed)))] += 1;
+    });
+    assert!(counts.iter().all(|&count| count > cases / 10), "refused and accepted: {counts:?}");
+}
+
+#[test]
+fn scripts() {
+    holds(3000, &script::seeds(), script::check);
+}
+
+#[test]
+fn openscop_files() {
+    holds(300, &openscop::seeds(), openscop::check);
+}
+
+#[test]
+fn attributes() {
+    holds(3000, &attribute::seeds(), attribute::check);
+}
