@@ -53,6 +53,11 @@ pub(super) fn is_name(text: &str) -> bool {
         && !text.contains('+')
 }
 
+/// The text of a comment, as it is both read and printed. A line break would turn the rest into directives.
+pub(super) fn plain(comment: &str) -> String {
+    comment.replace(char::is_control, " ").trim().to_owned()
+}
+
 /// The last token is always `End`.
 pub(super) fn tokens(text: &str) -> Vec<Token> {
     let start = text.len() - text.trim_start_matches('\u{feff}').len();
@@ -62,7 +67,7 @@ pub(super) fn tokens(text: &str) -> Vec<Token> {
         lexer.take_while(char::is_whitespace);
         let first = lexer.here;
         if lexer.take('#') {
-            let comment = lexer.take_while(|letter| !is_line_break(letter)).trim().to_owned();
+            let comment = plain(lexer.take_while(|letter| !is_line_break(letter)));
             match tokens.last_mut().filter(|token| token.span.line == first.line) {
                 Some(token) => token.comment_after = Some(comment).filter(|text| !text.is_empty()),
                 None => comments_above.push(comment),

@@ -4,7 +4,7 @@ use std::fmt::{Display, Formatter, Result, Write};
 
 use itertools::Itertools;
 
-use super::lexer::is_in_function;
+use super::lexer::{is_in_function, plain};
 use super::{Directive, Header, Script, Value};
 
 pub(super) const FINGERPRINT: &str = "fingerprint:";
@@ -32,9 +32,8 @@ impl Display for Script {
     }
 }
 
-/// A line break would turn the rest of the text into directives.
 fn comment(text: &str) -> String {
-    format!("# {}", text.replace(char::is_control, " ").trim()).trim_end().to_owned()
+    format!("# {}", plain(text)).trim_end().to_owned()
 }
 
 impl Display for Header {
