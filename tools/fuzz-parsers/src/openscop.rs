@@ -1,7 +1,8 @@
 //! OpenScop files.
 
-use itertools::Itertools;
+use itertools::{Itertools, repeat_n};
 use kiln_model::openscop::{self, Region};
+use kiln_model::{Mark, Schedule, Scop, StatementId};
 use kiln_testing::{Kinds, Random};
 
 use crate::{last_line, saved_otherwise};
@@ -30,9 +31,35 @@ pub fn check(text: &str) -> bool {
         let schedule =
             second.schedule_for(first.scop()).unwrap_or_else(|error| panic!("{error} in\n{printed}"));
         assert_eq!(second.scop().parameters, first.scop().parameters);
-        assert_eq!(schedule, first.scop().original, "in\n{printed}");
+        let (scop, original) = (first.scop(), &first.scop().original);
+        assert!(schedule == *original || run(scop, &schedule) == run(scop, original), "in\n{printed}");
     }
     true
+}
+
+/// The instances near the origin, in their order, each with the marks of its loops. A date has many spellings.
+fn run(scop: &Scop, schedule: &Schedule) -> Vec<(StatementId, Vec<i64>, Vec<Mark>)> {
+    let parameters = vec![3; scop.parameters.len()];
+    let mut dated = Vec::new();
+    for piece in schedule.pieces.iter().filter(|_| scop.context.holds(&[], &parameters)) {
+        let statement = &scop[piece.statement];
+        for point in repeat_n(-1..5, statement.depth()).multi_cartesian_product().take(2000) {
+            if statement.domain.holds(&point, &parameters)
+                && piece.conditions.iter().all(|it| it.holds(&point, &parameters))
+            {
+                let dates = piece.dimensions.iter().map(|it| it.expr.evaluate(&point, &parameters));
+                let date = piece.position.iter().map(|&it| it as i64).interleave(dates).collect_vec();
+                dated.push((
+                    date,
+                    piece.statement,
+                    point,
+                    piece.dimensions.iter().map(|it| it.mark).collect(),
+                ));
+            }
+        }
+    }
+    dated.sort_by(|one, other| (&one.0, &one.2).cmp(&(&other.0, &other.2)));
+    dated.into_iter().map(|(_, statement, point, marks)| (statement, point, marks)).collect()
 }
 
 /// The random nests of the property tests, some of them transformed.

@@ -19,7 +19,7 @@ pub fn check(text: &str) -> bool {
         Ok(scripts) => {
             assert!(scripts.iter().all(|script| script.verify().is_empty()));
             let printed = scripts.iter().join("");
-            assert_eq!(parse(&printed), Ok(scripts.iter().map(as_printed).collect()), "for {printed:?}");
+            assert_eq!(parse(&printed), parsed, "for {printed:?}");
         }
         Err(errors) => {
             assert!(!errors.is_empty());
@@ -31,19 +31,6 @@ pub fn check(text: &str) -> bool {
         }
     }
     parsed.is_ok()
-}
-
-/// Printing turns the control characters of comments into spaces.
-fn as_printed(script: &Script) -> Script {
-    let tidy = |comment: &mut String| *comment = comment.replace(char::is_control, " ").trim().to_owned();
-    let mut script = script.clone();
-    script.notes.iter_mut().chain(&mut script.fingerprint).for_each(tidy);
-    let reasons = script.directives.iter_mut().map(|directive| &mut directive.reason);
-    for reason in reasons.chain(script.header.iter_mut().map(|header| &mut header.comment)) {
-        reason.iter_mut().for_each(tidy);
-        reason.take_if(|reason| reason.is_empty());
-    }
-    script
 }
 
 /// The manual has an example of every directive.

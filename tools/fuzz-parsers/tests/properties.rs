@@ -66,6 +66,11 @@ fn scripts() {
 }
 
 #[test]
+fn control_characters_in_comments_survive_printing() {
+    assert!(script::check("#\u{14}fingerprint: 0a\n#\u{1}\nfuse([0]); # \u{7f}\nfuse([0]); # a\tb"));
+}
+
+#[test]
 fn openscop_files() {
     holds(300, &openscop::seeds(), openscop::check);
 }
