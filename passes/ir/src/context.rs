@@ -2,6 +2,7 @@
 
 use std::ffi::c_void;
 use std::ops::Deref;
+use std::thread::{self, ThreadId};
 
 use crate::sys::*;
 use crate::{Location, Operation, handle, text};
@@ -88,6 +89,11 @@ impl Context {
         }
         unsafe extern "C" fn record(diagnostic: MlirDiagnostic, list: *mut c_void) -> MlirLogicalResult {
             unsafe {
+                // A handler hears the whole context, where other threads may be running passes.
+                let (owner, list) = &mut *list.cast::<(ThreadId, Vec<Diagnostic>)>();
+                if *owner != thread::current().id() {
+                    return MlirLogicalResult { value: 0 };
+                }
                 #[allow(non_upper_case_globals)]
                 let severity = match mlirDiagnosticGetSeverity(diagnostic) {
                     MlirDiagnosticError => Severity::Error,
@@ -97,17 +103,17 @@ impl Context {
                 let location = Location(mlirDiagnosticGetLocation(diagnostic));
                 let message = text::collect(|callback, data| mlirDiagnosticPrint(diagnostic, callback, data));
                 // MLIR holds a lock while it calls a handler.
-                (*list.cast::<Vec<Diagnostic>>()).push(Diagnostic { severity, location, message });
+                list.push(Diagnostic { severity, location, message });
             }
             MlirLogicalResult { value: 1 }
         }
-        let mut list = Vec::new();
+        let mut list: (ThreadId, Vec<Diagnostic>) = (thread::current().id(), Vec::new());
         let id =
             unsafe { mlirContextAttachDiagnosticHandler(self.0, Some(record), (&raw mut list).cast(), None) };
         let attached = Attached(self, id);
         let result = work();
         drop(attached);
-        (result, list)
+        (result, list.1)
     }
 }
 
