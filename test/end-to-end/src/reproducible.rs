@@ -19,7 +19,7 @@ fn kernel(name: &str) -> PathBuf {
 fn mlir_threading_changes_no_byte() -> Result<()> {
     let module = |name| anyhow::Ok(format!("module {{\n{}}}\n", fs::read_to_string(kernel(name))?));
     let modules: String =
-        ["2mm.mlir", "atax.mlir", "lu.mlir", "mvt.mlir"].map(module).into_iter().try_collect()?;
+        ["2mm.mlir", "atax.mlir", "gemm.mlir", "mvt.mlir"].map(module).into_iter().try_collect()?;
     let input = tempfile::NamedTempFile::new()?;
     fs::write(&input, modules)?;
     // Nested, the pass itself runs on several threads at once.
