@@ -7,8 +7,10 @@ use crate::ir::{Attribute, Diagnostic, Operation, Severity};
 use crate::transaction::Draft;
 
 /// None of these contracts or reassociates floating-point arithmetic. Vectors of a math function become calls of
-/// the same scalar function, one per lane.
+/// the same scalar function, one per lane. Affine loops go first, because the other passes fold as they go, and
+/// upstream folds remainders wrongly in a loop that has a step and starts below zero.
 pub(crate) const PIPELINE: &str = "\
+    lower-affine,\
     convert-vector-to-scf,\
     expand-strided-metadata,\
     lower-affine,\
