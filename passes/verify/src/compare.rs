@@ -29,7 +29,9 @@ fn in_memory(old: &Machine, new: &Machine, name: impl Fn(bool, usize, i64) -> St
     pairs.take_while(|(_, pair)| pair.0.is_given).find_map(|(allocation, (before, after))| {
         let values = |byte: &i64| [before, after].map(|it| it.cells.get(byte).and_then(|cell| cell.value));
         let differs = |byte: &&i64| match values(byte) {
-            [Some((expected, _)), found] => !expected.allows(found.map_or(Scalar::POISON, |it| it.0)),
+            [Some((expected, _)), Some((found, _))] => !expected.allows(found),
+            // A partial result that would change nothing is never stored.
+            [Some((expected, _)), None] => !expected.is_poison && !before.cells[byte].is_unchanged,
             [None, found] => found.is_some(),
         };
         let byte = before.cells.keys().chain(after.cells.keys()).filter(differs).min()?;

@@ -21,6 +21,8 @@ pub struct Allocation {
 pub struct Cell {
     /// With the store that left it.
     pub value: Option<(Scalar, Site)>,
+    /// Whether that value is the one that the call was given there.
+    pub is_unchanged: bool,
     /// For each [`Touch`], a thread that has done it. Thread 0 is in no team.
     touches: [(u32, u32); 3],
 }

@@ -77,7 +77,7 @@ impl Decoder<'_> {
                 decoder.apply(Arithmetic::signed(Max, to), it[0], negated)
             }),
             _ => {
-                let arithmetic = self.meaning(name, to, operation)?;
+                let arithmetic = Self::meaning(name, to, operation)?;
                 self.lanewise(&operands, result, |decoder, it| decoder.apply(arithmetic, it[0], it[1]))
             }
         };
@@ -85,8 +85,10 @@ impl Decoder<'_> {
     }
 
     /// What the binary operation of this name computes, with the flags of `operation`, if not a plain hash.
-    fn meaning(&self, name: &str, number: Number, operation: Operation) -> Option<Arithmetic> {
-        if matches!(name, "arith.addf" | "arith.subf") && self.source.may_reorder(operation) {
+    fn meaning(name: &str, number: Number, operation: Operation) -> Option<Arithmetic> {
+        if matches!(name, "arith.addf" | "arith.subf")
+            && has_flag(operation, "fastmath", &["reassoc", "fast"])
+        {
             return Some(Arithmetic::signed(
                 if name == "arith.addf" { AddTerm } else { SubtractTerm },
                 number,
@@ -106,7 +108,7 @@ impl Decoder<'_> {
         operands: [Register; 2],
     ) -> Register {
         let number = Number::of(ty);
-        match self.meaning(name, number, operation) {
+        match Self::meaning(name, number, operation) {
             Some(arithmetic) => self.apply(arithmetic, operands[0], operands[1]),
             None => {
                 let salt = salt(name, &[], ty, 0);

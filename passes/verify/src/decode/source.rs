@@ -1,11 +1,8 @@
 //! What the two versions of a function must agree on before either is decoded.
 
 use itertools::Itertools;
-use kiln_ir::{Location, Operation, Type};
+use kiln_ir::{Operation, Type};
 use rustc_hash::{FxHashMap, FxHashSet};
-
-use super::has_flag;
-use crate::APPLIED;
 
 /// The symbols of each module that has been asked about.
 #[derive(Default)]
@@ -40,38 +37,14 @@ pub struct Source<'a> {
     pub globals: Vec<(String, Type)>,
     /// The operations that the original has.
     pub(super) names: FxHashSet<String>,
-    /// The additions that join partial sums have no flags. They are known by having the location of their region,
-    /// in a function that has sums to reorder.
-    joins: FxHashSet<Location>,
 }
 
 impl<'a> Source<'a> {
-    pub fn of(
-        original: Operation,
-        transformed: Operation,
-        symbols: &mut Symbols,
-        text: &'a str,
-    ) -> Source<'a> {
+    pub fn of(original: Operation, symbols: &mut Symbols, text: &'a str) -> Source<'a> {
         let operations = symbols.reachable(original);
         let global = |it: &Operation| Some((it.attribute("name")?.as_symbol()?, it.result(0).ty()));
         let globals = operations.iter().filter(|it| it.name() == "memref.get_global").filter_map(global);
-        let has_free_sums = operations.iter().any(|&it| is_flagged_sum(it));
-        let regions = symbols.reachable(transformed).into_iter().filter(|it| it.attribute(APPLIED).is_some());
-        Source {
-            text,
-            globals: globals.unique().collect(),
-            names: operations.iter().map(|it| it.name().to_owned()).collect(),
-            joins: regions.filter(|_| has_free_sums).map(Operation::location).collect(),
-        }
+        let names = operations.iter().map(|it| it.name().to_owned()).collect();
+        Source { text, globals: globals.unique().collect(), names }
     }
-
-    /// Whether the floats that an operation adds may come in any order.
-    pub(super) fn may_reorder(&self, operation: Operation) -> bool {
-        has_flag(operation, "fastmath", &["reassoc", "fast"]) || self.joins.contains(&operation.location())
-    }
-}
-
-fn is_flagged_sum(operation: Operation) -> bool {
-    matches!(operation.name(), "arith.addf" | "arith.subf")
-        && has_flag(operation, "fastmath", &["reassoc", "fast"])
 }

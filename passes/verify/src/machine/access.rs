@@ -23,7 +23,7 @@ impl Machine<'_> {
 
     pub(super) fn store(&mut self, site: Site, value: Scalar, access: &Access, frame: &Frame) -> Result {
         if let Some(place) = self.reach(site, access, Touch::Write, frame)? {
-            self.write(site, place, value);
+            self.write(site, place, value, access.number);
         }
         Ok(())
     }
@@ -38,7 +38,7 @@ impl Machine<'_> {
         if let Some(place) = self.reach(site, access, Touch::Atomic, frame)? {
             frame[change.arguments[0]] = self.read(place, access.number);
             self.block(change, frame)?;
-            self.write(site, place, frame[change.yielded[0]]);
+            self.write(site, place, frame[change.yielded[0]], access.number);
         }
         Ok(())
     }
@@ -49,21 +49,28 @@ impl Machine<'_> {
             Some((value, _)) => Scalar { bits: number.fit(value.bits), ..value },
             None if memory.is_given => {
                 self.has_drawn_integers |= number.is_exact;
-                Scalar::new(self.call.data.draw(mix(mix(self.call.seed, allocation as i64), byte), number))
+                self.given((allocation, byte), number)
             }
             None => Scalar::POISON,
         }
     }
 
-    pub(super) fn write(&mut self, site: Site, (allocation, byte): Place, value: Scalar) {
+    fn given(&self, (allocation, byte): Place, number: Number) -> Scalar {
+        Scalar::new(self.call.data.draw(mix(mix(self.call.seed, allocation as i64), byte), number))
+    }
+
+    pub(super) fn write(&mut self, site: Site, (allocation, byte): Place, value: Scalar, number: Number) {
+        let given = self.given((allocation, byte), number);
         let memory = &mut self.allocations[allocation];
         let before = memory.cells.len();
-        let old = memory.cells.entry(byte).or_default().value.replace((value, site));
+        let cell = memory.cells.entry(byte).or_default();
+        let old = cell.value.replace((value, site)).map_or(given, |it| it.0);
+        cell.is_unchanged = value == given;
         self.room_used += memory.cells.len() - before;
         self.has_stored[site.0 as usize] = true;
         if memory.is_given {
             let hash = |value: Scalar| mix(memory.address.wrapping_add(byte), value.bits);
-            self.digest.bits ^= hash(value) ^ old.map_or(0, |(old, _)| hash(old));
+            self.digest.bits ^= hash(value) ^ hash(old);
             self.digest.is_poison |= value.is_poison;
         }
     }

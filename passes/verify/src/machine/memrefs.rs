@@ -113,7 +113,7 @@ impl Machine<'_> {
         for &(memref, number) in &foreign.memrefs {
             for place in self.places(frame[memref])? {
                 let value = draw(self, number);
-                self.write(site, place, value);
+                self.write(site, place, value, number);
             }
         }
         foreign.results.iter().for_each(|&(to, number)| frame[to] = draw(self, number));

@@ -37,7 +37,7 @@ struct Search<'a> {
 }
 
 pub fn check(old: Operation, new: Operation, symbols: &mut Symbols, options: Options) -> Vec<Report> {
-    let source = Source::of(old, new, symbols, options.source);
+    let source = Source::of(old, symbols, options.source);
     let signature = match Signature::of(old, &source.globals, options.source) {
         Ok(signature) => signature,
         Err(why) => {

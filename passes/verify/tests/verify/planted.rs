@@ -54,7 +54,9 @@ fn a_dropped_dependence_changes_the_order_of_a_sum() {
     }";
     expect(sum, &without_dependences(sum, "reverse(S0.i);"), &[WRONG, "another value in `S`"]);
     let free = sum.replace("%s, %a", "%s, %a fastmath<reassoc>");
-    expect(&free, &generate(&free, "reverse(S0.i);"), &["verified"]);
+    for script in ["reverse(S0.i);", "stripmine(S0.i, 16); parallelize(S0, 1); vectorize(S0.i, 4);"] {
+        expect(&free, &generate(&free, script), &["verified"]);
+    }
 }
 
 #[test]

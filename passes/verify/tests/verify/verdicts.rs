@@ -87,3 +87,39 @@ fn rows_that_overlap_are_tried() {
     let untested = spoil(rows, "reverse(S0.i);", "arith.cmpi slt", "arith.cmpi ne");
     expect(rows, &untested, &[WRONG, "short strides"]);
 }
+
+#[test]
+fn a_store_that_changes_nothing_may_be_left_out() {
+    let idle = "
+    func.func @f(%n: index, %S: memref<i32>) {
+      %zero = arith.constant 0 : i32
+      affine.for %i = 0 to %n {
+        %s = affine.load %S[] : memref<i32>
+        %t = arith.xori %s, %zero : i32
+        affine.store %t, %S[] : memref<i32>
+      }
+      return
+    }";
+    expect(idle, &generate(idle, "parallelize(S0.i);"), &["verified"]);
+}
+
+#[test]
+fn partial_sums_of_integers_may_wrap() {
+    let sum = "
+    func.func @f(%n: index, %A: memref<?xi32>, %S: memref<i32>) {
+      affine.for %i = 0 to %n {
+        %a = affine.load %A[%i] : memref<?xi32>
+        %s = affine.load %S[] : memref<i32>
+        %t = arith.addi %s, %a : i32
+        affine.store %t, %S[] : memref<i32>
+      }
+      return
+    }";
+    let generated = generate(sum, "vectorize(S0.i, 4);");
+    expect(sum, &generated, &["verified"]);
+    let promise = |line: &str| match line.contains("arith.addi") {
+        true => line.replace(" : i32", " overflow<nsw> : i32") + "\n",
+        false => format!("{line}\n"),
+    };
+    expect(sum, &generated.lines().map(promise).collect::<String>(), &[WRONG, "from an overflow in `S`"]);
+}
