@@ -1,186 +1,120 @@
-//! One program with its options, and the promises that Kiln must keep on it.
+//! One program with its options, and what has become of it.
 
 use std::collections::BTreeSet;
 use std::fmt;
 
-use anyhow::{Result, anyhow};
 use fastrand::Rng;
-use itertools::Itertools;
-use kiln_harness::{Call, Kernel, Optimized, Refusal, Sizes, Toolchain, Trial};
+use serde::{Deserialize, Serialize};
 
-use crate::program::{MAX_SIZE, Program};
-use crate::script;
+use crate::program::{Listing, PRELUDE, Program};
 
-pub const THREADED: &str = "got threads";
-pub const VECTORIZED: &str = "got vectors";
-pub const EDITED: &str = "took an edited script";
+/// This many seeds in a row are built as one file, with the same flags.
+pub const BATCH: u64 = 20;
 
-/// What Kiln says when it has caught itself out. The loops stay correct, but there is a bug.
-const CONFESSIONS: [&str; 3] = ["internal error", "own script was refused", "would not be valid IR"];
+#[derive(Clone, Copy, Debug, PartialEq, clap::ValueEnum, Serialize, Deserialize)]
+pub enum Language {
+    Mlir,
+    C,
+}
 
 #[derive(Clone)]
 pub struct Case {
-    program: Program,
-    options: String,
-    /// For the calls, the edits to the script, and how hard clang tries.
-    seed: u64,
+    pub seed: u64,
+    pub program: Program,
+    pub build: Build,
+    pub strategy: &'static str,
+    pub author: Author,
 }
 
-pub enum Verdict {
-    /// With what became of the loops.
-    Sound(BTreeSet<String>),
-    Faulty(Fault),
+#[derive(Clone, Copy)]
+pub struct Build {
+    pub language: Language,
+    pub cpu: &'static str,
+    /// clang's `-O`, if the program is to be compiled and run.
+    pub level: Option<u8>,
 }
 
+/// Where the scripts come from.
+#[derive(Clone, PartialEq)]
+pub enum Author {
+    /// A region that the scheduler leaves alone gets a random script.
+    Scheduler,
+    /// The scheduler's scripts, with small sizes and other changes.
+    Editor,
+    Dice,
+    Fixed(String),
+}
+
+#[derive(Default, Serialize, Deserialize)]
+pub struct Outcome {
+    /// What is to be counted about the program.
+    pub remarks: BTreeSet<String>,
+    pub script: String,
+    /// Whether any of that script is not the scheduler's.
+    pub is_scripted: bool,
+    /// The processor time that Kiln took, its refusals of scripts included.
+    pub seconds: f64,
+    pub fault: Option<Fault>,
+}
+
+#[derive(Clone, Serialize, Deserialize)]
 pub struct Fault {
     /// Shrinking keeps this the same.
-    broken_promise: &'static str,
-    details: String,
+    pub broken_promise: String,
+    pub details: String,
+}
+
+impl Fault {
+    pub fn new(broken_promise: &str, details: impl fmt::Display) -> Fault {
+        Fault { broken_promise: broken_promise.to_owned(), details: format!("{details:#}") }
+    }
+}
+
+impl Outcome {
+    pub fn note(&mut self, remark: &str) {
+        self.remarks.insert(remark.to_owned());
+    }
 }
 
 impl Case {
-    pub fn draw(seed: u64) -> Case {
-        let mut random = Rng::with_seed(seed);
+    /// One batch of MLIR in `native_every` is compiled and run. C always is.
+    pub fn draw(language: Language, seed: u64, native_every: u64) -> Case {
+        let (batch, mut random) = (seed / BATCH, Rng::with_seed(seed * 2 + language as u64));
+        let mut shared = Rng::with_seed(!batch);
+        let (cpu, tries_hard) =
+            (["native", "native", "haswell", "x86-64"][shared.usize(..4)], shared.u8(..4) == 0);
+        // Level 0 is much quicker, but hides false promises made to LLVM. The clang plugin does not run there.
+        let level = match language {
+            Language::Mlir => batch.is_multiple_of(native_every).then_some(if tries_hard { 2 } else { 0 }),
+            Language::C => Some(if tries_hard { 3 } else { 1 }),
+        };
         let strategy = if random.u8(..5) == 0 { "sync-free" } else { "locality" };
-        let cpu = ["native", "native", "haswell", "x86-64"][random.usize(..4)];
-        let options = format!("thresholds=false strategy={strategy} cpu={cpu}");
-        Case { program: Program::random(&mut random), options, seed }
+        let author = [Author::Scheduler, Author::Editor, Author::Dice][random.usize(..3)].clone();
+        let mut program = Program::random(&mut random);
+        program.reassociates &= level.is_none();
+        Case { seed, program, build: Build { language, cpu, level }, strategy, author }
     }
 
-    /// An error is the fuzzer's own, or the toolchain's.
-    pub fn judge(&self, tools: &Toolchain) -> Result<Verdict> {
-        let kernel = Kernel::parse("f", &self.program.mlir())?;
-        let mut trial = Trial::new(tools, &kernel.text)?;
-        trial.clang_level = if self.seed.is_multiple_of(4) { 2 } else { 0 };
-        let (reference, calls) = (trial.reference(&kernel)?, self.calls(&kernel)?);
-        reference.run(&calls, 1)?;
-        let remarks = self.check(&trial, |optimized| trial.compare(&kernel, &reference, optimized, &calls));
-        Ok(remarks.map_or_else(Verdict::Faulty, Verdict::Sound))
-    }
-
-    fn check(
-        &self,
-        trial: &Trial,
-        compare: impl Fn(&Optimized) -> Result<()>,
-    ) -> Result<BTreeSet<String>, Fault> {
-        let automatic = trial.optimize(&self.options).map_err(broke("the build fails", ""))?;
-        no_confession(&automatic.remarks, "")?;
-        let script = trial.script(&self.options).map_err(broke("no script is emitted", ""))?;
-        compare(&automatic).map_err(broke("the results differ", &script))?;
-
-        let following =
-            |script: &str| anyhow::Ok(format!("{} {}", self.options, trial.script_option(script)?));
-        let replayed = following(&script).and_then(|options| trial.transform(&options));
-        let (replayed, _) = replayed.map_err(broke("the emitted script is refused", &script))?;
-        if replayed != automatic.mlir {
-            return Err(broke("the replay differs", &script)(anyhow!("it gives other IR")));
-        }
-
-        let mut remarks = describe(&automatic);
-        for edited in script::edits(&script, &mut Rng::with_seed(self.seed)) {
-            match following(&edited).and_then(|options| trial.optimize(&options)) {
-                Ok(optimized) => {
-                    compare(&optimized).map_err(broke("the results of an edited script differ", &edited))?;
-                    remarks.insert(EDITED.to_owned());
-                    break;
-                }
-                Err(error) if error.is::<Refusal>() => no_confession(&error.to_string(), &edited)?,
-                Err(error) => return Err(broke("the build of an edited script fails", &edited)(error)),
-            }
-        }
-        Ok(remarks)
-    }
-
-    /// Empty, tiny, large and random sizes, and then arrays that overlap.
-    fn calls(&self, kernel: &Kernel) -> Result<Vec<Call>> {
-        let mut random = Rng::with_seed(self.seed);
-        let call = |[n, m]: [i64; 2]| kernel.call(&Sizes::from([("n".into(), n), ("m".into(), m)]));
-        let fixed = [[0, 0], [0, 9], [9, 0], [1, 1], [2, 3], [32, 16], [MAX_SIZE, MAX_SIZE]];
-        let drawn = [(); 5].map(|()| [(); 2].map(|()| random.i64(1..=MAX_SIZE)));
-        let mut calls: Vec<_> = fixed.into_iter().chain(drawn).map(call).try_collect()?;
-        for (host, guest) in random.choose_multiple(kernel.overlappable(), 6) {
-            let distance = [0, 1, random.usize(..80)][random.usize(..3)];
-            calls.push(call([19, 21])?.overlapping(host, guest, distance));
-        }
-        calls.iter_mut().step_by(2).for_each(|call| call.guard_the_end = true);
-        Ok(calls)
-    }
-
-    /// Makes cuts for as long as the same promise stays broken.
-    pub fn shrink(mut self, mut fault: Fault, tools: &Toolchain) -> (Case, Fault) {
-        // A cut that has failed once mostly fails again, so each search goes on from the last success.
-        let (mut next, mut has_shrunk) = (0, false);
-        loop {
-            let text = self.program.mlir();
-            let cuts = self.program.simpler().into_iter().enumerate().skip(next);
-            let found = cuts.filter(|(_, program)| program.mlir() != text).find_map(|(at, program)| {
-                let case = Case { program, ..self.clone() };
-                match case.judge(tools) {
-                    Ok(Verdict::Faulty(again)) if again.broken_promise == fault.broken_promise => {
-                        Some((at, case, again))
-                    }
-                    _ => None,
-                }
-            });
-            match found {
-                Some(smaller) => ((next, self, fault), has_shrunk) = (smaller, true),
-                None if has_shrunk && next > 0 => (next, has_shrunk) = (0, false),
-                None => return (self, fault),
-            }
+    pub fn listing(&self) -> Listing {
+        let name = format!("f{}", self.seed);
+        match self.build.language {
+            Language::Mlir => self.program.mlir(&name),
+            Language::C => self.program.c(&name),
         }
     }
-}
 
-fn broke(broken_promise: &'static str, script: &str) -> impl FnOnce(anyhow::Error) -> Fault {
-    move |error| Fault { broken_promise, details: format!("{error:#}\n{script}") }
-}
-
-fn no_confession(messages: &str, script: &str) -> Result<(), Fault> {
-    let found =
-        CONFESSIONS.iter().find_map(|words| Some((words, messages.lines().find(|l| l.contains(words))?)));
-    found.map_or(Ok(()), |(words, line)| Err(broke(words, script)(anyhow!("{line}"))))
-}
-
-fn describe(optimized: &Optimized) -> BTreeSet<String> {
-    let reasons = optimized.remarks.lines().filter_map(|line| line.split_once("remark: loop left alone"));
-    let gains = [
-        (optimized.is_transformed(), "were transformed"),
-        (optimized.is_threaded(), THREADED),
-        (optimized.is_vectorized(), VECTORIZED),
-    ];
-    let gains = gains.into_iter().filter(|(holds, _)| *holds).map(|(_, gain)| gain.to_owned());
-    gains.chain(reasons.map(|(_, why)| format!("had a loop left alone{why}"))).collect()
-}
-
-/// A fault and its case print as one MLIR file.
-impl fmt::Display for Fault {
-    fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
-        writeln!(out, "// Fault: {}", self.broken_promise)?;
-        self.details.trim_end().lines().try_for_each(|line| writeln!(out, "//   {line}"))
-    }
-}
-
-impl fmt::Display for Case {
-    fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
-        write!(out, "// kiln-optimize{{{}}}\n{}", self.options, self.program.mlir())
-    }
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn a_changed_constant_is_caught() -> Result<()> {
-        let mut cases = (0..).map(Case::draw);
-        let case = cases.find(|case| case.program.mlir().matches("0.4900").count() > 2).expect("float sums");
-        let kernel = Kernel::parse("f", &case.program.mlir())?;
-        let tools = Toolchain::for_tests();
-        let (right, wrong) =
-            (Trial::new(tools, &kernel.text)?, Trial::new(tools, &kernel.text.replace("0.4900", "0.4901"))?);
-        let (reference, calls) = (right.reference(&kernel)?, case.calls(&kernel)?);
-        let verdict = case.check(&wrong, |optimized| wrong.compare(&kernel, &reference, optimized, &calls));
-        assert_eq!(verdict.err().map(|fault| fault.broken_promise), Some("the results differ"));
-        Ok(())
+    /// A source file, with the fault, the options and the script in its comments.
+    pub fn report(&self, fault: &Fault, script: &str) -> String {
+        let Build { language, cpu, level } = self.build;
+        let level = level.map_or(String::new(), |level| format!(", compiled with -O{level}"));
+        let head = format!(
+            "Seed {}: {}\n{}\nkiln opt --no-thresholds --cpu {cpu} --strategy {}{level}\n{script}",
+            self.seed,
+            fault.broken_promise,
+            fault.details.trim_end(),
+            self.strategy
+        );
+        let head: String = head.lines().map(|line| format!("// {line}\n")).collect();
+        head + if language == Language::C { PRELUDE } else { "" } + &self.listing().text
     }
 }

@@ -1,80 +1,103 @@
-//! Draws affine programs, runs each with and without Kiln, and shrinks those on which Kiln is at fault.
+//! Draws programs, checks what Kiln makes of each, and shrinks those on which it is at fault.
 
+mod batch;
 mod case;
+mod isolate;
+mod native;
 mod program;
 mod script;
+mod shrink;
+mod tally;
+mod transform;
 
-use std::collections::BTreeMap;
-use std::ops::Range;
+use std::path::PathBuf;
 use std::process::ExitCode;
 
-use anyhow::{Context, Result};
+use anyhow::Result;
 use clap::Parser;
 use indicatif::{ProgressBar, ProgressFinish};
+use itertools::Itertools;
 use kiln_harness::Toolchain;
 
-use crate::case::{Case, Verdict};
+use crate::case::{BATCH, Case, Language};
+use crate::tally::{Record, Tally};
 
-/// Compare random affine programs with their optimized selves, bit for bit
+/// Compare random programs with their optimized selves
 #[derive(Parser)]
 struct Arguments {
+    /// What the programs are written in
+    #[arg(long, value_enum, default_value = "mlir")]
+    language: Language,
     /// The first seed. A seed fixes the program, the options and the script
     #[arg(long, default_value = "0")]
     seed: u32,
     /// How many programs to try
     #[arg(long, default_value = "100")]
     count: u32,
+    /// Compile and run one batch of MLIR in this many. The checker gets all, and C is always run
+    #[arg(long, value_name = "BATCHES", default_value = "4", value_parser = clap::value_parser!(u64).range(1..))]
+    native_every: u64,
+    /// Note each batch in this file. Of those that it lists, only the faulty programs are tried again
+    #[arg(long, value_name = "FILE")]
+    log: Option<PathBuf>,
     /// Print a faulty program as it was drawn
     #[arg(long)]
     no_shrink: bool,
-}
-
-/// How many programs each remark was made about.
-#[derive(Default, Debug)]
-struct Tally {
-    remarks: BTreeMap<String, usize>,
-    faults: usize,
+    /// Only print the programs
+    #[arg(long)]
+    print: bool,
 }
 
 fn main() -> Result<ExitCode> {
-    let Arguments { seed, count, no_shrink } = Arguments::parse();
-    let seeds = u64::from(seed)..u64::from(seed) + u64::from(count);
-    let Tally { remarks, faults } = fuzz(&Toolchain::beside_this_program()?, seeds, !no_shrink)?;
-    remarks.iter().for_each(|(remark, programs)| println!("{programs:6} {remark}"));
-    println!("{faults} faults in {count} programs");
-    Ok(if faults == 0 { ExitCode::SUCCESS } else { ExitCode::FAILURE })
+    let (arguments, tools) = (Arguments::parse(), Toolchain::beside_this_program()?);
+    let (first, language) = (u64::from(arguments.seed), arguments.language);
+    let end = first + u64::from(arguments.count);
+    if arguments.print {
+        let text = |seed| Case::draw(language, seed, arguments.native_every).listing().text;
+        print!(
+            "{}{}",
+            if language == Language::C { program::PRELUDE } else { "" },
+            (first..end).map(text).join("\n")
+        );
+        return Ok(ExitCode::SUCCESS);
+    }
+    let done = arguments.log.as_deref().map(Record::read_all).transpose()?.unwrap_or_default();
+    let progress = ProgressBar::new(end - first).with_finish(ProgressFinish::AndClear);
+    let mut total = Tally::default();
+    for batch in first / BATCH..end.div_ceil(BATCH) {
+        let seeds = first.max(batch * BATCH)..end.min((batch + 1) * BATCH);
+        progress.set_position(seeds.start - first);
+        let earlier = done.iter().rfind(|it| (it.language, &it.seeds) == (language, &seeds));
+        let mut tally = earlier.map(|it| it.tally.clone()).unwrap_or_default();
+        let due = match earlier {
+            Some(_) => std::mem::take(&mut tally.faults).into_keys().collect_vec(),
+            None => seeds.clone().collect(),
+        };
+        if !due.is_empty() {
+            tally.add(&fuzz(&due, &arguments, &tools, &progress)?);
+            let record = Record { language, seeds, tally: tally.clone() };
+            arguments.log.iter().try_for_each(|log| record.append_to(log))?;
+        }
+        total.add(&tally);
+    }
+    drop(progress);
+    print!("{total}");
+    Ok(if total.faults.is_empty() { ExitCode::SUCCESS } else { ExitCode::FAILURE })
 }
 
-fn fuzz(tools: &Toolchain, seeds: Range<u64>, shrinks: bool) -> Result<Tally> {
-    let progress = ProgressBar::new(seeds.end - seeds.start).with_finish(ProgressFinish::AndClear);
+fn fuzz(seeds: &[u64], arguments: &Arguments, tools: &Toolchain, progress: &ProgressBar) -> Result<Tally> {
+    let cases =
+        seeds.iter().map(|&seed| Case::draw(arguments.language, seed, arguments.native_every)).collect_vec();
     let mut tally = Tally::default();
-    for seed in seeds {
-        let case = Case::draw(seed);
-        match case.judge(tools).with_context(|| format!("seed {seed} cannot be judged:\n{case}"))? {
-            Verdict::Sound(remarks) => {
-                remarks.into_iter().for_each(|remark| *tally.remarks.entry(remark).or_default() += 1);
-            }
-            Verdict::Faulty(fault) => {
-                tally.faults += 1;
-                let (case, fault) = if shrinks { case.shrink(fault, tools) } else { (case, fault) };
-                progress.suspend(|| println!("// Seed {seed}\n{fault}{case}"));
-            }
+    let outcomes = batch::judge(&cases, tools)?;
+    for (mut case, mut outcome) in cases.into_iter().zip(outcomes) {
+        tally.count(case.seed, &outcome);
+        if outcome.fault.is_some() && !arguments.no_shrink {
+            (case, outcome) = shrink::shrink(case, outcome, tools)?;
         }
-        progress.inc(1);
+        if let Some(fault) = &outcome.fault {
+            progress.suspend(|| println!("{}", case.report(fault, &outcome.script)));
+        }
     }
     Ok(tally)
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn a_sample_keeps_its_bits() {
-        let tally = fuzz(Toolchain::for_tests(), 0..4, false).unwrap();
-        assert_eq!(tally.faults, 0);
-        for wanted in [case::THREADED, case::VECTORIZED, case::EDITED] {
-            assert!(tally.remarks.contains_key(wanted), "none {wanted}: {tally:?}");
-        }
-    }
 }

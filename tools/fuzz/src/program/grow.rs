@@ -6,7 +6,8 @@ use fastrand::Rng;
 use kiln_harness::Element;
 
 use super::{
-    Access, Affine, Array, Carried, Layout, Loop, Operator, Program, Statement, Test, Unknown, Value,
+    Access, Affine, Array, Carried, Counter, Form, Handle, Layout, Loop, Manner, Operator, Program,
+    Statement, Style, Test, Unknown, Value,
 };
 
 const MAX_DEPTH: usize = 3;
@@ -14,20 +15,26 @@ const MAX_DEPTH: usize = 3;
 impl Program {
     pub fn random(random: &mut Rng) -> Program {
         use Element::{F32, F64, I8, I16, I32, I64};
-        let oddness = [2, 5, 10, 20][random.usize(..4)];
-        let statements = random.usize(1..=6);
+        // Kiln's time grows steeply with both, so few programs are large and odd at once.
+        let statements =
+            if random.u8(..25) == 0 { random.usize(4..=6) } else { [1, 1, 2, 2, 3][random.usize(..5)] };
+        let oddness = [2, 5, 10, 20][random.usize(..if statements > 2 { 3 } else { 4 })];
         let mut grower = Grower { random, oddness, statements, elements: vec![] };
         grower.elements = grower.some(1, 2, |g| g.pick(&[F32, F32, F64, F64, I8, I16, I32, I64]));
         let arrays = grower.some(2, 6, |g| Array {
             element: g.element(),
             rank: g.pick(&[0, 1, 1, 1, 2, 2, 2, 2, 2]),
-            layout: g.pick(&[Layout::Static, Layout::Dynamic, Layout::Dynamic, Layout::Strided]),
+            layout: match g.oddly() {
+                true => Layout::Flat(g.pick(&[0, 3, 8, 40, -5])),
+                false => g.pick(&[Layout::Static, Layout::Dynamic, Layout::Dynamic, Layout::Strided]),
+            },
+            is_global: g.oddly(),
         });
         let mut body = Vec::new();
         while grower.statements > 0 {
             body.extend(grower.statement(0));
         }
-        Program { arrays, body }
+        Program { arrays, body, reassociates: grower.chance(25) }
     }
 }
 
@@ -47,6 +54,11 @@ impl Grower<'_> {
 
     fn oddly(&mut self) -> bool {
         self.chance(self.oddness)
+    }
+
+    /// For what keeps Kiln from a nest, or slows it down.
+    fn rarely(&mut self) -> bool {
+        self.oddly() && self.chance(20)
     }
 
     fn pick<T: Copy>(&mut self, choices: &[T]) -> T {
@@ -71,7 +83,7 @@ impl Grower<'_> {
 
     /// One statement, and perhaps another that uses its value.
     fn statement(&mut self, depth: usize) -> Vec<Statement> {
-        if depth < MAX_DEPTH && self.chance([90, 70, 35][depth]) {
+        if depth < MAX_DEPTH && self.chance([95, 85, 25][depth]) {
             let nest = self.nest(depth);
             let is_reduction = !nest.carried.is_empty();
             let store = is_reduction.then(|| self.store(Value::Variable(0)));
@@ -84,12 +96,13 @@ impl Grower<'_> {
             };
             Statement::If(test, self.block(depth), if self.chance(40) { self.block(depth) } else { vec![] })
         } else if self.chance(10) {
+            self.statements = self.statements.saturating_sub(1);
             Statement::Scratch {
                 element: self.element(),
                 length: self.random.bool().then(|| self.pick(&[2, 3, 8, 48])),
                 on_heap: self.random.bool(),
                 initial: self.value(1),
-                body: (0..2).flat_map(|_| self.statement(depth)).collect(),
+                body: (0..1 + usize::from(self.chance(40))).flat_map(|_| self.statement(depth)).collect(),
             }
         } else if self.chance(12) {
             Statement::Let(self.element(), self.value(1))
@@ -101,11 +114,34 @@ impl Grower<'_> {
 
     fn store(&mut self, mut value: Value) -> Statement {
         self.statements = self.statements.saturating_sub(1);
-        let cell = self.access();
+        let mut cell = self.access();
         if self.chance(50) {
-            value = Value::Combine(Operator::Sum, Box::new([Value::Load(cell.clone()), value]));
+            value = Value::Combine(self.accumulation(), Box::new([Value::Load(cell.clone()), value]));
+        }
+        if self.oddly() && self.chance(35) {
+            cell.manner = self.pick(&[Manner::Call, Manner::Atomic, Manner::Volatile, Manner::Vector]);
         }
         Statement::Store(cell, value)
+    }
+
+    fn accumulation(&mut self) -> Operator {
+        use Operator::{Add, Bits, Maximum, Minimum, Sum};
+        self.pick(&[Sum, Sum, Sum, Sum, Add, Add, Add, Bits, Minimum, Maximum])
+    }
+
+    fn style(&mut self) -> Style {
+        use Counter::{Byte, Int, Long, Size, Unsigned};
+        use Form::{Countdown, DoWhile, Down, Inclusive, Parallel, UntilEqual, Up};
+        Style {
+            form: if self.chance(30) {
+                self.pick(&[Inclusive, Down, Down, Countdown, UntilEqual, DoWhile, Parallel])
+            } else {
+                Up
+            },
+            counter: self.pick(&[Int, Int, Int, Int, Long, Long, Unsigned, Unsigned, Size, Size, Byte]),
+            is_far: self.oddly(),
+            escapes: self.oddly(),
+        }
     }
 
     fn nest(&mut self, depth: usize) -> Loop {
@@ -127,25 +163,30 @@ impl Grower<'_> {
         }
         let step = if self.oddly() { self.pick(&[2, 3, 5]) } else { 1 };
         let count = if self.chance(15) { self.pick(&[1, 1, 2]) } else { 0 };
+        self.statements = self.statements.saturating_sub(count);
         let carried = self.some(count, count, |g| Carried {
             element: g.element(),
             initial: g.value(0),
             next: match g.chance(80) {
-                true => Value::Combine(Operator::Sum, Box::new([Value::Variable(0), g.value(1)])),
+                true => Value::Combine(g.accumulation(), Box::new([Value::Variable(0), g.value(1)])),
                 false => g.value(1),
             },
         });
         let body = if count > 0 && self.chance(60) { vec![] } else { self.block(depth + 1) };
-        Loop { lower, upper, step, carried, body }
+        let limit = (self.oddly() && self.chance(40)).then(|| self.access());
+        Loop { lower, upper, step, limit, style: self.style(), carried, body }
     }
 
     fn value(&mut self, height: usize) -> Value {
-        use Operator::{Maximum, Product, Quotient, Sum};
+        use Operator::{Exotic, Maximum, Product, Quotient, Sum};
         if height > 0 && self.oddly() {
             Value::Choose(self.random.bool(), Box::new(array::from_fn(|_| self.value(height - 1))))
         } else if height > 0 && self.chance(60) {
-            let operator =
-                if self.oddly() { self.pick(&[Maximum, Quotient]) } else { self.pick(&[Sum, Product]) };
+            let operator = if self.oddly() {
+                self.pick(&[Maximum, Quotient, Exotic])
+            } else {
+                self.pick(&[Sum, Product])
+            };
             Value::Combine(operator, Box::new(array::from_fn(|_| self.value(height - 1))))
         } else {
             match self.random.u8(..20) {
@@ -166,7 +207,9 @@ impl Grower<'_> {
             array: if self.chance(20) { 0 } else { self.random.usize(..12) },
             subscripts: [iterators[1], iterators[2]]
                 .map(|iterator| if self.oddly() { self.affine() } else { self.near(iterator) }),
-            indirect: (self.oddly() && self.chance(20)).then(|| Box::new(self.value(0))),
+            indirect: self.rarely().then(|| Box::new(self.value(0))),
+            handle: if self.rarely() { self.pick(&[Handle::Alias, Handle::Shifted]) } else { Handle::Own },
+            manner: if self.oddly() { Manner::Computed } else { Manner::Plain },
         }
     }
 
@@ -180,13 +223,18 @@ impl Grower<'_> {
     }
 
     fn affine(&mut self) -> Affine {
-        let terms = self.some(1, 2, |g| {
+        let mut terms = self.some(1, 2, |g| {
             let unknown =
                 if g.chance(20) { g.size() } else { Unknown::Iterator(g.random.usize(..MAX_DEPTH)) };
             (g.pick(&[1, 1, 1, -1, -1, 2]), unknown)
         });
         let division =
             self.chance(30).then(|| (self.pick(&["mod", "floordiv", "ceildiv"]), self.random.i64(2..=4)));
+        if self.rarely() {
+            // Remainders whose lattices isl takes long to find, or the wrapping of a byte.
+            terms.iter_mut().for_each(|term| term.0 *= self.pick(&[1, 7, 37]));
+            return Affine { terms, constant: 250, division: Some(("mod", self.pick(&[11, 97, 256]))) };
+        }
         Affine { terms, constant: self.random.i64(-4..=4), division }
     }
 }

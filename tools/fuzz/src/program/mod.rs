@@ -1,12 +1,15 @@
-//! Random affine programs. Every tree of these types is a valid program: a reference to an iterator, variable or
+//! Random programs, which can be written as MLIR or as C. Every tree of these types is a valid program: a reference to an iterator, variable or
 //! array wraps around those in scope, and arrays are sized to fit their accesses. So any part can be cut out.
 
+mod c;
 mod grow;
+mod mlir;
 mod shrink;
-mod values;
 mod write;
 
+pub use c::PRELUDE;
 use kiln_harness::Element;
+pub use write::{Listing, Operand};
 
 /// The largest value of the two sizes, `n` and `m`.
 pub const MAX_SIZE: i64 = 37;
@@ -15,6 +18,8 @@ pub const MAX_SIZE: i64 = 37;
 pub struct Program {
     arrays: Vec<Array>,
     body: Vec<Statement>,
+    /// Whether plain sums of floats may be reordered, so that only the checker can judge the results.
+    pub reassociates: bool,
 }
 
 #[derive(Clone, Copy, Debug)]
@@ -22,13 +27,16 @@ struct Array {
     element: Element,
     rank: usize,
     layout: Layout,
+    is_global: bool,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq)]
-enum Layout {
+pub enum Layout {
     Static,
     Dynamic,
     Strided,
+    /// One dimension, in which rows start this many cells apart, however long they are.
+    Flat(i64),
 }
 
 #[derive(Clone, Debug)]
@@ -53,9 +61,46 @@ struct Loop {
     lower: Vec<Affine>,
     upper: Vec<Affine>,
     step: i64,
+    /// A further upper bound, which C reads again before each iteration.
+    limit: Option<Access>,
+    style: Style,
     /// `iter_args`. Each is a variable in the body, and its result is one after the loop.
     carried: Vec<Carried>,
     body: Vec<Statement>,
+}
+
+/// How a loop is spelled. A language ignores what it cannot say, or cannot say safely for the bounds.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+struct Style {
+    form: Form,
+    counter: Counter,
+    /// Whether the counter starts from an argument that may be near the limit of its type.
+    is_far: bool,
+    /// Whether the counter's last value is a variable after the loop.
+    escapes: bool,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+enum Form {
+    #[default]
+    Up,
+    Inclusive,
+    Down,
+    /// A second counter holds the trips that are left.
+    Countdown,
+    UntilEqual,
+    DoWhile,
+    Parallel,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+enum Counter {
+    #[default]
+    Int,
+    Long,
+    Unsigned,
+    Size,
+    Byte,
 }
 
 #[derive(Clone, Debug)]
@@ -81,9 +126,34 @@ struct Access {
     subscripts: [Affine; 2],
     /// Replaces the last subscript by one that depends on data.
     indirect: Option<Box<Value>>,
+    handle: Handle,
+    manner: Manner,
 }
 
-/// Floats stay within [-1, 1], so there is no NaN, whose bits are unspecified.
+/// The name by which an array is reached.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+enum Handle {
+    Own,
+    /// A cast, or a second handle to a global.
+    Alias,
+    /// A view that starts one cell further in its first dimension.
+    Shifted,
+}
+
+/// Those after `Computed` differ from it only in a store.
+#[derive(Clone, Copy, Debug, PartialEq)]
+enum Manner {
+    Plain,
+    /// With subscripts from `arith`, whose divisions truncate.
+    Computed,
+    Call,
+    Atomic,
+    Volatile,
+    /// Adds the value to this cell and the next three.
+    Vector,
+}
+
+/// The bits of a NaN are unspecified, so none becomes an integer.
 #[derive(Clone, Debug)]
 enum Value {
     Constant(i8),
@@ -98,9 +168,16 @@ enum Value {
 
 #[derive(Clone, Copy, Debug)]
 enum Operator {
+    /// It is not associative, so that the order of terms shows even in integers.
     Sum,
     Product,
+    /// The plain operations, of which Kiln makes reductions. For floats, `Bits` is a subtraction.
+    Add,
+    Bits,
+    Minimum,
     Maximum,
+    /// For floats, a square root that may fail. For integers, a sum of the lanes of a vector.
+    Exotic,
     /// For integers, a division that traps unless it stays under its `scf.if`.
     Quotient,
 }
@@ -109,7 +186,7 @@ enum Operator {
 struct Affine {
     terms: Vec<(i64, Unknown)>,
     constant: i64,
-    /// `mod`, `floordiv` or `ceildiv`, of the whole sum.
+    /// `mod`, `floordiv` or `ceildiv`, of the whole sum. C has `%` and `/` for them.
     division: Option<(&'static str, i64)>,
 }
 

@@ -1,13 +1,15 @@
 //! The programs that are one cut simpler than a given one, the largest cuts first.
 
-use super::{Access, Affine, Array, Carried, Layout, Loop, Program, Statement, Test, Value};
+use super::{
+    Access, Affine, Array, Carried, Handle, Layout, Loop, Manner, Program, Statement, Style, Test, Value,
+};
 
 impl Program {
     pub fn simpler(&self) -> Vec<Program> {
         let bodies = blocks(&self.body).into_iter().map(|body| Program { body, ..self.clone() });
         let dense = |array: &Array| match array.layout {
-            Layout::Static => vec![],
-            _ => vec![Array { layout: Layout::Static, ..*array }],
+            Layout::Static if !array.is_global => vec![],
+            _ => vec![Array { layout: Layout::Static, is_global: false, ..*array }],
         };
         let arrays = [without_one(&self.arrays, 1), with_one_changed(&self.arrays, dense)].concat();
         bodies.chain(arrays.into_iter().map(|arrays| Program { arrays, ..self.clone() })).collect()
@@ -102,10 +104,23 @@ fn loops(nest: &Loop) -> Vec<Loop> {
         each(nest, without_one(&nest.carried, 0), |nest, carried| nest.carried = carried),
         each(nest, with_one_changed(&nest.carried, carried), |nest, carried| nest.carried = carried),
         each(nest, Vec::from_iter((nest.step > 1).then_some(1)), |nest, step| nest.step = step),
+        each(nest, Vec::from_iter(nest.limit.as_ref().map(|_| None)), |nest, limit| nest.limit = limit),
+        each(nest, styles(nest.style), |nest, style| nest.style = style),
         each(nest, bounds(&nest.lower), |nest, lower| nest.lower = lower),
         each(nest, bounds(&nest.upper), |nest, upper| nest.upper = upper),
     ]
     .concat()
+}
+
+fn styles(style: Style) -> Vec<Style> {
+    let Style { form, counter, is_far, escapes } = Style::default();
+    let plainer = [
+        Style { form, ..style },
+        Style { counter, ..style },
+        Style { is_far, ..style },
+        Style { escapes, ..style },
+    ];
+    plainer.into_iter().filter(|&it| it != style).collect()
 }
 
 fn values(value: &Value) -> Vec<Value> {
@@ -128,8 +143,14 @@ fn values(value: &Value) -> Vec<Value> {
 fn accesses(cell: &Access) -> Vec<Access> {
     let direct =
         each(cell, Vec::from_iter(cell.indirect.as_ref().map(|_| None)), |cell, to| cell.indirect = to);
-    [direct, each(cell, array_with_one_changed(&cell.subscripts, affines), |cell, to| cell.subscripts = to)]
-        .concat()
+    let is_plain = (cell.handle, cell.manner) == (Handle::Own, Manner::Plain);
+    let plain = (!is_plain).then(|| Access { handle: Handle::Own, manner: Manner::Plain, ..cell.clone() });
+    [
+        direct,
+        Vec::from_iter(plain),
+        each(cell, array_with_one_changed(&cell.subscripts, affines), |cell, to| cell.subscripts = to),
+    ]
+    .concat()
 }
 
 fn affines(affine: &Affine) -> Vec<Affine> {

@@ -2,10 +2,12 @@
 
 use kiln_harness::Element;
 
-use super::write::{Cell, Writer};
-use super::{Operator, Value};
+use super::Mlir;
+use super::cells::Cell;
+use crate::program::write::Writer;
+use crate::program::{Operator, Value};
 
-impl Writer<'_> {
+impl Writer<'_, Mlir> {
     pub fn value(&mut self, value: &Value, element: Element) -> String {
         match value {
             &Value::Constant(number) if element.is_float() => {
@@ -13,19 +15,17 @@ impl Writer<'_> {
             }
             &Value::Constant(number) => self.constant(number.into(), element),
             Value::Index(affine) => {
-                let index = self.define(&format!("affine.apply {}", self.map(&self.affine(affine).0)));
+                let index = self.define(&format!("affine.apply {}", self.map(&self.affine(affine, false).0)));
                 let number = self.define(&format!("arith.index_cast {index} : index to i32"));
                 self.convert(number, Element::I32, element)
             }
-            Value::Variable(_) if self.variables.is_empty() => self.value(&Value::Constant(3), element),
-            Value::Variable(back) => {
-                let (name, from) =
-                    self.variables[self.variables.len() - 1 - back % self.variables.len()].clone();
-                self.convert(name, from, element)
-            }
+            Value::Variable(back) => match self.variable(*back) {
+                Some((name, from)) => self.convert(name, from, element),
+                None => self.value(&Value::Constant(3), element),
+            },
             Value::Load(access) => {
-                let Cell { dialect, text, element: from } = self.cell(access);
-                let loaded = self.define(&format!("{dialect}.load {text}"));
+                let cell @ Cell { dialect, element: from, .. } = self.cell(access, false);
+                let loaded = self.define(&format!("{dialect}.load {cell}"));
                 self.convert(loaded, from, element)
             }
             Value::Combine(Operator::Quotient, operands) if !element.is_float() => {
@@ -56,13 +56,38 @@ impl Writer<'_> {
         }
     }
 
-    /// No sum or product is associative, so that the order of a reduction shows even in integers.
     fn combine(&mut self, operator: Operator, left: &str, right: &str, element: Element) -> String {
         let (operation, then, constant) = match (operator, element.is_float()) {
             (Operator::Sum, true) => ("addf", "mulf", 0.49),
             (Operator::Sum, false) => ("addi", "muli", 5.0),
             (Operator::Product, true) => ("mulf", "mulf", -0.97),
             (Operator::Product, false) => ("muli", "addi", 7.0),
+            (Operator::Add | Operator::Bits, true) => {
+                let name = if matches!(operator, Operator::Add) { "addf" } else { "subf" };
+                let flags = if self.program.reassociates { " fastmath<reassoc>" } else { "" };
+                return self.binary(name, left, &format!("{right}{flags}"), element);
+            }
+            (Operator::Add, false) => return self.binary("addi", left, right, element),
+            (Operator::Bits, false) => return self.binary("xori", left, right, element),
+            (Operator::Minimum, _) => {
+                let is_less = self.binary(
+                    if element.is_float() { "cmpf olt," } else { "cmpi ult," },
+                    left,
+                    right,
+                    element,
+                );
+                return self.binary(&format!("select {is_less},"), left, right, element);
+            }
+            (Operator::Exotic, true) => {
+                let root = self.define(&format!("math.sqrt {right} : {}", element.mlir_name()));
+                return self.combine(Operator::Minimum, &root, left, element);
+            }
+            (Operator::Exotic, false) => {
+                let ty = element.mlir_name();
+                let lanes =
+                    self.define(&format!("vector.from_elements {left}, {right}, {left} : vector<3x{ty}>"));
+                return self.define(&format!("vector.reduction <add>, {lanes} : vector<3x{ty}> into {ty}"));
+            }
             (Operator::Maximum, true) => return self.binary("maximumf", left, right, element),
             (Operator::Maximum, false) => return self.binary("maxsi", left, right, element),
             (Operator::Quotient, _) => {
@@ -102,7 +127,11 @@ impl Writer<'_> {
         result
     }
 
-    fn convert(&mut self, name: String, from: Element, to: Element) -> String {
+    fn convert(&mut self, mut name: String, from: Element, to: Element) -> String {
+        if from.is_float() && !to.is_float() {
+            let (is_number, other) = (self.binary("cmpf ord,", &name, &name, from), self.constant(0.3, from));
+            name = self.binary(&format!("select {is_number},"), &name, &other, from);
+        }
         let mut cast = |operation: &str, name: &str, from: Element, to: Element| match from == to {
             true => name.to_owned(),
             false => {

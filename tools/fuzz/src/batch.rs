@@ -1,0 +1,196 @@
+//! Judges several programs at once, since starting a compiler costs more than a small program does.
+
+use std::fs;
+use std::path::Path;
+
+use anyhow::{Context as _, Result, anyhow, ensure};
+use itertools::{Itertools, izip};
+use kiln_harness::{Toolchain, output_of};
+use kiln_ir::{Context, Operation, OwnedContext};
+use kiln_mlir::Target;
+use kiln_mlir::lift::{self, Sources};
+
+use crate::case::{Author, Build, Case, Fault, Language, Outcome};
+use crate::isolate;
+use crate::native::Pair;
+use crate::program::{Listing, PRELUDE};
+use crate::transform::{self, SOURCE_NAME};
+
+/// A program that keeps the processor busy for longer is taken to hang.
+const HANG_SECONDS: u64 = 30;
+pub const HANG: &str = "it hangs";
+
+/// Upstream passes alone, so that the reference owes nothing to Kiln. Affine loops go before any pass can fold them.
+const STOCK_LOWERING: &str = "lower-affine, expand-strided-metadata, lower-affine, convert-scf-to-cf, convert-vector-to-llvm, \
+    convert-to-llvm, reconcile-unrealized-casts";
+
+/// Counts the notices of `-kiln-trace-fallbacks`, in place of the C library.
+const FALLBACK_COUNTER: &str = "long fallbacks;\n\
+    __attribute__((visibility(\"hidden\"))) long write(int file, const void *text, size_t size) { return ++fallbacks; }\n";
+
+/// The cases have one [`Build`]. If they fail together, each is judged alone.
+pub fn judge(cases: &[Case], tools: &Toolchain) -> Result<Vec<Outcome>> {
+    let folder = tempfile::tempdir()?;
+    let attempt = || Batch::new(cases, tools, folder.path()).judge().map_err(|why| format!("{why:#}"));
+    let fault = match isolate::in_child(HANG_SECONDS, attempt)? {
+        Ok(Ok(outcomes)) => return Ok(outcomes),
+        _ if cases.len() > 1 => {
+            let alone: Vec<Outcome> =
+                cases.chunks(1).map(|case| judge(case, tools)).flatten_ok().try_collect()?;
+            return Ok(alone);
+        }
+        Ok(Err(why)) => Fault::new("the build fails", why),
+        Err(status) if isolate::has_run_out_of_time(status) => Fault::new(HANG, status),
+        Err(status) => Fault::new("it crashes", status),
+    };
+    let script = fs::read_to_string(folder.path().join("script.clay")).unwrap_or_default();
+    Ok(vec![Outcome { fault: Some(fault), script, ..Outcome::default() }])
+}
+
+struct Batch<'a> {
+    cases: &'a [Case],
+    build: Build,
+    listings: Vec<Listing>,
+    outcomes: Vec<Outcome>,
+    tools: &'a Toolchain,
+    folder: &'a Path,
+}
+
+impl<'a> Batch<'a> {
+    fn new(cases: &'a [Case], tools: &'a Toolchain, folder: &'a Path) -> Batch<'a> {
+        let (listings, outcomes) = cases.iter().map(|case| (case.listing(), Outcome::default())).unzip();
+        Batch { cases, build: cases[0].build, listings, outcomes, tools, folder }
+    }
+
+    fn judge(mut self) -> Result<Vec<Outcome>> {
+        let context = OwnedContext::new(kiln_mlir::register);
+        match self.build.language {
+            Language::Mlir => self.compile_mlir(*context)?,
+            Language::C => self.compile_c(*context)?,
+        }
+        if self.build.level.is_some() {
+            let [plain, optimized] = ["plain", "optimized"].map(|name| self.folder.join(name));
+            for name in [&plain, &optimized] {
+                output_of(
+                    self.tools.linker().arg("-shared").arg(name.with_extension("o")).arg("-o").arg(name),
+                )?;
+            }
+            let pair = Pair::load(&plain, &optimized, self.build.language)?;
+            for (case, listing, outcome) in izip!(self.cases, &self.listings, &mut self.outcomes) {
+                if outcome.fault.is_none() && outcome.remarks.contains("were transformed") {
+                    pair.compare(listing, case.seed, outcome)?;
+                }
+            }
+        }
+        Ok(self.outcomes)
+    }
+
+    fn compile_mlir(&mut self, context: Context) -> Result<()> {
+        let (mut originals, mut transformed) = (Vec::new(), Vec::new());
+        for (case, listing, outcome) in izip!(self.cases, &self.listings, &mut self.outcomes) {
+            let original = parse(context, &listing.text)?;
+            match transform::checked(case, original, &listing.text, outcome) {
+                Ok(module) if outcome.remarks.contains("were transformed") => {
+                    originals.push(original);
+                    transformed.push(module);
+                }
+                result => outcome.fault = result.err(),
+            }
+        }
+        let Some(level) = self.build.level else { return Ok(()) };
+        self.save_scripts(|_| true)?;
+        let [plain, optimized] =
+            [originals, transformed].map(|it| joined(context, it.into_iter().flat_map(contents)));
+        let target = Target::new(self.build.cpu).map_err(anyhow::Error::msg)?;
+        let (lowered, complaints) =
+            context.capture(|| plain.run_passes(STOCK_LOWERING) && kiln_mlir::lower(optimized, &target));
+        ensure!(lowered, "cannot lower: {}", complaints.iter().map(|it| &it.message).join("; "));
+        for (name, module, level) in [("plain", plain, 0), ("optimized", optimized, level)] {
+            let file = |extension| self.folder.join(name).with_extension(extension);
+            fs::write(file("mlir"), module.to_string())?;
+            self.tools.translate(&file("mlir"), &file("ll"))?;
+            self.tools.compile(&file("ll"), &format!("-O{level}"), &file("o"))?;
+        }
+        Ok(())
+    }
+
+    /// The checker gets the loops as clang raises them. Then clang compiles them with the same scripts.
+    fn compile_c(&mut self, context: Context) -> Result<()> {
+        let file = |name: &str| self.folder.join(name);
+        let programs = self.listings.iter().map(|it| format!("#line 1 \"{}\"\n{}", it.name, it.text));
+        fs::write(file("batch.c"), format!("{PRELUDE}{FALLBACK_COUNTER}{}", programs.format("")))?;
+        self.tools.compile(&file("batch.c"), "-w -O0", &file("plain.o"))?;
+        let (level, cpu) = (self.build.level.unwrap_or(1), self.build.cpu);
+        let clang = |option: &str, path: &str, flags: &str| {
+            let flags = format!(
+                "-w -O{level} -march={cpu} -fno-discard-value-names -Rpass=kiln -Rpass-missed=kiln -mllvm -kiln-thresholds=false {flags}"
+            );
+            let mut clang = self.tools.compiler_with_kiln(&file("batch.c"), &flags, &file("optimized.o"));
+            let output =
+                clang.args(["-mllvm", &format!("-kiln-{option}={}", file(path).display())]).output()?;
+            let remarks = String::from_utf8_lossy(&output.stderr).into_owned();
+            ensure!(output.status.success(), "clang ends with {}\n{remarks}", output.status);
+            Ok(remarks)
+        };
+        clang("emit-mlir", "raised.mlir", "-emit-llvm")?;
+        let raised = contents(parse(context, &fs::read_to_string(file("raised.mlir"))?)?);
+        for (case, listing, outcome) in izip!(self.cases, &self.listings, &mut self.outcomes) {
+            outcome.fault =
+                transform::checked(case, kernels_of(&listing.name, &raised, context), "", outcome).err();
+        }
+        // Some programs are left to the scheduler inside clang.
+        self.save_scripts(|case| {
+            case.author != Author::Scheduler || case.strategy != "locality" || case.seed % 3 > 0
+        })?;
+        let remarks = clang("script", "script.clay", "-mllvm -kiln-trace-fallbacks=true")?;
+        for (listing, outcome) in izip!(&self.listings, &mut self.outcomes) {
+            let own =
+                remarks.lines().filter(|line| line.starts_with(&format!("{}:", listing.name))).join("\n");
+            outcome.fault = outcome.fault.take().or(transform::no_confession(&own).err());
+            outcome.remarks.remove("were transformed");
+            if own.contains("remark: applied") {
+                outcome.note("were transformed");
+            }
+        }
+        Ok(())
+    }
+
+    fn save_scripts(&self, is_wanted: impl Fn(&Case) -> bool) -> Result<()> {
+        let sound = izip!(self.cases, &self.outcomes).filter(|it| it.1.fault.is_none() && is_wanted(it.0));
+        Ok(fs::write(self.folder.join("script.clay"), sound.map(|it| &it.1.script).join(""))?)
+    }
+}
+
+fn parse(context: Context, text: &str) -> Result<Operation> {
+    let (module, complaints) = context.capture(|| context.parse_module(SOURCE_NAME, text.as_bytes()));
+    let complaints = complaints.iter().map(|it| format!("{}: {}", it.location, it.message));
+    module.ok_or_else(|| anyhow!(complaints.format("\n").to_string())).context("the MLIR is not valid")
+}
+
+fn contents(module: Operation) -> Vec<Operation> {
+    module.blocks()[0].operations()
+}
+
+fn attribute(operation: Operation, name: &str) -> String {
+    operation.attribute(name).and_then(|it| it.as_string()).unwrap_or_default()
+}
+
+/// A module with a copy of each symbol.
+fn joined(context: Context, operations: impl Iterator<Item = Operation>) -> Operation {
+    let module = context.parse_module(SOURCE_NAME, b"module {}").expect("an empty module is valid");
+    for operation in operations.unique_by(|&it| attribute(it, "sym_name")) {
+        module.blocks()[0].append(operation.deep_clone());
+    }
+    module
+}
+
+/// The functions that were raised from one program. As in the plugin, one that is not just one region is dropped.
+fn kernels_of(program: &str, raised: &[Operation], context: Context) -> Operation {
+    let is_own = |it: &Operation| attribute(*it, "kiln.raised_from") == program || it.blocks().is_empty();
+    let module = joined(context, raised.iter().copied().filter(is_own));
+    let functions = lift::survey(module, &mut Sources::default()).into_iter();
+    let partial =
+        functions.filter(|it| !it.refusals.is_empty() || it.regions.len() > 1).map(|it| it.operation);
+    partial.collect_vec().into_iter().for_each(Operation::erase);
+    module
+}

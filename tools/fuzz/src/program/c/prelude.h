@@ -1,0 +1,34 @@
+// What every random C program may use.
+
+#include <stddef.h>
+#include <stdint.h>
+
+#define MIN(a, b) ((a) < (b) ? (a) : (b))
+#define MAX(a, b) ((a) > (b) ? (a) : (b))
+
+void *malloc(size_t);
+void free(void *);
+float sqrtf(float);
+double sqrt(double);
+
+#define BITS(type, integer)                                                                                  \
+  static inline integer bits_##type(type number) {                                                           \
+    integer bits;                                                                                            \
+    number = number == number ? number : (type)0.3;                                                          \
+    __builtin_memcpy(&bits, &number, sizeof bits);                                                           \
+    return bits;                                                                                             \
+  }
+BITS(float, int32_t)
+BITS(double, int64_t)
+
+#define STORES(type)                                                                                         \
+  typedef type four_##type __attribute__((vector_size(4 * sizeof(type)), aligned(1), may_alias));            \
+  __attribute__((noinline)) static void store_##type(type *cell, type value) {                               \
+    *(volatile type *)cell = value;                                                                          \
+  }
+STORES(float)
+STORES(double)
+STORES(int8_t)
+STORES(int16_t)
+STORES(int32_t)
+STORES(int64_t)

@@ -1,0 +1,153 @@
+//! Runs Kiln in this process, and has the checker judge what it generates.
+
+use std::path::Path;
+
+use fastrand::Rng;
+use itertools::Itertools;
+use kiln_ir::Operation;
+use kiln_mlir::Target;
+use kiln_mlir::lift::Sources;
+use kiln_mlir::road::{self, Message, Options, Plan, Region, ScriptFile, Verdict};
+
+use crate::case::{Author, Case, Fault, Outcome};
+use crate::{isolate, script};
+
+/// What Kiln says when it has caught itself out. The loops stay correct, but there is a bug.
+const CONFESSIONS: [&str; 3] = ["internal error", "own script was refused", "would not be valid IR"];
+/// What the checker may spend on one call.
+const STEPS: u64 = 1 << 22;
+/// One automatic script in this many is replayed.
+const REPLAY_EVERY: u64 = 4;
+
+/// Returns a transformed copy of `original`, which was parsed from `source`.
+pub fn checked(
+    case: &Case,
+    original: Operation,
+    source: &str,
+    outcome: &mut Outcome,
+) -> Result<Operation, Fault> {
+    let (module, start) = (original.deep_clone(), isolate::processor_seconds());
+    let kiln = Kiln { case, source };
+    let plan = kiln.transform(module, outcome)?;
+    outcome.seconds = isolate::processor_seconds() - start;
+    plan.omissions().iter().map(text).try_for_each(|remark| no_confession(&remark))?;
+    for operation in module.walk() {
+        match operation.name() {
+            "omp.parallel" => outcome.note("got threads"),
+            "vector.maskedstore" | "vector.maskedload" => outcome.note("got masked vectors"),
+            "scf.if" if operation.attribute("clay.applied").is_some() => outcome.note("were transformed"),
+            _ => {}
+        }
+    }
+    if plan.regions.iter().all(|it| it.author == road::Author::Scheduler)
+        && case.seed.is_multiple_of(REPLAY_EVERY)
+    {
+        let replayed = original.deep_clone();
+        let options = kiln.options(Some(&outcome.script), false);
+        road::apply(replayed, &mut kiln.decide(replayed, &options), &options);
+        if replayed.to_string() != module.to_string() {
+            return Err(Fault::new("the replay differs", "the emitted script gives other IR"));
+        }
+        outcome.note("had their script replayed");
+    }
+
+    let reports = kiln_verify::verify(original, module, kiln_verify::Options { steps: STEPS, source });
+    for report in &reports {
+        match &report.verdict {
+            kiln_verify::Verdict::Verified(_) => outcome.note("had new loops verified by the checker"),
+            kiln_verify::Verdict::Unchecked(_) => {
+                outcome.note("had new loops that the checker did not reach")
+            }
+            failed => return Err(Fault::new("the checker objects", failed)),
+        }
+    }
+    Ok(module)
+}
+
+struct Kiln<'a> {
+    case: &'a Case,
+    source: &'a str,
+}
+
+impl Kiln<'_> {
+    fn options(&self, script: Option<&str>, automatic: bool) -> Options {
+        let file = script.map(|text| {
+            let mut file = ScriptFile::read(Path::new("/dev/null")).expect("an empty file can be read");
+            file.text = text.to_owned();
+            file
+        });
+        let strategy = road::strategy_named(self.case.strategy).expect("the strategy exists");
+        let target = Target::new(self.case.build.cpu).expect("LLVM knows the processor");
+        Options { file, automatic, strategy, target, thresholds: false }
+    }
+
+    fn decide(&self, module: Operation, options: &Options) -> Plan {
+        let mut sources = Sources::default();
+        sources.add(SOURCE_NAME, self.source.as_bytes());
+        road::decide(module, sources, options)
+    }
+
+    fn transform(&self, module: Operation, outcome: &mut Outcome) -> Result<Plan, Fault> {
+        let author = &self.case.author;
+        let fixed = if let Author::Fixed(script) = author { Some(script.as_str()) } else { None };
+        let mut options = self.options(fixed, matches!(author, Author::Scheduler | Author::Editor));
+        let mut plan = self.decide(module, &options);
+        plan.omissions().iter().map(text).try_for_each(|remark| no_confession(&remark))?;
+        let is_kept =
+            |region: &Region| *author == Author::Scheduler && matches!(region.verdict, Verdict::Transform(_));
+        let (mut random, mut scripts) = (Rng::with_seed(self.case.seed), Vec::new());
+        for region in plan.regions.iter().filter(|_| fixed.is_none()) {
+            if is_kept(region) {
+                outcome.note("took an automatic script");
+                scripts.push(region.script.to_string());
+                continue;
+            }
+            let (script, refusals) = script::draw(region, &mut random);
+            if script.lines().count() > 2 {
+                outcome.note(if region.script.directives.is_empty() {
+                    "took a random script"
+                } else {
+                    "took an edited script"
+                });
+            }
+            if !refusals.is_empty() {
+                outcome.note("had a wrong or illegal script refused");
+            }
+            refusals.iter().try_for_each(|refusal| no_confession(refusal))?;
+            scripts.push(script);
+        }
+        outcome.script = fixed.map_or(scripts.join(""), String::from);
+        outcome.is_scripted = !plan.regions.iter().all(is_kept);
+        if fixed.is_none() && outcome.is_scripted {
+            options = self.options(Some(&outcome.script), false);
+            plan = self.decide(module, &options);
+        }
+        road::apply(module, &mut plan, &options);
+        let errors = plan.messages.iter().filter(|it| it.is_error()).map(text).join("\n");
+        no_confession(&errors)?;
+        if !errors.is_empty() {
+            outcome.note("had a legal script that is past the generator's limits");
+            outcome.script.clear();
+        } else if options.automatic {
+            // A region whose loops could not be generated has lost its directives.
+            outcome.script = plan.regions.iter().map(|region| &region.script).join("");
+        }
+        Ok(plan)
+    }
+}
+
+/// The file that a program is said to come from.
+pub const SOURCE_NAME: &str = "program";
+
+fn text(message: &Message) -> String {
+    match message {
+        Message::InModule(diagnostic) => diagnostic.message.clone(),
+        Message::InScriptFile(diagnostic) => diagnostic.message.clone(),
+    }
+}
+
+pub fn no_confession(messages: &str) -> Result<(), Fault> {
+    let found =
+        CONFESSIONS.iter().find_map(|words| Some((words, messages.lines().find(|l| l.contains(words))?)));
+    found.map_or(Ok(()), |(words, line)| Err(Fault::new(words, line)))
+}
