@@ -1,7 +1,7 @@
 // Charges isl's arithmetic to its count of operations.
 //
-// isl counts allocations and pivots. But a pivot is one operation however large the tableau and however long its
-// numbers, so that count alone does not bound time. `build.rs` sends isl's calls of three functions here.
+// isl counts allocations and pivots. But a pivot is one operation however large the tableau and however long
+// its numbers, so that count alone does not bound time. `build.rs` sends isl's calls of three functions here.
 
 #include <stdint.h>
 
