@@ -34,7 +34,7 @@ run_tool() {
 fuzz_parser() {
   cd "$top"
   local work=target/fuzz-parsers/${1:?name a target: script, openscop or attribute}
-  cargo fuzz --version >/dev/null 2>&1 || fail "cargo-fuzz is missing; run: cargo install cargo-fuzz"
+  cargo fuzz --version >/dev/null 2>&1 || fail "cargo-fuzz is missing; run: cargo install --locked cargo-fuzz"
   cargo run --quiet --package kiln-fuzz-parsers --example seeds -- "$1" "$work/corpus"
   # Sanitizers need a nightly compiler, and coverage does not.
   cargo fuzz run --fuzz-dir tools/fuzz-parsers --features libfuzzer --sanitizer none "$1" "$work/corpus" -- \

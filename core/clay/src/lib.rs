@@ -13,6 +13,7 @@ mod syntax;
 mod verdict;
 
 pub use diagnostic::Diagnostic;
+pub use names::piece_name;
 pub use recorder::Recorder;
 pub use regions::assign;
 pub use run::{Auto, Options, Outcome, State, Storage, run};

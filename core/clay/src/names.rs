@@ -20,7 +20,7 @@ fn numbered(schedule: &Schedule, statement: kiln_model::StatementId) -> Vec<&Pie
 }
 
 /// `S1`, or `S1:0` where the statement has several pieces.
-pub(crate) fn piece_name(scop: &Scop, schedule: &Schedule, piece: &Piece) -> String {
+pub fn piece_name(scop: &Scop, schedule: &Schedule, piece: &Piece) -> String {
     let (name, all) = (&scop[piece.statement].name, numbered(schedule, piece.statement));
     match all.iter().position(|other| other.position == piece.position) {
         Some(number) if all.len() > 1 => format!("{name}:{number}"),

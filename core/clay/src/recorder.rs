@@ -17,7 +17,12 @@ pub struct Recorder<'a> {
 
 impl<'a> Recorder<'a> {
     pub fn new(scop: &'a Scop) -> Recorder<'a> {
-        Recorder { scop, schedule: scop.original.clone(), directives: Vec::new(), threads: None }
+        Recorder::resume(scop, scop.original.clone())
+    }
+
+    /// For steps that follow a script, which has left `schedule`.
+    pub fn resume(scop: &'a Scop, schedule: Schedule) -> Recorder<'a> {
+        Recorder { scop, schedule, directives: Vec::new(), threads: None }
     }
 
     /// An empty reason is left out, and so is a step that changes nothing. Nested parallel loops share one

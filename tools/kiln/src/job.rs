@@ -1,4 +1,4 @@
-//! What `opt`, `run` and `explain` share: a parsed module, the options, and the reports on the way.
+//! What `opt`, `run`, `explain` and `view` share: a parsed module, the options, and the reports on the way.
 
 use std::ffi::OsString;
 use std::fmt;
@@ -22,10 +22,16 @@ const NESTING: usize = 1000;
 #[derive(clap::Args)]
 pub struct Arguments {
     /// C or C++, by its extension, or else MLIR as text or bytecode; `-` is the standard input
-    file: PathBuf,
+    pub file: PathBuf,
     /// Scripts for the regions that it names; the other regions are automatic
     #[arg(long, value_name = "FILE")]
-    script: Option<PathBuf>,
+    pub script: Option<PathBuf>,
+    #[command(flatten)]
+    pub settings: Settings,
+}
+
+#[derive(clap::Args)]
+pub struct Settings {
     /// `locality` (tiles, threads and vectors) or `sync-free` (outer loops that need no synchronization)
     #[arg(long, default_value = "locality", value_parser = road::strategy_named)]
     strategy: Strategy,
@@ -46,27 +52,30 @@ pub struct Arguments {
 impl Arguments {
     /// How clang is to compile the file, which is its first argument. `None` for MLIR.
     pub fn compilation(&self) -> Result<Option<Compilation>> {
+        let settings = &self.settings;
         let Some(language) = Language::of(&self.file) else {
             ensure!(
-                self.flags.is_empty(),
+                settings.flags.is_empty(),
                 "flags after `--` are for C and C++, which {} is not",
                 self.file.display()
             );
             return Ok(None);
         };
         let processor =
-            format!("-m{}={}", if cfg!(target_arch = "x86_64") { "arch" } else { "cpu" }, self.cpu);
+            format!("-m{}={}", if cfg!(target_arch = "x86_64") { "arch" } else { "cpu" }, settings.cpu);
         let own = [self.file.clone().into(), "-O3".into(), "-fopenmp".into(), processor.into()];
-        let mut compilation = Compilation::new(language, [&own, &self.flags[..]].concat());
+        let mut compilation = Compilation::new(language, [&own, &settings.flags[..]].concat());
         self.script.iter().for_each(|script| compilation.set("script", script));
         compilation
-            .set("strategy", if self.strategy == Strategy::SyncFree { "sync-free" } else { "locality" });
-        self.machine.iter().for_each(|machine| compilation.set("machine", machine));
-        compilation.set("thresholds", (!self.no_thresholds).to_string());
+            .set("strategy", if settings.strategy == Strategy::SyncFree { "sync-free" } else { "locality" });
+        settings.machine.iter().for_each(|machine| compilation.set("machine", machine));
+        compilation.set("thresholds", (!settings.no_thresholds).to_string());
         Ok(Some(compilation))
     }
+}
 
-    fn options(&self, file: Option<ScriptFile>) -> Result<Options> {
+impl Settings {
+    pub fn options(&self, file: Option<ScriptFile>) -> Result<Options> {
         let target = Target::new(&self.cpu)
             .and_then(|it| it.with_machine(self.machine.as_deref().unwrap_or("")))
             .map_err(Error::msg)?;
@@ -110,6 +119,7 @@ impl Job {
             bail!("{name}:{line}: brackets are nested beyond the limit of {NESTING}");
         }
         let options = arguments
+            .settings
             .options(arguments.script.as_deref().map(ScriptFile::read).transpose().map_err(Error::msg)?)?;
         let context = OwnedContext::new(kiln_mlir::register);
         let (module, diagnostics) = context.capture(|| context.parse_module(&name, &contents));
@@ -129,7 +139,7 @@ impl Job {
         let raised = Raised::of(compilation, 0, *context)?
             .with_context(|| format!("with these flags, clang does not optimize {name}"))?;
         eprint!("{}", raised.warnings);
-        let options = arguments.options(c::scripts(compilation, 0, &raised)?)?;
+        let options = arguments.settings.options(c::scripts(compilation, 0, &raised)?)?;
         let Raised { module, misses, .. } = raised;
         Ok(Job { name, module, options, misses: Some(misses), contents: Vec::new(), context })
     }
@@ -141,13 +151,17 @@ impl Job {
 
     /// The same for a copy of the module.
     pub fn plan_for(&self, module: Operation) -> Plan {
-        let mut sources = Sources::default();
-        sources.add(&self.name, &self.contents);
-        let mut plan = road::decide(module, sources, &self.options);
+        let mut plan = road::decide(module, self.sources(), &self.options);
         road::apply(module, &mut plan, &self.options);
         let misses = self.misses.iter().flatten();
         plan.refusals.extend(misses.map(|it| Refusal { location: it.location, reason: it.reason.clone() }));
         plan
+    }
+
+    pub fn sources(&self) -> Sources {
+        let mut sources = Sources::default();
+        sources.add(&self.name, &self.contents);
+        sources
     }
 
     pub fn optimize(&self) -> Result<Plan> {
@@ -180,12 +194,16 @@ impl Job {
 
     /// Lowers the module, and leaves its LLVM IR in a file in `folder`.
     pub fn translate(&self, folder: &Path) -> Result<PathBuf> {
-        let (lowered, diagnostics) =
-            self.context.capture(|| kiln_mlir::lower(self.module, &self.options.target));
+        self.translate_copy(self.module, folder)
+    }
+
+    /// The same for a copy of the module.
+    pub fn translate_copy(&self, module: Operation, folder: &Path) -> Result<PathBuf> {
+        let (lowered, diagnostics) = self.context.capture(|| kiln_mlir::lower(module, &self.options.target));
         diagnostics.iter().for_each(|diagnostic| print(&self.name, diagnostic));
         ensure!(lowered, Reported);
         let (mlir, llvm_ir) = (folder.join("lowered.mlir"), folder.join("program.ll"));
-        std::fs::write(&mlir, self.module.to_string())?;
+        std::fs::write(&mlir, module.to_string())?;
         Toolchain::beside_this_program()?.translate(&mlir, &llvm_ir)?;
         Ok(llvm_ir)
     }

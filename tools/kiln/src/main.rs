@@ -11,6 +11,7 @@ mod opt;
 mod races;
 mod run;
 mod verify;
+mod view;
 
 use std::process::ExitCode;
 use std::thread;
@@ -29,6 +30,7 @@ enum Command {
     Opt(opt::Arguments),
     Run(run::Arguments),
     Explain(explain::Arguments),
+    View(view::Arguments),
     Races(races::Arguments),
     /// clang with the plugin loaded, for use as CC
     Cc(cc::Arguments),
@@ -45,6 +47,7 @@ fn dispatch() -> Result<ExitCode> {
         Command::Opt(arguments) => opt::run(&arguments),
         Command::Run(arguments) => run::run(&arguments),
         Command::Explain(arguments) => explain::run(&arguments),
+        Command::View(arguments) => view::run(arguments),
         Command::Races(arguments) => races::run(&arguments),
         Command::Cc(arguments) => cc::run(Language::C, arguments),
         Command::Cxx(arguments) => cc::run(Language::Cxx, arguments),

@@ -31,7 +31,7 @@ pub struct Options {
 }
 
 impl Options {
-    fn for_scheduler(&self) -> kiln_scheduler::Options {
+    pub fn for_scheduler(&self) -> kiln_scheduler::Options {
         kiln_scheduler::Options { strategy: self.strategy, machine: self.target.machine }
     }
 }

@@ -11,13 +11,13 @@ use kiln_model::openscop::{self, Region};
 
 use crate::files;
 
-struct Text {
+pub struct Text {
     name: String,
     contents: String,
 }
 
 impl Text {
-    fn read(path: &Path) -> Result<Text> {
+    pub fn read(path: &Path) -> Result<Text> {
         let name = if path == "-" { "<stdin>".to_owned() } else { path.display().to_string() };
         let contents = String::from_utf8(files::read(path)?).map_err(|error| {
             let valid = &error.as_bytes()[..error.utf8_error().valid_up_to()];
@@ -26,7 +26,7 @@ impl Text {
         Ok(Text { name, contents })
     }
 
-    fn regions(&self) -> Result<Vec<Region>> {
+    pub fn regions(&self) -> Result<Vec<Region>> {
         openscop::read(&self.contents).map_err(|error| self.locate(error))
     }
 
@@ -36,6 +36,6 @@ impl Text {
 }
 
 /// The format does not say which function a SCoP came from, so they all go by one name.
-fn header(index: usize) -> Header {
+pub fn header(index: usize) -> Header {
     Header::new("openscop", index)
 }

@@ -1,0 +1,168 @@
+//! The automatic script of a region, and the time that a script takes.
+
+use std::fs;
+use std::path::Path;
+use std::time::Duration;
+
+use anyhow::{Context, Result, bail};
+use itertools::Itertools;
+use kiln_clay::{Header, Script};
+use kiln_harness::{Convention, Kernel, Outcome, Program, Sizes, Toolchain};
+use kiln_ir::{Attribute, Location, Operation, Region as Body};
+use kiln_mlir::lift::{self, Lifted};
+use kiln_mlir::road::{self, Plan, ScriptFile, Verdict};
+use kiln_view::{Compiler, Region, Timing};
+
+use super::caller::{self, CALLEE};
+use crate::job::Job;
+
+const REPEAT_FOR: Duration = Duration::from_millis(250);
+const ROUNDS: usize = 2;
+const TIME_LIMIT: Duration = Duration::from_secs(30);
+
+pub struct Build {
+    /// By region: its function, and its model. They point into `job`, which is dropped after them.
+    regions: Vec<(Operation, Lifted)>,
+    headers: Vec<Header>,
+    job: Job,
+}
+
+impl Build {
+    pub fn new(job: Job, headers: Vec<Header>) -> Build {
+        let functions = lift::survey(job.module, &mut job.sources()).into_iter();
+        let regions =
+            functions.flat_map(|it| it.regions.into_iter().map(move |region| (it.operation, region)));
+        Build { regions: regions.collect(), headers, job }
+    }
+
+    pub fn regions(&self) -> Vec<Region> {
+        let line = |location: &Location| {
+            let position = location.position()?;
+            (Path::new(&position.file).file_name() == Path::new(&self.job.name).file_name())
+                .then_some(position.line)
+        };
+        let region = |((_, lifted), header): (&(Operation, Lifted), &Header)| {
+            Region::new(header.clone(), lifted.scop.clone(), lifted.locations.iter().map(line).collect())
+        };
+        self.regions.iter().zip(&self.headers).map(region).collect()
+    }
+
+    /// A copy of the module with this script for the region, or else the automatic one, and none for the others.
+    fn transformed(&mut self, region: usize, script: Option<&Script>) -> Result<(Operation, Plan)> {
+        let (none, module) = (Script::default(), self.job.module.deep_clone());
+        let scripts = self.headers.iter().enumerate().filter_map(|(number, header)| {
+            let script = if number == region { script? } else { &none };
+            Some(Script { header: Some(header.clone()), ..script.clone() })
+        });
+        self.job.options.file =
+            Some(ScriptFile::new("the script".to_owned(), scripts.collect_vec().iter().join("\n")));
+        self.job.options.automatic = true;
+        // A script in the IR would come before the scheduler's.
+        module.walk().into_iter().for_each(|operation| operation.remove_attribute("clay.script"));
+        let plan = self.job.plan_for(module);
+        let mut errors = plan.messages.iter().filter(|message| message.is_error());
+        match errors.next() {
+            Some(road::Message::InModule(error)) => bail!("{}", error.message),
+            Some(road::Message::InScriptFile(error)) => bail!("{}", error.message),
+            None => Ok((module, plan)),
+        }
+    }
+
+    /// The region's function alone, behind `caller`.
+    fn program(&self, module: Operation, region: usize, caller: &Kernel, folder: &Path) -> Result<Program> {
+        let (tools, context) = (Toolchain::beside_this_program()?, module.context());
+        let name = self.regions[region].0.attribute("sym_name").map(|it| it.to_string());
+        for function in lift::functions(module).into_iter().filter(|it| !it.blocks().is_empty()) {
+            if function.attribute("sym_name").map(|it| it.to_string()) == name {
+                function.set_attribute("sym_name", Attribute::string(context, CALLEE));
+            } else {
+                function.erase();
+            }
+        }
+        define_library_calls(module)?;
+        fs::create_dir(folder)?;
+        let [object, source, llvm_ir, outer] =
+            ["own.o", "caller.mlir", "caller.ll", "caller.o"].map(|it| folder.join(it));
+        tools.compile(&self.job.translate_copy(module, folder)?, "-O3", &object)?;
+        module.erase();
+        fs::write(&source, &caller.text)?;
+        tools.lower_plainly(&source, &llvm_ir)?;
+        tools.compile(&llvm_ir, "-O1", &outer)?;
+        Program::link_with(&tools, &outer, caller, Convention::Mlir, &[&object.to_string_lossy()])
+    }
+}
+
+impl Compiler for Build {
+    fn automatic(&mut self, region: usize) -> Result<Script> {
+        let (module, mut plan) = self.transformed(region, None)?;
+        module.erase();
+        let region = plan.regions.swap_remove(region);
+        match region.verdict {
+            Verdict::LeaveAlone(why) => bail!("the optimizer leaves these loops alone: {why}"),
+            _ => Ok(region.script),
+        }
+    }
+
+    fn time(&mut self, region: usize, script: &Script, sizes: &[i64]) -> Result<Timing> {
+        let (function, lifted) = &self.regions[region];
+        let (text, mut notes) = caller::write(*function, lifted, sizes)?;
+        let (caller, folder) = (Kernel::parse("the function", &text)?, tempfile::tempdir()?);
+        let (scripted, _) = self.transformed(region, Some(script))?;
+        let programs = [
+            self.program(self.job.module.deep_clone(), region, &caller, &folder.path().join("original"))?,
+            self.program(scripted, region, &caller, &folder.path().join("scripted"))?,
+        ];
+        let mut call = caller.call(&Sizes::new())?;
+        call.repeat_for = REPEAT_FOR;
+        let threads = std::thread::available_parallelism()?.get();
+        let mut best: [Option<Outcome>; 2] = [None, None];
+        for side in (0..2).cycle().take(2 * ROUNDS) {
+            let outcome = programs[side].run_within(TIME_LIMIT, &call, threads)?;
+            let outcome = outcome.context("one run takes more than 30 s; choose smaller sizes")?;
+            best[side] = best[side].take().into_iter().chain([outcome]).min_by_key(|it| it.time);
+        }
+        let [original, scripted] = best.map(|it| it.expect("each side has run"));
+        if let Some(array) = original.degenerate_array() {
+            notes.push(format!("These random inputs lead to NaN, infinities or subnormals in {array}, which may distort the times."));
+        }
+        Ok(Timing {
+            original_seconds: original.time.as_secs_f64(),
+            scripted_seconds: scripted.time.as_secs_f64(),
+            threads,
+            difference: scripted.difference_from(&original),
+            notes,
+        })
+    }
+}
+
+/// In a build, the clang plugin defines what stands for C's mathematical functions.
+fn define_library_calls(module: Operation) -> Result<()> {
+    let calls = module.walk().into_iter().filter(|it| it.name() == "func.call");
+    for call in calls.unique_by(|it| it.attribute("callee").and_then(Attribute::as_symbol)) {
+        let symbol = call.attribute("callee").and_then(Attribute::as_symbol);
+        let name = call.attribute("kiln.pure").and_then(Attribute::as_string);
+        let refusal = || {
+            format!(
+                "the function calls `{}`, so it cannot run alone",
+                name.iter().chain(&symbol).next().map_or("", |it| it)
+            )
+        };
+        let (Some(name), [result]) = (&name, &call.results()[..]) else { bail!(refusal()) };
+        let ty = result.ty().to_string();
+        let stem = if ty == "f32" { name.strip_suffix('f').unwrap_or(name) } else { name };
+        let parameters =
+            call.operands().iter().enumerate().map(|(at, it)| format!("%{at}: {}", it.ty())).join(", ");
+        let operands = (0..call.operands().len().saturating_sub(1)).map(|at| format!("%{at}")).join(", ");
+        let operation = if stem == "pow" { "powf" } else { stem };
+        let text = format!(
+            "func.func @f({parameters}) -> {ty} {{ %r = math.{operation} {operands} : {ty} return %r : {ty} }}"
+        );
+        let (parsed, _) = module.context().capture(|| module.context().parse_module("call", text.as_bytes()));
+        let body: Body = lift::functions(parsed.with_context(refusal)?)[0].regions()[0];
+        let is_declaration =
+            |it: &Operation| it.attribute("sym_name").and_then(Attribute::as_string) == symbol;
+        lift::functions(module).into_iter().find(is_declaration).with_context(refusal)?.regions()[0]
+            .take_body(body);
+    }
+    Ok(())
+}

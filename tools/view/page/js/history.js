@@ -1,0 +1,55 @@
+// Undo and redo, for typing and gestures alike.
+
+import { announce, region, show, state, subject } from "./state.js";
+
+const PAUSE_MS = 800;
+
+/** @typedef {{script: string, step: number | null}} Version */
+/** @typedef {{past: Version[], future: Version[], script: string}} History */
+
+/** One for a whole file, and one for each lesson. @type {Map<number, History>} */
+const histories = new Map();
+let lastKey = -Infinity;
+
+export function history() {
+  const key = region().lesson ? state.region : -1;
+  const found = histories.get(key) ?? { past: [], future: [], script: subject.script };
+  histories.set(key, found);
+  return found;
+}
+
+/** @param {string} script @param {number | null} step */
+export function edit(script, step, isTyped = false) {
+  const continues = isTyped && performance.now() - lastKey < PAUSE_MS;
+  lastKey = isTyped ? performance.now() : -Infinity;
+  if (script !== state.script) {
+    if (!continues) history().past.push({ script: state.script, step: state.step });
+    history().future = [];
+  }
+  return show(script, step);
+}
+
+/** @param {Version[]} from @param {Version[]} to */
+function travel(from, to) {
+  const version = from.pop();
+  if (!version) return;
+  to.push({ script: state.script, step: state.step });
+  lastKey = -Infinity;
+  show(version.script, version.step);
+}
+
+export function undo() {
+  travel(history().past, history().future);
+}
+
+export function redo() {
+  travel(history().future, history().past);
+}
+
+/** @param {number} number */
+export function openRegion(number) {
+  history().script = state.script;
+  state.region = number;
+  announce("region");
+  return show(history().script, null);
+}

@@ -1,0 +1,20 @@
+import "./status.js";
+import "./panels/header.js";
+import "./panels/sizes.js";
+import "./panels/lesson.js";
+import "./panels/editor.js";
+import "./panels/steps.js";
+import "./panels/saving.js";
+import "./panels/code.js";
+import "./picture/draw.js";
+import "./picture/pointer.js";
+import "./picture/keyboard.js";
+import "./picture/play.js";
+import "./tabs/accesses.js";
+import "./tabs/mural.js";
+import "./tabs/speed.js";
+import { openRegion } from "./history.js";
+import { announce } from "./state.js";
+
+announce("tab");
+openRegion(0);

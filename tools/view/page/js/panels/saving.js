@@ -1,0 +1,43 @@
+// Saves to the file that `--script` names, or else offers a download.
+
+import { ask } from "../api.js";
+import { byId, html } from "../dom.js";
+import { on, region, state, subject } from "../state.js";
+import { say } from "../status.js";
+
+const dialog = /** @type {HTMLDialogElement} */ (byId("changed"));
+let saved = subject.script;
+
+async function save(replace_changes = false) {
+  const { script } = state;
+  if (subject.file === null) {
+    const href = URL.createObjectURL(new Blob([script]));
+    const stem = byId("name").textContent?.replace(/\.[^.]*$/, "");
+    html("a", { href, download: `${stem}.clay` }).click();
+    URL.revokeObjectURL(href);
+  } else if ((await ask("save", { script, replace_changes })).changed_on_disk) {
+    dialog.returnValue = "";
+    return dialog.showModal();
+  } else {
+    const hasError = state.diagnostics.some((it) => !it.is_warning);
+    say(hasError ? "bad" : "good", `Saved ${subject.file}${hasError ? ", but a build will refuse it" : ""}.`);
+  }
+  saved = script;
+  label();
+}
+
+const isUnsaved = () => state.script !== saved && !region().lesson;
+
+function label() {
+  byId("save").textContent = `${subject.file === null ? "Download" : "Save"}${isUnsaved() ? " •" : ""}`;
+}
+
+on(["script"], label);
+byId("save").addEventListener("click", () => save());
+dialog.addEventListener("close", () => dialog.returnValue === "replace" && save(true));
+addEventListener("keydown", (event) => {
+  if (!(event.ctrlKey || event.metaKey) || event.key !== "s") return;
+  event.preventDefault();
+  save();
+});
+addEventListener("beforeunload", (event) => isUnsaved() && event.preventDefault());

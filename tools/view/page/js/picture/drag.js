@@ -1,0 +1,135 @@
+// A gesture in progress, by mouse or keyboard: its shadow, its resistance, and the script that it ends in.
+
+import { ask, inTurn } from "../api.js";
+import { classes, control, svg } from "../dom.js";
+import { edit } from "../history.js";
+import { isCurrent, state } from "../state.js";
+import { rest, say, sayProposal } from "../status.js";
+import { dotRadius, drawn, layers, polygon, rectangle } from "./canvas.js";
+
+/** How many iterations the pointer must go to leave a place that holds the shadow. Elsewhere it is a half. */
+const BREAKAWAY = 1.25;
+
+/**
+ * `pull` is where the pointer is, in iterations, and absent if nothing is to resist.
+ * @typedef {{gesture: Gesture, figure?: Figure, target?: Target, pull?: Point}} Wish
+ */
+
+/** @param {Grip} grip @param {Point} by @param {Modifiers} keys @returns {Wish | null} */
+export function wishInPlane(grip, by, keys) {
+  if (grip.kind === "label") return null;
+  const { figure } = grip;
+  const { plane, pile } = figure.box;
+  const common = {
+    at: keys.ctrlKey || keys.metaKey ? plane.at : figure.shape.at,
+    axes: pile.axes,
+    literal: keys.altKey,
+    by: /** @type {Point} */ ([by[0], plane.axis ? by[1] : 0]),
+  };
+  if (grip.kind === "dots") return { figure, gesture: { kind: "shift", ...common } };
+  return { figure, gesture: { kind: "handle", handle: grip.handle, reshape: keys.shiftKey, ...common } };
+}
+
+/** @param {Position} at @param {Target} target @returns {Wish} */
+export function wishToMove(at, target) {
+  return { target, gesture: { kind: "move", at, to: target.to, side: target.side } };
+}
+
+export class Drag {
+  /** @type {Wish | null} */
+  #wanted = null;
+  /** @type {{wish: Wish, proposal: Proposal} | null} */
+  #shown = null;
+  /** @type {Map<string, Proposal>} */
+  #known = new Map();
+  #isOver = false;
+  #focus = state.shown;
+
+  /** @param {Wish | null} wish */
+  propose(wish) {
+    this.#wanted = wish;
+    return this.#follow();
+  }
+
+  #follow = inTurn(async () => {
+    const wish = this.#wanted;
+    const proposal = wish && (await this.#ask(wish.gesture));
+    if (this.#isOver) return;
+    const isHeld = wish && proposal && this.#holds(wish, proposal);
+    if (!isHeld) this.#shown = wish && proposal && { wish, proposal };
+    this.#draw(isHeld ? proposal : null);
+  });
+
+  /** @param {Gesture} gesture @returns {Promise<Proposal>} */
+  async #ask(gesture) {
+    if (!isCurrent()) return { directives: [], refusal: "the picture is not that of the script" };
+    const key = JSON.stringify(gesture);
+    const proposal = this.#known.get(key) ?? (await ask("gesture", { ...this.#focus, gesture }));
+    this.#known.set(key, proposal);
+    return proposal;
+  }
+
+  /** @param {Wish} wish @param {Proposal} proposal */
+  #holds({ pull }, { preview: next }) {
+    const [gesture, last] = [this.#shown?.wish.gesture, this.#shown?.proposal.preview];
+    if (!pull || !gesture || !("by" in gesture) || !last || !next) return false;
+    if (pull.some((value, direction) => Math.abs(value - gesture.by[direction]) >= BREAKAWAY)) return false;
+    const feel = control("feel").value;
+    if (feel === "resist") return !last.violation && next.violation !== null;
+    return feel === "stick" && last.locality > Math.max(next.locality, 0);
+  }
+
+  /** @param {Proposal | null} resisted */
+  #draw(resisted) {
+    const { wish, proposal } = this.#shown ?? {};
+    const preview = proposal?.directives.length ? proposal.preview : undefined;
+    layers.shadow.replaceChildren();
+    layers.shadow.setAttribute(
+      "class",
+      classes("shadow", preview && (preview.violation ? "illegal" : "legal")),
+    );
+    if (!wish || !proposal) return rest();
+    if (resisted?.preview?.violation && !preview) {
+      say("bad", `✕ That ${resisted.preview.violation}. Pull further to do it anyway.`);
+    } else {
+      sayProposal(proposal);
+    }
+    if (wish.target) layers.shadow.append(rectangle(wish.target, "target"));
+    const { figure } = wish;
+    for (const { outline, dots } of (figure && preview?.shadows) || []) {
+      if (!figure) break;
+      const circles = dots.map(figure.place).map(([cx, cy]) => svg("circle", { cx, cy, r: dotRadius() }));
+      layers.shadow.append(polygon(outline.map(figure.place), "area"), ...circles);
+    }
+  }
+
+  /** Adds what the shadow shows to the script. */
+  async commit() {
+    await this.#follow();
+    const proposal = this.#shown?.proposal;
+    const isValid = !this.#isOver && isCurrent() && this.#focus === state.shown;
+    this.cancel();
+    if (proposal?.refusal) sayProposal(proposal);
+    if (!isValid || !proposal?.script || proposal.directives.length === 0) return;
+    await edit(proposal.script, state.step === null ? null : state.step + proposal.directives.length);
+  }
+
+  cancel() {
+    this.#isOver = true;
+    layers.shadow.replaceChildren();
+    rest();
+  }
+}
+
+/** For a gesture that takes no dragging. @param {Gesture} gesture */
+export function perform(gesture) {
+  const drag = new Drag();
+  drag.propose({ gesture });
+  return drag.commit();
+}
+
+/** Shows where a label can be dropped. @param {boolean} isShown */
+export function showSlots(isShown) {
+  const slots = drawn.targets.filter((it) => isShown && it.takes_dots && !it.plane);
+  layers.hints.replaceChildren(...slots.map((slot) => rectangle(slot, "slot")));
+}

@@ -1,0 +1,134 @@
+// The mouse in the picture.
+
+import { control, svg } from "../dom.js";
+import { rest, say } from "../status.js";
+import { activate, contains, drawn, layers, pixelOf, rectangle, root } from "./canvas.js";
+import { Drag, perform, showSlots, wishInPlane, wishToMove } from "./drag.js";
+import { hover } from "./hover.js";
+import { select, selection, toggle } from "./selection.js";
+
+/** A press that moves less is a click. */
+const SLACK = 4;
+
+/** @typedef {{move(pixel: Point, keys: Modifiers): void, end(): void, cancel(): void}} Motion */
+
+/** @template T @param {Map<EventTarget | null, T>} things @param {Event} event */
+function under(things, event) {
+  return things.get(event.composedPath().find((it) => things.has(it)) ?? null);
+}
+
+/** @param {Grip} grip @param {Point} start @returns {Motion} */
+function dragging(grip, start) {
+  const drag = new Drag();
+  const at = grip.kind === "label" ? grip.at : grip.figure.shape.at;
+  const ghost = svg("text", { class: "ghost" }, grip.kind === "label" ? grip.text : "");
+  showSlots(grip.kind !== "handle");
+  layers.hints.append(ghost);
+  return {
+    move(pixel, keys) {
+      ghost.setAttribute("transform", `translate(${pixel[0] + 10},${pixel[1] - 6})`);
+      const target = drawn.targets.find((it) => contains(it, pixel));
+      if (grip.kind === "label") return void drag.propose(target ? wishToMove(at, target) : null);
+      const { box } = grip.figure;
+      // Another projection of the same statement is no other place.
+      const isElsewhere =
+        target?.takes_dots && !target.plane?.plane.shapes.some((it) => `${it.at}` === `${at}`);
+      if (target && isElsewhere && grip.kind === "dots" && !keys.shiftKey) {
+        return void drag.propose(wishToMove(keys.ctrlKey || keys.metaKey ? box.plane.at : at, target));
+      }
+      /** @type {Point} */
+      const pull = [
+        (pixel[0] - start[0]) / box.scales[0].pitch,
+        box.plane.axis ? (pixel[1] - start[1]) / box.scales[1].pitch : 0,
+      ];
+      const wish = wishInPlane(grip, [Math.round(pull[0]), Math.round(pull[1])], keys);
+      drag.propose(wish && { ...wish, pull });
+    },
+    end: () => (showSlots(false), drag.commit()),
+    cancel: () => (showSlots(false), drag.cancel()),
+  };
+}
+
+/** @param {Point} start @param {Dot[]} kept @returns {Motion} */
+function selecting(start, kept) {
+  const clear = () => layers.hints.replaceChildren();
+  return {
+    move([x, y]) {
+      const band = {
+        x: Math.min(x, start[0]),
+        y: Math.min(y, start[1]),
+        width: Math.abs(x - start[0]),
+        height: Math.abs(y - start[1]),
+      };
+      layers.hints.replaceChildren(rectangle(band, "band", 0));
+      select([...kept, ...[...drawn.dots.values()].filter((dot) => contains(band, dot.pixel))]);
+    },
+    end: clear,
+    cancel: () => (clear(), select([])),
+  };
+}
+
+let isPressed = false;
+
+root.addEventListener("pointerdown", (down) => {
+  if (down.button !== 0) return;
+  const [start, grip, dot, axis] = [
+    pixelOf(down),
+    under(drawn.grips, down),
+    under(drawn.dots, down),
+    under(drawn.axes, down),
+  ];
+  const selects = !axis && (!grip || (grip.kind === "dots" && control("selecting").checked));
+  const listening = new AbortController();
+  const { signal } = listening;
+  /** @type {Motion | undefined} */
+  let motion;
+  const release = () => {
+    isPressed = false;
+    root.classList.remove("dragging");
+    listening.abort();
+  };
+  const move = (/** @type {PointerEvent} */ event) => {
+    const pixel = pixelOf(event);
+    if (!motion && (axis || Math.hypot(pixel[0] - start[0], pixel[1] - start[1]) < SLACK)) return;
+    if (!motion) hover(undefined);
+    root.classList.add("dragging");
+    motion ??= grip && !selects ? dragging(grip, start) : selecting(start, down.shiftKey ? selection() : []);
+    motion.move(pixel, event);
+  };
+  const end = () => {
+    release();
+    if (motion) motion.end();
+    else if (axis) perform({ kind: "parallelize", at: axis.at });
+    else if (dot) toggle(dot);
+    else select([]);
+  };
+  const cancel = () => (release(), motion?.cancel());
+  isPressed = true;
+  if (grip?.figure) activate(grip.figure);
+  addEventListener("pointermove", move, { signal });
+  addEventListener("pointerup", end, { signal });
+  addEventListener("pointercancel", cancel, { signal });
+  addEventListener("keydown", (event) => event.key === "Escape" && cancel(), { signal });
+});
+
+root.addEventListener("pointerover", (event) => {
+  if (isPressed) return;
+  const [grip, dot, axis] = [under(drawn.grips, event), under(drawn.dots, event), under(drawn.axes, event)];
+  // On the way to a handle, the pointer may cross the other polygons of the plane.
+  if (grip?.figure && (grip.kind === "label" || dot || drawn.active?.box !== grip.figure.box))
+    activate(grip.figure);
+  hover(dot);
+  if (axis) {
+    const label = /** @type {Element} */ (event.target).closest(".axis")?.ariaLabel;
+    say(
+      "plain",
+      `${label}.${axis.could_be_parallel && !axis.is_parallel ? " Click to give it threads." : ""}`,
+    );
+  }
+});
+root.addEventListener("pointerout", (event) => {
+  if (isPressed) return;
+  hover(undefined);
+  if (under(drawn.axes, event)) rest();
+});

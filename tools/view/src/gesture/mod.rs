@@ -1,0 +1,196 @@
+//! From what the pointer did to the nearest steps that do it, and what would come of them.
+
+mod dates;
+mod selection;
+mod tree;
+
+use anyhow::{Context, Result, ensure};
+use itertools::Itertools;
+use kiln_clay::{Directive, Position, Recorder, Step};
+use kiln_model::legality::{self, Fault};
+use kiln_model::{Atom, Mark, Piece, Schedule, with_budget};
+use serde::{Deserialize, Serialize};
+
+use crate::picture::hull::{self, Point};
+use crate::picture::{Figure, axes};
+use crate::sample::{Order, Sample};
+use crate::script::Scene;
+use crate::{OPERATIONS, memory};
+
+/// Distances are in iterations, and `axes` are those of the pile that it happens in.
+#[derive(Deserialize)]
+pub struct Gesture {
+    /// The piece or loop that is held.
+    at: Position,
+    #[serde(default = "first_two")]
+    axes: [usize; 2],
+    /// Whether a number stays a number even if a parameter has its value.
+    #[serde(default)]
+    literal: bool,
+    #[serde(flatten)]
+    motion: Motion,
+}
+
+#[derive(Deserialize)]
+#[serde(tag = "kind", rename_all = "snake_case")]
+enum Motion {
+    Shift {
+        by: [i32; 2],
+    },
+    /// A handle is -1, 0 or 1 along each axis of the box around the points.
+    Handle {
+        handle: [i8; 2],
+        by: [i32; 2],
+        #[serde(default)]
+        reshape: bool,
+    },
+    Move {
+        to: Position,
+        side: tree::Side,
+    },
+    Cut {
+        points: Vec<[i32; 2]>,
+    },
+    Tile {
+        points: Vec<[i32; 2]>,
+    },
+    Parallelize,
+}
+
+fn first_two() -> [usize; 2] {
+    [0, 1]
+}
+
+#[derive(Serialize)]
+pub struct Preview {
+    #[serde(skip)]
+    pub directives: Vec<Directive>,
+    /// What the new schedule breaks.
+    violation: Option<String>,
+    /// Above 0 if cells are used again sooner than before.
+    locality: f64,
+    /// Where the points that are held would go, piece by piece.
+    shadows: Vec<Shadow>,
+}
+
+#[derive(Serialize)]
+struct Shadow {
+    outline: Vec<Point>,
+    dots: Vec<Point>,
+}
+
+/// The steps so far, and what they are about.
+struct Draft<'a> {
+    recorder: Recorder<'a>,
+    sample: &'a Sample,
+    gesture: &'a Gesture,
+    /// What is held, as it was.
+    held: Vec<&'a Figure<'a>>,
+}
+
+impl Gesture {
+    /// An error says why the gesture has no meaning here.
+    pub fn preview(&self, scene: &Scene, sample: &Sample) -> Result<Preview> {
+        let before = Order::of(sample, &scene.schedule);
+        let figures = Figure::all(&scene.schedule.pieces, &before);
+        let held = figures.iter().filter(|it| it.piece.position.starts_with(&self.at)).collect_vec();
+        ensure!(!held.is_empty() && !self.at.is_empty(), "nothing is at {:?}", self.at);
+        let recorder = Recorder::resume(&scene.scop, scene.schedule.clone());
+        let mut draft = Draft { recorder, sample, gesture: self, held };
+        let wide = |pair: &[i32; 2]| pair.map(i64::from);
+        match &self.motion {
+            Motion::Shift { by } => draft.shift(wide(by))?,
+            Motion::Handle { handle, by, reshape } => {
+                draft.pull(handle.map(|it| it.signum().into()), wide(by), *reshape)?;
+            }
+            Motion::Move { to, side } => draft.move_to(to, *side)?,
+            Motion::Cut { points } => draft.cut(&points.iter().map(wide).collect_vec())?,
+            Motion::Tile { points } => draft.tile(&points.iter().map(wide).collect_vec())?,
+            Motion::Parallelize => {
+                let mark = draft.held[0].piece.dimensions.get(self.at.len() - 1).map(|it| it.mark);
+                ensure!(
+                    mark != Some(Mark::Parallel),
+                    "this loop is parallel already; delete its line to undo that"
+                );
+                draft.push(Step::Parallelize { at: self.at.clone() })?;
+            }
+        }
+
+        let schedule = draft.recorder.schedule();
+        let after = Order::of(sample, schedule);
+        let is_held = |figure: &&Figure| draft.held.iter().any(|held| is_same(held.piece, figure.piece));
+        let shadow = |figure: &Figure| {
+            let dots = figure.instances.iter().map(|&it| figure.point(sample, it, self.axes)).unique();
+            let dots = dots.collect_vec();
+            Shadow { outline: hull::around(dots.iter().copied()), dots }
+        };
+        Ok(Preview {
+            violation: violation(scene, schedule),
+            locality: memory::reuse_gap(sample, &before) - memory::reuse_gap(sample, &after),
+            shadows: Figure::all(&schedule.pieces, &after).iter().filter(is_held).map(shadow).collect(),
+            directives: draft.recorder.finish().directives,
+        })
+    }
+}
+
+/// `None` for a legal schedule.
+pub fn violation(scene: &Scene, schedule: &Schedule) -> Option<String> {
+    let scop = &scene.scop;
+    match with_budget(OPERATIONS, || legality::check(scop, &scene.dependences, schedule)) {
+        Ok(found) => found.map(|legality::Violation { dependence, fault, .. }| {
+            let (source, target) = (&scop[dependence.source].name, &scop[dependence.target].name);
+            let verb = match fault {
+                Fault::Reversed => "reverses",
+                Fault::Parallel { .. } => "runs in parallel",
+                Fault::Lanes { .. } => "puts in one vector",
+                Fault::Stale { .. } => "copies too early for",
+            };
+            format!("{verb} a dependence from {source} to {target} on {}", scop[dependence.array].name)
+        }),
+        Err(why) => Some(format!("cannot be proved legal: {why}")),
+    }
+}
+
+/// Positions and dates change from step to step; these do not.
+fn is_same(one: &Piece, other: &Piece) -> bool {
+    (one.statement, &one.conditions) == (other.statement, &other.conditions)
+}
+
+impl Draft<'_> {
+    fn push(&mut self, step: Step) -> Result<()> {
+        Ok(self.recorder.push(step, "")?)
+    }
+
+    /// The horizontal axis, 0, or the vertical one of what is held.
+    fn axis(&self, direction: usize) -> Result<&axes::Axis> {
+        self.held[0].axes.get(self.gesture.axes[direction]).context("there is no loop in that direction")
+    }
+
+    fn points(&self) -> Vec<Point> {
+        let of = |figure: &&Figure| {
+            figure.instances.iter().map(|&it| figure.point(self.sample, it, self.gesture.axes)).collect_vec()
+        };
+        self.held.iter().flat_map(of).unique().collect()
+    }
+
+    /// A number as coefficients of the parameters, if it is one's value or the opposite. The best is one that
+    /// bounds the loop that is meant, and the next best one that bounds any loop of the statement.
+    fn as_parameter(&self, number: i64, direction: usize) -> Option<Vec<i64>> {
+        let statement = &self.sample.scop[self.held[0].piece.statement];
+        let date = &self.axis(direction).ok()?.date;
+        let relevance = |&index: &usize| {
+            let bounds = statement
+                .domain
+                .constraints()
+                .filter(|it| it.expr.mentions(&|it| *it == Atom::Parameter(index)));
+            let is_along =
+                |it: &Atom| matches!(it, Atom::Iterator(iterator) if date.uses_iterator(*iterator));
+            bounds.map(|bound| bound.expr.mentions(&is_along)).max()
+        };
+        let sizes = &self.sample.sizes;
+        let fitting =
+            sizes.iter().positions(|&size| size > 1 && size == number.abs() && !self.gesture.literal);
+        let best = fitting.rev().max_by_key(relevance)?;
+        Some((0..sizes.len()).map(|index| i64::from(index == best) * number.signum()).collect())
+    }
+}

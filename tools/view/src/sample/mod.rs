@@ -1,0 +1,44 @@
+//! A region at concrete sizes: its instances, the cells that they touch, and their order under a schedule.
+
+mod addresses;
+mod instances;
+pub mod links;
+mod order;
+pub mod sizes;
+
+use std::rc::Rc;
+
+pub use addresses::Addresses;
+use anyhow::Result;
+pub use instances::Instances;
+use kiln_model::Scop;
+pub use order::Order;
+
+pub struct Sample {
+    pub scop: Rc<Scop>,
+    pub sizes: Vec<i64>,
+    pub instances: Instances,
+    pub addresses: Addresses,
+    /// What is not as the user has asked.
+    pub notes: Vec<String>,
+}
+
+impl Sample {
+    /// With at most `most` instances.
+    pub fn of(scop: &Rc<Scop>, sizes: &[i64], most: usize) -> Result<Sample> {
+        let instances = Instances::of(scop, sizes, most)?;
+        let mut notes = Vec::new();
+        if let Some(window) = instances.window {
+            notes.push(format!("These loops are long, so only the first {window} values of each are shown."));
+        }
+        if !scop.context.holds(&[], sizes) {
+            let names = kiln_model::Names { iterators: &[], parameters: &scop.parameters };
+            notes.push(format!("A script applies only where {}.", scop.context.show(names)));
+        }
+        if instances.len() == 0 {
+            notes.push("Nothing runs at these sizes.".to_owned());
+        }
+        let addresses = Addresses::of(scop, sizes, &instances);
+        Ok(Sample { scop: scop.clone(), sizes: sizes.to_vec(), instances, addresses, notes })
+    }
+}

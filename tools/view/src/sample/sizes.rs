@@ -1,0 +1,51 @@
+//! Values for the parameters, where the user has chosen none.
+
+use anyhow::{Result, ensure};
+use kiln_model::{Atom, Scop};
+
+/// Small enough to see each point. They differ, so that a distance tells which parameter it stands for.
+pub fn for_picture(scop: &Scop) -> Vec<i64> {
+    let least = match depth(scop) {
+        0 | 1 => 6,
+        2 => 5,
+        3 => 4,
+        _ => 2,
+    };
+    with_lengths(scop, |number| least + number % 3)
+}
+
+/// The largest at which the deepest nest has about `instances`, and an array at most about `cells`.
+pub fn for_work(scop: &Scop, instances: f64, cells: f64) -> Vec<i64> {
+    let rank = scop.arrays.iter().map(|array| array.extents.len()).max().unwrap_or(0);
+    let root = |number: f64, degree: usize| number.powf(1.0 / degree.max(1) as f64);
+    let size = root(instances, depth(scop)).min(root(cells, rank)).max(2.0) as i64;
+    // Round numbers read better, and powers of two would be a worst case for the caches.
+    let unit = 10_i64.pow(size.ilog10().saturating_sub(1));
+    with_lengths(scop, |_| size / unit * unit)
+}
+
+/// The user's values within `limit`, with a note if one was beyond it.
+pub fn capped(scop: &Scop, wanted: &[i64], limit: i64) -> Result<(Vec<i64>, Option<String>)> {
+    let count = scop.parameters.len();
+    ensure!(wanted.len() == count, "the region has {count} parameters, but there are {} sizes", wanted.len());
+    let sizes: Vec<i64> = wanted.iter().map(|&size| size.clamp(-limit, limit)).collect();
+    let note = (sizes != wanted).then(|| format!("Sizes are capped at {limit} here."));
+    Ok((sizes, note))
+}
+
+fn depth(scop: &Scop) -> usize {
+    scop.statements.iter().map(|statement| statement.depth()).max().unwrap_or(0)
+}
+
+/// A parameter that makes no loop longer is a start or an offset, and gets 1.
+fn with_lengths(scop: &Scop, length: impl Fn(i64) -> i64) -> Vec<i64> {
+    let mut lengths = 0..;
+    let value = |index: usize| {
+        let mut constraints = scop.statements.iter().flat_map(|statement| statement.domain.constraints());
+        let parameter = Atom::Parameter(index);
+        let lengthens = constraints
+            .any(|it| it.expr.mentions(&|atom| *atom == parameter) && it.expr.coefficient(&parameter) >= 0);
+        lengthens.then(|| lengths.next()).flatten().map_or(1, &length)
+    };
+    (0..scop.parameters.len()).map(value).collect()
+}

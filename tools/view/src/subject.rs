@@ -1,0 +1,65 @@
+//! What the viewer is opened on.
+
+use anyhow::Result;
+use kiln_clay::{Header, Options, Script, Storage};
+use kiln_model::Scop;
+use kiln_scheduler::Optimizer;
+use serde::Serialize;
+
+use crate::ScriptFile;
+use crate::tutorial::Lesson;
+
+pub struct Subject<'a> {
+    pub name: String,
+    /// Empty if the file is not one that people read.
+    pub source: String,
+    pub regions: Vec<Region>,
+    /// Why other loops of the file are not among the regions.
+    pub omissions: Vec<String>,
+    /// The text to start with.
+    pub script: String,
+    pub file: Option<ScriptFile>,
+    pub storage: Storage,
+    pub optimizer: Optimizer,
+    /// `None` for loops that have no code behind them.
+    pub compiler: Option<Box<dyn Compiler + 'a>>,
+}
+
+pub struct Region {
+    pub header: Header,
+    pub scop: Scop,
+    /// By statement, counted from 1.
+    pub lines: Vec<Option<usize>>,
+    pub(crate) lesson: Option<Lesson>,
+}
+
+/// What needs the IR.
+pub trait Compiler {
+    /// The script that a build would choose.
+    fn automatic(&mut self, region: usize) -> Result<Script>;
+
+    /// Runs the region's function with and without the script.
+    fn time(&mut self, region: usize, script: &Script, sizes: &[i64]) -> Result<Timing>;
+}
+
+#[derive(Serialize)]
+pub struct Timing {
+    pub original_seconds: f64,
+    pub scripted_seconds: f64,
+    pub threads: usize,
+    /// The first cell whose bits differ.
+    pub difference: Option<String>,
+    pub notes: Vec<String>,
+}
+
+impl Region {
+    pub fn new(header: Header, scop: Scop, lines: Vec<Option<usize>>) -> Region {
+        Region { header, scop, lines, lesson: None }
+    }
+}
+
+impl Subject<'_> {
+    pub(crate) fn options(&self) -> Options<'_> {
+        Options { storage: self.storage, auto: Some(&self.optimizer), ..Options::default() }
+    }
+}
