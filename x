@@ -18,6 +18,10 @@ Usage: ./x COMMAND [ARGUMENTS]
   fuzz    Compare random programs with their optimized selves; see ./x fuzz --help
   fuzz-parsers TARGET
           Fuzz the parser of script, openscop or attribute; see tools/fuzz-parsers/README.md
+  test-view
+          Work the page of kiln view in Chromium; needs Node 20
+  bench-view
+          Time that page's answers to a drag, and its mural
   lint    Check formatting and lints
 EOF
 }
@@ -41,6 +45,13 @@ fuzz_parser() {
     -artifact_prefix="$work/" -max_len=2048 -max_total_time=600 -timeout=60 "${@:2}"
 }
 
+npm_run() {
+  command -v npm >/dev/null || install_packages npm
+  cd "$top/tools/view"
+  [[ node_modules/.package-lock.json -nt package-lock.json ]] || npm ci --no-audit --no-fund --loglevel error
+  npm run --silent "$@"
+}
+
 lint() {
   cd "$top"
   cargo fmt --all --check
@@ -49,6 +60,7 @@ lint() {
   shellcheck x tools/setup.sh .ci/run
   git ls-files -z '*.c' '*.cpp' '*.h' | xargs -0 "$KILN_LLVM_PREFIX/bin/clang-format" --dry-run --Werror
   git ls-files -z '*.py' | xargs -0 -r black --check --quiet --diff --line-length 110
+  npm_run lint
 }
 
 case ${1:-} in
@@ -61,6 +73,16 @@ case ${1:-} in
     cd "$top"
     cargo build --workspace
     cargo test --workspace "${@:2}"
+    ;;
+  test-view)
+    set_up chromium fonts-dejavu-core
+    (cd "$top" && cargo build --workspace)
+    npm_run test
+    ;;
+  bench-view)
+    set_up chromium fonts-dejavu-core
+    build
+    KILN=$top/target/release/kiln npm_run bench
     ;;
   build)
     set_up

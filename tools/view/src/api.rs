@@ -149,7 +149,7 @@ impl<'a> Session<'a> {
                 "notes": sample.notes,
                 "loops": loops(&scene.scop, &scene.schedule),
                 "steps": steps.collect_vec(),
-                "with_header": run.script.is_none().then(|| run.extended(scene, &[])),
+
             },
         }))
     }

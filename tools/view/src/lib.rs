@@ -22,3 +22,6 @@ pub use tutorial::tutorial;
 
 /// What isl may spend on one question of the viewer's own.
 const OPERATIONS: u64 = 5_000_000;
+
+#[cfg(test)]
+mod tests;

@@ -46,9 +46,13 @@ export async function serve(...words) {
 export class Viewer {
   static async open(browser, words, options = {}) {
     const server = await serve(...words);
-    const page = await browser.newPage({ viewport: { width: 1366, height: 768 }, reducedMotion: "reduce", ...options });
+    const page = await browser.newPage({
+      viewport: { width: 1366, height: 768 },
+      reducedMotion: "reduce",
+      ...options,
+    });
     const viewer = Object.assign(new Viewer(), { server, page, faults: [], pending: 0 });
-    page.setDefaultTimeout(20000);
+    page.setDefaultTimeout(10000);
     page.on("pageerror", (error) => viewer.faults.push(error.message));
     page.on("request", (request) => {
       if (!request.url().startsWith(server.address)) viewer.faults.push(`a request for ${request.url()}`);
@@ -95,7 +99,9 @@ export class Viewer {
 
   /** The distance between neighbouring iterations. */
   pitch() {
-    return this.page.evaluate(async () => (await import(new URL("js/picture/canvas.js", location))).drawn.pitch);
+    return this.page.evaluate(
+      async () => (await import(new URL("js/picture/canvas.js", location))).drawn.pitch,
+    );
   }
 
   /** The gap before or after a nest. */

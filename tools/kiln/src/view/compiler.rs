@@ -8,12 +8,13 @@ use anyhow::{Context, Result, bail};
 use itertools::Itertools;
 use kiln_clay::{Header, Script};
 use kiln_harness::{Convention, Kernel, Outcome, Program, Sizes, Toolchain};
-use kiln_ir::{Attribute, Location, Operation, Region as Body};
+use kiln_ir::{Attribute, Location, Operation};
 use kiln_mlir::lift::{self, Lifted};
 use kiln_mlir::road::{self, Plan, ScriptFile, Verdict};
 use kiln_view::{Compiler, Region, Timing};
 
 use super::caller::{self, CALLEE};
+use super::calls;
 use crate::job::Job;
 
 const REPEAT_FOR: Duration = Duration::from_millis(250);
@@ -54,11 +55,11 @@ impl Build {
             let script = if number == region { script? } else { &none };
             Some(Script { header: Some(header.clone()), ..script.clone() })
         });
-        self.job.options.file =
-            Some(ScriptFile::new("the script".to_owned(), scripts.collect_vec().iter().join("\n")));
+        let text = Some(scripts.format("\n").to_string()).filter(|text| !text.is_empty());
+        self.job.options.file = text.map(|text| ScriptFile::new("the script".to_owned(), text));
         self.job.options.automatic = true;
         // A script in the IR would come before the scheduler's.
-        module.walk().into_iter().for_each(|operation| operation.remove_attribute("clay.script"));
+        module.walk().into_iter().for_each(|operation| operation.remove_attribute(kiln_dialect::SCRIPT));
         let plan = self.job.plan_for(module);
         let mut errors = plan.messages.iter().filter(|message| message.is_error());
         match errors.next() {
@@ -79,7 +80,7 @@ impl Build {
                 function.erase();
             }
         }
-        define_library_calls(module)?;
+        calls::define_library(module)?;
         fs::create_dir(folder)?;
         let [object, source, llvm_ir, outer] =
             ["own.o", "caller.mlir", "caller.ll", "caller.o"].map(|it| folder.join(it));
@@ -105,6 +106,7 @@ impl Compiler for Build {
 
     fn time(&mut self, region: usize, script: &Script, sizes: &[i64]) -> Result<Timing> {
         let (function, lifted) = &self.regions[region];
+        calls::refuse_unknown(*function)?;
         let (text, mut notes) = caller::write(*function, lifted, sizes)?;
         let (caller, folder) = (Kernel::parse("the function", &text)?, tempfile::tempdir()?);
         let (scripted, _) = self.transformed(region, Some(script))?;
@@ -133,36 +135,4 @@ impl Compiler for Build {
             notes,
         })
     }
-}
-
-/// In a build, the clang plugin defines what stands for C's mathematical functions.
-fn define_library_calls(module: Operation) -> Result<()> {
-    let calls = module.walk().into_iter().filter(|it| it.name() == "func.call");
-    for call in calls.unique_by(|it| it.attribute("callee").and_then(Attribute::as_symbol)) {
-        let symbol = call.attribute("callee").and_then(Attribute::as_symbol);
-        let name = call.attribute("kiln.pure").and_then(Attribute::as_string);
-        let refusal = || {
-            format!(
-                "the function calls `{}`, so it cannot run alone",
-                name.iter().chain(&symbol).next().map_or("", |it| it)
-            )
-        };
-        let (Some(name), [result]) = (&name, &call.results()[..]) else { bail!(refusal()) };
-        let ty = result.ty().to_string();
-        let stem = if ty == "f32" { name.strip_suffix('f').unwrap_or(name) } else { name };
-        let parameters =
-            call.operands().iter().enumerate().map(|(at, it)| format!("%{at}: {}", it.ty())).join(", ");
-        let operands = (0..call.operands().len().saturating_sub(1)).map(|at| format!("%{at}")).join(", ");
-        let operation = if stem == "pow" { "powf" } else { stem };
-        let text = format!(
-            "func.func @f({parameters}) -> {ty} {{ %r = math.{operation} {operands} : {ty} return %r : {ty} }}"
-        );
-        let (parsed, _) = module.context().capture(|| module.context().parse_module("call", text.as_bytes()));
-        let body: Body = lift::functions(parsed.with_context(refusal)?)[0].regions()[0];
-        let is_declaration =
-            |it: &Operation| it.attribute("sym_name").and_then(Attribute::as_string) == symbol;
-        lift::functions(module).into_iter().find(is_declaration).with_context(refusal)?.regions()[0]
-            .take_body(body);
-    }
-    Ok(())
 }

@@ -96,11 +96,21 @@ fn describe(sample: &Sample, patterns: &[Pattern], body: &Body) -> String {
             steps.iter().map(step).unique().join("; ")
         }
         Body::Parts(parts) => {
-            let part = |&part: &Part| {
-                let names = statements_of_part(patterns, part).into_iter().map(name).join(" ");
-                if matches!(part, Part::Pattern(_)) { format!("a run of {names}") } else { names }
+            let kind = |&part: &Part| {
+                (
+                    matches!(part, Part::Pattern(_)),
+                    statements_of_part(patterns, part).into_iter().map(name).join(" "),
+                )
             };
-            format!("In turn: {}", parts.iter().map(part).join(", "))
+            let words = parts.iter().map(kind).dedup_with_count().map(|(count, (is_run, names))| {
+                match (count, is_run) {
+                    (1, false) => names,
+                    (1, true) => format!("a run of {names}"),
+                    (_, false) => format!("{count} times {names}"),
+                    (_, true) => format!("{count} runs of {names}"),
+                }
+            });
+            format!("In turn: {}", words.format(", "))
         }
     }
 }

@@ -1,7 +1,10 @@
 //! Values for the parameters, where the user has chosen none.
 
 use anyhow::{Result, ensure};
-use kiln_model::{Atom, Scop};
+use kiln_model::{Atom, Scop, with_budget};
+
+use super::Instances;
+use crate::OPERATIONS;
 
 /// Small enough to see each point. They differ, so that a distance tells which parameter it stands for.
 pub fn for_picture(scop: &Scop) -> Vec<i64> {
@@ -11,7 +14,14 @@ pub fn for_picture(scop: &Scop) -> Vec<i64> {
         3 => 4,
         _ => 2,
     };
-    with_lengths(scop, |number| least + number % 3)
+    let sizes = |more: i64| with_lengths(scop, |number| least + more + number % 3);
+    // Triangles and stencils lose most points of a small box.
+    let has_shape = |sizes: &Vec<i64>| {
+        let most = |all: Instances| scop.statement_ids().map(|it| all.of_statement(it).len()).max();
+        let count = with_budget(OPERATIONS, || Instances::of(scop, sizes, 1000)).ok().and_then(most);
+        count.is_none_or(|count| count >= [0, 4, 14, 30][depth(scop).min(3)])
+    };
+    (0..3).map(sizes).find(has_shape).unwrap_or_else(|| sizes(3))
 }
 
 /// The largest at which the deepest nest has about `instances`, and an array at most about `cells`.

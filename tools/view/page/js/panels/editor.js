@@ -25,7 +25,7 @@ function paint() {
   };
   byId("lines").replaceChildren(...state.script.split("\n").map(line));
   if (document.activeElement !== area)
-    byId("lines").querySelector(".current")?.scrollIntoView({ block: "nearest" });
+    byId("lines").querySelector(".current")?.scrollIntoView({ block: "nearest", inline: "start" });
   control("undo").disabled = history().past.length === 0;
   control("redo").disabled = history().future.length === 0;
 }

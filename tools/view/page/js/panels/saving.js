@@ -29,7 +29,8 @@ async function save(replace_changes = false) {
 const isUnsaved = () => state.script !== saved && !region().lesson;
 
 function label() {
-  byId("save").textContent = `${subject.file === null ? "Download" : "Save"}${isUnsaved() ? " •" : ""}`;
+  byId("save").textContent =
+    `${subject.file === null ? "Download" : "Save"} script${isUnsaved() ? " •" : ""}`;
 }
 
 on(["script"], label);

@@ -3,8 +3,9 @@
 import { classes, control, svg } from "../dom.js";
 import { dotRadius, drawn } from "./canvas.js";
 
-const MOST_IN_PLANE = 64;
-const MOST_BETWEEN_PLANES = 14;
+const MOST_SHORT = 64;
+const MOST_LONG = 16;
+const MOST_FOR_ONE_DOT = 3;
 const MOST_BROKEN = 16;
 const MOST_ON_REQUEST = 2000;
 
@@ -34,20 +35,18 @@ function segments(arrows) {
   return [...found.values()].flatMap((own) => [...own.values()]);
 }
 
-/** @param {Segment[]} group Between the same two figures. */
-function thin(group) {
-  const { from, to, arrow } = group[0];
-  const usual = from.figure.box === to.figure.box ? MOST_IN_PLANE : MOST_BETWEEN_PLANES;
-  const most = control("all-arrows").checked
-    ? MOST_ON_REQUEST
-    : Math.max(usual, arrow.is_broken ? MOST_BROKEN : 0);
+/** @param {Segment[]} group Between the same two figures. @param {number} most @param {number} turn */
+function thin(group, most, turn) {
   if (group.length <= most) return group;
-  if (arrow.is_broken) return group.filter((_, index) => index % Math.ceil(group.length / most) === 0);
-  const { x, y, width, height } = to.figure.box;
+  if (group[0].arrow.is_broken)
+    return group.filter((_, index) => index % Math.ceil(group.length / most) === 0);
+  const { x, y, width, height } = group[0].to.figure.box;
+  // Groups take turns at the middle and to either side of it, and so do not hide each other.
+  const middle = x + width / 2 + (((turn + 1) % 3) - 1) * drawn.pitch;
   const distance = (/** @type {Segment} */ { to: { pixel } }) =>
-    Math.hypot(pixel[0] - x - width / 2, pixel[1] - y - height / 2);
+    Math.hypot(pixel[0] - middle, pixel[1] - y - height / 2);
   const central = group.reduce((best, it) => (distance(it) < distance(best) ? it : best));
-  return group.filter((it) => it.to === central.to).slice(0, most);
+  return group.filter((it) => it.to === central.to).slice(-MOST_FOR_ONE_DOT);
 }
 
 /** @param {Segment} segment */
@@ -55,8 +54,10 @@ function draw({ from, to, arrow }) {
   const [[ax, ay], [bx, by]] = [from.pixel, to.pixel];
   const length = Math.hypot(bx - ax, by - ay) || 1;
   // A straight arrow would pass through the dots on its way.
-  const isLong = length > drawn.pitch * 1.6 && (from.figure.box === to.figure.box || Math.abs(by - ay) < 1);
-  const bend = isLong ? Math.min(length * 0.16, 26) / length : 0;
+  const isSteep = Math.abs(bx - ax) < drawn.pitch / 2;
+  const isInLine = from.figure.box === to.figure.box || isSteep || Math.abs(by - ay) < 1;
+  const bend =
+    isInLine && length > drawn.pitch * 1.6 ? Math.min(length * 0.16, drawn.pitch * 0.8) / length : 0;
   const [cx, cy] = [(ax + bx) / 2 + (by - ay) * bend, (ay + by) / 2 - (bx - ax) * bend];
   const angle = Math.atan2(by - cy, bx - cx);
   const back = (/** @type {number} */ distance, turn = 0, [x, y] = [bx, by]) => [
@@ -80,11 +81,20 @@ function draw({ from, to, arrow }) {
 /** @param {Arrow[]} arrows */
 export function drawThinned(arrows) {
   const name = (/** @type {Dot} */ { figure }) => `${figure.shape.at} ${figure.box.pile.axes}`;
+  const all = segments(arrows);
+  const isLong = (/** @type {Segment} */ { from, to }) =>
+    from.figure.box !== to.figure.box ||
+    from.point.some((value, index) => Math.abs(value - to.point[index]) > 1);
+  const long = all.filter(isLong).length <= MOST_LONG ? MOST_LONG : 1;
+  const most = (/** @type {Segment} */ it) => {
+    if (control("all-arrows").checked) return MOST_ON_REQUEST;
+    return Math.max(isLong(it) ? long : MOST_SHORT, it.arrow.is_broken ? MOST_BROKEN : 0);
+  };
   const groups = Map.groupBy(
-    segments(arrows),
-    (it) => `${name(it.from)};${name(it.to)};${it.arrow.is_broken}`,
+    all,
+    (it) => `${name(it.from)};${name(it.to)};${it.arrow.is_broken};${isLong(it)}`,
   );
-  const kept = [...groups.values()].flatMap(thin);
+  const kept = [...groups.values()].flatMap((group, turn) => thin(group, most(group[0]), turn));
   return kept.sort((a, b) => weight(a.arrow) - weight(b.arrow)).map(draw);
 }
 

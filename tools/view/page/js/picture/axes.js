@@ -73,10 +73,10 @@ export function drawAcross({ pile, planes }) {
 }
 
 /** @param {PlaneBox} box */
-export function drawUp({ plane, pile, x, y, height, scales, chips }) {
+export function drawUp({ plane, pile, x, y, height, scales }) {
   if (!plane.axis) return;
   line(plane.axis, [x - 3, y + height], [x - 3, y], `up ${pile.axes}`).append(
-    svg("text", { class: "title up", x: x + 2, y: chips[0].y + 15 }, nameOf(plane.axis, 3)),
+    svg("text", { class: "title up", x: x - 9, y: y + 9 }, nameOf(plane.axis, 3)),
     ...ticks(scales[1], 14).map((value) =>
       svg("text", { class: "tick up", x: x - 9, y: toPixel(scales[1], value) + 3 }, String(value)),
     ),

@@ -3,10 +3,11 @@
 const PITCHES = [56, 48, 42, 36, 32, 28, 25, 22, 20, 18, 16, 14];
 /** A longer axis is drawn tighter. */
 const MOST_STEPS = 48;
-export const SLOT = 26;
-export const CHIP = 20;
-export const LETTER = 6.7;
-const [TITLE, PAD, Y_AXIS, X_AXIS, X_NAME] = [24, 10, 30, 24, 34];
+const SLOT = 26;
+const CHIP = 20;
+const LETTER = 6.7;
+const LONGEST_LABEL = 40;
+const [TITLE, PAD, GAP, Y_AXIS, X_AXIS, X_NAME] = [24, 10, 10, 38, 22, 26];
 
 /** The shapes of a plane are set off from each other, so that none hides another. @param {number} pitch */
 export function stagger(pitch, count = 2) {
@@ -26,89 +27,121 @@ const length = ({ least, most, pitch }) => (most - least) * pitch;
 /** @param {Scale} scale @param {number} value */
 export const toPixel = ({ least, start, pitch }, value) => start + (value - least) * pitch;
 
-/** @param {Plane} plane @param {Box} row @param {Scene | null} described */
-function chips(plane, row, described) {
-  let [x, y] = [row.x, row.y];
-  return plane.shapes.map((shape) => {
-    const room = Math.floor((row.width / plane.shapes.length - 18) / LETTER);
-    const whole = described ? `${shape.name} ${described.statements[shape.statement].text}` : shape.name;
-    const cut = room < shape.name.length + 6 ? shape.name : `${whole.slice(0, room - 1)}…`;
-    const label = whole.length <= room ? whole : cut;
-    const width = label.length * LETTER + 12;
-    if (x > row.x && x + width > row.x + row.width) [x, y] = [row.x, y + CHIP + 2];
-    x += width + 4;
-    return { shape, label, x: x - width - 4, y, width, height: CHIP };
-  });
+/**
+ * `is_beside` puts the labels of a nest's first pile to its right, and not above each plane.
+ * @typedef {{scene: Scene, pitch: number, is_beside: boolean}} Style
+ */
+
+/** @param {Shape} shape @param {Scene} scene @param {number} letters */
+function chip(shape, scene, letters) {
+  const whole = `${shape.name} ${scene.statements[shape.statement].text}`;
+  const cut = letters < shape.name.length + 8 ? shape.name : `${whole.slice(0, letters - 1)}…`;
+  const label = whole.length <= letters ? whole : cut;
+  return { shape, label, x: 0, y: 0, width: label.length * LETTER + 12, height: CHIP };
 }
 
-/** @param {Pile} pile @param {Point} corner @param {number} pitch @param {Scene} scene @returns {PileBox} */
-function placePile(pile, [left, top], pitch, scene) {
-  const most = Math.max(...pile.planes.map((plane) => plane.shapes.length));
-  const margin = Math.max(pitch * 0.55, 17) + (stagger(pitch, most) * (most - 1)) / 2;
-  const shapes = pile.planes.flatMap((plane) => plane.shapes);
-  const across = scale(shapes, 0, pitch);
+/** Lets them flow into rows. Returns where those end. @param {Box[]} chips @param {Box} area */
+function flow(chips, area) {
+  let { x, y } = area;
+  for (const chip of chips) {
+    if (x > area.x && x + chip.width > area.x + area.width) [x, y] = [area.x, y + CHIP + 2];
+    Object.assign(chip, { x, y });
+    x += chip.width + 4;
+  }
+  return y + CHIP;
+}
+
+/** @param {Pile} pile @param {Point} corner @param {Style} style @returns {PileBox} */
+function placePile(pile, [left, top], { scene, pitch, is_beside }) {
+  const [isFirst, most] = [pile.axes[1] === 1, Math.max(...pile.planes.map((plane) => plane.shapes.length))];
+  const margin = Math.max(pitch * 0.55, 19) + (stagger(pitch, most) * (most - 1)) / 2;
+  const across = scale(
+    pile.planes.flatMap((plane) => plane.shapes),
+    0,
+    pitch,
+  );
   const x = left + (pile.planes.some((plane) => plane.axis) ? Y_AXIS : 4);
   const width = Math.max(length(across) + 2 * margin, 70);
   across.start = x + (width - length(across)) / 2;
   let y = top;
   const planes = pile.planes.map((plane) => {
-    const row = { x: x + (plane.axis ? 8 : 0), y, width: width + X_NAME - 8, height: CHIP };
-    const labels = chips(plane, row, pile.axes[1] === 1 ? scene : null);
     const up = scale(plane.shapes, 1, pitch);
-    const height = plane.axis ? length(up) + 2 * margin : Math.max(pitch * 0.7, 22);
-    y = (labels.at(-1)?.y ?? y) + CHIP + 3 + (plane.axis?.notes.length ? 14 : 0);
+    const height = plane.axis ? length(up) + 2 * margin : Math.max(24, (pitch - 28) * 1.8);
+    const shared = Math.floor(((width + X_NAME) / plane.shapes.length - 18) / LETTER);
+    const chips = plane.shapes.map((shape) =>
+      chip(shape, scene, !isFirst ? 0 : is_beside ? LONGEST_LABEL : shared),
+    );
+    const notes = plane.axis?.notes.length ? 14 : 0;
+    let end = 0;
+    if (isFirst && is_beside) {
+      y += notes;
+      end = flow(chips, {
+        x: x + width + 22,
+        y: y + (plane.axis ? 0 : (height - CHIP) / 2),
+        width: 0,
+        height,
+      });
+    } else {
+      y = flow(chips, { x, y, width: width + X_NAME, height }) + 3 + notes;
+    }
     Object.assign(up, { start: y + (height + length(up)) / 2, pitch: -up.pitch });
     /** @type {PlaneBox} */
-    const box = { plane, pile, x, y, width, height, scales: [across, up], chips: labels };
-    y += height + 8;
+    const box = { plane, pile, x, y, width, height, scales: [across, up], chips };
+    y = Math.max(y + height, end) + GAP;
     return box;
   });
   const below = (pile.axis ? X_AXIS : 0) + 13 * (pile.axis?.notes.length ?? 0);
-  return { pile, planes, x: left, y: top, width: x + width + X_NAME - left, height: y - 8 + below - top };
+  const right = Math.max(
+    x + width + X_NAME,
+    ...planes.flatMap((it) => it.chips).map((it) => it.x + it.width + 6),
+  );
+  return { pile, planes, x: left, y: top, width: right - left, height: y - GAP + below - top };
 }
 
 /**
  * The piles stand side by side, and wrap if `room` is too narrow.
- * @param {Nest} nest @param {Point} corner @param {number} room @param {number} pitch @param {Scene} scene
+ * @param {Nest} nest @param {Point} corner @param {number} room @param {Style} style
  * @returns {NestBox}
  */
-function placeNest(nest, [x, y], room, pitch, scene) {
+function placeNest(nest, [x, y], room, style) {
   /** @type {PileBox[]} */
   const piles = [];
   const bottom = () => Math.max(...piles.map((box) => box.y + box.height));
   for (const pile of nest.piles) {
     const last = piles.at(-1);
-    let box = placePile(pile, last ? [last.x + last.width, last.y] : [x + PAD, y + TITLE], pitch, scene);
-    if (last && box.x + box.width + PAD > x + room)
-      box = placePile(pile, [x + PAD, bottom() + PAD], pitch, scene);
-    piles.push(box);
+    const box = placePile(pile, last ? [last.x + last.width, last.y] : [x + PAD, y + TITLE], style);
+    piles.push(
+      last && box.x + box.width + PAD > x + room ? placePile(pile, [x + PAD, bottom() + PAD], style) : box,
+    );
   }
   const right = Math.max(...piles.map((box) => box.x + box.width));
   return { nest, piles, x, y, width: right + PAD / 2 - x, height: bottom() + PAD - y };
 }
 
-/** @param {Scene} scene @param {number} room @param {number} pitch @returns {Layout} */
-function placeAll(scene, room, pitch) {
+/** @param {number} room @param {Style} style @returns {Layout} */
+function placeAll(room, style) {
   /** @type {NestBox[]} */
   const nests = [];
   const bottom = () => Math.max(0, ...nests.map((box) => box.y + box.height));
-  for (const nest of scene.picture.nests) {
+  for (const nest of style.scene.picture.nests) {
     const last = nests.at(-1);
-    const at = (/** @type {Point} */ corner) => placeNest(nest, corner, room - 2 * SLOT, pitch, scene);
+    const at = (/** @type {Point} */ corner) => placeNest(nest, corner, room - 2 * SLOT, style);
     const box = at(last ? [last.x + last.width + SLOT, last.y] : [SLOT, PAD]);
     nests.push(last && box.x + box.width + SLOT > room ? at([SLOT, bottom() + PAD]) : box);
   }
   const width = Math.max(0, ...nests.map((box) => box.x + box.width)) + SLOT;
-  return { nests, pitch, width, height: bottom() + PAD };
+  return { nests, pitch: style.pitch, width, height: bottom() + PAD };
 }
 
 /** What cannot fit is scrolled, at a size that can be read. @param {Scene} scene @param {Point} room */
 export function layOut(scene, [width, height]) {
   for (const pitch of PITCHES) {
-    const layout = placeAll(scene, width, pitch);
-    if (layout.width <= width && layout.height <= height) return layout;
+    for (const is_beside of [true, false]) {
+      const layout = placeAll(width, { scene, pitch, is_beside });
+      if (layout.width <= width && layout.height <= height) return layout;
+    }
   }
-  return placeAll(scene, width - 16, PITCHES[PITCHES.length - 2]);
+  return placeAll(width - 16, { scene, pitch: PITCHES[PITCHES.length - 2], is_beside: false });
 }
 
 /** In the order of the text, and the small ones before those that they lie in. @param {Layout} layout */
@@ -146,7 +179,7 @@ function targetsOf(box) {
     gap(chip.shape.at, "after", { ...chip, x: chip.x + chip.width / 2, width: chip.width / 2 }),
   ]);
   return [
-    gap(plane.at, "before", { x, y: chips[0].y - 8, width, height: chips.length > 1 ? 8 : CHIP + 8 }),
+    gap(plane.at, "before", { x, y: Math.min(chips[0].y, y) - GAP, width, height: GAP }),
     ...between,
     { to: plane.at, side: "inside", takes_dots: true, plane: box, x, y, width, height },
     ...(plane === pile.planes.at(-1)

@@ -1,0 +1,106 @@
+//! Requests and their answers, without a browser.
+
+use kiln_scheduler::{Machine, Optimizer, Options, Strategy};
+use serde_json::{Value, json};
+
+use crate::{Session, tutorial};
+
+const POLYNOMIAL: usize = 7;
+
+fn session() -> (Session<'static>, Vec<Value>) {
+    let options = Options { strategy: Strategy::Locality, machine: Machine::new(32) };
+    let mut session = Session::new(tutorial(Optimizer { options }));
+    let regions = items(&session.answer("open", &json!({})).unwrap()["regions"]).to_vec();
+    (session, regions)
+}
+
+fn items(value: &Value) -> &[Value] {
+    value.as_array().map_or(&[], |items| items)
+}
+
+fn scene(session: &mut Session, region: usize, script: &str) -> Value {
+    let mut answer = session.answer("picture", &json!({ "region": region, "script": script })).unwrap();
+    assert!(answer["scene"].is_object(), "{script}\n{answer}");
+    answer["scene"].take()
+}
+
+fn within<'a>(values: impl IntoIterator<Item = &'a Value>, name: &str) -> Vec<&'a Value> {
+    values.into_iter().flat_map(|value| items(&value[name])).collect()
+}
+
+#[test]
+fn each_lesson_is_done_by_its_solution_and_not_before() {
+    let (mut session, regions) = session();
+    for (number, region) in regions.iter().enumerate() {
+        let solution = region["lesson"]["solution"].as_str().unwrap();
+        assert!(scene(&mut session, number, "")["remaining"].is_string());
+        assert_eq!(scene(&mut session, number, solution)["remaining"], Value::Null, "{solution}");
+    }
+    assert_eq!(scene(&mut session, POLYNOMIAL, "parallelize(S0.i);")["remaining"], "A dependence is broken.");
+}
+
+/// A gesture's script runs, puts the dots where its shadow was, and is as legal as the shadow said.
+#[test]
+fn random_gestures_keep_their_promises() {
+    let (mut session, regions) = session();
+    let (mut random, mut accepted, mut red) = (fastrand::Rng::with_seed(7), 0, 0);
+    for region in (0..regions.len()).cycle().take(40) {
+        let mut script = String::new();
+        for _ in 0..5 {
+            let before = scene(&mut session, region, &script);
+            let planes = within(within(items(&before["picture"]["nests"]), "piles"), "planes");
+            let shape = random.choice(within(planes.iter().copied(), "shapes")).unwrap();
+            let (by, handle) =
+                ([random.i32(-7..8), random.i32(-1..2) * 5], [random.i8(-1..2), random.i8(-1..2)]);
+            let points: Vec<_> =
+                items(&shape["dots"]).iter().map(|dot| &dot[0]).take(random.usize(1..9)).collect();
+            let (to, side) =
+                (&random.choice(&planes).unwrap()["at"], random.choice(["before", "after", "inside"]));
+            let kind = random.choice(["shift", "handle", "handle", "move", "move", "cut", "tile"]).unwrap();
+            let gesture = json!({
+                "kind": kind, "at": shape["at"], "by": by, "handle": handle, "to": to, "side": side, "points": points,
+            });
+            let request = json!({ "region": region, "script": script, "gesture": gesture });
+            let answer = session.answer("gesture", &request).unwrap();
+            let Some(longer) = answer["script"].as_str() else { continue };
+            script = longer.to_owned();
+            accepted += usize::from(!items(&answer["directives"]).is_empty());
+
+            let after = scene(&mut session, region, &script);
+            assert_eq!(after["violation"], answer["preview"]["violation"], "{script}");
+            let shapes =
+                within(within(within(items(&after["picture"]["nests"]), "piles"), "planes"), "shapes");
+            for shadow in items(&answer["preview"]["shadows"]) {
+                assert!(shapes.iter().any(|it| it["outline"] == shadow["outline"]), "{script}");
+            }
+            red += usize::from(items(&after["picture"]["arrows"]).iter().any(|it| it["is_broken"] == true));
+        }
+    }
+    assert!(accepted > 80 && red > 20, "{accepted} gestures, of which {red} show a broken arrow");
+}
+
+#[test]
+fn only_the_arrows_that_a_script_breaks_are_red() {
+    let (mut session, _) = session();
+    let mut broken = |script: &str| {
+        let scene = scene(&mut session, 1, script);
+        let arrows = items(&scene["picture"]["arrows"]).iter().filter(|it| it["is_broken"] == true);
+        arrows.map(|it| (it["source"].as_i64().unwrap(), it["target"].as_i64().unwrap())).collect::<Vec<_>>()
+    };
+    assert_eq!(broken("split(S0, i); parallelize(S1.i);"), []);
+    assert_eq!(broken("parallelize(S0.i);"), [(0, 1), (1, 2), (2, 3), (3, 4)]);
+    assert_eq!(broken("shift(S1, i, 1);"), [(0, 5), (1, 6), (2, 7), (3, 8), (4, 9)]);
+}
+
+#[test]
+fn a_mural_counts_accesses_misses_and_patterns() {
+    let (mut session, _) = session();
+    let window = json!({ "width": 10, "height": 10, "time": [0, 1], "address": [0, 1] });
+    let request = json!({ "region": 0, "script": "fuse(S0.i);", "sizes": [800], "cache_bytes": 1024, "window": window });
+    let mural = session.answer("mural", &request).unwrap();
+    let [before, after] = [0, 1].map(|side| &mural["sides"][side]);
+    // Each array has 100 lines, and only the fused loop finds Y still in the cache.
+    assert_eq!([&before["accesses"], &before["misses"], &after["misses"]], [3200, 400, 300]);
+    assert_eq!(items(&before["patterns"]).len(), 2);
+    assert_eq!(after["patterns"][0]["text"], "S0: Z +1, Y +1; S1: Y +1, X +1");
+}
