@@ -179,6 +179,13 @@ impl Expr {
         self.map_iterators(&|index| Expr::iterator(index + offset))
     }
 
+    /// With these values for the parameters.
+    pub fn at_sizes(&self, sizes: &[i64]) -> Expr {
+        self.substitute(&|atom| {
+            if let Atom::Parameter(index) = atom { Some(Expr::constant(sizes[*index])) } else { None }
+        })
+    }
+
     pub fn evaluate(&self, iterators: &[i64], parameters: &[i64]) -> i64 {
         self.terms.iter().fold(self.constant, |sum, (atom, factor)| {
             let value = match atom {

@@ -20,7 +20,7 @@ use crate::{OPERATIONS, Region, Subject, memory};
 
 const PICTURE_INSTANCES: usize = 2500;
 const PICTURE_SIZE: i64 = 40;
-const TIMED_INSTANCES: f64 = 3e8;
+const TIMED_ACCESSES: f64 = 2e9;
 const TIMED_CELLS: f64 = 4e6;
 
 pub struct Session<'a> {
@@ -90,7 +90,7 @@ impl<'a> Session<'a> {
                 "sizes": {
                     "picture": sizes::for_picture(scop),
                     "mural": mural::usual_sizes(scop),
-                    "time": sizes::for_work(scop, TIMED_INSTANCES, TIMED_CELLS),
+                    "time": sizes::for_work(scop, TIMED_ACCESSES, TIMED_CELLS),
                 },
             })
         };
@@ -211,7 +211,7 @@ impl<'a> Session<'a> {
         }
         let scop = &self.subject.regions[run.region].scop;
         let wanted =
-            focus.sizes.clone().unwrap_or_else(|| sizes::for_work(scop, TIMED_INSTANCES, TIMED_CELLS));
+            focus.sizes.clone().unwrap_or_else(|| sizes::for_work(scop, TIMED_ACCESSES, TIMED_CELLS));
         let (sizes, note) = sizes::capped(scop, &wanted, i32::MAX.into())?;
         let compiler = self.subject.compiler.as_mut().context("these loops have no code to run")?;
         let mut timing =

@@ -118,7 +118,7 @@ describe("the shadow", () => {
   );
   gives("yields to a longer pull", PAIR, "shift(S1, i, 1);", async () => {
     await v.dragBy(await v.dot(1, 3), [-1.4, 0]);
-    assert.equal(await v.count(".arrow.broken"), 6);
+    assert.equal(await v.count(".arrows .broken"), 6);
     assert.match(await v.text("#status"), /reverses a dependence from S0 to S1 on y/);
   });
   gives("does not resist when it is free", PAIR, "shift(S1, i, 1);", async () => {
@@ -130,7 +130,7 @@ describe("the shadow", () => {
     const [[x, y], pitch] = [await v.dot(1, 3), await v.pitch()];
     await v.pull([x, y], [x - pitch, y]);
     assert.match(await v.text("#status"), /better locality/);
-    await v.page.mouse.move(x - 2 * pitch, y);
+    await v.page.mouse.move(x, y);
     await v.page.mouse.up();
     await v.settle();
   });

@@ -7,7 +7,7 @@ use anyhow::{Result, bail, ensure};
 use itertools::Itertools;
 use kiln_ir::{Operation, Value};
 use kiln_mlir::lift::{Lifted, Memory};
-use kiln_model::{ArrayId, Atom, Expr, Scop, sets};
+use kiln_model::{ArrayId, Scop, sets};
 
 /// The name under which the function is linked.
 pub const CALLEE: &str = "kiln_timed";
@@ -108,17 +108,14 @@ fn source(value: Value) -> Option<(Value, Option<usize>)> {
 
 /// How many cells along a dimension the loops need, if they touch any and that is known.
 fn reach(scop: &Scop, array: ArrayId, dimension: usize, sizes: &[i64]) -> Result<Option<i64>> {
-    let size = |atom: &Atom| {
-        if let Atom::Parameter(index) = atom { Some(Expr::constant(sizes[*index])) } else { None }
-    };
     let mut most = None;
     for statement in &scop.statements {
         let accesses = statement.accesses.iter().filter(|access| access.array == array);
         let subscripts =
             accesses.filter_map(|access| access.subscripts.get(dimension)?.as_ref()).collect_vec();
-        for case in statement.domain.map(|expr| expr.substitute(&size)).cases {
+        for case in statement.domain.map(|expr| expr.at_sizes(sizes)).cases {
             for subscript in subscripts.iter().filter(|_| sets::is_empty(&case) == Ok(false)) {
-                most = most.max(sets::extremes(&case, &subscript.substitute(&size))?.1);
+                most = most.max(sets::extremes(&case, &subscript.at_sizes(sizes))?.1);
             }
         }
     }

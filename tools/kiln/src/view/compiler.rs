@@ -1,5 +1,6 @@
 //! The automatic script of a region, and the time that a script takes.
 
+use std::collections::HashSet;
 use std::fs;
 use std::path::Path;
 use std::time::Duration;
@@ -72,11 +73,13 @@ impl Build {
     /// The region's function alone, behind `caller`.
     fn program(&self, module: Operation, region: usize, caller: &Kernel, folder: &Path) -> Result<Program> {
         let (tools, context) = (Toolchain::beside_this_program()?, module.context());
-        let name = self.regions[region].0.attribute("sym_name").map(|it| it.to_string());
+        let name = |function: &Operation| function.attribute("sym_name").and_then(Attribute::as_string);
+        // Those that Kiln has generated stay.
+        let written: HashSet<_> = lift::functions(self.job.module).iter().map(name).collect();
         for function in lift::functions(module).into_iter().filter(|it| !it.blocks().is_empty()) {
-            if function.attribute("sym_name").map(|it| it.to_string()) == name {
+            if name(&function) == name(&self.regions[region].0) {
                 function.set_attribute("sym_name", Attribute::string(context, CALLEE));
-            } else {
+            } else if written.contains(&name(&function)) {
                 function.erase();
             }
         }

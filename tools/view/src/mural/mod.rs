@@ -19,7 +19,7 @@ use self::patterns::Pattern;
 use self::trace::{Trace, is_in_memory};
 use crate::sample::{Sample, sizes};
 
-const USUAL_ACCESSES: f64 = 1e6;
+const USUAL_ACCESSES: f64 = 1.5e6;
 const MOST_ACCESSES: usize = 8_000_000;
 const MOST_PIXELS_ACROSS: usize = 4096;
 const MOST_CACHE_BYTES: usize = 1 << 30;
@@ -66,9 +66,7 @@ struct Image<'a> {
 }
 
 pub fn usual_sizes(scop: &Scop) -> Vec<i64> {
-    let deepest = scop.statements.iter().max_set_by_key(|statement| statement.depth());
-    let accesses: usize = deepest.iter().map(|statement| statement.accesses.len()).sum();
-    sizes::for_work(scop, USUAL_ACCESSES / accesses.max(1) as f64, USUAL_ACCESSES)
+    sizes::for_work(scop, USUAL_ACCESSES, USUAL_ACCESSES)
 }
 
 impl Mural {

@@ -5,7 +5,7 @@ use std::ops::Range;
 use anyhow::{Result, bail};
 use itertools::Itertools;
 use kiln_loops::Bounds;
-use kiln_model::{Atom, Constraint, Expr, Scop, StatementId, sets};
+use kiln_model::{Constraint, Expr, Scop, StatementId, sets};
 
 /// So many points may be tried for each that may be kept, which bounds the time that a sparse domain takes.
 const TRIES_PER_POINT: usize = 8;
@@ -86,11 +86,8 @@ impl Instances {
 }
 
 fn cases(scop: &Scop, statement: StatementId, sizes: &[i64]) -> Result<Vec<Case>> {
-    let size = |atom: &Atom| {
-        if let Atom::Parameter(index) = atom { Some(Expr::constant(sizes[*index])) } else { None }
-    };
     let (depth, mut cases) = (scop[statement].depth(), Vec::new());
-    for constraints in scop[statement].domain.map(|expr| expr.substitute(&size)).cases {
+    for constraints in scop[statement].domain.map(|expr| expr.at_sizes(sizes)).cases {
         if sets::is_empty(&constraints)? {
             continue;
         }

@@ -1,7 +1,8 @@
 //! Values for the parameters, where the user has chosen none.
 
 use anyhow::{Result, ensure};
-use kiln_model::{Atom, Scop, with_budget};
+use itertools::Itertools;
+use kiln_model::{Array, Atom, Expr, Scop, sets, with_budget};
 
 use super::Instances;
 use crate::OPERATIONS;
@@ -24,14 +25,37 @@ pub fn for_picture(scop: &Scop) -> Vec<i64> {
     (0..3).map(sizes).find(has_shape).unwrap_or_else(|| sizes(3))
 }
 
-/// The largest at which the deepest nest has about `instances`, and an array at most about `cells`.
-pub fn for_work(scop: &Scop, instances: f64, cells: f64) -> Vec<i64> {
-    let rank = scop.arrays.iter().map(|array| array.extents.len()).max().unwrap_or(0);
-    let root = |number: f64, degree: usize| number.powf(1.0 / degree.max(1) as f64);
-    let size = root(instances, depth(scop)).min(root(cells, rank)).max(2.0) as i64;
-    // Round numbers read better, and powers of two would be a worst case for the caches.
-    let unit = 10_i64.pow(size.ilog10().saturating_sub(1));
-    with_lengths(scop, |_| size / unit * unit)
+/// Round ones at which the boxes around the loops have about so many accesses, and an array at most about `cells`.
+pub fn for_work(scop: &Scop, accesses: f64, cells: f64) -> Vec<i64> {
+    let unknown = |array: &Array| array.extents.iter().filter(|extent| extent.is_none()).count();
+    let largest = cells.powf(1.0 / scop.arrays.iter().map(unknown).max().unwrap_or(0).max(1) as f64);
+    // Powers of two would be a worst case for the caches.
+    let round = (0..9).flat_map(|power| [10, 15, 20, 30, 50, 70].map(|it| it * 10_i64.pow(power) / 10));
+    let round = round.filter(|&size| size > 1 && size as f64 <= largest.max(2.0)).collect_vec();
+    let fits = |&size: &i64| {
+        with_budget(OPERATIONS, || accesses_in_boxes(scop, &with_lengths(scop, |_| size)))
+            .is_ok_and(|it| it <= accesses)
+    };
+    let size = round[round.partition_point(fits).saturating_sub(1)];
+    with_lengths(scop, |_| size)
+}
+
+fn accesses_in_boxes(scop: &Scop, sizes: &[i64]) -> kiln_model::Result<f64> {
+    let mut sum = 0.0;
+    for statement in &scop.statements {
+        for case in statement.domain.map(|expr| expr.at_sizes(sizes)).cases {
+            if sets::is_empty(&case)? {
+                continue;
+            }
+            let mut count = statement.accesses.len() as f64;
+            for iterator in (0..statement.depth()).map(Expr::iterator) {
+                let (least, most) = sets::extremes(&case, &iterator)?;
+                count *= least.zip(most).map_or(1.0, |(least, most)| most as f64 - least as f64 + 1.0);
+            }
+            sum += count;
+        }
+    }
+    Ok(sum)
 }
 
 /// The user's values within `limit`, with a note if one was beyond it.

@@ -112,7 +112,8 @@ root.addEventListener("pointerdown", (down) => {
   addEventListener("keydown", (event) => event.key === "Escape" && cancel(), { signal });
 });
 
-root.addEventListener("pointerover", (event) => {
+// Not `pointerover`: a dot that has just been dropped under the pointer would hide the verdict on that.
+root.addEventListener("pointermove", (event) => {
   if (isPressed) return;
   const [grip, dot, axis] = [under(drawn.grips, event), under(drawn.dots, event), under(drawn.axes, event)];
   // On the way to a handle, the pointer may cross the other polygons of the plane.
