@@ -102,6 +102,14 @@ impl Formula {
         Formula::any(constraints.iter().flat_map(Constraint::negations).map(|it| Formula::holds(&[it])))
     }
 
+    /// As in C, isl writes true and false as numbers.
+    pub(crate) fn truth(condition: &AstExpr) -> Formula {
+        match condition {
+            AstExpr::Integer(value) => (*value != 0).into(),
+            _ => condition.into(),
+        }
+    }
+
     pub(crate) fn uses_counter(&self, counter: usize) -> bool {
         match self {
             Formula::Affine(_) => false,
@@ -138,8 +146,24 @@ impl From<&AstExpr> for Formula {
             AstExpr::Parameter(index) => Formula::Affine(Expr::parameter(*index)),
             AstExpr::Loop(counter) => Formula::Counter(*counter),
             AstExpr::Apply(operator, operands) => {
-                Formula::Apply(*operator, operands.iter().map(Formula::from).collect())
+                let operand = |(place, operand)| match (operator, place) {
+                    (Operator::And | Operator::Or, _) | (Operator::Select, 0) => Formula::truth(operand),
+                    _ => Formula::from(operand),
+                };
+                Formula::Apply(*operator, operands.iter().enumerate().map(operand).collect())
             }
         }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn numbers_in_the_place_of_conditions_become_truths() {
+        let apply = |operator| Formula::from(&AstExpr::Apply(operator, [1, 0].map(AstExpr::Integer).into()));
+        assert_eq!(apply(Operator::Or), Formula::Apply(Operator::Or, vec![Formula::TRUE, Formula::FALSE]));
+        assert_eq!(apply(Operator::Max), Formula::Apply(Operator::Max, [1, 0].map(Formula::constant).into()));
     }
 }

@@ -139,7 +139,7 @@ impl<'a> Nest<'a> {
                 Code::Block(children.iter().map(|it| self.convert(it, in_threads)).try_collect()?)
             }
             Ast::If { condition, then, otherwise } => Code::branch(
-                condition.into(),
+                Formula::truth(condition),
                 self.convert(then, in_threads)?,
                 self.convert(otherwise, in_threads)?,
             ),

@@ -12,8 +12,6 @@ use serde::Serialize;
 use crate::job::Job;
 use crate::machine::Machine;
 
-pub const NATIVE: &str = "-O3 -march=native";
-
 #[derive(Clone, Copy, PartialEq, PartialOrd, clap::ValueEnum)]
 pub enum Rivals {
     /// Nothing, so results go unchecked
@@ -94,20 +92,20 @@ impl Builder<'_> {
     fn optimize_mlir(&self, mlir: &Path, script: Option<&Path>, object: &Path) -> Result<Optimization> {
         let emit = |form: &str, output: &Path| {
             let mut kiln = self.tools.kiln();
-            kiln.arg("opt").arg(mlir).args(["--emit", form, "-o"]).arg(output);
+            kiln.arg("opt").arg(mlir).args(["--cpu", &self.machine.cpu, "--emit", form, "-o"]).arg(output);
             kiln.args(script.into_iter().flat_map(|script| [Path::new("--script"), script]));
             kiln
         };
         let (applied, llvm_ir) = (object.with_extension("clay"), object.with_extension("ll"));
         output_of(&mut emit("script", &applied))?;
         let cost = Optimization::measure(&emit("llvm", &llvm_ir), script)?;
-        self.tools.compile(&llvm_ir, NATIVE, object)?;
+        self.tools.compile(&llvm_ir, &self.machine.flags(), object)?;
         Ok(Optimization { script: fs::read_to_string(applied)?, ..cost })
     }
 
     fn optimize_c(&self, c: &Path, script: Option<&Path>, object: &Path) -> Result<Optimization> {
         let emitted = tempfile::tempdir()?;
-        let mut clang = self.tools.compiler_with_kiln(c, NATIVE, object);
+        let mut clang = self.tools.compiler_with_kiln(c, &self.machine.flags(), object);
         clang.arg("-mllvm").arg(format!("-kiln-emit-scripts={}", emitted.path().display()));
         if let Some(script) = script {
             clang.arg("-mllvm").arg(format!("-kiln-script={}", script.display()));

@@ -11,6 +11,8 @@ use serde::Serialize;
 #[derive(Clone, Default, Serialize)]
 pub struct Machine {
     pub processor: String,
+    /// What the compilers are told to generate code for.
+    pub cpu: String,
     pub threads: usize,
     pub vector_bits: u32,
     pub caches: Vec<Cache>,
@@ -25,19 +27,25 @@ pub struct Cache {
 }
 
 impl Machine {
-    pub fn host(tools: &Toolchain, threads: Option<NonZero<usize>>) -> Result<Self> {
-        let macros = output_of(tools.llvm("clang").args(["-march=native", "-dM", "-E", "-xc", "/dev/null"]))?;
+    pub fn host(tools: &Toolchain, cpu: &str, threads: Option<NonZero<usize>>) -> Result<Self> {
+        let macros =
+            output_of(tools.llvm("clang").args([&format!("-march={cpu}"), "-dM", "-E", "-xc", "/dev/null"]))?;
         let value = |name| macros.lines().find_map(|line| line.strip_prefix(&format!("#define {name} ")));
         let widest = [("__AVX512F__", 512), ("__AVX__", 256)].into_iter().find(|(m, _)| value(*m).is_some());
         let cpuinfo = fs::read_to_string("/proc/cpuinfo")?;
         let model = cpuinfo.lines().find_map(|line| line.strip_prefix("model name")?.split_once(": "));
         Ok(Self {
             processor: model.map_or(std::env::consts::ARCH, |(_, name)| name).to_owned(),
+            cpu: cpu.to_owned(),
             threads: threads.map_or_else(available_parallelism, Ok)?.get(),
             vector_bits: widest.map_or(128, |(_, bits)| bits),
             caches: (0..4).filter_map(data_cache).collect(),
             clang: value("__clang_version__").unwrap_or_default().trim_matches(['"', ' ']).to_owned(),
         })
+    }
+
+    pub fn flags(&self) -> String {
+        format!("-O3 -march={}", self.cpu)
     }
 }
 

@@ -59,6 +59,9 @@ struct Arguments {
     /// [default: every core]
     #[arg(long)]
     threads: Option<NonZero<usize>>,
+    /// Compile for an older processor than this one, such as `znver3` for AVX2
+    #[arg(long, default_value = "native")]
+    cpu: String,
     /// Print each script that Kiln applied
     #[arg(long)]
     show_scripts: bool,
@@ -81,7 +84,7 @@ fn main() -> Result<ExitCode> {
         *size = arguments.round.map_or(*size, |kind| kind.nearest(*size));
     }
     let tools = Toolchain::beside_this_program()?;
-    let machine = Machine::host(&tools, arguments.threads)?;
+    let machine = Machine::host(&tools, &arguments.cpu, arguments.threads)?;
     let scratch = tempfile::tempdir()?;
     let folder = arguments.keep.as_deref().unwrap_or(scratch.path());
     let builder = Builder { tools: &tools, machine: &machine, rivals: arguments.rivals, folder };

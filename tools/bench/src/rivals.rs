@@ -9,7 +9,7 @@ use std::thread;
 use anyhow::{Context, Result};
 use kiln_harness::{Convention, Program, output_of, repository};
 
-use crate::build::{Builder, Compiler, Contender, NATIVE, Rivals};
+use crate::build::{Builder, Compiler, Contender, Rivals};
 use crate::job::Job;
 use crate::machine::Machine;
 
@@ -26,9 +26,9 @@ impl Builder<'_> {
                 Program::link_with(self.tools, &object(name), &job.kernel, Convention::C, libraries)?;
             anyhow::Ok(Contender { name: name.to_owned(), compiler, program })
         };
-        let (c, flags, mut rivals) = (job.source.with_extension("c"), NATIVE.to_owned(), Vec::new());
+        let (c, flags, mut rivals) = (job.source.with_extension("c"), self.machine.flags(), Vec::new());
         if self.rivals >= Rivals::Clang {
-            self.tools.compile(&c, NATIVE, &object("clang"))?;
+            self.tools.compile(&c, &flags, &object("clang"))?;
             rivals.push(link("clang", Compiler::Clang { flags: flags.clone() }, &[])?);
         }
         if self.rivals < Rivals::All {
@@ -36,13 +36,13 @@ impl Builder<'_> {
         }
         let mut gcc = Command::new("gcc");
         output_of(
-            gcc.args(NATIVE.split(' '))
+            gcc.args(flags.split(' '))
                 .args(["-ffp-contract=off", "-fPIC", "-c"])
                 .arg(&c)
                 .arg("-o")
                 .arg(object("gcc")),
         )?;
-        rivals.push(link("gcc", Compiler::Gcc { flags }, &[])?);
+        rivals.push(link("gcc", Compiler::Gcc { flags: flags.clone() }, &[])?);
 
         let polly = |(name, flags): (&str, String)| {
             self.compile_once(&c, &flags, &object(name))?;
@@ -59,7 +59,7 @@ impl Builder<'_> {
             rivals.push(link("pluto", Compiler::Pluto { flags: PLUTO.to_owned() }, &[])?);
         }
         let with_library = c.with_file_name("openblas").join(c.file_name().unwrap_or_default());
-        if with_library.exists() && self.tools.compile(&with_library, NATIVE, &object("openblas")).is_ok() {
+        if with_library.exists() && self.tools.compile(&with_library, &flags, &object("openblas")).is_ok() {
             rivals.extend(link("openblas", Compiler::Openblas, &["-lopenblas"]));
         }
         Ok(rivals)
@@ -101,14 +101,14 @@ impl Builder<'_> {
         polycc.args([PLUTO_SECONDS, "polycc"]).arg(&marked).args(PLUTO.split(' ')).arg("-o").arg(&rewritten);
         // It leaves files in the folder where it runs.
         output_of(polycc.current_dir(marked.parent().context("a file is in a folder")?))?;
-        self.tools.compile(&rewritten, &format!("{NATIVE} -fopenmp"), object)
+        self.tools.compile(&rewritten, &format!("{} -fopenmp", self.machine.flags()), object)
     }
 }
 
 /// No one setting is Polly's best on every kernel.
 fn polly_settings(machine: &Machine) -> [(&'static str, String); 3] {
     // Where clang has turned a zeroing loop into `memset`, Polly gives up on the whole function.
-    let serial = format!("{NATIVE} -fno-builtin -mllvm -polly -mllvm -polly-vectorizer=stripmine");
+    let serial = format!("{} -fno-builtin -mllvm -polly -mllvm -polly-vectorizer=stripmine", machine.flags());
     let parallel = format!("{serial} -mllvm -polly-parallel");
 
     let bits = machine.vector_bits;

@@ -7,7 +7,6 @@ use anyhow::{Context, Result};
 use kiln_harness::{Convention, Kernel, Program, Toolchain, repository};
 use serde::Serialize;
 
-use crate::build::NATIVE;
 use crate::job::Job;
 use crate::machine::Machine;
 
@@ -26,7 +25,11 @@ impl Roofline {
             let source = repository().join("tools/bench/kernels/limits").join(name).with_extension("c");
             let (kernel, object) = (Kernel::read(&source)?, folder.join(name).with_extension("o"));
             let bits = machine.vector_bits;
-            let flags = format!("{NATIVE} -fopenmp -mprefer-vector-width={bits} -DWIDEST_BYTES={}", bits / 8);
+            let flags = format!(
+                "{} -fopenmp -mprefer-vector-width={bits} -DWIDEST_BYTES={}",
+                machine.flags(),
+                bits / 8
+            );
             tools.compile(&source, &flags, &object)?;
             let mut call = kernel.call(kernel.large())?;
             call.repeat_for = Duration::from_millis(400);

@@ -19,7 +19,7 @@ use crate::script::{Run, Scene};
 use crate::{OPERATIONS, Region, Subject, memory};
 
 const PICTURE_INSTANCES: usize = 2500;
-const PICTURE_SIZE: i64 = 40;
+const LARGEST_SIZE: i64 = 1_000_000_000;
 const TIMED_ACCESSES: f64 = 2e9;
 const TIMED_CELLS: f64 = 4e6;
 
@@ -27,10 +27,11 @@ pub struct Session<'a> {
     subject: Subject<'a>,
     start: Latest<usize, Scene>,
     run: Latest<(usize, String), Run>,
-    sample: Latest<(Rc<Scop>, Vec<i64>), (Sample, Vec<Link>)>,
+    sample: Latest<SampleKey, (Sample, Vec<Link>)>,
     mural: Latest<MuralKey, Mural>,
 }
 
+type SampleKey = (Rc<Scop>, Vec<i64>, Option<i64>);
 type MuralKey = (Rc<Scop>, Schedule, Vec<i64>, usize);
 
 /// What the page is looking at.
@@ -41,6 +42,8 @@ struct Focus {
     /// How many directives have run; all by default.
     step: Option<usize>,
     sizes: Option<Vec<i64>>,
+    /// How many values of each loop are drawn.
+    span: Option<i64>,
 }
 
 /// The answer to the last question of its kind.
@@ -114,9 +117,11 @@ impl<'a> Session<'a> {
 
     fn sample(&mut self, scene: &Scene, focus: &Focus) -> Result<Rc<(Sample, Vec<Link>)>> {
         let wanted = focus.sizes.clone().unwrap_or_else(|| sizes::for_picture(&scene.scop));
-        self.sample.get((scene.scop.clone(), wanted.clone()), || {
-            let (sizes, note) = sizes::capped(&scene.scop, &wanted, PICTURE_SIZE)?;
-            let mut sample = with_budget(OPERATIONS, || Sample::of(&scene.scop, &sizes, PICTURE_INSTANCES))?;
+        self.sample.get((scene.scop.clone(), wanted.clone(), focus.span), || {
+            let (sizes, note) = sizes::capped(&scene.scop, &wanted, LARGEST_SIZE)?;
+            let span = focus.span.map_or_else(|| sizes::span(&scene.scop, &sizes), |span| span.max(1));
+            let mut sample =
+                with_budget(OPERATIONS, || Sample::of(&scene.scop, &sizes, Some(span), PICTURE_INSTANCES))?;
             sample.notes.extend(note);
             let links = links::find(&sample, &scene.dependences);
             Ok((sample, links))
@@ -146,6 +151,7 @@ impl<'a> Session<'a> {
                     .collect_vec(),
                 "arrays": scene.scop.arrays.iter().map(|array| &array.name).collect_vec(),
                 "sizes": sample.sizes,
+                "span": sample.instances.window,
                 "notes": sample.notes,
                 "loops": loops(&scene.scop, &scene.schedule),
                 "steps": steps.collect_vec(),
@@ -193,7 +199,8 @@ impl<'a> Session<'a> {
 
     fn automatic(&mut self, focus: &Focus) -> Result<Value> {
         let run = self.run(focus)?;
-        ensure!(kiln_clay::parse(&run.text).is_ok(), "mend or clear the script first: it has a syntax error");
+        let is_understood = run.script.is_some() || run.error().is_none();
+        ensure!(is_understood, "mend or clear the script first: it has an error");
         let script = match &mut self.subject.compiler {
             Some(compiler) => compiler.automatic(run.region)?,
             None => {
@@ -206,13 +213,13 @@ impl<'a> Session<'a> {
 
     fn time(&mut self, focus: &Focus) -> Result<Value> {
         let run = self.run(focus)?;
-        if let Some(error) = run.diagnostics.iter().find(|it| !it.is_warning) {
+        if let Some(error) = run.error() {
             bail!("only a legal script can be timed: {}", error.message);
         }
         let scop = &self.subject.regions[run.region].scop;
         let wanted =
             focus.sizes.clone().unwrap_or_else(|| sizes::for_work(scop, TIMED_ACCESSES, TIMED_CELLS));
-        let (sizes, note) = sizes::capped(scop, &wanted, i32::MAX.into())?;
+        let (sizes, note) = sizes::capped(scop, &wanted, LARGEST_SIZE)?;
         let compiler = self.subject.compiler.as_mut().context("these loops have no code to run")?;
         let mut timing =
             compiler.time(run.region, run.script.as_ref().unwrap_or(&Script::default()), &sizes)?;
@@ -223,11 +230,20 @@ impl<'a> Session<'a> {
     fn save(&mut self, script: String, replace_changes: bool) -> Result<Value> {
         let file = self.subject.file.as_mut().context("no file was named with --script")?;
         let saved = file.save(&script, replace_changes)?;
+        let mut error = None;
+        for region in 0..self.subject.regions.len() {
+            let run =
+                self.run(&Focus { region, script: script.clone(), step: None, sizes: None, span: None });
+            let own = run
+                .ok()
+                .and_then(|run| run.error().map(|it| format!("line {}: {}", it.span.line, it.message)));
+            error = error.or(own);
+        }
         if saved == Saved::Yes {
             // A page that is loaded again starts from here.
             self.subject.script = script;
         }
-        Ok(json!({ "changed_on_disk": saved == Saved::ChangedOnDisk }))
+        Ok(json!({ "changed_on_disk": saved == Saved::ChangedOnDisk, "error": error }))
     }
 }
 

@@ -79,7 +79,7 @@ story(
     await v.write("");
     await v.page.locator("#sizes input").first().fill("1000000");
     await v.keys("Enter");
-    assert.match(await v.text("#status"), /capped at 40/);
+    assert.match(await v.text("#status"), /only the first \d+ values/);
   },
 );
 
@@ -95,6 +95,24 @@ story(
     await v.keys("Control+s");
     await v.press("Replace it");
     assert.equal(readFileSync(file("gemm.clay"), "utf8"), "# mine\n");
+  },
+);
+
+const FIXED = `void f(double A[restrict 999][999]) { for (int i = 0; i < 999; i++) for (int j = 0; j < 999; j++) A[i][j] += 1; }
+void g(int n, double A[restrict n][n]) { for (int i = 50; i < n; i++) for (int j = 50; j < n; j++) A[i][j] += 1; }`;
+story(
+  "fixed and distant bounds get a picture that fits",
+  () => [file("fixed.c", FIXED), "--script", file("fixed.clay")],
+  async (v) => {
+    assert.equal(await v.count(".dots circle"), 8 * 8);
+    await v.page.locator("#span").fill("3");
+    await v.keys("Enter");
+    assert.equal(await v.count(".dots circle"), 3 * 3);
+    await v.write("scop @f 0 { fuse([9]); }");
+    await v.choose("region", 1);
+    assert.equal(await v.count(".dots circle"), 5 * 5);
+    await v.press("Save");
+    assert.match(await v.text("#status"), /a build will refuse it: line 1/);
   },
 );
 

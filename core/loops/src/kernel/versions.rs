@@ -148,11 +148,21 @@ fn middle(kernel: &Kernel, known: &[Constraint], full: &Full, loops: &[Range]) -
         () if is_whole == Formula::TRUE => Some(Code::NOTHING),
         // Masks pay only where they keep accumulators in registers.
         () if accumulates => Some(in_registers(kernel.setting, &masked, loops, finish, &mut overlaps)?.0),
-        () if kernel.is_blocked() => None,
+        () if kernel.is_blocked() && !sheds_masks(kernel) => None,
         () => {
             let body = Code::Block(masked.iter().map(|it| it.unit.alone(0)).collect());
             Some(loops.iter().rfold(body, |body, range| range.clone().around(finish, body)))
         }
     };
     Ok(Middle { is_whole, whole, masked })
+}
+
+/// Whether vectors run along the kernel's own loop, so that a block that lacks some copies needs no masks in its middle.
+fn sheds_masks(kernel: &Kernel) -> bool {
+    let with_lanes = kernel.units.iter().flat_map(|unit| {
+        unit.constraints
+            .iter()
+            .filter(|it| unit.lanes.count > 1 && it.expr.uses_iterator(unit.lanes.variable))
+    });
+    with_lanes.map(|it| kernel.is_own(it)).dedup().eq([true])
 }

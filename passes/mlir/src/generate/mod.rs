@@ -8,6 +8,7 @@ mod control;
 mod functions;
 mod integers;
 mod overlap;
+mod plans;
 mod reductions;
 mod statement;
 mod symbols;
@@ -17,11 +18,12 @@ use std::collections::HashMap;
 
 use itertools::Itertools;
 use kiln_loops::{Program, Register, Variable};
-use kiln_model::{ArrayId, Dependences, Mark, Schedule, Scop, StatementId};
+use kiln_model::{ArrayId, Dependences, Schedule, Scop, StatementId};
 
 use crate::ir::{Block, Operation, Region, Type, Value};
-use crate::lift::{Body, Lifted};
+use crate::lift::Lifted;
 use builder::Builder;
+pub(crate) use plans::Plans;
 pub use symbols::Symbols;
 
 pub struct Options {
@@ -57,24 +59,23 @@ pub fn replace_among(
     dependences: &Dependences,
     options: &Options,
 ) -> Result<Operation, String> {
-    let mut schedule = schedule.clone();
-    let loops = schedule.pieces.iter_mut().flat_map(|piece| &mut piece.dimensions);
-    loops
-        .filter(|it| it.mark == Mark::Parallel && !options.threads)
-        .for_each(|it| it.mark = Mark::Sequential);
-    let has_cheap_masks = options.has_cheap_masks;
-    let options = kiln_loops::Options {
-        vector_bytes: options.vector_bytes,
-        thresholds: options.thresholds,
-        speculable: lifted.bodies.iter().map(Body::is_speculable).collect(),
-    };
-    let program = kiln_loops::plan(scop, &schedule, dependences, &options).map_err(|why| why.to_string())?;
+    let program = Plans::default().find(lifted, scop, schedule, dependences, options)?;
+    Ok(write(symbols, lifted, &program, options))
+}
 
+/// The part of [`replace_among`] that cannot fail.
+pub(crate) fn write(
+    symbols: &mut Symbols,
+    lifted: &Lifted,
+    program: &Program,
+    options: &Options,
+) -> Operation {
+    let has_cheap_masks = options.has_cheap_masks;
     let (first, last) = (lifted.operations[0], lifted.operations[lifted.operations.len() - 1]);
     lifted.hoisted.iter().for_each(|operation| operation.move_before(first));
     lifted.sunk.iter().rev().for_each(|operation| operation.move_after(last));
 
-    let mut writer = Writer { has_cheap_masks, ..Writer::new(lifted, &program, symbols, first) };
+    let mut writer = Writer { has_cheap_masks, ..Writer::new(lifted, program, symbols, first) };
     let guard = writer.guard();
     let guard = writer.reserve(guard);
     let generated = writer.block(&[], "scf.yield", |writer, _| writer.region());
@@ -95,7 +96,7 @@ pub fn replace_among(
         let is_outside = |&(user, _): &(Operation, usize)| !user.ancestors().contains(&replacement);
         old.uses().into_iter().filter(is_outside).for_each(|(user, operand)| user.set_operand(operand, new));
     }
-    Ok(replacement)
+    replacement
 }
 
 struct Writer<'a> {

@@ -6,7 +6,7 @@ use kiln_model::{Phase, with_budget};
 
 use super::{Author, Message, Options, Plan, Region, Verdict};
 use crate::fault::guarded;
-use crate::generate::{self, Symbols};
+use crate::generate::{self, Plans, Symbols};
 use crate::ir::{Attribute, Operation};
 use crate::lift::{self, Lifted, Sources};
 use crate::transaction::Draft;
@@ -57,7 +57,8 @@ fn generate_all(module: Operation, plan: &mut Plan, options: &Options) -> Option
     module.context().load_dialect("clay");
     let draft = Draft::of(module);
     let Plan { regions, messages, sources, .. } = plan;
-    let mut generator = Generator { options, messages, sources, symbols: Symbols::default() };
+    let mut generator =
+        Generator { options, messages, sources, symbols: Symbols::default(), plans: Plans::default() };
     let mut rest = &mut regions[..];
     // A function may hold a module, whose functions are then done first.
     for function in lift::functions(draft.module).into_iter().rev() {
@@ -74,6 +75,7 @@ struct Generator<'a> {
     messages: &'a mut Vec<Message>,
     sources: &'a mut Sources,
     symbols: Symbols,
+    plans: Plans,
 }
 
 impl Generator<'_> {
@@ -143,9 +145,9 @@ impl Generator<'_> {
         };
         let is_automatic = region.author == Author::Scheduler;
         let (old_size, known) = (size(&lifted.operations), self.symbols.added().len());
-        let symbols = &mut self.symbols;
         let replace = || {
-            generate::replace_among(symbols, lifted, &outcome.scop, &outcome.schedule, dependences, &options)
+            let program = self.plans.find(lifted, &outcome.scop, &outcome.schedule, dependences, &options)?;
+            Ok(generate::write(&mut self.symbols, lifted, &program, &options))
         };
         let budget =
             if is_automatic { Phase::Generation.operations(&region.scop) } else { SCRIPTED_OPERATIONS };

@@ -102,7 +102,11 @@ fn from_code(mut job: Job, optimizer: Optimizer) -> Result<Subject<'static>> {
     let refusals = plan.refusals.iter().chain(job.misses.iter().flatten());
     let omissions = refusals.map(|it| format!("{}: {}", job::place(it.location, &job.name), it.reason));
     let omissions = omissions.collect_vec();
-    let reasons = omissions.iter().map(|line| format!("\n{line}")).join("");
+    let rule = job
+        .misses
+        .as_ref()
+        .map(|_| "in C and C++, it takes nests at least two deep, and the loops next to them");
+    let reasons = omissions.iter().map(String::as_str).chain(rule).map(|line| format!("\n{line}")).join("");
     anyhow::ensure!(!plan.regions.is_empty(), "{} has no loops that Kiln can model{reasons}", job.name);
 
     let source = match job.misses {

@@ -49,7 +49,7 @@ export function redo() {
 /** @param {number} number */
 export function openRegion(number) {
   history().script = state.script;
-  state.region = number;
+  Object.assign(state, { region: number, span: null });
   announce("region");
   return show(history().script, null);
 }

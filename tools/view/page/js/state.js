@@ -9,6 +9,8 @@ export const state = {
   script: subject.script,
   /** How many directives have run, if not all. @type {number | null} */
   step: null,
+  /** How many values of each loop are drawn, if the user has said so. @type {number | null} */
+  span: null,
   /** @type {Tab} */
   tab: "picture",
   /** The last that could be drawn. @type {Scene | null} */
@@ -49,6 +51,7 @@ export const refresh = inTurn(async () => {
     region: state.region,
     script: state.script,
     step: state.step,
+    span: state.span,
     sizes: [...region().sizes.picture],
   };
   document.body.ariaBusy = "true";

@@ -18,7 +18,8 @@ export function say(kind, ...words) {
 
 /** @param {Proposal} proposal */
 export function sayProposal({ directives, refusal, preview }) {
-  if (refusal) return say("plain", `Not possible: ${refusal}.`);
+  const advice = state.scene?.steps.length ? " It may be possible at an earlier step." : "";
+  if (refusal) return say("plain", `Not possible: ${refusal}.${advice}`);
   if (!preview || directives.length === 0) return say("plain", "No change.");
   const words = html("code", {}, directives.map((directive) => `${directive};`).join(" "));
   if (preview.violation) return say("bad", words, ` ✕ ${preview.violation}`);

@@ -37,6 +37,7 @@ interface Scene {
   statements: { name: string; text: string; iterators: string[] }[];
   arrays: string[];
   sizes: number[];
+  span: number | null;
   notes: string[];
   loops: string;
   steps: { line: number; text: string; reason: string | null }[];
@@ -151,7 +152,7 @@ interface Answers {
   mural: Drawing;
   automatic: { script: string };
   time: Timing;
-  save: { changed_on_disk: boolean };
+  save: { changed_on_disk: boolean; error: string | null };
 }
 
 // What the page makes of them.

@@ -173,24 +173,21 @@ impl Draft<'_> {
         self.held.iter().flat_map(of).unique().collect()
     }
 
-    /// A number as coefficients of the parameters, if it is one's value or the opposite. The best is one that
-    /// bounds the loop that is meant, and the next best one that bounds any loop of the statement.
+    /// A number as coefficients of the parameters, if it is one's value or the opposite. It must bound the loop
+    /// that is meant; any other would fit by chance.
     fn as_parameter(&self, number: i64, direction: usize) -> Option<Vec<i64>> {
         let statement = &self.sample.scop[self.held[0].piece.statement];
         let date = &self.axis(direction).ok()?.date;
-        let relevance = |&index: &usize| {
-            let bounds = statement
-                .domain
-                .constraints()
-                .filter(|it| it.expr.mentions(&|it| *it == Atom::Parameter(index)));
+        let is_bound = |&index: &usize| {
             let is_along =
                 |it: &Atom| matches!(it, Atom::Iterator(iterator) if date.uses_iterator(*iterator));
-            bounds.map(|bound| bound.expr.mentions(&is_along)).max()
+            let mut bounds = statement.domain.constraints().filter(|it| it.expr.mentions(&is_along));
+            bounds.any(|it| it.expr.mentions(&|it| *it == Atom::Parameter(index)))
         };
         let sizes = &self.sample.sizes;
-        let fitting =
+        let mut fitting =
             sizes.iter().positions(|&size| size > 1 && size == number.abs() && !self.gesture.literal);
-        let best = fitting.rev().max_by_key(relevance)?;
+        let best = fitting.find(is_bound)?;
         Some((0..sizes.len()).map(|index| i64::from(index == best) * number.signum()).collect())
     }
 }

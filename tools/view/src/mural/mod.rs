@@ -74,7 +74,7 @@ impl Mural {
         ensure!(cache_bytes <= MOST_CACHE_BYTES, "the cache is larger than the limit of 1 GiB");
         let (sizes, note) = sizes::capped(scop, sizes, MOST_ACCESSES as i64)?;
         let busiest = scop.statements.iter().map(|statement| statement.accesses.len()).max().unwrap_or(0);
-        let mut sample = Sample::of(scop, &sizes, MOST_ACCESSES / busiest.max(4))?;
+        let mut sample = Sample::of(scop, &sizes, None, MOST_ACCESSES / busiest.max(4))?;
         sample.notes.extend(note);
         let sides = [&scop.original, schedule].map(|schedule| {
             let trace = Trace::of(&sample, schedule, cache_bytes);

@@ -32,15 +32,20 @@ struct Case {
     bounds: Vec<Bounds>,
     /// The least value of each iterator in the whole domain, where a window starts.
     least: Vec<i64>,
+    /// The most values that an iterator takes.
+    longest: i64,
 }
 
 impl Instances {
-    pub fn of(scop: &Scop, sizes: &[i64], most: usize) -> Result<Instances> {
-        let cases: Vec<_> = scop.statement_ids().map(|id| cases(scop, id, sizes)).try_collect()?;
+    pub fn of(scop: &Scop, sizes: &[i64], span: Option<i64>, most: usize) -> Result<Instances> {
+        let cases: Vec<Vec<Case>> = scop.statement_ids().map(|id| cases(scop, id, sizes)).try_collect()?;
         let depth = scop.statements.iter().map(|it| it.depth()).max().unwrap_or(0).max(1);
         let widest = (most as f64).powf(1.0 / depth as f64).ceil() as i64;
+        let longest = cases.iter().flatten().map(|case: &Case| case.longest).max();
+        let span = span.filter(|&span| Some(span) < longest);
+        let widest = span.map_or(widest, |span| span.min(widest));
         let windows = std::iter::successors(Some(widest), |&window| (window > 1).then_some(window * 4 / 5));
-        for window in [None].into_iter().chain(windows.map(Some)) {
+        for window in [span].into_iter().chain(windows.map(Some)) {
             if let Some(instances) = Instances::within(scop, &cases, window, most) {
                 return Ok(instances);
             }
@@ -91,12 +96,14 @@ fn cases(scop: &Scop, statement: StatementId, sizes: &[i64]) -> Result<Vec<Case>
         if sets::is_empty(&constraints)? {
             continue;
         }
-        let (mut bounds, mut least) = (Vec::new(), Vec::new());
+        let (mut bounds, mut least, mut longest) = (Vec::new(), Vec::new(), 0);
         for iterator in (0..depth).map(Expr::iterator) {
             bounds.push(Bounds::of(&iterator, &constraints, bounds.len())?);
-            least.push(sets::extremes(&constraints, &iterator)?.0.unwrap_or(0));
+            let (first, last) = sets::extremes(&constraints, &iterator)?;
+            least.push(first.unwrap_or(0));
+            longest = first.zip(last).map_or(i64::MAX, |(first, last)| last - first + 1).max(longest);
         }
-        cases.push(Case { constraints, bounds, least });
+        cases.push(Case { constraints, bounds, least, longest });
     }
     let least = (0..depth).filter_map(|depth| cases.iter().map(|case| case.least[depth]).min()).collect_vec();
     cases.iter_mut().for_each(|case| case.least = least.clone());
@@ -138,7 +145,7 @@ mod tests {
     use super::*;
 
     fn points(text: &str, sizes: &[i64], most: usize) -> (Vec<Vec<i64>>, Option<i64>) {
-        let instances = Instances::of(&sketch(text), sizes, most).unwrap();
+        let instances = Instances::of(&sketch(text), sizes, None, most).unwrap();
         ((0..instances.len()).map(|it| instances.iterators(it).to_vec()).collect(), instances.window)
     }
 

@@ -24,9 +24,9 @@ pub struct Sample {
 }
 
 impl Sample {
-    /// With at most `most` instances.
-    pub fn of(scop: &Rc<Scop>, sizes: &[i64], most: usize) -> Result<Sample> {
-        let instances = Instances::of(scop, sizes, most)?;
+    /// With at most `span` values of each loop, and `most` instances.
+    pub fn of(scop: &Rc<Scop>, sizes: &[i64], span: Option<i64>, most: usize) -> Result<Sample> {
+        let instances = Instances::of(scop, sizes, span, most)?;
         let mut notes = Vec::new();
         if let Some(window) = instances.window {
             notes.push(format!("These loops are long, so only the first {window} values of each are shown."));

@@ -73,7 +73,7 @@ mod tests {
         let options = kiln_clay::Options { skip_check: true, ..Default::default() };
         let schedule =
             kiln_clay::run(&scop, &kiln_clay::parse(script).unwrap()[0], options).unwrap().schedule;
-        let sample = Sample::of(&scop, &[5], 99).unwrap();
+        let sample = Sample::of(&scop, &[5], None, 99).unwrap();
         let order = Order::of(&sample, &schedule);
         let date = |&it: &u32| {
             schedule.pieces[order.pieces[it as usize] as usize]

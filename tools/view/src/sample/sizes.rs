@@ -19,10 +19,19 @@ pub fn for_picture(scop: &Scop) -> Vec<i64> {
     // Triangles and stencils lose most points of a small box.
     let has_shape = |sizes: &Vec<i64>| {
         let most = |all: Instances| scop.statement_ids().map(|it| all.of_statement(it).len()).max();
-        let count = with_budget(OPERATIONS, || Instances::of(scop, sizes, 1000)).ok().and_then(most);
+        let count = with_budget(OPERATIONS, || Instances::of(scop, sizes, None, 1000)).ok().and_then(most);
         count.is_none_or(|count| count >= [0, 4, 14, 30][depth(scop).min(3)])
     };
-    (0..3).map(sizes).find(has_shape).unwrap_or_else(|| sizes(3))
+    // A loop may start at a large number.
+    let bounds = scop.statements.iter().flat_map(|statement| statement.domain.constraints());
+    let starts = bounds.map(|it| it.expr.constant_term().abs()).filter(|&it| it > 3).sorted().dedup().take(8);
+    (0..4).chain(starts).map(sizes).find(has_shape).unwrap_or_else(|| sizes(3))
+}
+
+/// How many values of a loop are drawn: all that small sizes give, but few of a long loop with fixed bounds.
+pub fn span(scop: &Scop, sizes: &[i64]) -> i64 {
+    let least = [12, 12, 8, 6, 4][depth(scop).min(4)];
+    (2 * sizes.iter().copied().max().unwrap_or(0) + 2).clamp(least, 40)
 }
 
 /// Round ones at which the boxes around the loops have about so many accesses, and an array at most about `cells`.

@@ -47,7 +47,7 @@ impl Run {
         let (text, diagnostics, scenes) = (text.to_owned(), Vec::new(), Vec::new());
         let mut run = Run { region, text, script: None, diagnostics, scenes, blank };
         run.find_script(subject);
-        if run.diagnostics.iter().any(|it| !it.is_warning) {
+        if run.error().is_some() {
             return Ok(run);
         }
         let script = run.script.clone().unwrap_or_default();
@@ -99,6 +99,10 @@ impl Run {
                 }
             }
         }
+    }
+
+    pub fn error(&self) -> Option<&Diagnostic> {
+        self.diagnostics.iter().find(|it| !it.is_warning)
     }
 
     /// The scene after so many directives, or after all.

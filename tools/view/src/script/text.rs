@@ -21,8 +21,11 @@ pub fn replace(text: &str, old: Option<&Script>, new: &Script) -> String {
     let block = old.map(|old| Some((old.header.as_ref()?.span.start, closing_brace(text, old)?)));
     match block {
         Some(Some((start, end))) => [&text[..start], new.to_string().trim_end(), &text[end + 1..]].concat(),
-        // A script without a header is the whole text.
-        Some(None) => new.to_string(),
+        // A script without a header is all the text from its first directive on.
+        Some(None) => {
+            let start = old.and_then(|old| old.directives.first()).map_or(0, |first| first.span.start);
+            format!("{}{new}", &text[..start])
+        }
         None if text.trim().is_empty() => new.to_string(),
         None => format!("{}\n\n{new}", text.trim_end()),
     }

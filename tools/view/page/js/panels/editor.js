@@ -45,12 +45,17 @@ function entry({ line, is_warning, message, notes }) {
 on(["script", "diagnostics"], paint);
 on(["diagnostics"], () => byId("diagnostics").replaceChildren(...state.diagnostics.map(entry)));
 
-area.addEventListener("input", () => edit(area.value, state.step, true));
+area.addEventListener("input", () => {
+  // A change to another line than the step's own could be out of the picture.
+  const line = area.value.slice(0, area.selectionStart ?? 0).split("\n").length;
+  const isAtStep = state.step !== null && state.scene?.steps[state.step - 1]?.line === line;
+  edit(area.value, isAtStep ? state.step : null, true);
+});
 byId("undo").addEventListener("click", undo);
 byId("redo").addEventListener("click", redo);
 addEventListener("keydown", (event) => {
   const key = (event.ctrlKey || event.metaKey) && event.key.toLowerCase();
-  if ((key !== "z" && key !== "y") || event.target instanceof HTMLInputElement) return;
+  if ((key !== "z" && key !== "y") || document.activeElement?.matches("[type=number]")) return;
   event.preventDefault();
   (key === "y" || event.shiftKey ? redo : undo)();
 });
@@ -59,5 +64,6 @@ byId("automatic").addEventListener("click", async () => {
   const { region, script } = state;
   say("plain", "The optimizer is at work…");
   const answer = await ask("automatic", { region, script });
-  if (region === state.region) await edit(answer.script, null);
+  if (region === state.region && script === state.script) await edit(answer.script, null);
+  else say("plain", "The script or the region has changed meanwhile. Ask again.");
 });

@@ -15,12 +15,12 @@ async function save(replace_changes = false) {
     const stem = byId("name").textContent?.replace(/\.[^.]*$/, "");
     html("a", { href, download: `${stem}.clay` }).click();
     URL.revokeObjectURL(href);
-  } else if ((await ask("save", { script, replace_changes })).changed_on_disk) {
-    dialog.returnValue = "";
-    return dialog.showModal();
   } else {
-    const hasError = state.diagnostics.some((it) => !it.is_warning);
-    say(hasError ? "bad" : "good", `Saved ${subject.file}${hasError ? ", but a build will refuse it" : ""}.`);
+    const { changed_on_disk, error } = await ask("save", { script, replace_changes });
+    dialog.returnValue = "";
+    if (changed_on_disk) return dialog.showModal();
+    if (error) say("bad", `Saved ${subject.file}, but a build will refuse it: ${error}.`);
+    else say("good", `Saved ${subject.file}.`);
   }
   saved = script;
   label();

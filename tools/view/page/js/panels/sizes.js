@@ -1,6 +1,6 @@
 // The values of the parameters. A picture, a mural and a timing each have their own.
 
-import { byId, html } from "../dom.js";
+import { byId, control, html } from "../dom.js";
 import { announce, on, refresh, region, state } from "../state.js";
 
 const LARGEST = 1e9;
@@ -26,4 +26,16 @@ on(["region", "tab"], () => {
     return html("label", {}, html("code", {}, name), input);
   };
   byId("sizes").replaceChildren(...region().parameters.map(field));
+});
+
+const span = control("span");
+on(["scene", "tab"], () => {
+  const shown = state.span ?? state.scene?.span;
+  byId("window").hidden = state.tab !== "picture" || !shown;
+  span.value = String(shown ?? 1);
+});
+span.addEventListener("change", () => {
+  if (!span.reportValidity()) return;
+  state.span = span.valueAsNumber;
+  refresh();
 });

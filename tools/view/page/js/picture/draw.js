@@ -72,6 +72,7 @@ function drawFigure(box, number, scene) {
   };
   const [key, colour] = [`${shape.name} ${box.pile.axes}`, tone(shape.statement)];
   const area = polygon(shape.outline.map(figure.place), `area ${colour}`);
+  area.style.opacity = String(Math.min(0.16, 0.36 / box.chips.length));
   drawn.grips.set(area, { kind: "dots", figure });
   layers.shapes.append(area);
 

@@ -29,11 +29,15 @@ function nudge(grip, step, keys) {
     grip.kind === "label" &&
     `${grip.at.slice(0, to.length)}` === `${to}` &&
     (side === "inside" || grip.at.length === 1);
-  held ??= { drag: new Drag(), by: [0, 0], place: Math.max(drawn.targets.findIndex(isHome), 0) };
+  // Projections repeat their places.
+  const places = [...Map.groupBy(drawn.targets, ({ to, side }) => `${to} ${side}`).values()].map(
+    (same) => same[0],
+  );
+  held ??= { drag: new Drag(), by: [0, 0], place: Math.max(places.findIndex(isHome), 0) };
   if (grip.kind === "label") {
-    held.place = Math.min(Math.max(held.place + step[0] - step[1], 0), drawn.targets.length - 1);
+    held.place = Math.min(Math.max(held.place + step[0] - step[1], 0), places.length - 1);
     showSlots(true);
-    held.drag.propose(wishToMove(grip.at, drawn.targets[held.place]));
+    held.drag.propose(wishToMove(grip.at, places[held.place]));
   } else {
     held.by = [held.by[0] + step[0], held.by[1] + step[1]];
     held.drag.propose(wishInPlane(grip, held.by, keys));
@@ -92,7 +96,7 @@ addEventListener("keydown", (event) => {
   if (
     event.ctrlKey ||
     event.metaKey ||
-    (event.target instanceof Element && event.target.matches("input, textarea, select"))
+    (event.target instanceof Element && event.target.matches("[type=number], textarea, select"))
   )
     return;
   if (event.key === "Escape") (letGo(), select([]));

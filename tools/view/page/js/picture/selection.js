@@ -53,9 +53,9 @@ for (const kind of /** @type {const} */ (["cut", "tile"])) {
   /** @type {Drag | undefined} */
   let preview;
   byId(kind).addEventListener("click", () => use(kind));
-  byId(kind).addEventListener("pointerenter", () =>
-    (preview = new Drag()).propose({ gesture: gesture(kind) }),
-  );
-  byId(kind).addEventListener("pointerleave", () => preview?.cancel());
+  const hide = () => preview?.cancel();
+  const show = () => (hide(), (preview = new Drag()).propose({ gesture: gesture(kind) }));
+  for (const start of ["pointerenter", "focus"]) byId(kind).addEventListener(start, show);
+  for (const end of ["pointerleave", "blur"]) byId(kind).addEventListener(end, hide);
 }
 redrawn.addEventListener("draw", () => select([]));

@@ -52,7 +52,8 @@ byId("time").addEventListener("click", async () => {
   control("time").disabled = true;
   say("plain", "Compiling and running…");
   try {
-    byId("speed").prepend(result(await ask("time", request), request.script, sizes));
+    const timing = await ask("time", request);
+    if (request.region === state.region) byId("speed").prepend(result(timing, request.script, sizes));
     rest();
   } finally {
     control("time").disabled = false;
