@@ -30,6 +30,8 @@ pub(crate) const PIPELINE: &str = "\
     convert-openmp-to-llvm,\
     reconcile-unrealized-casts";
 
+const MANY_VECTORS: usize = 8;
+
 /// Makes `module` ready for the stock `mlir-translate`, or reports errors and changes nothing.
 pub fn lower(module: Operation, target: &Target) -> bool {
     let draft = Draft::of(module);
@@ -60,6 +62,7 @@ pub fn lower(module: Operation, target: &Target) -> bool {
             aim(function, target);
         }
     }
+    operations.iter().copied().filter(|&it| tests_a_register_tile(it)).for_each(expect_many_trips);
     if module.attribute("llvm.target_triple").is_none() {
         draft
             .module
@@ -67,6 +70,18 @@ pub fn lower(module: Operation, target: &Target) -> bool {
     }
     draft.commit();
     true
+}
+
+/// Whether this is the test at the head of a loop that carries many vectors.
+fn tests_a_register_tile(branch: Operation) -> bool {
+    let carried = || branch.block().into_iter().flat_map(|block| block.arguments());
+    branch.name() == "llvm.cond_br" && carried().filter(|it| it.ty().is_vector()).count() >= MANY_VECTORS
+}
+
+/// LLVM guesses 32 trips for every loop. It then spills a tile's registers for the sake of the code around its loop.
+fn expect_many_trips(branch: Operation) {
+    let weights = Attribute::parse(branch.context(), "array<i32: 2000, 1>");
+    branch.set_attribute("branch_weights", weights.expect("the weights are well formed"));
 }
 
 /// OpenMP bodies that are outlined from `function` inherit these attributes.

@@ -54,6 +54,7 @@ fn the_stock_tools_make_a_threaded_vectorized_program() -> Result<()> {
     output_of(tools().llvm("clang").args(["-O3", "-fopenmp", "-c"]).arg(&llvm_ir).arg("-o").arg(&object))?;
     let llvm_ir = fs::read_to_string(llvm_ir)?;
     assert!(llvm_ir.contains("@__kmpc_fork_call") && llvm_ir.contains("fmul <"));
+    assert!(llvm_ir.contains(r#"!"branch_weights", i32 2000, i32 1"#), "the register tile has no weights");
 
     let calls = [kernel.call(kernel.quick())?];
     let expected = Trial::new(tools(), &kernel.text)?.reference(&kernel)?.run(&calls, 1)?;

@@ -3,6 +3,7 @@
 use itertools::Itertools;
 
 use super::kernel::Kernel;
+use super::pack::packs_vectors;
 use super::profile::{Profile, Walk};
 use crate::Machine;
 
@@ -13,6 +14,9 @@ const PANEL_ROW: i64 = 2048;
 /// Cells of such a row that repay a copy of the other operand.
 const PREPARED_ROW: i64 = 512;
 const PANEL_HEIGHT: i64 = 192;
+/// Packed vectors are copied again for each tile of the jammed loop, which costs more than to stream that many bytes of
+/// the jammed rows from the cache behind a small L2.
+const PACKED_TILE_BYTES: f64 = 1_048_576.0;
 const SHALLOWEST_PANEL: i64 = 8;
 /// For loops that only repeat a product.
 const BATCH: i64 = 4;
@@ -110,7 +114,10 @@ impl<'a> Sizes<'a> {
 
     /// Shrinks the tiles of these loops, apart from the innermost, until a tile fits in L2 with room to spare.
     pub fn fit(&mut self, machine: &Machine, loops: &[usize], kept: Kept) {
-        while self.footprint(kept) > machine.l2_bytes as f64 * 0.6 {
+        let packs = self.profile.touches.iter().any(|touch| packs_vectors(self.kernel, self.profile, touch));
+        let room = (machine.l2_bytes as f64 * 0.6).max(if packs { PACKED_TILE_BYTES } else { 0.0 });
+        let repays_copy = |index: usize| packs && self.kernel.jam.is_some_and(|jam| jam.index == index);
+        while self.footprint(kept) > room {
             let helps = |&index: &usize| {
                 let mut smaller = self.clone();
                 smaller.halve(index);
@@ -118,6 +125,7 @@ impl<'a> Sizes<'a> {
             };
             let outer =
                 loops.iter().copied().filter(|&index| index != self.kernel.inner() && self.blocks(index) > 1);
+            let outer = outer.filter(|&index| !repays_copy(index) || self.sizes[index] >= PANEL_HEIGHT);
             let Some(index) = outer.filter(helps).rev().max_by_key(|&index| self.sizes[index]) else { break };
             self.halve(index);
         }
