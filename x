@@ -12,7 +12,9 @@ Usage: ./x COMMAND [ARGUMENTS]
 
   demo    Optimize a matrix product, and show its script, its speed-up and that its results match
   test    Run the tests; arguments go to cargo test
-  build   Leave kiln and its plugin in target/release
+  build   Leave kiln and its plugins in target/release
+  package Leave a tarball and a Debian package in target/package
+  setup   Only install what building needs
   bench   Time Kiln beside other compilers; see ./x bench --help
   stories Time the scripts of docs/stories.md
   fuzz    Compare random programs with their optimized selves; see ./x fuzz --help
@@ -69,7 +71,7 @@ case ${1:-} in
     run_tool kiln-bench gemm --rivals clang --show-scripts
     ;;
   test)
-    set_up
+    set_up ccache git
     cd "$top"
     cargo build --workspace
     cargo test --workspace "${@:2}"
@@ -88,6 +90,13 @@ case ${1:-} in
     set_up
     build
     ;;
+  package)
+    set_up
+    build
+    cmake -S "$top" -B "$top/target/package" -DKILN_PREBUILT="$top/target/release"
+    cmake --build "$top/target/package" --target package
+    ;;
+  setup) set_up ;;
   bench)
     set_up libopenblas-dev
     run_tool kiln-bench "${@:2}"

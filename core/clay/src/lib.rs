@@ -18,4 +18,4 @@ pub use recorder::Recorder;
 pub use regions::assign;
 pub use run::{Auto, Options, Outcome, State, Storage, run};
 pub use step::{Position, Step, StepError};
-pub use syntax::{Directive, Header, Script, Span, Value, parse};
+pub use syntax::{Directive, Header, Script, Span, Value, edit, parse};

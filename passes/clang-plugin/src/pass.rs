@@ -147,6 +147,7 @@ fn optimize(
             machine: settings.machine.clone(),
             strategy: settings.strategy.clone(),
             thresholds: settings.thresholds,
+            records: settings.records,
             line_tables: module.has_flag("Dwarf Version"),
         };
         let (response, code) = engine::ask(&request, module)?;

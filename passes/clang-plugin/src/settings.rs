@@ -17,6 +17,7 @@ pub struct Settings {
     pub machine: String,
     pub thresholds: bool,
     pub traces_fallbacks: bool,
+    pub records: bool,
 }
 
 pub struct ScriptFile {
@@ -43,6 +44,7 @@ impl Settings {
             strategy: option("kiln-strategy").unwrap_or_default(),
             machine: option("kiln-machine").unwrap_or_default(),
             thresholds: switch("kiln-thresholds")?,
+            records: option("kiln-record").is_some(),
             traces_fallbacks: switch("kiln-trace-fallbacks")?,
         };
         let Some((name, text)) = script_text(module)? else { return Ok(Some(settings)) };

@@ -114,6 +114,11 @@ impl Operation {
         Attribute::unless_null(unsafe { mlirOperationGetAttributeByName(self.0, MlirStringRef::new(name)) })
     }
 
+    /// The name of a function, a global or a module.
+    pub fn symbol(self) -> Option<String> {
+        self.attribute("sym_name")?.as_string()
+    }
+
     pub fn set_attribute(self, name: &str, value: Attribute) {
         unsafe { mlirOperationSetAttributeByName(self.0, MlirStringRef::new(name), value.0) }
     }

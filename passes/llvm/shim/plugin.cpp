@@ -17,6 +17,7 @@ cl::opt<std::string> options[] = {
     cl::opt<std::string>("kiln-emit-scripts", cl::desc("A folder to write the applied scripts to")),
     cl::opt<std::string>("kiln-emit-mlir", cl::desc("A file to write the raised loops to")),
     cl::opt<std::string>("kiln-comments", cl::desc("From kiln cc: the scripts in each source"), cl::Hidden),
+    cl::opt<std::string>("kiln-record", cl::desc("From kiln tune: regions report their inputs"), cl::Hidden),
     cl::opt<std::string>("kiln-functions", cl::desc("The only functions to optimize, with commas between")),
     cl::opt<std::string>("kiln-strategy", cl::desc("locality or sync-free"), cl::init("locality")),
     cl::opt<std::string>("kiln-machine", cl::desc("Figures for the cost model, such as l2=2M,cores=16")),

@@ -2,6 +2,7 @@
 
 mod fault;
 pub mod generate;
+pub mod isolate;
 pub mod lift;
 mod lower;
 mod passes;
@@ -10,6 +11,7 @@ mod serve;
 mod target;
 mod transaction;
 
+pub use fault::guarded;
 pub use kiln_ir as ir;
 pub use lower::lower;
 pub use passes::register;

@@ -58,14 +58,16 @@ fn optimize(module: Operation, request: &Request) -> Response {
     let options = Options { file, automatic: true, strategy, target, thresholds: request.thresholds };
 
     let mut kernels = drop_partial(module);
+    if request.records {
+        crate::isolate::record(module, &mut Sources::default());
+    }
     let mut plan = road::decide(module, Sources::default(), &options);
     road::apply(module, &mut plan, &options);
     let messages = plan.messages.iter().map(message).collect();
     if plan.has_errors() {
         return Response { kernels: Vec::new(), messages };
     }
-    let functions =
-        module.blocks()[0].operations().into_iter().filter(|it| it.attribute("kiln.raised_from").is_some());
+    let functions = module.blocks()[0].operations().into_iter().filter(|&it| lift::raised_from(it).is_some());
     for (function, region) in functions.zip_eq(&plan.regions) {
         let outcome = match &region.verdict {
             Verdict::LeaveAlone(why) => Err(why.clone()),
@@ -79,7 +81,8 @@ fn optimize(module: Operation, request: &Request) -> Response {
                         .map_or(String::new(), |why| format!("; plainer script: {why}")))
             }
         };
-        kernels.push(Kernel { symbol: symbol(function), script: region.script.to_string(), outcome });
+        let symbol = function.symbol().unwrap_or_default();
+        kernels.push(Kernel { symbol, script: region.script.to_string(), outcome });
         match function.blocks()[0].operations().into_iter().find(|it| it.attribute(APPLIED).is_some()) {
             Some(replacement) => report_instead_of_falling_back(replacement),
             None => function.erase(),
@@ -88,27 +91,17 @@ fn optimize(module: Operation, request: &Request) -> Response {
     Response { kernels, messages }
 }
 
-fn symbol(function: Operation) -> String {
-    function.attribute("sym_name").and_then(|name| name.as_string()).unwrap_or_default()
-}
-
-/// The caller falls back on a kernel as a whole, so it must be just one region. Erases those that are not.
+/// Erases the functions that are not just one region.
 fn drop_partial(module: Operation) -> Vec<Kernel> {
-    let mut dropped = Vec::new();
-    for function in lift::survey(module, &mut Sources::default()) {
-        let why = match (&function.regions[..], function.refusals.first()) {
-            (_, Some(refusal)) => refusal.reason.clone(),
-            ([_, _, ..], None) => "its loops have too many statements".to_owned(),
-            _ => continue,
-        };
-        dropped.push((function.operation, why));
-    }
+    let functions = lift::survey(module, &mut Sources::default());
+    let partial =
+        functions.into_iter().filter_map(|it| Some((it.operation, it.why_partial()?))).collect_vec();
     let erase = |(function, why): (Operation, String)| {
-        let kernel = Kernel { symbol: symbol(function), script: String::new(), outcome: Err(why) };
+        let symbol = function.symbol().unwrap_or_default();
         function.erase();
-        kernel
+        Kernel { symbol, script: String::new(), outcome: Err(why) }
     };
-    dropped.into_iter().map(erase).collect()
+    partial.into_iter().map(erase).collect()
 }
 
 /// The original loops are still in the caller, which runs them if the kernel returns false.

@@ -26,6 +26,8 @@ pub struct Request {
     pub machine: String,
     pub thresholds: bool,
     pub line_tables: bool,
+    /// Whether the regions report their inputs to `kiln tune`.
+    pub records: bool,
 }
 
 #[derive(Clone, PartialEq, Eq, Hash, Serialize, Deserialize)]

@@ -73,5 +73,5 @@ pub fn verify(original: Operation, transformed: Operation, options: Options) -> 
 }
 
 fn qualified_name(function: Operation) -> Vec<Option<String>> {
-    function.ancestors().map(|it| it.attribute("sym_name")?.as_string()).collect()
+    function.ancestors().map(Operation::symbol).collect()
 }

@@ -49,6 +49,8 @@ pub struct Optimization {
     pub script: String,
     pub optimizer_seconds: f64,
     pub optimizer_megabytes: f64,
+    /// How long `kiln tune` took to find the script.
+    pub tuning_seconds: Option<f64>,
 }
 
 pub struct Contender {
@@ -61,6 +63,7 @@ pub struct Builder<'a> {
     pub tools: &'a Toolchain,
     pub machine: &'a Machine,
     pub rivals: Rivals,
+    pub tuning_budget: Option<u32>,
     pub folder: &'a Path,
 }
 
@@ -80,11 +83,23 @@ impl Builder<'_> {
             let name = if index == 0 { "kiln".to_owned() } else { format!("kiln-{}", index + 1) };
             let object = folder.join(&name).with_extension("o");
             let (optimization, convention) = if Kernel::is_c(&job.source) {
-                (self.optimize_c(&job.source, script.as_deref(), &object)?, Convention::C)
+                (self.optimize_c(&job.source, script.as_deref(), &[], &object)?, Convention::C)
             } else {
                 (self.optimize_mlir(&job.source, script.as_deref(), &object)?, Convention::Mlir)
             };
             contenders.push(link(&name, Compiler::Kiln(optimization), convention)?);
+        }
+        if let Some(budget) = self.tuning_budget {
+            let tuned = self.tune(job, budget, &folder)?;
+            let optimization = self.optimize_c(
+                &job.source,
+                Some(&tuned.script),
+                &["-fno-discard-value-names"],
+                &folder.join("kiln-tuned.o"),
+            )?;
+            let compiler =
+                Compiler::Kiln(Optimization { tuning_seconds: Some(tuned.seconds), ..optimization });
+            contenders.push(link("kiln-tuned", compiler, Convention::C)?);
         }
         Ok(contenders)
     }
@@ -103,10 +118,16 @@ impl Builder<'_> {
         Ok(Optimization { script: fs::read_to_string(applied)?, ..cost })
     }
 
-    fn optimize_c(&self, c: &Path, script: Option<&Path>, object: &Path) -> Result<Optimization> {
+    fn optimize_c(
+        &self,
+        c: &Path,
+        script: Option<&Path>,
+        flags: &[&str],
+        object: &Path,
+    ) -> Result<Optimization> {
         let emitted = tempfile::tempdir()?;
         let mut clang = self.tools.compiler_with_kiln(c, &self.machine.flags(), object);
-        clang.arg("-mllvm").arg(format!("-kiln-emit-scripts={}", emitted.path().display()));
+        clang.args(flags).arg("-mllvm").arg(format!("-kiln-emit-scripts={}", emitted.path().display()));
         if let Some(script) = script {
             clang.arg("-mllvm").arg(format!("-kiln-script={}", script.display()));
         }
@@ -131,7 +152,7 @@ impl Optimization {
             optimizer_seconds: start.elapsed().as_secs_f64(),
             optimizer_megabytes: fs::read_to_string(peak)?.trim().parse::<f64>()? * 1024.0 / 1e6,
             script_file: script_file.and_then(Path::file_name).map(|name| name.display().to_string()),
-            script: String::new(),
+            ..Self::default()
         })
     }
 }

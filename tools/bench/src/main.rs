@@ -8,6 +8,7 @@ mod race;
 mod report;
 mod rivals;
 mod roofline;
+mod tuning;
 
 use std::fs;
 use std::num::NonZero;
@@ -62,6 +63,9 @@ struct Arguments {
     /// Compile for an older processor than this one, such as `znver3` for AVX2
     #[arg(long, default_value = "native")]
     cpu: String,
+    /// Give `kiln tune` so many seconds for each kernel, and time its script beside the automatic one
+    #[arg(long, value_name = "SECONDS")]
+    tune: Option<u32>,
     /// Print each script that Kiln applied
     #[arg(long)]
     show_scripts: bool,
@@ -87,7 +91,13 @@ fn main() -> Result<ExitCode> {
     let machine = Machine::host(&tools, &arguments.cpu, arguments.threads)?;
     let scratch = tempfile::tempdir()?;
     let folder = arguments.keep.as_deref().unwrap_or(scratch.path());
-    let builder = Builder { tools: &tools, machine: &machine, rivals: arguments.rivals, folder };
+    let builder = Builder {
+        tools: &tools,
+        machine: &machine,
+        rivals: arguments.rivals,
+        tuning_budget: arguments.tune,
+        folder,
+    };
 
     let rounds = arguments.rounds.get();
     let progress = ProgressBar::new((jobs.len() * (1 + rounds)) as u64)

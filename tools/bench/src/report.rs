@@ -47,6 +47,12 @@ impl Measured {
         })
     }
 
+    /// The gain of the tuned script over the first, and the seconds of the search.
+    fn tuning(&self) -> Option<(f64, f64)> {
+        let (first, (tuned, optimization)) = (self.optimized().next()?.0, self.optimized().last()?);
+        Some((first.fastest() / tuned.fastest(), optimization.tuning_seconds?))
+    }
+
     fn cell(&self, counts: impl Fn(&Timing) -> bool) -> Option<String> {
         let own = self.programs.iter().filter(|timing| counts(timing));
         let best = own.min_by(|left, right| left.fastest().total_cmp(&right.fastest()))?;
@@ -81,6 +87,10 @@ impl Measured {
             Some(format!("{:.0}", optimization.optimizer_megabytes)),
         ]
     }
+}
+
+fn geometric_mean(ratios: &[f64]) -> f64 {
+    (ratios.iter().map(|ratio| ratio.ln()).sum::<f64>() / ratios.len() as f64).exp()
 }
 
 const HEADINGS: [&str; 12] = [
@@ -133,10 +143,8 @@ impl Report {
 
     /// Absent after a failure, since a mean of the kernels that worked would flatter.
     fn geometric_mean(&self) -> Option<f64> {
-        let logarithms: Vec<_> =
-            self.kernels.iter().map(|k| k.speedup.map(f64::ln)).collect::<Option<_>>()?;
-        let mean = logarithms.iter().sum::<f64>() / logarithms.len() as f64;
-        self.failures.is_empty().then(|| mean.exp())
+        let speedups: Vec<_> = self.kernels.iter().map(|k| k.speedup).collect::<Option<_>>()?;
+        self.failures.is_empty().then(|| geometric_mean(&speedups))
     }
 
     pub fn json(&self) -> serde_json::Result<String> {
@@ -170,6 +178,12 @@ impl fmt::Display for Report {
         let is_a_suite = self.kernels.len() > 1 && rows.len() == self.kernels.len();
         if let Some(mean) = self.geometric_mean().filter(|_| is_a_suite) {
             writeln!(f, "Geometric mean of the speed-ups over each kernel's fastest rival: {mean:.2}x")?;
+        }
+        let (gains, seconds): (Vec<f64>, Vec<f64>) = self.kernels.iter().filter_map(Measured::tuning).unzip();
+        if let Some(longest) = seconds.into_iter().reduce(f64::max) {
+            let (mean, least) = (geometric_mean(&gains), gains.iter().copied().fold(f64::INFINITY, f64::min));
+            writeln!(f, "Tuned over automatic: {mean:.2}x as a geometric mean, and at least {least:.2}x")?;
+            writeln!(f, "The longest search took {longest:.1} s")?;
         }
         for measured in &self.kernels {
             for rival in measured.programs.iter().filter(|timing| timing.is_rival()) {

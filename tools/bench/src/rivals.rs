@@ -15,7 +15,7 @@ use crate::machine::Machine;
 
 const PLUTO: &str = "--tile --parallel";
 /// Pluto does not finish on some stencils.
-const PLUTO_SECONDS: &str = "300";
+const PLUTO_SECONDS: f64 = 300.0;
 
 impl Builder<'_> {
     /// clang comes first, since its results are the reference.
@@ -97,8 +97,8 @@ impl Builder<'_> {
             ),
         )?;
         let [marked, rewritten] = [std::path::absolute(marked)?, std::path::absolute(rewritten)?];
-        let mut polycc = Command::new("timeout");
-        polycc.args([PLUTO_SECONDS, "polycc"]).arg(&marked).args(PLUTO.split(' ')).arg("-o").arg(&rewritten);
+        let mut polycc = kiln_harness::within(PLUTO_SECONDS, &Command::new("polycc"));
+        polycc.arg(&marked).args(PLUTO.split(' ')).arg("-o").arg(&rewritten);
         // It leaves files in the folder where it runs.
         output_of(polycc.current_dir(marked.parent().context("a file is in a folder")?))?;
         self.tools.compile(&rewritten, &format!("{} -fopenmp", self.machine.flags()), object)

@@ -76,6 +76,14 @@ fn openscop_files() {
 }
 
 #[test]
+fn a_parameter_whose_name_cannot_be_written_is_refused() {
+    let seeds = openscop::seeds();
+    let seed = seeds.iter().find(|seed| seed.contains("<strings>\n")).unwrap();
+    assert!(openscop::check(seed));
+    assert!(!openscop::check(&seed.replacen("<strings>\n", "<strings>\nx</", 1)));
+}
+
+#[test]
 fn attributes() {
     holds(3000, &attribute::seeds(), attribute::check);
 }

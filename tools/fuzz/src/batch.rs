@@ -171,14 +171,10 @@ fn contents(module: Operation) -> Vec<Operation> {
     module.blocks()[0].operations()
 }
 
-fn attribute(operation: Operation, name: &str) -> String {
-    operation.attribute(name).and_then(|it| it.as_string()).unwrap_or_default()
-}
-
 /// A module with a copy of each symbol.
 fn joined(context: Context, operations: impl Iterator<Item = Operation>) -> Operation {
     let module = context.parse_module(SOURCE_NAME, b"module {}").expect("an empty module is valid");
-    for operation in operations.unique_by(|&it| attribute(it, "sym_name")) {
+    for operation in operations.unique_by(|&it| it.symbol()) {
         module.blocks()[0].append(operation.deep_clone());
     }
     module
@@ -186,11 +182,11 @@ fn joined(context: Context, operations: impl Iterator<Item = Operation>) -> Oper
 
 /// The functions that were raised from one program. As in the plugin, one that is not just one region is dropped.
 fn kernels_of(program: &str, raised: &[Operation], context: Context) -> Operation {
-    let is_own = |it: &Operation| attribute(*it, "kiln.raised_from") == program || it.blocks().is_empty();
+    let is_own =
+        |it: &Operation| lift::raised_from(*it).as_deref() == Some(program) || it.blocks().is_empty();
     let module = joined(context, raised.iter().copied().filter(is_own));
     let functions = lift::survey(module, &mut Sources::default()).into_iter();
-    let partial =
-        functions.filter(|it| !it.refusals.is_empty() || it.regions.len() > 1).map(|it| it.operation);
+    let partial = functions.filter(|it| it.why_partial().is_some()).map(|it| it.operation);
     partial.collect_vec().into_iter().for_each(Operation::erase);
     module
 }

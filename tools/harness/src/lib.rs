@@ -1,4 +1,4 @@
-//! What the benchmark, the end-to-end tests and the fuzzer share.
+//! Building and running kernels, for the command, the benchmark, the end-to-end tests and the fuzzer.
 //!
 //! A [`Kernel`] is an MLIR or C function that states the shapes of its arrays. It yields a [`Call`] for any sizes.
 //! The [`Toolchain`] compiles it, with or without Kiln, and a [`Program`] runs calls in a process of its own
@@ -20,7 +20,7 @@ pub use kernel::{Kernel, Sizes};
 pub use program::{Convention, Program};
 pub use signature::Element;
 pub use suite::Suite;
-pub use toolchain::{Toolchain, output_of};
+pub use toolchain::{TIMED_OUT, Toolchain, output_of, within};
 pub use trial::{Optimized, Refusal, Trial};
 
 /// The top of the source tree that this was built from.

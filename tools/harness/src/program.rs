@@ -43,9 +43,22 @@ impl Program {
         libraries: &[&str],
     ) -> Result<Self> {
         let (source, executable) = (object.with_extension("driver.c"), object.with_extension(""));
-        fs::write(&source, [include_str!("driver.c"), &adapter(kernel, convention)].concat())?;
+        Self::write_driver(kernel, convention, &source)?;
         output_of(tools.linker().arg(&source).arg(object).args(libraries).arg("-o").arg(&executable))?;
         Ok(Self { executable, convention })
+    }
+
+    /// The C file with the `main` that calls the kernel.
+    pub fn write_driver(kernel: &Kernel, convention: Convention, source: &Path) -> Result<()> {
+        Ok(fs::write(source, [include_str!("driver.c"), &adapter(kernel, convention)].concat())?)
+    }
+
+    /// The driver's standard input for these calls.
+    pub fn input(calls: &[Call], convention: Convention) -> Result<fs::File> {
+        let mut input = tempfile::tempfile()?;
+        write_calls(&mut BufWriter::new(&mut input), calls, convention)?;
+        input.rewind()?;
+        Ok(input)
     }
 
     /// Makes the calls one after the other, in one process.
@@ -55,8 +68,8 @@ impl Program {
 
     /// `None` if the process has not ended within `limit`.
     pub fn run_within(&self, limit: Duration, call: &Call, threads: usize) -> Result<Option<Outcome>> {
-        let (mut command, start) = (Command::new("timeout"), Instant::now());
-        command.arg(limit.as_secs_f64().to_string()).arg(&self.executable);
+        let (command, start) =
+            (crate::within(limit.as_secs_f64(), &Command::new(&self.executable)), Instant::now());
         match self.exchange(command, std::slice::from_ref(call), threads) {
             Err(_) if start.elapsed() >= limit => Ok(None),
             answer => Ok(answer?.0.pop()),
@@ -74,16 +87,13 @@ impl Program {
         calls: &[Call],
         threads: usize,
     ) -> Result<(Vec<Outcome>, String)> {
-        let mut input = tempfile::tempfile()?;
-        self.write_calls(&mut BufWriter::new(&mut input), calls)?;
-        input.rewind()?;
         if calls.iter().all(|call| call.repeat_for.is_zero()) {
             // With more threads than idle cores, one that spins at a barrier holds up the one it waits for.
             command.env("OMP_WAIT_POLICY", "passive");
         }
         let output = command
             .env("OMP_NUM_THREADS", threads.to_string())
-            .stdin(input)
+            .stdin(Self::input(calls, self.convention)?)
             .output()
             .with_context(|| format!("cannot start {}", self.executable.display()))?;
 
@@ -95,40 +105,39 @@ impl Program {
         });
         Ok((outcomes.try_collect()?, complaint.into_owned()))
     }
+}
 
-    fn write_calls(&self, out: &mut impl Write, calls: &[Call]) -> Result<()> {
-        write_words(out, [calls.len() as u64])?;
-        for call in calls {
-            let repeat_for = call.repeat_for.as_nanos() as u64;
-            write_words(out, [repeat_for, call.guard_the_end.into(), call.buffers.len() as u64])?;
-            for buffer in &call.buffers {
-                write_words(out, [buffer.bytes.len() as u64])?;
-                out.write_all(&buffer.bytes)?;
-            }
-            let words = call.arguments.iter().flat_map(|argument| self.spread(argument, call)).collect_vec();
-            write_words(out, [words.len() as u64])?;
-            write_words(out, words.into_iter().flatten())?;
+fn write_calls(out: &mut impl Write, calls: &[Call], convention: Convention) -> Result<()> {
+    write_words(out, [calls.len() as u64])?;
+    for call in calls {
+        let repeat_for = call.repeat_for.as_nanos() as u64;
+        write_words(out, [repeat_for, call.guard_the_end.into(), call.buffers.len() as u64])?;
+        for buffer in &call.buffers {
+            write_words(out, [buffer.bytes.len() as u64])?;
+            out.write_all(&buffer.bytes)?;
         }
-        Ok(out.flush()?)
+        let words =
+            call.arguments.iter().flat_map(|argument| spread(argument, call, convention)).collect_vec();
+        write_words(out, [words.len() as u64])?;
+        write_words(out, words.into_iter().flatten())?;
     }
+    Ok(out.flush()?)
+}
 
-    /// For each machine-level argument: the buffer whose address is to be added, if any, and a number.
-    fn spread(&self, argument: &Argument, call: &Call) -> Vec<[u64; 2]> {
-        let number = |bits| [u64::MAX, bits];
-        match argument {
-            Argument::Scalar(bits) => vec![number(*bits)],
-            Argument::Array(view) => {
-                let pointer = [
-                    view.buffer as u64,
-                    view.start as u64 * call.buffers[view.buffer].element.bytes() as u64,
-                ];
-                let layout = [&view.offset].into_iter().chain(&view.shape).chain(&view.strides);
-                match self.convention {
-                    Convention::Mlir => {
-                        [pointer; 2].into_iter().chain(layout.map(|&n| number(n as u64))).collect()
-                    }
-                    Convention::C => vec![pointer],
+/// For each machine-level argument: the buffer whose address is to be added, if any, and a number.
+fn spread(argument: &Argument, call: &Call, convention: Convention) -> Vec<[u64; 2]> {
+    let number = |bits| [u64::MAX, bits];
+    match argument {
+        Argument::Scalar(bits) => vec![number(*bits)],
+        Argument::Array(view) => {
+            let pointer =
+                [view.buffer as u64, view.start as u64 * call.buffers[view.buffer].element.bytes() as u64];
+            let layout = [&view.offset].into_iter().chain(&view.shape).chain(&view.strides);
+            match convention {
+                Convention::Mlir => {
+                    [pointer; 2].into_iter().chain(layout.map(|&n| number(n as u64))).collect()
                 }
+                Convention::C => vec![pointer],
             }
         }
     }
@@ -149,7 +158,8 @@ fn read_outcome(answers: &mut impl Read, call: &Call) -> std::io::Result<Outcome
 /// The C that the driver expects. An assembler label keeps the kernel's name apart from C's own.
 fn adapter(kernel: &Kernel, convention: Convention) -> String {
     let types = kernel.signature.parameters.iter().flat_map(|p| c_types(p, convention)).collect_vec();
-    let arguments = types.iter().enumerate().map(|(w, name)| format!("*({name} *)&words[{w}]")).join(", ");
+    let argument = |(w, name)| format!("(union {{ uint64_t word; {name} value; }}){{words[{w}]}}.value");
+    let arguments = types.iter().enumerate().map(argument).join(", ");
     let (types, function) = (types.join(", "), kernel.function());
     format!(
         "\nvoid kiln_kernel({types}) __asm__(\"{function}\");\n\

@@ -139,10 +139,15 @@ impl Toolchain {
     }
 }
 
-/// The same program and arguments, stopped with status 124 after this many seconds.
-pub(crate) fn within(seconds: u32, command: &Command) -> Command {
+/// How a command of [`within`] says that it was stopped.
+pub const TIMED_OUT: i32 = 124;
+
+/// The same program and arguments, stopped after this many seconds.
+pub fn within(seconds: f64, command: &Command) -> Command {
     let mut limited = Command::new("timeout");
-    limited.arg("--foreground").arg(seconds.to_string()).arg(command.get_program()).args(command.get_args());
+    // To `timeout`, 0 means no limit.
+    limited.args(["--foreground", "--kill-after=1", &format!("{:.2}", seconds.max(0.01))]);
+    limited.arg(command.get_program()).args(command.get_args());
     limited
 }
 

@@ -68,7 +68,7 @@ impl<'a> Trial<'a> {
     /// Runs `kiln-optimize` with these options. Returns the new module, and the remarks.
     pub fn transform(&self, options: &str) -> Result<(String, String)> {
         let optimize = self.tools.mlir_opt(&self.input, &format!("kiln-optimize{{{options}}}"))?;
-        let output = within(HANG_SECONDS, &optimize).output()?;
+        let output = within(HANG_SECONDS.into(), &optimize).output()?;
         let remarks = String::from_utf8(output.stderr)?;
         ensure!(output.status.code() != Some(1), Refusal(remarks));
         ensure!(output.status.success(), "kiln-optimize ended with {}\n{remarks}", output.status);

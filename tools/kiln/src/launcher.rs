@@ -8,23 +8,29 @@ use std::process::{Command, ExitCode};
 use anyhow::Result;
 use kiln_command::{Compilation, Language};
 
-fn successor() -> Result<Command> {
+fn launch() -> Result<ExitCode> {
     let language = match env::args_os().nth(1) {
         Some(name) if name == "cc" => Some(Language::C),
         Some(name) if name == "c++" => Some(Language::Cxx),
         _ => None,
     };
-    let compilation = language.map(|it| Compilation::parse(it, env::args_os().skip(2))).transpose()?;
-    if let Some(compilation) = compilation.filter(|it| it.commented_sources().is_empty()) {
-        return compilation.command();
-    }
-    let mut tools = Command::new(kiln_command::part("kiln-tools")?);
-    tools.arg0("kiln").args(env::args_os().skip(1));
-    Ok(tools)
+    let mut successor = match language.map(|it| Compilation::parse(it, env::args_os().skip(2))).transpose()? {
+        Some(compilation) if compilation.is_preprocessing_for_ccache() => {
+            return compilation.preprocess_for_ccache();
+        }
+        Some(compilation) if compilation.commented_sources().is_empty() => compilation.command()?,
+        _ => {
+            let mut tools = Command::new(kiln_command::part("kiln-tools")?);
+            tools.arg0("kiln").args(env::args_os().skip(1));
+            tools
+        }
+    };
+    Err(kiln_command::hand_over(&mut successor))
 }
 
 fn main() -> ExitCode {
-    let error = successor().map_or_else(|error| error, |mut next| kiln_command::hand_over(&mut next));
-    eprintln!("error: {error:#}");
-    ExitCode::FAILURE
+    launch().unwrap_or_else(|error| {
+        eprintln!("error: {error:#}");
+        ExitCode::FAILURE
+    })
 }

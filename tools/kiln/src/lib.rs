@@ -1,5 +1,7 @@
 //! What the `kiln` launcher and `kiln-tools` share: clang's command line. Nothing here may use MLIR.
 
+mod cache;
+
 use std::env::consts::{DLL_PREFIX, DLL_SUFFIX};
 use std::ffi::{OsStr, OsString};
 use std::fs;
@@ -148,7 +150,11 @@ pub fn plugin(host: &str) -> Result<PathBuf> {
 /// A file of this installation.
 pub fn part(name: &str) -> Result<PathBuf> {
     let path = std::env::current_exe()?.with_file_name(name);
-    ensure!(path.exists(), "{} is missing; `cargo build --release` builds it", path.display());
+    ensure!(
+        path.exists(),
+        "{} is missing; install Kiln again, or run `./x build` in its sources",
+        path.display()
+    );
     Ok(path)
 }
 

@@ -6,10 +6,13 @@ mod config;
 mod explain;
 mod files;
 mod job;
+mod library_calls;
 mod openscop;
 mod opt;
 mod races;
+mod reported;
 mod run;
+mod tune;
 mod verify;
 mod view;
 
@@ -17,7 +20,7 @@ use std::process::ExitCode;
 use std::thread;
 
 use anyhow::Result;
-use clap::Parser;
+use clap::{CommandFactory, Parser};
 use kiln_command::Language;
 
 /// MLIR recurses over long expressions as well as over brackets. Only what is used is ever mapped.
@@ -31,6 +34,7 @@ enum Command {
     Run(run::Arguments),
     Explain(explain::Arguments),
     View(view::Arguments),
+    Tune(tune::Arguments),
     Races(races::Arguments),
     /// clang with the plugin loaded, for use as CC
     Cc(cc::Arguments),
@@ -48,12 +52,13 @@ fn dispatch() -> Result<ExitCode> {
         Command::Run(arguments) => run::run(&arguments),
         Command::Explain(arguments) => explain::run(&arguments),
         Command::View(arguments) => view::run(arguments),
+        Command::Tune(arguments) => tune::run(arguments),
         Command::Races(arguments) => races::run(&arguments),
         Command::Cc(arguments) => cc::run(Language::C, arguments),
         Command::Cxx(arguments) => cc::run(Language::Cxx, arguments),
         Command::Clay(arguments) => openscop::clay::run(&arguments),
         Command::Chlore(arguments) => openscop::chlore::run(&arguments),
-        Command::Config(arguments) => config::run(&arguments),
+        Command::Config(arguments) => config::run(&arguments, Command::command()),
     }
 }
 
@@ -61,7 +66,7 @@ fn main() -> ExitCode {
     let worker =
         thread::Builder::new().stack_size(STACK_BYTES).spawn(dispatch).expect("a thread should start");
     worker.join().unwrap_or(Ok(ExitCode::FAILURE)).unwrap_or_else(|error| {
-        if !error.is::<job::Reported>() {
+        if !error.is::<reported::Reported>() {
             eprintln!("error: {error:#}");
         }
         ExitCode::FAILURE

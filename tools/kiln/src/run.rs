@@ -1,12 +1,13 @@
 //! `kiln run`.
 
 use std::os::unix::process::ExitStatusExt;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::process::{Command, ExitCode};
 
 use anyhow::{Context, Result, bail};
 use kiln_command::Compilation;
 use kiln_harness::{Toolchain, output_of};
+use kiln_ir::Operation;
 
 use crate::c;
 use crate::job::{self, Job, place};
@@ -29,36 +30,41 @@ pub fn run(arguments: &Arguments) -> Result<ExitCode> {
     if let Some(compilation) = arguments.job.compilation()? {
         return run_source(compilation, arguments.no_opt);
     }
-    let job = Job::load(&arguments.job)?;
-    let has_status = main_has_status(&job)?;
+    let (job, folder) = (Job::load(&arguments.job)?, tempfile::tempdir()?);
+    main_has_status(&job)?;
     if !arguments.no_opt {
         job.optimize()?;
     }
-    let (tools, folder) = (Toolchain::beside_this_program()?, tempfile::tempdir()?);
-    let [object, wrapper, program] =
-        ["program.o", "status.c", "program"].map(|name| folder.path().join(name));
-    tools.compile(&job.translate(folder.path())?, "-O3", &object)?;
+    execute(&link_module(&job, job.module, &[], folder.path())?, &job.name)
+}
+
+fn run_source(compilation: Compilation, no_opt: bool) -> Result<ExitCode> {
+    let (name, folder) = (compilation.arguments[0].display().to_string(), tempfile::tempdir()?);
+    let clang =
+        if no_opt { compilation.without_plugin()? } else { c::with_comments(compilation)?.command()? };
+    execute(&link_source(clang, folder.path())?, &name)
+}
+
+/// Makes a program in `folder` of the job's module, or of a copy of it.
+pub fn link_module(job: &Job, module: Operation, objects: &[&Path], folder: &Path) -> Result<PathBuf> {
+    let (tools, has_status) = (Toolchain::beside_this_program()?, main_has_status(job)?);
+    let [object, wrapper, program] = ["program.o", "status.c", "program"].map(|name| folder.join(name));
+    tools.compile(&job.translate_copy(module, folder)?, "-O3", &object)?;
     let mut linker = tools.linker();
-    linker
-        .arg(&object)
-        .args(["-Wl,--as-needed", "-lmlir_c_runner_utils", "-lmlir_runner_utils", "-o"])
-        .arg(&program);
+    linker.arg(&object).args(objects);
+    linker.args(["-Wl,--as-needed", "-lmlir_c_runner_utils", "-lmlir_runner_utils", "-o"]).arg(&program);
     if !has_status {
         std::fs::write(&wrapper, ZERO_STATUS)?;
         linker.arg(&wrapper).arg("-Wl,--wrap=main");
     }
     output_of(&mut linker).with_context(|| format!("cannot link {}", job.name))?;
-    execute(&program, &job.name)
+    Ok(program)
 }
 
-fn run_source(compilation: Compilation, no_opt: bool) -> Result<ExitCode> {
-    let (name, folder) = (compilation.arguments[0].display().to_string(), tempfile::tempdir()?);
-    let program = folder.path().join("program");
-    let mut clang =
-        if no_opt { compilation.without_plugin()? } else { c::with_comments(compilation)?.command()? };
-    let linker = Toolchain::beside_this_program()?.linker();
+pub fn link_source(mut clang: Command, folder: &Path) -> Result<PathBuf> {
+    let (program, linker) = (folder.join("program"), Toolchain::beside_this_program()?.linker());
     c::compile(clang.args(linker.get_args()).arg("-o").arg(&program))?;
-    execute(&program, &name)
+    Ok(program)
 }
 
 fn execute(program: &Path, name: &str) -> Result<ExitCode> {
@@ -71,9 +77,8 @@ fn execute(program: &Path, name: &str) -> Result<ExitCode> {
 }
 
 fn main_has_status(job: &Job) -> Result<bool> {
-    let is_main = |operation: &kiln_ir::Operation| {
-        let name = operation.attribute("sym_name").and_then(|name| name.as_string());
-        name.as_deref() == Some("main") && !operation.blocks().is_empty()
+    let is_main = |operation: &Operation| {
+        operation.symbol().as_deref() == Some("main") && !operation.blocks().is_empty()
     };
     let Some(main) = job.module.blocks()[0].operations().into_iter().find(is_main) else {
         bail!("{} has no `@main` to run", job.name);

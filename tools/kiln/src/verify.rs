@@ -5,7 +5,8 @@ use kiln_ir::Operation;
 use kiln_mlir::road::Plan;
 use kiln_verify::{Options, Report, Verdict};
 
-use crate::job::{Job, Reported, place};
+use crate::job::{Job, place};
+use crate::reported::Reported;
 
 #[derive(clap::Args)]
 #[group(skip)]

@@ -1,5 +1,6 @@
 //! Scripts as they are written. Nothing here knows of a region.
 
+pub mod edit;
 mod lexer;
 mod parser;
 mod print;
@@ -65,6 +66,13 @@ pub struct Span {
     /// Where the range starts, counted from 1.
     pub line: usize,
     pub column: usize,
+}
+
+impl Script {
+    /// The directives as text, without their reasons and places: what tells two scripts apart.
+    pub fn words(&self) -> Vec<String> {
+        self.directives.iter().map(ToString::to_string).collect()
+    }
 }
 
 impl Header {

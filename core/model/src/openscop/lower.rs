@@ -55,6 +55,9 @@ fn parameters(block: &Block) -> Result<Vec<String>> {
     while !cursor.skip_blanks().is_empty() {
         names.push(cursor.word("a name")?.to_owned());
     }
+    if let Some(name) = names.iter().find(|name| name.contains('<')) {
+        return Err(Error::at(strings.line, format!("the parameter `{name}` has a `<` in its name")));
+    }
     let found = names.len();
     require!(found == count, strings.line, "{found} parameters are named, but CONTEXT has {count}");
     Ok(names)

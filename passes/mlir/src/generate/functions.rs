@@ -23,7 +23,7 @@ impl Writer<'_> {
         });
         let captured = capture(body);
         let owner = self.place.ancestors().find(|it| it.is_isolated()).unwrap_or(self.place);
-        let stem = owner.attribute("sym_name").and_then(Attribute::as_string).unwrap_or_default();
+        let stem = owner.symbol().unwrap_or_default();
         let name =
             (0..).map(|number| format!("{stem}.task{number}")).find(|name| !self.symbols.contains(name));
         let name = name.expect("there are numbers enough");
@@ -92,7 +92,7 @@ impl Writer<'_> {
 }
 
 /// Gives the block its own copy of each constant from outside, and an argument for each other value. Returns those.
-fn capture(body: Block) -> Vec<Value> {
+pub fn capture(body: Block) -> Vec<Value> {
     let operations = body.operations().into_iter().flat_map(Operation::walk).collect_vec();
     let blocks: HashSet<Block> = operations.iter().flat_map(|it| it.blocks()).chain([body]).collect();
     let (mut inside, mut captured) = (HashMap::new(), Vec::new());

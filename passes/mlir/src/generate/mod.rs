@@ -22,7 +22,9 @@ use kiln_model::{ArrayId, Dependences, Schedule, Scop, StatementId};
 
 use crate::ir::{Block, Operation, Region, Type, Value};
 use crate::lift::Lifted;
-use builder::Builder;
+pub(crate) use builder::Builder;
+pub(crate) use functions::capture;
+pub(crate) use overlap::{Footprint, Layout};
 pub(crate) use plans::Plans;
 pub use symbols::Symbols;
 
@@ -71,9 +73,8 @@ pub(crate) fn write(
     options: &Options,
 ) -> Operation {
     let has_cheap_masks = options.has_cheap_masks;
-    let (first, last) = (lifted.operations[0], lifted.operations[lifted.operations.len() - 1]);
-    lifted.hoisted.iter().for_each(|operation| operation.move_before(first));
-    lifted.sunk.iter().rev().for_each(|operation| operation.move_after(last));
+    let first = lifted.operations[0];
+    lifted.move_out_invariants();
 
     let mut writer = Writer { has_cheap_masks, ..Writer::new(lifted, program, symbols, first) };
     let guard = writer.guard();

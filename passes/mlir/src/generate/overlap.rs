@@ -22,7 +22,7 @@ pub fn tests(builder: &mut Builder, lifted: &Lifted, scop: &Scop) -> Vec<Value> 
         tests.extend(Layout::of(builder, footprint.memref).is_injective(builder));
     }
     // MLIR lowers an address with `nuw`, which a negative stride turns into poison. C makes no such promise.
-    if lifted.operations[0].ancestors().any(|it| it.attribute("kiln.raised_from").is_some()) {
+    if lifted.is_raised() {
         for footprint in memrefs.iter().filter(|it| !it.memref.ty().has_identity_layout()) {
             tests.extend(Layout::of(builder, footprint.memref).runs_forward(builder));
         }
@@ -39,13 +39,18 @@ pub fn tests(builder: &mut Builder, lifted: &Lifted, scop: &Scop) -> Vec<Value> 
     tests
 }
 
-struct Footprint {
+pub struct Footprint {
     memref: Value,
     is_written: bool,
     bytes: Option<(Value, Value)>,
 }
 
 impl Footprint {
+    /// [`Footprint::bytes`] of any memref.
+    pub fn of(builder: &mut Builder, memref: Value) -> (Value, Value) {
+        Footprint { memref, is_written: false, bytes: None }.bytes(builder)
+    }
+
     /// The lowest address, and the one after the highest.
     fn bytes(&mut self, builder: &mut Builder) -> (Value, Value) {
         *self.bytes.get_or_insert_with(|| {
@@ -71,14 +76,14 @@ impl Footprint {
     }
 }
 
-struct Layout {
-    offset: Value,
+pub struct Layout {
+    pub offset: Value,
     /// Sizes and strides.
-    dimensions: Vec<(Value, Value)>,
+    pub dimensions: Vec<(Value, Value)>,
 }
 
 impl Layout {
-    fn of(builder: &mut Builder, memref: Value) -> Layout {
+    pub fn of(builder: &mut Builder, memref: Value) -> Layout {
         let (ty, rank) = (memref.ty(), memref.ty().shape().len());
         let mut types = vec![Type::memref_with(&[], ty.element(), None, ty.memory_space())];
         types.resize(2 + 2 * rank, Type::index(ty.context()));

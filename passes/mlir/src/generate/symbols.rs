@@ -52,5 +52,5 @@ impl Symbols {
 }
 
 fn entry(symbol: Operation) -> Option<(String, Option<Attribute>)> {
-    Some((symbol.attribute("sym_name")?.as_string()?, symbol.attribute("function_type")))
+    Some((symbol.symbol()?, symbol.attribute("function_type")))
 }

@@ -28,6 +28,15 @@ pub struct Lifted {
     pub(super) _templates: Templates,
 }
 
+impl Lifted {
+    /// Puts `hoisted` in front of the loops, and `sunk` behind them.
+    pub fn move_out_invariants(&self) {
+        let (first, last) = (self.operations[0], self.operations[self.operations.len() - 1]);
+        self.hoisted.iter().for_each(|operation| operation.move_before(first));
+        self.sunk.iter().rev().for_each(|operation| operation.move_after(last));
+    }
+}
+
 /// Operations that bodies apply although the program does not spell them out. Each is in a block of its own,
 /// whose arguments stand in for its operands: MLIR's interfaces read those without checking that they exist.
 #[derive(Default)]

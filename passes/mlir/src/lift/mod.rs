@@ -18,4 +18,4 @@ mod work;
 
 pub use lifted::{Body, HostArray, Lifted, Memory, Node, NodeId, NodeKind, is_square_root};
 pub use names::Sources;
-pub use regions::{Function, Refusal, functions, survey, survey_function};
+pub use regions::{Function, Refusal, functions, raised_from, survey, survey_function};

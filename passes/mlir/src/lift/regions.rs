@@ -40,12 +40,30 @@ pub fn functions(module: Operation) -> Vec<Operation> {
 }
 
 pub fn survey_function(operation: Operation, sources: &mut Sources) -> Function {
-    let name = operation.attribute("kiln.raised_from").or(operation.attribute("sym_name"));
-    let name = name.and_then(|name| name.as_string()).unwrap_or_default();
+    let name = raised_from(operation).or(operation.symbol()).unwrap_or_default();
     let function = Function { name, operation, regions: Vec::new(), refusals: Vec::new() };
     let mut search = Search { function, sources, results: HashSet::new() };
     operation.blocks().into_iter().for_each(|block| search.block(block, 0, false));
     search.function
+}
+
+/// The C or C++ function that the clang plugin has taken this one's loops from.
+pub fn raised_from(function: Operation) -> Option<String> {
+    function.attribute("kiln.raised_from")?.as_string()
+}
+
+impl Function {
+    /// clang falls back on a raised function as a whole, so it must be just one region. Says why it is not.
+    pub fn why_partial(&self) -> Option<String> {
+        let many = || (self.regions.len() > 1).then(|| "its loops have too many statements".to_owned());
+        self.refusals.first().map(|refusal| refusal.reason.clone()).or_else(many)
+    }
+}
+
+impl Lifted {
+    pub(crate) fn is_raised(&self) -> bool {
+        self.operations[0].ancestors().any(|it| raised_from(it).is_some())
+    }
 }
 
 fn is_for_a_device(operation: Operation) -> bool {
@@ -111,7 +129,7 @@ impl Search<'_> {
     /// Adds the following nests of `operations`, which starts with `region`, for as long as that works.
     fn extend(&mut self, mut region: Lifted, operations: &[Operation]) -> Lifted {
         // Whoever raised a function has chosen its extent already.
-        let is_raised = self.function.operation.attribute("kiln.raised_from").is_some();
+        let is_raised = raised_from(self.function.operation).is_some();
         while let Some(gap) = operations[region.operations.len()..].iter().position(is_affine_loop) {
             let span = &operations[..=region.operations.len() + gap];
             let (old, new) = span.split_at(region.operations.len());

@@ -136,13 +136,7 @@ impl Generator<'_> {
     ) -> Result<(), Failure> {
         let Verdict::Transform(outcome) = &region.verdict else { return Ok(()) };
         let dependences = outcome.dependences.as_ref().expect("the script was checked");
-        let Options { target, thresholds, .. } = self.options;
-        let options = generate::Options {
-            vector_bytes: target.vector_bytes(),
-            has_cheap_masks: target.cpu.has("avx512bw"),
-            threads: target.threads,
-            thresholds: *thresholds,
-        };
+        let options = self.options.for_generator();
         let is_automatic = region.author == Author::Scheduler;
         let (old_size, known) = (size(&lifted.operations), self.symbols.added().len());
         let replace = || {

@@ -45,7 +45,7 @@ impl Region {
                 || Phase::Script.run(&self.scop, || script(&self.scop, dependences, options, ambition));
             match guarded(attempt).unwrap_or_else(|fault| Err(Miss::Failed(fault))) {
                 // Its loops have failed already.
-                Ok(outcome) if tried.is_some() && words(&outcome.script) == words(&self.script) => {}
+                Ok(outcome) if tried.is_some() && outcome.script.words() == self.script.words() => {}
                 Ok(outcome) => {
                     let plainer = trouble.map(|why| format!("{}, since {why}", describe(ambition)));
                     self.shortfall = plainer.or(self.shortfall.take());
@@ -63,10 +63,6 @@ impl Region {
         let why = trouble.or(self.shortfall.take()).or(quiet);
         self.leave_alone(why.expect("each attempt gives a script or a reason"));
     }
-}
-
-fn words(script: &kiln_clay::Script) -> Vec<String> {
-    script.directives.iter().map(ToString::to_string).collect()
 }
 
 fn describe(ambition: Ambition) -> &'static str {

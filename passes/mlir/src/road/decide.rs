@@ -75,7 +75,7 @@ pub fn rehearse(region: &Region, options: &Options) -> Option<Outcome> {
 }
 
 /// Functions of one name, in different inner modules, share one count.
-fn headers(functions: &[Function]) -> Vec<Header> {
+pub(crate) fn headers(functions: &[Function]) -> Vec<Header> {
     let (mut headers, mut counts) = (Vec::new(), HashMap::new());
     for function in functions {
         for region in &function.regions {

@@ -8,6 +8,7 @@ mod message;
 mod script_file;
 
 pub use apply::{apply, attach};
+pub(crate) use decide::headers;
 pub use decide::{decide, rehearse};
 use kiln_clay::{Outcome, Script};
 use kiln_model::Scop;
@@ -15,9 +16,9 @@ use kiln_scheduler::{Ambition, Strategy};
 pub use message::Message;
 pub use script_file::ScriptFile;
 
-use crate::Target;
 use crate::ir::Location;
 use crate::lift::{Refusal, Sources};
+use crate::{Target, generate};
 
 pub struct Options {
     /// Its scripts come before those in the IR.
@@ -31,6 +32,15 @@ pub struct Options {
 }
 
 impl Options {
+    pub(crate) fn for_generator(&self) -> generate::Options {
+        generate::Options {
+            vector_bytes: self.target.vector_bytes(),
+            has_cheap_masks: self.target.cpu.has("avx512bw"),
+            threads: self.target.threads,
+            thresholds: self.thresholds,
+        }
+    }
+
     pub fn for_scheduler(&self) -> kiln_scheduler::Options {
         kiln_scheduler::Options { strategy: self.strategy, machine: self.target.machine }
     }

@@ -14,7 +14,7 @@ impl Symbols {
         let name = call.attribute("callee").filter(|_| call.name() == "func.call")?.as_symbol()?;
         let module = call.ancestors().find(|it| it.name() == "builtin.module")?;
         let table = self.0.entry(module).or_insert_with(|| {
-            let named = |it: Operation| Some((it.attribute("sym_name")?.as_string()?, it));
+            let named = |it: Operation| Some((it.symbol()?, it));
             module.blocks()[0].operations().into_iter().filter_map(named).collect()
         });
         table.get(&name).copied().filter(|function| !function.blocks().is_empty())

@@ -14,7 +14,7 @@ use kiln_ir::OwnedContext;
 use kiln_mlir::road::ScriptFile;
 pub use raised::Raised;
 
-use crate::job::Reported;
+use crate::reported::Reported;
 
 /// Tells the plugin of the scripts in the sources' comments.
 pub fn with_comments(mut compilation: Compilation) -> Result<Compilation> {

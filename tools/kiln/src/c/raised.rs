@@ -4,7 +4,6 @@ use std::collections::HashMap;
 use std::fs;
 
 use anyhow::{Context as _, Result, ensure};
-use itertools::Itertools;
 use kiln_clay::Header;
 use kiln_command::Compilation;
 use kiln_ir::{Context, Location, Operation};
@@ -78,19 +77,13 @@ impl Raised {
     fn find_regions(&mut self) {
         let mut counts = HashMap::new();
         for function in lift::survey(self.module, &mut Sources::default()) {
-            let refusal = function.refusals.into_iter().next();
-            let reason = match (refusal, function.regions.into_iter().at_most_one().map_err(drop)) {
-                (None, Ok(None)) => continue,
-                (None, Ok(Some(region))) => {
-                    let index = counts.entry(function.name.clone()).and_modify(|it| *it += 1).or_insert(0);
-                    self.regions.push((Header::new(function.name, *index), region));
-                    continue;
-                }
-                (None, Err(())) => "its loops have too many statements".to_owned(),
-                (Some(refusal), _) => refusal.reason,
-            };
-            self.misses.push(Refusal { location: function.operation.location(), reason });
-            function.operation.erase();
+            if let Some(reason) = function.why_partial() {
+                self.misses.push(Refusal { location: function.operation.location(), reason });
+                function.operation.erase();
+            } else if let Some(region) = function.regions.into_iter().next() {
+                let index = counts.entry(function.name.clone()).and_modify(|it| *it += 1).or_insert(0);
+                self.regions.push((Header::new(function.name, *index), region));
+            }
         }
     }
 }

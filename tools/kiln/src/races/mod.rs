@@ -14,7 +14,7 @@ use kiln_races::report::{Report, Verdict};
 use serde::Deserialize;
 
 use crate::files;
-use crate::job::Reported;
+use crate::reported::Reported;
 
 /// 1 and 2 are errors, as for the other commands.
 const RACE: u8 = 3;

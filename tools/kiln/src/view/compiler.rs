@@ -15,8 +15,8 @@ use kiln_mlir::road::{self, Plan, ScriptFile, Verdict};
 use kiln_view::{Compiler, Region, Timing};
 
 use super::caller::{self, CALLEE};
-use super::calls;
 use crate::job::Job;
+use crate::library_calls;
 
 const REPEAT_FOR: Duration = Duration::from_millis(250);
 const ROUNDS: usize = 2;
@@ -73,7 +73,7 @@ impl Build {
     /// The region's function alone, behind `caller`.
     fn program(&self, module: Operation, region: usize, caller: &Kernel, folder: &Path) -> Result<Program> {
         let (tools, context) = (Toolchain::beside_this_program()?, module.context());
-        let name = |function: &Operation| function.attribute("sym_name").and_then(Attribute::as_string);
+        let name = |function: &Operation| function.symbol();
         // Those that Kiln has generated stay.
         let written: HashSet<_> = lift::functions(self.job.module).iter().map(name).collect();
         for function in lift::functions(module).into_iter().filter(|it| !it.blocks().is_empty()) {
@@ -83,7 +83,7 @@ impl Build {
                 function.erase();
             }
         }
-        calls::define_library(module)?;
+        library_calls::define(module)?;
         fs::create_dir(folder)?;
         let [object, source, llvm_ir, outer] =
             ["own.o", "caller.mlir", "caller.ll", "caller.o"].map(|it| folder.join(it));
@@ -109,7 +109,7 @@ impl Compiler for Build {
 
     fn time(&mut self, region: usize, script: &Script, sizes: &[i64]) -> Result<Timing> {
         let (function, lifted) = &self.regions[region];
-        calls::refuse_unknown(*function)?;
+        library_calls::refuse_unknown(*function)?;
         let (text, mut notes) = caller::write(*function, lifted, sizes)?;
         let (caller, folder) = (Kernel::parse("the function", &text)?, tempfile::tempdir()?);
         let (scripted, _) = self.transformed(region, Some(script))?;

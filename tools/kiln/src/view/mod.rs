@@ -1,7 +1,6 @@
 //! `kiln view`. The viewer knows the model alone; this gives it a file's regions, and what needs their IR.
 
 mod caller;
-mod calls;
 mod compiler;
 
 use std::path::{Path, PathBuf};

@@ -8,7 +8,7 @@ use kiln_harness::{Toolchain, repository};
 
 use crate::{Folder, Ran, has};
 
-fn sample() -> Folder {
+pub fn sample() -> Folder {
     let folder = Folder::with(&[]);
     for entry in fs::read_dir(repository().join("cmake/sample")).unwrap().map(Result::unwrap) {
         fs::copy(entry.path(), folder.0.path().join(entry.file_name())).unwrap();
@@ -16,20 +16,31 @@ fn sample() -> Folder {
     folder
 }
 
-fn configure(folder: &Folder, compiler: &OsStr) -> Ran {
-    let mut cmake = Command::new("cmake");
+/// Configures the project in the current folder.
+pub fn cmake() -> Command {
+    let (mut cmake, tools) = (Command::new("cmake"), Toolchain::for_tests());
     cmake.args(["-B", "build", "-G", "Unix Makefiles", "-DCMAKE_BUILD_TYPE=Release"]);
+    cmake.env("CC", tools.llvm("clang").get_program()).env("CXX", tools.llvm("clang++").get_program());
+    cmake.env("CFLAGS", "-Rpass=kiln").env("CXXFLAGS", "-Rpass=kiln -Rpass-missed=kiln");
+    cmake
+}
+
+pub fn build(folder: &Folder) -> Ran {
+    folder.run(Command::new("cmake").args(["--build", "build"])).succeeds()
+}
+
+fn configure(folder: &Folder, compiler: &OsStr) -> Ran {
+    let mut cmake = cmake();
     cmake.arg(format!("-DKiln_DIR={}", repository().join("cmake").display()));
     cmake.arg(format!("-DKiln_EXECUTABLE={}", Toolchain::for_tests().kiln().get_program().display()));
-    cmake.env("CC", Toolchain::for_tests().llvm("clang").get_program()).env("CXX", compiler);
-    folder.run(cmake.env("CFLAGS", "-Rpass=kiln").env("CXXFLAGS", "-Rpass=kiln -Rpass-missed=kiln"))
+    folder.run(cmake.env("CXX", compiler))
 }
 
 #[test]
 fn the_sample_builds_runs_and_follows_its_script() {
     let folder = sample();
     configure(&folder, Toolchain::for_tests().llvm("clang++").get_program()).succeeds();
-    let build = || folder.run(Command::new("cmake").args(["--build", "build"])).succeeds();
+    let build = || build(&folder);
     let remarks = build().errors;
     has(&remarks, "product.c:2:3: remark: applied interchange, parallelize ");
     has(&remarks, "main.cpp:9:3: remark: ");

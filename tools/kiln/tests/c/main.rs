@@ -1,9 +1,13 @@
 //! C and C++ through the `kiln` command and the CMake package.
 
 mod cc;
+mod ccache;
 mod cmake;
 mod commands;
 mod comments;
+mod manual;
+mod packages;
+mod tune;
 
 use std::fs;
 use std::path::PathBuf;
@@ -41,6 +45,11 @@ impl Folder {
         let folder = Folder(TempDir::with_prefix("kiln test").unwrap());
         files.iter().for_each(|(name, text)| folder.write(name, text));
         folder
+    }
+
+    /// Where `kiln` and its plugins have been built.
+    fn parts() -> PathBuf {
+        PathBuf::from(Toolchain::for_tests().kiln().get_program()).with_file_name("")
     }
 
     fn path(&self, name: &str) -> PathBuf {

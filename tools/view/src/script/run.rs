@@ -4,10 +4,9 @@ use std::rc::Rc;
 
 use anyhow::{Context, Result};
 use itertools::Itertools;
-use kiln_clay::{Diagnostic, Directive, Options, Recorder, Script, Storage};
+use kiln_clay::{Diagnostic, Directive, Options, Recorder, Script, Storage, edit};
 use kiln_model::{Dependences, Schedule, Scop};
 
-use super::text;
 use crate::Subject;
 
 pub struct Run {
@@ -116,7 +115,7 @@ impl Run {
         match &self.script {
             Some(script) => {
                 let after = scene.directive.as_ref().map_or(0, |directive| directive.span.end);
-                text::insert(&self.text, script, after, directives)
+                edit::insert(&self.text, script, after, directives)
             }
             None => self.replaced(&Script { directives: directives.to_vec(), ..self.blank.clone() }),
         }
@@ -125,7 +124,7 @@ impl Run {
     /// The text with another script for the region.
     pub fn replaced(&self, script: &Script) -> String {
         let script = Script { header: self.blank.header.clone(), ..script.clone() };
-        text::replace(&self.text, self.script.as_ref(), &script)
+        edit::replace(&self.text, self.script.as_ref(), &script.to_string())
     }
 }
 

@@ -18,7 +18,7 @@ use tokens::{Kind, Place, Token};
 
 use super::{Raised, blank};
 use crate::files;
-use crate::job::Reported;
+use crate::reported::Reported;
 
 /// The text of a script file in which each directive has the line and column that it has in the source.
 pub fn scripts(path: &Path, raised: &Raised) -> Result<Option<String>> {

@@ -52,7 +52,10 @@ pub fn check(file: &Path, flags: &[OsString]) -> Result<Vec<Report>> {
     let loops = operations.iter().filter(is_parallel).copied().collect_vec();
     let site = |&operation: &Operation| Site {
         construct: operation.name().to_owned(),
-        function: operation.ancestors().find_map(symbol).unwrap_or_else(|| "the module".to_owned()),
+        function: operation
+            .ancestors()
+            .find_map(Operation::symbol)
+            .unwrap_or_else(|| "the module".to_owned()),
         position: position(operation, &job.name),
         is_loop: true,
     };
@@ -60,7 +63,7 @@ pub fn check(file: &Path, flags: &[OsString]) -> Result<Vec<Report>> {
     let sites = loops.iter().copied().zip(0..).collect();
     let functions = operations.iter().filter(|it| it.name() == "func.func").copied().collect_vec();
     // A name that several modules define is not followed.
-    let named = functions.iter().filter_map(|&it| Some((symbol(it)?, it))).into_group_map();
+    let named = functions.iter().filter_map(|&it| Some((it.symbol()?, it))).into_group_map();
     let named = named
         .into_iter()
         .filter_map(|(name, all)| Some((name, all.into_iter().exactly_one().ok()?)))
@@ -73,7 +76,7 @@ pub fn check(file: &Path, flags: &[OsString]) -> Result<Vec<Report>> {
         it.attribute("sym_visibility").and_then(|it| it.as_string()).is_none_or(|it| it != "private")
     };
     let is_exposed =
-        |it: &Operation| is_public(it) || symbol(*it).is_some_and(|name| mentioned.contains(&name));
+        |it: &Operation| is_public(it) || it.symbol().is_some_and(|name| mentioned.contains(&name));
     let owners = loops.iter().filter_map(|it| it.ancestors().find(|it| it.is_isolated())).unique();
     let (mut sources, mut entered) = (Sources::default(), HashSet::new());
     let roots =
@@ -102,10 +105,6 @@ pub fn check(file: &Path, flags: &[OsString]) -> Result<Vec<Report>> {
         }
     }
     Ok(findings.reports())
-}
-
-fn symbol(operation: Operation) -> Option<String> {
-    operation.attribute("sym_name")?.as_string()
 }
 
 fn position(operation: Operation, file: &str) -> Position {

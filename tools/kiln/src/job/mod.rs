@@ -1,103 +1,22 @@
-//! What `opt`, `run`, `explain` and `view` share: a parsed module, the options, and the reports on the way.
+//! What the commands on MLIR, C and C++ share: a parsed module, the options, and the reports on the way.
 
-use std::ffi::OsString;
-use std::fmt;
+mod arguments;
+mod nesting;
+
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Error, Result, bail, ensure};
-use kiln_command::{Compilation, Language};
+pub use arguments::{Arguments, Settings};
+use kiln_command::Compilation;
 use kiln_harness::Toolchain;
 use kiln_ir::{Diagnostic, Location, Operation, OwnedContext, Severity};
-use kiln_mlir::Target;
 use kiln_mlir::lift::{Refusal, Sources};
 use kiln_mlir::road::{self, Message, Options, Plan, ScriptFile};
-use kiln_scheduler::{Machine, Strategy};
 
+use self::nesting::{NESTING, too_deep};
 use crate::c::{self, Raised};
 use crate::files;
-
-/// MLIR's parser and printer recurse once for each bracket.
-const NESTING: usize = 1000;
-
-#[derive(clap::Args)]
-pub struct Arguments {
-    /// C or C++, by its extension, or else MLIR as text or bytecode; `-` is the standard input
-    pub file: PathBuf,
-    /// Scripts for the regions that it names; the other regions are automatic
-    #[arg(long, value_name = "FILE")]
-    pub script: Option<PathBuf>,
-    #[command(flatten)]
-    pub settings: Settings,
-}
-
-#[derive(clap::Args)]
-pub struct Settings {
-    /// `locality` (tiles, threads and vectors) or `sync-free` (outer loops that need no synchronization)
-    #[arg(long, default_value = "locality", value_parser = road::strategy_named)]
-    strategy: Strategy,
-    /// The processor to generate code for, by LLVM's name
-    #[arg(long, default_value = "native", value_parser = |name: &str| Target::new(name).map(|_| name.to_owned()))]
-    cpu: String,
-    /// Other figures for the cost model, such as `l1=48K,l2=2M,vector=32,registers=32,cores=16`
-    #[arg(long, value_name = "FIGURES", value_parser = |text: &str| Machine::new(16).with(text).map(|_| text.to_owned()))]
-    machine: Option<String>,
-    /// Take the new loops and their threads however small the sizes are
-    #[arg(long)]
-    no_thresholds: bool,
-    /// Flags for clang, if the file is C or C++
-    #[arg(last = true)]
-    flags: Vec<OsString>,
-}
-
-impl Arguments {
-    /// How clang is to compile the file, which is its first argument. `None` for MLIR.
-    pub fn compilation(&self) -> Result<Option<Compilation>> {
-        let settings = &self.settings;
-        let Some(language) = Language::of(&self.file) else {
-            ensure!(
-                settings.flags.is_empty(),
-                "flags after `--` are for C and C++, which {} is not",
-                self.file.display()
-            );
-            return Ok(None);
-        };
-        let processor =
-            format!("-m{}={}", if cfg!(target_arch = "x86_64") { "arch" } else { "cpu" }, settings.cpu);
-        let own = [self.file.clone().into(), "-O3".into(), "-fopenmp".into(), processor.into()];
-        let mut compilation = Compilation::new(language, [&own, &settings.flags[..]].concat());
-        self.script.iter().for_each(|script| compilation.set("script", script));
-        compilation
-            .set("strategy", if settings.strategy == Strategy::SyncFree { "sync-free" } else { "locality" });
-        settings.machine.iter().for_each(|machine| compilation.set("machine", machine));
-        compilation.set("thresholds", (!settings.no_thresholds).to_string());
-        Ok(Some(compilation))
-    }
-}
-
-impl Settings {
-    pub fn options(&self, file: Option<ScriptFile>) -> Result<Options> {
-        let target = Target::new(&self.cpu)
-            .and_then(|it| it.with_machine(self.machine.as_deref().unwrap_or("")))
-            .map_err(Error::msg)?;
-        Ok(Options {
-            file,
-            automatic: true,
-            strategy: self.strategy,
-            target,
-            thresholds: !self.no_thresholds,
-        })
-    }
-}
-
-/// A failure that the user has been told about.
-#[derive(Debug)]
-pub struct Reported;
-
-impl fmt::Display for Reported {
-    fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
-        out.write_str("stopped by the errors above")
-    }
-}
+use crate::reported::Reported;
 
 pub struct Job {
     pub name: String,
@@ -221,33 +140,4 @@ fn print(file: &str, diagnostic: &Diagnostic) {
         Severity::Remark => "remark",
     };
     eprintln!("{}: {severity}: {}", place(diagnostic.location, file), diagnostic.message);
-}
-
-/// The first line of a text where brackets pass the limit. `<` counts only after a word, as in a type.
-fn too_deep(contents: &[u8]) -> Option<usize> {
-    if contents.starts_with(b"ML\xefR") {
-        return None;
-    }
-    let mut open = Vec::new();
-    for (index, line) in contents.split(|&byte| byte == b'\n').enumerate() {
-        let (mut bytes, mut previous, mut is_quoted) = (line.iter().copied(), b' ', false);
-        while let Some(byte) = bytes.next() {
-            match (is_quoted, byte) {
-                (_, b'"') => is_quoted = !is_quoted,
-                (true, b'\\') => drop(bytes.next()),
-                (true, _) => {}
-                (_, b'/') if previous == b'/' => break,
-                (_, b'(') => open.push(b')'),
-                (_, b'[') => open.push(b']'),
-                (_, b'{') => open.push(b'}'),
-                (_, b'<') if previous.is_ascii_alphanumeric() => open.push(b'>'),
-                _ => drop(open.pop_if(|closer| *closer == byte && previous != b'-')),
-            }
-            if open.len() > NESTING {
-                return Some(index + 1);
-            }
-            previous = byte;
-        }
-    }
-    None
 }

@@ -1,7 +1,9 @@
 //! Changes to the text of a script, which leave the user's comments and layout as they are.
 
+use std::ops::Range;
+
+use super::{Directive, Script, parse};
 use itertools::Itertools;
-use kiln_clay::{Directive, Script};
 
 /// Adds `directives` to `script`, which was parsed from `text`, after the one of its own that ends at `after`.
 pub fn insert(text: &str, script: &Script, after: usize, directives: &[Directive]) -> String {
@@ -16,19 +18,22 @@ pub fn insert(text: &str, script: &Script, after: usize, directives: &[Directive
     }
 }
 
-/// Puts `new` in the place of `old`, which was parsed from `text`, or at the end.
-pub fn replace(text: &str, old: Option<&Script>, new: &Script) -> String {
-    let block = old.map(|old| Some((old.header.as_ref()?.span.start, closing_brace(text, old)?)));
-    match block {
-        Some(Some((start, end))) => [&text[..start], new.to_string().trim_end(), &text[end + 1..]].concat(),
+/// Puts the text `new` in the place of `old`, which was parsed from `text`, or at the end.
+pub fn replace(text: &str, old: Option<&Script>, new: &str) -> String {
+    match (old, old.and_then(|old| block(text, old))) {
+        (_, Some(block)) => [&text[..block.start], new.trim_end(), &text[block.end..]].concat(),
         // A script without a header is all the text from its first directive on.
-        Some(None) => {
-            let start = old.and_then(|old| old.directives.first()).map_or(0, |first| first.span.start);
-            format!("{}{new}", &text[..start])
+        (Some(old), None) => {
+            [&text[..old.directives.first().map_or(0, |first| first.span.start)], new].concat()
         }
-        None if text.trim().is_empty() => new.to_string(),
-        None => format!("{}\n\n{new}", text.trim_end()),
+        (None, None) if text.trim().is_empty() => new.to_owned(),
+        (None, None) => format!("{}\n\n{new}", text.trim_end()),
     }
+}
+
+/// Where a script that was parsed from `text` stands, from its header to its closing brace.
+pub fn block(text: &str, script: &Script) -> Option<Range<usize>> {
+    Some(script.header.as_ref()?.span.start..closing_brace(text, script)? + 1)
 }
 
 /// Comments may hold braces too, so the parser has the last word.
@@ -36,13 +41,11 @@ fn closing_brace(text: &str, script: &Script) -> Option<usize> {
     let header = script.header.as_ref()?.span;
     let from = script.directives.last().map_or(header.end, |last| last.span.end);
     let mut braces = text[from..].match_indices('}').map(|(offset, _)| from + offset);
-    braces.find(|&end| kiln_clay::parse(&text[header.start..=end]).is_ok())
+    braces.find(|&end| parse(&text[header.start..=end]).is_ok())
 }
 
 #[cfg(test)]
 mod tests {
-    use kiln_clay::parse;
-
     use super::*;
 
     fn with_fuse(text: &str, step: usize) -> String {
@@ -68,7 +71,7 @@ mod tests {
         let text = "# top\nscop @f 0 {\n  embed([0]); # }\n}\n# about g\nscop @g 0 {}\n";
         let new = parse("scop @f 0 { fuse([0]); }").unwrap().remove(0);
         assert_eq!(
-            replace(text, Some(&parse(text).unwrap()[0]), &new),
+            replace(text, Some(&parse(text).unwrap()[0]), &new.to_string()),
             "# top\nscop @f 0 {\n  fuse([0]);\n}\n# about g\nscop @g 0 {}\n"
         );
     }

@@ -15,7 +15,7 @@ pub fn refuse_unknown(function: Operation) -> Result<()> {
 }
 
 /// Gives bodies to what stands for C's mathematical functions, as the clang plugin does in a build.
-pub fn define_library(module: Operation) -> Result<()> {
+pub fn define(module: Operation) -> Result<()> {
     let calls = module.walk().into_iter().filter_map(|it| Some((it, callee(it)?, library_name(it)?)));
     for (call, symbol, name) in calls.unique_by(|it| it.1.clone()) {
         let is_it = |it: &Operation| {

@@ -1,0 +1,145 @@
+//! Takes a region out of its program, for `kiln tune`. `record` makes the program hand over the region's inputs, and
+//! `outline` makes a function that takes them. Both see each input as the same words of 64 bits.
+
+mod outline;
+mod record;
+
+use std::collections::HashSet;
+use std::hash::{DefaultHasher, Hash, Hasher};
+
+use itertools::Itertools;
+use kiln_clay::Header;
+pub use outline::{KERNEL, outline};
+pub use record::record;
+
+use crate::generate::Builder;
+use crate::ir::{Attribute, Operation, Region, Type, Value};
+use crate::lift::{self, Lifted, Memory, NodeKind, Sources};
+
+/// A region, with all that does not depend on its loops moved out of it.
+pub struct Isolated {
+    pub header: Header,
+    pub lifted: Lifted,
+    inputs: Vec<Value>,
+}
+
+/// Every region, in the order of the text. The module keeps its meaning.
+pub fn regions(module: Operation, sources: &mut Sources) -> Vec<Isolated> {
+    let functions = lift::survey(module, sources);
+    let headers = crate::road::headers(&functions);
+    let regions = functions.into_iter().flat_map(|function| function.regions);
+    headers.into_iter().zip(regions).map(|(header, lifted)| Isolated::new(header, lifted)).collect()
+}
+
+impl Isolated {
+    fn new(header: Header, mut lifted: Lifted) -> Isolated {
+        lifted.move_out_invariants();
+        let moved = [std::mem::take(&mut lifted.hoisted), std::mem::take(&mut lifted.sunk)].concat();
+        lifted.operations.retain(|operation| !moved.contains(operation));
+
+        let operations = lifted.operations.iter().flat_map(|operation| operation.walk()).collect_vec();
+        let arguments = operations.iter().flat_map(|it| it.blocks()).flat_map(|block| block.arguments());
+        let own: HashSet<Value> = operations.iter().flat_map(|it| it.results()).chain(arguments).collect();
+        // New loops may use what the old ones reach only through other values.
+        let bodies = lifted.bodies.iter().chain(lifted.results.iter().map(|result| &result.1));
+        let outside = bodies.flat_map(|body| &body.nodes).filter_map(|node| match node.kind {
+            NodeKind::Outside(value) => Some(value),
+            _ => None,
+        });
+        let memrefs = lifted.arrays.iter().filter_map(|array| match array.memory {
+            Memory::MemRef(memref) => Some(memref),
+            _ => None,
+        });
+        let used = operations.iter().flat_map(|operation| operation.operands());
+        let is_constant =
+            |value: &Value| value.defining_operation().is_some_and(|it| it.name() == "arith.constant");
+        let all = lifted.parameters.iter().copied().chain(memrefs).chain(outside).chain(used);
+        let inputs = all.filter(|value| !own.contains(value) && !is_constant(value)).unique().collect();
+        Isolated { header, lifted, inputs }
+    }
+
+    /// What a program of this build of Kiln calls the region.
+    pub fn number(&self) -> i64 {
+        let mut hasher = DefaultHasher::new();
+        (&self.header.function, self.header.index).hash(&mut hasher);
+        (hasher.finish() >> 1) as i64
+    }
+
+    /// The value of each parameter, given the words that were recorded.
+    pub fn sizes(&self, words: &[i64]) -> Option<Vec<i64>> {
+        let size = |parameter: &Value| {
+            let before = self.inputs.iter().take_while(|&input| input != parameter);
+            parameter
+                .as_constant()
+                .or(words.get(before.map(|it| word_count(it.ty())).sum::<usize>()).copied())
+        };
+        self.lifted.parameters.iter().map(size).collect()
+    }
+
+    pub fn word_count(&self) -> usize {
+        self.inputs.iter().map(|input| word_count(input.ty())).sum()
+    }
+
+    /// The type of an input or a result that cannot be passed in words.
+    pub fn obstacle(&self) -> Option<Type> {
+        let is_word = |ty: Type| ty.is_index() || (ty.is_integer() || ty.is_float()) && ty.bits() <= Some(64);
+        let is_raised = self.lifted.is_raised();
+        let is_array =
+            |ty: Type| ty.is_memref() && ty.strides_and_offset().is_some() && ty.element().bytes().is_some();
+        let inputs =
+            self.inputs.iter().map(|it| it.ty()).filter(|&ty| !(is_array(ty) || is_raised && is_errno(ty)));
+        inputs.chain(self.lifted.results.iter().map(|it| it.0.ty())).find(|&ty| !is_word(ty))
+    }
+}
+
+/// The only pointer that a raised function takes.
+fn is_errno(ty: Type) -> bool {
+    ty.to_string() == "!llvm.ptr"
+}
+
+/// A memref is two pointers, an offset, sizes and strides.
+fn word_count(ty: Type) -> usize {
+    if ty.is_memref() { 3 + 2 * ty.shape().len() } else { 1 }
+}
+
+fn to_word(builder: &mut Builder, mut value: Value) -> Value {
+    let (context, ty) = (builder.context(), value.ty());
+    if ty.is_index() {
+        return value;
+    }
+    if let Some(bits) = ty.bits().filter(|_| ty.is_float()) {
+        value = builder.pure("arith.bitcast", &[value], Type::integer(context, bits), &[]);
+    }
+    builder.pure("arith.index_cast", &[value], Type::index(context), &[])
+}
+
+fn from_word(builder: &mut Builder, word: Value, ty: Type) -> Value {
+    let Some(bits) = ty.bits().filter(|_| !ty.is_index()) else { return word };
+    let value = builder.pure("arith.index_cast", &[word], Type::integer(builder.context(), bits), &[]);
+    if ty.is_float() { builder.pure("arith.bitcast", &[value], ty, &[]) } else { value }
+}
+
+/// Calls one of the functions that `kiln tune` links in. They take words, and give nothing.
+fn call(builder: &mut Builder, module: Operation, name: &str, words: &[Value]) {
+    let (block, symbol) = (module.blocks()[0], Attribute::string(module.context(), name));
+    if !block.operations().iter().any(|it| it.attribute("sym_name") == Some(symbol)) {
+        let attributes = [
+            ("sym_name", symbol),
+            ("sym_visibility", Attribute::string(module.context(), "private")),
+            (
+                "function_type",
+                builder.attribute(&format!("({}) -> ()", words.iter().map(|_| "index").format(", "))),
+            ),
+        ];
+        block.append(Operation::create(
+            "func.func",
+            builder.location,
+            &[],
+            &[],
+            &attributes,
+            &[Region::new(&[])],
+        ));
+    }
+    let callee = builder.attribute(&format!("@{name}"));
+    builder.create("func.call", words, &[], &[("callee", callee)], &[]);
+}

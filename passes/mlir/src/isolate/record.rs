@@ -1,0 +1,72 @@
+//! Calls around each region that report its inputs and its time.
+
+use kiln_model::Lifetime;
+
+use super::{Isolated, call, is_errno, regions, to_word};
+use crate::generate::{Builder, Footprint, Layout};
+use crate::ir::{Operation, Type, Value};
+use crate::lift::{Memory, Sources};
+
+/// As in `tools/kiln/src/tune/recording.h`.
+#[derive(Clone, Copy)]
+enum Role {
+    Read,
+    /// Written, with contents that nothing looks at afterwards.
+    Scratch,
+    Result,
+}
+
+const ERRNO_BYTES: i64 = 4;
+
+pub fn record(module: Operation, sources: &mut Sources) {
+    module.context().load_dialect("clay");
+    for region in regions(module, sources).iter().filter(|region| region.obstacle().is_none()) {
+        let operations = &region.lifted.operations;
+        let mut builder = Builder::new(operations[0].location());
+        region.inputs.iter().for_each(|&input| report(&mut builder, module, region, input));
+        let number = builder.index(region.number());
+        call(&mut builder, module, "kiln_record_enter", &[number]);
+        builder.finish_before(operations[0]);
+
+        let mut builder = Builder::new(operations[0].location());
+        call(&mut builder, module, "kiln_record_leave", &[]);
+        builder.finish_before(operations[operations.len() - 1].next().expect("a block has a terminator"));
+    }
+}
+
+fn report(builder: &mut Builder, module: Operation, region: &Isolated, input: Value) {
+    if is_errno(input.ty()) {
+        let address = builder.pure("llvm.ptrtoint", &[input], Type::integer(builder.context(), 64), &[]);
+        let start = to_word(builder, address);
+        let words = [start, start, builder.offset(start, ERRNO_BYTES), builder.index(Role::Scratch as i64)];
+        return call(builder, module, "kiln_record_pointer", &words);
+    }
+    if !input.ty().is_memref() {
+        let word = to_word(builder, input);
+        return call(builder, module, "kiln_record_word", &[word]);
+    }
+    let index = Type::index(builder.context());
+    let pointer = builder.pure("memref.extract_aligned_pointer_as_index", &[input], index, &[]);
+    let ((low, high), role) = (Footprint::of(builder, input), builder.index(role(region, input) as i64));
+    // The pointer to the allocation serves only to free it.
+    let nothing = builder.index(0);
+    call(builder, module, "kiln_record_word", &[nothing]);
+    call(builder, module, "kiln_record_pointer", &[pointer, low, high, role]);
+    let Layout { offset, dimensions } = Layout::of(builder, input);
+    let (sizes, strides): (Vec<Value>, Vec<Value>) = dimensions.into_iter().unzip();
+    for word in [vec![offset], sizes, strides].concat() {
+        call(builder, module, "kiln_record_word", &[word]);
+    }
+}
+
+fn role(region: &Isolated, memref: Value) -> Role {
+    let (scop, arrays) = (&region.lifted.scop, &region.lifted.arrays);
+    let writes = scop.statements.iter().flat_map(|it| &it.accesses).filter(|access| access.is_write());
+    let mut own =
+        writes.filter(|it| matches!(arrays[it.array.0].memory, Memory::MemRef(own) if own == memref));
+    match own.next().map(|access| scop[access.array].lifetime) {
+        None => Role::Read,
+        Some(Lifetime::Outside) => Role::Result,
+        Some(_) => Role::Scratch,
+    }
+}

@@ -1,0 +1,80 @@
+//! The file and the options that those commands take.
+
+use std::ffi::OsString;
+use std::path::PathBuf;
+
+use anyhow::{Error, Result, ensure};
+use kiln_command::{Compilation, Language};
+use kiln_mlir::Target;
+use kiln_mlir::road::{self, Options, ScriptFile};
+use kiln_scheduler::{Machine, Strategy};
+
+#[derive(clap::Args)]
+pub struct Arguments {
+    /// C or C++, by its extension, or else MLIR as text or bytecode; `-` is the standard input
+    pub file: PathBuf,
+    /// Scripts for the regions that it names; the other regions are automatic
+    #[arg(long, value_name = "FILE")]
+    pub script: Option<PathBuf>,
+    #[command(flatten)]
+    pub settings: Settings,
+}
+
+#[derive(clap::Args)]
+pub struct Settings {
+    /// `locality` (tiles, threads and vectors) or `sync-free` (outer loops that need no synchronization)
+    #[arg(long, default_value = "locality", value_parser = road::strategy_named)]
+    strategy: Strategy,
+    /// The processor to generate code for, by LLVM's name
+    #[arg(long, default_value = "native", value_parser = |name: &str| Target::new(name).map(|_| name.to_owned()))]
+    cpu: String,
+    /// Other figures for the cost model, such as `l1=48K,l2=2M,vector=32,registers=32,cores=16`
+    #[arg(long, value_name = "FIGURES", value_parser = |text: &str| Machine::new(16).with(text).map(|_| text.to_owned()))]
+    machine: Option<String>,
+    /// Take the new loops and their threads however small the sizes are
+    #[arg(long)]
+    no_thresholds: bool,
+    /// Flags for clang, if the file is C or C++
+    #[arg(last = true)]
+    flags: Vec<OsString>,
+}
+
+impl Arguments {
+    /// How clang is to compile the file, which is its first argument. `None` for MLIR.
+    pub fn compilation(&self) -> Result<Option<Compilation>> {
+        let settings = &self.settings;
+        let Some(language) = Language::of(&self.file) else {
+            ensure!(
+                settings.flags.is_empty(),
+                "flags after `--` are for C and C++, which {} is not",
+                self.file.display()
+            );
+            return Ok(None);
+        };
+        let processor =
+            format!("-m{}={}", if cfg!(target_arch = "x86_64") { "arch" } else { "cpu" }, settings.cpu);
+        let own = [self.file.clone().into(), "-O3".into(), "-fopenmp".into(), processor.into()];
+        let mut compilation = Compilation::new(language, [&own, &settings.flags[..]].concat());
+        self.script.iter().for_each(|script| compilation.set("script", script));
+        compilation
+            .set("strategy", if settings.strategy == Strategy::SyncFree { "sync-free" } else { "locality" });
+        settings.machine.iter().for_each(|machine| compilation.set("machine", machine));
+        compilation.set("thresholds", (!settings.no_thresholds).to_string());
+        Ok(Some(compilation))
+    }
+}
+
+impl Settings {
+    pub fn options(&self, file: Option<ScriptFile>) -> Result<Options> {
+        let target = Target::new(&self.cpu)
+            .and_then(|it| it.with_machine(self.machine.as_deref().unwrap_or("")))
+            .map_err(Error::msg)?;
+        Ok(Options {
+            file,
+            automatic: true,
+            strategy: self.strategy,
+            target,
+            thresholds: !self.no_thresholds,
+        })
+    }
+}

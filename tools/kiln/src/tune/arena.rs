@@ -1,0 +1,138 @@
+//! Builds scripts for one region, and times two of them against each other in a child process.
+
+use std::path::{Path, PathBuf};
+use std::process::Command;
+
+use anyhow::{Context, Error, Result, bail, ensure};
+use itertools::Itertools;
+use kiln_clay::{Outcome, Script};
+use kiln_harness::{TIMED_OUT, Toolchain, output_of};
+use kiln_ir::Operation;
+use kiln_mlir::guarded;
+use kiln_mlir::isolate::{self, Isolated};
+use kiln_model::{Dependences, Phase};
+use kiln_scheduler::Optimizer;
+use tempfile::TempDir;
+
+use super::clock::Clock;
+use super::recording;
+use crate::job::Job;
+use crate::library_calls;
+
+const COMPILE_SECONDS: f64 = 30.0;
+
+pub struct Arena<'a> {
+    pub job: &'a Job,
+    pub clock: &'a Clock,
+    pub region: &'a Isolated,
+    pub dependences: Dependences,
+    /// The parameters in the recorded call.
+    pub sizes: Vec<i64>,
+    /// The region's number among the module's.
+    place: usize,
+    recording: PathBuf,
+    replayer: PathBuf,
+}
+
+/// A legal script, compiled.
+pub struct Build {
+    pub script: Script,
+    folder: TempDir,
+}
+
+/// How long a contest lasts.
+pub struct Effort {
+    pub rounds: usize,
+    pub seconds: f64,
+    /// It ends once the challenger takes this many times as long.
+    pub hopeless: f64,
+}
+
+impl<'a> Arena<'a> {
+    pub fn new(
+        job: &'a Job,
+        place: usize,
+        region: &'a Isolated,
+        folder: &Path,
+        clock: &'a Clock,
+    ) -> Result<Arena<'a>> {
+        let (recording, replayer) = (recording::file(folder, region.number()), folder.join("replay"));
+        let words = recording::words(&recording)?;
+        let sizes = region.sizes(&words).filter(|_| words.len() == region.word_count());
+        let sizes = sizes.context("the program has another region of this name")?;
+        let mut clang = Toolchain::beside_this_program()?.linker();
+        clang.arg(recording::source(folder, "replay.c", include_str!("replay.c"))?);
+        clang.arg(format!("-DKERNEL=\"{}\"", isolate::KERNEL));
+        clang.arg(format!("-DPARAMETERS={}", words.iter().map(|_| "uint64_t").format(",")));
+        clang.arg(format!("-DARGUMENTS={}", (0..words.len()).map(|it| format!("words[{it}]")).format(",")));
+        output_of(clang.args(["-O2", "-rdynamic", "-o"]).arg(&replayer))?;
+        let dependences = Dependences::of(&region.lifted.scop)?;
+        Ok(Arena { job, clock, region, dependences, sizes, place, recording, replayer })
+    }
+
+    pub fn check(&self, script: &Script) -> Result<Outcome> {
+        let (scop, optimizer) =
+            (&self.region.lifted.scop, Optimizer { options: self.job.options.for_scheduler() });
+        let options = kiln_clay::Options {
+            dependences: Some(&self.dependences),
+            auto: Some(&optimizer),
+            ..Default::default()
+        };
+        let run =
+            || Phase::Script.run(scop, || kiln_clay::run(scop, script, options)).map_err(|it| it.message);
+        guarded(run).flatten().map_err(Error::msg)
+    }
+
+    pub fn build(&self, outcome: &Outcome) -> Result<Build> {
+        let (module, folder) = (self.job.module.deep_clone(), tempfile::tempdir()?);
+        let llvm_ir = self.outline(module, outcome, folder.path());
+        module.erase();
+        let build = Build {
+            script: Script { header: Some(self.region.header.clone()), ..outcome.script.clone() },
+            folder,
+        };
+        let mut clang = self.clock.limited(&Toolchain::beside_this_program()?.linker(), COMPILE_SECONDS);
+        clang.args(["-O3", "-shared", "-fPIC", "-Wno-override-module"]);
+        output_of(clang.arg(llvm_ir?).arg("-o").arg(build.library()))?;
+        Ok(build)
+    }
+
+    /// Cuts a copy of the job's module down to the transformed region, and gives its LLVM IR.
+    fn outline(&self, module: Operation, outcome: &Outcome, folder: &Path) -> Result<PathBuf> {
+        let region = isolate::regions(module, &mut self.job.sources()).swap_remove(self.place);
+        guarded(|| isolate::outline(module, region, outcome, &self.job.options))
+            .flatten()
+            .map_err(Error::msg)?;
+        library_calls::define(module)?;
+        self.job.translate_copy(module, folder)
+    }
+
+    /// The seconds of both, round by round. Fails unless their results have the same bits.
+    pub fn contest(
+        &self,
+        [holder, challenger]: [&Build; 2],
+        effort: &Effort,
+        limit: f64,
+    ) -> Result<Vec<[f64; 2]>> {
+        let mut replay = self.clock.limited(&Command::new(&self.replayer), limit);
+        replay.arg(&self.recording).arg(effort.rounds.to_string());
+        replay.args([effort.seconds, effort.hopeless].map(|it| it.to_string()));
+        let ran = replay.args([holder.library(), challenger.library()]).output()?;
+        match ran.status.code() {
+            Some(0) => {}
+            Some(TIMED_OUT) => bail!("it takes too long"),
+            _ => bail!("it ends with {} {}", ran.status, String::from_utf8_lossy(&ran.stderr).trim()),
+        }
+        let round = |(old, expected, new, found): (&str, &str, &str, &str)| {
+            ensure!(found == expected, "its results have other bits");
+            Ok([old.parse()?, new.parse()?])
+        };
+        String::from_utf8(ran.stdout)?.split_whitespace().tuples().map(round).collect()
+    }
+}
+
+impl Build {
+    fn library(&self) -> PathBuf {
+        self.folder.path().join("region.so")
+    }
+}

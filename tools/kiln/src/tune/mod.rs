@@ -1,0 +1,97 @@
+//! `kiln tune`. `recording` runs the program once, `candidates` proposes scripts, `arena` builds and times them on the
+//! recorded inputs, `search` decides between them, and `output` keeps the winners.
+
+mod arena;
+mod candidates;
+mod clock;
+mod output;
+mod recording;
+mod search;
+
+use std::ffi::OsString;
+use std::path::PathBuf;
+use std::process::ExitCode;
+
+use anyhow::{Result, ensure};
+use itertools::Itertools;
+use kiln_mlir::isolate;
+use kiln_mlir::road::Verdict;
+
+use self::arena::Arena;
+use self::clock::Clock;
+use self::output::Output;
+use crate::job::{self, Job};
+
+/// A region with less of the time in all regions is left to automatic mode.
+const LEAST_SHARE: f64 = 0.05;
+
+/// Search for faster scripts than the automatic ones, on the inputs of one run of the program
+#[derive(clap::Args)]
+#[group(skip)]
+pub struct Arguments {
+    /// C or C++, by its extension, or else MLIR. It has a `main`, or the flags name a file that has
+    file: PathBuf,
+    /// The time for everything, the run of the program included
+    #[arg(long, value_name = "SECONDS", default_value_t = 60, value_parser = clap::value_parser!(u32).range(1..))]
+    budget: u32,
+    /// The script file. What it holds already is replaced only by something faster
+    #[arg(short, long, value_name = "FILE")]
+    output: PathBuf,
+    /// An argument for the program; give one for each
+    #[arg(long = "arg", value_name = "WORD", allow_hyphen_values = true)]
+    program_arguments: Vec<OsString>,
+    #[command(flatten)]
+    settings: job::Settings,
+}
+
+pub fn run(arguments: Arguments) -> Result<ExitCode> {
+    let Arguments { file, budget, output, program_arguments, settings } = arguments;
+    let clock = Clock::start(budget)?;
+    let (mut output, folder) = (Output::open(&output)?, tempfile::tempdir()?);
+    let arguments = job::Arguments { file, script: None, settings };
+    let job = Job::load(&arguments)?;
+    let regions = isolate::regions(job.module.deep_clone(), &mut job.sources());
+    ensure!(!regions.is_empty(), "{} has no loops that Kiln can model; `kiln explain` says why", job.name);
+
+    let plan = job.plan_for(job.module.deep_clone());
+    job.report(plan.messages.iter().filter(|it| it.is_error()))?;
+
+    clock.show("running the program");
+    let times = recording::make(&arguments, &job, &program_arguments, folder.path(), &clock)?;
+    let reached =
+        regions.iter().enumerate().filter_map(|(place, it)| Some((place, *times.get(&it.number())?)));
+    let reached = reached.sorted_by(|left, right| right.1.total_cmp(&left.1)).collect_vec();
+    ensure!(
+        !reached.is_empty(),
+        "the program has not reached any optimized region of {} with enough work to tune; `kiln explain` lists the regions",
+        job.name
+    );
+    let total: f64 = reached.iter().map(|it| it.1).sum();
+    let hot = reached.iter().enumerate().filter(|(rank, it)| *rank == 0 || it.1 >= LEAST_SHARE * total);
+    let hot = hot.map(|it| *it.1).collect_vec();
+    for (rank, &(place, seconds)) in hot.iter().enumerate().take_while(|_| !clock.is_interrupted()) {
+        let share = seconds / hot[rank..].iter().map(|it| it.1).sum::<f64>();
+        let header = &regions[place].header;
+        clock.say(&format!(
+            "{header}: {seconds:.3} s, {:.0}% of the time in regions",
+            100.0 * seconds / total
+        ));
+        let planned = &plan.regions[place];
+        if let Verdict::LeaveAlone(why) = &planned.verdict {
+            clock.say(&format!("  left alone: {why}"));
+            continue;
+        }
+        let searched = Arena::new(&job, place, &regions[place], folder.path(), &clock)
+            .and_then(|arena| search::run(&arena, planned, &mut output, clock.after_share(share)));
+        match searched {
+            // The child processes were cut short, which is no fault of the region's.
+            Err(_) if clock.is_interrupted() => clock.say("  interrupted before anything was measured"),
+            Err(_) if clock.is_over() => {
+                ensure!(rank > 0, "the budget has run out before `{header}` was measured; raise --budget");
+                clock.say("  no time is left for it");
+            }
+            other => other?,
+        }
+    }
+    Ok(if clock.is_interrupted() { ExitCode::from(130) } else { ExitCode::SUCCESS })
+}
