@@ -2,6 +2,7 @@
 # Installs from apt what building and checking Kiln needs. `x` sources this file.
 
 DEBIAN_LLVM=/usr/lib/llvm-22
+SECURITY_SOURCE=/etc/apt/sources.list.d/bookworm-security.list
 LLVM_PACKAGES=(clang-22 libclang-22-dev libmlir-22-dev libomp-22-dev libpolly-22-dev llvm-22-dev llvm-22-tools
   mlir-22-tools)
 OTHER_PACKAGES=(cmake g++ libzstd-dev make python3 time)
@@ -11,9 +12,28 @@ fail() {
   exit 1
 }
 
+as_root() {
+  if ((EUID == 0)); then "$@"; else sudo "$@"; fi
+}
+
+apt_get() {
+  as_root env DEBIAN_FRONTEND=noninteractive apt-get -qq -o DPkg::Lock::Timeout=300 "$@" >&2
+}
+
+update_apt() {
+  # One unreachable source, of no concern to Kiln, is enough to fail the update.
+  apt_get update || true
+  # Debian's installer turns this suite on, and debootstrap does not.
+  if grep -qx VERSION_CODENAME=bookworm /etc/os-release && ! grep -qrs bookworm-security /etc/apt/sources.list*; then
+    echo "Adding bookworm-security, which has LLVM 22, to $SECURITY_SOURCE" >&2
+    as_root tee "$SECURITY_SOURCE" >/dev/null <<<"deb http://deb.debian.org/debian-security bookworm-security main"
+    apt_get update || true
+  fi
+}
+
 # Does nothing, and asks for no password, when every package is there.
 install_packages() {
-  local package missing=() apt=(env DEBIAN_FRONTEND=noninteractive apt-get -o DPkg::Lock::Timeout=300)
+  local package missing=()
   for package in "$@"; do
     [[ $(dpkg-query --show --showformat='${db:Status-Status}' "$package" 2>/dev/null) == installed ]] ||
       missing+=("$package")
@@ -21,13 +41,9 @@ install_packages() {
   ((${#missing[@]})) || return 0
 
   echo "Installing ${missing[*]}" >&2
-  if ((EUID != 0)); then
-    command -v sudo >/dev/null || fail "as root, run: apt-get install ${missing[*]}"
-    apt=(sudo "${apt[@]}")
-  fi
-  # One unreachable source, of no concern to Kiln, is enough to fail the update.
-  "${apt[@]}" update -qq >&2 || true
-  "${apt[@]}" install -qq --yes --no-install-recommends "${missing[@]}" >&2 ||
+  ((EUID == 0)) || command -v sudo >/dev/null || fail "as root, run: apt-get install ${missing[*]}"
+  update_apt
+  apt_get install --yes --no-install-recommends "${missing[@]}" ||
     fail "apt cannot install them; Debian 12 has LLVM 22 in bookworm-security"
 }
 
