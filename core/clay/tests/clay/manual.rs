@@ -42,6 +42,10 @@ fn the_examples_show_what_happens() {
     let mut sections = manual.split("<!-- ");
     let mut updated = sections.next().unwrap().to_owned();
     for section in sections {
+        if section.starts_with("not run: ") {
+            updated += &format!("<!-- {section}");
+            continue;
+        }
         let (comment, rest) = section.split_once(OPENING).expect("a block of text follows each comment");
         let (block, prose) = rest.split_once("```").unwrap();
         let found = example(comment, block);

@@ -40,11 +40,11 @@ fn both_packages_work_wherever_they_are_unpacked() {
         );
         has(&folder.read(&format!("{prefix}/share/man/man1/kiln-tune.1")), "budget");
         let complete = "COMP_WORDS=(kiln tu); COMP_CWORD=1; _kiln kiln tu kiln; echo ${COMPREPLY[*]}";
-        let completed = format!("source {prefix}/share/bash-completion/completions/kiln; {complete}");
+        let completed = format!("source {prefix}/share/bash-completion/completions/kiln.bash; {complete}");
         assert_eq!(shell(&folder, &completed), "tune\n");
     }
     folder.run(cmake().arg(format!("-DCMAKE_PREFIX_PATH={}", folder.path("tar").display()))).succeeds();
-    has(&folder.read("build/CMakeCache.txt"), "/tar/lib/kiln/kiln\n");
+    has(&folder.read("build/CMakeCache.txt"), "/tar/bin/kiln\n");
     has(&build(&folder).errors, "product.c:2:3: remark: applied interchange, parallelize ");
     assert_eq!(folder.execute("build/sample"), "trace: 140000\n");
 }
