@@ -140,6 +140,8 @@ pub struct Threads {
     pub ranges: Vec<Range>,
     /// How many iterations are worth handing to a thread; at least 1.
     pub grain: Formula,
+    /// How many to hand over at once where each thread would still get several tasks; at least `grain`.
+    pub long_grain: Formula,
     /// The buffers of which each thread has its own.
     pub private: Vec<ArrayId>,
     /// The statements whose [`Code::Combine`] may meet another thread's. Nothing else here touches their arrays.

@@ -185,12 +185,13 @@ impl<'a> Nest<'a> {
         let Setting { scop, options, .. } = self.setting;
         let reductions =
             self.reductions(parts.clone().map(|part| part.instance.statement).unique().collect());
-        let grain = match options.thresholds {
-            true => work::grain(scop, parts, innermost + 1, options.vector_bytes)?,
-            false => Formula::constant(1),
+        let [grain, long_grain] = match options.thresholds {
+            true => work::grains(scop, parts, innermost + 1, options.vector_bytes)?,
+            false => [1, 1].map(Formula::constant),
         };
         let body = Box::new(self.convert(body, true)?);
-        Ok(Threads { ranges, grain, private: private.map(|buffer| buffer.array).collect(), reductions, body })
+        let private = private.map(|buffer| buffer.array).collect();
+        Ok(Threads { ranges, grain, long_grain, private, reductions, body })
     }
 
     /// Those of a parallel loop's statements that add terms in several threads. Another statement that touches the

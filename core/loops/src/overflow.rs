@@ -109,6 +109,7 @@ impl Sizes {
             Code::Threads(threads) => {
                 threads.ranges.iter().for_each(|range| self.range(range));
                 self.formula(&threads.grain);
+                self.formula(&threads.long_grain);
             }
             Code::If { condition, .. } => _ = self.formula(condition),
             Code::At { dates, .. } => {

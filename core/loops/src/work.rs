@@ -12,6 +12,8 @@ use crate::{Formula, Operator};
 
 /// The operations that outweigh waking a thread: some microseconds.
 const PER_TASK: i64 = 1 << 15;
+/// The operations that hide the cost of fetching a task from the OpenMP runtime, which can be two microseconds.
+const PER_LONG_TASK: i64 = 1 << 20;
 /// Below this many operations at a time, tests, set-up and the edges of tiles cost more than the new loops gain.
 const PER_REGION: i64 = 1 << 17;
 /// Counts stop growing here, so that they cannot overflow.
@@ -19,13 +21,13 @@ const PLENTY: i64 = 1 << 24;
 /// A loop must fill this fraction of its lanes; the second if they cross rows, which is slow under a mask.
 const LEAST_SHARE_OF_LANES: [i64; 2] = [4, 2];
 
-/// How many iterations make a task, if each runs `parts` from `depth` inwards.
-pub fn grain<'a>(
+/// How many iterations make a task and a long task, if each runs `parts` from `depth` inwards.
+pub fn grains<'a>(
     scop: &Scop,
     parts: impl Iterator<Item = &'a Part<'a>>,
     depth: usize,
     vector_bytes: usize,
-) -> Result<Formula> {
+) -> Result<[Formula; 2]> {
     let mut total = Vec::new();
     for part in parts {
         let statement = &scop[part.instance.statement];
@@ -41,10 +43,10 @@ pub fn grain<'a>(
         total.push(product(factors));
     }
     let each = Formula::max([sum(total), Formula::constant(1)]);
-    Ok(match each.as_constant() {
-        Some(each) => Formula::constant(PER_TASK / each + 1),
-        None => Formula::Apply(Operator::Divide, vec![Formula::constant(PER_TASK), each]).plus(1),
-    })
+    Ok([PER_TASK, PER_LONG_TASK].map(|task| match each.as_constant() {
+        Some(each) => Formula::constant(task / each + 1),
+        None => Formula::Apply(Operator::Divide, vec![Formula::constant(task), each.clone()]).plus(1),
+    }))
 }
 
 /// That the region is large enough for its new loops to pay.

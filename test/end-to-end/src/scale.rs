@@ -113,7 +113,7 @@ fn a_region_that_is_too_large_to_search_keeps_its_order_and_gets_threads() -> Re
 fn a_fault_in_generation_costs_only_that_script() -> Result<()> {
     let gemm = fs::read_to_string(kiln_harness::repository().join("tools/bench/kernels/gemm.mlir"))?;
     // Threads with buffers of their own call this, and cannot.
-    let clash = "func.func private @omp_get_max_threads(f32)\n";
+    let clash = "func.func private @omp_get_thread_num(f32)\n";
     let other = |name| function(name, 3, nest(statement(0, 3)));
     let (script, remarks) = replayed(&[other("before"), gemm, clash.to_owned(), other("after")].concat())?;
     assert_eq!(remarks.matches("remark: plainer script").count(), 1, "{remarks}");

@@ -296,7 +296,7 @@ impl<'a> Machine<'a> {
     }
 
     fn threads(&mut self, threads: &Threads) {
-        assert!(self.formula(&threads.grain) >= 1);
+        assert!((1..=self.formula(&threads.long_grain)).contains(&self.formula(&threads.grain)));
         self.deferred = threads.reductions.iter().map(|&statement| (statement, Vec::new())).collect();
         let mut before: HashMap<Address, bool> = HashMap::new();
         for iteration in

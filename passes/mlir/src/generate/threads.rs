@@ -8,6 +8,8 @@ use super::builder::Comparison;
 use super::functions::Outlined;
 use crate::ir::{Attribute, Region, Value};
 
+const TASKS_PER_THREAD: i64 = 8;
+
 impl Writer<'_> {
     pub(super) fn threads(&mut self, threads: &Threads) {
         let counted = threads.ranges.iter().map(|range| self.first_and_trips(range)).collect_vec();
@@ -35,11 +37,26 @@ impl Writer<'_> {
             (self.builder.index(0), self.builder.compare(Comparison::Greater, total, grain));
         self.branch(has_several_tasks, &[], |writer, needs_team| {
             match needs_team {
-                true => writer.team(total, grain, &task, is_packing),
+                true => {
+                    let grain = writer.lengthen(grain, threads, total);
+                    writer.team(total, grain, &task, is_packing);
+                }
                 false => writer.call(&task, &[zero, total, zero]),
             }
             Vec::new()
         });
+    }
+
+    /// Makes tasks as long as is useful, as far as there are enough of them left to even out the threads.
+    fn lengthen(&mut self, grain: Value, threads: &Threads, total: Value) -> Value {
+        if threads.long_grain == threads.grain {
+            return grain;
+        }
+        let (long, team) = (self.formula(&threads.long_grain), self.ask_runtime("omp_get_max_threads"));
+        let tasks = self.builder.scale(team, TASKS_PER_THREAD);
+        let even = self.builder.divide(total, tasks);
+        let wanted = self.builder.binary("arith.minsi", long, even);
+        self.builder.binary("arith.maxsi", grain, wanted)
     }
 
     fn team(&mut self, total: Value, grain: Value, task: &Outlined, in_order: bool) {

@@ -17,7 +17,10 @@ pub fn is_passed(instruction: Value, operand: Value) -> bool {
 
 fn location(builder: &Builder) -> Value {
     let module = builder.module;
-    builder.call(module.declare("__errno_location", Type::function(module.pointer(), &[])), &[])
+    let function = module.declare("__errno_location", Type::function(module.pointer(), &[]));
+    // As <errno.h> declares it, so that the call can leave a loop. A bare `memory` is `memory(none)`.
+    ["memory", "nounwind", "willreturn"].into_iter().for_each(|attribute| function.add(attribute));
+    builder.call(function, &[])
 }
 
 /// Calls the kernel, and leaves `errno` as the original loops would have.
