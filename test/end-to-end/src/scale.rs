@@ -109,6 +109,19 @@ fn a_region_that_is_too_large_to_search_keeps_its_order_and_gets_threads() -> Re
     trial.compare(&kernel, &trial.reference(&kernel)?, &optimized, &calls)
 }
 
+/// Tasks grow with the loop, and differ with the number of threads.
+#[test]
+fn tasks_of_every_length_cover_their_loop() -> Result<()> {
+    let mlir = function("f", 3, nest(statement(0, 3)));
+    let trial = Trial::new(tools(), &mlir)?;
+    let optimized = trial.optimize("")?;
+    assert!(optimized.mlir.contains("call @omp_get_max_threads"));
+    let kernel = Kernel::parse("f", &mlir)?;
+    let calls: Vec<_> =
+        [401, 1009, 2003].iter().map(|&n| kernel.call(&[("n".to_owned(), n)].into())).try_collect()?;
+    trial.compare(&kernel, &trial.reference(&kernel)?, &optimized, &calls)
+}
+
 #[test]
 fn a_fault_in_generation_costs_only_that_script() -> Result<()> {
     let gemm = fs::read_to_string(kiln_harness::repository().join("tools/bench/kernels/gemm.mlir"))?;
