@@ -15,6 +15,8 @@ pub struct Program {
     /// Where this fails, the original loops must run instead. Arrays that overlap are the host's to rule out.
     pub precondition: Formula,
     pub code: Code,
+    /// Whether some loops have idle iterations, because tight bounds would have taken too long to find.
+    pub is_loose: bool,
 }
 
 /// Memory for a temporary. It starts with undefined contents.

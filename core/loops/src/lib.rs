@@ -8,6 +8,7 @@ mod nest;
 mod overflow;
 mod part;
 mod precondition;
+mod scan;
 mod show;
 mod storage;
 mod work;
@@ -17,8 +18,11 @@ pub use code::{Buffer, Cell, Code, Finish, Instance, Lanes, Program, Range, Regi
 pub use formula::{Formula, Operator};
 use itertools::Itertools;
 use kiln_model::legality::{self, Leeway};
-use kiln_model::{Dependences, Result, Schedule, Scop};
+use kiln_model::{Dependences, Phase, Result, Schedule, Scop};
 pub use show::show;
+
+/// What isl may spend on tight loops for a small region.
+const SCAN_OPERATIONS: u64 = 10_000_000;
 
 pub struct Options {
     pub vector_bytes: usize,
@@ -44,6 +48,19 @@ pub fn plan(
     dependences: &Dependences,
     options: &Options,
 ) -> Result<Program> {
+    // No less than the scheduler's scripts have in all, so that each gives the same loops when it is replayed.
+    let allowance = SCAN_OPERATIONS.max(Phase::Generation.operations(scop));
+    plan_within(allowance, scop, schedule, dependences, options)
+}
+
+/// [`plan`], with loose loops for the nests that isl has not finished after so many operations.
+pub fn plan_within(
+    allowance: u64,
+    scop: &Scop,
+    schedule: &Schedule,
+    dependences: &Dependences,
+    options: &Options,
+) -> Result<Program> {
     let is_worthwhile = if options.thresholds { work::is_worthwhile(scop, schedule)? } else { Formula::TRUE };
     let taken = |statement| legality::leeway_taken(scop, dependences, schedule, statement);
     let mut leeways: Vec<Leeway> = scop.statement_ids().map(taken).try_collect()?;
@@ -58,7 +75,9 @@ pub fn plan(
         buffers.extend(storage::contract(&expanded, &mut parts, array, home)?);
     }
     leeways.resize(expanded.statements.len(), Leeway::None);
-    let code = nest::code(Setting { scop: &expanded, options, leeways: &leeways }, &parts, &buffers)?;
+    let setting = Setting { scop: &expanded, options, leeways: &leeways };
+    let mut scanner = scan::Scanner::new(scop.parameters.len(), allowance);
+    let code = nest::code(setting, &parts, &buffers, &mut scanner)?;
     let shared = buffers.iter().map(|buffer| buffer.array).filter(|&array| code.shares(array)).collect();
 
     let mut extents = Vec::new();
@@ -67,7 +86,8 @@ pub fn plan(
         Formula::from(&scop.context),
         precondition::in_bounds(scop, &mut extents)?,
     ]);
-    let mut program = Program { scop: expanded, buffers, shared, extents, precondition, code };
+    let is_loose = scanner.has_gone_loose;
+    let mut program = Program { scop: expanded, buffers, shared, extents, precondition, code, is_loose };
     program.precondition = Formula::all([overflow::is_safe(&program)?, program.precondition.clone()]);
     Ok(program)
 }

@@ -1,21 +1,21 @@
-//! The loops around the kernels, from isl.
+//! The loops around the kernels.
 
 use itertools::Itertools;
-use kiln_isl::{Ast, LoopTree, Result, Undecided};
+use kiln_isl::{Ast, Result, Undecided};
 use kiln_model::legality::Leeway;
-use kiln_model::sets::Space;
 use kiln_model::{Condition, Constraint, Expr, Mark, Piece, StatementId};
 
 use crate::kernel::{Kernel, implies_all, is_straight};
 use crate::part::Part;
+use crate::scan::{Scanner, Tree};
 use crate::{Buffer, Code, Finish, Formula, Range, Setting, Threads, Variable, work};
 
-pub fn code(setting: Setting, parts: &[Part], buffers: &[Buffer]) -> Result<Code> {
+pub fn code(setting: Setting, parts: &[Part], buffers: &[Buffer], scanner: &mut Scanner) -> Result<Code> {
     let mut nest = Nest { setting, buffers, leaves: Vec::new(), emitted: Vec::new() };
     let mut blocks = Vec::new();
     // isl's time grows faster than the tree, so it gets one nest at a time.
     for tree in nest.trees(parts, 0, false)? {
-        let ast = Ast::scan(&[tree], setting.scop.parameters.len())?;
+        let ast = scanner.scan(&tree)?;
         nest.emitted = leaves(&ast);
         blocks.push(nest.convert(&ast, false)?);
     }
@@ -39,7 +39,7 @@ struct Leaf<'a> {
 
 impl<'a> Nest<'a> {
     /// The children of a loop that all the parts share, or of the root.
-    fn trees(&mut self, parts: &[Part<'a>], depth: usize, in_threads: bool) -> Result<Vec<LoopTree>> {
+    fn trees(&mut self, parts: &[Part<'a>], depth: usize, in_threads: bool) -> Result<Vec<Tree>> {
         let loops = parts.chunk_by(|left, right| left.piece.shared_loops(right.piece) > depth);
         let mut trees = Vec::new();
         for (straight, run) in &loops.chunk_by(|group| group.iter().all(|part| is_straight(part, depth))) {
@@ -60,7 +60,7 @@ impl<'a> Nest<'a> {
         parts: &[Part<'a>],
         depth: usize,
         in_threads: bool,
-        trees: &mut Vec<LoopTree>,
+        trees: &mut Vec<Tree>,
     ) -> Result<()> {
         let is_parallel =
             |part: &Part| part.piece.dimensions[depth..].iter().any(|it| it.mark == Mark::Parallel);
@@ -71,7 +71,7 @@ impl<'a> Nest<'a> {
                 parts
                     .iter_mut()
                     .for_each(|part| part.constraints.push(Constraint::zero(Expr::iterator(depth) - copy)));
-                trees.push(LoopTree::Loop(self.trees(&parts, depth + 1, in_threads)?));
+                trees.push(Tree::Loop(self.trees(&parts, depth + 1, in_threads)?));
             }
             return Ok(());
         }
@@ -86,7 +86,7 @@ impl<'a> Nest<'a> {
                     children.insert(0, self.bracket(parts, depth, first)?);
                     children.push(self.bracket(parts, depth, first)?);
                 }
-                LoopTree::Loop(children)
+                Tree::Loop(children)
             }
         });
         Ok(())
@@ -105,16 +105,15 @@ impl<'a> Nest<'a> {
 
     /// A leaf that does nothing in every iteration. isl moves a statement out of a loop if it runs only at its very
     /// start or end, where it would miss its thread's buffers. Between two of these, none does.
-    fn bracket(&mut self, parts: &[Part], depth: usize, first: usize) -> Result<LoopTree> {
+    fn bracket(&mut self, parts: &[Part], depth: usize, first: usize) -> Result<Tree> {
         let outlines: Vec<Vec<Constraint>> =
             parts.iter().map(|part| part.outline(depth + 1)).try_collect()?;
-        let space = Space { parameters: self.setting.scop.parameters.len(), iterators: depth + 1 };
-        let points = space.union(&Condition { cases: outlines.into_iter().unique().collect() })?.simplify();
+        let points = Condition { cases: outlines.into_iter().unique().collect() };
         self.leaves.push(Leaf { parts: Vec::new(), code: Code::NOTHING, holds: first..self.leaves.len() });
-        Ok(LoopTree::Leaf { number: self.leaves.len() - 1, points })
+        Ok(Tree::Leaf { number: self.leaves.len() - 1, points })
     }
 
-    fn leaf(&mut self, parts: &[Part<'a>], kernel: Kernel) -> Result<LoopTree> {
+    fn leaf(&mut self, parts: &[Part<'a>], kernel: Kernel) -> Result<Tree> {
         let outlines: Vec<Vec<Constraint>> =
             parts.iter().map(|part| part.outline(kernel.outer)).try_collect()?;
         let outlines = Condition { cases: outlines.into_iter().unique().collect() };
@@ -127,10 +126,8 @@ impl<'a> Nest<'a> {
             }
             known.push(candidate.clone());
         }
-        let space = Space { parameters: self.setting.scop.parameters.len(), iterators: kernel.outer };
-        let points = space.union(&outlines)?.simplify();
         self.leaves.push(Leaf { parts: parts.to_vec(), code: kernel.code(&known)?, holds: 0..0 });
-        Ok(LoopTree::Leaf { number: self.leaves.len() - 1, points })
+        Ok(Tree::Leaf { number: self.leaves.len() - 1, points: outlines })
     }
 
     fn convert(&self, ast: &Ast, in_threads: bool) -> Result<Code> {

@@ -101,10 +101,8 @@ fn travel(
     let mut plan = road::decide(module, Sources::default(), &options);
     finish(module, &mut plan, &options);
     let succeeded = !plan.has_errors();
-    if succeeded && options.automatic {
-        plan.messages.extend(plan.omissions());
-    }
     if succeeded {
+        plan.messages.extend(if options.automatic { plan.omissions() } else { plan.caveats() });
         plan.messages.extend(plan.successes(verb));
     }
     plan.messages.iter().for_each(|message| message.emit(module.context(), &options));

@@ -74,11 +74,7 @@ fn optimize(module: Operation, request: &Request) -> Response {
             _ => {
                 let names =
                     region.script.directives.iter().map(|directive| &directive.name).dedup().join(", ");
-                Ok(names
-                    + &region
-                        .shortfall
-                        .as_ref()
-                        .map_or(String::new(), |why| format!("; plainer script: {why}")))
+                Ok([names].into_iter().chain(region.caveat()).join("; "))
             }
         };
         let symbol = function.symbol().unwrap_or_default();

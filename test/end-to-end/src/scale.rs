@@ -70,6 +70,40 @@ fn a_body_of_two_hundred_statements_gets_threads() -> Result<()> {
 }
 
 #[test]
+fn the_test_for_overlap_grows_with_the_arrays_and_not_with_their_square() -> Result<()> {
+    let comparisons = |arrays: usize| -> Result<usize> {
+        let body = (0..arrays - 2).map(|number| statement(number, arrays)).collect();
+        let (trial, script) = (function("f", arrays, nest(body)), "parallelize(S0.i);");
+        let trial = Trial::new(tools(), &trial)?;
+        Ok(trial.transform(&trial.script_option(script)?)?.0.matches("arith.cmpi").count())
+    };
+    let (few, many) = (comparisons(25)?, comparisons(100)?);
+    assert!(many < 5 * few, "{few} and {many}");
+    Ok(())
+}
+
+#[test]
+fn any_two_of_many_arrays_may_overlap() -> Result<()> {
+    // `a0` and `a1` are only read, and `a29` is the last to be written.
+    let mlir = function("f", 30, nest((0..28).map(|number| statement(number, 30)).collect()));
+    let (trial, kernel) = (Trial::new(tools(), &mlir)?, Kernel::parse("f", &mlir)?);
+    let script = "reverse(S0.i);";
+    let optimized = trial.optimize(&format!("thresholds=false {}", trial.script_option(script)?))?;
+    assert!(optimized.mlir.contains("call @f.test0("));
+    let call = || kernel.call(&[("n".to_owned(), 5)].into());
+    let mut calls = vec![call()?];
+    for (host, guest) in [(0, 1), (0, 2), (29, 1), (2, 3), (29, 2), (28, 29), (17, 9)] {
+        calls.push(call()?.overlapping(&format!("a{host}"), &format!("a{guest}"), 6));
+    }
+    trial.compare(&kernel, &trial.reference(&kernel)?, &optimized, &calls)?;
+    // The checker says so only if the new loops ran.
+    let (_, remarks) =
+        optimize(&mlir, &["--verify", "--no-thresholds", &format!("--{}", trial.script_option(script)?)])?;
+    assert!(remarks.contains("remark: verified"), "{remarks}");
+    Ok(())
+}
+
+#[test]
 fn a_nest_twelve_deep_gets_threads() -> Result<()> {
     let (ty, cell) =
         (format!("memref<{}f32>", "?x".repeat(12)), (0..12).map(|it| format!("%i{it}")).join(", "));
@@ -140,5 +174,14 @@ fn a_fault_in_generation_costs_only_that_script() -> Result<()> {
 fn a_block_transform_is_optimized_although_its_programs_explode() -> Result<()> {
     let script = crate::support::kiln_opt(&crate::support::data("scale/dct.c"), &["--emit=script"])?;
     assert!(directives(&script).contains(&"parallelize"), "{script}");
+    Ok(())
+}
+
+#[test]
+fn a_script_whose_bounds_are_too_hard_gets_loose_ones() -> Result<()> {
+    let [mlir, script] = ["mlir", "clay"].map(|it| crate::support::data(&format!("scale/skewed.{it}")));
+    let script = format!("--script={}", script.display());
+    let (_, remarks) = optimize(&fs::read_to_string(mlir)?, &[&script, "--no-thresholds", "--verify"])?;
+    assert!(remarks.contains("remark: loose bounds") && remarks.contains("remark: verified"), "{remarks}");
     Ok(())
 }

@@ -20,6 +20,8 @@ use crate::transform::{self, SOURCE_NAME};
 const HANG_SECONDS: u64 = 30;
 pub const HANG: &str = "it hangs";
 
+const SCRIPT: &str = "script.clay";
+
 /// Upstream passes alone, so that the reference owes nothing to Kiln. Affine loops go before any pass can fold them.
 const STOCK_LOWERING: &str = "lower-affine, expand-strided-metadata, lower-affine, convert-scf-to-cf, convert-vector-to-llvm, \
     convert-to-llvm, reconcile-unrealized-casts";
@@ -43,7 +45,7 @@ pub fn judge(cases: &[Case], tools: &Toolchain) -> Result<Vec<Outcome>> {
         Err(status) if isolate::has_run_out_of_time(status) => Fault::new(HANG, status),
         Err(status) => Fault::new("it crashes", status),
     };
-    let script = fs::read_to_string(folder.path().join("script.clay")).unwrap_or_default();
+    let script = fs::read_to_string(folder.path().join(SCRIPT)).unwrap_or_default();
     Ok(vec![Outcome { fault: Some(fault), script, ..Outcome::default() }])
 }
 
@@ -89,7 +91,7 @@ impl<'a> Batch<'a> {
         let (mut originals, mut transformed) = (Vec::new(), Vec::new());
         for (case, listing, outcome) in izip!(self.cases, &self.listings, &mut self.outcomes) {
             let original = parse(context, &listing.text)?;
-            match transform::checked(case, original, &listing.text, outcome) {
+            match transform::checked(case, original, &listing.text, &self.folder.join(SCRIPT), outcome) {
                 Ok(module) if outcome.remarks.contains("were transformed") => {
                     originals.push(original);
                     transformed.push(module);
@@ -135,14 +137,20 @@ impl<'a> Batch<'a> {
         clang("emit-mlir", "raised.mlir", "-emit-llvm")?;
         let raised = contents(parse(context, &fs::read_to_string(file("raised.mlir"))?)?);
         for (case, listing, outcome) in izip!(self.cases, &self.listings, &mut self.outcomes) {
-            outcome.fault =
-                transform::checked(case, kernels_of(&listing.name, &raised, context), "", outcome).err();
+            outcome.fault = transform::checked(
+                case,
+                kernels_of(&listing.name, &raised, context),
+                "",
+                &file(SCRIPT),
+                outcome,
+            )
+            .err();
         }
         // Some programs are left to the scheduler inside clang.
         self.save_scripts(|case| {
             case.author != Author::Scheduler || case.strategy != "locality" || case.seed % 3 > 0
         })?;
-        let remarks = clang("script", "script.clay", "-mllvm -kiln-trace-fallbacks=true")?;
+        let remarks = clang("script", SCRIPT, "-mllvm -kiln-trace-fallbacks=true")?;
         for (listing, outcome) in izip!(&self.listings, &mut self.outcomes) {
             let own =
                 remarks.lines().filter(|line| line.starts_with(&format!("{}:", listing.name))).join("\n");
@@ -157,7 +165,7 @@ impl<'a> Batch<'a> {
 
     fn save_scripts(&self, is_wanted: impl Fn(&Case) -> bool) -> Result<()> {
         let sound = izip!(self.cases, &self.outcomes).filter(|it| it.1.fault.is_none() && is_wanted(it.0));
-        Ok(fs::write(self.folder.join("script.clay"), sound.map(|it| &it.1.script).join(""))?)
+        Ok(fs::write(self.folder.join(SCRIPT), sound.map(|it| &it.1.script).join(""))?)
     }
 }
 

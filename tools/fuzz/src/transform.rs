@@ -1,5 +1,6 @@
 //! Runs Kiln in this process, and has the checker judge what it generates.
 
+use std::fs;
 use std::path::Path;
 
 use fastrand::Rng;
@@ -19,18 +20,23 @@ const STEPS: u64 = 1 << 22;
 /// One automatic script in this many is replayed.
 const REPLAY_EVERY: u64 = 4;
 
-/// Returns a transformed copy of `original`, which was parsed from `source`.
+/// Returns a transformed copy of `original`, which was parsed from `source`. The script goes to `notes` before it is
+/// applied, for the report of a crash or a hang.
 pub fn checked(
     case: &Case,
     original: Operation,
     source: &str,
+    notes: &Path,
     outcome: &mut Outcome,
 ) -> Result<Operation, Fault> {
     let (module, start) = (original.deep_clone(), isolate::processor_seconds());
-    let kiln = Kiln { case, source };
+    let kiln = Kiln { case, source, notes };
     let plan = kiln.transform(module, outcome)?;
     outcome.seconds = isolate::processor_seconds() - start;
     plan.omissions().iter().map(text).try_for_each(|remark| no_confession(&remark))?;
+    if plan.regions.iter().any(|region| region.is_loose) {
+        outcome.note("got loose bounds");
+    }
     for operation in module.walk() {
         match operation.name() {
             "omp.parallel" => outcome.note("got threads"),
@@ -67,6 +73,7 @@ pub fn checked(
 struct Kiln<'a> {
     case: &'a Case,
     source: &'a str,
+    notes: &'a Path,
 }
 
 impl Kiln<'_> {
@@ -117,6 +124,7 @@ impl Kiln<'_> {
             scripts.push(script);
         }
         outcome.script = fixed.map_or(scripts.join(""), String::from);
+        fs::write(self.notes, &outcome.script).expect("the folder can be written");
         outcome.is_scripted = !plan.regions.iter().all(is_kept);
         if fixed.is_none() && outcome.is_scripted {
             options = self.options(Some(&outcome.script), false);

@@ -4,7 +4,7 @@ mod interpreter;
 
 use itertools::Itertools;
 use kiln_clay::{Step, parse, run};
-use kiln_loops::{Code, Options, plan};
+use kiln_loops::{Code, Options, Program, plan, plan_within};
 use kiln_model::sketch::sketch;
 use kiln_model::{Accumulator, Combination, Dependences, Schedule, Scop, legality};
 use kiln_testing::{Kinds, Random, for_each_seed, nest_text, step};
@@ -15,9 +15,17 @@ fn check(random: &mut Random, scop: &Scop, schedule: &Schedule) {
         thresholds: random.bool(),
         speculable: scop.statements.iter().map(|_| random.u8(..8) > 0).collect(),
     };
-    let program = plan(scop, schedule, &Dependences::of(scop).unwrap(), &options).unwrap();
+    let dependences = Dependences::of(scop).unwrap();
+    let tight = plan(scop, schedule, &dependences, &options).unwrap();
+    let loose = plan_within(0, scop, schedule, &dependences, &options).unwrap();
+    assert!(!tight.is_loose && (loose.is_loose || loose.code == Code::NOTHING));
+    compare(scop, &tight);
+    compare(scop, &loose);
+}
+
+fn compare(scop: &Scop, program: &Program) {
     for sizes in [[0, 2], [1, 1], [4, 3], [11, 7]].iter().map(|sizes| &sizes[..scop.parameters.len()]) {
-        let mut traces = [interpreter::source(scop, sizes), interpreter::planned(&program, sizes)];
+        let mut traces = [interpreter::source(scop, sizes), interpreter::planned(program, sizes)];
         for address in traces[1].keys() {
             assert!(
                 traces[0].contains_key(address),

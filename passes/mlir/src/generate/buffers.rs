@@ -132,7 +132,7 @@ impl Writer<'_> {
         }
     }
 
-    fn allocation(&mut self, name: &str, sizes: &[Value], ty: Type) -> Operation {
+    pub(super) fn allocation(&mut self, name: &str, sizes: &[Value], ty: Type) -> Operation {
         let alignment = Attribute::integer(Type::integer(ty.context(), 64), ALIGNMENT);
         let attributes = [("alignment", alignment), self.builder.segments(&[sizes.len() as i32, 0])];
         self.builder.create(name, sizes, &[ty], &attributes, &[])

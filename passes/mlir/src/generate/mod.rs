@@ -5,10 +5,12 @@ mod arrays;
 mod buffers;
 mod builder;
 mod control;
+mod footprint;
 mod functions;
 mod integers;
 mod overlap;
 mod plans;
+mod provenance;
 mod reductions;
 mod statement;
 mod symbols;
@@ -23,8 +25,8 @@ use kiln_model::{ArrayId, Dependences, Schedule, Scop, StatementId};
 use crate::ir::{Block, Operation, Region, Type, Value};
 use crate::lift::Lifted;
 pub(crate) use builder::Builder;
+pub(crate) use footprint::{Layout, footprint};
 pub(crate) use functions::capture;
-pub(crate) use overlap::{Footprint, Layout};
 pub(crate) use plans::Plans;
 pub use symbols::Symbols;
 
@@ -154,7 +156,7 @@ impl<'a> Writer<'a> {
 
     fn guard(&mut self) -> Value {
         let holds = self.formula(&self.program.precondition);
-        let tests = overlap::tests(&mut self.builder, self.lifted, &self.program.scop);
+        let tests = self.overlap_tests();
         self.builder.all([holds].into_iter().chain(tests))
     }
 

@@ -16,7 +16,7 @@ impl Writer<'_> {
         let one = self.builder.index(1);
         let total = counted.iter().fold(one, |total, &(_, trips)| self.builder.multiply(total, trips));
         let grain = self.formula(&threads.grain);
-        let task = self.outline(3, |writer, arguments| {
+        let task = self.outline("task", 3, |writer, arguments| {
             writer.place_private(&threads.private, arguments[2]);
             threads.reductions.iter().for_each(|&statement| writer.open(statement));
             writer.counted(
@@ -30,6 +30,7 @@ impl Writer<'_> {
                 },
             );
             threads.reductions.iter().for_each(|&statement| writer.hand_in(statement));
+            Vec::new()
         });
         let is_packing = threads.private.iter().any(|&array| self.is_packed_copy(array));
         // Even a team of one costs a microsecond.
@@ -41,7 +42,7 @@ impl Writer<'_> {
                     let grain = writer.lengthen(grain, threads, total);
                     writer.team(total, grain, &task, is_packing);
                 }
-                false => writer.call(&task, &[zero, total, zero]),
+                false => _ = writer.call(&task, &[zero, total, zero]),
             }
             Vec::new()
         });

@@ -13,7 +13,7 @@ pub use outline::{KERNEL, outline};
 pub use record::record;
 
 use crate::generate::Builder;
-use crate::ir::{Attribute, Operation, Region, Type, Value};
+use crate::ir::{Operation, Type, Value};
 use crate::lift::{self, Lifted, Memory, NodeKind, Sources};
 
 /// A region, with all that does not depend on its loops moved out of it.
@@ -121,25 +121,10 @@ fn from_word(builder: &mut Builder, word: Value, ty: Type) -> Value {
 
 /// Calls one of the functions that `kiln tune` links in. They take words, and give nothing.
 fn call(builder: &mut Builder, module: Operation, name: &str, words: &[Value]) {
-    let (block, symbol) = (module.blocks()[0], Attribute::string(module.context(), name));
-    if !block.operations().iter().any(|it| it.attribute("sym_name") == Some(symbol)) {
-        let attributes = [
-            ("sym_name", symbol),
-            ("sym_visibility", Attribute::string(module.context(), "private")),
-            (
-                "function_type",
-                builder.attribute(&format!("({}) -> ()", words.iter().map(|_| "index").format(", "))),
-            ),
-        ];
-        block.append(Operation::create(
-            "func.func",
-            builder.location,
-            &[],
-            &[],
-            &attributes,
-            &[Region::new(&[])],
-        ));
+    let block = module.blocks()[0];
+    if !block.operations().iter().any(|it| it.symbol().as_deref() == Some(name)) {
+        let types = words.iter().map(|word| word.ty()).collect_vec();
+        block.append(builder.function(name, [&types, &[]], &[builder.private()], &[]));
     }
-    let callee = builder.attribute(&format!("@{name}"));
-    builder.create("func.call", words, &[], &[("callee", callee)], &[]);
+    builder.call(name, words, &[]);
 }

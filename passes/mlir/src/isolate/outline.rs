@@ -9,7 +9,7 @@ use kiln_model::Phase;
 use super::{Isolated, call, from_word, is_errno, to_word};
 use crate::fault::guarded;
 use crate::generate::{self, Builder};
-use crate::ir::{Attribute, Block, Operation, Region, Type, Value};
+use crate::ir::{Block, Operation, Type, Value};
 use crate::{lift, road};
 
 /// The function that takes the recorded words. It hands each scalar result to `kiln_replay_result`.
@@ -62,18 +62,7 @@ pub fn outline(
     }
     builder.create("func.return", &[], &[], &[], &[]);
     let is_closed = generate::capture(body).is_empty();
-    let attributes = [
-        ("sym_name", Attribute::string(module.context(), KERNEL)),
-        ("function_type", builder.attribute(&format!("({}) -> ()", types.iter().format(", ")))),
-    ];
-    module.blocks()[0].append(Operation::create(
-        "func.func",
-        location,
-        &[],
-        &[],
-        &attributes,
-        &[Region::new(&[body])],
-    ));
+    module.blocks()[0].append(builder.function(KERNEL, [&types, &[]], &[], &[body]));
     if !is_closed {
         return Err("the new loops use a value that was not recorded".to_owned());
     }

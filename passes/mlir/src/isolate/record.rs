@@ -3,7 +3,7 @@
 use kiln_model::Lifetime;
 
 use super::{Isolated, call, is_errno, regions, to_word};
-use crate::generate::{Builder, Footprint, Layout};
+use crate::generate::{Builder, Layout, footprint};
 use crate::ir::{Operation, Type, Value};
 use crate::lift::{Memory, Sources};
 
@@ -47,7 +47,7 @@ fn report(builder: &mut Builder, module: Operation, region: &Isolated, input: Va
     }
     let index = Type::index(builder.context());
     let pointer = builder.pure("memref.extract_aligned_pointer_as_index", &[input], index, &[]);
-    let ((low, high), role) = (Footprint::of(builder, input), builder.index(role(region, input) as i64));
+    let ([low, high], role) = (footprint(builder, input), builder.index(role(region, input) as i64));
     // The pointer to the allocation serves only to free it.
     let nothing = builder.index(0);
     call(builder, module, "kiln_record_word", &[nothing]);

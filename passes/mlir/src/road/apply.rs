@@ -131,7 +131,7 @@ impl Generator<'_> {
     fn replace(
         &mut self,
         lifted: &Lifted,
-        region: &Region,
+        region: &mut Region,
         suspect: Option<Operation>,
     ) -> Result<(), Failure> {
         let Verdict::Transform(outcome) = &region.verdict else { return Ok(()) };
@@ -141,12 +141,13 @@ impl Generator<'_> {
         let (old_size, known) = (size(&lifted.operations), self.symbols.added().len());
         let replace = || {
             let program = self.plans.find(lifted, &outcome.scop, &outcome.schedule, dependences, &options)?;
-            Ok(generate::write(&mut self.symbols, lifted, &program, &options))
+            Ok((generate::write(&mut self.symbols, lifted, &program, &options), program.is_loose))
         };
         let budget =
             if is_automatic { Phase::Generation.operations(&region.scop) } else { SCRIPTED_OPERATIONS };
-        let replacement =
+        let (replacement, is_loose) =
             guarded(|| with_budget(budget, replace)).map_err(Failure::Dirty)?.map_err(Failure::Clean)?;
+        region.is_loose = is_loose;
 
         let limit = CODE_OPERATIONS + CODE_GROWTH * old_size;
         if is_automatic && size(&[replacement]) + size(&self.symbols.added()[known..]) > limit {

@@ -55,6 +55,7 @@ pub fn decide(module: Operation, mut sources: Sources, options: &Options) -> Pla
             author,
             verdict: Verdict::Reject,
             shortfall: None,
+            is_loose: false,
             ambition: None,
         };
         match author {

@@ -53,8 +53,19 @@ fn severity(diagnostic: &kiln_clay::Diagnostic) -> Severity {
     if diagnostic.is_warning { Severity::Warning } else { Severity::Error }
 }
 
+impl Region {
+    /// What a budget has cost the new loops.
+    pub(crate) fn caveat(&self) -> Option<String> {
+        let loose = "loose bounds: some iterations are idle, since tight bounds need more than their budget";
+        self.shortfall
+            .as_ref()
+            .map(|why| format!("plainer script: {why}"))
+            .or(self.is_loose.then(|| loose.into()))
+    }
+}
+
 impl Plan {
-    /// A remark for each loop that stays as it was without the user's asking, or gets a plainer script.
+    /// A remark for each loop that stays as it was without the user's asking, or gets less than it might.
     pub fn omissions(&self) -> Vec<Message> {
         let chosen = self.regions.iter().filter_map(|region| match &region.verdict {
             Verdict::LeaveAlone(why) if region.author == Author::Scheduler => Some((region.location, why)),
@@ -62,10 +73,11 @@ impl Plan {
         });
         let refused = self.refusals.iter().map(|refusal| (refusal.location, &refusal.reason));
         let remark = |(location, why)| Message::remark(location, format!("loop left alone: {why}"));
-        let plainer = self.regions.iter().filter_map(|region| {
-            Some(Message::remark(region.location, format!("plainer script: {}", region.shortfall.as_ref()?)))
-        });
-        refused.chain(chosen).map(remark).chain(plainer).collect()
+        refused.chain(chosen).map(remark).chain(self.caveats()).collect()
+    }
+
+    pub(crate) fn caveats(&self) -> Vec<Message> {
+        self.regions.iter().filter_map(|it| Some(Message::remark(it.location, it.caveat()?))).collect()
     }
 
     /// A remark for each region that is transformed, which starts with `verb`.

@@ -67,6 +67,8 @@ pub struct Region {
     pub verdict: Verdict,
     /// How and why the scheduler's script is plainer than it might be.
     pub shortfall: Option<String>,
+    /// Whether its loops were generated with idle iterations.
+    pub is_loose: bool,
     /// That of the scheduler's latest script.
     ambition: Option<Ambition>,
 }

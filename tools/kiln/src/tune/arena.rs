@@ -32,6 +32,7 @@ pub struct Arena<'a> {
     place: usize,
     recording: PathBuf,
     replayer: PathBuf,
+    tools: Toolchain,
 }
 
 /// A legal script, compiled.
@@ -60,14 +61,15 @@ impl<'a> Arena<'a> {
         let words = recording::words(&recording)?;
         let sizes = region.sizes(&words).filter(|_| words.len() == region.word_count());
         let sizes = sizes.context("the program has another region of this name")?;
-        let mut clang = Toolchain::beside_this_program()?.linker();
+        let tools = Toolchain::beside_this_program()?;
+        let mut clang = tools.linker();
         clang.arg(recording::source(folder, "replay.c", include_str!("replay.c"))?);
         clang.arg(format!("-DKERNEL=\"{}\"", isolate::KERNEL));
         clang.arg(format!("-DPARAMETERS={}", words.iter().map(|_| "uint64_t").format(",")));
         clang.arg(format!("-DARGUMENTS={}", (0..words.len()).map(|it| format!("words[{it}]")).format(",")));
         output_of(clang.args(["-O2", "-rdynamic", "-o"]).arg(&replayer))?;
         let dependences = Dependences::of(&region.lifted.scop)?;
-        Ok(Arena { job, clock, region, dependences, sizes, place, recording, replayer })
+        Ok(Arena { job, clock, region, dependences, sizes, place, recording, replayer, tools })
     }
 
     pub fn check(&self, script: &Script) -> Result<Outcome> {
@@ -91,7 +93,7 @@ impl<'a> Arena<'a> {
             script: Script { header: Some(self.region.header.clone()), ..outcome.script.clone() },
             folder,
         };
-        let mut clang = self.clock.limited(&Toolchain::beside_this_program()?.linker(), COMPILE_SECONDS);
+        let mut clang = self.clock.limited(&self.tools.linker(), COMPILE_SECONDS);
         clang.args(["-O3", "-shared", "-fPIC", "-Wno-override-module"]);
         output_of(clang.arg(llvm_ir?).arg("-o").arg(build.library()))?;
         Ok(build)
