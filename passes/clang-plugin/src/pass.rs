@@ -4,7 +4,7 @@ use std::collections::{HashMap, HashSet};
 use std::path::Path;
 
 use itertools::Itertools;
-use kiln_llvm::{Analyses, Function, Location, Module, Opcode, Value};
+use kiln_llvm::{Analyses, Function, Location, Module, Opcode};
 use kiln_protocol::{Kernel, Processor, Request, Script};
 use kiln_raise::{Miss, Region, Survey};
 
@@ -177,11 +177,15 @@ fn link(module: Module, code: Module, model: Function) -> Result<(), String> {
     for function in names.iter().filter_map(|name| module.function(name)) {
         function.make_internal();
         function.add("noinline");
-        // One mispredicted branch would stall all the copies that are jammed with it.
-        function
-            .instructions()
-            .filter(|it| it.opcode() == Some(Opcode::LLVMSelect))
-            .for_each(Value::mark_unpredictable);
+        for instruction in function.instructions() {
+            match instruction.opcode() {
+                // One mispredicted branch would stall all the copies that are jammed with it.
+                Some(Opcode::LLVMSelect) => instruction.mark_unpredictable(),
+                // MLIR counts from the cell whose subscripts are all 0, which the C program need not have.
+                Some(Opcode::LLVMGetElementPtr) => instruction.allow_out_of_bounds(),
+                _ => {}
+            }
+        }
     }
     Ok(())
 }

@@ -42,6 +42,12 @@ impl Value {
         }
     }
 
+    /// Lets a `getelementptr` start outside its object. It still does not wrap.
+    pub fn allow_out_of_bounds(self) {
+        assert!(self.is(LLVMIsAGetElementPtrInst), "only a `getelementptr` is in bounds");
+        unsafe { LLVMGEPSetNoWrapFlags(self.0, LLVMGEPGetNoWrapFlags(self.0) & !LLVMGEPFlagInBounds) }
+    }
+
     /// Of an instruction, or of a constant expression.
     pub fn opcode(self) -> Option<Opcode> {
         if self.is(LLVMIsAInstruction) {

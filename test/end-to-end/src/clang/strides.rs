@@ -1,8 +1,8 @@
-//! Strides that C allows, and MLIR's lowering does not.
+//! Addresses that C allows, and MLIR's lowering does not.
 
 use anyhow::Result;
 
-use super::Source;
+use super::{Source, with_kiln};
 
 const BOTTOM_UP: &str = r#"
 #include <stdio.h>
@@ -26,5 +26,25 @@ fn a_negative_pitch_takes_the_original_loops() -> Result<()> {
     let flags = "-mllvm -kiln-thresholds=false -mllvm -kiln-trace-fallbacks=true";
     let (fallbacks, _) = Source::new(BOTTOM_UP)?.run(flags, "2 3198\n")?;
     assert_eq!(fallbacks.matches("`add` runs its original loops").count(), 1, "{fallbacks}");
+    Ok(())
+}
+
+/// The cell for `i` and `j` of 0 would lie before `out`.
+const WITHOUT_A_CORNER: &str = "
+void add(int n, int out[][100], int in[][100]) {
+  for (int j = 1; j < n; j++)
+    for (int i = 1; i < n; i++)
+      out[i - 1][j - 1] += in[i][j] * in[j][i];
+}
+";
+
+#[test]
+fn no_address_is_promised_to_start_inside_its_array() -> Result<()> {
+    // Later passes make promises of their own, which they have proved.
+    let (_, llvm_ir) = Source::new(WITHOUT_A_CORNER)?.compile(with_kiln("-mllvm -print-before=ipsccp"))?;
+    let is_kernel = |function: &&str| function.lines().next().is_some_and(|it| it.contains("@__kiln"));
+    let kernels: String = llvm_ir.split("\ndefine ").filter(is_kernel).collect();
+    assert!(kernels.contains("getelementptr nusw"), "{kernels}");
+    assert!(!kernels.contains("getelementptr inbounds"), "{kernels}");
     Ok(())
 }
