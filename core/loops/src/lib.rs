@@ -24,6 +24,7 @@ pub use show::show;
 /// What isl may spend on tight loops for a small region.
 const SCAN_OPERATIONS: u64 = 10_000_000;
 
+#[derive(Clone, PartialEq, Eq, Hash)]
 pub struct Options {
     pub vector_bytes: usize,
     /// Whether small sizes take the original loops, and small loops stay on one thread.

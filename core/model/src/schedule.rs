@@ -4,14 +4,14 @@
 use crate::{Constraint, Expr, StatementId};
 
 /// A union of pieces. Each instance of each statement lies in exactly one, and has a date of its own.
-#[derive(Clone, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
 pub struct Schedule {
     /// Sorted by position, once normalized.
     pub pieces: Vec<Piece>,
 }
 
 /// The dates `(b0, t1, b1, ..., tn, bn)` of those instances of a statement that meet `conditions`.
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub struct Piece {
     pub statement: StatementId,
     /// Constraints on the statement's iterators, from index-set splitting.
@@ -21,7 +21,7 @@ pub struct Piece {
     pub dimensions: Vec<Dimension>,
 }
 
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub struct Dimension {
     /// The date, from the statement's iterators and the parameters.
     pub expr: Expr,

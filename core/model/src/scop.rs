@@ -12,7 +12,7 @@ pub struct StatementId(pub usize);
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct ArrayId(pub usize);
 
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub struct Scop {
     pub parameters: Vec<String>,
     /// What may be assumed of the parameters. Generated code tests it at run time.
@@ -24,7 +24,7 @@ pub struct Scop {
     pub original: Schedule,
 }
 
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub struct Array {
     pub name: String,
     /// One entry per subscript, `None` where the size is known only at run time. A scalar has none.
@@ -35,7 +35,7 @@ pub struct Array {
     pub lifetime: Lifetime,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Lifetime {
     /// The program's own memory: it has contents before the region, and may be read after it.
     Outside,
@@ -46,7 +46,7 @@ pub enum Lifetime {
     Local { depth: usize },
 }
 
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub struct Statement {
     pub name: String,
     /// The names of the original loops around it, outermost first.
@@ -61,7 +61,7 @@ pub struct Statement {
 }
 
 /// Where a statement's code comes from.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Origin {
     /// The host's statement of this number.
     Source(usize),
@@ -70,7 +70,7 @@ pub enum Origin {
 }
 
 /// What one instance costs, apart from its loads and stores.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct Work {
     /// Simple arithmetic: additions, multiplications, comparisons, selections and conversions.
     pub simple_operations: usize,
@@ -89,7 +89,7 @@ pub struct Work {
 }
 
 /// A cell to which a statement only adds a term, by an operation whose terms may come in any order.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct Accumulator {
     /// By number among the accesses.
     pub read: usize,
@@ -97,7 +97,7 @@ pub struct Accumulator {
 }
 
 /// An associative and commutative operation. A sum of floats counts as one only where the program allows that.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Combination {
     Add,
     AddFloats,
@@ -133,7 +133,7 @@ impl Default for Work {
     }
 }
 
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub struct Access {
     pub array: ArrayId,
     pub kind: AccessKind,
@@ -143,7 +143,7 @@ pub struct Access {
     pub conditional: bool,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum AccessKind {
     Read,
     Write,

@@ -72,6 +72,11 @@ impl Context {
         unsafe { mlirContextGetOrLoadDialect(self.0, MlirStringRef::new(name)) };
     }
 
+    /// The size of MLIR's pool, or 1 if its threading is off.
+    pub fn threads(self) -> usize {
+        unsafe { mlirContextGetNumThreads(self.0) as usize }
+    }
+
     /// A verified module from text or bytecode. Errors are reported as diagnostics.
     pub fn parse_module(self, name: &str, contents: &[u8]) -> Option<Operation> {
         Operation::unless_null(unsafe {

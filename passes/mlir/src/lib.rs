@@ -10,6 +10,7 @@ pub mod road;
 mod serve;
 mod target;
 mod transaction;
+mod workers;
 
 pub use fault::guarded;
 pub use kiln_ir as ir;
@@ -17,3 +18,4 @@ pub use lower::lower;
 pub use passes::register;
 pub use serve::serve;
 pub use target::Target;
+pub use workers::Workers;

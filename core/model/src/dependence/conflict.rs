@@ -9,7 +9,7 @@ use crate::sets::Space;
 use crate::{Access, Constraint, Lifetime, Piece, Scop, StatementId};
 
 /// One access in the text of the program.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct Site {
     pub statement: StatementId,
     pub access: usize,

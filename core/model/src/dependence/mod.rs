@@ -32,7 +32,7 @@ pub enum DependenceKind {
 }
 
 /// Pairs of instances that touch the same cell, of which the source runs first in the original order.
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub struct Dependence {
     pub source: StatementId,
     pub target: StatementId,
@@ -52,7 +52,7 @@ pub struct Dependence {
 
 /// A schedule is correct exactly if it respects those that are not removable. Pairs whose order follows from
 /// others may be left out.
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
 pub struct Dependences {
     all: Vec<Dependence>,
     temporaries: Vec<Temporary>,

@@ -12,14 +12,14 @@ use super::conflict::{Emptiness, Site, conflicts};
 use crate::sets::Space;
 use crate::{ArrayId, Condition, Expr, Lifetime, Piece, Scop, StatementId};
 
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub struct Temporary {
     pub array: ArrayId,
     /// Every access of the array is in exactly one.
     pub webs: Vec<Web>,
 }
 
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub struct Web {
     pub sites: Vec<Site>,
     /// Each iteration of this many original loops, which are around all the sites, may have its own copy.

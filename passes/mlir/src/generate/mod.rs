@@ -27,7 +27,7 @@ use crate::lift::Lifted;
 pub(crate) use builder::Builder;
 pub(crate) use footprint::{Layout, footprint};
 pub(crate) use functions::capture;
-pub(crate) use plans::Plans;
+pub(crate) use plans::{Brief, Job, Plans};
 pub use symbols::Symbols;
 
 pub struct Options {
@@ -63,7 +63,7 @@ pub fn replace_among(
     dependences: &Dependences,
     options: &Options,
 ) -> Result<Operation, String> {
-    let program = Plans::default().find(lifted, scop, schedule, dependences, options)?;
+    let program = Brief::new(lifted, scop, schedule, dependences, options).plan()?;
     Ok(write(symbols, lifted, &program, options))
 }
 

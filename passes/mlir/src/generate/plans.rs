@@ -1,61 +1,65 @@
-//! Plans the loops of a region. Templates and inlined helpers repeat their nests, so the latest plans are kept.
+//! Plans the loops of regions, once for all that are alike.
 
-use std::collections::VecDeque;
-use std::rc::Rc;
+use std::collections::HashMap;
 
 use kiln_loops::Program;
-use kiln_model::{Dependences, Mark, Schedule, Scop};
+use kiln_model::{Dependences, Mark, Schedule, Scop, with_budget};
 
 use super::Options;
 use crate::lift::{Body, Lifted};
+use crate::{Workers, guarded};
 
-const KEPT: usize = 32;
-
-/// For regions that share their `Options`.
-#[derive(Default)]
-pub struct Plans(VecDeque<Known>);
-
-struct Known {
+/// All that the plan for a region depends on. None of it is IR.
+#[derive(Clone, PartialEq, Eq, Hash)]
+pub struct Brief {
     scop: Scop,
     schedule: Schedule,
-    speculable: Vec<bool>,
-    program: Rc<Program>,
+    dependences: Dependences,
+    options: kiln_loops::Options,
 }
 
-impl Plans {
-    pub fn find(
-        &mut self,
+impl Brief {
+    pub fn new(
         lifted: &Lifted,
         scop: &Scop,
         schedule: &Schedule,
         dependences: &Dependences,
         options: &Options,
-    ) -> Result<Rc<Program>, String> {
+    ) -> Brief {
         let mut schedule = schedule.clone();
         let loops = schedule.pieces.iter_mut().flat_map(|piece| &mut piece.dimensions);
         loops
             .filter(|it| it.mark == Mark::Parallel && !options.threads)
             .for_each(|it| it.mark = Mark::Sequential);
-        let speculable: Vec<bool> = lifted.bodies.iter().map(Body::is_speculable).collect();
-        let is_same =
-            |it: &&Known| (&it.speculable, &it.schedule, &it.scop) == (&speculable, &schedule, scop);
-        if let Some(known) = self.0.iter().find(is_same) {
-            return Ok(known.program.clone());
-        }
         let options = kiln_loops::Options {
             vector_bytes: options.vector_bytes,
             thresholds: options.thresholds,
-            speculable,
+            speculable: lifted.bodies.iter().map(Body::is_speculable).collect(),
         };
-        let program =
-            Rc::new(kiln_loops::plan(scop, &schedule, dependences, &options).map_err(|why| why.to_string())?);
-        self.0.truncate(KEPT - 1);
-        self.0.push_front(Known {
-            scop: scop.clone(),
-            schedule,
-            speculable: options.speculable,
-            program: program.clone(),
-        });
-        Ok(program)
+        Brief { scop: scop.clone(), schedule, dependences: dependences.clone(), options }
     }
+
+    pub fn plan(&self) -> Result<Program, String> {
+        kiln_loops::plan(&self.scop, &self.schedule, &self.dependences, &self.options)
+            .map_err(|why| why.to_string())
+    }
+}
+
+/// A brief, and the operations that may be spent on it.
+pub type Job = (Brief, u64);
+
+pub struct Plans(HashMap<Job, Result<Program, String>>);
+
+impl Plans {
+    pub fn prepare(jobs: impl IntoIterator<Item = Job>, workers: Workers) -> Plans {
+        Plans(workers.finish(jobs, plan))
+    }
+
+    pub fn find(&mut self, job: Job) -> Result<&Program, String> {
+        self.0.entry(job).or_insert_with_key(plan).as_ref().map_err(String::clone)
+    }
+}
+
+fn plan((brief, budget): &Job) -> Result<Program, String> {
+    guarded(|| with_budget(*budget, || brief.plan())).flatten()
 }

@@ -2,11 +2,11 @@
 
 use itertools::Itertools;
 use kiln_dialect::{APPLIED, ARRAYS, NAME, SCRIPT};
-use kiln_model::{Phase, with_budget};
+use kiln_model::Phase;
 
 use super::{Author, Message, Options, Plan, Region, Verdict};
 use crate::fault::guarded;
-use crate::generate::{self, Plans, Symbols};
+use crate::generate::{self, Brief, Job, Plans, Symbols};
 use crate::ir::{Attribute, Operation};
 use crate::lift::{self, Lifted, Sources};
 use crate::transaction::Draft;
@@ -56,9 +56,12 @@ fn generate_all(module: Operation, plan: &mut Plan, options: &Options) -> Option
     }
     module.context().load_dialect("clay");
     let draft = Draft::of(module);
-    let Plan { regions, messages, sources, .. } = plan;
-    let mut generator =
-        Generator { options, messages, sources, symbols: Symbols::default(), plans: Plans::default() };
+    // A lone region has nothing to be planned beside, and lifting it again has a cost.
+    let lifted = if plan.regions.len() > 1 { regions(module, plan) } else { Vec::new() };
+    let Plan { regions, messages, sources, workers, .. } = plan;
+    let jobs = lifted.iter().zip(&*regions).filter_map(|(lifted, region)| job(lifted, region, options));
+    let plans = Plans::prepare(jobs, *workers);
+    let mut generator = Generator { options, messages, sources, symbols: Symbols::default(), plans };
     let mut rest = &mut regions[..];
     // A function may hold a module, whose functions are then done first.
     for function in lift::functions(draft.module).into_iter().rev() {
@@ -68,6 +71,16 @@ fn generate_all(module: Operation, plan: &mut Plan, options: &Options) -> Option
     }
     assert!(rest.is_empty(), "a copy has the same regions");
     (!plan.has_errors()).then_some(draft)
+}
+
+fn job(lifted: &Lifted, region: &Region, options: &Options) -> Option<Job> {
+    let Verdict::Transform(outcome) = &region.verdict else { return None };
+    let dependences = outcome.dependences.as_ref().expect("the script was checked");
+    let brief = Brief::new(lifted, &outcome.scop, &outcome.schedule, dependences, &options.for_generator());
+    Some(match region.author {
+        Author::Scheduler => (brief, Phase::Generation.operations(&region.scop)),
+        _ => (brief, SCRIPTED_OPERATIONS),
+    })
 }
 
 struct Generator<'a> {
@@ -115,7 +128,7 @@ impl Generator<'_> {
         while let Err(failure) = self.replace(lifted, region, suspect) {
             let (Failure::Clean(why) | Failure::Dirty(why)) = &failure;
             if region.author == Author::Scheduler {
-                region.settle_for_less(why.clone(), self.options);
+                region.settle_for_less(why.clone(), self.options.for_scheduler());
             } else {
                 let text = format!("cannot generate the script's loops: {why}");
                 self.messages.push(Message::error(region.location, text));
@@ -134,20 +147,14 @@ impl Generator<'_> {
         region: &mut Region,
         suspect: Option<Operation>,
     ) -> Result<(), Failure> {
-        let Verdict::Transform(outcome) = &region.verdict else { return Ok(()) };
-        let dependences = outcome.dependences.as_ref().expect("the script was checked");
+        let Some(job) = job(lifted, region, self.options) else { return Ok(()) };
+        let program = self.plans.find(job).map_err(Failure::Clean)?;
         let options = self.options.for_generator();
         let is_automatic = region.author == Author::Scheduler;
         let (old_size, known) = (size(&lifted.operations), self.symbols.added().len());
-        let replace = || {
-            let program = self.plans.find(lifted, &outcome.scop, &outcome.schedule, dependences, &options)?;
-            Ok((generate::write(&mut self.symbols, lifted, &program, &options), program.is_loose))
-        };
-        let budget =
-            if is_automatic { Phase::Generation.operations(&region.scop) } else { SCRIPTED_OPERATIONS };
-        let (replacement, is_loose) =
-            guarded(|| with_budget(budget, replace)).map_err(Failure::Dirty)?.map_err(Failure::Clean)?;
-        region.is_loose = is_loose;
+        let replacement = guarded(|| generate::write(&mut self.symbols, lifted, program, &options))
+            .map_err(Failure::Dirty)?;
+        region.is_loose = program.is_loose;
 
         let limit = CODE_OPERATIONS + CODE_GROWTH * old_size;
         if is_automatic && size(&[replacement]) + size(&self.symbols.added()[known..]) > limit {

@@ -1,11 +1,28 @@
 //! The scheduler's scripts, from the most ambitious to the plainest.
 
-use kiln_clay::Outcome;
+use kiln_clay::{Outcome, Script};
 use kiln_model::{Dependences, Phase, Scop, Undecided};
-use kiln_scheduler::{Ambition, Decision};
+use kiln_scheduler::{Ambition, Decision, Options};
 
-use super::{Options, Region, Verdict};
+use super::{Region, Verdict};
+use crate::Workers;
 use crate::fault::guarded;
+
+/// The scheduler's script for a region, or why it has none.
+type Choice = Result<Chosen, String>;
+
+#[derive(Clone)]
+struct Chosen {
+    outcome: Outcome,
+    ambition: Ambition,
+    shortfall: Option<String>,
+}
+
+/// A choice as the scheduler has just made it.
+struct Fresh(Choice);
+
+// SAFETY: an outcome is plain data but for the `Rc`s of its states, and nothing outside a fresh one shares those.
+unsafe impl Send for Fresh {}
 
 enum Miss {
     /// The scheduler sees nothing to gain.
@@ -16,53 +33,77 @@ enum Miss {
     Quiet(String),
 }
 
+/// Finds the first script of each region.
+pub(super) fn schedule(regions: Vec<&mut Region>, options: Options, workers: Workers) {
+    let scops = regions.iter().map(|region| region.scop.clone());
+    let choices = workers.finish(scops, |scop| Fresh(choose(scop, options)));
+    for region in regions {
+        region.accept(choices[&region.scop].0.clone());
+    }
+}
+
+fn choose(scop: &Scop, options: Options) -> Choice {
+    let dependences = guarded(|| Dependences::of(scop).map_err(|why| why.to_string())).flatten()?;
+    let why = "some dependences are assumed, since finding them needs more than its budget";
+    descend(scop, &dependences, options, dependences.is_approximate().then(|| why.to_owned()), None)
+}
+
+/// A script whose loops cannot be generated.
+struct Setback<'a> {
+    ambition: Option<Ambition>,
+    script: &'a Script,
+    why: String,
+}
+
 impl Region {
-    /// Finds the region's first script.
-    pub(super) fn schedule(&mut self, options: &Options) {
-        match guarded(|| Dependences::of(&self.scop).map_err(|why| why.to_string())).flatten() {
-            Ok(dependences) => {
-                let why = "some dependences are assumed, since finding them needs more than its budget";
-                self.shortfall = dependences.is_approximate().then(|| why.to_owned());
-                self.descend(&dependences, None, options);
+    /// Replaces a script whose loops cannot be generated.
+    pub(super) fn settle_for_less(&mut self, why: String, options: Options) {
+        let Verdict::Transform(outcome) = std::mem::replace(&mut self.verdict, Verdict::Reject) else {
+            unreachable!("only a transformed region is generated")
+        };
+        let dependences = outcome.dependences.expect("the script was checked");
+        let setback = Setback { ambition: self.ambition, script: &self.script, why };
+        let choice = descend(&self.scop, &dependences, options, self.shortfall.take(), Some(setback));
+        self.accept(choice);
+    }
+
+    fn accept(&mut self, choice: Choice) {
+        match choice {
+            Ok(Chosen { outcome, ambition, shortfall }) => {
+                (self.ambition, self.shortfall) = (Some(ambition), shortfall);
+                self.transform(outcome);
             }
             Err(why) => self.leave_alone(why),
         }
     }
+}
 
-    /// Replaces a script whose loops cannot be generated.
-    pub(super) fn settle_for_less(&mut self, why: String, options: &Options) {
-        let Verdict::Transform(outcome) = std::mem::replace(&mut self.verdict, Verdict::Reject) else {
-            unreachable!("only a transformed region is generated")
-        };
-        self.descend(&outcome.dependences.expect("the script was checked"), Some(why), options);
-    }
-
-    /// `trouble` is what went wrong with a more ambitious script.
-    fn descend(&mut self, dependences: &Dependences, mut trouble: Option<String>, options: &Options) {
-        let (tried, mut quiet) = (self.ambition, None);
-        for ambition in Ambition::ALL.into_iter().filter(|&it| Some(it) > tried) {
-            let attempt =
-                || Phase::Script.run(&self.scop, || script(&self.scop, dependences, options, ambition));
-            match guarded(attempt).unwrap_or_else(|fault| Err(Miss::Failed(fault))) {
-                // Its loops have failed already.
-                Ok(outcome) if tried.is_some() && outcome.script.words() == self.script.words() => {}
-                Ok(outcome) => {
-                    let plainer = trouble.map(|why| format!("{}, since {why}", describe(ambition)));
-                    self.shortfall = plainer.or(self.shortfall.take());
-                    self.ambition = Some(ambition);
-                    return self.transform(outcome);
-                }
-                Err(Miss::Final(why)) => {
-                    quiet = Some(why);
-                    break;
-                }
-                Err(Miss::Failed(why)) => trouble = trouble.or(Some(why)),
-                Err(Miss::Quiet(why)) => quiet = Some(why),
+fn descend(
+    scop: &Scop,
+    dependences: &Dependences,
+    options: Options,
+    shortfall: Option<String>,
+    setback: Option<Setback>,
+) -> Choice {
+    let (tried, failed) = (setback.as_ref().and_then(|it| it.ambition), setback.as_ref().map(|it| it.script));
+    let (mut trouble, mut quiet) = (setback.map(|it| it.why), None);
+    for ambition in Ambition::ALL.into_iter().filter(|&it| Some(it) > tried) {
+        let attempt = || Phase::Script.run(scop, || script(scop, dependences, options, ambition));
+        match guarded(attempt).unwrap_or_else(|fault| Err(Miss::Failed(fault))) {
+            Ok(outcome) if failed.is_some_and(|it| it.words() == outcome.script.words()) => {}
+            Ok(outcome) => {
+                let plainer = trouble.map(|why| format!("{}, since {why}", describe(ambition)));
+                return Ok(Chosen { outcome, ambition, shortfall: plainer.or(shortfall) });
             }
+            Err(Miss::Final(why)) => {
+                quiet = Some(why);
+                break;
+            }
+            Err(Miss::Failed(why)) => trouble = trouble.or(Some(why)),
+            Err(Miss::Quiet(why)) => quiet = Some(why),
         }
-        let why = trouble.or(self.shortfall.take()).or(quiet);
-        self.leave_alone(why.expect("each attempt gives a script or a reason"));
     }
+    Err(trouble.or(shortfall).or(quiet).expect("each attempt gives a script or a reason"))
 }
 
 fn describe(ambition: Ambition) -> &'static str {
@@ -77,10 +118,10 @@ fn describe(ambition: Ambition) -> &'static str {
 fn script(
     scop: &Scop,
     dependences: &Dependences,
-    options: &Options,
+    options: Options,
     ambition: Ambition,
 ) -> Result<Outcome, Miss> {
-    let text = match kiln_scheduler::schedule_with(scop, dependences, &options.for_scheduler(), ambition) {
+    let text = match kiln_scheduler::schedule_with(scop, dependences, &options, ambition) {
         Ok(Decision::Script(script)) => script.to_string(),
         Ok(Decision::LeaveAlone(why)) => return Err(Miss::Final(why)),
         Err(why) if why != Undecided::OverBudget && ambition == Ambition::Full => {

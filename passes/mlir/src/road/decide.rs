@@ -8,18 +8,26 @@ use kiln_clay::{Header, Outcome, Recorder, Script};
 use kiln_dialect::SCRIPT;
 use kiln_scheduler::Optimizer;
 
-use super::{Author, Message, Options, Plan, Region, Verdict};
+use super::{Author, Message, Options, Plan, Region, Verdict, automatic};
+use crate::Workers;
 use crate::fault::guarded;
 use crate::ir::Operation;
 use crate::lift::{self, Function, Sources};
 
-pub fn decide(module: Operation, mut sources: Sources, options: &Options) -> Plan {
+/// Uses threads if the module's context does.
+pub fn decide(module: Operation, sources: Sources, options: &Options) -> Plan {
+    decide_with(Workers::of(module.context()), module, sources, options)
+}
+
+/// The plan keeps `workers` for generating its loops.
+pub fn decide_with(workers: Workers, module: Operation, mut sources: Sources, options: &Options) -> Plan {
     let functions = lift::survey(module, &mut sources);
     let headers = headers(&functions);
     let (regions, refusals): (Vec<_>, Vec<_>) =
         functions.into_iter().map(|it| (it.regions, it.refusals)).unzip();
     let regions = regions.into_iter().flatten().collect_vec();
-    let mut plan = Plan { refusals: refusals.into_iter().flatten().collect(), sources, ..Plan::default() };
+    let mut plan =
+        Plan { refusals: refusals.into_iter().flatten().collect(), sources, workers, ..Plan::default() };
 
     let starts: HashSet<Operation> = regions.iter().map(|region| region.operations[0]).collect();
     for stray in module.walk().into_iter().filter(|it| it.attribute(SCRIPT).is_some() && !starts.contains(it))
@@ -60,11 +68,13 @@ pub fn decide(module: Operation, mut sources: Sources, options: &Options) -> Pla
         };
         match author {
             Author::File | Author::Attribute => check(&mut region, options, &mut plan.messages),
-            Author::Scheduler => region.schedule(options),
+            Author::Scheduler => {}
             Author::Nobody => region.leave_alone("it has no script".into()),
         }
         plan.regions.push(region);
     }
+    let unscripted = plan.regions.iter_mut().filter(|region| region.author == Author::Scheduler);
+    automatic::schedule(unscripted.collect(), options.for_scheduler(), workers);
     plan
 }
 

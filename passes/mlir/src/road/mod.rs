@@ -9,7 +9,7 @@ mod script_file;
 
 pub use apply::{apply, attach};
 pub(crate) use decide::headers;
-pub use decide::{decide, rehearse};
+pub use decide::{decide, decide_with, rehearse};
 use kiln_clay::{Outcome, Script};
 use kiln_model::Scop;
 use kiln_scheduler::{Ambition, Strategy};
@@ -18,7 +18,7 @@ pub use script_file::ScriptFile;
 
 use crate::ir::Location;
 use crate::lift::{Refusal, Sources};
-use crate::{Target, generate};
+use crate::{Target, Workers, generate};
 
 pub struct Options {
     /// Its scripts come before those in the IR.
@@ -56,6 +56,7 @@ pub struct Plan {
     /// Errors, warnings, and what scripts print.
     pub messages: Vec<Message>,
     sources: Sources,
+    workers: Workers,
 }
 
 pub struct Region {

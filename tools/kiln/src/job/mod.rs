@@ -10,6 +10,7 @@ pub use arguments::{Arguments, Settings};
 use kiln_command::Compilation;
 use kiln_harness::Toolchain;
 use kiln_ir::{Diagnostic, Location, Operation, OwnedContext, Severity};
+use kiln_mlir::Workers;
 use kiln_mlir::lift::{Refusal, Sources};
 use kiln_mlir::road::{self, Message, Options, Plan, ScriptFile};
 
@@ -70,7 +71,7 @@ impl Job {
 
     /// The same for a copy of the module.
     pub fn plan_for(&self, module: Operation) -> Plan {
-        let mut plan = road::decide(module, self.sources(), &self.options);
+        let mut plan = road::decide_with(Workers::one_per_core(), module, self.sources(), &self.options);
         road::apply(module, &mut plan, &self.options);
         let misses = self.misses.iter().flatten();
         plan.refusals.extend(misses.map(|it| Refusal { location: it.location, reason: it.reason.clone() }));
