@@ -36,9 +36,9 @@ mod search;
 mod signature;
 mod view;
 
-use itertools::Itertools;
 use kiln_ir::Operation;
 pub use report::{Evidence, Failure, Report, Verdict};
+use rustc_hash::FxHashMap;
 
 /// The attribute of an `scf.if` that has new loops on its first side.
 const APPLIED: &str = "clay.applied";
@@ -57,12 +57,8 @@ impl Options<'_> {
 
 /// A report for each region of `transformed`, in the functions that differ from those of `original`.
 pub fn verify(original: Operation, transformed: Operation, options: Options) -> Vec<Report> {
-    let functions = |module: Operation| {
-        let functions = module.walk().into_iter().filter(|it| it.name() == "func.func");
-        functions.map(|it| (qualified_name(it), it)).collect_vec()
-    };
     let regions = |function: Operation| function.walk().iter().filter_map(|it| it.attribute(APPLIED)).count();
-    let originals: rustc_hash::FxHashMap<_, _> = functions(original).into_iter().collect();
+    let originals: FxHashMap<_, _> = functions(original).into_iter().collect();
     let pairs =
         functions(transformed).into_iter().filter_map(|(name, new)| Some((*originals.get(&name)?, new)));
     let mut symbols = decode::Symbols::default();
@@ -72,6 +68,13 @@ pub fn verify(original: Operation, transformed: Operation, options: Options) -> 
         .collect()
 }
 
-fn qualified_name(function: Operation) -> Vec<Option<String>> {
-    function.ancestors().map(Operation::symbol).collect()
+/// Names what a function is in. Modules need no names, so each also has its number in the text.
+type Path = Vec<(Option<usize>, Option<String>)>;
+
+fn functions(top: Operation) -> Vec<(Path, Operation)> {
+    let operations = top.walk();
+    let named = |name: &'static str| operations.iter().copied().filter(move |it| it.name() == name);
+    let modules: FxHashMap<_, _> = named("builtin.module").zip(0..).collect();
+    let step = |it: Operation| (modules.get(&it).copied(), it.symbol());
+    named("func.func").map(|function| (function.ancestors().map(step).collect(), function)).collect()
 }

@@ -123,3 +123,11 @@ fn partial_sums_of_integers_may_wrap() {
     };
     expect(sum, &generated.lines().map(promise).collect::<String>(), &[WRONG, "from an overflow in `S`"]);
 }
+
+#[test]
+fn functions_of_one_name_in_modules_without_names_are_kept_apart() {
+    let both = format!("module {{ {SCALE} }} module {{ {} }}", SCALE.replace("mulf", "addf"));
+    let generated = generate(&both, "scop @f 0 { vectorize(S0.i, 4); } scop @f 1 { parallelize(S0.i); }");
+    let found = verdicts(&both, &generated);
+    assert_eq!(found.lines().filter(|line| line.starts_with("verified")).count(), 2, "{found}");
+}
