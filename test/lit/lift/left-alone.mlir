@@ -46,3 +46,27 @@ func.func @others(%n: index, %A: memref<?xf32>, %x: f32, %T: memref<8xf32, affin
   linalg.fill ins(%x : f32) outs(%A : memref<?xf32>)
   return
 }
+
+// CHECK-LABEL: @lowered
+// CHECK-NOT: clay.applied
+llvm.func @lowered(%p: !llvm.ptr, %x: f32) {
+  // expected-remark @below {{loop left alone: it is in `llvm.func`, and Kiln takes only the host's `func.func`}}
+  affine.for %i = 0 to 1000 {
+    affine.for %j = 0 to 1000 {
+      llvm.store %x, %p : f32, !llvm.ptr
+    }
+  }
+  llvm.return
+}
+
+gpu.module @device {
+  func.func @helper(%A: memref<1000x1000xf32>, %x: f32) {
+    // expected-remark @below {{loop left alone: it is in `gpu.module`}}
+    affine.for %i = 0 to 1000 {
+      affine.for %j = 0 to 1000 {
+        affine.store %x, %A[%j, %i] : memref<1000x1000xf32>
+      }
+    }
+    return
+  }
+}

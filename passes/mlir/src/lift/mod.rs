@@ -18,4 +18,5 @@ mod work;
 
 pub use lifted::{Body, HostArray, Lifted, Memory, Node, NodeId, NodeKind, is_square_root};
 pub use names::Sources;
+pub(crate) use regions::foreign_nests;
 pub use regions::{Function, Refusal, functions, raised_from, survey, survey_function};

@@ -39,6 +39,20 @@ pub fn functions(module: Operation) -> Vec<Operation> {
     functions.filter(|function| !function.ancestors().any(is_for_a_device)).collect()
 }
 
+/// The nests that [`survey`] does not look at.
+pub(crate) fn foreign_nests(module: Operation) -> Vec<Refusal> {
+    let refusal = |nest: Operation| {
+        let owner = nest.ancestors().find(|it| it.is_isolated());
+        let host = nest.ancestors().find(|&it| is_for_a_device(it)).or(owner)?;
+        let mut around = nest.ancestors().skip(1).take_while(|&it| it != host);
+        (host.name() != "func.func" && !around.any(|it| is_affine_loop(&it))).then(|| Refusal {
+            location: nest.location(),
+            reason: format!("it is in `{}`, and Kiln takes only the host's `func.func`", host.name()),
+        })
+    };
+    module.walk().into_iter().filter(is_affine_loop).filter_map(refusal).collect()
+}
+
 pub fn survey_function(operation: Operation, sources: &mut Sources) -> Function {
     let name = raised_from(operation).or(operation.symbol()).unwrap_or_default();
     let function = Function { name, operation, regions: Vec::new(), refusals: Vec::new() };

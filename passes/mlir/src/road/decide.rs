@@ -26,8 +26,8 @@ pub fn decide_with(workers: Workers, module: Operation, mut sources: Sources, op
     let (regions, refusals): (Vec<_>, Vec<_>) =
         functions.into_iter().map(|it| (it.regions, it.refusals)).unzip();
     let regions = regions.into_iter().flatten().collect_vec();
-    let mut plan =
-        Plan { refusals: refusals.into_iter().flatten().collect(), sources, workers, ..Plan::default() };
+    let refusals = refusals.into_iter().flatten().chain(lift::foreign_nests(module)).collect();
+    let mut plan = Plan { refusals, sources, workers, ..Plan::default() };
 
     let starts: HashSet<Operation> = regions.iter().map(|region| region.operations[0]).collect();
     for stray in module.walk().into_iter().filter(|it| it.attribute(SCRIPT).is_some() && !starts.contains(it))
