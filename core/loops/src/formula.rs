@@ -83,6 +83,14 @@ impl Formula {
         }
     }
 
+    /// `then` where this truth holds, and `otherwise` elsewhere.
+    pub(crate) fn select(self, then: Formula, otherwise: Formula) -> Formula {
+        match self == Formula::TRUE || then == otherwise {
+            true => then,
+            false => Formula::Apply(Operator::Select, vec![self, then, otherwise]),
+        }
+    }
+
     /// That all the constraints hold.
     pub fn holds(constraints: &[Constraint]) -> Formula {
         Formula::all(constraints.iter().map(|constraint| match constraint.as_constant() {

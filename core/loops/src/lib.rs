@@ -3,6 +3,7 @@
 mod bounds;
 mod code;
 mod formula;
+mod gaps;
 mod kernel;
 mod nest;
 mod overflow;
@@ -63,6 +64,7 @@ pub fn plan_within(
     options: &Options,
 ) -> Result<Program> {
     let is_worthwhile = if options.thresholds { work::is_worthwhile(scop, schedule)? } else { Formula::TRUE };
+    let has_short_gaps = gaps::are_short(scop, schedule)?;
     let taken = |statement| legality::leeway_taken(scop, dependences, schedule, statement);
     let mut leeways: Vec<Leeway> = scop.statement_ids().map(taken).try_collect()?;
     let storage::Expanded { scop: mut expanded, schedule, mut homes } =
@@ -84,6 +86,7 @@ pub fn plan_within(
     let mut extents = Vec::new();
     let precondition = Formula::all([
         is_worthwhile,
+        has_short_gaps,
         Formula::from(&scop.context),
         precondition::in_bounds(scop, &mut extents)?,
     ]);

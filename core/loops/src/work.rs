@@ -68,10 +68,7 @@ pub fn is_worthwhile(scop: &Scop, schedule: &Schedule) -> Result<Formula> {
                 1 => work,
                 excess => Formula::Apply(Operator::Divide, vec![work, Formula::constant(excess)]),
             };
-            total.push(match fills_lanes(statement, piece, &lengths) {
-                always if always == Formula::TRUE => work,
-                fills => Formula::Apply(Operator::Select, vec![fills, work, Formula::constant(0)]),
-            });
+            total.push(fills_lanes(statement, piece, &lengths).select(work, Formula::constant(0)));
         }
     }
     Ok(Formula::constant(PER_REGION).at_most(sum(total)))

@@ -72,6 +72,7 @@ fn bounds(case: &[Constraint], depth: usize, parameters: &[i64], outer: &[i64]) 
     for constraint in case.iter().filter(is_bound) {
         let rest = constraint.expr.evaluate(&[outer, &[0]].concat(), parameters);
         match constraint.expr.iterator_coefficient(level) {
+            0 if rest < 0 => return None,
             0 => {}
             factor @ 1.. => firsts.push(-rest.div_euclid(factor)),
             factor => lasts.push(rest.div_euclid(-factor)),

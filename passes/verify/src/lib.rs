@@ -39,6 +39,7 @@ mod view;
 use kiln_ir::Operation;
 pub use report::{Evidence, Failure, Report, Verdict};
 use rustc_hash::FxHashMap;
+pub use search::IDLE;
 
 /// The attribute of an `scf.if` that has new loops on its first side.
 const APPLIED: &str = "clay.applied";

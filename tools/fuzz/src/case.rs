@@ -50,8 +50,6 @@ pub struct Outcome {
     /// What is to be counted about the program.
     pub remarks: BTreeSet<String>,
     pub script: String,
-    /// Whether any of that script is not the scheduler's.
-    pub is_scripted: bool,
     /// The processor time that Kiln took, its refusals of scripts included.
     pub seconds: f64,
     pub fault: Option<Fault>,

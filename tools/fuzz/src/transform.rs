@@ -61,6 +61,9 @@ pub fn checked(
     for report in &reports {
         match &report.verdict {
             kiln_verify::Verdict::Verified(_) => outcome.note("had new loops verified by the checker"),
+            kiln_verify::Verdict::Unchecked(why) if why == kiln_verify::IDLE => {
+                return Err(Fault::new("it idles", why));
+            }
             kiln_verify::Verdict::Unchecked(_) => {
                 outcome.note("had new loops that the checker did not reach")
             }
@@ -125,8 +128,7 @@ impl Kiln<'_> {
         }
         outcome.script = fixed.map_or(scripts.join(""), String::from);
         fs::write(self.notes, &outcome.script).expect("the folder can be written");
-        outcome.is_scripted = !plan.regions.iter().all(is_kept);
-        if fixed.is_none() && outcome.is_scripted {
+        if fixed.is_none() && !plan.regions.iter().all(is_kept) {
             options = self.options(Some(&outcome.script), false);
             plan = self.decide(module, &options);
         }

@@ -4,6 +4,7 @@
 
 mod edge;
 mod prefetch;
+mod reach;
 mod registers;
 mod transpose;
 mod unit;

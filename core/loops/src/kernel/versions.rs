@@ -6,11 +6,12 @@ use itertools::Itertools;
 use kiln_isl::Result;
 use kiln_model::{Constraint, sets};
 
+use super::reach::{Reach, may_run};
 use super::registers::{Member, Overlaps, in_registers, plainly_implies};
 use super::unit::Unit;
 use super::{Kernel, edge};
 use crate::bounds::{Bounds, slope};
-use crate::{Code, Finish, Formula, Operator, Range};
+use crate::{Code, Finish, Formula, Range};
 
 pub fn code(kernel: &Kernel, known: &[Constraint]) -> Result<Code> {
     let unrolled = || Code::Block(kernel.units.iter().map(|unit| unit.alone(0)).collect());
@@ -28,11 +29,8 @@ pub fn code(kernel: &Kernel, known: &[Constraint]) -> Result<Code> {
         }
     };
     // Several loops form a kernel only if they are rectangular, so only a single one can have ragged ends.
-    let reach = (kernel.depth == kernel.outer + 1).then(|| {
-        let all = kernel.units.iter().map(|unit| unit.reach(kernel.outer)).collect_vec();
-        (Formula::min(all.iter().map(Bounds::first)), Formula::max(all.iter().map(Bounds::last)))
-    });
-    if let (false, Some((first, last))) = (has_middle, &reach) {
+    let reach = (kernel.depth == kernel.outer + 1).then(|| Reach::of(kernel));
+    if let (false, Some(Reach { first, last, .. })) = (has_middle, &reach) {
         return Ok(ragged(first.clone(), last.clone()));
     }
 
@@ -40,22 +38,29 @@ pub fn code(kernel: &Kernel, known: &[Constraint]) -> Result<Code> {
     let loops =
         bounds.map(|(date, bounds)| Range::of_date(date, bounds.first(), bounds.last())).collect_vec();
     let Middle { is_whole, whole, masked } = middle(kernel, known, &full, &loops)?;
-    let is_entered = Formula::all(loops.iter().map(|it| it.first.clone().at_most(it.last.clone())));
+    // Where none of its units runs, the middle may lie far from those that do.
+    let included = kernel.units.iter().zip(&full.includes).filter(|it| *it.1);
+    let is_live = match reach.as_ref().is_some_and(|it| it.is_scattered) {
+        true => Formula::any(included.map(|(unit, _)| may_run(kernel, unit))),
+        false => Formula::TRUE,
+    };
+    let has_dates = loops.iter().map(|it| it.first.clone().at_most(it.last.clone()));
+    let is_entered = Formula::all(has_dates.chain([is_live.clone()]));
     let middle =
         |masked: Code| Code::branch(is_entered, Code::branch(is_whole.clone(), whole, masked), Code::NOTHING);
-    let (Some((first, last)), Some(inner)) = (reach, loops.last()) else {
+    let (Some(Reach { first, last, is_scattered }), Some(inner)) = (reach, loops.last()) else {
         let edge = || loops.iter().rfold(rolled(), |body, range| range.clone().around(Finish::Edge, body));
         return Ok(middle(masked.unwrap_or_else(edge)));
     };
 
     let before = (first != inner.first)
-        .then(|| ragged(first, Formula::min([inner.first.clone().plus(-1), last.clone()])));
-    let mut rest = Formula::max([inner.last.clone().plus(1), inner.first.clone()]);
-    // The ragged end can do the work of a masked middle too.
-    if masked.is_none() {
-        rest = Formula::Apply(Operator::Select, vec![is_whole.clone(), rest, inner.first.clone()]);
-    }
-    let after = (last != inner.last || masked.is_none()).then(|| ragged(rest, last));
+        .then(|| ragged(first.clone(), Formula::min([inner.first.clone().plus(-1), last.clone()])));
+    // The ragged end does the middle's work where that is not entered, or has no masked version.
+    let is_done = if masked.is_none() { is_whole.clone() } else { is_live };
+    let past_the_middle = Formula::max([inner.last.clone().plus(1), inner.first.clone()]);
+    let rest = is_done.clone().select(past_the_middle, inner.first.clone());
+    let rest = Formula::max([rest].into_iter().chain(is_scattered.then_some(first)));
+    let after = (last != inner.last || is_done != Formula::TRUE).then(|| ragged(rest, last));
     Ok(Code::Block(
         before.into_iter().chain([middle(masked.unwrap_or(Code::NOTHING))]).chain(after).collect(),
     ))

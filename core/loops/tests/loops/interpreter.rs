@@ -16,6 +16,8 @@ type Address = (ArrayId, Vec<i64>);
 pub type Trace = BTreeMap<Address, Option<u64>>;
 
 const UNDEFINED: u64 = 0;
+/// No test has nearly so much work.
+const LONGEST_LOOP: i64 = 1 << 20;
 
 fn hash(value: impl Hash) -> u64 {
     let mut hasher = DefaultHasher::new();
@@ -60,6 +62,12 @@ pub fn planned(program: &Program, parameters: &[i64]) -> Trace {
     machine.run(&program.code);
     machine.trace.retain(|(array, _), _| program.scop[*array].lifetime == Lifetime::Outside);
     machine.trace
+}
+
+/// Whether the test in front of the new loops lets them run. No array is too short.
+pub fn is_entered(program: &Program, parameters: &[i64]) -> bool {
+    let parameters = &[parameters, &vec![1 << 35; program.extents.len()]].concat();
+    Machine { parameters, ..Machine::new(program) }.formula(&program.precondition) == 1
 }
 
 struct Machine<'a> {
@@ -126,8 +134,9 @@ impl<'a> Machine<'a> {
     }
 
     fn values(&self, range: &Range) -> Vec<(Variable, i64)> {
-        let values = (self.formula(&range.first)..=self.formula(&range.last)).step_by(range.step as usize);
-        values.map(|value| (range.variable, value)).collect()
+        let (first, last) = (self.formula(&range.first), self.formula(&range.last));
+        assert!(last - first < LONGEST_LOOP, "a loop idles from {first} to {last}");
+        (first..=last).step_by(range.step as usize).map(|value| (range.variable, value)).collect()
     }
 
     fn set(&mut self, (variable, value): (Variable, i64)) {

@@ -196,6 +196,63 @@ fn overlapping_vectors_are_shuffled_unless_they_are_written() {
     }
 }
 
+/// Each nest does little when `FAR` is huge, be it positive or negative.
+#[test]
+fn statements_that_do_not_run_stretch_no_loop() {
+    let cases = [
+        (
+            "for i in 0..N { for j in 0..N { A[i][j] = 0; } if FAR < 9 { for j in 0..FAR { B[i][j] = 0; } } }",
+            "fuse(S0.j);",
+        ),
+        (
+            "for i in 0..N { if FAR < 9 { for j in 0..FAR { B[i][j] = 0; } } for j in 0..1 { A[i][j] = 0; } }",
+            "fuse(S0.j);",
+        ),
+        (
+            "for i in 0..N { if FAR > 0 { for j in FAR..N { B[i][j] = 0; } } for j in 0..1 { A[i][j] = 0; } }",
+            "fuse(S0.j);",
+        ),
+        (
+            "for i in 0..N { for j in FAR..FAR + N - 9 { B[i][j] = 0; } for j in 0..N { A[i][j] = 0; } }",
+            "fuse(S0.j);",
+        ),
+        // The last iteration of `i` is one of two, and the other is far away.
+        (
+            "for i in 0..N { if i < FAR { for j in 0..N { for k in 0..N { A[j + k] = B[i][k]; } } } }",
+            "interchange(S0, i, k);",
+        ),
+    ];
+    for ((text, script), block) in cases.iter().cartesian_product(["", "vectorize(S0.j, 4);"]) {
+        let (scop, script) = (sketch(text), format!("{script} {block}"));
+        let schedule = run(&scop, &parse(&script).unwrap()[0], Default::default()).unwrap().schedule;
+        let options =
+            Options { vector_bytes: 32, thresholds: false, speculable: vec![true; scop.statements.len()] };
+        let program = plan(&scop, &schedule, &Dependences::of(&scop).unwrap(), &options).unwrap();
+        for far in [3, 1 << 30, -1 << 30] {
+            println!("{text}\n{script}\nFAR = {far}");
+            assert_eq!(interpreter::source(&scop, &[5, far]), interpreter::planned(&program, &[5, far]));
+        }
+    }
+}
+
+#[test]
+fn a_long_gap_in_a_shared_loop_takes_the_original_loops() {
+    let scop = sketch("for i in 0..N { A[i] = 0; } for i in FAR..FAR + M { B[i - FAR] = 0; }");
+    let options = Options { vector_bytes: 32, thresholds: false, speculable: vec![true; 2] };
+    let is_entered = |script: &str, sizes: [i64; 3]| {
+        let schedule = run(&scop, &parse(script).unwrap()[0], Default::default()).unwrap().schedule;
+        let program = plan(&scop, &schedule, &Dependences::of(&scop).unwrap(), &options).unwrap();
+        interpreter::is_entered(&program, &sizes)
+    };
+    for script in ["fuse(S0.i);", "fuse(S0.i); vectorize(S0.i, 4);"] {
+        assert!(is_entered(script, [5, 100, 5]));
+        assert!(!is_entered(script, [5, 1 << 30, 5]) && !is_entered(script, [5, -1 << 30, 5]));
+        // The gap is no longer than the work, or nothing lies beyond it.
+        assert!(is_entered(script, [1 << 29, 1 << 30, 5]) && is_entered(script, [5, 1 << 30, 0]));
+    }
+    assert!(is_entered("parallelize(S0.i);", [5, 1 << 30, 5]));
+}
+
 #[test]
 fn sums_in_lanes_and_threads() {
     check_scripts(&SUMS, with_free_sums);

@@ -169,6 +169,7 @@ impl Writer<'_> {
     /// Both factors are positive.
     fn capped_product(&mut self, left: Value, right: Value) -> Value {
         let cap = self.builder.index(TOO_MANY_BYTES);
+        let right = self.builder.binary("arith.minsi", right, cap);
         let most = self.builder.divide(cap, right);
         let left = self.builder.binary("arith.minsi", left, most);
         self.builder.multiply(left, right)

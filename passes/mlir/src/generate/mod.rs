@@ -25,10 +25,14 @@ use kiln_model::{ArrayId, Dependences, Schedule, Scop, StatementId};
 use crate::ir::{Block, Operation, Region, Type, Value};
 use crate::lift::Lifted;
 pub(crate) use builder::Builder;
+use builder::Comparison;
 pub(crate) use footprint::{Layout, footprint};
 pub(crate) use functions::capture;
 pub(crate) use plans::{Brief, Job, Plans};
 pub use symbols::Symbols;
+
+/// Past this, a value that cancels out of the model takes the original loops, whose arithmetic may wrap.
+const LARGEST_PARAMETER: i64 = 1 << 40;
 
 pub struct Options {
     pub vector_bytes: usize,
@@ -156,7 +160,12 @@ impl<'a> Writer<'a> {
 
     fn guard(&mut self) -> Value {
         let holds = self.formula(&self.program.precondition);
-        let tests = self.overlap_tests();
+        let mut tests = self.overlap_tests();
+        for &value in &self.lifted.cancelled {
+            let [least, most] = [-LARGEST_PARAMETER, LARGEST_PARAMETER].map(|it| self.builder.index(it));
+            let pairs = [(least, value), (value, most)];
+            tests.extend(pairs.map(|(low, high)| self.builder.compare(Comparison::LessOrEqual, low, high)));
+        }
         self.builder.all([holds].into_iter().chain(tests))
     }
 

@@ -76,12 +76,14 @@ pub fn assemble(span: &[Operation], trace: Trace, sources: &mut Sources) -> Resu
     for (id, body) in scop.statement_ids().zip(&bodies) {
         scop.statements[id.0].text = text::show(&scop, id, body, &outside);
     }
+    let cancelled = trace.parameters.into_iter().filter(|it| !parameters.contains(it)).collect();
     Ok(Lifted {
         scop,
         operations: span.to_vec(),
         hoisted: trace.hoisted,
         sunk: trace.sunk,
         parameters,
+        cancelled,
         arrays: trace
             .arrays
             .into_iter()

@@ -15,6 +15,9 @@ pub struct Lifted {
     pub sunk: Vec<Operation>,
     /// The `index` value of each parameter.
     pub parameters: Vec<Value>,
+    /// Values that the model has no need of, as long as the source's sums with them do not wrap: `n` in a loop from `n`
+    /// to `n + 9` in steps of 3.
+    pub(crate) cancelled: Vec<Value>,
     /// By `ArrayId`.
     pub arrays: Vec<HostArray>,
     /// By `Origin::Source` number.

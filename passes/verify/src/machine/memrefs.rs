@@ -12,6 +12,8 @@ use crate::view::{View, dense};
 
 /// The bytes between two allocations.
 const GAP: i64 = 4096;
+/// No machine grants so many bytes, and `malloc` returns null.
+const ADDRESS_SPACE: i64 = 1 << 48;
 
 impl Machine<'_> {
     pub(super) fn allocate(&mut self, bytes: Range<i64>, is_given: bool) -> usize {
@@ -94,6 +96,9 @@ impl Machine<'_> {
         let made = made.ok_or_else(|| self.fault(site, "a memref's size is negative, or overflows"))?;
         if let MemrefOperation::Allocate { on_stack, .. } = operation {
             let allocation = self.allocate(made.span.clone(), false);
+            if made.span.end >= ADDRESS_SPACE {
+                self.allocations[allocation].address = 0;
+            }
             self.stack.extend(on_stack.then_some(allocation));
         }
         self.room_used += 2;

@@ -20,6 +20,8 @@ const FITTINGS: usize = 6;
 const SHARE_OF_STEPS: u64 = 64;
 /// The new loops may take this many times the steps, with their tests, copies and idle lanes.
 const OVERHEAD: u64 = 32;
+/// Why new loops are not verified if they run out of steps where the original needs few.
+pub const IDLE: &str = "the new loops take over a thousand times the steps of the original";
 
 struct Search<'a> {
     original: &'a Program,
@@ -157,6 +159,10 @@ impl<'a> Search<'a> {
                 self.note(UNFINISHED, why);
                 return Ok(());
             }
+            Err(Stop::TooLong) if expected.steps_taken() < self.steps / OVERHEAD => {
+                self.note(UNFINISHED, IDLE.to_owned());
+                return Ok(());
+            }
             Err(Stop::TooLong) => {
                 self.note(3, "the new loops take too many steps".to_owned());
                 return Ok(());
@@ -206,5 +212,5 @@ impl<'a> Search<'a> {
     }
 }
 
-/// The rank of an operation in the new loops that the checker does not know. Calls that avoid it prove too little.
+/// The rank of new loops that the checker cannot finish. Calls that avoid the obstacle prove too little.
 const UNFINISHED: u8 = 5;

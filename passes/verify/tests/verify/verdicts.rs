@@ -131,3 +131,44 @@ fn functions_of_one_name_in_modules_without_names_are_kept_apart() {
     let found = verdicts(&both, &generated);
     assert_eq!(found.lines().filter(|line| line.starts_with("verified")).count(), 2, "{found}");
 }
+
+#[test]
+fn a_bound_that_cancels_out_of_the_model_may_still_wrap() {
+    let stepped = "
+    func.func @f(%far: index, %A: memref<31xf32>, %x: f32) {
+      affine.for %i = affine_map<()[far] -> (far - 30)>()[%far] to affine_map<()[far] -> (far + 1)>()[%far] step 15 {
+        affine.store %x, %A[%i - symbol(%far) + 30] : memref<31xf32>
+      }
+      return
+    }";
+    let unguarded = spoil(stepped, "unroll(S0.i, 2);", "-1099511627776 :", "-9223372036854775808 :");
+    expect(stepped, &unguarded, &[WRONG, "far = -9223372036854775797"]);
+}
+
+#[test]
+fn new_loops_that_idle_are_not_verified() {
+    let generated = generate(SCALE, "reverse(S0.i);");
+    let idle = "%zero = arith.constant 0 : index\n%one = arith.constant 1 : index\n\
+        %many = arith.constant 1000000000000 : index\nscf.for %idle = %zero to %many step %one { %unused = arith.addi %idle, %one : index }\nscf.for";
+    expect(SCALE, &generated.replacen("scf.for", idle, 1), &[UNCHECKED, kiln_verify::IDLE]);
+}
+
+#[test]
+fn buffers_that_no_machine_has_room_for_take_the_original_loops() {
+    // Where `limit` is far below 0, nothing runs, but the copy of `A` would reach down to it.
+    let limited = "
+    func.func @f(%n: index, %A: memref<?x?xf64>) {
+      %factor = arith.constant -8589934592 : index
+      %limit = arith.muli %n, %factor : index
+      affine.for %i = 2 to min affine_map<()[n, limit] -> (n, limit)>()[%n, %limit] {
+        affine.for %j = -3 to %n {
+          %a = affine.load %A[%i + 3, %j + 5] : memref<?x?xf64>
+          %b = affine.load %A[%j + 3, %j + 3] : memref<?x?xf64>
+          %c = arith.maximumf %a, %b : f64
+          affine.store %c, %A[%i + 3, %j + 5] : memref<?x?xf64>
+        }
+      }
+      return
+    }";
+    expect(limited, &generate(limited, "dimreorder([], A, [1, 0]);"), &[UNCHECKED, "ran in none"]);
+}

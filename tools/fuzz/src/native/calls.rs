@@ -49,13 +49,12 @@ impl Call {
 }
 
 /// Empty, tiny, prime and random sizes; then far counters, overlapping rows and overlapping arrays.
-pub fn draw(arrays: &[Operand], is_automatic: bool, random: &mut Rng) -> Vec<Call> {
+pub fn draw(arrays: &[Operand], random: &mut Rng) -> Vec<Call> {
     let sized = |sizes| Call { sizes, ..Call::default() };
     let fixed = [[0, 0], [0, 7], [7, 0], [1, 1], [2, 3], [13, 17], [MAX_SIZE, 32]];
     let mut calls =
         fixed.into_iter().chain([[(); 2].map(|()| random.i64(1..=MAX_SIZE))]).map(sized).collect_vec();
-    // A script may fuse a far loop with a near one, which then runs over all the distance between them.
-    let far = if is_automatic { (1 << 40) - 9 } else { 300 };
+    let far = (1 << 40) - 9;
     let bases = [[i64::MAX - 256, i64::from(i32::MAX) - 256, -256], [far, i64::from(i32::MIN) + 256, -21]];
     calls.extend(bases.map(|bases| Call { bases, ..sized([23, 5]) }));
     if arrays.iter().any(|array| array.layout == Layout::Strided) {

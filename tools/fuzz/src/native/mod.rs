@@ -43,8 +43,7 @@ impl Pair {
     pub fn compare(&self, listing: &Listing, seed: u64, outcome: &mut Outcome) -> Result<()> {
         let mut random = Rng::with_seed(seed);
         let initial = Memory::random(&listing.arrays, &mut random);
-        let is_automatic = !outcome.is_scripted;
-        for call in calls::draw(&listing.arrays, is_automatic, &mut random) {
+        for call in calls::draw(&listing.arrays, &mut random) {
             let expected = self.call(self.plain, listing, &call, initial.clone())?;
             for threads in THREADS {
                 // SAFETY: the function is OpenMP's, and the counter is the batch's own.
