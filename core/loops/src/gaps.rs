@@ -8,7 +8,7 @@ use crate::bounds::Bounds;
 use crate::{Formula, Operator};
 
 /// So many idle iterations in a row are always tolerated.
-const SLACK: i64 = 4096;
+const SLACK: i64 = 8192;
 /// And so are this many for each iteration of the region's longest loop.
 const PER_ITERATION: i64 = 8;
 

@@ -61,7 +61,7 @@ pub fn checked(
     for report in &reports {
         match &report.verdict {
             kiln_verify::Verdict::Verified(_) => outcome.note("had new loops verified by the checker"),
-            kiln_verify::Verdict::Unchecked(why) if why == kiln_verify::IDLE => {
+            kiln_verify::Verdict::Unchecked(why) if why.starts_with(kiln_verify::IDLE) => {
                 return Err(Fault::new("it idles", why));
             }
             kiln_verify::Verdict::Unchecked(_) => {

@@ -160,7 +160,7 @@ impl<'a> Search<'a> {
                 return Ok(());
             }
             Err(Stop::TooLong) if expected.steps_taken() < self.steps / OVERHEAD => {
-                self.note(UNFINISHED, IDLE.to_owned());
+                self.note(UNFINISHED, format!("{IDLE}{}", call.describe(self.signature)));
                 return Ok(());
             }
             Err(Stop::TooLong) => {
