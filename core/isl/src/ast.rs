@@ -85,8 +85,26 @@ impl Ast {
             let build =
                 ffi::isl_ast_build_from_context(ffi::isl_set_params(scanner.name_parameters(&everything)));
             let build = Owned::new(build, ffi::isl_ast_build_free);
-            scanner.node(ffi::isl_ast_build_node_from_schedule(build.raw, scanner.sequence(trees, 0)), 0)
+            let schedule = scanner.sequence(trees, 0);
+            let schedule = ffi::isl_schedule_map_schedule_node_bottom_up(schedule, anchor, null_mut());
+            scanner.node(ffi::isl_ast_build_node_from_schedule(build.raw, schedule), 0)
         }
+    }
+}
+
+/// Puts a guard that always holds on a leaf. Without one, isl shifts strided leaves onto a common lattice. It compares
+/// each only with the first, and so reorders those that never meet that one in an iteration of the outer loops.
+unsafe extern "C" fn anchor(node: Raw, _: Raw) -> Raw {
+    // SAFETY: the node is ours until it is returned. After a failure, the null makes isl give up.
+    unsafe {
+        if ffi::isl_schedule_node_get_type(node) != ffi::LEAF {
+            return node;
+        }
+        let Ok(depth) = ffi::isl_schedule_node_get_schedule_depth(node).try_into() else {
+            return ffi::isl_schedule_node_free(node);
+        };
+        let space = ffi::isl_space_set_alloc(ffi::isl_schedule_node_get_ctx(node), 0, depth);
+        ffi::isl_schedule_node_insert_guard(node, ffi::isl_set_universe(space))
     }
 }
 
@@ -135,7 +153,7 @@ impl Scanner<'_> {
                 let band = ffi::isl_schedule_node_child(ffi::isl_schedule_get_root(schedule.raw), 0);
                 // Each leaf appears once, so code grows with the tree and no faster.
                 let band = ffi::isl_schedule_node_band_member_set_ast_loop_type(band, 0, ffi::LOOP_ATOMIC);
-                // isl may add counters of its own, so their names do not tell the depth.
+                // The names of isl's counters are not promised to tell the depth.
                 let band = ffi::isl_schedule_node_insert_mark(band, self.id(format!("d{depth}")));
                 ffi::isl_schedule_node_get_schedule(Owned::new(band, ffi::isl_schedule_node_free).raw)
             },

@@ -14,6 +14,8 @@ pub const DIVISION: c_int = 4;
 
 pub const ON_ERROR_CONTINUE: c_int = 1;
 pub const LOOP_ATOMIC: c_int = 1;
+// `enum isl_schedule_node_type`
+pub const LEAF: c_int = 6;
 
 unsafe extern "C" {
     pub fn kiln_meter_attach(context: Raw);
@@ -79,6 +81,7 @@ unsafe extern "C" {
     pub fn isl_set_copy(set: Raw) -> Raw;
     pub fn isl_set_free(set: Raw) -> Raw;
     pub fn isl_set_get_space(set: Raw) -> Raw;
+    pub fn isl_set_universe(space: Raw) -> Raw;
     pub fn isl_set_get_basic_set_list(set: Raw) -> Raw;
     pub fn isl_set_union(left: Raw, right: Raw) -> Raw;
     pub fn isl_set_intersect(left: Raw, right: Raw) -> Raw;
@@ -122,6 +125,15 @@ unsafe extern "C" {
     pub fn isl_schedule_node_band_member_set_ast_loop_type(node: Raw, member: c_int, kind: c_int) -> Raw;
     pub fn isl_schedule_node_get_schedule(node: Raw) -> Raw;
     pub fn isl_schedule_node_free(node: Raw) -> Raw;
+    pub fn isl_schedule_node_get_ctx(node: Raw) -> Raw;
+    pub fn isl_schedule_node_get_type(node: Raw) -> c_int;
+    pub fn isl_schedule_node_get_schedule_depth(node: Raw) -> c_int;
+    pub fn isl_schedule_node_insert_guard(node: Raw, guard: Raw) -> Raw;
+    pub fn isl_schedule_map_schedule_node_bottom_up(
+        schedule: Raw,
+        change: unsafe extern "C" fn(node: Raw, user: Raw) -> Raw,
+        user: Raw,
+    ) -> Raw;
 
     pub fn isl_ast_build_from_context(parameters: Raw) -> Raw;
     pub fn isl_ast_build_node_from_schedule(build: Raw, schedule: Raw) -> Raw;
