@@ -1,7 +1,7 @@
 //! The loops around the kernels.
 
 use itertools::Itertools;
-use kiln_isl::{Ast, Result, Undecided};
+use kiln_isl::{Ast, Result};
 use kiln_model::legality::Leeway;
 use kiln_model::{Condition, Constraint, Expr, Mark, Piece, StatementId};
 
@@ -33,8 +33,6 @@ struct Nest<'a> {
 struct Leaf<'a> {
     parts: Vec<Part<'a>>,
     code: Code,
-    /// For a bracket, the leaves that must stay in its loop.
-    holds: std::ops::Range<usize>,
 }
 
 impl<'a> Nest<'a> {
@@ -80,11 +78,10 @@ impl<'a> Nest<'a> {
         trees.push(match kernel.flatten() {
             Some(kernel) => self.leaf(parts, kernel)?,
             None => {
-                let first = self.leaves.len();
                 let mut children = self.trees(parts, depth + 1, in_threads || mark == Mark::Parallel)?;
                 if self.has_private_buffer(parts[0].piece, depth) {
-                    children.insert(0, self.bracket(parts, depth, first)?);
-                    children.push(self.bracket(parts, depth, first)?);
+                    children.insert(0, self.bracket(parts, depth)?);
+                    children.push(self.bracket(parts, depth)?);
                 }
                 Tree::Loop(children)
             }
@@ -104,12 +101,12 @@ impl<'a> Nest<'a> {
     }
 
     /// A leaf that does nothing in every iteration. isl moves a statement out of a loop if it runs only at its very
-    /// start or end, where it would miss its thread's buffers. Between two of these, none does.
-    fn bracket(&mut self, parts: &[Part], depth: usize, first: usize) -> Result<Tree> {
+    /// start or end, which would cost the loop its threads. Between two of these, hardly any does.
+    fn bracket(&mut self, parts: &[Part], depth: usize) -> Result<Tree> {
         let outlines: Vec<Vec<Constraint>> =
             parts.iter().map(|part| part.outline(depth + 1)).try_collect()?;
         let points = Condition { cases: outlines.into_iter().unique().collect() };
-        self.leaves.push(Leaf { parts: Vec::new(), code: Code::NOTHING, holds: first..self.leaves.len() });
+        self.leaves.push(Leaf { parts: Vec::new(), code: Code::NOTHING });
         Ok(Tree::Leaf { number: self.leaves.len() - 1, points })
     }
 
@@ -126,7 +123,7 @@ impl<'a> Nest<'a> {
             }
             known.push(candidate.clone());
         }
-        self.leaves.push(Leaf { parts: parts.to_vec(), code: kernel.code(&known)?, holds: 0..0 });
+        self.leaves.push(Leaf { parts: parts.to_vec(), code: kernel.code(&known)? });
         Ok(Tree::Leaf { number: self.leaves.len() - 1, points: outlines })
     }
 
@@ -144,9 +141,7 @@ impl<'a> Nest<'a> {
                 dates: coordinates.iter().map(Formula::from).collect(),
                 body: Box::new(self.leaves[*number].code.clone()),
             },
-            Ast::For { .. } if !in_threads && self.parallel_piece(ast).is_some() => {
-                Code::Threads(self.threads(ast)?)
-            }
+            Ast::For { .. } if !in_threads && self.can_have_threads(ast) => Code::Threads(self.threads(ast)?),
             Ast::For { body, .. } => range(ast).around(Finish::Anything, self.convert(body, in_threads)?),
         })
     }
@@ -156,6 +151,16 @@ impl<'a> Nest<'a> {
         let Ast::For { depth, body, .. } = ast else { return None };
         let piece = leaves(body).into_iter().find_map(|leaf| self.leaves[leaf].parts.first())?.piece;
         (piece.dimensions[*depth].mark == Mark::Parallel).then_some((piece, *depth, body))
+    }
+
+    /// Whether `ast` is a parallel loop that still holds every use of its threads' buffers.
+    fn can_have_threads(&self, ast: &Ast) -> bool {
+        let Some((piece, depth, body)) = self.parallel_piece(ast) else { return false };
+        let private = self.buffers.iter().filter(|it| it.home.starts_with(&piece.position[..=depth]));
+        let (private, inside) = (private.map(|it| it.array).collect_vec(), leaves(body));
+        let outside = self.emitted.iter().filter(|leaf| !inside.contains(leaf));
+        let mut accesses = outside.flat_map(|&leaf| &self.leaves[leaf].parts).flat_map(|part| &part.accesses);
+        !accesses.any(|access| private.contains(&access.array))
     }
 
     /// Parallel loops that directly follow one another are handed out as one.
@@ -174,11 +179,6 @@ impl<'a> Nest<'a> {
             (innermost, body) = (depth, inner);
         }
         let parts = leaves(body).into_iter().unique().flat_map(|leaf| &self.leaves[leaf].parts);
-        let inside = leaves(body);
-        let mut held = inside.iter().flat_map(|&leaf| self.leaves[leaf].holds.clone());
-        if held.any(|leaf| self.emitted.contains(&leaf) && !inside.contains(&leaf)) {
-            return Err(Undecided::Failed("a parallel loop with private buffers has come apart".to_owned()));
-        }
         let Setting { scop, options, .. } = self.setting;
         let reductions =
             self.reductions(parts.clone().map(|part| part.instance.statement).unique().collect());

@@ -253,6 +253,27 @@ fn a_long_gap_in_a_shared_loop_takes_the_original_loops() {
     assert!(is_entered("parallelize(S0.i);", [5, 1 << 30, 5]));
 }
 
+/// Some of the copies never share a tile, and each runs on a lattice of its own.
+#[test]
+fn copies_with_strides_keep_their_order() {
+    let nest = "for i in 0..N { s = 0; for j in 0..M { s += A[i + 1][j]; } A[i][0] = s; }";
+    check_scripts(&[(nest, "grain(S1.i, 5); tile(S2, [i], [7]); unroll(S0.i, 4);")], sketch);
+}
+
+/// isl takes the store of `s` out of the parallel loop.
+#[test]
+fn a_statement_that_leaves_its_parallel_loop_keeps_its_buffer() {
+    let nest = "for i in 0..M { local s; s = 0; for j in 0..M { s = 1; } A[i] = s;
+        for j in 0..8 { A[2 * j] = 2; A[j] = 3; } }";
+    let script = "embed(S0); embed(S1); embed(S2); interchange(S1.once, j);
+        fuse(S0.once); fuse(S1.once); fuse(S1.once); skew(S3.j, i, -7); tile(S3, [i, j], [64, 4]);
+        reorder(S3.j, [S0, S3, S4, S1, S2]); split(S1, once); skew(S3.i_tile, j_tile, -1); parallelize(S3.j_tile);";
+    let scop = sketch(nest);
+    let schedule = run(&scop, &parse(script).unwrap()[0], Default::default()).unwrap().schedule;
+    let options = Options { vector_bytes: 32, thresholds: false, speculable: vec![true; 5] };
+    compare(&scop, &plan(&scop, &schedule, &Dependences::of(&scop).unwrap(), &options).unwrap());
+}
+
 #[test]
 fn sums_in_lanes_and_threads() {
     check_scripts(&SUMS, with_free_sums);
