@@ -70,3 +70,38 @@ gpu.module @device {
     return
   }
 }
+
+// CHECK-LABEL: @masked_rows
+// CHECK-NOT: clay.applied
+func.func @masked_rows(%n: index, %M: memref<?xi1>, %A: memref<?x?xf32>, %x: f32) {
+  // expected-remark @below {{loop left alone: a condition on data skips whole loops}}
+  affine.for %i = 0 to %n {
+    %m = affine.load %M[%i] : memref<?xi1>
+    scf.if %m {
+      affine.for %j = 0 to %n {
+        affine.store %x, %A[%j, %i] : memref<?x?xf32>
+      }
+    }
+  }
+  return
+}
+
+// One side or the other always runs.
+// CHECK-LABEL: @either_rows
+// CHECK: clay.applied
+func.func @either_rows(%n: index, %M: memref<?xi1>, %A: memref<?x?xf32>, %x: f32, %y: f32) {
+  // expected-remark @below {{applied}}
+  affine.for %i = 0 to %n {
+    %m = affine.load %M[%i] : memref<?xi1>
+    scf.if %m {
+      affine.for %j = 0 to %n {
+        affine.store %x, %A[%j, %i] : memref<?x?xf32>
+      }
+    } else {
+      affine.for %j = 0 to %n {
+        affine.store %y, %A[%j, %i] : memref<?x?xf32>
+      }
+    }
+  }
+  return
+}

@@ -45,9 +45,8 @@ pub fn checked(
             _ => {}
         }
     }
-    if plan.regions.iter().all(|it| it.author == road::Author::Scheduler)
-        && case.seed.is_multiple_of(REPLAY_EVERY)
-    {
+    let is_automatic = plan.regions.iter().all(|it| it.author == road::Author::Scheduler);
+    if is_automatic && case.seed.is_multiple_of(REPLAY_EVERY) {
         let replayed = original.deep_clone();
         let options = kiln.options(Some(&outcome.script), false);
         road::apply(replayed, &mut kiln.decide(replayed, &options), &options);
@@ -61,7 +60,8 @@ pub fn checked(
     for report in &reports {
         match &report.verdict {
             kiln_verify::Verdict::Verified(_) => outcome.note("had new loops verified by the checker"),
-            kiln_verify::Verdict::Unchecked(why) if why.starts_with(kiln_verify::IDLE) => {
+            // A random script may well pull statements apart, or carry a condition on data inwards.
+            kiln_verify::Verdict::Unchecked(why) if is_automatic && why.starts_with(kiln_verify::IDLE) => {
                 return Err(Fault::new("it idles", why));
             }
             kiln_verify::Verdict::Unchecked(_) => {

@@ -12,7 +12,7 @@ use super::names::{self, Namespace, Sources};
 use super::spill::Settled;
 use super::trace::{Reference, Store, Subscript, TermId, TermKind, Trace};
 use super::walk::{Result, refuse};
-use super::{Body, HostArray, Lifted, Node, NodeId, NodeKind, accumulator, limits, text, work};
+use super::{Body, HostArray, Lifted, Node, NodeId, NodeKind, accumulator, limits, skipping, text, work};
 use crate::ir::{Operation, Value};
 
 pub fn assemble(span: &[Operation], trace: Trace, sources: &mut Sources) -> Result<Lifted> {
@@ -84,6 +84,7 @@ pub fn assemble(span: &[Operation], trace: Trace, sources: &mut Sources) -> Resu
         sunk: trace.sunk,
         parameters,
         cancelled,
+        may_skip_most: skipping::may_skip_most(span, &trace.on_data),
         arrays: trace
             .arrays
             .into_iter()

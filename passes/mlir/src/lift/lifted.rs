@@ -18,6 +18,8 @@ pub struct Lifted {
     /// Values that the model has no need of, as long as the source's sums with them do not wrap: `n` in a loop from `n`
     /// to `n + 9` in steps of 3.
     pub(crate) cancelled: Vec<Value>,
+    /// Whether a condition on data stands around most of the iterations.
+    pub(crate) may_skip_most: bool,
     /// By `ArrayId`.
     pub arrays: Vec<HostArray>,
     /// By `Origin::Source` number.

@@ -10,6 +10,7 @@ mod limits;
 mod names;
 mod preparation;
 mod regions;
+mod skipping;
 mod spill;
 mod text;
 mod trace;

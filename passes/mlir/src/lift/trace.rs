@@ -1,5 +1,6 @@
 //! What a walk over a region finds: one graph of all its values, and the stores that hang from it.
 
+use std::collections::HashSet;
 use std::rc::Rc;
 
 use kiln_model::{ArrayId, Condition, Expr, Lifetime};
@@ -17,6 +18,8 @@ pub struct Trace {
     pub parameters: Vec<Value>,
     pub hoisted: Vec<Operation>,
     pub sunk: Vec<Operation>,
+    /// The conditions that have become guards.
+    pub on_data: HashSet<Operation>,
     /// Values that later code uses, each with the scalar that holds it at the end.
     pub results: Vec<(Value, ArrayId)>,
     /// The loops and stores that have names, each with what its `clay.name` would be.

@@ -14,6 +14,8 @@ use crate::fault::guarded;
 use crate::ir::Operation;
 use crate::lift::{self, Function, Sources};
 
+const SKIPS: &str = "a condition on data skips whole loops, which new loops would have to run through";
+
 /// Uses threads if the module's context does.
 pub fn decide(module: Operation, sources: Sources, options: &Options) -> Plan {
     decide_with(Workers::of(module.context()), module, sources, options)
@@ -45,6 +47,7 @@ pub fn decide_with(workers: Workers, module: Operation, mut sources: Sources, op
             return plan;
         }
     };
+    let mut unscripted = Vec::new();
     for (lifted, header, from_file) in izip!(regions, headers, from_file) {
         let first = lifted.operations[0];
         let (author, script) =
@@ -68,13 +71,14 @@ pub fn decide_with(workers: Workers, module: Operation, mut sources: Sources, op
         };
         match author {
             Author::File | Author::Attribute => check(&mut region, options, &mut plan.messages),
-            Author::Scheduler => {}
+            Author::Scheduler if lifted.may_skip_most => region.leave_alone(SKIPS.into()),
+            Author::Scheduler => unscripted.push(plan.regions.len()),
             Author::Nobody => region.leave_alone("it has no script".into()),
         }
         plan.regions.push(region);
     }
-    let unscripted = plan.regions.iter_mut().filter(|region| region.author == Author::Scheduler);
-    automatic::schedule(unscripted.collect(), options.for_scheduler(), workers);
+    let regions = plan.regions.iter_mut().enumerate().filter(|it| unscripted.binary_search(&it.0).is_ok());
+    automatic::schedule(regions.map(|it| it.1).collect(), options.for_scheduler(), workers);
     plan
 }
 

@@ -56,6 +56,7 @@ impl Walker<'_> {
         let needs_scalars = test.is_some() && loads;
         let scalars = if needs_scalars { self.scalars_for(operation) } else { Vec::new() };
 
+        self.trace.on_data.extend(test.is_none().then_some(operation));
         let scopes = match test {
             Some(Test { holds, fails }) => {
                 [self.narrowed(operation, &holds)?, self.narrowed(operation, &fails)?]
