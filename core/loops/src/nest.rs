@@ -89,31 +89,30 @@ impl<'a> Nest<'a> {
         Ok(())
     }
 
+    /// Those whose home is the piece's loop at `depth`, or lies within it.
+    fn buffers_inside(&self, piece: &Piece, depth: usize) -> impl Iterator<Item = &Buffer> + Clone {
+        self.buffers.iter().filter(move |buffer| buffer.home.starts_with(&piece.position[..=depth]))
+    }
+
     /// Whether the loop at `depth` is the innermost parallel one around the home of some buffer.
     fn has_private_buffer(&self, piece: &Piece, depth: usize) -> bool {
         let is_parallel = |at: &usize| piece.dimensions[*at].mark == Mark::Parallel;
-        let mut inside =
-            self.buffers.iter().filter(|buffer| buffer.home.starts_with(&piece.position[..=depth]));
         let is_innermost = |home: &[usize]| {
             !piece.position.starts_with(home) || !(depth + 1..home.len()).any(|at| is_parallel(&at))
         };
-        is_parallel(&depth) && inside.any(|buffer| is_innermost(&buffer.home))
+        is_parallel(&depth) && self.buffers_inside(piece, depth).any(|buffer| is_innermost(&buffer.home))
     }
 
     /// A leaf that does nothing in every iteration. isl moves a statement out of a loop if it runs only at its very
     /// start or end, which would cost the loop its threads. Between two of these, hardly any does.
     fn bracket(&mut self, parts: &[Part], depth: usize) -> Result<Tree> {
-        let outlines: Vec<Vec<Constraint>> =
-            parts.iter().map(|part| part.outline(depth + 1)).try_collect()?;
-        let points = Condition { cases: outlines.into_iter().unique().collect() };
+        let points = outlines(parts, depth + 1)?;
         self.leaves.push(Leaf { parts: Vec::new(), code: Code::NOTHING });
         Ok(Tree::Leaf { number: self.leaves.len() - 1, points })
     }
 
     fn leaf(&mut self, parts: &[Part<'a>], kernel: Kernel) -> Result<Tree> {
-        let outlines: Vec<Vec<Constraint>> =
-            parts.iter().map(|part| part.outline(kernel.outer)).try_collect()?;
-        let outlines = Condition { cases: outlines.into_iter().unique().collect() };
+        let outlines = outlines(parts, kernel.outer)?;
         let mut known = Vec::new();
         'candidates: for candidate in outlines.constraints().unique() {
             for case in &outlines.cases {
@@ -156,8 +155,8 @@ impl<'a> Nest<'a> {
     /// Whether `ast` is a parallel loop that still holds every use of its threads' buffers.
     fn can_have_threads(&self, ast: &Ast) -> bool {
         let Some((piece, depth, body)) = self.parallel_piece(ast) else { return false };
-        let private = self.buffers.iter().filter(|it| it.home.starts_with(&piece.position[..=depth]));
-        let (private, inside) = (private.map(|it| it.array).collect_vec(), leaves(body));
+        let private = self.buffers_inside(piece, depth).map(|it| it.array).collect_vec();
+        let inside = leaves(body);
         let outside = self.emitted.iter().filter(|leaf| !inside.contains(leaf));
         let mut accesses = outside.flat_map(|&leaf| &self.leaves[leaf].parts).flat_map(|part| &part.accesses);
         !accesses.any(|access| private.contains(&access.array))
@@ -167,7 +166,7 @@ impl<'a> Nest<'a> {
     fn threads(&self, ast: &Ast) -> Result<Threads> {
         let (piece, outermost, mut body) =
             self.parallel_piece(ast).expect("the caller found a parallel loop");
-        let private = self.buffers.iter().filter(|it| it.home.starts_with(&piece.position[..=outermost]));
+        let private = self.buffers_inside(piece, outermost);
         let (mut ranges, mut innermost) = (vec![range(ast)], outermost);
         while let Some((_, depth, inner)) = self.parallel_piece(body) {
             let next = range(body);
@@ -202,6 +201,12 @@ impl<'a> Nest<'a> {
         };
         statements.iter().copied().filter(|&id| leeways[id.0] == Leeway::Threads && is_alone(id)).collect()
     }
+}
+
+/// The first `depth` dates at which any of the parts may run.
+fn outlines(parts: &[Part], depth: usize) -> Result<Condition> {
+    let cases: Vec<Vec<Constraint>> = parts.iter().map(|part| part.outline(depth)).try_collect()?;
+    Ok(Condition { cases: cases.into_iter().unique().collect() })
 }
 
 fn range(ast: &Ast) -> Range {

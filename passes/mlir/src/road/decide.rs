@@ -47,7 +47,6 @@ pub fn decide_with(workers: Workers, module: Operation, mut sources: Sources, op
             return plan;
         }
     };
-    let mut unscripted = Vec::new();
     for (lifted, header, from_file) in izip!(regions, headers, from_file) {
         let first = lifted.operations[0];
         let (author, script) =
@@ -72,13 +71,13 @@ pub fn decide_with(workers: Workers, module: Operation, mut sources: Sources, op
         match author {
             Author::File | Author::Attribute => check(&mut region, options, &mut plan.messages),
             Author::Scheduler if lifted.may_skip_most => region.leave_alone(SKIPS.into()),
-            Author::Scheduler => unscripted.push(plan.regions.len()),
+            Author::Scheduler => {}
             Author::Nobody => region.leave_alone("it has no script".into()),
         }
         plan.regions.push(region);
     }
-    let regions = plan.regions.iter_mut().enumerate().filter(|it| unscripted.binary_search(&it.0).is_ok());
-    automatic::schedule(regions.map(|it| it.1).collect(), options.for_scheduler(), workers);
+    let is_open = |it: &&mut Region| it.author == Author::Scheduler && matches!(it.verdict, Verdict::Reject);
+    automatic::schedule(plan.regions.iter_mut().filter(is_open).collect(), options.for_scheduler(), workers);
     plan
 }
 
