@@ -1,8 +1,11 @@
 //! The plugin that the stock `clang` loads with `-fpass-plugin`.
 
+mod conclude;
 mod engine;
 mod host;
+mod link;
 mod pass;
+mod processor;
 mod settings;
 
 use std::ffi::{c_char, c_void};

@@ -4,21 +4,24 @@ use std::collections::{HashMap, HashSet};
 use std::path::Path;
 
 use itertools::Itertools;
-use kiln_llvm::{Analyses, Function, Location, Module, Opcode};
+use kiln_llvm::{Analyses, Function, Location, Module};
 use kiln_protocol::{Kernel, Processor, Request, Script};
 use kiln_raise::{Miss, Region, Survey};
 
+use crate::conclude::conclude;
 use crate::engine;
+use crate::link::link;
+use crate::processor::processor;
 use crate::settings::{self, Settings};
 
 /// How the symbols of all kernels start.
 const PREFIX: &str = "__kiln";
 
-struct Candidate {
-    function: Function,
-    name: String,
-    survey: Survey,
-    processor: Processor,
+pub struct Candidate {
+    pub function: Function,
+    pub name: String,
+    pub survey: Survey,
+    pub processor: Processor,
 }
 
 /// Says whether the module has changed.
@@ -92,19 +95,7 @@ fn candidate(
     Some(Candidate { function, name, survey, processor: processor(function) })
 }
 
-fn processor(function: Function) -> Processor {
-    let (module, features) = (function.module(), function.setting("target-features").unwrap_or_default());
-    let is_in_threads = function.value().name().contains(".omp_outlined");
-    Processor {
-        triple: module.triple(),
-        name: function.setting("target-cpu").unwrap_or("generic".to_owned()),
-        features: features.split(',').filter(|feature| !feature.is_empty()).map(String::from).collect(),
-        vector_bits: function.setting("prefer-vector-width").and_then(|bits| bits.parse().ok()),
-        threads: module.has_flag("openmp") && !module.has_flag("openmp-device") && !is_in_threads,
-    }
-}
-
-fn remark(function: Function, location: Option<Location>, outcome: Result<&str, &str>) {
+pub fn remark(function: Function, location: Option<Location>, outcome: Result<&str, &str>) {
     let Some(entry) = function.blocks().next().filter(|_| function.module().wants_remarks()) else { return };
     let message = outcome
         .map_or_else(|why| format!("loop left alone: {why}"), |directives| format!("applied {directives}"));
@@ -160,34 +151,11 @@ fn optimize(
             }
         }
         if let Some(code) = code {
-            link(module, code, group[0].function)?;
+            link(module, code, &group)?;
         }
         kernels.extend(response.kernels.into_iter().map(|kernel| (kernel.symbol.clone(), kernel)));
     }
     Ok(kernels)
-}
-
-fn link(module: Module, code: Module, model: Function) -> Result<(), String> {
-    let defined = code.functions().into_iter().filter(|function| !function.is_defined_elsewhere());
-    let names =
-        defined.inspect(|function| function.copy_target(model)).map(|it| it.value().name()).collect_vec();
-    if !module.absorb(code) {
-        return Err("cannot link the optimized loops".to_owned());
-    }
-    for function in names.iter().filter_map(|name| module.function(name)) {
-        function.make_internal();
-        function.add("noinline");
-        for instruction in function.instructions() {
-            match instruction.opcode() {
-                // One mispredicted branch would stall all the copies that are jammed with it.
-                Some(Opcode::LLVMSelect) => instruction.mark_unpredictable(),
-                // MLIR counts from the cell whose subscripts are all 0, which the C program need not have.
-                Some(Opcode::LLVMGetElementPtr) => instruction.allow_out_of_bounds(),
-                _ => {}
-            }
-        }
-    }
-    Ok(())
 }
 
 /// Sources of one name, in different folders, get different files.
@@ -206,31 +174,4 @@ fn write_scripts(
     let name = Path::new(&source).file_name().unwrap_or_default().display();
     let path = folder.join(format!("{name}.{:08x}.clay", crc32fast::hash(source.as_bytes())));
     settings::write(&path, &scripts.filter(|script| !script.is_empty()).join("\n"))
-}
-
-/// Splices the kernels into the copy, or erases it if it has none, and says whether it is left.
-fn conclude(analyses: Analyses, candidate: &Candidate, kernels: &HashMap<String, Kernel>) -> bool {
-    let Candidate { function, survey, .. } = candidate;
-    let decided = survey
-        .regions
-        .iter()
-        .filter_map(|region| Some((region, kernels.get(region.symbol())?)))
-        .collect_vec();
-    for (region, kernel) in &decided {
-        remark(*function, region.location, kernel.outcome.as_deref().map_err(String::as_str));
-    }
-    let transformed = decided.into_iter().filter(|(_, kernel)| kernel.outcome.is_ok()).collect_vec();
-    for (region, kernel) in transformed.iter().rev() {
-        let code = function.module().function(&kernel.symbol).expect("the kernel has been linked");
-        region.splice(code, candidate.processor.threads);
-    }
-    if transformed.is_empty() {
-        analyses.erase(survey.copy);
-        return false;
-    }
-    survey
-        .copy
-        .annotate("clay.applied", &transformed.iter().map(|(_, kernel)| kernel.script.clone()).collect_vec());
-    analyses.forget(survey.copy);
-    true
 }
