@@ -131,6 +131,9 @@ fn attempt(region: &Region, options: &Options, ambition: Ambition) -> Result<Ste
 fn reschedule(region: &Region, strategy: Strategy) -> Result<(Steps, Schedule)> {
     let scop = region.scop;
     let target = affine::find(region, strategy)?;
+    if region.spills_in_vain(&target)? {
+        return Err(failed("a temporary would need a cell for each pair of points"));
+    }
     let (mut steps, mut schedule) = (Vec::new(), scop.original.clone());
     for step in kiln_chlore::recover(scop, &scop.original, &target).map_err(failed)? {
         let reason = kiln_chlore::reason(scop, &schedule, &step);

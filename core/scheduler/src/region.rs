@@ -2,11 +2,16 @@
 
 use std::collections::BTreeSet;
 
+use itertools::Itertools;
 use kiln_model::{
-    ArrayId, Dependence, DependenceKind, Dependences, Expr, Lifetime, Result, Scop, Site, StatementId,
+    ArrayId, Constraint, Dependence, DependenceKind, Dependences, Expr, Lifetime, Result, Schedule, Scop,
+    Site, Statement, StatementId,
 };
 
 use crate::distance::Distances;
+
+/// The most iterations of a loop over the coordinates of a point.
+const SHORT_LOOP: i64 = 8;
 
 pub struct Region<'a> {
     pub scop: &'a Scop,
@@ -93,13 +98,72 @@ impl<'a> Region<'a> {
         let loops =
             self.private_loops(Site { statement: dependence.source, access: dependence.source_access });
         let rank = self.scop[dependence.array].extents.len();
-        (dependence.kind == DependenceKind::Flow && loops > 0).then_some(Growth { loops, rank })
+        (dependence.kind == DependenceKind::Flow && loops > 0).then_some(Growth {
+            loops,
+            rank,
+            writer: dependence.source,
+        })
     }
 
-    /// Whether the temporary has no more dimensions than the program's own arrays, if `shared` loops stay shared.
+    /// Whether the temporary pays, and is no larger than one of the program's own arrays, if `shared` loops stay shared.
     pub fn affords(&self, growth: Growth, shared: usize) -> bool {
         let largest = self.scop.arrays.iter().map(|array| array.extents.len()).max().unwrap_or(0);
         growth.loops.saturating_sub(shared) + growth.rank <= largest
+            && self.repays(growth)
+            && self.has_array_along(growth.writer, &(shared..growth.loops).collect_vec())
+    }
+
+    /// Whether the temporary is worth a trip through memory. In a nest over all pairs of some points, nothing else makes
+    /// one, so it takes a long loop for each pair to repay it.
+    pub fn repays(&self, growth: Growth) -> bool {
+        let picks_cells = |&iterator: &usize| self.has_array_along(growth.writer, &[iterator]);
+        let is_short = |statement: &Statement, iterator: usize| {
+            let is_limit = |it: &Constraint| it.expr.variable_part() == -Expr::iterator(iterator);
+            statement.domain.constraints().any(|it| is_limit(it) && it.expr.constant_term() < SHORT_LOOP)
+        };
+        self.has_array_along(growth.writer, &(0..growth.loops).filter(picks_cells).collect_vec())
+            || (self.beside(growth.writer, growth.loops))
+                .any(|statement| (growth.loops..statement.depth()).any(|it| !is_short(statement, it)))
+    }
+
+    /// Whether the schedule carries a temporary from one iteration to another, although it does not repay that.
+    pub fn spills_in_vain(&self, schedule: &Schedule) -> Result<bool> {
+        for dependence in self.binding() {
+            let Some(growth) = self.growth(dependence).filter(|&it| !self.repays(it)) else { continue };
+            let [sources, targets] =
+                [dependence.source, dependence.target].map(|it| schedule.pieces_of(it).collect_vec());
+            for (source, target) in sources.into_iter().cartesian_product(targets) {
+                let dates =
+                    source.dimensions.iter().zip(&target.dimensions).take(source.shared_loops(target));
+                for (from, to) in dates.take(growth.loops) {
+                    let distance = self.distance(dependence.source, &from.expr, &to.expr);
+                    if !self.distances.signs(&dependence.constraints, &distance)?.always_zero() {
+                        return Ok(true);
+                    }
+                }
+            }
+        }
+        Ok(false)
+    }
+
+    /// Whether the program has a cell of its own for each iteration of these loops around a statement.
+    pub fn has_array_along(&self, statement: StatementId, iterators: &[usize]) -> bool {
+        let Some(&innermost) = iterators.iter().max() else { return true };
+        let accesses = self.beside(statement, innermost + 1).flat_map(|it| &it.accesses);
+        accesses.filter(|it| !matches!(self.scop[it.array].lifetime, Lifetime::Local { .. })).any(|access| {
+            let subscripts = || access.subscripts.iter().flatten();
+            let moving = subscripts().filter(|it| iterators.iter().any(|&own| it.uses_iterator(own)));
+            iterators.iter().all(|&iterator| subscripts().any(|it| it.uses_iterator(iterator)))
+                && moving.count() >= iterators.len()
+        })
+    }
+
+    /// The statements that share this many of the source's loops with one.
+    fn beside(&self, statement: StatementId, loops: usize) -> impl Iterator<Item = &'a Statement> {
+        let (scop, original) = (self.scop, &self.scop.original);
+        let pieces =
+            original.pieces_of(statement).flat_map(move |piece| original.under(&piece.position[..loops]));
+        pieces.map(|piece| &scop[piece.statement])
     }
 }
 
@@ -108,4 +172,5 @@ pub struct Growth {
     /// The outer source loops whose iterations have a copy each.
     pub loops: usize,
     pub rank: usize,
+    pub writer: StatementId,
 }

@@ -29,7 +29,7 @@ impl Shaper<'_> {
                     .edges
                     .iter()
                     .filter(|edge| last.contains(&edge.source) && next.contains(&edge.target));
-                let allowance = if links.clone().any(|edge| edge.through_temporary) {
+                let allowance = if links.clone().any(|edge| edge.growth.is_some()) {
                     TEMPORARY_ALLOWANCE
                 } else {
                     FUSION_ALLOWANCE

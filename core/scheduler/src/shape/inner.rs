@@ -22,6 +22,9 @@ impl Shaper<'_> {
             return Ok(());
         }
         let clusters = self.tied_groups(&nest)?.map_or_else(|| self.clusters(&nest), Ok)?;
+        if self.confine_temporaries(&nest, &clusters)? {
+            return Ok(());
+        }
         if clusters.len() > 1 {
             self.distribute(&nest, &clusters)?;
             return self.each_sibling(at, clusters.len(), Shaper::shape_for_one_thread);

@@ -14,6 +14,7 @@ mod pack;
 mod pivot;
 mod profile;
 mod sizes;
+mod temporaries;
 
 use std::cell::RefCell;
 use std::collections::HashMap;

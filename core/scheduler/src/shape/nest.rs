@@ -6,7 +6,7 @@ use kiln_model::{Constraint, DependenceKind, Piece, Result, Schedule, legality};
 
 use crate::distance::Signs;
 use crate::graph;
-use crate::region::Region;
+use crate::region::{Growth, Region};
 
 /// Pairs of instances that the loops around the nest leave unordered.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -18,7 +18,8 @@ pub struct Edge {
     pub kind: DependenceKind,
     /// For each loop around both, from the nest's own inwards.
     pub signs: Vec<Signs>,
-    pub through_temporary: bool,
+    /// The temporary that grows if the two ends get loops of their own.
+    pub growth: Option<Growth>,
     /// Whether it only links the terms of a reduction that may be reordered.
     pub commutes: bool,
     /// Whether both ends may be lanes of one vector.
@@ -71,14 +72,13 @@ impl Nest {
                 }
                 let signs =
                     distances[nest.outer..].iter().map(|distance| region.distances.signs(&pairs, distance));
-                let through_temporary = region.growth(dependence).is_some();
                 edges.push(Edge {
                     source,
                     target,
                     target_access: dependence.target_access,
                     kind: dependence.kind,
                     signs: signs.try_collect()?,
-                    through_temporary,
+                    growth: region.growth(dependence),
                     commutes: dependence.commutes,
                     fits_lanes: legality::fits_lanes(region.scop, dependence),
                 });
@@ -157,8 +157,12 @@ impl Nest {
 
     /// The same, if a temporary's producer and consumers stay together.
     pub fn tied_components(&self) -> Vec<Vec<usize>> {
-        let ties = self.edges.iter().filter(|edge| edge.through_temporary);
-        self.components_with(ties.map(|edge| (edge.target, edge.source)))
+        self.components_tied_by(self.edges.iter().filter(|edge| edge.growth.is_some()))
+    }
+
+    /// The same, if both ends of these edges do.
+    pub fn components_tied_by<'a>(&self, ties: impl IntoIterator<Item = &'a Edge>) -> Vec<Vec<usize>> {
+        self.components_with(ties.into_iter().map(|edge| (edge.target, edge.source)))
     }
 
     fn components_with(&self, more: impl IntoIterator<Item = (usize, usize)>) -> Vec<Vec<usize>> {

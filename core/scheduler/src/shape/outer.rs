@@ -22,6 +22,7 @@ const FRONT: [i64; 2] = [64, 256];
 
 /// The piece that takes the most time, or all of them where they will form one kernel.
 struct Heaviest {
+    piece: usize,
     nest: Nest,
     profile: Profile,
     kernel: Kernel,
@@ -69,6 +70,8 @@ impl Shaper<'_> {
             self.share_parallel_loops(&nest, &heaviest, &parallel)
         } else if self.only_gathers_terms(&nest) && is_long(0) {
             self.share_terms(&nest, &heaviest)
+        } else if self.run_in_strips(&nest, heaviest.piece)? {
+            Ok(())
         } else if (0..nest.band()).filter(|&index| is_long(index)).count() > 1 && !heaviest.streams_rows() {
             self.wavefront(&nest, &heaviest)
         } else if nest.is_perfect() && !self.is_parallel_inside(at, &nest)? {
@@ -118,6 +121,7 @@ impl Shaper<'_> {
         let held = cycle.filter(|_| diagonals.is_empty()).map_or(0, |cycle| nest.only(&cycle).carrier() + 1);
         let kernel = self.plan(&part, held)?;
         Ok(Heaviest {
+            piece: index,
             profile: self.profile(&nest.pieces[index], nest.outer)?,
             kernel,
             nest: part,

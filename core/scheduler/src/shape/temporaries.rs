@@ -1,0 +1,93 @@
+//! Keeps temporaries small. One whose ends get loops of their own needs a cell for each iteration of those loops, and
+//! in a nest over all pairs of some points that is far more than the program has.
+
+use itertools::Itertools;
+use kiln_model::Result;
+
+use super::Shaper;
+use super::nest::{Edge, Nest};
+use super::profile::Profile;
+
+/// So many iterations may have a copy each of as much as one of the program's arrays holds.
+const STRIP: i64 = 16;
+/// The tiles of a loop that would otherwise make a temporary too large.
+const TILE: i64 = 256;
+const REASON: &str = "temporaries stay as small as a tile";
+
+impl Shaper<'_> {
+    /// Shapes a nest whose `clusters` cannot have loops of their own as it stands. Tells whether it is one.
+    pub(super) fn confine_temporaries(&mut self, nest: &Nest, clusters: &[Vec<usize>]) -> Result<bool> {
+        let mut oversized = Vec::new();
+        for edge in between(nest, clusters) {
+            let long = self.too_long(nest, edge, &self.profile(&nest.pieces[edge.source], nest.outer)?);
+            oversized.extend((!long.is_empty()).then_some((edge, long)));
+        }
+        if oversized.is_empty() {
+            return Ok(false);
+        }
+        let (at, groups) = (nest.position(0), nest.components_tied_by(oversized.iter().map(|it| it.0)));
+        let long = oversized.into_iter().flat_map(|it| it.1).sorted().dedup().collect_vec();
+        if groups.len() > 1 {
+            self.distribute(nest, &groups)?;
+            self.each_sibling(&at, groups.len(), Shaper::shape_for_one_thread)?;
+        } else if long.iter().all(|&index| index < nest.band()) {
+            let (points, order) = self.insert_tiles(nest, &long, &vec![TILE; nest.band()], REASON)?;
+            self.permute(&at, &order, "tile loops go outside")?;
+            self.shape_for_one_thread(&points)?;
+        } else {
+            self.each_child(&at, Shaper::shape_for_one_thread)?;
+        }
+        Ok(true)
+    }
+
+    /// Runs a loop a strip at a time, if only a temporary ties its heaviest piece to those that need its order. Within a
+    /// strip, that piece can then have threads and vectors. Tells whether it has done so.
+    pub(super) fn run_in_strips(&mut self, nest: &Nest, heaviest: usize) -> Result<bool> {
+        let components = nest.components();
+        let is_free = |part: &Vec<usize>| part.contains(&heaviest) && nest.only(part).is_parallel(0);
+        let Some(free) = components.iter().position(is_free).filter(|&it| it + 1 < components.len()) else {
+            return Ok(false);
+        };
+        let halves = [&components[..=free], &components[free + 1..]]
+            .map(|it| it.concat().into_iter().sorted().collect_vec());
+        let profile = self.profile(&nest.pieces[heaviest], nest.outer)?;
+        let ties = between(nest, &halves).filter_map(|edge| edge.growth).collect_vec();
+        if profile.loops[0].trips() < 2 * STRIP
+            || profile.loops[0].tile.is_some()
+            || ties.iter().all(|&it| self.region.affords(it, nest.outer))
+            || !ties.iter().all(|&it| self.region.affords(it, nest.outer + 1))
+        {
+            return Ok(false);
+        }
+        let (points, _) = self.insert_tiles(nest, &[0], &[STRIP], REASON)?;
+        self.distribute(&self.nest(&points)?, &halves)?;
+        self.each_sibling(&points, halves.len(), Shaper::shape_for_threads)?;
+        Ok(true)
+    }
+
+    /// The loops that need tiles before the ends of `edge` may part. `profile` is that of its source.
+    fn too_long(&self, nest: &Nest, edge: &Edge, profile: &Profile) -> Vec<usize> {
+        let Some(growth) = edge.growth else { return Vec::new() };
+        let dates = &nest.pieces[edge.source].dimensions[nest.outer..];
+        let copied = |index: usize| (0..growth.loops).filter(move |&it| dates[index].expr.uses_iterator(it));
+        let trips = |index: usize| profile.loops[index].trips();
+        let loops =
+            (0..edge.signs.len()).filter(|&index| copied(index).next().is_some() && trips(index) > STRIP);
+        let iterators = loops.clone().flat_map(copied).sorted().dedup().collect_vec();
+        if self.region.has_array_along(growth.writer, &iterators) {
+            return Vec::new();
+        }
+        let is_long = |&index: &usize| {
+            let own = &profile.loops[index];
+            own.tile.is_none() && (!own.extent.known || own.trips() > TILE)
+        };
+        loops.filter(is_long).collect()
+    }
+}
+
+/// The edges that lead from one set of pieces to another.
+fn between<'a>(nest: &'a Nest, sets: &[Vec<usize>]) -> impl Iterator<Item = &'a Edge> {
+    let is_within =
+        move |edge: &Edge| sets.iter().any(|it| it.contains(&edge.source) && it.contains(&edge.target));
+    nest.edges.iter().filter(move |edge| edge.growth.is_some() && !is_within(edge))
+}
