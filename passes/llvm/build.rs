@@ -29,7 +29,7 @@ fn main() {
         .flags(["-fno-exceptions", "-fvisibility=hidden", "-DNDEBUG", "-isystem"])
         .flag(&include)
         .opt_level(0)
-        .files(["shim/analyses.cpp", "shim/plugin.cpp"])
+        .files(["shim/analyses.cpp", "shim/attributes.cpp", "shim/plugin.cpp"])
         .compile("kiln_llvm_shim");
 
     println!("cargo::rustc-link-search=native={}", prefix.join("lib").display());

@@ -10,6 +10,8 @@ pub struct Program {
     pub buffers: Vec<Buffer>,
     /// The buffers that `code` needs outside any [`Threads`] that has its own.
     pub shared: Vec<ArrayId>,
+    /// The bytes that the shared buffers and one thread's may take. With more, the original loops must run.
+    pub allowance: Formula,
     /// Further parameters, after the model's: the extent of this subscript of this array.
     pub extents: Vec<(ArrayId, usize)>,
     /// Where this fails, the original loops must run instead. Arrays that overlap are the host's to rule out.
@@ -28,6 +30,16 @@ pub struct Buffer {
     pub extents: Vec<Formula>,
     /// The loop, by position, in each iteration of which it is used afresh.
     pub(crate) home: Vec<usize>,
+}
+
+impl Buffer {
+    /// Its size, if that is the same in every run.
+    pub fn constant_bytes(&self, scop: &Scop) -> Option<i64> {
+        let element = scop[self.array].element_bytes as i64;
+        self.extents
+            .iter()
+            .try_fold(element, |bytes, extent| Some(bytes.saturating_mul(extent.as_constant()?)))
+    }
 }
 
 #[derive(Clone, Debug, PartialEq)]
@@ -52,7 +64,7 @@ pub enum Code {
         dates: Vec<Formula>,
         body: Box<Code>,
     },
-    /// Lanes outside the mask get some harmless value.
+    /// Lanes outside the mask get a value that is harmless to compute with.
     Load {
         register: Register,
         cell: Cell,

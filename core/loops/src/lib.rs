@@ -21,6 +21,7 @@ use itertools::Itertools;
 use kiln_model::legality::{self, Leeway};
 use kiln_model::{Dependences, Phase, Result, Schedule, Scop};
 pub use show::show;
+pub use storage::PLAIN_BYTES;
 
 /// What isl may spend on tight loops for a small region.
 const SCAN_OPERATIONS: u64 = 10_000_000;
@@ -30,7 +31,7 @@ pub struct Options {
     pub vector_bytes: usize,
     /// Whether small sizes take the original loops, and small loops stay on one thread.
     pub thresholds: bool,
-    /// By `Origin::Source` number: whether the statement always writes, and is harmless to evaluate on any values.
+    /// By `Origin::Source` number: whether the statement always writes, and may be evaluated in idle lanes.
     pub speculable: Vec<bool>,
 }
 
@@ -91,7 +92,9 @@ pub fn plan_within(
         precondition::in_bounds(scop, &mut extents)?,
     ]);
     let is_loose = scanner.has_gone_loose;
-    let mut program = Program { scop: expanded, buffers, shared, extents, precondition, code, is_loose };
+    let allowance = storage::allowance(scop, &expanded, &buffers)?;
+    let mut program =
+        Program { scop: expanded, buffers, shared, allowance, extents, precondition, code, is_loose };
     program.precondition = Formula::all([overflow::is_safe(&program)?, program.precondition.clone()]);
     Ok(program)
 }

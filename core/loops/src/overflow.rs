@@ -13,7 +13,7 @@ pub fn is_safe(program: &Program) -> Result<Formula> {
     let fits = |&bits: &i32| {
         let mut sizes = Sizes { parameter: 2f64.powi(bits), variables: HashMap::new(), largest: 0.0 };
         let buffers = program.buffers.iter().flat_map(|buffer| buffer.origin.iter().chain(&buffer.extents));
-        for formula in buffers.chain([&program.precondition]) {
+        for formula in buffers.chain([&program.precondition, &program.allowance]) {
             sizes.formula(formula);
         }
         sizes.code(&program.code);

@@ -22,7 +22,7 @@ pub fn conclude(analyses: Analyses, candidate: &Candidate, kernels: &HashMap<Str
     let transformed = decided.into_iter().filter(|(_, kernel)| kernel.outcome.is_ok()).collect_vec();
     for (region, kernel) in transformed.iter().rev() {
         let code = function.module().function(&kernel.symbol).expect("the kernel has been linked");
-        region.splice(code, candidate.processor.threads);
+        region.splice(code);
     }
     if transformed.is_empty() {
         analyses.erase(survey.copy);

@@ -3,14 +3,34 @@
 use kiln_llvm::Function;
 use kiln_protocol::Processor;
 
+/// How the names of libomp's functions start that divide work among the threads of a team, or hold them together.
+const WORKSHARING: [&str; 9] = [
+    "__kmpc_barrier",
+    "__kmpc_critical",
+    "__kmpc_dispatch_",
+    "__kmpc_dist_",
+    "__kmpc_for_static_",
+    "__kmpc_masked",
+    "__kmpc_master",
+    "__kmpc_ordered",
+    "__kmpc_single",
+];
+
 pub fn processor(function: Function) -> Processor {
     let (module, features) = (function.module(), function.setting("target-features").unwrap_or_default());
-    let is_in_threads = function.value().name().contains(".omp_outlined");
+    let has_runtime = module.has_flag("openmp") && !module.has_flag("openmp-device");
     Processor {
         triple: module.triple(),
         name: function.setting("target-cpu").unwrap_or("generic".to_owned()),
         features: features.split(',').filter(|feature| !feature.is_empty()).map(String::from).collect(),
         vector_bits: function.setting("prefer-vector-width").and_then(|bits| bits.parse().ok()),
-        threads: module.has_flag("openmp") && !module.has_flag("openmp-device") && !is_in_threads,
+        threads: has_runtime && kiln_raise::is_hosted(function) && !is_for_a_team(function),
     }
+}
+
+/// Whether it is the body of one of the user's constructs, or has one that binds to its caller's team.
+fn is_for_a_team(function: Function) -> bool {
+    let mut callees = function.instructions().filter_map(|it| Some(it.callee()?.value().name()));
+    function.value().name().contains(".omp_")
+        || callees.any(|name| WORKSHARING.iter().any(|start| name.starts_with(start)))
 }

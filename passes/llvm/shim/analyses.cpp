@@ -10,8 +10,10 @@
 #include "llvm/Analysis/TargetTransformInfo.h"
 #include "llvm/Analysis/ValueTracking.h"
 #include "llvm/Demangle/Demangle.h"
+#include "llvm/IR/DebugInfo.h"
 #include "llvm/IR/DebugInfoMetadata.h"
 #include "llvm/IR/IRBuilder.h"
+#include "llvm/IR/InstIterator.h"
 #include "llvm/IR/Module.h"
 #include "llvm/Support/KnownFPClass.h"
 #include "llvm/Transforms/Scalar/EarlyCSE.h"
@@ -26,9 +28,25 @@ static FunctionAnalysisManager &manager(KilnAnalyses analyses) {
   return *reinterpret_cast<FunctionAnalysisManager *>(analyses);
 }
 
+// Only one of the two will be left, so they share their debug information. `CloneFunction` would describe a
+// second function, without the statics and the local types of the first.
 LLVMValueRef kilnCloneFunction(LLVMValueRef function) {
+  Function &old = *unwrap<Function>(function);
+  Function *copy = Function::Create(old.getFunctionType(), old.getLinkage(), old.getAddressSpace(),
+                                    old.getName(), old.getParent());
+  copy->copyAttributesFrom(&old);
+  copy->copyMetadata(&old, 0);
   ValueToValueMapTy copies;
-  return wrap(CloneFunction(unwrap<Function>(function), copies));
+  for (auto [from, to] : zip(old.args(), copy->args())) {
+    to.setName(from.getName());
+    copies[&from] = &to;
+  }
+  SmallVector<ReturnInst *> returns;
+  CloneFunctionBodyInto(*copy, old, copies, RF_NoModuleLevelChanges, returns);
+  DenseMap<DIAssignID *, DIAssignID *> assignments;
+  for (Instruction &instruction : instructions(copy))
+    at::remapAssignID(assignments, instruction);
+  return wrap(copy);
 }
 
 void kilnReplaceFunction(KilnAnalyses analyses, LLVMValueRef function, LLVMValueRef replacement) {
@@ -138,8 +156,14 @@ bool kilnMayOverwrite(KilnAnalyses analyses, LLVMValueRef store, LLVMValueRef in
   return isModSet(aliases.getModRefInfo(unwrap<Instruction>(store), MemoryLocation::get(load)));
 }
 
-bool kilnIsSpeculatable(LLVMValueRef instruction) {
+bool kilnHasNoEffects(LLVMValueRef instruction) {
   return isSafeToSpeculativelyExecute(unwrap<Instruction>(instruction));
+}
+
+bool kilnCallsLibrary(KilnAnalyses analyses, LLVMValueRef instruction) {
+  auto &call = *unwrap<CallBase>(instruction);
+  LibFunc known;
+  return manager(analyses).getResult<TargetLibraryAnalysis>(*call.getFunction()).getLibFunc(call, known);
 }
 
 bool kilnIsSameOperation(LLVMValueRef left, LLVMValueRef right) {
@@ -172,20 +196,6 @@ LLVMBasicBlockRef kilnSplitBefore(LLVMValueRef instruction) {
 }
 
 void kilnReplaceUse(LLVMUseRef use, LLVMValueRef value) { unwrap(use)->set(unwrap(value)); }
-
-// String attributes hold the processor, the floating-point modes and the ways of hardening code.
-void kilnCopyTarget(LLVMValueRef from, LLVMValueRef to) {
-  Function *target = unwrap<Function>(to);
-  for (Attribute attribute : unwrap<Function>(from)->getAttributes().getFnAttrs()) {
-    StringRef key = attribute.isStringAttribute() ? attribute.getKindAsString() : "";
-    bool isOwn = key.ends_with("vector-width") || key == "target-features";
-    bool isGeneral = attribute.isStringAttribute() || attribute.hasAttribute(Attribute::UWTable) ||
-                     attribute.hasAttribute(Attribute::NoRedZone) ||
-                     attribute.hasAttribute(Attribute::NullPointerIsValid);
-    if (isGeneral && !isOwn)
-      target->addFnAttr(attribute);
-  }
-}
 
 char *kilnSourceName(LLVMValueRef global) {
   std::string name = unwrap(global)->getName().str();

@@ -24,6 +24,10 @@ typedef struct {
 
 typedef enum { KilnEffectsNone, KilnEffectsErrno, KilnEffectsUnknown } KilnEffects;
 
+typedef struct {
+  bool reads, writes;
+} KilnPointerUse;
+
 // plugin.cpp
 void kilnAddPass(void *passBuilder, bool (*run)(LLVMModuleRef, KilnAnalyses));
 const char *kilnOption(const char *name);
@@ -46,16 +50,21 @@ KilnLoopParts kilnLoopParts(KilnLoop loop);
 bool kilnLoopIsParallel(KilnLoop loop);
 LLVMBasicBlockRef kilnJoinAfter(KilnAnalyses analyses, LLVMBasicBlockRef block);
 bool kilnMayOverwrite(KilnAnalyses analyses, LLVMValueRef store, LLVMValueRef load);
-bool kilnIsSpeculatable(LLVMValueRef instruction);
+bool kilnHasNoEffects(LLVMValueRef instruction);
+bool kilnCallsLibrary(KilnAnalyses analyses, LLVMValueRef call);
 bool kilnIsSameOperation(LLVMValueRef left, LLVMValueRef right);
 bool kilnIsNeverNegative(LLVMValueRef number, LLVMModuleRef module);
 KilnEffects kilnCallEffects(LLVMValueRef call);
 LLVMValueRef kilnCopyWithoutPromises(LLVMValueRef instruction);
 LLVMBasicBlockRef kilnSplitBefore(LLVMValueRef instruction);
 void kilnReplaceUse(LLVMUseRef use, LLVMValueRef value);
-void kilnCopyTarget(LLVMValueRef from, LLVMValueRef to);
 // To be freed with `LLVMDisposeMessage`.
 char *kilnSourceName(LLVMValueRef global);
+
+// attributes.cpp
+void kilnInheritSettings(LLVMValueRef from, LLVMValueRef to);
+// With one use for each argument.
+void kilnDeclareEffects(LLVMValueRef call, const KilnPointerUse *uses, bool setsErrno);
 
 #ifdef __cplusplus
 }

@@ -62,6 +62,11 @@ impl Analyses {
         Block::unless_null(unsafe { kilnJoinAfter(self.0, block.0) })
     }
 
+    /// Whether it calls a function of the C library that LLVM knows.
+    pub fn calls_library(self, call: Value) -> bool {
+        call.callee().is_some() && unsafe { kilnCallsLibrary(self.0, call.0) }
+    }
+
     pub fn may_overwrite(self, writer: Value, load: Value) -> bool {
         assert!(writer.block().is_some() && load.opcode() == Some(LLVMOpcode::LLVMLoad));
         unsafe { kilnMayOverwrite(self.0, writer.0, load.0) }

@@ -94,9 +94,17 @@ impl Builder {
         Value(unsafe { LLVMBuildStore(self.raw, value.0, pointer.0) })
     }
 
-    /// A store that other threads may make at the same time.
-    pub fn store_atomically(&self, value: Value, pointer: Value) {
-        unsafe { LLVMSetOrdering(self.store(value, pointer).0, LLVMAtomicOrderingMonotonic) }
+    /// A load of what other threads may be changing.
+    pub fn load_atomically(&self, ty: Type, pointer: Value) -> Value {
+        let load = self.load(ty, pointer);
+        unsafe { LLVMSetOrdering(load.0, LLVMAtomicOrderingMonotonic) };
+        load
+    }
+
+    /// Leaves the greater of two unsigned numbers in a cell that threads share.
+    pub fn raise_atomically(&self, value: Value, pointer: Value) {
+        let (operation, ordering) = (LLVMAtomicRMWBinOpUMax, LLVMAtomicOrderingMonotonic);
+        unsafe { LLVMBuildAtomicRMW(self.raw, operation, pointer.0, value.0, ordering, 0) };
     }
 
     pub fn call(&self, function: Function, arguments: &[Value]) -> Value {

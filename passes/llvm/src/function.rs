@@ -76,9 +76,15 @@ impl Function {
         }
     }
 
-    /// Takes on the code-generation settings of `model`, but for its features and the width of its vectors.
-    pub fn copy_target(self, model: Function) {
-        unsafe { kilnCopyTarget(model.0, self.0) }
+    /// Takes on the floating-point modes, the hardening and the processor of `model`. It keeps any features and width
+    /// of vectors that it has.
+    pub fn inherit_settings(self, model: Function) {
+        unsafe { kilnInheritSettings(model.0, self.0) }
+    }
+
+    /// The calls that name it.
+    pub fn calls(self) -> impl Iterator<Item = Value> {
+        self.value().uses().into_iter().map(|used| used.user()).filter(move |it| it.callee() == Some(self))
     }
 
     /// Attaches metadata that holds these strings.

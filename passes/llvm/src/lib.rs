@@ -19,7 +19,9 @@ pub use builder::Builder;
 pub use function::Function;
 pub use module::Module;
 pub use plugin::{Run, add_pass, option};
-pub use sys::{KilnEffects as Effects, LLVMIntPredicate as Predicate, LLVMOpcode as Opcode};
+pub use sys::{
+    KilnEffects as Effects, KilnPointerUse as PointerUse, LLVMIntPredicate as Predicate, LLVMOpcode as Opcode,
+};
 pub use types::Type;
 pub use value::{Location, Use, Value};
 

@@ -19,6 +19,16 @@ impl Type {
         })
     }
 
+    /// Of a function.
+    pub fn result(self) -> Type {
+        assert_eq!(self.kind(), LLVMFunctionTypeKind);
+        Type(unsafe { LLVMGetReturnType(self.0) })
+    }
+
+    pub fn array(self, length: usize) -> Type {
+        Type(unsafe { LLVMArrayType2(self.0, length as u64) })
+    }
+
     pub fn integer_bits(self) -> Option<u32> {
         (self.kind() == LLVMIntegerTypeKind).then(|| unsafe { LLVMGetIntTypeWidth(self.0) })
     }

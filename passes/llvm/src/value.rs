@@ -3,7 +3,7 @@
 use std::iter::successors;
 
 use crate::sys::*;
-use crate::{Block, Effects, Function, Module, Opcode, Predicate, Type, counted, handle, taken};
+use crate::{Block, Effects, Function, Module, Opcode, PointerUse, Predicate, Type, counted, handle, taken};
 
 handle!(Value(LLVMValueRef));
 handle!(Use(LLVMUseRef));
@@ -173,9 +173,41 @@ impl Value {
         self.callee().map(|_| unsafe { kilnCallEffects(self.0) })
     }
 
-    /// Whether it is harmless to run where the program would not have.
-    pub fn is_speculatable(self) -> bool {
-        self.block().is_some() && unsafe { kilnIsSpeculatable(self.0) }
+    /// Whether LLVM finds that it only gives a value. It takes no account of floating-point exceptions.
+    pub fn has_no_effects(self) -> bool {
+        self.block().is_some() && unsafe { kilnHasNoEffects(self.0) }
+    }
+
+    /// Promises of a call that it returns, keeps no pointer, and does no more than this, with a use for each argument.
+    pub fn declare_effects(self, uses: &[PointerUse], sets_errno: bool) {
+        assert!(self.callee().is_some() && uses.len() + 1 == self.operands().len());
+        unsafe { kilnDeclareEffects(self.0, uses.as_ptr(), sets_errno) }
+    }
+
+    /// For a parameter, its function and its place among the others.
+    pub fn as_parameter(self) -> Option<(Function, usize)> {
+        let function = self.is(LLVMIsAArgument).then(|| Function(unsafe { LLVMGetParamParent(self.0) }))?;
+        Some((function, function.parameters().iter().position(|&it| it == self)?))
+    }
+
+    /// Whether it is a global variable whose first contents, other than zeros, no other file can change.
+    pub fn has_known_contents(self) -> bool {
+        self.is(LLVMIsAGlobalVariable)
+            && unsafe {
+                let contents = LLVMGetInitializer(self.0);
+                let is_closed = LLVMIsGlobalConstant(self.0) != 0 || self.is_internal();
+                is_closed && !contents.is_null() && LLVMIsNull(contents) == 0
+            }
+    }
+
+    /// Whether it is a function or a global variable that only this file sees.
+    pub fn is_internal(self) -> bool {
+        self.is(LLVMIsAGlobalValue) && unsafe { LLVMGetLinkage(self.0) } == LLVMInternalLinkage
+    }
+
+    /// The type of what an `alloca` holds.
+    pub fn variable_type(self) -> Option<Type> {
+        self.is(LLVMIsAAllocaInst).then(|| Type(unsafe { LLVMGetAllocatedType(self.0) }))
     }
 
     /// Whether two instructions differ only in their operands.

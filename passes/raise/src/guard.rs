@@ -9,12 +9,12 @@ use kiln_loops::Formula;
 use kiln_model::sets::{self, Space};
 use kiln_model::{Constraint, Expr};
 
-use crate::names;
 use crate::obstacle::{Result, refuse};
 use crate::polynomial::Polynomial;
 use crate::ranges::{self, Ranges, Sample};
 use crate::symbolic::Parameters;
 use crate::trace::{Action, Definition, Export, NodeId, Place, Step, Trace};
+use crate::{errno, names, speculation};
 
 /// With fewer stores than this, no schedule makes up for the guard.
 pub const LEAST_STORES: i64 = 1 << 13;
@@ -26,6 +26,8 @@ pub struct Guard {
     pub tests: Vec<Formula>,
     /// The loads that were taken to be invariant, although alias analysis cannot tell.
     pub doubtful: Vec<Value>,
+    /// The invariant calls that may set `errno`. If one does, the original loops have to do so in their own order.
+    pub calls: Vec<Value>,
     /// About how many stores and updates the region makes.
     pub stores: Formula,
 }
@@ -54,10 +56,12 @@ pub fn guard(trace: &Trace, parameters: &mut Parameters, ranges: &mut Ranges) ->
     }
     let stores = collector.stores(&steps)?;
     let Collector { tests, available, .. } = collector;
+    let calls = available.iter().copied().filter(|&step| errno::is_set_by(step)).collect();
     let doubtful = available.into_iter().filter(|&step| parameters.may_change(step)).collect();
     Ok(Guard {
         tests: tests.into_iter().filter(|test| *test != Formula::TRUE).unique().collect(),
         doubtful,
+        calls,
         stores,
     })
 }
@@ -79,7 +83,7 @@ impl Collector<'_> {
             }
             Action::Branch(branch) => self.uses(&[branch.condition], place)?,
             Action::Define(node) => match &trace[*node].definition {
-                Definition::Apply(_, _, operands) | Definition::Opaque(operands) => {
+                Definition::Apply(_, _, operands) | Definition::Opaque { operands, .. } => {
                     self.uses(operands, place)?
                 }
                 Definition::Integer(form) => {
@@ -122,14 +126,14 @@ impl Collector<'_> {
         self.parameters.values(polynomial).into_iter().try_for_each(|value| self.provide(value, place))
     }
 
-    /// A load or a division may be brought forward only where the source would get to it.
+    /// A load, a division or arithmetic on floats may be brought forward only where the source would get to it.
     fn provide(&mut self, invariant: Value, user: &Rc<Place>) -> Result {
         for step in self.parameters.recipe(invariant) {
             if self.available.contains(&step) {
                 continue;
             }
             self.available.push(step);
-            if step.is_speculatable() {
+            if speculation::is_harmless(step) {
                 continue;
             }
             let Some(place) = self.passed.get(&step).or(Some(user).filter(|user| !user.is_guarded)) else {

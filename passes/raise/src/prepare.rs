@@ -1,7 +1,7 @@
 //! Which functions are worth a look, and the copy that is looked at.
 
 use itertools::Itertools;
-use kiln_llvm::{Analyses, Block, Effects, Function, Loop, Value};
+use kiln_llvm::{Analyses, Block, Effects, Function, Loop, Module, Value};
 
 use crate::limits;
 
@@ -16,18 +16,37 @@ pub fn exemption(function: Function) -> Option<&'static str> {
         "sanitize_numerical_stability",
         "sanitize_realtime",
     ];
+    const SPECIAL_MODES: [&str; 4] =
+        ["interrupt", "aarch64_pstate_sm_enabled", "aarch64_pstate_sm_body", "aarch64_pstate_sm_compatible"];
     let has_any = |attributes: &[&str]| attributes.iter().any(|attribute| function.has(attribute));
     Some(match () {
+        () if !knows_target(function.module()) => "Kiln knows only 64-bit Linux on x86 and Arm",
         () if has_any(&["optnone", "optdebug"]) => "the function is not to be optimized",
         () if has_any(&["optsize", "minsize", "cold"]) => "the function is optimized for size",
         () if has_any(&SANITIZERS) => "a sanitizer checks the function's accesses",
         () if function.has("strictfp") => "the function may watch the floating-point environment",
         () if has_any(&["noimplicitfloat", "naked"]) => "the function may not use vector registers",
+        () if SPECIAL_MODES.iter().any(|key| function.setting(key).is_some()) => {
+            "the function handles interrupts, or runs in a streaming mode"
+        }
         () if function.has("presplitcoroutine") => "the function is a coroutine",
         () if function.blocks().any(Block::has_address) => "the function takes the address of a label",
-        () if function.module().pointer_bytes() != 8 => "the target's pointers do not have 64 bits",
         () => return None,
     })
+}
+
+/// Kernels count on the target's vectors, its C library and its way of calling.
+fn knows_target(module: Module) -> bool {
+    let triple = module.triple();
+    ["x86_64-", "aarch64-"].iter().any(|start| triple.starts_with(start))
+        && triple.contains("-linux")
+        && !triple.contains("android")
+        && module.pointer_bytes() == 8
+}
+
+/// Whether there is a C library to call. `-ffreestanding` and `-fno-builtin` look the same from here.
+pub fn is_hosted(function: Function) -> bool {
+    function.setting("no-builtins").is_none()
 }
 
 /// An outermost loop that holds another, or calls a helper that has one.

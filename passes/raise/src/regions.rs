@@ -4,16 +4,18 @@ use std::collections::HashSet;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 
 use itertools::Itertools;
-use kiln_llvm::{Analyses, Block, Effects, Function, Location, Loop, Opcode, Value};
+use kiln_llvm::{Analyses, Block, Function, Location, Loop, Opcode, Value};
 use kiln_model::with_budget;
 
+use crate::errno::{self, Clock};
+use crate::folding::Products;
 use crate::guard::{self, Guard};
 use crate::memory::{self, Memory};
 use crate::obstacle::{Obstacle, Result, refuse};
 use crate::ranges::Ranges;
 use crate::shape::{self, Outline};
 use crate::symbolic::{Evaluator, Parameters};
-use crate::text::{self, Kernel};
+use crate::text::{self, Host, Kernel};
 use crate::trace::{self, Action, Export, Trace};
 use crate::{limits, names, prepare};
 
@@ -35,6 +37,14 @@ pub struct Survey {
     /// In the order in which they run. A region may use the values of earlier ones, so they are spliced backwards.
     pub regions: Vec<Region>,
     pub misses: Vec<Miss>,
+    prefix: String,
+}
+
+impl Survey {
+    /// Whether this is the symbol of one of its kernels, or of a function that was made for one.
+    pub fn owns(&self, symbol: &str) -> bool {
+        symbol.starts_with(&self.prefix)
+    }
 }
 
 /// A nest that is in no region.
@@ -52,6 +62,7 @@ pub struct Region {
     pub(crate) trace: Trace,
     pub(crate) memory: Memory,
     pub(crate) guard: Guard,
+    pub(crate) clock: Clock,
     pub(crate) kernel: Kernel,
     pub(crate) thresholds: bool,
     pub(crate) fallback_notice: Option<String>,
@@ -76,9 +87,11 @@ pub fn survey(analyses: Analyses, function: Function, options: &Options) -> Surv
     let copy = prepare::tidy_copy(analyses, function);
     let order = in_running_order(copy);
     let loops = order.iter().filter_map(|&block| analyses.loop_headed_by(block)).collect();
-    let survey = Survey { copy, regions: Vec::new(), misses: Vec::new() };
+    let survey = Survey { copy, regions: Vec::new(), misses: Vec::new(), prefix: options.prefix.clone() };
     let name = function.value().source_name();
-    let mut search = Search { analyses, options, name, order, loops, closed: HashSet::new(), survey };
+    let products = Products::of(analyses, function, copy);
+    let mut search =
+        Search { analyses, options, name, products, order, loops, closed: HashSet::new(), survey };
     search.inside(None);
     search.survey
 }
@@ -108,6 +121,7 @@ struct Search<'a> {
     analyses: Analyses,
     options: &'a Options,
     name: String,
+    products: Products,
     order: Vec<Block>,
     loops: Vec<Loop>,
     closed: HashSet<Block>,
@@ -215,7 +229,14 @@ impl Search<'_> {
         let memory = memory::arrays(&trace, module, &mut parameters, &mut ranges)?;
         let guard = guard::guard(&trace, &mut parameters, &mut ranges)?;
         let symbol = format!("{}{}", self.options.prefix, self.survey.regions.len());
-        let kernel = text::kernel(&trace, &memory, &parameters, &symbol, &self.name);
+        errno::check(&blocks, &trace, &mut parameters, &guard.calls)?;
+        let (clock, has_heap) = (Clock::of(&trace, &mut ranges)?, prepare::is_hosted(self.survey.copy));
+        let lacks_errno = !has_heap && blocks.iter().flat_map(|it| it.body()).any(errno::is_set_by);
+        let objection = self.products.objection(&blocks).or_else(|| {
+            lacks_errno.then(|| "a call may set `errno`, which freestanding code does not have".to_owned())
+        });
+        let host = Host { name: &self.name, has_heap, objection: objection.as_deref() };
+        let kernel = text::kernel(&trace, &memory, &parameters, &clock, &symbol, &host);
         let (preheader, exit) = (Outline::of(first)?.preheader, Outline::of(last)?.exit);
         let (location, thresholds) = (first.location(), self.options.thresholds);
         let line = location.map_or(String::new(), |it| format!(" at line {}", it.line()));
@@ -230,6 +251,7 @@ impl Search<'_> {
             trace,
             memory,
             guard,
+            clock,
             kernel,
             thresholds,
             fallback_notice,
@@ -262,18 +284,13 @@ impl Region {
                 return refuse(*value, "an address is made from an integer");
             }
         }
-        let is_errno =
-            |pointer: &Value| pointer.callee().is_some_and(|it| it.value().name() == "__errno_location");
-        let mut instructions = self.blocks.iter().flat_map(|block| block.body());
-        if let Some(access) = instructions.find(|it| it.operands().iter().any(is_errno)) {
-            return refuse(access, "it uses `errno`, of which each thread has its own");
-        }
-        let mut calls = self.kernel.opaque.iter().map(|call| call.0);
-        match calls.find(|call| call.effects() == Some(Effects::KilnEffectsErrno)) {
-            Some(call) if !crate::splice::knows_errno(self.exit.function().module()) => {
-                refuse(call, "a call may set `errno`; `-fno-math-errno` says that this does not matter")
+        // Only addresses in ordinary memory can be compared with those of the arrays.
+        match self.guard.doubtful.iter().find(|load| !load.operand(0).ty().is_pointer()) {
+            Some(&load) => {
+                let name = names::quoted(load, "a value");
+                refuse(load, format!("a bound or a subscript depends on {name}, in another address space"))
             }
-            _ => Ok(()),
+            None => Ok(()),
         }
     }
 }

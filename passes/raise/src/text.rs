@@ -7,26 +7,43 @@ use itertools::Itertools;
 use kiln_llvm::{Location, Type, Value};
 use kiln_model::{Atom, Expr};
 
+use crate::errno::{self, Clock};
 use crate::memory::{Array, Memory};
 use crate::names;
 use crate::polynomial::Polynomial;
 use crate::symbolic::{Parameter, Parameters, Test};
 use crate::trace::{Action, Branch, Definition, Export, Loop, NodeId, Step, Trace};
 
-/// The function takes the arrays, the parameters, the arguments and, if it has opaque operations, a place for
-/// `errno`. It returns whether it ran, and then the results.
+/// The function takes the arrays, the parameters, the arguments and, if it has opaque operations, a record
+/// for `errno`. It returns whether it ran, and then the results.
 pub struct Kernel {
     pub symbol: String,
     pub text: String,
     pub parameters: Vec<usize>,
     pub arguments: Vec<Value>,
-    /// The instructions that it calls functions for, with their symbols.
-    pub opaque: Vec<(Value, String)>,
+    pub calls: Vec<Call>,
+}
+
+/// A function that stands for an opaque operation.
+pub struct Call {
+    pub instruction: Value,
+    pub node: NodeId,
+    pub symbol: String,
+}
+
+/// What the optimizer is told of the function that a region lies in.
+pub struct Host<'a> {
+    /// The name that scripts know it by.
+    pub name: &'a str,
+    pub has_heap: bool,
+    /// Why the region, although it has a model, must stay as it is.
+    pub objection: Option<&'a str>,
 }
 
 struct Writer<'a> {
     trace: &'a Trace,
     memory: &'a Memory,
+    clock: &'a Clock,
     symbol: &'a str,
     body: String,
     declarations: String,
@@ -37,21 +54,22 @@ struct Writer<'a> {
     temporaries: usize,
     parameters: BTreeSet<usize>,
     given: Vec<NodeId>,
-    opaque: Vec<(Value, String)>,
+    calls: Vec<Call>,
 }
 
-/// `function` is the name that scripts know the region's function by.
 pub fn kernel(
     trace: &Trace,
     memory: &Memory,
     parameters: &Parameters,
+    clock: &Clock,
     symbol: &str,
-    function: &str,
+    host: &Host,
 ) -> Kernel {
-    let (body, declarations, iterators, given, opaque) = Default::default();
+    let (body, declarations, iterators, given, calls) = Default::default();
     let mut writer = Writer {
         trace,
         memory,
+        clock,
         symbol,
         body,
         declarations,
@@ -61,7 +79,7 @@ pub fn kernel(
         temporaries: 0,
         parameters: BTreeSet::new(),
         given,
-        opaque,
+        calls,
     };
     writer.steps(&trace.steps);
     let results = trace.exports.iter().filter_map(|(value, export)| match export {
@@ -98,22 +116,27 @@ pub fn kernel(
             _ => {}
         }
     }
-    inputs.extend((!writer.opaque.is_empty()).then(|| "%errno: !llvm.ptr loc(\"errno\")".to_owned()));
+    inputs.extend((!writer.calls.is_empty()).then(|| "%errno: !llvm.ptr loc(\"errno\")".to_owned()));
     let start = trace
         .steps
         .iter()
         .find_map(|step| if let Action::Loop(it) = &step.action { it.location } else { None });
+    let marks = [
+        Some(format!("kiln.raised_from = {}", quoted(host.name))),
+        (!host.has_heap).then(|| "kiln.no_heap".to_owned()),
+        host.objection.map(|why| format!("kiln.objection = {}", quoted(why))),
+    ];
     let text = format!(
-        "{}func.func @{symbol}({}) -> ({types}) attributes {{kiln.raised_from = {}}} {{\n  \
+        "{}func.func @{symbol}({}) -> ({types}) attributes {{{}}} {{\n  \
          %ran = arith.constant true loc(unknown)\n{constants}{}}} {}\n",
         writer.declarations,
         inputs.join(", "),
-        quoted(function),
+        marks.into_iter().flatten().join(", "),
         writer.body,
         place(None, start)
     );
     let parameters = writer.parameters.into_iter().collect();
-    Kernel { symbol: symbol.to_owned(), text, parameters, arguments, opaque: writer.opaque }
+    Kernel { symbol: symbol.to_owned(), text, parameters, arguments, calls: writer.calls }
 }
 
 impl Writer<'_> {
@@ -172,7 +195,9 @@ impl Writer<'_> {
                 let (values, types) = (self.names(operands.clone()), self.types(operands.clone()));
                 format!("\"{name}\"({values}) {{{properties}}} : ({types}) -> {ty}")
             }
-            Definition::Opaque(operands) => self.call(node.source, operands, &ty),
+            Definition::Opaque { operands, stays_on_thread } => {
+                self.call(id, operands, *stays_on_thread, &ty)
+            }
             Definition::Load(_) => format!("affine.load {}", self.next_cell()),
             Definition::Integer(form) => {
                 format!("arith.index_cast {} : index to {ty}", self.integer(&form.polynomial))
@@ -183,18 +208,28 @@ impl Writer<'_> {
         self.line(format!("%v{} = {operation}", id.0), node.source.location());
     }
 
-    fn call(&mut self, instruction: Value, operands: &[NodeId], result: &str) -> String {
+    fn call(&mut self, node: NodeId, operands: &[NodeId], stays_on_thread: bool, result: &str) -> String {
+        let instruction = self.trace[node].source;
         let callee = instruction.callee().map_or("fmod".to_owned(), |callee| callee.value().source_name());
-        let symbol = format!("{}.call{}", self.symbol, self.opaque.len());
-        let (mut values, mut types) = (self.names(operands.to_vec()), self.types(operands.to_vec()));
-        let separator = if operands.is_empty() { "" } else { ", " };
-        (values, types) = (format!("{values}{separator}%errno"), format!("{types}{separator}!llvm.ptr"));
+        let symbol = format!("{}.call{}", self.symbol, self.calls.len());
+        let mut passed = operands.iter().map(|&it| (self.name(it), scalar(self.trace[it].ty))).collect_vec();
+        passed.push(("%errno".to_owned(), "!llvm.ptr".to_owned()));
+        let depth = self.clock.places.get(&node).map_or(0, |places| places.len() - 1);
+        passed.extend((0..depth).map(|it| (format!("%i{it}"), "index".to_owned())));
+        let [values, types] =
+            [passed.iter().map(|it| &it.0).join(", "), passed.iter().map(|it| &it.1).join(", ")];
         let _ = writeln!(self.declarations, "func.func private @{symbol}({types}) -> {result} loc(unknown)");
-        self.opaque.push((instruction, symbol.clone()));
-        let is_root = crate::splice::is_square_root(instruction) && operands.len() == 1;
-        let marks =
-            format!("kiln.pure = {}{}", quoted(&callee), if is_root { ", kiln.square_root" } else { "" });
-        format!("func.call @{symbol}({values}) {{{marks}}} : ({types}) -> {result}")
+        self.calls.push(Call { instruction, node, symbol: symbol.clone() });
+        let marks = [
+            (errno::is_set_by(instruction), ", kiln.sets_errno"),
+            (errno::is_square_root(instruction) && operands.len() == 1, ", kiln.square_root"),
+            (stays_on_thread, ", kiln.stays_on_thread"),
+        ];
+        let marks: String = marks.into_iter().filter(|mark| mark.0).map(|mark| mark.1).collect();
+        format!(
+            "func.call @{symbol}({values}) {{kiln.pure = {}{marks}}} : ({types}) -> {result}",
+            quoted(&callee)
+        )
     }
 
     fn next_cell(&mut self) -> String {

@@ -95,7 +95,6 @@ pub enum Instruction {
     },
     /// Each thread runs the block, which has one loop that they share.
     Team(Box<Block>),
-    ThreadNumber(Register),
     Call {
         function: usize,
         arguments: Box<[Register]>,

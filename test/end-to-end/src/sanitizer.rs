@@ -67,11 +67,15 @@ fn the_kernels_in_c_are_clean() -> Result<()> {
 fn a_buffer_that_is_too_small_is_caught() -> Result<()> {
     let source = repository().join("tools/bench/kernels/gemm.mlir");
     let stingy = "define ptr @stingy(i64 %bytes) {
-        %memory = call ptr @malloc(i64 256)
+        %memory = call ptr @malloc(i64 %bytes)
+        %end = getelementptr i8, ptr %memory, i64 256
+        %rest = sub i64 %bytes, 256
+        call void @__asan_poison_memory_region(ptr %end, i64 %rest)
         ret ptr %memory
-    }";
+    }
+    declare void @__asan_poison_memory_region(ptr, i64)";
     let planted = llvm_ir(&source)?.replace("call ptr @malloc(", "call ptr @stingy(") + stingy;
     let report = format!("{:#}", run(&source, &planted).expect_err("the packed copy overruns its block"));
-    assert!(report.contains("heap-buffer-overflow"), "{report}");
+    assert!(report.contains("use-after-poison"), "{report}");
     Ok(())
 }

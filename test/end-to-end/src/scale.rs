@@ -159,12 +159,12 @@ fn tasks_of_every_length_cover_their_loop() -> Result<()> {
 #[test]
 fn a_fault_in_generation_costs_only_that_script() -> Result<()> {
     let gemm = fs::read_to_string(kiln_harness::repository().join("tools/bench/kernels/gemm.mlir"))?;
-    // Threads with buffers of their own call this, and cannot.
-    let clash = "func.func private @omp_get_thread_num(f32)\n";
+    // Threads call this, and cannot.
+    let clash = format!("module {{\n{gemm}func.func private @omp_in_parallel(f32)\n}}\n");
     let other = |name| function(name, 3, nest(statement(0, 3)));
-    let (script, remarks) = replayed(&[other("before"), gemm, clash.to_owned(), other("after")].concat())?;
-    assert_eq!(remarks.matches("remark: plainer script").count(), 1, "{remarks}");
-    assert_eq!(remarks.matches("remark: applied").count(), 3, "{remarks}");
+    let (script, remarks) = replayed(&[other("before"), clash, other("after")].concat())?;
+    assert_eq!(remarks.matches("remark: loop left alone: internal error").count(), 1, "{remarks}");
+    assert_eq!(remarks.matches("remark: applied").count(), 2, "{remarks}");
     assert!(!directives(&script).contains(&"pack"), "{script}");
     Ok(())
 }

@@ -37,7 +37,6 @@ fn library_name(operation: Operation) -> Option<String> {
     operation.attribute("kiln.pure")?.as_string()
 }
 
-/// The last operand is the place for `errno`.
 fn definition(call: Operation, name: &str) -> Option<Operation> {
     let (ty, operands) = (call.results().first()?.ty().to_string(), call.operands());
     let operation = match if ty == "f32" { name.strip_suffix('f').unwrap_or(name) } else { name } {
@@ -46,7 +45,7 @@ fn definition(call: Operation, name: &str) -> Option<Operation> {
     };
     let parameters =
         operands.iter().enumerate().map(|(number, it)| format!("%{number}: {}", it.ty())).join(", ");
-    let values = (0..operands.len().checked_sub(1)?).map(|number| format!("%{number}")).join(", ");
+    let values = (0..lift::arity(call)).map(|number| format!("%{number}")).join(", ");
     let body = format!("%result = math.{operation} {values} : {ty}\nreturn %result : {ty}");
     let text = format!("func.func @f({parameters}) -> {ty} {{ {body} }}");
     let (module, _) = call.context().capture(|| call.context().parse_module(name, text.as_bytes()));

@@ -1,9 +1,11 @@
 //! Storage for packed copies, and for temporaries: expanded until the schedule cannot matter, then cut down to what it needs.
 
+mod allowance;
 mod contract;
 mod expand;
 mod pack;
 
+pub use allowance::{PLAIN_BYTES, allowance};
 pub use contract::contract;
 pub use expand::{Expanded, expand};
 pub use pack::pack;

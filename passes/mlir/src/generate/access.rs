@@ -25,7 +25,7 @@ impl Writer<'_> {
     pub(super) fn load(&mut self, cell: &Cell, mask: Option<Value>) -> Value {
         let element = self.scope.memrefs[&cell.array].ty().element();
         let Some(direction) = self.direction(cell) else {
-            let nothing = self.builder.zero(widen(element, cell.lanes.count));
+            let nothing = self.filler(widen(element, cell.lanes.count));
             return self
                 .each_lane(cell, mask, Some(nothing), |writer, address, lane, gathered| {
                     let value = writer.read(address);
@@ -36,7 +36,7 @@ impl Writer<'_> {
         let spacing = if let Direction::Spaced(spacing) = direction { spacing } else { 1 };
         let ty = Type::vector(cell.lanes.count * spacing, element);
         let (mut operands, mask) = self.all_lanes(cell, mask, direction);
-        operands.extend(mask.into_iter().flat_map(|mask| [mask, self.builder.zero(ty)]));
+        operands.extend(mask.into_iter().flat_map(|mask| [mask, self.filler(ty)]));
         let name = if mask.is_some() { "vector.maskedload" } else { "vector.load" };
         let loaded = self.builder.create(name, &operands, &[ty], &[], &[]).result(0);
         match direction {

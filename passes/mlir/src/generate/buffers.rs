@@ -2,7 +2,7 @@
 //! loops start, so that the old ones can run if there is none to be had.
 
 use itertools::Itertools;
-use kiln_loops::Code;
+use kiln_loops::{Code, PLAIN_BYTES, Program};
 use kiln_model::ArrayId;
 
 use super::builder::Comparison;
@@ -10,18 +10,25 @@ use super::{Writer, arrays};
 use crate::ir::{Attribute, Block, Operation, Type, Value};
 
 /// How much of a thread's stack the buffers of one region, or of one parallel loop, may take.
-const STACK_BYTES: i64 = 64 << 10;
+const STACK_BYTES: i64 = 1 << 10;
 /// A cache line, which is also the widest vector.
 const ALIGNMENT: i64 = 64;
 /// Sizes stop growing here, so that they cannot overflow. No address space has this much to spare.
 const TOO_MANY_BYTES: i64 = 1 << 52;
 
-/// The shared buffers come first, and then a share for each thread.
+/// A counter of threads comes first, then the shared buffers, and then a share for each thread.
 #[derive(Clone, Copy)]
 pub struct Heap {
     memory: Value,
-    shared_bytes: Value,
+    shared_end: Value,
     bytes_per_thread: Value,
+    /// How many shares there are.
+    pub threads: Value,
+}
+
+pub fn fit_on_the_stack(program: &Program) -> bool {
+    let mut bytes = program.buffers.iter().map(|buffer| buffer.constant_bytes(&program.scop));
+    bytes.fold_options(0, i64::saturating_add).is_some_and(|bytes| bytes <= STACK_BYTES)
 }
 
 /// The block that starts the stack frame in which `place` runs, unless other threads may share it.
@@ -62,45 +69,91 @@ impl Writer<'_> {
         }
         let (zero, context) = (self.builder.index(0), self.builder.context());
         let bytes = Type::memref(&[None], Type::integer(context, 8));
-        let results = self.branch(guard, &[guard.ty(), bytes, zero.ty(), zero.ty()], |writer, holds| {
+        let nothing = |writer: &mut Self| {
+            let memory = writer.builder.create("ub.poison", &[], &[bytes], &[], &[]).result(0);
+            vec![writer.builder.truth(false), memory]
+        };
+        let types = [guard.ty(), bytes, zero.ty(), zero.ty(), zero.ty()];
+        let results = self.branch(guard, &types, |writer, holds| {
             if !holds {
-                return vec![
-                    guard,
-                    writer.builder.create("ub.poison", &[], &[bytes], &[], &[]).result(0),
-                    zero,
-                    zero,
-                ];
+                return [nothing(writer), vec![zero; 3]].concat();
             }
-            let (mut total, mut each) = (writer.offsets(&shared, zero)[shared.len()], zero);
-            let shared_bytes = total;
+            let start = writer.builder.index(ALIGNMENT);
+            let (shared_end, mut each) = (writer.offsets(&shared, start)[shared.len()], zero);
             for private in &teams {
                 let own = writer.offsets(private, zero)[private.len()];
                 each = writer.builder.binary("arith.maxsi", each, own);
             }
-            if !teams.is_empty() {
-                let threads = writer.ask_runtime("omp_get_max_threads");
-                let all = writer.capped_product(each, threads);
-                total = writer.builder.add(total, all);
-            }
-            let memory = writer.allocation("memref.alloc", &[total], bytes).result(0);
-            let start =
-                writer.builder.pure("memref.extract_aligned_pointer_as_index", &[memory], zero.ty(), &[]);
-            let has_failed = writer.builder.compare(Comparison::Equal, start, zero);
-            vec![writer.builder.narrow(None, has_failed, false), memory, shared_bytes, each]
+            let allowance = writer.formula(&writer.program.allowance);
+            let room = writer.builder.subtract(allowance, shared_end);
+            let fits = writer.builder.compare(Comparison::LessOrEqual, each, room);
+            let threads = if teams.is_empty() { zero } else { writer.affordable_threads(each, room) };
+            let outcome = writer.branch(fits, &types[..2], |writer, fits| {
+                if !fits {
+                    return nothing(writer);
+                }
+                let private = writer.builder.multiply(each, threads);
+                let total = writer.builder.add(shared_end, private);
+                let memory = writer.allocation("memref.alloc", &[total], bytes).result(0);
+                let start =
+                    writer.builder.pure("memref.extract_aligned_pointer_as_index", &[memory], zero.ty(), &[]);
+                let has_failed = writer.builder.compare(Comparison::Equal, start, zero);
+                vec![writer.builder.narrow(None, has_failed, false), memory]
+            });
+            [outcome, vec![shared_end, each, threads]].concat()
         });
-        self.heap = Some(Heap { memory: results[1], shared_bytes: results[2], bytes_per_thread: results[3] });
-        results[0]
+        let [holds, memory, shared_end, bytes_per_thread, threads] = results[..] else { unreachable!() };
+        self.heap = Some(Heap { memory, shared_end, bytes_per_thread, threads });
+        holds
+    }
+
+    /// Any number of threads may have a tile each. Larger shares are only as many as there is room for.
+    fn affordable_threads(&mut self, each: Value, room: Value) -> Value {
+        let (wanted, tile) = (self.team_size(), self.builder.index(PLAIN_BYTES));
+        let most = self.builder.divide(room, each);
+        let fewer = self.builder.binary("arith.minsi", wanted, most);
+        let is_tile = self.builder.compare(Comparison::LessOrEqual, each, tile);
+        self.builder.select(is_tile, wanted, fewer)
+    }
+
+    /// The heap, if some of these buffers of a thread's are in it.
+    pub(super) fn heap_for(&self, private: &[ArrayId]) -> Option<Heap> {
+        self.heap.filter(|_| !self.on_heap(private, true).is_empty())
+    }
+
+    /// Starts the count from which each thread of a new team takes the number of its share. The OpenMP runtime that
+    /// would tell a thread its number need not be the one that has started it.
+    pub(super) fn start_counting(&mut self, heap: Heap) -> Value {
+        let ty = Type::integer(self.builder.context(), 64);
+        let operands = [heap.memory, self.builder.index(0)];
+        let counter =
+            self.builder.create("memref.view", &operands, &[Type::memref(&[], ty)], &[], &[]).result(0);
+        let zero = self.builder.zero(ty);
+        self.write(zero, &[counter]);
+        counter
+    }
+
+    pub(super) fn take_a_number(&mut self, counter: Value) -> Value {
+        const ADD_INTEGERS: i64 = 1;
+        let ty = counter.ty().element();
+        let (one, kind) =
+            (self.builder.constant(Attribute::integer(ty, 1), ty), Attribute::integer(ty, ADD_INTEGERS));
+        let number = self
+            .builder
+            .create("memref.atomic_rmw", &[one, counter], &[ty], &[("kind", kind)], &[])
+            .result(0);
+        self.builder.pure("arith.index_cast", &[number], Type::index(ty.context()), &[])
     }
 
     pub(super) fn place_shared(&mut self) {
-        self.place_all(&self.shared(), frame(self.place), |writer, _| writer.builder.index(0));
+        self.place_all(&self.shared(), frame(self.place), |writer, _| writer.builder.index(ALIGNMENT));
     }
 
     /// For the thread of this number, whose frame starts with the current block.
     pub(super) fn place_private(&mut self, arrays: &[ArrayId], thread: Value) {
         self.place_all(arrays, Some(self.builder.block()), |writer, heap| {
             let earlier = writer.builder.multiply(thread, heap.bytes_per_thread);
-            writer.builder.add(heap.shared_bytes, earlier)
+            writer.builder.add(heap.shared_end, earlier)
         });
     }
 
@@ -141,6 +194,10 @@ impl Writer<'_> {
     fn on_heap(&self, arrays: &[ArrayId], has_frame: bool) -> Vec<ArrayId> {
         let mut room = if has_frame { STACK_BYTES } else { 0 };
         let overflows = |&array: &ArrayId| {
+            // A result of the region ends up in a register.
+            if has_frame && self.buffer(array).is_none() {
+                return false;
+            }
             let bytes = self.known_bytes(array);
             let fits = bytes <= room && self.shape(array).iter().all(Option::is_some);
             room -= if fits { bytes } else { 0 };

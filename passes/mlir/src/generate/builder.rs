@@ -263,6 +263,11 @@ impl Builder {
         }
     }
 
+    /// A scalar as a value of `ty`, which may be a vector of any shape.
+    pub fn broadcast(&mut self, scalar: Value, ty: Type) -> Value {
+        if ty.is_vector() { self.pure("vector.broadcast", &[scalar], ty, &[]) } else { scalar }
+    }
+
     pub fn assemble(&mut self, lanes: &[Value]) -> Value {
         self.pure("vector.from_elements", lanes, Type::vector(lanes.len() as i64, lanes[0].ty()), &[])
     }

@@ -27,17 +27,19 @@ impl Writer<'_> {
                 self.code(body);
             }
             Code::Load { register, cell, mask } => {
+                let busy = self.lanes_where(mask, cell.lanes);
                 let (row_runs, mask) = self.row_test(cell, mask);
                 let value = match row_runs {
                     None => self.load(cell, mask),
                     Some(runs) => {
                         let ty = widen(self.scope.memrefs[&cell.array].ty().element(), cell.lanes.count);
                         let side = |writer: &mut Self, taken| {
-                            vec![if taken { writer.load(cell, mask) } else { writer.builder.zero(ty) }]
+                            vec![if taken { writer.load(cell, mask) } else { writer.filler(ty) }]
                         };
                         self.branch(runs, &[ty], side)[0]
                     }
                 };
+                let value = self.filled(value, &busy);
                 self.scope.registers.insert(*register, value);
             }
             Code::Store { register, cell, mask } => {

@@ -102,7 +102,7 @@ impl Writer<'_> {
         (!condition.cases.iter().any(Vec::is_empty)).then(|| self.truth_in_lanes(condition, lanes))
     }
 
-    fn test(&mut self, constraint: &Constraint, lanes: Lanes) -> Value {
+    pub(super) fn test(&mut self, constraint: &Constraint, lanes: Lanes) -> Value {
         if !constraint.expr.uses_iterator(lanes.variable) {
             return self.formula(&Formula::holds(std::slice::from_ref(constraint)));
         }

@@ -7,11 +7,13 @@ mod builder;
 mod control;
 mod footprint;
 mod functions;
+mod idle;
 mod integers;
 mod overlap;
 mod plans;
 mod provenance;
 mod reductions;
+mod square_root;
 mod statement;
 mod symbols;
 mod threads;
@@ -120,6 +122,10 @@ struct Writer<'a> {
     /// By `ArrayId`; `None` for an array that nothing touches.
     elements: Vec<Option<Type>>,
     scope: Scope,
+    /// For a value, truth values without any of which it is a quiet NaN, lane by lane.
+    nan_unless: HashMap<Value, Vec<Value>>,
+    /// For a short vector, one that fills a register with copies of its first lane.
+    padded: HashMap<Value, Value>,
 }
 
 /// What the block being written can see.
@@ -150,6 +156,8 @@ impl<'a> Writer<'a> {
             parameters: lifted.parameters.clone(),
             elements: arrays::elements(lifted, &program.scop),
             scope: Scope { memrefs: arrays::given(lifted).collect(), ..Scope::default() },
+            nan_unless: HashMap::new(),
+            padded: HashMap::new(),
         };
         for &(array, dimension) in &program.extents {
             let operands = [writer.scope.memrefs[&array], writer.builder.index(dimension as i64)];

@@ -5,8 +5,8 @@ use std::collections::HashMap;
 use kiln_loops::Program;
 use kiln_model::{Dependences, Mark, Schedule, Scop, with_budget};
 
-use super::Options;
-use crate::lift::{Body, Lifted};
+use super::{Options, buffers};
+use crate::lift::{Body, Lifted, stays_on_thread};
 use crate::{Workers, guarded};
 
 /// All that the plan for a region depends on. None of it is IR.
@@ -16,6 +16,7 @@ pub struct Brief {
     schedule: Schedule,
     dependences: Dependences,
     options: kiln_loops::Options,
+    has_heap: bool,
 }
 
 impl Brief {
@@ -27,21 +28,33 @@ impl Brief {
         options: &Options,
     ) -> Brief {
         let mut schedule = schedule.clone();
+        let has_threads =
+            options.threads && !lifted.bodies.iter().flat_map(Body::operations).any(stays_on_thread);
         let loops = schedule.pieces.iter_mut().flat_map(|piece| &mut piece.dimensions);
         loops
-            .filter(|it| it.mark == Mark::Parallel && !options.threads)
+            .filter(|it| it.mark == Mark::Parallel && !has_threads)
             .for_each(|it| it.mark = Mark::Sequential);
         let options = kiln_loops::Options {
             vector_bytes: options.vector_bytes,
             thresholds: options.thresholds,
             speculable: lifted.bodies.iter().map(Body::is_speculable).collect(),
         };
-        Brief { scop: scop.clone(), schedule, dependences: dependences.clone(), options }
+        Brief {
+            scop: scop.clone(),
+            schedule,
+            dependences: dependences.clone(),
+            options,
+            has_heap: lifted.has_heap(),
+        }
     }
 
     pub fn plan(&self) -> Result<Program, String> {
-        kiln_loops::plan(&self.scop, &self.schedule, &self.dependences, &self.options)
-            .map_err(|why| why.to_string())
+        let program = kiln_loops::plan(&self.scop, &self.schedule, &self.dependences, &self.options)
+            .map_err(|why| why.to_string())?;
+        match self.has_heap || buffers::fit_on_the_stack(&program) {
+            true => Ok(program),
+            false => Err("the buffers need `malloc`, which freestanding code does not have".to_owned()),
+        }
     }
 }
 

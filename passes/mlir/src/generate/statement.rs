@@ -7,9 +7,9 @@ use kiln_loops::{Cell, Instance, Lanes, Register};
 use kiln_model::{Access, ArrayId, Condition, Expr, Origin, StatementId};
 
 use super::Writer;
-use super::builder::{lanes_of, widen};
-use crate::ir::{Attribute, Operation, Type, Value};
-use crate::lift::{Body, NodeId, NodeKind, is_square_root};
+use super::idle::Mask;
+use crate::ir::Value;
+use crate::lift::{Body, Hazard, Node, NodeId, NodeKind, is_square_root};
 
 /// Where the reads of a body get their values.
 #[derive(Clone, Copy)]
@@ -27,8 +27,10 @@ struct Evaluation<'a> {
     iterators: &'a [Expr],
     lanes: Lanes,
     reads: Reads<'a>,
-    /// The lanes in which the source would get here; `None` for all, or where that cannot matter.
-    mask: Option<Value>,
+    /// The lanes in which the source would get here.
+    mask: Mask,
+    /// Whether both sides of every choice may be evaluated, in all lanes.
+    is_eager: bool,
     /// The nodes whose values a packed copy holds, each with the access that reads them.
     prepared: HashMap<NodeId, usize>,
     values: HashMap<NodeId, Value>,
@@ -36,12 +38,19 @@ struct Evaluation<'a> {
 
 impl<'a> Evaluation<'a> {
     fn new(body: &'a Body, iterators: &'a [Expr], lanes: Lanes, reads: Reads<'a>) -> Evaluation<'a> {
+        let is_harmless = |node: &Node| match node.kind {
+            NodeKind::Apply { operation, .. } => {
+                node.level.is_some() || Hazard::of(operation) == Hazard::None
+            }
+            _ => true,
+        };
         Evaluation {
             body,
             iterators,
             lanes,
             reads,
-            mask: None,
+            mask: Mask::default(),
+            is_eager: matches!(reads, Reads::Registers(_)) && body.nodes.iter().all(is_harmless),
             prepared: HashMap::new(),
             values: HashMap::new(),
         }
@@ -56,40 +65,56 @@ impl<'a> Evaluation<'a> {
     /// The nodes without a value that `root` needs whichever way its choices go, operands first.
     fn needs(&self, root: NodeId, common: &mut HashMap<usize, Vec<NodeId>>) -> BTreeSet<usize> {
         let (mut needed, mut pending) = (BTreeSet::new(), vec![root]);
-        let is_eager = self.is_eager();
         while let Some(node) = pending.pop() {
             if self.values.contains_key(&node) || !needed.insert(node.0) || self.prepared.contains_key(&node)
             {
                 continue;
             }
             match &self.body.nodes[node.0].kind {
-                NodeKind::Load { unmodelled_subscripts: operands, .. } | NodeKind::Apply { operands, .. } => {
-                    pending.extend(operands);
+                // It makes its own use of the others.
+                NodeKind::Apply { operation, operands, .. }
+                    if is_square_root(*operation) && self.roots_at_once() =>
+                {
+                    pending.extend(&operands[..2]);
                 }
-                &NodeKind::Choice { condition, then, otherwise } if is_eager => {
-                    pending.extend([condition, then, otherwise]);
-                }
-                &NodeKind::Choice { condition, then, otherwise } => {
+                &NodeKind::Choice { condition, then, otherwise } if !self.is_eager => {
                     if !common.contains_key(&node.0) {
                         let both = &self.needs(then, common) & &self.needs(otherwise, common);
                         common.insert(node.0, both.into_iter().map(NodeId).collect());
                     }
                     pending.extend([condition].iter().chain(&common[&node.0]));
                 }
-                NodeKind::Outside(_) | NodeKind::Index(_) | NodeKind::Holds(_) => {}
+                kind => pending.extend(kind.operands()),
             }
         }
         needed
     }
 
-    /// Whether it makes no difference in which lanes a node is evaluated.
-    fn is_eager(&self) -> bool {
-        matches!(self.reads, Reads::Registers(_)) && !self.body.operations().any(is_square_root)
+    /// The nodes to evaluate once this many guards have passed, as the source does, although only a later guard or one
+    /// side of a choice has a use for them. A call must not move there, and lanes would need another mask for it.
+    fn due(&self, level: usize) -> Vec<NodeId> {
+        let body = self.body;
+        let mut is_used = vec![false; body.nodes.len()];
+        body.roots().for_each(|root| is_used[root.0] = true);
+        for (number, node) in body.nodes.iter().enumerate().rev() {
+            if is_used[number] && !self.prepared.contains_key(&NodeId(number)) {
+                node.kind.operands().iter().for_each(|operand| is_used[operand.0] = true);
+            }
+        }
+        let is_due = |(node, is_used): (&Node, bool)| {
+            let is_work = matches!(node.kind, NodeKind::Apply { .. } | NodeKind::Choice { .. });
+            is_used && is_work && node.level == Some(level) && (node.sets_errno || self.masks())
+        };
+        body.nodes.iter().zip(is_used).positions(is_due).map(NodeId).collect()
     }
 
     /// Whether a condition narrows the mask, where it would otherwise be a branch.
     fn masks(&self) -> bool {
-        matches!(self.reads, Reads::Registers(_)) || self.lanes.count > 1
+        self.lanes.count > 1
+    }
+
+    fn roots_at_once(&self) -> bool {
+        self.masks() || matches!(self.reads, Reads::Registers(_))
     }
 }
 
@@ -104,18 +129,19 @@ impl<'a> Writer<'a> {
     ) {
         let accesses = &self.program.scop[instance.statement].accesses;
         let written = registers[accesses.iter().position(Access::is_write).expect("a statement writes")];
+        let mask = self.lanes_where(mask, lanes);
         let value = match self.body(instance.statement) {
             Some(body) => {
-                let mut evaluation = Evaluation::of(body, instance, lanes, Reads::Registers(registers));
-                if !evaluation.is_eager() {
-                    evaluation.mask = self.mask(mask, lanes);
-                }
+                let reads = Reads::Registers(registers);
+                let mut evaluation =
+                    Evaluation { mask: mask.clone(), ..Evaluation::of(body, instance, lanes, reads) };
+                self.catch_up(&mut evaluation, 0);
                 self.evaluate(&mut evaluation, body.value)
             }
-            None => self.prepare(self.scope.registers[&registers[0]], instance, lanes),
+            None => self.prepare(self.scope.registers[&registers[0]], instance, lanes, &mask),
         };
         let mut value = self.builder.spread(value, lanes.count);
-        if let Some(mask) = merges.then(|| self.mask(mask, lanes)).flatten() {
+        if let Some(mask) = merges.then(|| mask.value(&mut self.builder)).flatten() {
             value = self.builder.select(mask, value, self.scope.registers[&written]);
         }
         self.scope.registers.insert(written, value);
@@ -123,15 +149,15 @@ impl<'a> Writer<'a> {
 
     pub(super) fn run(&mut self, instance: &Instance, lanes: Lanes, accesses: &[Access], mask: &Condition) {
         let write = accesses.iter().find(|access| access.is_write()).expect("a statement writes");
-        let mask = self.mask(mask, lanes);
+        let mask = self.lanes_where(mask, lanes);
         let Some(body) = self.body(instance.statement) else {
-            let value = self.fetch(&accesses[0], &[], lanes, mask);
-            let value = self.prepare(value, instance, lanes);
-            return self.put(value, write, &[], lanes, mask);
+            let value = self.fetch(&accesses[0], &[], lanes, &mask);
+            let value = self.prepare(value, instance, lanes, &mask);
+            return self.put(value, write, &[], lanes, &mask);
         };
         let evaluation =
             Evaluation { mask, ..Evaluation::of(body, instance, lanes, Reads::Memory(accesses)) };
-        self.guarded(evaluation, &body.guards, write);
+        self.guarded(evaluation, 0, write);
     }
 
     pub(super) fn result(&mut self, body: &Body) -> Value {
@@ -147,52 +173,59 @@ impl<'a> Writer<'a> {
     }
 
     /// What a copy stores for the value that it has read.
-    fn prepare(&mut self, read: Value, copy: &Instance, lanes: Lanes) -> Value {
+    fn prepare(&mut self, read: Value, copy: &Instance, lanes: Lanes, mask: &Mask) -> Value {
         let Some(site) = copy.prepares else { return read };
         let body = self.body(site.statement).expect("only the source has arithmetic");
         let node = body.preparation(site.access).expect("the model says so");
-        self.evaluate(&mut Evaluation::new(body, &[], lanes, Reads::Given(read)), node)
+        self.evaluate(
+            &mut Evaluation { mask: mask.clone(), ..Evaluation::new(body, &[], lanes, Reads::Given(read)) },
+            node,
+        )
     }
 
-    fn guarded(&mut self, mut evaluation: Evaluation, guards: &[(NodeId, bool)], write: &Access) {
+    fn catch_up(&mut self, evaluation: &mut Evaluation, level: usize) {
+        for node in evaluation.due(level) {
+            self.evaluate(evaluation, node);
+        }
+    }
+
+    /// The rest of a statement, past this many of its guards.
+    fn guarded(&mut self, mut evaluation: Evaluation, level: usize, write: &Access) {
         let body = evaluation.body;
-        let Some((&(guard, expected), inner)) = guards.split_first() else {
+        self.catch_up(&mut evaluation, level);
+        let Some(&(guard, expected)) = body.guards.get(level) else {
             let value = self.evaluate(&mut evaluation, body.value);
             let unmodelled =
                 body.unmodelled_subscripts.iter().map(|&node| self.evaluate(&mut evaluation, node));
             let unmodelled = unmodelled.collect_vec();
-            return self.put(value, write, &unmodelled, evaluation.lanes, evaluation.mask);
+            return self.put(value, write, &unmodelled, evaluation.lanes, &evaluation.mask);
         };
         let condition = self.evaluate(&mut evaluation, guard);
         if evaluation.masks() {
-            evaluation.mask = Some(self.builder.narrow(evaluation.mask, condition, expected));
-            return self.guarded(evaluation, inner, write);
+            evaluation.mask = evaluation.mask.narrowed(&mut self.builder, condition, expected);
+            return self.guarded(evaluation, level + 1, write);
         }
         self.branch(condition, &[], |writer, taken| {
             if taken == expected {
-                writer.guarded(evaluation.clone(), inner, write);
+                writer.guarded(evaluation.clone(), level + 1, write);
             }
             Vec::new()
         });
     }
 
-    fn fetch(&mut self, access: &Access, unmodelled: &[Value], lanes: Lanes, mask: Option<Value>) -> Value {
+    fn fetch(&mut self, access: &Access, unmodelled: &[Value], lanes: Lanes, mask: &Mask) -> Value {
         if let Some(cell) = Cell::of(access, lanes) {
-            return self.load(&cell, mask);
+            let is_busy = mask.value(&mut self.builder);
+            let value = self.load(&cell, is_busy);
+            return self.filled(value, mask);
         }
         let address = self.locate(access, unmodelled);
         self.read(&address)
     }
 
-    fn put(
-        &mut self,
-        value: Value,
-        access: &Access,
-        unmodelled: &[Value],
-        lanes: Lanes,
-        mask: Option<Value>,
-    ) {
+    fn put(&mut self, value: Value, access: &Access, unmodelled: &[Value], lanes: Lanes, mask: &Mask) {
         if let Some(cell) = Cell::of(access, lanes) {
+            let mask = mask.value(&mut self.builder);
             return self.store(value, &cell, mask);
         }
         let address = self.locate(access, unmodelled);
@@ -219,7 +252,8 @@ impl<'a> Writer<'a> {
     }
 
     fn node(&mut self, evaluation: &Evaluation, id: NodeId) -> Value {
-        let Evaluation { body, iterators, lanes, reads, mask, ref prepared, ref values } = *evaluation;
+        let Evaluation { body, iterators, lanes, reads, ref mask, ref prepared, ref values, .. } =
+            *evaluation;
         let known = |nodes: &[NodeId]| nodes.iter().map(|node| values[node]).collect_vec();
         let load =
             prepared.get(&id).map(|&access| NodeKind::Load { access, unmodelled_subscripts: Vec::new() });
@@ -238,23 +272,26 @@ impl<'a> Writer<'a> {
                 Reads::Cells => self.read(&[self.scope.memrefs[&ArrayId(*access)]]),
             },
             NodeKind::Apply { operation, operands, .. }
-                if is_square_root(*operation) && evaluation.masks() =>
+                if is_square_root(*operation) && evaluation.roots_at_once() =>
             {
-                self.square_root(*operation, values[&operands[0]], values[&operands[1]], mask)
+                let iterator = |node: &NodeId| match &body.nodes[node.0].kind {
+                    NodeKind::Index(expr) => expr.compose(iterators),
+                    _ => unreachable!("a time is made of iterators"),
+                };
+                let time = operands[2..].iter().map(iterator).collect_vec();
+                self.square_root(*operation, [0, 1].map(|at| values[&operands[at]]), &time, lanes, mask)
             }
             NodeKind::Apply { operation, result, operands } => {
-                let (operands, count) = self.align(known(operands), lanes);
-                let types = operation.results().into_iter().map(|it| widen(it.ty(), count)).collect_vec();
-                self.builder.like(*operation, &operands, &types).result(*result)
+                self.apply(*operation, &known(operands), lanes.count, mask)[*result]
             }
-            &NodeKind::Choice { condition, then, otherwise } if evaluation.masks() => {
+            &NodeKind::Choice { condition, then, otherwise } if evaluation.masks() || evaluation.is_eager => {
                 let sides = [(then, true), (otherwise, false)].map(|(side, expected)| {
                     values.get(&side).copied().unwrap_or_else(|| {
-                        let mask = Some(self.builder.narrow(mask, values[&condition], expected));
+                        let mask = mask.narrowed(&mut self.builder, values[&condition], expected);
                         self.evaluate(&mut Evaluation { mask, ..evaluation.clone() }, side)
                     })
                 });
-                let (operands, _) = self.align(vec![values[&condition], sides[0], sides[1]], lanes);
+                let operands = self.align(vec![values[&condition], sides[0], sides[1]], lanes);
                 self.builder.select(operands[0], operands[1], operands[2])
             }
             &NodeKind::Choice { condition, then, otherwise } => {
@@ -266,26 +303,9 @@ impl<'a> Writer<'a> {
         }
     }
 
-    /// All lanes at once. The source's call is left to note `errno`, if a lane that counts is negative.
-    fn square_root(&mut self, call: Operation, number: Value, errno: Value, mask: Option<Value>) -> Value {
-        const ORDERED_LESS: i64 = 4;
-        let (builder, element) = (&mut self.builder, number.ty().element());
-        let predicate = Attribute::integer(Type::integer(builder.context(), 64), ORDERED_LESS);
-        let truths = widen(Type::integer(builder.context(), 1), lanes_of(number));
-        let operands = [number, builder.zero(number.ty())];
-        let is_negative = builder.pure("arith.cmpf", &operands, truths, &[("predicate", predicate)]);
-        let fails = builder.narrow(mask, is_negative, true);
-        let fails = builder.in_any_lane(fails);
-        if builder.is_new(fails) {
-            let negative = builder.constant(Attribute::float(element, -1.0), element);
-            self.only_if(Some(fails), |writer| _ = writer.builder.like(call, &[negative, errno], &[element]));
-        }
-        self.builder.pure("math.sqrt", &[number], number.ty(), &[])
-    }
-
     /// The operands with one number of lanes, which is 1 if none of them varies.
-    fn align(&mut self, operands: Vec<Value>, lanes: Lanes) -> (Vec<Value>, i64) {
+    fn align(&mut self, operands: Vec<Value>, lanes: Lanes) -> Vec<Value> {
         let count = if operands.iter().any(|operand| operand.ty().is_vector()) { lanes.count } else { 1 };
-        (operands.into_iter().map(|operand| self.builder.spread(operand, count)).collect(), count)
+        operands.into_iter().map(|operand| self.builder.spread(operand, count)).collect()
     }
 }

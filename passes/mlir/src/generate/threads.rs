@@ -6,7 +6,7 @@ use kiln_loops::{Finish, Range, Threads};
 use super::Writer;
 use super::builder::Comparison;
 use super::functions::Outlined;
-use crate::ir::{Attribute, Region, Value};
+use crate::ir::{Attribute, Region, Type, Value};
 
 const TASKS_PER_THREAD: i64 = 8;
 
@@ -32,15 +32,23 @@ impl Writer<'_> {
             threads.reductions.iter().for_each(|&statement| writer.hand_in(statement));
             Vec::new()
         });
-        let is_packing = threads.private.iter().any(|&array| self.is_packed_copy(array));
         // Even a team of one costs a microsecond.
-        let (zero, has_several_tasks) =
-            (self.builder.index(0), self.builder.compare(Comparison::Greater, total, grain));
-        self.branch(has_several_tasks, &[], |writer, needs_team| {
+        let heap = self.heap_for(&threads.private);
+        let has_several_tasks = self.builder.compare(Comparison::Greater, total, grain);
+        let size = self.branch(has_several_tasks, &[one.ty()], |writer, has_several_tasks| {
+            vec![if has_several_tasks {
+                heap.map_or_else(|| writer.team_size(), |it| it.threads)
+            } else {
+                one
+            }]
+        })[0];
+        let (zero, needs_team) =
+            (self.builder.index(0), self.builder.compare(Comparison::Greater, size, one));
+        self.branch(needs_team, &[], |writer, needs_team| {
             match needs_team {
                 true => {
-                    let grain = writer.lengthen(grain, threads, total);
-                    writer.team(total, grain, &task, is_packing);
+                    let grain = writer.lengthen(grain, threads, total, size);
+                    writer.team(threads, total, grain, &task);
                 }
                 false => _ = writer.call(&task, &[zero, total, zero]),
             }
@@ -48,27 +56,39 @@ impl Writer<'_> {
         });
     }
 
+    /// How many threads to ask for: one inside the program's own team. It is only a wish, as another OpenMP runtime
+    /// may be the one to answer.
+    pub(super) fn team_size(&mut self) -> Value {
+        let [is_nested, most] = ["omp_in_parallel", "omp_get_max_threads"].map(|it| self.ask_runtime(it));
+        let [zero, one] = [0, 1].map(|it| self.builder.index(it));
+        let is_alone = self.builder.compare(Comparison::Equal, is_nested, zero);
+        let size = self.builder.binary("arith.maxsi", most, one);
+        self.builder.select(is_alone, size, one)
+    }
+
     /// Makes tasks as long as is useful, as far as there are enough of them left to even out the threads.
-    fn lengthen(&mut self, grain: Value, threads: &Threads, total: Value) -> Value {
+    fn lengthen(&mut self, grain: Value, threads: &Threads, total: Value, team: Value) -> Value {
         if threads.long_grain == threads.grain {
             return grain;
         }
-        let (long, team) = (self.formula(&threads.long_grain), self.ask_runtime("omp_get_max_threads"));
+        let long = self.formula(&threads.long_grain);
         let tasks = self.builder.scale(team, TASKS_PER_THREAD);
         let even = self.builder.divide(total, tasks);
         let wanted = self.builder.binary("arith.minsi", long, even);
         self.builder.binary("arith.maxsi", grain, wanted)
     }
 
-    fn team(&mut self, total: Value, grain: Value, task: &Outlined, in_order: bool) {
+    fn team(&mut self, threads: &Threads, total: Value, grain: Value, task: &Outlined) {
+        let in_order = threads.private.iter().any(|&array| self.is_packed_copy(array));
+        let heap = self.heap_for(&threads.private);
+        let counter = heap.map(|heap| self.start_counting(heap));
         let last = self.builder.offset(total, -1);
         let tasks = self.builder.divide(last, grain);
         let tasks = self.builder.offset(tasks, 1);
         let team = self.block(&[], "omp.terminator", |writer, _| {
-            let thread = if writer.heap.is_some() {
-                writer.ask_runtime("omp_get_thread_num")
-            } else {
-                writer.builder.index(0)
+            let thread = match counter {
+                Some(counter) => writer.take_a_number(counter),
+                None => writer.builder.index(0),
             };
             writer.share_out(tasks, in_order, |writer, number| {
                 let first = writer.builder.multiply(number, grain);
@@ -78,8 +98,12 @@ impl Writer<'_> {
             });
             Vec::new()
         });
-        let segments = self.builder.segments(&[0; 6]);
-        self.builder.create("omp.parallel", &[], &[], &[segments], &[Region::new(&[team])]);
+        // No runtime starts more threads than this clause says.
+        let int = Type::integer(self.builder.context(), 32);
+        let most =
+            Vec::from_iter(heap.map(|it| self.builder.pure("arith.index_cast", &[it.threads], int, &[])));
+        let segments = self.builder.segments(&[0, 0, 0, most.len() as i32, 0, 0]);
+        self.builder.create("omp.parallel", &most, &[], &[segments], &[Region::new(&[team])]);
     }
 
     fn first_and_trips(&mut self, range: &Range) -> (Value, Value) {

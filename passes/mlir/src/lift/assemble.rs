@@ -10,9 +10,11 @@ use kiln_model::{
 
 use super::names::{self, Namespace, Sources};
 use super::spill::Settled;
-use super::trace::{Reference, Store, Subscript, TermId, TermKind, Trace};
+use super::trace::{Place, Reference, Store, Subscript, TermId, TermKind, Trace};
 use super::walk::{Result, refuse};
-use super::{Body, HostArray, Lifted, Node, NodeId, NodeKind, accumulator, limits, skipping, text, work};
+use super::{
+    Body, HostArray, Lifted, Node, NodeId, NodeKind, accumulator, limits, sets_errno, skipping, text, work,
+};
 use crate::ir::{Operation, Value};
 
 pub fn assemble(span: &[Operation], trace: Trace, sources: &mut Sources) -> Result<Lifted> {
@@ -105,7 +107,7 @@ pub fn assemble(span: &[Operation], trace: Trace, sources: &mut Sources) -> Resu
 /// Copies the terms that one statement evaluates.
 struct Copier<'a> {
     settled: &'a Settled,
-    time: usize,
+    place: &'a Place,
     nodes: Vec<Node>,
     accesses: Vec<Access>,
     copies: HashMap<TermId, NodeId>,
@@ -115,7 +117,7 @@ struct Copier<'a> {
 
 impl Copier<'_> {
     fn node(&mut self, term: TermId) -> NodeId {
-        let id = self.settled.resolve(term, self.time);
+        let id = self.settled.resolve(term, self.place.time);
         if let Some(&node) = self.copies.get(&id) {
             return node;
         }
@@ -142,7 +144,13 @@ impl Copier<'_> {
                 NodeKind::Choice { condition, then, otherwise }
             }
         };
-        self.nodes.push(Node { ty: term.ty, kind });
+        let level = match kind {
+            NodeKind::Outside(_) => Some(0),
+            _ => term.place.surrounds(self.place).then_some(term.place.scope.guards.len()),
+        };
+        let sets_errno = matches!(kind, NodeKind::Apply { operation, .. } if sets_errno(operation))
+            || kind.operands().iter().any(|operand| self.nodes[operand.0].sets_errno);
+        self.nodes.push(Node { ty: term.ty, kind, level, is_invariant: term.is_invariant, sets_errno });
         self.copies.insert(id, NodeId(self.nodes.len() - 1));
         NodeId(self.nodes.len() - 1)
     }
@@ -168,7 +176,7 @@ impl Copier<'_> {
 fn statement(settled: &Settled, number: usize, store: &Store) -> (Statement, Body) {
     let mut copier = Copier {
         settled,
-        time: store.place.time,
+        place: &store.place,
         nodes: Vec::new(),
         accesses: Vec::new(),
         copies: HashMap::new(),
@@ -193,8 +201,8 @@ fn statement(settled: &Settled, number: usize, store: &Store) -> (Statement, Bod
 }
 
 fn final_value(value: Value, scalar: ArrayId) -> Body {
-    let load =
-        Node { ty: value.ty(), kind: NodeKind::Load { access: scalar.0, unmodelled_subscripts: Vec::new() } };
+    let kind = NodeKind::Load { access: scalar.0, unmodelled_subscripts: Vec::new() };
+    let load = Node { ty: value.ty(), kind, level: Some(0), is_invariant: false, sets_errno: false };
     Body { nodes: vec![load], guards: Vec::new(), value: NodeId(0), unmodelled_subscripts: Vec::new() }
 }
 

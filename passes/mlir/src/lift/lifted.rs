@@ -2,6 +2,7 @@
 
 use kiln_model::{Condition, Expr, Scop};
 
+use super::Hazard;
 use crate::ir::{Attribute, Block, Location, Operation, Type, Value};
 
 pub struct Lifted {
@@ -107,9 +108,15 @@ impl Body {
         })
     }
 
-    /// Whether its operations do no harm in lanes that are masked off.
+    /// All that the statement evaluates.
+    pub fn roots(&self) -> impl Iterator<Item = NodeId> {
+        let guards = self.guards.iter().map(|guard| guard.0);
+        guards.chain([self.value]).chain(self.unmodelled_subscripts.iter().copied())
+    }
+
+    /// Whether its operations can be kept from doing harm in lanes that are masked off.
     pub fn is_harmless(&self) -> bool {
-        self.operations().all(|operation| operation.is_speculatable() || is_square_root(operation))
+        self.operations().all(|operation| Hazard::of(operation) != Hazard::Unknown)
     }
 
     /// Whether it also writes whenever it runs.
@@ -118,14 +125,28 @@ impl Body {
     }
 }
 
-/// Whether it stands for C's `sqrt`. Its operands are the number, and where to note `errno` if that is negative.
-pub fn is_square_root(operation: Operation) -> bool {
-    operation.attribute("kiln.square_root").is_some()
-}
-
 pub struct Node {
     pub ty: Type,
     pub kind: NodeKind,
+    /// The source computes it wherever this many of the statement's guards pass. `None` if it lies in one side of a
+    /// choice.
+    pub level: Option<usize>,
+    /// Whether LLVM will compute it once, in front of the loops.
+    pub is_invariant: bool,
+    /// Whether it, or something that it needs, is a call that may set `errno`.
+    pub sets_errno: bool,
+}
+
+impl NodeKind {
+    pub fn operands(&self) -> Vec<NodeId> {
+        match self {
+            NodeKind::Load { unmodelled_subscripts: operands, .. } | NodeKind::Apply { operands, .. } => {
+                operands.clone()
+            }
+            NodeKind::Choice { condition, then, otherwise } => vec![*condition, *then, *otherwise],
+            NodeKind::Outside(_) | NodeKind::Index(_) | NodeKind::Holds(_) => Vec::new(),
+        }
+    }
 }
 
 pub enum NodeKind {

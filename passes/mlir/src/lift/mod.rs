@@ -5,6 +5,7 @@
 
 mod accumulator;
 mod assemble;
+mod hazard;
 mod lifted;
 mod limits;
 mod names;
@@ -17,7 +18,8 @@ mod trace;
 mod walk;
 mod work;
 
-pub use lifted::{Body, HostArray, Lifted, Memory, Node, NodeId, NodeKind, is_square_root};
+pub use hazard::{Hazard, arity, is_square_root, sets_errno, stays_on_thread};
+pub use lifted::{Body, HostArray, Lifted, Memory, Node, NodeId, NodeKind};
 pub use names::Sources;
 pub(crate) use regions::foreign_nests;
 pub use regions::{Function, Refusal, functions, raised_from, survey, survey_function};

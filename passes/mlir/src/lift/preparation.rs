@@ -3,7 +3,7 @@
 
 use itertools::Itertools;
 
-use super::{Body, NodeId, NodeKind};
+use super::{Body, Hazard, Node, NodeId, NodeKind};
 
 impl Body {
     /// The last value of such arithmetic on this read, if there is any. It has the type of the read, and nothing
@@ -15,22 +15,23 @@ impl Body {
         chain.filter(|node| self.nodes[node.0].ty == self.nodes[read.0].ty).last()
     }
 
-    /// The one operation that uses `node`, if it is harmless, and its other operands are from outside.
+    /// The one operation that uses `node`, if it is harmless wherever that is read, and its other operands are invariant.
     fn only_use(&self, node: NodeId) -> Option<NodeId> {
-        let guards = self.guards.iter().map(|guard| &guard.0);
-        if guards.chain([&self.value]).chain(&self.unmodelled_subscripts).contains(&node) {
+        if self.roots().contains(&node) {
             return None;
         }
-        let uses = |kind: &NodeKind| match kind {
-            NodeKind::Load { unmodelled_subscripts: operands, .. } | NodeKind::Apply { operands, .. } => {
-                operands.contains(&node)
-            }
-            NodeKind::Choice { condition, then, otherwise } => [condition, then, otherwise].contains(&&node),
-            NodeKind::Outside(_) | NodeKind::Index(_) | NodeKind::Holds(_) => false,
-        };
-        let user = self.nodes.iter().positions(|other| uses(&other.kind)).exactly_one().ok()?;
+        let uses = |other: &Node| other.kind.operands().contains(&node);
+        let user = self.nodes.iter().positions(uses).exactly_one().ok()?;
         let NodeKind::Apply { operation, operands, .. } = &self.nodes[user].kind else { return None };
-        let is_at_hand = |it: &NodeId| *it == node || matches!(self.nodes[it.0].kind, NodeKind::Outside(_));
-        (operation.is_speculatable() && operands.iter().all(is_at_hand)).then_some(NodeId(user))
+        let is_at_hand = |it: &NodeId| *it == node || self.nodes[it.0].is_invariant;
+        let is_harmless = match Hazard::of(*operation) {
+            Hazard::Unknown => false,
+            Hazard::None if operands.iter().all(|it| *it == node || self.nodes[it.0].level == Some(0)) => {
+                true
+            }
+            _ => self.nodes[user].level == Some(0),
+        };
+        (is_harmless && !self.nodes[user].sets_errno && operands.iter().all(is_at_hand))
+            .then_some(NodeId(user))
     }
 }

@@ -78,6 +78,16 @@ impl Lifted {
     pub(crate) fn is_raised(&self) -> bool {
         self.operations[0].ancestors().any(|it| raised_from(it).is_some())
     }
+
+    /// Whether there is a `malloc` to call.
+    pub(crate) fn has_heap(&self) -> bool {
+        self.operations[0].ancestors().all(|it| it.attribute("kiln.no_heap").is_none())
+    }
+
+    /// Why the host wants the region to stay as it is, whatever its script.
+    pub(crate) fn objection(&self) -> Option<String> {
+        self.operations[0].ancestors().find_map(|it| it.attribute("kiln.objection")?.as_string())
+    }
 }
 
 fn is_for_a_device(operation: Operation) -> bool {

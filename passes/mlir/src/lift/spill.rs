@@ -10,6 +10,7 @@ use std::rc::Rc;
 use itertools::Itertools;
 use kiln_model::{Constraint, sets};
 
+use super::sets_errno;
 use super::trace::{Place, Reference, Store, Subscript, TermId, TermKind, Trace};
 use super::work::is_slow;
 use crate::ir::Location;
@@ -33,6 +34,7 @@ impl Settled {
             for store in settled.trace.stores.clone() {
                 store.roots().into_iter().for_each(|root| settled.preserve(root, &store));
             }
+            settled.keep_calls();
             if settled.trace.terms.len() == terms {
                 break;
             }
@@ -82,8 +84,51 @@ impl Settled {
     }
 
     fn is_slow(&self, term: TermId, time: usize) -> bool {
-        let slow = |term: &TermId| matches!(self.trace[*term].kind, TermKind::Apply { operation, .. } if is_slow(operation));
+        let slow = |&term: &TermId| match self.trace[term].kind {
+            TermKind::Apply { operation, .. } => is_slow(operation) && !self.trace[term].is_invariant,
+            _ => false,
+        };
         self.reachable(vec![term], time).iter().any(slow)
+    }
+
+    /// Gives a statement of its own to each call that may set `errno`, unless another makes it wherever the source does.
+    fn keep_calls(&mut self) {
+        let call = |&id: &TermId| match self.trace[id].kind {
+            TermKind::Apply { operation, .. } if sets_errno(operation) => Some((id, operation.location())),
+            _ => None,
+        };
+        let mut calls = (0..self.trace.terms.len()).filter_map(|id| call(&TermId(id))).collect_vec();
+        for store in &self.trace.stores {
+            if !calls.is_empty() {
+                let made = self.evaluated_as_in_the_source(store);
+                calls.retain(|call| !made.contains(&call.0));
+            }
+        }
+        if let Some(&(call, location)) = calls.last() {
+            self.keep(call, 0, location);
+        }
+    }
+
+    /// The terms that a statement evaluates in every instance in which the source does.
+    fn evaluated_as_in_the_source(&self, store: &Store) -> HashSet<TermId> {
+        let at = &store.place;
+        let runs_as_often = |own: &Place| {
+            own.surrounds(at) && own.depth() == at.depth() && own.scope.domain == at.scope.domain
+        };
+        let reachable = self.reachable(store.roots(), at.time);
+        let mut pending =
+            reachable.into_iter().filter(|&it| runs_as_often(&self.trace[it].place)).collect_vec();
+        let mut found = HashSet::new();
+        while let Some(id) = pending.pop() {
+            if !found.insert(id) {
+                continue;
+            }
+            let term = &self.trace[id];
+            // Only a choice has operands from further inside: its sides.
+            let operands = term.kind.operands().into_iter().map(|operand| self.resolve(operand, at.time));
+            pending.extend(operands.filter(|&operand| term.place.surrounds(&self.trace[operand].place)));
+        }
+        found
     }
 
     /// Makes `term` give its original value when `user` evaluates it.

@@ -5,7 +5,7 @@ use std::collections::HashMap;
 use itertools::Itertools;
 use kiln_model::{Access, Scop, StatementId};
 
-use super::{Body, NodeId, NodeKind};
+use super::{Body, NodeId, NodeKind, arity};
 use crate::ir::{Attribute, Operation, Value};
 
 /// An operand with a longer text is shown as `...`; shared operands could otherwise double it at every step.
@@ -128,8 +128,7 @@ fn apply(operation: Operation, operands: &[&Phrase]) -> Phrase {
         ) => Phrase::new(format!("{}({})", operation.result(0).ty(), operand.at(0)), ATOM),
         _ => {
             let callee = operation.attribute("kiln.pure").and_then(Attribute::as_string);
-            // Such a call's last operand is a place for `errno`.
-            let operands = &operands[..operands.len().saturating_sub(usize::from(callee.is_some()))];
+            let operands = &operands[..arity(operation)];
             let name = match callee.as_deref().unwrap_or(name) {
                 "maximumf" | "maxnumf" | "maxsi" | "maxui" => "max",
                 "minimumf" | "minnumf" | "minsi" | "minui" => "min",

@@ -30,6 +30,8 @@ pub struct Trace {
 /// What is known inside one block.
 #[derive(Clone)]
 pub struct Scope {
+    /// A number for each block around it, and for itself, outermost first.
+    pub path: Vec<usize>,
     pub loops: Vec<Loop>,
     pub domain: Condition,
     /// The data-dependent conditions around the block, each with the value that it has there.
@@ -60,6 +62,8 @@ pub struct Term {
     /// The length of the longest chain of terms that ends in this one.
     pub height: usize,
     pub reads_memory: bool,
+    /// As for a [`Node`](super::Node).
+    pub is_invariant: bool,
 }
 
 #[derive(Clone)]
@@ -110,6 +114,11 @@ impl Place {
         self.scope.loops.len()
     }
 
+    /// Whether control passes through its block on the way to `other`.
+    pub fn surrounds(&self, other: &Place) -> bool {
+        other.scope.path.starts_with(&self.scope.path)
+    }
+
     pub fn just_after(&self) -> Place {
         Place { time: self.time + 1, scope: self.scope.clone() }
     }
@@ -153,7 +162,14 @@ impl Trace {
         let height = 1 + operands.iter().map(|&operand| self[operand].height).max().unwrap_or(0);
         let reads_memory =
             matches!(kind, TermKind::Load(_)) || operands.iter().any(|&operand| self[operand].reads_memory);
-        self.terms.push(Term { ty, kind, place, height, reads_memory });
+        let is_invariant = match &kind {
+            TermKind::Outside(_) => true,
+            TermKind::Apply { operation, .. } => {
+                operation.is_speculatable() && operands.iter().all(|&operand| self[operand].is_invariant)
+            }
+            _ => false,
+        };
+        self.terms.push(Term { ty, kind, place, height, reads_memory, is_invariant });
         TermId(self.terms.len() - 1)
     }
 

@@ -1,9 +1,8 @@
 //! What a statement costs.
 
-use itertools::Itertools;
 use kiln_model::Work;
 
-use super::{Body, NodeKind, is_square_root};
+use super::{Body, Node, NodeId, NodeKind, arity, is_square_root};
 use crate::ir::Operation;
 
 /// Divisions, library functions, and whatever Kiln has never heard of.
@@ -30,19 +29,29 @@ fn is_call(operation: Operation) -> bool {
         && (is_library || matches!(name, "func.call" | "arith.remf"))
 }
 
+/// The nodes that each instance needs. Notes of `errno` are rare, and what is invariant counts as one value.
+fn source_nodes(body: &Body) -> impl Iterator<Item = &Node> {
+    let mut is_needed = vec![false; body.nodes.len()];
+    body.roots().for_each(|root| is_needed[root.0] = true);
+    for (number, node) in body.nodes.iter().enumerate().rev() {
+        let operands: Vec<NodeId> = match &node.kind {
+            _ if !is_needed[number] || node.is_invariant => continue,
+            NodeKind::Apply { operation, operands, .. } => operands[..arity(*operation)].to_vec(),
+            kind => kind.operands(),
+        };
+        operands.iter().for_each(|operand| is_needed[operand.0] = true);
+    }
+    body.nodes.iter().zip(is_needed).filter(|it| it.1).map(|it| it.0)
+}
+
 pub fn of(body: &Body) -> Work {
     let vectorizable = body.is_harmless() && body.unmodelled_subscripts.is_empty();
     let mut work = Work { widest_bytes: 1, vectorizable, ..Work::default() };
-    let places_for_errno =
-        body.operations().filter(|&it| is_square_root(it)).map(|it| it.operand(1)).collect_vec();
-    for node in &body.nodes {
-        if matches!(node.kind, NodeKind::Outside(value) if places_for_errno.contains(&value)) {
-            continue;
-        }
+    for node in source_nodes(body) {
         work.widest_bytes = work.widest_bytes.max(node.ty.bytes().unwrap_or(1));
         work.vectorizable &= node.ty.is_scalar();
         match &node.kind {
-            NodeKind::Apply { operands, .. } if operands.is_empty() => {}
+            NodeKind::Apply { operands, .. } if operands.is_empty() || node.is_invariant => {}
             NodeKind::Apply { operation, .. } => {
                 work.vectorizable &= operation.is_elementwise() || is_square_root(*operation);
                 work.calls += usize::from(is_call(*operation));

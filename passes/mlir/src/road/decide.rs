@@ -57,7 +57,7 @@ pub fn decide_with(workers: Workers, module: Operation, mut sources: Sources, op
                 (None, None) => (Author::Nobody, Script::default()),
             };
         let script = Script { header: script.header.or(Some(header)), ..script };
-        let (location, scop) = (first.location(), lifted.scop);
+        let (location, objection, scop) = (first.location(), lifted.objection(), lifted.scop);
         let mut region = Region {
             location,
             scop,
@@ -69,6 +69,12 @@ pub fn decide_with(workers: Workers, module: Operation, mut sources: Sources, op
             ambition: None,
         };
         match author {
+            _ if let Some(why) = objection => {
+                let is_asked_for = author == Author::File && !region.script.directives.is_empty();
+                let text = format!("the script is not carried out: {why}");
+                plan.messages.extend(is_asked_for.then(|| Message::warning(location, text)));
+                region.leave_alone(why);
+            }
             Author::File | Author::Attribute => check(&mut region, options, &mut plan.messages),
             Author::Scheduler if lifted.may_skip_most => region.leave_alone(SKIPS.into()),
             Author::Scheduler => {}

@@ -20,6 +20,7 @@ use crate::trace::{Access, Trace};
 pub struct Array {
     pub name: Option<String>,
     pub element: Type,
+    pub is_read: bool,
     pub is_written: bool,
     pub base: Value,
     /// In bytes, from `base` to the cell whose subscripts are all 0.

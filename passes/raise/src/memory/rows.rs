@@ -60,9 +60,18 @@ pub(super) fn array(
         .cut_constants(rests, declared.filter(|size| size % bytes == 0).map(|size| size / bytes).collect())?;
 
     let is_written = uses.iter().any(|it| it.access.is_write);
+    let is_read = uses.iter().any(|it| !it.access.is_write);
     let offset = first.shift.clone() + start;
-    let mut array =
-        Array { name, element, is_written, base: first.base, offset, dimensions: Vec::new(), family: None };
+    let mut array = Array {
+        name,
+        element,
+        is_read,
+        is_written,
+        base: first.base,
+        offset,
+        dimensions: Vec::new(),
+        family: None,
+    };
     let mut subscripts = vec![Vec::new(); uses.len()];
     for (stride, column) in std::mem::take(&mut cutter.columns) {
         let (origin, dimension) = cutter.dimension(&stride, &column)?;

@@ -1,14 +1,15 @@
 //! Puts a region's guard and the call of its kernel in front of the original loops, which stay as the fallback.
 
-mod errno;
+mod calls;
 mod numbers;
 
-pub use errno::{is_passed, is_square_root, knows_errno};
+pub use calls::is_passed;
 use itertools::Itertools;
-use kiln_llvm::{Block, Builder, Function, Opcode, Predicate, Type, Value};
+use kiln_llvm::{Block, Builder, Function, Opcode, PointerUse, Predicate, Type, Value};
 use kiln_loops::Formula;
 use numbers::Numbers;
 
+use crate::errno;
 use crate::guard::LEAST_STORES;
 use crate::memory::Array;
 use crate::ranges::{add, formula, multiply};
@@ -17,9 +18,8 @@ use crate::symbolic::Parameter;
 use crate::trace::Export;
 
 impl Region {
-    /// `kernel` is what has become of [`Region::mlir`], linked into the module. `has_threads` says that it may
-    /// call the OpenMP runtime.
-    pub fn splice(&self, kernel: Function, has_threads: bool) {
+    /// `kernel` is what has become of [`Region::mlir`], linked into the module.
+    pub fn splice(&self, kernel: Function) {
         self.keep_variables_alive();
         let fallback = self.preheader.split_before(self.preheader.terminator());
         self.preheader.terminator().erase();
@@ -34,6 +34,7 @@ impl Region {
             self.memory.arrays.iter().flat_map(|array| descriptor(&mut numbers, array)).collect_vec();
         arguments.extend(self.kernel.parameters.iter().map(|&number| numbers.parameter(number)));
         arguments.extend(self.kernel.arguments.iter().map(|&argument| numbers.invariant(argument)));
+        arguments.extend(self.clock.settings().iter().map(|setting| numbers.formula(setting)));
         let known = |(value, export): &(Value, Export)| match export {
             Export::Known(form) => Some(numbers.value(&form.polynomial, value.ty())),
             Export::Result(_) => None,
@@ -41,18 +42,34 @@ impl Region {
         let known = self.trace.exports.iter().map(known).collect_vec();
         numbers.require(&Formula::TRUE);
 
-        let returned = errno::call(&builder, kernel, arguments, &self.kernel.opaque, has_threads);
+        let entry = calls::entry(kernel, &arguments, &self.kernel.calls, &self.clock, join.function());
+        entry.add("norecurse");
+        let returned = builder.call(entry, &arguments);
+        self.declare_effects(returned, arguments.len());
         let mut results = (1..).map(|index| builder.field(returned, index));
         let values = known.into_iter().filter_map(|value| value.or_else(|| results.next())).collect_vec();
-        let ran = if returned.ty().is_struct() { builder.field(returned, 0) } else { returned };
-        builder.branch(ran, join, fallback);
+        builder.branch(calls::has_run(&builder, returned), join, fallback);
         self.merge(join, builder.block(), &values);
+    }
+
+    /// No caller can tell that a kernel has buffers and threads, so LLVM may infer of the function what it did before.
+    fn declare_effects(&self, call: Value, arguments: usize) {
+        let unused = PointerUse { reads: false, writes: false };
+        let words = |array: &Array| {
+            vec![
+                PointerUse { reads: array.is_read, writes: array.is_written };
+                3 + 2 * array.dimensions.len()
+            ]
+        };
+        let uses = self.memory.arrays.iter().flat_map(words).pad_using(arguments, |_| unused).collect_vec();
+        call.declare_effects(&uses, self.kernel.calls.iter().any(|it| errno::is_set_by(it.instruction)));
     }
 
     fn test(&self, numbers: &mut Numbers) {
         let least = if self.thresholds { LEAST_STORES } else { i64::MIN / 4 };
         let is_large = Formula::constant(least).at_most(self.guard.stores.clone());
-        let is_at_hand = |it: &Parameter| !matches!(it, Parameter::Value(value) if !self.parameters.is_speculatable(*value));
+        let is_at_hand =
+            |it: &Parameter| !matches!(it, Parameter::Value(value) if !self.parameters.is_harmless(*value));
         // Small runs should pay for as few tests as possible.
         if self.thresholds && self.parameters.all.iter().all(is_at_hand) {
             numbers.require(&is_large);
@@ -61,6 +78,8 @@ impl Region {
         if self.thresholds {
             numbers.require(&is_large);
         }
+        self.guard.calls.iter().for_each(|&call| _ = numbers.invariant(call));
+        numbers.require(&self.clock.end().at_most(Formula::constant(1 << (63 - calls::CODE_BITS))));
         let dimensions = self.memory.arrays.iter().flat_map(|array| &array.dimensions);
         numbers.require(&Formula::all(dimensions.map(|it| Formula::constant(0).at_most(it.least.clone()))));
         for array in self.memory.arrays.iter().filter(|array| array.is_written) {

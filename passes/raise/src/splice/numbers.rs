@@ -9,9 +9,10 @@ use kiln_llvm::{Block, Builder, Type, Value};
 use kiln_loops::{Formula, Operator};
 use kiln_model::{Atom, Expr};
 
+use super::calls;
 use crate::polynomial::Polynomial;
-use crate::ranges;
 use crate::symbolic::{Parameter, Parameters};
+use crate::{errno, ranges};
 
 pub struct Numbers<'a> {
     pub builder: &'a Builder,
@@ -61,12 +62,21 @@ impl<'a> Numbers<'a> {
             if !self.invariants.contains_key(&step) {
                 let operands =
                     self.parameters.operands(step).iter().map(|it| *self.invariants.get(it).unwrap_or(it));
-                let repeated = self.builder.repeat(step, &operands.collect_vec());
+                let repeated = self.repeat(step, &operands.collect_vec());
                 self.invariants.insert(step, repeated);
             }
         }
         let value = self.invariants.get(&invariant).copied().unwrap_or(invariant);
         if value.ty().is_pointer() { value } else { self.builder.freeze(value) }
+    }
+
+    fn repeat(&mut self, step: Value, operands: &[Value]) -> Value {
+        if !errno::is_set_by(step) {
+            return self.builder.repeat(step, operands);
+        }
+        let (result, has_failed) = calls::attempt_quietly(self.builder, step, operands);
+        self.faults.push(has_failed);
+        result
     }
 
     pub fn parameter(&mut self, number: usize) -> Value {

@@ -7,8 +7,8 @@ use kiln_llvm::{Analyses, Block, Effects, Opcode, Value};
 use kiln_loops::Formula;
 use kiln_model::Expr;
 
-use crate::limits;
 use crate::polynomial::{Monomial, Polynomial};
+use crate::{limits, speculation};
 
 #[derive(Clone, Debug, PartialEq)]
 pub enum Parameter {
@@ -117,7 +117,7 @@ impl Parameters {
             Opcode::LLVMLoad => value.plain_alignment().is_some(),
             Opcode::LLVMCall => value.effects().is_some_and(|effects| effects != Effects::KilnEffectsUnknown),
             Opcode::LLVMSDiv | Opcode::LLVMUDiv | Opcode::LLVMSRem | Opcode::LLVMURem => true,
-            _ => value.is_speculatable(),
+            _ => value.has_no_effects(),
         };
         let steps = steps.checked_sub(1).filter(|_| can_repeat);
         let operands = value.operands().into_iter().map(|operand| self.invariant_within(operand, steps?));
@@ -173,7 +173,8 @@ impl Parameters {
         !self.recipe(invariant).into_iter().any(|step| self.may_change(step))
     }
 
-    pub fn is_speculatable(&self, invariant: Value) -> bool {
-        self.recipe(invariant).into_iter().all(Value::is_speculatable)
+    /// Whether the guard may compute it although the source might not.
+    pub fn is_harmless(&self, invariant: Value) -> bool {
+        self.recipe(invariant).into_iter().all(speculation::is_harmless)
     }
 }

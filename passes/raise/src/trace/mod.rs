@@ -45,7 +45,11 @@ pub enum Definition {
     /// An operation's name, and its properties as text.
     Apply(&'static str, String, Vec<NodeId>),
     /// The source's instruction, which MLIR sees as a call without effects, on those operands that are not constants.
-    Opaque(Vec<NodeId>),
+    Opaque {
+        operands: Vec<NodeId>,
+        /// A function that touches no memory may still give each thread another answer, as `pthread_self` does.
+        stays_on_thread: bool,
+    },
     Load(Access),
     Integer(Form),
     Holds(Test, Needs),

@@ -6,6 +6,7 @@ use kiln_llvm::{Effects, Value};
 
 use super::walk::{Walker, failure};
 use super::{Definition, NodeId};
+use crate::errno;
 use crate::obstacle::{Result, refuse};
 
 /// Intrinsics with an operation that lowers to just the same, and the number of operands that it takes.
@@ -69,7 +70,7 @@ pub fn require_no_effects(instruction: Value) -> Result {
             refuse(instruction, "it declares an array whose size is known only at run time")
         }
         (Some(LLVMSDiv | LLVMUDiv | LLVMSRem | LLVMURem | LLVMFreeze), _) => Ok(()),
-        _ if instruction.is_speculatable() => Ok(()),
+        _ if instruction.has_no_effects() => Ok(()),
         _ => refuse(instruction, "it has an operation with effects that Kiln cannot model"),
     }
 }
@@ -87,18 +88,26 @@ impl Walker<'_> {
             }
             None if matches!(instruction.opcode(), Some(LLVMCall | LLVMFRem)) => {
                 operands.retain(|&operand| crate::splice::is_passed(instruction, operand));
-                Definition::Opaque(operands.into_iter().map(|operand| self.data(operand)).collect())
+                let operands = operands.into_iter().map(|operand| self.data(operand)).collect();
+                Definition::Opaque { operands, stays_on_thread: !self.is_arithmetic(instruction) }
             }
             None => failure(instruction, "it computes with pointers, vectors or structs as values"),
         };
         self.define(instruction, definition)
     }
 
+    /// Whether it is known to compute from its operands alone.
+    fn is_arithmetic(&self, instruction: Value) -> bool {
+        instruction.callee().is_none_or(|callee| callee.value().name().starts_with("llvm."))
+            || errno::is_set_by(instruction)
+            || self.evaluator.analyses.calls_library(instruction)
+    }
+
     fn counterpart(&self, instruction: Value) -> Option<(&'static str, usize)> {
         if let Some(callee) = instruction.callee() {
             let name = callee.value().name();
             let name = match name.as_str() {
-                _ if crate::splice::is_square_root(instruction) => {
+                _ if errno::is_square_root(instruction) => {
                     instruction.operand(0).is_never_negative(self.evaluator.module).then_some("sqrt")?
                 }
                 other => other.strip_prefix("llvm.")?.split_once('.')?.0,
@@ -157,8 +166,9 @@ fn properties(instruction: Value, name: &str) -> String {
         own => own,
     });
     let predicate = of_integers.or(of_floats).map(|number| format!("predicate = {number} : i64"));
-    let flags =
-        Some(instruction.fast_math().join(", ")).filter(|flags| !flags.is_empty() && name != "arith.select");
+    // With flags, MLIR would drop a rounding that LLVM keeps: that of a narrowing which is widened again.
+    let takes_flags = !matches!(name, "arith.select" | "arith.truncf" | "arith.extf");
+    let flags = Some(instruction.fast_math().join(", ")).filter(|flags| !flags.is_empty() && takes_flags);
     let flags = flags.map(|flags| match name.starts_with("llvm.") {
         true => format!("fastmathFlags = #llvm.fastmath<{flags}>"),
         false => format!("fastmath = #arith.fastmath<{flags}>"),

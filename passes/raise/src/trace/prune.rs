@@ -27,7 +27,7 @@ pub fn prune(mut trace: Trace) -> Result<Trace> {
             _ if !live.insert(node) => {}
             Definition::Failed(obstacle) => return Err(obstacle.clone()),
             Definition::Apply(_, _, operands)
-            | Definition::Opaque(operands)
+            | Definition::Opaque { operands, .. }
             | Definition::Handed(operands) => {
                 pending.extend(operands);
             }

@@ -4,7 +4,7 @@ use std::collections::HashMap;
 use std::rc::Rc;
 
 use itertools::Itertools;
-use kiln_llvm::{Block, Effects, Opcode, Value};
+use kiln_llvm::{Block, Opcode, Value};
 use kiln_model::{Condition, Constraint, Expr, sets};
 
 use super::{Access, Action, Branch, Carried, Definition, Export, Loop, Node, NodeId, Place, Step, Trace};
@@ -124,9 +124,6 @@ impl Walker<'_> {
             None => self.operation(instruction),
         };
         self.data.insert(instruction, node);
-        if instruction.effects() == Some(Effects::KilnEffectsErrno) && instruction.uses().is_empty() {
-            return refuse(instruction, "it calls a function only to set `errno`");
-        }
         Ok(())
     }
 
@@ -138,8 +135,8 @@ impl Walker<'_> {
         }
         let parameters = &self.evaluator.parameters;
         let pays = match instruction.opcode()? {
-            Opcode::LLVMLoad => parameters.is_speculatable(invariant),
-            Opcode::LLVMCall => !instruction.is_speculatable() && !self.place.is_guarded,
+            Opcode::LLVMLoad => parameters.is_harmless(invariant),
+            Opcode::LLVMCall => !instruction.has_no_effects() && !self.place.is_guarded,
             _ => false,
         };
         (pays && parameters.is_certain(invariant)).then_some(invariant)
@@ -320,9 +317,8 @@ impl Walker<'_> {
         let parameters = &self.evaluator.parameters;
         let polynomials = test.exprs().into_iter().map(Into::into).chain(needs.clone());
         let mut values = polynomials.flat_map(|polynomial| parameters.values(&polynomial));
-        let is_safe = |it: Value| {
-            parameters.is_certain(it) && (!self.place.is_guarded || parameters.is_speculatable(it))
-        };
+        let is_safe =
+            |it: Value| parameters.is_certain(it) && (!self.place.is_guarded || parameters.is_harmless(it));
         values.all(is_safe)
     }
 

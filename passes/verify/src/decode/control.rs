@@ -87,9 +87,9 @@ impl Decoder<'_> {
                 let threads = self.constant(THREADS);
                 self.bind(result, [threads])
             }
-            ("omp_get_thread_num", &[result]) => {
-                let number = self.compute(Instruction::ThreadNumber);
-                self.bind(result, [number])
+            ("omp_in_parallel", &[result]) => {
+                let no = self.constant(0);
+                self.bind(result, [no])
             }
             (_, results) => {
                 let (callee, site) = (self.symbols.callee(call)?, self.site);

@@ -131,6 +131,7 @@ impl Decoder<'_> {
             "scf" | "omp" | "func" => self.control(operation),
             "memref" => self.memref(operation),
             "vector" => self.vector(operation),
+            "llvm" if is_fence(operation) => self.bind(operation.result(0), self.all(&operation.operands())),
             _ => self.arithmetic(operation),
         };
         known.or_else(|| self.opaque(operation)).or_else(|| self.foreign(operation))
@@ -227,4 +228,12 @@ fn integers(operation: Operation, attribute: &str) -> Option<Vec<i64>> {
 fn has_flag(operation: Operation, attribute: &str, flags: &[&str]) -> bool {
     let text = operation.attribute(attribute).map(|it| it.to_string()).unwrap_or_default();
     text.split(['<', '>', ',', ' ']).any(|word| flags.contains(&word))
+}
+
+/// It only hides its operand from LLVM.
+fn is_fence(operation: Operation) -> bool {
+    operation
+        .attribute("intrin")
+        .and_then(|it| it.as_string())
+        .is_some_and(|it| it == "llvm.arithmetic.fence")
 }

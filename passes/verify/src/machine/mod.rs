@@ -155,7 +155,6 @@ impl<'a> Machine<'a> {
                     self.assign(results, &side.yielded, frame);
                 }
                 Instruction::Team(ref body) => self.team(body, frame)?,
-                Instruction::ThreadNumber(to) => frame[to] = Scalar::new(self.turn.0),
                 Instruction::Call { function, ref arguments, ref results } => {
                     let values = self.invoke(function, arguments.iter().map(|&it| frame[it]).collect())?;
                     results.iter().zip(values).for_each(|(&to, value)| frame[to] = value);

@@ -95,8 +95,7 @@ fn a_temporary_that_threads_share() {
       memref.dealloc %T : memref<?xf64>
       return
     }";
-    let own = "func.call @omp_get_thread_num() : () -> i32";
-    let shared = spoil(mirror, "parallelize(S0.i);", own, "arith.constant 0 : i32");
+    let shared = spoil(mirror, "parallelize(S0.i);", "memref.atomic_rmw addi", "memref.atomic_rmw andi");
     expect(mirror, &shared, &[WRONG, "parallel loop writes `buffer[0][0]`, which another writes"]);
 }
 

@@ -5,6 +5,7 @@ mod kernels;
 mod scripts;
 mod strides;
 mod styles;
+mod surroundings;
 
 use std::env::consts::{DLL_PREFIX, DLL_SUFFIX};
 use std::fs;

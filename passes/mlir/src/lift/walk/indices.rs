@@ -13,18 +13,6 @@ const LOOK_BACK: usize = 16;
 /// Plain arithmetic may wrap around on purpose, as in a hash; such code has larger numbers than this.
 const ARITHMETIC_MAGNITUDE: i64 = 1 << 30;
 
-/// Whether an affine operation divides by a value that might be zero, although MLIR calls it speculatable.
-pub fn may_trap(operation: Operation) -> bool {
-    fn divides(expr: &AffineExpr) -> bool {
-        let AffineExpr::Binary(operator, left, right) = expr else { return false };
-        let is_safe = matches!(operator, AffineOperator::Add | AffineOperator::Mul)
-            || matches!(**right, AffineExpr::Constant(1..));
-        !is_safe || divides(left) || divides(right)
-    }
-    let map = operation.attribute("map").and_then(Attribute::as_affine_map);
-    map.is_some_and(|map| map.results.iter().any(divides))
-}
-
 fn combine(operator: AffineOperator, left: Expr, right: Expr) -> Option<Expr> {
     let divisor = right.as_constant().filter(|divisor| *divisor > 0);
     let result = match operator {

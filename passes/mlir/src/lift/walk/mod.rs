@@ -14,7 +14,7 @@ use kiln_model::{ArrayId, Condition, Expr, Lifetime};
 pub use memory::{access_parts, viewed_memref};
 
 use super::trace::{Place, Reference, Scope, Store, TermId, TermKind, Trace};
-use super::{Memory, Sources, limits};
+use super::{Hazard, Memory, Sources, limits};
 use crate::ir::{Block, Location, Operation, Type, Value};
 
 /// Why some loops cannot be modelled.
@@ -65,7 +65,12 @@ pub fn trace(span: &[Operation], opaque: &HashSet<Value>, sources: &mut Sources)
         span,
         opaque,
         sources,
-        scope: Rc::new(Scope { loops: Vec::new(), domain: Condition::always(), guards: Vec::new() }),
+        scope: Rc::new(Scope {
+            path: Vec::new(),
+            loops: Vec::new(),
+            domain: Condition::always(),
+            guards: Vec::new(),
+        }),
         time: 0,
         nesting: 0,
         terms: HashMap::new(),
@@ -124,7 +129,8 @@ impl Walker<'_> {
         Ok(terminator.operands())
     }
 
-    fn within<T>(&mut self, scope: Scope, work: impl FnOnce(&mut Self) -> Result<T>) -> Result<T> {
+    fn within<T>(&mut self, mut scope: Scope, work: impl FnOnce(&mut Self) -> Result<T>) -> Result<T> {
+        scope.path.push(self.place().time);
         let outer = std::mem::replace(&mut self.scope, Rc::new(scope));
         let result = work(self);
         self.scope = outer;
@@ -133,7 +139,7 @@ impl Walker<'_> {
 
     fn pure(&mut self, operation: Operation) -> Result {
         let operands = operation.operands();
-        let is_harmless = self.nesting == 0 || operation.is_speculatable() && !indices::may_trap(operation);
+        let is_harmless = self.nesting == 0 || Hazard::of(operation) == Hazard::None;
         if is_harmless && !operands.iter().any(|&operand| self.is_inside(operand)) {
             self.trace.hoisted.push(operation);
             return Ok(());

@@ -1,0 +1,238 @@
+//! Keeps idle lanes from trapping, and from raising floating-point exceptions.
+//!
+//! A masked load puts a quiet NaN in them, which arithmetic passes on in silence. So most operations need nothing
+//! more: it is enough to track where each value is known to be NaN. The others get harmless operands. LLVM assumes that
+//! nobody watches exceptions, and would take all this out again, were the operands not behind its arithmetic fence.
+
+use itertools::Itertools;
+use kiln_loops::Lanes;
+use kiln_model::Condition;
+
+use super::Writer;
+use super::builder::{Builder, lanes_of, widen};
+use crate::ir::{Attribute, Operation, Type, Value};
+use crate::lift::Hazard;
+
+/// The narrowest vector register. LLVM fills up a shorter vector with whatever is at hand.
+const LEAST_VECTOR_BYTES: i64 = 16;
+
+/// The lanes in which the source would get to some place.
+#[derive(Clone, Default)]
+pub struct Mask {
+    /// Truth values that all hold there, each a vector or one for all lanes.
+    tests: Vec<Value>,
+    /// Whether data decides too. The other lanes may then hold anything, signalling NaNs included.
+    is_on_data: bool,
+}
+
+impl Mask {
+    /// `None` for all lanes.
+    pub fn value(&self, builder: &mut Builder) -> Option<Value> {
+        (!self.tests.is_empty()).then(|| builder.all(self.tests.clone()))
+    }
+
+    /// Those of its lanes in which `condition` is as `expected`.
+    pub fn narrowed(&self, builder: &mut Builder, condition: Value, expected: bool) -> Mask {
+        let wider = self.value(builder);
+        Mask { tests: vec![builder.narrow(wider, condition, expected)], is_on_data: true }
+    }
+
+    /// The same for an operation with this many lanes. One that serves all lanes runs if any needs it.
+    fn for_lanes(&self, builder: &mut Builder, count: i64) -> Mask {
+        let (vectors, mut tests): (Vec<_>, Vec<_>) = self.tests.iter().partition(|it| it.ty().is_vector());
+        if count > 1 || vectors.is_empty() {
+            return self.clone();
+        }
+        let each = builder.all(vectors);
+        tests.push(builder.in_any_lane(each));
+        Mask { tests, ..*self }
+    }
+}
+
+impl Writer<'_> {
+    pub(super) fn lanes_where(&mut self, condition: &Condition, lanes: Lanes) -> Mask {
+        let tests = match &condition.cases[..] {
+            [case] => case.iter().map(|constraint| self.test(constraint, lanes)).collect(),
+            _ => Vec::from_iter(self.mask(condition, lanes)),
+        };
+        Mask { tests, is_on_data: false }
+    }
+
+    /// What a masked load gives in its idle lanes.
+    pub(super) fn filler(&mut self, ty: Type) -> Value {
+        if !is_real(ty) {
+            return self.builder.zero(ty);
+        }
+        let nan = self.builder.constant(Attribute::float(ty.element(), f64::NAN), ty.element());
+        self.builder.broadcast(nan, ty)
+    }
+
+    /// Takes note of a value that has its [`Writer::filler`] outside `mask`.
+    pub(super) fn filled(&mut self, value: Value, mask: &Mask) -> Value {
+        if mask.tests.is_empty() || !is_real(value.ty()) {
+            return value;
+        }
+        let (fenced, tests) = (self.fence(value), mask.for_lanes(&mut self.builder, lanes_of(value)).tests);
+        self.nan_unless.insert(fenced, tests);
+        fenced
+    }
+
+    /// What `model` gives in the lanes of `mask`, with no harm done in the others. The operands have `lanes` or none.
+    pub(super) fn apply(
+        &mut self,
+        model: Operation,
+        operands: &[Value],
+        lanes: i64,
+        mask: &Mask,
+    ) -> Vec<Value> {
+        let hazard = Hazard::of(model);
+        let count = if operands.iter().any(|operand| operand.ty().is_vector()) { lanes } else { 1 };
+        let (operands, nan_unless) = self.disarm(model, operands, count, mask);
+        let types = model.results().into_iter().map(Value::ty).collect_vec();
+        let results = self.in_whole_registers(hazard, &operands, count, |builder, operands, count| {
+            builder.like(model, operands, &types.iter().map(|&ty| widen(ty, count)).collect_vec()).results()
+        });
+        if !nan_unless.is_empty() {
+            self.nan_unless.insert(results[0], nan_unless);
+        }
+        results
+    }
+
+    /// Harmless operands, and the tests that the result is NaN without.
+    pub(super) fn disarm(
+        &mut self,
+        model: Operation,
+        operands: &[Value],
+        count: i64,
+        mask: &Mask,
+    ) -> (Vec<Value>, Vec<Value>) {
+        let hazard = Hazard::of(model);
+        let mut operands =
+            if hazard == Hazard::None { operands.to_vec() } else { self.settle_choices(operands, count) };
+        if matches!(model.name(), "arith.negf" | "math.absf") {
+            let tests = self.nan_unless.get(&operands[0]).cloned().unwrap_or_default();
+            return (operands, tests);
+        } else if mask.tests.is_empty() || hazard == Hazard::None {
+            return (operands, Vec::new());
+        }
+        let mask = mask.for_lanes(&mut self.builder, count);
+        let is_variable = |&at: &usize| !is_made_by(operands[at], "arith.constant");
+        let variables = (0..operands.len()).filter(is_variable).collect_vec();
+        let covers = |writer: &Self, values: &[Value]| {
+            let known =
+                values.iter().filter_map(|value| writer.nan_unless.get(value)).flatten().collect_vec();
+            mask.tests.iter().all(|test| known.contains(&test))
+        };
+        match hazard {
+            Hazard::Division => {
+                let ty = operands[1].ty().element();
+                let one = self.builder.constant(Attribute::integer(ty, 1), ty);
+                operands[1] = self.unless_idle(operands[1], one, count, &mask);
+            }
+            Hazard::Comparison => {
+                for at in variables {
+                    let zero = self.builder.zero(operands[at].ty().element());
+                    operands[at] = self.unless_idle(operands[at], zero, count, &mask);
+                }
+            }
+            Hazard::Arithmetic | Hazard::Function => {
+                if hazard == Hazard::Function || mask.is_on_data {
+                    for &at in &variables {
+                        if !covers(self, &operands[at..=at]) {
+                            operands[at] = self.quieted(operands[at], count, &mask);
+                        }
+                    }
+                }
+                // A product is computed before the third operand is added to it.
+                let first = operands.len().min(2);
+                if !covers(self, &operands[..first]) {
+                    let at =
+                        (0..first).min_by_key(|&at| !operands[at].ty().is_vector()).expect("it has operands");
+                    operands[at] = self.quieted(operands[at], count, &mask);
+                }
+            }
+            Hazard::None | Hazard::Unknown => unreachable!("`{}` has no harmless operands", model.name()),
+        }
+        (operands, if hazard == Hazard::Arithmetic { mask.tests } else { Vec::new() })
+    }
+
+    /// LLVM would turn `1 / (x > 0 ? x : 1)` into `x > 0 ? 1 / x : 1`, and then compute both sides. It does so where one
+    /// side becomes a constant. Other scalars get no fence, which would keep LLVM from vectorizing their loop.
+    fn settle_choices(&mut self, operands: &[Value], count: i64) -> Vec<Value> {
+        let is_chosen = |value: Value| is_made_by(value, "arith.select");
+        let may_fold =
+            count > 1 || operands.iter().all(|&it| is_chosen(it) || is_made_by(it, "arith.constant"));
+        operands.iter().map(|&it| if may_fold && is_chosen(it) { self.fence(it) } else { it }).collect()
+    }
+
+    fn quieted(&mut self, value: Value, count: i64, mask: &Mask) -> Value {
+        let nan = self.filler(value.ty().element());
+        let quiet = self.unless_idle(value, nan, count, mask);
+        self.nan_unless.insert(quiet, mask.tests.clone());
+        quiet
+    }
+
+    fn unless_idle(&mut self, value: Value, harmless: Value, count: i64, mask: &Mask) -> Value {
+        let is_busy = mask.value(&mut self.builder).expect("some lane may be idle");
+        let value = self.builder.spread(value, count);
+        let harmless = self.builder.broadcast(harmless, value.ty());
+        let chosen = self.builder.select(is_busy, value, harmless);
+        self.fence(chosen)
+    }
+
+    /// Has `make` work on as many lanes as the processor will, with copies of the first in those that are added.
+    pub(super) fn in_whole_registers(
+        &mut self,
+        hazard: Hazard,
+        operands: &[Value],
+        count: i64,
+        make: impl FnOnce(&mut Builder, &[Value], i64) -> Vec<Value>,
+    ) -> Vec<Value> {
+        let operands = operands.iter().map(|&operand| self.builder.spread(operand, count)).collect_vec();
+        let bytes =
+            operands.iter().filter(|&&it| is_real(it.ty())).filter_map(|it| it.ty().element().bytes()).max();
+        let whole = bytes.map_or(count, |bytes| {
+            ((count as u64).next_power_of_two() as i64).max(LEAST_VECTOR_BYTES / bytes as i64)
+        });
+        if count == 1 || whole == count || !matches!(hazard, Hazard::Arithmetic | Hazard::Comparison) {
+            return make(&mut self.builder, &operands, count);
+        }
+        let padded = operands.into_iter().map(|operand| {
+            self.padded.get(&operand).copied().filter(|&it| lanes_of(it) == whole).unwrap_or_else(|| {
+                let lanes = (0..whole).map(|lane| if lane < count { lane } else { 0 });
+                let padded = self.builder.shuffle([operand; 2], lanes);
+                self.fence(padded)
+            })
+        });
+        let padded = padded.collect_vec();
+        let results = make(&mut self.builder, &padded, whole).into_iter().map(|result| {
+            let result = self.fence(result);
+            let own = self.builder.shuffle([result; 2], 0..count);
+            self.padded.insert(own, result);
+            own
+        });
+        results.collect()
+    }
+
+    fn fence(&mut self, value: Value) -> Value {
+        if !is_real(value.ty()) {
+            return value;
+        }
+        let context = self.builder.context();
+        let attributes = [
+            ("intrin", Attribute::string(context, "llvm.arithmetic.fence")),
+            ("op_bundle_sizes", Attribute::i32_array(context, &[])),
+            self.builder.segments(&[1, 0]),
+        ];
+        self.builder.pure("llvm.call_intrinsic", &[value], value.ty(), &attributes)
+    }
+}
+
+fn is_made_by(value: Value, name: &str) -> bool {
+    value.defining_operation().is_some_and(|operation| operation.name() == name)
+}
+
+/// Whether it is a floating-point number of a type that LLVM has, or one row of such.
+fn is_real(ty: Type) -> bool {
+    ty.element().is_float() && !ty.is_complex() && ty.shape().len() <= 1 && ty.element().bits() >= Some(16)
+}
