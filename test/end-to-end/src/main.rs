@@ -7,6 +7,7 @@ mod linalg;
 mod reproducible;
 mod sanitizer;
 mod scale;
+mod stored;
 mod stories;
 mod support;
 mod sync_free;
