@@ -1,7 +1,8 @@
 //! Judges several programs at once, since starting a compiler costs more than a small program does.
 
 use std::fs;
-use std::path::Path;
+use std::path::{Path, PathBuf};
+use std::process::Command;
 
 use anyhow::{Context as _, Result, anyhow, ensure};
 use itertools::{Itertools, izip};
@@ -12,19 +13,16 @@ use kiln_mlir::lift::{self, Sources};
 
 use crate::case::{Author, Build, Case, Fault, Language, Outcome};
 use crate::isolate;
-use crate::native::Pair;
+use crate::native::{self, Builds};
 use crate::program::{Listing, PRELUDE};
 use crate::transform::{self, SOURCE_NAME};
-
-/// A program that keeps the processor busy for longer is taken to hang.
-const HANG_SECONDS: u64 = 30;
-pub const HANG: &str = "it hangs";
 
 const SCRIPT: &str = "script.clay";
 
 /// Upstream passes alone, so that the reference owes nothing to Kiln. Affine loops go before any pass can fold them.
-const STOCK_LOWERING: &str = "lower-affine, expand-strided-metadata, lower-affine, convert-scf-to-cf, convert-vector-to-llvm, \
-    convert-to-llvm, reconcile-unrealized-casts";
+const STOCK_LOWERING: &str = "lower-affine, affine-expand-index-ops, expand-strided-metadata, lower-affine, \
+    convert-math-to-funcs, convert-math-to-llvm, convert-math-to-libm, convert-scf-to-cf, convert-vector-to-llvm, \
+    convert-arith-to-llvm, convert-to-llvm, reconcile-unrealized-casts";
 
 /// Counts the notices of `-kiln-trace-fallbacks`, in place of the C library.
 const FALLBACK_COUNTER: &str = "long fallbacks;\n\
@@ -34,7 +32,7 @@ const FALLBACK_COUNTER: &str = "long fallbacks;\n\
 pub fn judge(cases: &[Case], tools: &Toolchain) -> Result<Vec<Outcome>> {
     let folder = tempfile::tempdir()?;
     let attempt = || Batch::new(cases, tools, folder.path()).judge().map_err(|why| format!("{why:#}"));
-    let fault = match isolate::in_child(HANG_SECONDS, attempt)? {
+    let fault = match isolate::in_child(attempt)? {
         Ok(Ok(outcomes)) => return Ok(outcomes),
         _ if cases.len() > 1 => {
             let alone: Vec<Outcome> =
@@ -42,8 +40,7 @@ pub fn judge(cases: &[Case], tools: &Toolchain) -> Result<Vec<Outcome>> {
             return Ok(alone);
         }
         Ok(Err(why)) => Fault::new("the build fails", why),
-        Err(status) if isolate::has_run_out_of_time(status) => Fault::new(HANG, status),
-        Err(status) => Fault::new("it crashes", status),
+        Err(status) => Fault::of_ending("it crashes", status, status),
     };
     let script = fs::read_to_string(folder.path().join(SCRIPT)).unwrap_or_default();
     Ok(vec![Outcome { fault: Some(fault), script, ..Outcome::default() }])
@@ -71,20 +68,39 @@ impl<'a> Batch<'a> {
             Language::C => self.compile_c(*context)?,
         }
         if self.build.level.is_some() {
-            let [plain, optimized] = ["plain", "optimized"].map(|name| self.folder.join(name));
-            for name in [&plain, &optimized] {
-                output_of(
-                    self.tools.linker().arg("-shared").arg(name.with_extension("o")).arg("-o").arg(name),
-                )?;
-            }
-            let pair = Pair::load(&plain, &optimized, self.build.language)?;
-            for (case, listing, outcome) in izip!(self.cases, &self.listings, &mut self.outcomes) {
-                if outcome.fault.is_none() && outcome.remarks.contains("were transformed") {
-                    pair.compare(listing, case.seed, outcome)?;
-                }
-            }
+            self.run()?;
         }
         Ok(self.outcomes)
+    }
+
+    fn run(&mut self) -> Result<()> {
+        let Batch { build, tools, folder, .. } = *self;
+        let link = |name: &str, first: Option<&PathBuf>| {
+            let (mut linker, library) = (tools.linker(), folder.join(name));
+            linker.arg("-shared").arg(library.with_extension("o")).args(first).arg("-o").arg(&library);
+            output_of(&mut linker).map(|_| library)
+        };
+        // C's reference has Kiln's level, and MLIR's has none.
+        let second_opinion = || {
+            let (source, flags) = match build.language {
+                Language::Mlir => ("plain.ll", format!("-O{}", build.level.unwrap_or(0))),
+                Language::C => ("batch.c", format!("-w -O0 {}", build.c_flags())),
+            };
+            if !folder.join("other").exists() {
+                tools.compile(&folder.join(source), &flags, &folder.join("other.o"))?;
+                link("other", None)?;
+            }
+            Ok(folder.join("other"))
+        };
+        let second_runtime = build.has_second_runtime.then(gcc_runtime).transpose()?;
+        let (plain, optimized) = (link("plain", None)?, link("optimized", second_runtime.as_ref())?);
+        let builds = Builds { plain, optimized, second_opinion: &second_opinion, second_runtime };
+        for (case, listing, outcome) in izip!(self.cases, &self.listings, &mut self.outcomes) {
+            if outcome.fault.is_none() && outcome.remarks.contains("were transformed") {
+                native::compare(case, listing, &builds, outcome)?;
+            }
+        }
+        Ok(())
     }
 
     fn compile_mlir(&mut self, context: Context) -> Result<()> {
@@ -98,6 +114,9 @@ impl<'a> Batch<'a> {
                 }
                 result => outcome.fault = result.err(),
             }
+        }
+        for outcome in &mut self.outcomes {
+            note_layout(&outcome.script.clone(), self.build, outcome);
         }
         let Some(level) = self.build.level else { return Ok(()) };
         self.save_scripts(|_| true)?;
@@ -116,16 +135,17 @@ impl<'a> Batch<'a> {
         Ok(())
     }
 
-    /// The checker gets the loops as clang raises them. Then clang compiles them with the same scripts.
+    /// The checker gets the loops of small programs as clang raises them. Then clang compiles them with the same scripts.
     fn compile_c(&mut self, context: Context) -> Result<()> {
         let file = |name: &str| self.folder.join(name);
         let programs = self.listings.iter().map(|it| format!("#line 1 \"{}\"\n{}", it.name, it.text));
         fs::write(file("batch.c"), format!("{PRELUDE}{FALLBACK_COUNTER}{}", programs.format("")))?;
-        self.tools.compile(&file("batch.c"), "-w -O0", &file("plain.o"))?;
-        let (level, cpu) = (self.build.level.unwrap_or(1), self.build.cpu);
+        let (level, is_large) = (self.build.level.unwrap_or(1), self.build.is_large);
+        let common = format!("-w -O{level} {}", self.build.c_flags());
+        self.tools.compile(&file("batch.c"), &common, &file("plain.o"))?;
         let clang = |option: &str, path: &str, flags: &str| {
             let flags = format!(
-                "-w -O{level} -march={cpu} -fno-discard-value-names -Rpass=kiln -Rpass-missed=kiln -mllvm -kiln-thresholds=false {flags}"
+                "{common} -fno-discard-value-names -Rpass=kiln -Rpass-missed=kiln -mllvm -kiln-thresholds={is_large} {flags}"
             );
             let mut clang = self.tools.compiler_with_kiln(&file("batch.c"), &flags, &file("optimized.o"));
             let output =
@@ -134,17 +154,19 @@ impl<'a> Batch<'a> {
             ensure!(output.status.success(), "clang ends with {}\n{remarks}", output.status);
             Ok(remarks)
         };
-        clang("emit-mlir", "raised.mlir", "-emit-llvm")?;
-        let raised = contents(parse(context, &fs::read_to_string(file("raised.mlir"))?)?);
-        for (case, listing, outcome) in izip!(self.cases, &self.listings, &mut self.outcomes) {
-            outcome.fault = transform::checked(
-                case,
-                kernels_of(&listing.name, &raised, context),
-                "",
-                &file(SCRIPT),
-                outcome,
-            )
-            .err();
+        if !is_large {
+            clang("emit-mlir", "raised.mlir", "-emit-llvm")?;
+            let raised = contents(parse(context, &fs::read_to_string(file("raised.mlir"))?)?);
+            for (case, listing, outcome) in izip!(self.cases, &self.listings, &mut self.outcomes) {
+                outcome.fault = transform::checked(
+                    case,
+                    kernels_of(&listing.name, &raised, context),
+                    "",
+                    &file(SCRIPT),
+                    outcome,
+                )
+                .err();
+            }
         }
         // Some programs are left to the scheduler inside clang.
         self.save_scripts(|case| {
@@ -159,6 +181,7 @@ impl<'a> Batch<'a> {
             if own.contains("remark: applied") {
                 outcome.note("were transformed");
             }
+            note_layout(&own, self.build, outcome);
         }
         Ok(())
     }
@@ -167,6 +190,21 @@ impl<'a> Batch<'a> {
         let sound = izip!(self.cases, &self.outcomes).filter(|it| it.1.fault.is_none() && is_wanted(it.0));
         Ok(fs::write(self.folder.join(SCRIPT), sound.map(|it| &it.1.script).join(""))?)
     }
+}
+
+fn gcc_runtime() -> Result<PathBuf> {
+    Ok(output_of(Command::new("gcc").arg("-print-file-name=libgomp.so"))?.trim_end().into())
+}
+
+/// Counts the scheduler's own tiles and copies, from a script or a remark that names its directives.
+fn note_layout(directives: &str, build: Build, outcome: &mut Outcome) {
+    let has = |name| build.is_large && directives.split([' ', '(', ',']).any(|word| word == name);
+    let remarks = [
+        (has("tile"), "got tiles of full size"),
+        (has("tile") && has("skew"), "got skewed tiles of full size"),
+        (has("pack"), "got packed copies of full size"),
+    ];
+    remarks.iter().filter(|it| it.0).for_each(|it| outcome.note(it.1));
 }
 
 fn parse(context: Context, text: &str) -> Result<Operation> {

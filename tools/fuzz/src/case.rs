@@ -2,14 +2,21 @@
 
 use std::collections::BTreeSet;
 use std::fmt;
+use std::process::ExitStatus;
 
 use fastrand::Rng;
 use serde::{Deserialize, Serialize};
 
+use crate::isolate;
 use crate::program::{Listing, PRELUDE, Program};
 
 /// This many seeds in a row are built as one file, with the same flags.
 pub const BATCH: u64 = 20;
+/// One batch in this many has large sizes, and one in that many a second OpenMP runtime.
+const LARGE_EVERY: u64 = 8;
+const SECOND_RUNTIME_EVERY: u64 = 3;
+
+pub const HANG: &str = "it hangs";
 
 #[derive(Clone, Copy, Debug, PartialEq, clap::ValueEnum, Serialize, Deserialize)]
 pub enum Language {
@@ -24,14 +31,32 @@ pub struct Case {
     pub build: Build,
     pub strategy: &'static str,
     pub author: Author,
+    /// Whether the caller and OpenMP's threads have 64 KiB each.
+    pub has_small_stacks: bool,
 }
 
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, PartialEq)]
 pub struct Build {
     pub language: Language,
     pub cpu: &'static str,
     /// clang's `-O`, if the program is to be compiled and run.
     pub level: Option<u8>,
+    /// Large programs get what users get: thresholds, and the scheduler's scripts as they are.
+    pub is_large: bool,
+    /// Whether GCC's OpenMP runtime is linked ahead of LLVM's, and so answers the `omp_` functions.
+    pub has_second_runtime: bool,
+    /// Only C has these two.
+    pub contracts: bool,
+    pub sets_errno: bool,
+}
+
+impl Build {
+    /// What clang gets for C, with Kiln and without.
+    pub fn c_flags(self) -> String {
+        let contraction = if self.contracts { "on" } else { "off" };
+        let errno = if self.sets_errno { "" } else { " -fno-math-errno" };
+        format!("-march={} -ffp-contract={contraction}{errno}", self.cpu)
+    }
 }
 
 /// Where the scripts come from.
@@ -66,6 +91,11 @@ impl Fault {
     pub fn new(broken_promise: &str, details: impl fmt::Display) -> Fault {
         Fault { broken_promise: broken_promise.to_owned(), details: format!("{details:#}") }
     }
+
+    /// For a process that has ended before its work did.
+    pub fn of_ending(crash: &str, status: ExitStatus, details: impl fmt::Display) -> Fault {
+        Fault::new(if isolate::has_run_out_of_time(status) { HANG } else { crash }, details)
+    }
 }
 
 impl Outcome {
@@ -75,22 +105,38 @@ impl Outcome {
 }
 
 impl Case {
-    /// One batch of MLIR in `native_every` is compiled and run. C always is.
+    /// One batch of MLIR in `native_every` is compiled and run. C always is, and so are large programs.
     pub fn draw(language: Language, seed: u64, native_every: u64) -> Case {
         let (batch, mut random) = (seed / BATCH, Rng::with_seed(seed * 2 + language as u64));
         let mut shared = Rng::with_seed(!batch);
         let (cpu, tries_hard) =
             (["native", "native", "haswell", "x86-64"][shared.usize(..4)], shared.u8(..4) == 0);
+        let (is_large, is_c) = (batch % LARGE_EVERY == 1, language == Language::C);
         // Level 0 is much quicker, but hides false promises made to LLVM. The clang plugin does not run there.
         let level = match language {
+            Language::Mlir if is_large => Some(if tries_hard { 2 } else { 1 }),
             Language::Mlir => batch.is_multiple_of(native_every).then_some(if tries_hard { 2 } else { 0 }),
             Language::C => Some(if tries_hard { 3 } else { 1 }),
         };
+        let build = Build {
+            language,
+            cpu,
+            level,
+            is_large,
+            has_second_runtime: level.is_some() && batch % SECOND_RUNTIME_EVERY == 1,
+            contracts: is_c && shared.u8(..4) > 0,
+            sets_errno: is_c && shared.u8(..5) > 0,
+        };
         let strategy = if random.u8(..5) == 0 { "sync-free" } else { "locality" };
         let author = [Author::Scheduler, Author::Editor, Author::Dice][random.usize(..3)].clone();
-        let mut program = Program::random(&mut random);
+        let author = if is_large { Author::Scheduler } else { author };
+        // clang has one strategy for a whole batch, and only scripts bring in another.
+        let strategy = if is_large && is_c { "locality" } else { strategy };
+        let mut program = Program::random(is_large, &mut random);
         program.reassociates &= level.is_none();
-        Case { seed, program, build: Build { language, cpu, level }, strategy, author }
+        // At level 0 every vector has a place of its own in the frame.
+        let has_small_stacks = level > Some(0) && random.bool();
+        Case { seed, program, build, strategy, author, has_small_stacks }
     }
 
     pub fn listing(&self) -> Listing {
@@ -103,14 +149,21 @@ impl Case {
 
     /// A source file, with the fault, the options and the script in its comments.
     pub fn report(&self, fault: &Fault, script: &str) -> String {
-        let Build { language, cpu, level } = self.build;
-        let level = level.map_or(String::new(), |level| format!(", compiled with -O{level}"));
+        let Build { language, cpu, level, is_large, has_second_runtime, .. } = self.build;
+        let circumstances = [
+            level.map(|level| format!(", compiled with -O{level}")),
+            (language == Language::C).then(|| format!(" {}", self.build.c_flags())),
+            has_second_runtime.then(|| ", linked with libgomp first".to_owned()),
+            self.has_small_stacks.then(|| ", on stacks of 64 KiB".to_owned()),
+        ];
         let head = format!(
-            "Seed {}: {}\n{}\nkiln opt --no-thresholds --cpu {cpu} --strategy {}{level}\n{script}",
+            "Seed {}: {}\n{}\nkiln opt{} --cpu {cpu} --strategy {}{}\n{script}",
             self.seed,
             fault.broken_promise,
             fault.details.trim_end(),
-            self.strategy
+            if is_large { "" } else { " --no-thresholds" },
+            self.strategy,
+            String::from_iter(circumstances.into_iter().flatten())
         );
         let head: String = head.lines().map(|line| format!("// {line}\n")).collect();
         head + if language == Language::C { PRELUDE } else { "" } + &self.listing().text

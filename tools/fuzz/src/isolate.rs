@@ -8,19 +8,19 @@ use anyhow::{Result, ensure};
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 
+/// A process that keeps the processor busy for longer is taken to hang.
+const SECONDS: u64 = 30;
+
 /// Runs `work` in a copy of this process, which must have one thread. That copy, and each program that it starts, is
-/// stopped after `seconds` of processor time, however busy the machine is.
-pub fn in_child<T: Serialize + DeserializeOwned>(
-    seconds: u64,
-    work: impl FnOnce() -> T,
-) -> Result<Result<T, ExitStatus>> {
+/// stopped after [`SECONDS`] of processor time, however busy the machine is.
+pub fn in_child<T: Serialize + DeserializeOwned>(work: impl FnOnce() -> T) -> Result<Result<T, ExitStatus>> {
     let (mut answer, mut status) = (tempfile::tempfile()?, 0);
     std::io::stdout().flush()?;
     // SAFETY: with one thread no lock is held, and the child never returns from here.
     unsafe {
         let child = libc::fork();
         if child == 0 {
-            libc::setrlimit(libc::RLIMIT_CPU, &libc::rlimit { rlim_cur: seconds, rlim_max: seconds + 1 });
+            libc::setrlimit(libc::RLIMIT_CPU, &libc::rlimit { rlim_cur: SECONDS, rlim_max: SECONDS + 1 });
             libc::setrlimit(libc::RLIMIT_CORE, &libc::rlimit { rlim_cur: 0, rlim_max: 0 });
             let result = std::panic::catch_unwind(std::panic::AssertUnwindSafe(work));
             let json = result.ok().and_then(|result| serde_json::to_vec(&result).ok());

@@ -34,7 +34,7 @@ struct Arguments {
     /// How many programs to try
     #[arg(long, default_value = "100")]
     count: u32,
-    /// Compile and run one batch of MLIR in this many. The checker gets all, and C is always run
+    /// Compile and run one batch of MLIR in this many. C is always run, and so are programs with large sizes
     #[arg(long, value_name = "BATCHES", default_value = "4", value_parser = clap::value_parser!(u64).range(1..))]
     native_every: u64,
     /// Note each batch in this file. Of those that it lists, only the faulty programs are tried again

@@ -5,12 +5,12 @@ use itertools::Itertools;
 use kiln_harness::Toolchain;
 
 use crate::batch;
-use crate::case::{Author, Case, Outcome};
+use crate::case::{Author, Build, Case, HANG, Outcome};
 
 pub fn shrink(mut case: Case, mut outcome: Outcome, tools: &Toolchain) -> Result<(Case, Outcome)> {
     let promise = |outcome: &Outcome| outcome.fault.as_ref().map(|fault| fault.broken_promise.clone());
     // Each attempt would take as long as a hang does.
-    if promise(&outcome).as_deref() == Some(batch::HANG) {
+    if promise(&outcome).as_deref() == Some(HANG) {
         return Ok((case, outcome));
     }
     // A cut that has failed once mostly fails again, so each search goes on from the last success.
@@ -45,5 +45,14 @@ fn cuts(case: &Case, script: &str) -> Vec<Case> {
     let programs = programs.map(|(program, author)| Case { program, author, ..case.clone() });
     let scripts = lines.iter().positions(|line| line.contains(';'));
     let scripts = scripts.map(|cut| Case { author: without(Some(cut)), ..case.clone() });
-    programs.filter(|smaller| smaller.listing().text != text).chain(scripts).collect()
+    programs.filter(|smaller| smaller.listing().text != text).chain(scripts).chain(milder(case)).collect()
+}
+
+/// The case in plainer surroundings, so that the report names only those that matter.
+fn milder(case: &Case) -> impl Iterator<Item = Case> {
+    let build = case.build;
+    let builds = [Build { contracts: false, ..build }, Build { has_second_runtime: false, ..build }];
+    let builds =
+        builds.into_iter().filter(move |&it| it != build).map(|build| Case { build, ..case.clone() });
+    builds.chain(case.has_small_stacks.then(|| Case { has_small_stacks: false, ..case.clone() }))
 }

@@ -6,22 +6,43 @@ use fastrand::Rng;
 use kiln_harness::Element;
 
 use super::{
-    Access, Affine, Array, Carried, Counter, Form, Handle, Layout, Loop, Manner, Operator, Program,
-    Statement, Style, Test, Unknown, Value,
+    Access, Affine, Array, Carried, Counter, DIVISORS, Form, Guard, Handle, Layout, Loop, Manner, Operator,
+    Program, Statement, Style, Test, Unknown, Value,
 };
 
 const MAX_DEPTH: usize = 3;
+const ELEMENTS: [Element; 8] = {
+    use Element::{F32, F64, I8, I16, I32, I64};
+    [F32, F32, F64, F64, I8, I16, I32, I64]
+};
 
 impl Program {
-    pub fn random(random: &mut Rng) -> Program {
-        use Element::{F32, F64, I8, I16, I32, I64};
-        // Kiln's time grows steeply with both, so few programs are large and odd at once.
+    pub fn random(is_large: bool, random: &mut Rng) -> Program {
+        // Kiln's time grows steeply with both, so few programs are long and odd at once.
         let statements =
             if random.u8(..25) == 0 { random.usize(4..=6) } else { [1, 1, 2, 2, 3][random.usize(..5)] };
         let oddness = [2, 5, 10, 20][random.usize(..if statements > 2 { 3 } else { 4 })];
         let mut grower = Grower { random, oddness, statements, elements: vec![] };
-        grower.elements = grower.some(1, 2, |g| g.pick(&[F32, F32, F64, F64, I8, I16, I32, I64]));
-        let arrays = grower.some(2, 6, |g| Array {
+        grower.elements = grower.some(1, 2, |g| g.pick(&ELEMENTS));
+        let is_shaped = grower.chance(if is_large { 60 } else { 15 });
+        let (mut arrays, body) = if is_shaped { grower.shape() } else { grower.anything() };
+        arrays.push(Array { element: grower.elements[0], is_global: false, ..arrays[arrays.len() - 1] });
+        Program { arrays, body, reassociates: grower.chance(25), is_large }
+    }
+}
+
+pub(super) struct Grower<'a> {
+    pub random: &'a mut Rng,
+    /// The chance of each unusual feature, in percent.
+    oddness: u32,
+    /// How many more stores there are to be.
+    statements: usize,
+    pub elements: Vec<Element>,
+}
+
+impl Grower<'_> {
+    fn anything(&mut self) -> (Vec<Array>, Vec<Statement>) {
+        let arrays = self.some(2, 6, |g| Array {
             element: g.element(),
             rank: g.pick(&[0, 1, 1, 1, 2, 2, 2, 2, 2]),
             layout: match g.oddly() {
@@ -31,24 +52,13 @@ impl Program {
             is_global: g.oddly(),
         });
         let mut body = Vec::new();
-        while grower.statements > 0 {
-            body.extend(grower.statement(0));
+        while self.statements > 0 {
+            body.extend(self.statement(0));
         }
-        Program { arrays, body, reassociates: grower.chance(25) }
+        (arrays, body)
     }
-}
 
-struct Grower<'a> {
-    random: &'a mut Rng,
-    /// The chance of each unusual feature, in percent.
-    oddness: u32,
-    /// How many more stores there are to be.
-    statements: usize,
-    elements: Vec<Element>,
-}
-
-impl Grower<'_> {
-    fn chance(&mut self, percent: u32) -> bool {
+    pub fn chance(&mut self, percent: u32) -> bool {
         self.random.u32(..100) < percent
     }
 
@@ -61,11 +71,11 @@ impl Grower<'_> {
         self.oddly() && self.chance(20)
     }
 
-    fn pick<T: Copy>(&mut self, choices: &[T]) -> T {
+    pub fn pick<T: Copy>(&mut self, choices: &[T]) -> T {
         choices[self.random.usize(..choices.len())]
     }
 
-    fn some<T>(&mut self, least: usize, most: usize, mut one: impl FnMut(&mut Self) -> T) -> Vec<T> {
+    pub fn some<T>(&mut self, least: usize, most: usize, mut one: impl FnMut(&mut Self) -> T) -> Vec<T> {
         (0..self.random.usize(least..=most)).map(|_| one(self)).collect()
     }
 
@@ -178,15 +188,15 @@ impl Grower<'_> {
     }
 
     fn value(&mut self, height: usize) -> Value {
-        use Operator::{Exotic, Maximum, Product, Quotient, Sum};
+        use Operator::{Exotic, Maximum, Product, Sum};
         if height > 0 && self.oddly() {
             Value::Choose(self.random.bool(), Box::new(array::from_fn(|_| self.value(height - 1))))
-        } else if height > 0 && self.chance(60) {
-            let operator = if self.oddly() {
-                self.pick(&[Maximum, Quotient, Exotic])
-            } else {
-                self.pick(&[Sum, Product])
-            };
+        } else if height > 0 && self.chance(15) {
+            let (left, right) = (self.value(height - 1), self.value(height - 1));
+            self.operation(left, right)
+        } else if height > 0 && self.chance(55) {
+            let operator =
+                if self.oddly() { self.pick(&[Maximum, Exotic]) } else { self.pick(&[Sum, Product]) };
             Value::Combine(operator, Box::new(array::from_fn(|_| self.value(height - 1))))
         } else {
             match self.random.u8(..20) {
@@ -196,6 +206,23 @@ impl Grower<'_> {
                 _ => Value::Load(self.access()),
             }
         }
+    }
+
+    /// Any operation or conversion of the language.
+    pub fn operation(&mut self, left: Value, mut right: Value) -> Value {
+        let number = self.random.usize(..1 << 16);
+        let operator = match self.random.u8(..10) {
+            0 => return Value::Convert(self.pick(&ELEMENTS), self.random.bool(), Box::new(left)),
+            1..=5 => Operator::Total(number),
+            _ => Operator::Partial(
+                number,
+                self.pick(&[Guard::Branch, Guard::Branch, Guard::Select, Guard::Offset]),
+            ),
+        };
+        if let (Operator::Partial(..), Value::Load(cell), true) = (operator, &mut right, self.random.bool()) {
+            cell.array = DIVISORS;
+        }
+        Value::Combine(operator, Box::new([left, right]))
     }
 
     fn access(&mut self) -> Access {

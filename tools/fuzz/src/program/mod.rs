@@ -4,6 +4,8 @@
 mod c;
 mod grow;
 mod mlir;
+mod operations;
+mod shapes;
 mod shrink;
 mod write;
 
@@ -11,8 +13,8 @@ pub use c::PRELUDE;
 use kiln_harness::Element;
 pub use write::{Listing, Operand};
 
-/// The largest value of the two sizes, `n` and `m`.
-pub const MAX_SIZE: i64 = 37;
+/// What an [`Access`] names to read the last array. Nothing else reaches it, and it holds only safe divisors.
+const DIVISORS: usize = usize::MAX;
 
 #[derive(Clone, Debug)]
 pub struct Program {
@@ -20,6 +22,8 @@ pub struct Program {
     body: Vec<Statement>,
     /// Whether plain sums of floats may be reordered, so that only the checker can judge the results.
     pub reassociates: bool,
+    /// Whether the sizes `n` and `m` go far enough for the scheduler's own tiles.
+    is_large: bool,
 }
 
 #[derive(Clone, Copy, Debug)]
@@ -162,6 +166,8 @@ enum Value {
     Variable(usize),
     Load(Access),
     Combine(Operator, Box<[Value; 2]>),
+    /// Computed in another type, and converted as a number that is signed (`true`) or not.
+    Convert(Element, bool, Box<Value>),
     /// The second or the third, by the sign of the first: as an `scf.if` (`true`) or a `select`.
     Choose(bool, Box<[Value; 3]>),
 }
@@ -178,8 +184,21 @@ enum Operator {
     Maximum,
     /// For floats, a square root that may fail. For integers, a sum of the lanes of a vector.
     Exotic,
-    /// For integers, a division that traps unless it stays under its `scf.if`.
-    Quotient,
+    /// One of the language's [`operations`], by a number that wraps around them.
+    Total(usize),
+    /// One that traps or fails for some second operands. The guard is left out if that is one of the [`DIVISORS`].
+    Partial(usize, Guard),
+}
+
+/// How an operation is kept from a bad operand.
+#[derive(Clone, Copy, Debug)]
+enum Guard {
+    /// It is skipped.
+    Branch,
+    /// It gets another.
+    Select,
+    /// Arithmetic makes every operand a good one.
+    Offset,
 }
 
 #[derive(Clone, Debug, Default)]

@@ -11,7 +11,10 @@ impl Program {
             Layout::Static if !array.is_global => vec![],
             _ => vec![Array { layout: Layout::Static, is_global: false, ..*array }],
         };
-        let arrays = [without_one(&self.arrays, 1), with_one_changed(&self.arrays, dense)].concat();
+        let mut fewer = without_one(&self.arrays, 2);
+        // The divisors stay.
+        fewer.pop();
+        let arrays = [fewer, with_one_changed(&self.arrays, dense)].concat();
         bodies.chain(arrays.into_iter().map(|arrays| Program { arrays, ..self.clone() })).collect()
     }
 }
@@ -131,6 +134,11 @@ fn values(value: &Value) -> Vec<Value> {
         Value::Combine(operator, operands) => {
             let changed = array_with_one_changed(operands, values).into_iter();
             operands.iter().cloned().chain(changed.map(|o| Value::Combine(*operator, Box::new(o)))).collect()
+        }
+        Value::Convert(from, is_signed, operand) => {
+            let changed =
+                values(operand).into_iter().map(|it| Value::Convert(*from, *is_signed, Box::new(it)));
+            [(**operand).clone()].into_iter().chain(changed).collect()
         }
         Value::Choose(branches, operands) => {
             let changed = array_with_one_changed(operands, values).into_iter();

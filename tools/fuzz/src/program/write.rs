@@ -6,16 +6,25 @@ use std::marker::PhantomData;
 use itertools::Itertools;
 use kiln_harness::Element;
 
-use super::{Access, Affine, Handle, Layout, Loop, MAX_SIZE, Program, Unknown};
+use super::{Access, Affine, DIVISORS, Handle, Layout, Loop, Program, Unknown, Value};
+
+/// The largest value of the sizes `n` and `m` in a small program.
+const SMALL_SIZE: i64 = 37;
+/// A large program takes the first of these sizes at which its arrays have no more than so many bytes. The first is
+/// for those in which a buffer for every pair of iterations would stand out.
+const LARGE_SIZES: [(i64, usize); 4] = [(2500, 1 << 20), (700, 24 << 20), (300, 24 << 20), (100, usize::MAX)];
 
 /// The least and the greatest value.
 pub type Range = (i64, i64);
 
-/// A function, and the arrays that it needs for all sizes up to [`MAX_SIZE`].
+/// A function, and the arrays that it needs for all sizes up to `max_size`.
 pub struct Listing {
     pub name: String,
     pub text: String,
     pub arrays: Vec<Operand>,
+    pub max_size: i64,
+    /// What its own allocations may take of the stack.
+    pub stack_bytes: usize,
 }
 
 #[derive(Clone)]
@@ -25,6 +34,14 @@ pub struct Operand {
     pub shape: Vec<i64>,
     /// The symbol of an array that is no argument.
     pub global: Option<String>,
+    /// Whether the program counts on every cell being a safe divisor.
+    pub holds_divisors: bool,
+}
+
+impl Operand {
+    pub fn bytes(&self) -> usize {
+        self.shape.iter().product::<i64>() as usize * self.element.bytes()
+    }
 }
 
 pub trait Language {
@@ -36,6 +53,11 @@ pub trait Language {
 pub struct Writer<'a, L> {
     pub(super) program: &'a Program,
     pub(super) name: &'a str,
+    /// The greatest `n` and `m`.
+    sizes: [i64; 2],
+    /// How often lines may run, all together.
+    pub(super) work: i64,
+    pub(super) stack_bytes: usize,
     /// By argument and dimension.
     subscripts: BTreeMap<(usize, usize), Range>,
     /// The other names of arrays that are in use.
@@ -77,31 +99,47 @@ impl Bounds {
 impl<'a, L: Language> Writer<'a, L> {
     /// The first pass finds the range of each subscript, which the second needs for offsets and shapes.
     pub(super) fn twice(program: &'a Program, name: &'a str, body: impl Fn(&mut Self)) -> Self {
-        let pass = |subscripts| {
-            let (handles, text, helpers, iterators, scratch, variables, language) = Default::default();
-            let mut writer = Self {
-                program,
-                name,
-                subscripts,
-                handles,
-                text,
-                helpers,
-                indent: 1,
-                names: 0,
-                iterators,
-                scratch,
-                variables,
-                language,
-            };
+        let pass = |size, subscripts| {
+            let mut writer = Self { subscripts, ..Self::new(program, name, [size; 2]) };
             body(&mut writer);
             writer
         };
-        pass(pass(BTreeMap::new()).subscripts)
+        let sizes: &[_] = if program.is_large { &LARGE_SIZES } else { &[(SMALL_SIZE, usize::MAX)] };
+        let first = sizes.iter().find_map(|&(size, room)| {
+            let first = pass(size, BTreeMap::new());
+            let bytes: usize = (0..program.arrays.len()).map(|array| first.operand(array).bytes()).sum();
+            (bytes <= room).then_some(first)
+        });
+        let first = first.expect("the last size has no limit");
+        pass(first.sizes[0], first.subscripts)
+    }
+
+    pub(super) fn new(program: &'a Program, name: &'a str, sizes: [i64; 2]) -> Self {
+        let (subscripts, handles, text, helpers, iterators, scratch, variables, language) =
+            Default::default();
+        Self {
+            program,
+            name,
+            sizes,
+            work: 0,
+            stack_bytes: 0,
+            subscripts,
+            handles,
+            text,
+            helpers,
+            indent: 1,
+            names: 0,
+            iterators,
+            scratch,
+            variables,
+            language,
+        }
     }
 
     pub(super) fn listing(&self, text: String) -> Listing {
         let arrays = (0..self.program.arrays.len()).map(|array| self.operand(array)).collect();
-        Listing { name: self.name.to_owned(), text: self.helpers.iter().join("") + &text, arrays }
+        let (name, text) = (self.name.to_owned(), self.helpers.iter().join("") + &text);
+        Listing { name, text, arrays, max_size: self.sizes[0], stack_bytes: self.stack_bytes }
     }
 
     pub(super) fn operand(&self, number: usize) -> Operand {
@@ -114,10 +152,23 @@ impl<'a, L: Language> Writer<'a, L> {
         };
         let extent = |dimension| self.subscripts.get(&(number, dimension)).map_or(1, |it| it.1 - it.0 + 1);
         let global = array.is_global.then(|| format!("{}_A{number}", self.name));
-        Operand { element: array.element, layout, shape: (0..rank).map(extent).collect(), global }
+        let holds_divisors = number + 1 == self.program.arrays.len();
+        Operand {
+            element: array.element,
+            layout,
+            shape: (0..rank).map(extent).collect(),
+            global,
+            holds_divisors,
+        }
+    }
+
+    /// How often the current line may run.
+    pub(super) fn times(&self) -> i64 {
+        self.iterators.iter().map(|(_, (low, high))| high - low + 1).product()
     }
 
     pub(super) fn line(&mut self, line: &str) {
+        self.work += self.times();
         self.text += &format!("{}{line}\n", "  ".repeat(self.indent));
     }
 
@@ -153,7 +204,7 @@ impl<'a, L: Language> Writer<'a, L> {
         let (mut terms, mut least, mut greatest) = (vec![], affine.constant, affine.constant);
         for &(factor, unknown) in &affine.terms {
             let (name, (low, high)) = match unknown {
-                Unknown::Size(name) => (L::size(name), (0, MAX_SIZE)),
+                Unknown::Size(name) => (L::size(name), (0, self.sizes[usize::from(name == "m")])),
                 Unknown::Iterator(outwards) => match self.iterators.iter().rev().cycle().nth(outwards) {
                     Some(iterator) => iterator.clone(),
                     None => continue,
@@ -177,10 +228,20 @@ impl<'a, L: Language> Writer<'a, L> {
 
     /// The number of the array that an access names, or else its scratch array.
     pub(super) fn target(&self, access: &Access) -> Result<usize, Scratch> {
-        let inwards = access.array % (self.scratch.len() + self.program.arrays.len());
+        let last = self.program.arrays.len() - 1;
+        if access.array == DIVISORS {
+            return Ok(last);
+        }
+        let inwards = access.array % (self.scratch.len() + last);
         inwards
             .checked_sub(self.scratch.len())
             .ok_or_else(|| self.scratch[self.scratch.len() - 1 - inwards].clone())
+    }
+
+    /// Whether the value is one of the divisors, as it was stored.
+    pub(super) fn is_safe_divisor(&self, value: &Value, element: Element) -> bool {
+        matches!(value, Value::Load(cell) if cell.array == DIVISORS)
+            && self.program.arrays.last().is_some_and(|array| array.element == element)
     }
 
     /// The handle that an access can really use.

@@ -29,7 +29,8 @@ impl Counter {
 fn safe(nest: &Loop, bounds: &Bounds) -> Style {
     let Style { mut form, mut counter, mut is_far, escapes } = nest.style;
     let is_natural = bounds.range.0 >= 0 && bounds.upper.iter().all(|(_, range)| range.0 >= 0);
-    let can_be_unsigned = is_natural && bounds.are_modest() && nest.limit.is_none();
+    let can_be_unsigned =
+        is_natural && (counter != Counter::Byte || bounds.are_modest()) && nest.limit.is_none();
     if !counter.is_signed() && !can_be_unsigned {
         counter = Counter::Int;
     }

@@ -34,6 +34,9 @@ impl Program {
     pub fn c(&self, name: &str) -> Listing {
         let mut writer = Writer::<C>::twice(self, name, |writer| writer.statements(&self.body));
         let (body, mut parameters) = (std::mem::take(&mut writer.text), String::new());
+        if body.contains("blur") {
+            writer.line("double blur = 1 + (far & 7) * 0.01;");
+        }
         for array in 0..self.arrays.len() {
             let operand = writer.operand(array);
             let pointer = |handle| declaration(&operand, array, handle);

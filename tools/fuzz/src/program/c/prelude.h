@@ -1,15 +1,11 @@
 // What every random C program may use.
 
-#include <stddef.h>
+#include <math.h>
 #include <stdint.h>
+#include <stdlib.h>
 
 #define MIN(a, b) ((a) < (b) ? (a) : (b))
 #define MAX(a, b) ((a) > (b) ? (a) : (b))
-
-void *malloc(size_t);
-void free(void *);
-float sqrtf(float);
-double sqrt(double);
 
 #define BITS(type, integer)                                                                                  \
   static inline integer bits_##type(type number) {                                                           \

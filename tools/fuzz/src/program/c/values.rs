@@ -3,13 +3,16 @@
 use kiln_harness::Element;
 
 use super::{C, type_name};
+use crate::program::operations;
 use crate::program::write::Writer;
-use crate::program::{Operator, Value};
+use crate::program::{Guard, Operator, Value};
 
 impl Writer<'_, C> {
     pub(super) fn value(&mut self, value: &Value, element: Element) -> String {
         match value {
-            &Value::Constant(number) if element.is_float() => constant(f64::from(number) / 129.0, element),
+            &Value::Constant(number) if element.is_float() => {
+                format!("({})", constant(f64::from(number) / 129.0, element))
+            }
             &Value::Constant(number) => format!("({}){number}", type_name(element)),
             Value::Index(affine) => {
                 convert(format!("(int32_t)({})", self.affine(affine, true).0), Element::I32, element)
@@ -24,10 +27,24 @@ impl Writer<'_, C> {
             }
             Value::Combine(operator, operands) => {
                 let [left, right] = operands.each_ref().map(|operand| self.value(operand, element));
-                match element.is_float() {
-                    true => on_floats(*operator, &left, &right, element),
-                    false => on_integers(*operator, &left, &right, element),
-                }
+                let guard = |guard| (!self.is_safe_divisor(&operands[1], element)).then_some(guard);
+                let template = match *operator {
+                    Operator::Partial(number, it) => {
+                        guarded(operations::C.partial(number, element), guard(it), element)
+                    }
+                    operator => template(operator, element).to_owned(),
+                };
+                fill(&format!("($T)({template})"), &left, &right, element)
+            }
+            Value::Convert(from, is_signed, operand) => {
+                let (operand, to) = (self.value(operand, *from), type_name(element));
+                let template = match (from.is_float(), element.is_float(), is_signed) {
+                    (true, false, true) => format!("$a > -1.2f && $a < 1.2f ? ({to})($a * 100) : 0"),
+                    (true, false, false) => format!("$a > 0 && $a < 1.2f ? (u{to})($a * 100) : 0"),
+                    (false, _, false) => "($U)$a".to_owned(),
+                    _ => "$a".to_owned(),
+                };
+                format!("({to})({})", fill(&template, &operand, "", *from))
             }
             Value::Choose(branches, operands) => {
                 let [test, mut then, mut otherwise] =
@@ -41,33 +58,45 @@ impl Writer<'_, C> {
     }
 }
 
-fn on_floats(operator: Operator, left: &str, right: &str, element: Element) -> String {
-    match operator {
-        Operator::Sum => format!("(({left} + {right}) * {})", constant(0.49, element)),
-        Operator::Product => format!("({left} * {right} * {})", constant(-0.97, element)),
-        Operator::Add => format!("({left} + {right})"),
-        Operator::Bits => format!("({left} - {right})"),
-        Operator::Minimum => format!("MIN({left}, {right})"),
-        Operator::Maximum => format!("MAX({left}, {right})"),
-        Operator::Exotic => format!("MIN(sqrt{}({right}), {left})", suffix(element)),
-        Operator::Quotient => format!("({left} / ({right} + 2))"),
+/// Whatever may overflow is unsigned.
+fn template(operator: Operator, element: Element) -> &'static str {
+    let (on_floats, on_integers) = match operator {
+        Operator::Sum => ("($a + $b) * 0.49$f", "(($W)$a + $b) * 5"),
+        Operator::Product => ("$a * $b * -0.97$f", "($W)$a * $b + 7"),
+        Operator::Add => ("$a + $b", "($W)$a + $b"),
+        Operator::Bits => ("$a - $b", "$a ^ $b"),
+        Operator::Minimum => ("MIN($a, $b)", "MIN(($U)$a, ($U)$b)"),
+        Operator::Maximum => ("MAX($a, $b)", "MAX($a, $b)"),
+        Operator::Exotic => ("MIN(sqrt$f($b), $a)", "($W)$a << ($b & 7)"),
+        Operator::Total(number) => return operations::C.total(number, element),
+        Operator::Partial(..) => unreachable!("it needs a guard"),
+    };
+    if element.is_float() { on_floats } else { on_integers }
+}
+
+fn guarded(template: &str, guard: Option<Guard>, element: Element) -> String {
+    let (is_good, offset) = match element.is_float() {
+        true => ("$b > 0", "($b * $b + 0.5f)"),
+        false => ("$b != 0 && $b != -1", "(($b & 7) + 1)"),
+    };
+    let with = |right: &str| with_blur(template).replace("$b", right);
+    match guard {
+        None => template.to_owned(),
+        Some(Guard::Branch) => format!("{is_good} ? {template} : $a"),
+        Some(Guard::Select) => with(&format!("({is_good} ? $b : 3)")),
+        Some(Guard::Offset) => with(offset),
     }
 }
 
-/// Whatever may overflow is unsigned.
-fn on_integers(operator: Operator, left: &str, right: &str, element: Element) -> String {
-    let (ty, wide) = (type_name(element), if element.bytes() == 8 { "uint64_t" } else { "uint32_t" });
-    let result = match operator {
-        Operator::Sum => format!("(({wide}){left} + {right}) * 5"),
-        Operator::Product => format!("({wide}){left} * {right} + 7"),
-        Operator::Add => format!("({wide}){left} + {right}"),
-        Operator::Bits => format!("{left} ^ {right}"),
-        Operator::Minimum => format!("MIN((u{ty}){left}, (u{ty}){right})"),
-        Operator::Maximum => format!("MAX({left}, {right})"),
-        Operator::Exotic => format!("({wide}){left} << ({right} & 7)"),
-        Operator::Quotient => format!("{right} & 3 ? {left} / ({right} & 3) : {left}"),
-    };
-    format!("({ty})({result})")
+fn with_blur(template: &str) -> String {
+    template.replace("$x", "($a * ($T)blur)").replace("$y", "($b * ($T)blur)")
+}
+
+fn fill(template: &str, left: &str, right: &str, element: Element) -> String {
+    let wide = if element.bytes() == 8 { "uint64_t" } else { "uint32_t" };
+    let typed =
+        with_blur(template).replace("$U", "u$T").replace("$T", &type_name(element)).replace("$W", wide);
+    typed.replace("$f", suffix(element)).replace("$a", left).replace("$b", right)
 }
 
 fn convert(value: String, from: Element, to: Element) -> String {

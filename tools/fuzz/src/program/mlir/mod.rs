@@ -1,6 +1,7 @@
 //! A program as MLIR: its function and its statements.
 
 mod cells;
+mod templates;
 mod values;
 
 use cells::{memref_type, scratch_type};
@@ -30,6 +31,7 @@ impl Program {
         let mut writer = Writer::<Mlir>::twice(self, name, |writer| writer.statements(&self.body));
         let body = std::mem::take(&mut writer.text);
         writer.define_handles();
+        writer.define_blurs(&body);
         let arguments = (0..self.arrays.len()).filter(|&it| !self.arrays[it].is_global);
         let arguments =
             arguments.map(|it| format!(", %A{it}: {}", memref_type(&writer.operand(it)))).join("");
@@ -38,6 +40,13 @@ impl Program {
              {}{body}  return\n}}\n",
             writer.text
         ))
+    }
+
+    /// About how many operations a call runs at most, in either language.
+    pub fn work(&self, sizes: [i64; 2]) -> i64 {
+        let mut writer = Writer::<Mlir>::new(self, "", sizes);
+        writer.statements(&self.body);
+        writer.work
     }
 }
 
@@ -71,8 +80,9 @@ impl Writer<'_, Mlir> {
                 }
                 &Statement::Scratch { element, length, on_heap, ref initial, ref body } => {
                     // The stock lowering frees no stack until the function returns.
-                    let times: i64 = self.iterators.iter().map(|(_, (low, high))| high - low + 1).product();
-                    let on_heap = on_heap || times * length.unwrap_or(2) > MOST_CELLS_ON_THE_STACK;
+                    let cells = self.times() * (length.unwrap_or(0) + 2);
+                    let on_heap = on_heap || cells > MOST_CELLS_ON_THE_STACK;
+                    self.stack_bytes += if on_heap { 0 } else { 8 * cells as usize };
                     let scratch = Scratch { name: self.fresh_name(), element, length };
                     let (name, memref) = (scratch.name.clone(), scratch_type(&scratch));
                     self.line(&format!(

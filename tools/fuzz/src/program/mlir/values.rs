@@ -4,8 +4,9 @@ use kiln_harness::Element;
 
 use super::Mlir;
 use super::cells::Cell;
+use crate::program::operations::MLIR;
 use crate::program::write::Writer;
-use crate::program::{Operator, Value};
+use crate::program::{Guard, Operator, Value};
 
 impl Writer<'_, Mlir> {
     pub fn value(&mut self, value: &Value, element: Element) -> String {
@@ -28,15 +29,14 @@ impl Writer<'_, Mlir> {
                 let loaded = self.define(&format!("{dialect}.load {cell}"));
                 self.convert(loaded, from, element)
             }
-            Value::Combine(Operator::Quotient, operands) if !element.is_float() => {
-                let (dividend, divisor) =
-                    (self.value(&operands[0], element), self.low_bits(&operands[1], element, 2));
-                let zero = self.constant(0.0, element);
-                let is_safe = self.binary("cmpi ne,", &divisor, &zero, element);
-                self.branch(&is_safe, element, |w, taken| match taken {
-                    true => w.binary("divui", &dividend, &divisor, element),
-                    false => dividend.clone(),
-                })
+            Value::Convert(from, is_signed, operand) => {
+                let operand = self.value(operand, *from);
+                self.convert_number(operand, *from, element, *is_signed)
+            }
+            &Value::Combine(Operator::Partial(number, guard), ref operands) => {
+                let [left, right] = operands.each_ref().map(|operand| self.value(operand, element));
+                let guard = (!self.is_safe_divisor(&operands[1], element)).then_some(guard);
+                self.guarded(MLIR.partial(number, element), guard, &left, &right, element)
             }
             Value::Combine(operator, operands) => {
                 let [left, right] = operands.each_ref().map(|operand| self.value(operand, element));
@@ -90,15 +90,69 @@ impl Writer<'_, Mlir> {
             }
             (Operator::Maximum, true) => return self.binary("maximumf", left, right, element),
             (Operator::Maximum, false) => return self.binary("maxsi", left, right, element),
-            (Operator::Quotient, _) => {
-                let two = self.constant(2.0, element);
-                let divisor = self.binary("addf", right, &two, element);
-                return self.binary("divf", left, &divisor, element);
+            (Operator::Total(number), _) => {
+                return self.expand(MLIR.total(number, element), left, right, element);
             }
+            (Operator::Partial(..), _) => unreachable!("it needs its operands as they were drawn"),
         };
         let (combined, constant) =
             (self.binary(operation, left, right, element), self.constant(constant, element));
         self.binary(then, &combined, &constant, element)
+    }
+
+    fn guarded(
+        &mut self,
+        template: &str,
+        guard: Option<Guard>,
+        left: &str,
+        right: &str,
+        element: Element,
+    ) -> String {
+        let (is_good, offset) = match element.is_float() {
+            true => ("arith.cmpf ogt, $b, {0}", "arith.mulf $b, $b; arith.addf $1, {0.5}"),
+            false => {
+                ("arith.addi $b, {1}; arith.cmpi ugt, $1, {1}", "arith.andi $b, {7}; arith.addi $1, {1}")
+            }
+        };
+        let right = match guard {
+            None => right.to_owned(),
+            Some(Guard::Offset) => self.expand(offset, left, right, element),
+            Some(Guard::Select) => {
+                let is_good = self.expand(is_good, left, right, element);
+                self.expand("arith.select $a, $b, {3}", &is_good, right, element)
+            }
+            Some(Guard::Branch) => {
+                let is_good = self.expand(is_good, left, right, element);
+                return self.branch(&is_good, element, |w, taken| match taken {
+                    true => w.expand(template, left, right, element),
+                    false => left.to_owned(),
+                });
+            }
+        };
+        self.expand(template, left, &right, element)
+    }
+
+    /// A float becomes an integer only under a test that it fits.
+    fn convert_number(&mut self, name: String, from: Element, to: Element, is_signed: bool) -> String {
+        let sign = if is_signed { 's' } else { 'u' };
+        let cast = |operation: &str| format!("arith.{operation} $a : $T to {}", to.mlir_name());
+        match (from.is_float(), to.is_float()) {
+            (false, true) => self.expand(&cast(&format!("{sign}itofp")), &name, "", from),
+            (false, false) if to.bytes() > from.bytes() => {
+                self.expand(&cast(&format!("ext{sign}i")), &name, "", from)
+            }
+            (true, false) => {
+                let scaled = self.expand("arith.mulf $a, {100}", &name, "", from);
+                let least = self.constant(if is_signed { -120.0 } else { 0.0 }, from);
+                let test = "arith.cmpf ogt, $a, $b; arith.cmpf olt, $a, {120}; arith.andi $1, $2 : i1";
+                let fits = self.expand(test, &scaled, &least, from);
+                self.branch(&fits, to, |w, taken| match taken {
+                    true => w.expand(&cast(&format!("fpto{sign}i")), &scaled, "", from),
+                    false => w.constant(0.0, to),
+                })
+            }
+            _ => self.convert(name, from, to),
+        }
     }
 
     pub fn is_negative(&mut self, value: &Value, element: Element) -> String {
@@ -156,7 +210,7 @@ impl Writer<'_, Mlir> {
         }
     }
 
-    fn constant(&mut self, number: f64, element: Element) -> String {
+    pub fn constant(&mut self, number: f64, element: Element) -> String {
         let decimals = if element.is_float() { 4 } else { 0 };
         self.define(&format!("arith.constant {number:.decimals$} : {}", element.mlir_name()))
     }
