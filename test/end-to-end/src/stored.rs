@@ -71,6 +71,11 @@ fn run(command: &mut Command, source: &Path) -> Result<(String, String)> {
     Ok((printed, remarks))
 }
 
+fn applied_lines(remarks: &str) -> Vec<usize> {
+    let places = remarks.lines().filter_map(|line| Some(line.split_once(": remark: applied")?.0));
+    places.filter_map(|place| place.rsplit(':').nth(1)?.parse().ok()).collect()
+}
+
 /// Where a block is ignored, the scheduler may come to the same directives. It would not give these reasons.
 fn apply_to_c(source: &Path, script: &Path) -> Result<()> {
     let folder = tempfile::tempdir()?;
@@ -79,16 +84,19 @@ fn apply_to_c(source: &Path, script: &Path) -> Result<()> {
     let [script, emitted] = ["marked.clay", "emitted"].map(|name| folder.path().join(name));
     fs::write(&script, &marked)?;
     let mut cc = tools().kiln();
-    cc.args(["cc", "-O3", &format!("-march={CPU}"), "-fopenmp"]);
+    cc.args(["cc", "-O3", &format!("-march={CPU}"), "-fopenmp", "-Rpass=kiln"]);
     // This leaves most of LLVM's work to a link that never comes.
     cc.args(["-flto=thin", "-S", "-emit-llvm", "-o-"]).arg(source);
-    let (llvm_ir, _) = run(cc.arg("--script").arg(script).arg("--emit-scripts").arg(&emitted), source)?;
+    let (llvm_ir, remarks) = run(cc.arg("--script").arg(script).arg("--emit-scripts").arg(&emitted), source)?;
     let emitted = fs::read_dir(emitted)?.next().context("no scripts were emitted")??.path();
     let applied = in_file(&fs::read_to_string(emitted)?);
     for block in in_file(&marked) {
         ensure!(applied.contains(&block), "{block:?}\nis not among {applied:?}");
-        let is_in_the_code = block.directives.is_empty() || llvm_ir.contains(&block.fingerprint);
-        ensure!(is_in_the_code, "no function records {block:?}");
+        if !block.directives.is_empty() {
+            ensure!(llvm_ir.contains(&block.fingerprint), "no function records {block:?}");
+            // An emitted header only repeats the stored one's line.
+            ensure!(applied_lines(&remarks).iter().any(|&it| Some(it) == block.line), "{block:?}\n{remarks}");
+        }
     }
     Ok(())
 }
@@ -105,8 +113,7 @@ fn apply_to_mlir(source: &Path, script: &Path) -> Result<()> {
             run(&mut tools().mlir_opt(&input, &format!("kiln-apply{{cpu={CPU} {option}}}"))?, source)?;
         let applied = in_module(&module);
         ensure!(applied == stored, "the .{extension} gets {applied:?}\nand not {stored:?}");
-        let places = remarks.lines().filter_map(|line| Some(line.split_once(": remark: applied")?.0));
-        let found = places.filter_map(|place| place.rsplit(':').nth(1)?.parse::<usize>().ok()).collect_vec();
+        let found = applied_lines(&remarks);
         // Printed IR has lines of its own.
         ensure!(
             extension == "mlir.txt" || found == lines,

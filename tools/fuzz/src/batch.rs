@@ -20,7 +20,7 @@ use crate::transform::{self, SOURCE_NAME};
 const SCRIPT: &str = "script.clay";
 
 /// Upstream passes alone, so that the reference owes nothing to Kiln. Affine loops go before any pass can fold them.
-const STOCK_LOWERING: &str = "lower-affine, affine-expand-index-ops, expand-strided-metadata, lower-affine, \
+const STOCK_LOWERING: &str = "lower-affine, expand-strided-metadata, lower-affine, \
     convert-math-to-funcs, convert-math-to-llvm, convert-math-to-libm, convert-scf-to-cf, convert-vector-to-llvm, \
     convert-arith-to-llvm, convert-to-llvm, reconcile-unrealized-casts";
 

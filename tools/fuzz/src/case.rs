@@ -135,7 +135,7 @@ impl Case {
         let mut program = Program::random(is_large, &mut random);
         program.reassociates &= level.is_none();
         // At level 0 every vector has a place of its own in the frame.
-        let has_small_stacks = level > Some(0) && random.bool();
+        let has_small_stacks = level > Some(0);
         Case { seed, program, build, strategy, author, has_small_stacks }
     }
 

@@ -21,7 +21,15 @@ fn expect(report: &str, least: usize, remarks: &[&str]) {
 
 const CHECKS: [&str; 2] =
     ["had new loops verified by the checker", "kept their bits natively on 1, 2 and 7 threads"];
-const FEATURES: [&str; 5] = [
+const SURROUNDINGS: [&str; 3] = [
+    "ran at a size over 512, within their memory",
+    "ran on small stacks",
+    "ran beside a second OpenMP runtime",
+];
+const FEATURES: [&str; 8] = [
+    "got tiles of full size",
+    "got skewed tiles of full size",
+    "got packed copies of full size",
     "got threads",
     "got masked vectors",
     "took an automatic script",
@@ -31,15 +39,18 @@ const FEATURES: [&str; 5] = [
 
 #[test]
 fn mlir_programs_keep_their_results() {
-    let report = fuzz("--count 40 --native-every 1");
+    let report = fuzz("--count 60 --native-every 1");
     expect(&report, 30, &CHECKS);
+    expect(&report, 5, &SURROUNDINGS);
     expect(&report, 2, &FEATURES);
 }
 
 #[test]
 fn c_programs_keep_their_results() {
-    let report = fuzz("--language c --count 20");
+    let report = fuzz("--language c --count 40");
     expect(&report, 10, &CHECKS);
+    expect(&report, 5, &SURROUNDINGS);
+    expect(&report, 1, &["ran with contraction", "set errno as the plain build does"]);
     expect(&report, 1, &FEATURES);
 }
 
@@ -76,6 +87,16 @@ fn the_programs_hold_every_kind_of_trap() {
         "fastmath<reassoc>",
         "mod 97",
         "affine.parallel",
+        "arith.remui",
+        "arith.floordivsi",
+        "arith.ceildivsi",
+        "arith.ceildivui",
+        "arith.shrui",
+        "arith.fptoui",
+        "arith.remf",
+        "math.powf",
+        "affine.delinearize_index",
+        "memref<700x700x",
     ];
     let in_c = [
         "*shifted",
@@ -96,6 +117,10 @@ fn the_programs_hold_every_kind_of_trap() {
         "* pitch",
         "% 97",
         "} while",
+        "!= -1 ? ",
+        "fmod(",
+        "logf(",
+        "__builtin_clzll(",
     ];
     for (language, traces) in [("mlir", &in_mlir[..]), ("c", &in_c[..])] {
         let mut command = Toolchain::for_tests().built("kiln-fuzz");

@@ -44,6 +44,8 @@ pub fn compare(case: &Case, listing: &Listing, builds: &Builds, outcome: &mut Ou
         unsafe {
             // With more threads than idle cores, one that spins at a barrier holds up the one it waits for.
             std::env::set_var("OMP_WAIT_POLICY", "passive");
+            // libomp would wipe the exception flags at the end of a team of one.
+            std::env::set_var("KMP_INHERIT_FP_CONTROL", "false");
             std::env::set_var("OMP_STACKSIZE", format!("{stack}B"));
         }
         let judge = Judge::load(case, listing, builds, &diary);

@@ -24,7 +24,7 @@ impl Program {
         let oddness = [2, 5, 10, 20][random.usize(..if statements > 2 { 3 } else { 4 })];
         let mut grower = Grower { random, oddness, statements, elements: vec![] };
         grower.elements = grower.some(1, 2, |g| g.pick(&ELEMENTS));
-        let is_shaped = grower.chance(if is_large { 60 } else { 15 });
+        let is_shaped = grower.chance(if is_large { 60 } else { 25 });
         let (mut arrays, body) = if is_shaped { grower.shape() } else { grower.anything() };
         arrays.push(Array { element: grower.elements[0], is_global: false, ..arrays[arrays.len() - 1] });
         Program { arrays, body, reassociates: grower.chance(25), is_large }
@@ -213,13 +213,13 @@ impl Grower<'_> {
         let number = self.random.usize(..1 << 16);
         let operator = match self.random.u8(..10) {
             0 => return Value::Convert(self.pick(&ELEMENTS), self.random.bool(), Box::new(left)),
-            1..=5 => Operator::Total(number),
+            1..=4 => Operator::Total(number),
             _ => Operator::Partial(
                 number,
-                self.pick(&[Guard::Branch, Guard::Branch, Guard::Select, Guard::Offset]),
+                self.pick(&[Guard::Absent, Guard::Absent, Guard::Branch, Guard::Select, Guard::Offset]),
             ),
         };
-        if let (Operator::Partial(..), Value::Load(cell), true) = (operator, &mut right, self.random.bool()) {
+        if let (Operator::Partial(..), Value::Load(cell), true) = (operator, &mut right, self.chance(40)) {
             cell.array = DIVISORS;
         }
         Value::Combine(operator, Box::new([left, right]))

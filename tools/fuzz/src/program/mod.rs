@@ -193,6 +193,8 @@ enum Operator {
 /// How an operation is kept from a bad operand.
 #[derive(Clone, Copy, Debug)]
 enum Guard {
+    /// It is not, where that is no undefined behaviour.
+    Absent,
     /// It is skipped.
     Branch,
     /// It gets another.

@@ -33,6 +33,7 @@ impl Operations {
     }
 }
 
+/// `math.isinf`, `isnormal` and `clampf` are missing, since upstream's conversions to LLVM do not take them.
 pub const MLIR: Operations = Operations {
     integers: &[
         "arith.subi $a, $b",
@@ -86,9 +87,7 @@ pub const MLIR: Operations = Operations {
         "arith.cmpf one, $a, $b; arith.cmpf ule, $a, {0}; arith.andi $1, $2 : i1; arith.select $3, $a, $b",
         "arith.cmpf ord, $b, $b; arith.select $1, $b, {1}; math.copysign $a, $2",
         "math.isfinite $a; arith.select $1, $a, $b",
-        "math.isinf $a; arith.select $1, $b, $a",
         "math.isnan $a; arith.select $1, $b, $a",
-        "math.isnormal $a; arith.select $1, $a, $b",
         "math.absf $a",
         "math.ceil $a",
         "math.floor $a",

@@ -9,7 +9,7 @@ use super::{
 impl Grower<'_> {
     pub(super) fn shape(&mut self) -> (Vec<Array>, Vec<Statement>) {
         self.elements.truncate(1);
-        let (ranks, nest) = match self.random.u8(..8) {
+        let (ranks, nest) = match self.random.u8(..10) {
             0 | 1 => (vec![2; 3], self.product()),
             2 => (vec![1, 2, 2], self.all_pairs()),
             3 | 4 => {
@@ -86,8 +86,11 @@ impl Grower<'_> {
     /// Any operations, cell by cell. Some results are used only under a condition.
     fn map(&mut self) -> Vec<Statement> {
         let load = |array| Value::Load(cell(array, [1, 0]));
-        let body = self.some(1, 2, |g| {
-            let (target, value) = (cell(g.pick(&[0, 0, 1]), [1, 0]), g.operation(load(1), load(2)));
+        let body = self.some(1, 3, |g| {
+            let (target, mut value) = (cell(g.pick(&[0, 0, 1]), [1, 0]), g.operation(load(1), load(2)));
+            if g.chance(30) {
+                value = combined(Operator::Add, value, g.operation(load(2), load(0)));
+            }
             let test = Test::Data(combined(Operator::Bits, load(2), Value::Constant(g.pick(&[0, 20]))));
             match g.random.u8(..4) {
                 0 => vec![Statement::If(test, vec![Statement::Store(target, value)], vec![])],

@@ -6,7 +6,7 @@ use std::marker::PhantomData;
 use itertools::Itertools;
 use kiln_harness::Element;
 
-use super::{Access, Affine, DIVISORS, Handle, Layout, Loop, Program, Unknown, Value};
+use super::{Access, Affine, DIVISORS, Guard, Handle, Layout, Loop, Program, Unknown, Value};
 
 /// The largest value of the sizes `n` and `m` in a small program.
 const SMALL_SIZE: i64 = 37;
@@ -238,10 +238,15 @@ impl<'a, L: Language> Writer<'a, L> {
             .ok_or_else(|| self.scratch[self.scratch.len() - 1 - inwards].clone())
     }
 
-    /// Whether the value is one of the divisors, as it was stored.
-    pub(super) fn is_safe_divisor(&self, value: &Value, element: Element) -> bool {
-        matches!(value, Value::Load(cell) if cell.array == DIVISORS)
-            && self.program.arrays.last().is_some_and(|array| array.element == element)
+    /// The guard that an operation really gets.
+    pub(super) fn guard(&self, drawn: Guard, divisor: &Value, element: Element) -> Guard {
+        let is_safe = matches!(divisor, Value::Load(cell) if cell.array == DIVISORS)
+            && self.program.arrays.last().is_some_and(|array| array.element == element);
+        match drawn {
+            _ if is_safe => Guard::Absent,
+            Guard::Absent if !element.is_float() => Guard::Branch,
+            _ => drawn,
+        }
     }
 
     /// The handle that an access can really use.

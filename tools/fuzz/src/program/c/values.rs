@@ -27,7 +27,7 @@ impl Writer<'_, C> {
             }
             Value::Combine(operator, operands) => {
                 let [left, right] = operands.each_ref().map(|operand| self.value(operand, element));
-                let guard = |guard| (!self.is_safe_divisor(&operands[1], element)).then_some(guard);
+                let guard = |drawn| self.guard(drawn, &operands[1], element);
                 let template = match *operator {
                     Operator::Partial(number, it) => {
                         guarded(operations::C.partial(number, element), guard(it), element)
@@ -74,17 +74,17 @@ fn template(operator: Operator, element: Element) -> &'static str {
     if element.is_float() { on_floats } else { on_integers }
 }
 
-fn guarded(template: &str, guard: Option<Guard>, element: Element) -> String {
+fn guarded(template: &str, guard: Guard, element: Element) -> String {
     let (is_good, offset) = match element.is_float() {
         true => ("$b > 0", "($b * $b + 0.5f)"),
         false => ("$b != 0 && $b != -1", "(($b & 7) + 1)"),
     };
     let with = |right: &str| with_blur(template).replace("$b", right);
     match guard {
-        None => template.to_owned(),
-        Some(Guard::Branch) => format!("{is_good} ? {template} : $a"),
-        Some(Guard::Select) => with(&format!("({is_good} ? $b : 3)")),
-        Some(Guard::Offset) => with(offset),
+        Guard::Absent => template.to_owned(),
+        Guard::Branch => format!("{is_good} ? {template} : $a"),
+        Guard::Select => with(&format!("({is_good} ? $b : 3)")),
+        Guard::Offset => with(offset),
     }
 }
 

@@ -35,7 +35,7 @@ impl Writer<'_, Mlir> {
             }
             &Value::Combine(Operator::Partial(number, guard), ref operands) => {
                 let [left, right] = operands.each_ref().map(|operand| self.value(operand, element));
-                let guard = (!self.is_safe_divisor(&operands[1], element)).then_some(guard);
+                let guard = self.guard(guard, &operands[1], element);
                 self.guarded(MLIR.partial(number, element), guard, &left, &right, element)
             }
             Value::Combine(operator, operands) => {
@@ -100,14 +100,7 @@ impl Writer<'_, Mlir> {
         self.binary(then, &combined, &constant, element)
     }
 
-    fn guarded(
-        &mut self,
-        template: &str,
-        guard: Option<Guard>,
-        left: &str,
-        right: &str,
-        element: Element,
-    ) -> String {
+    fn guarded(&mut self, template: &str, guard: Guard, left: &str, right: &str, element: Element) -> String {
         let (is_good, offset) = match element.is_float() {
             true => ("arith.cmpf ogt, $b, {0}", "arith.mulf $b, $b; arith.addf $1, {0.5}"),
             false => {
@@ -115,13 +108,13 @@ impl Writer<'_, Mlir> {
             }
         };
         let right = match guard {
-            None => right.to_owned(),
-            Some(Guard::Offset) => self.expand(offset, left, right, element),
-            Some(Guard::Select) => {
+            Guard::Absent => right.to_owned(),
+            Guard::Offset => self.expand(offset, left, right, element),
+            Guard::Select => {
                 let is_good = self.expand(is_good, left, right, element);
                 self.expand("arith.select $a, $b, {3}", &is_good, right, element)
             }
-            Some(Guard::Branch) => {
+            Guard::Branch => {
                 let is_good = self.expand(is_good, left, right, element);
                 return self.branch(&is_good, element, |w, taken| match taken {
                     true => w.expand(template, left, right, element),
