@@ -14,7 +14,7 @@ use kiln_mlir::lift::{self, Sources};
 use crate::case::{Author, Build, Case, Fault, Language, Outcome};
 use crate::isolate;
 use crate::native::{self, Builds};
-use crate::program::{Listing, PRELUDE};
+use crate::program::{Listing, ONLY_IN_THE_REFERENCE, PRELUDE};
 use crate::transform::{self, SOURCE_NAME};
 
 const SCRIPT: &str = "script.clay";
@@ -109,7 +109,7 @@ impl<'a> Batch<'a> {
             let original = parse(context, &listing.text)?;
             match transform::checked(case, original, &listing.text, &self.folder.join(SCRIPT), outcome) {
                 Ok(module) if outcome.remarks.contains("were transformed") => {
-                    originals.push(original);
+                    originals.push(parse(context, &listing.text.replace(ONLY_IN_THE_REFERENCE, ""))?);
                     transformed.push(module);
                 }
                 result => outcome.fault = result.err(),
@@ -143,19 +143,21 @@ impl<'a> Batch<'a> {
         let (level, is_large) = (self.build.level.unwrap_or(1), self.build.is_large);
         let common = format!("-w -O{level} {}", self.build.c_flags());
         self.tools.compile(&file("batch.c"), &common, &file("plain.o"))?;
-        let clang = |option: &str, path: &str, flags: &str| {
+        let clang = |option: Option<(&str, &str)>, flags: &str| {
             let flags = format!(
                 "{common} -fno-discard-value-names -Rpass=kiln -Rpass-missed=kiln -mllvm -kiln-thresholds={is_large} {flags}"
             );
             let mut clang = self.tools.compiler_with_kiln(&file("batch.c"), &flags, &file("optimized.o"));
-            let output =
-                clang.args(["-mllvm", &format!("-kiln-{option}={}", file(path).display())]).output()?;
+            if let Some((option, path)) = option {
+                clang.args(["-mllvm", &format!("-kiln-{option}={}", file(path).display())]);
+            }
+            let output = clang.output()?;
             let remarks = String::from_utf8_lossy(&output.stderr).into_owned();
             ensure!(output.status.success(), "clang ends with {}\n{remarks}", output.status);
             Ok(remarks)
         };
         if !is_large {
-            clang("emit-mlir", "raised.mlir", "-emit-llvm")?;
+            clang(Some(("emit-mlir", "raised.mlir")), "-emit-llvm")?;
             let raised = contents(parse(context, &fs::read_to_string(file("raised.mlir"))?)?);
             for (case, listing, outcome) in izip!(self.cases, &self.listings, &mut self.outcomes) {
                 outcome.fault = transform::checked(
@@ -172,7 +174,9 @@ impl<'a> Batch<'a> {
         self.save_scripts(|case| {
             case.author != Author::Scheduler || case.strategy != "locality" || case.seed % 3 > 0
         })?;
-        let remarks = clang("script", SCRIPT, "-mllvm -kiln-trace-fallbacks=true")?;
+        // An empty file would be the script of a lone region.
+        let script = (fs::metadata(file(SCRIPT))?.len() > 0).then_some(("script", SCRIPT));
+        let remarks = clang(script, "-mllvm -kiln-trace-fallbacks=true")?;
         for (listing, outcome) in izip!(&self.listings, &mut self.outcomes) {
             let own =
                 remarks.lines().filter(|line| line.starts_with(&format!("{}:", listing.name))).join("\n");

@@ -11,6 +11,7 @@ mod write;
 
 pub use c::PRELUDE;
 use kiln_harness::Element;
+pub use mlir::ONLY_IN_THE_REFERENCE;
 pub use write::{Listing, Operand};
 
 /// What an [`Access`] names to read the last array. Nothing else reaches it, and it holds only safe divisors.

@@ -13,6 +13,9 @@ use super::{Form, Listing, Loop, Program, Statement, Test, Value};
 
 const MOST_CELLS_ON_THE_STACK: i64 = 100_000;
 
+/// Starts a comment that is code in the build without Kiln.
+pub const ONLY_IN_THE_REFERENCE: &str = "// reference: ";
+
 pub struct Mlir;
 
 impl Language for Mlir {
@@ -180,6 +183,12 @@ impl Writer<'_, Mlir> {
             }
         });
         self.iterators.pop();
+        // Upstream's lowering would drop a loop's unused results, and the exceptions that the source raises for them.
+        for (name, ty) in after.iter().zip(elements.clone().map(Element::mlir_name)) {
+            self.line(&format!(
+                "{ONLY_IN_THE_REFERENCE}llvm.inline_asm has_side_effects \"\", \"X\" {name} : ({ty}) -> ()"
+            ));
+        }
         self.variables.extend(after.into_iter().zip(elements));
     }
 
