@@ -11,6 +11,7 @@ mod write;
 
 pub use c::PRELUDE;
 use kiln_harness::Element;
+pub use mlir::ONLY_IN_THE_REFERENCE;
 pub use write::{Listing, Operand};
 
 /// What an [`Access`] names to read the last array. Nothing else reaches it, and it holds only safe divisors.
@@ -193,6 +194,8 @@ enum Operator {
 /// How an operation is kept from a bad operand.
 #[derive(Clone, Copy, Debug)]
 enum Guard {
+    /// It is not, where that is no undefined behaviour.
+    Absent,
     /// It is skipped.
     Branch,
     /// It gets another.
