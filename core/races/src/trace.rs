@@ -167,4 +167,8 @@ impl Frame {
             _ => None,
         }
     }
+
+    pub(crate) fn site(&self) -> Option<usize> {
+        if let Frame::Site(site) = self { Some(*site) } else { self.fork()?.0 }
+    }
 }

@@ -6,6 +6,7 @@
 
 inline Json Outline::program() {
   survey(context.getTranslationUnitDecl());
+  findStrays();
   List functionList, variableList, exposedList;
   // Writing either kind can bring up more of both.
   while (functionList.size() < functions.keys.size() || variableList.size() < variables.keys.size()) {
@@ -19,7 +20,8 @@ inline Json Outline::program() {
   return Record{{"functions", std::move(functionList)},
                 {"variables", std::move(variableList)},
                 {"exposed", std::move(exposedList)},
-                {"sites", std::move(sites)}};
+                {"sites", std::move(sites)},
+                {"strays", std::move(strays)}};
 }
 
 // Finds the user's functions, and every parallel construct in them.
@@ -73,20 +75,23 @@ inline void Outline::survey(const Stmt *root, const FunctionDecl *owner) {
       continue;
     }
     OpenMPDirectiveKind kind = directive->getDirectiveKind();
-    bool isLoop = isa<OMPLoopDirective>(directive);
-    if (isLoop || isOpenMPParallelDirective(kind) || isOpenMPTeamsDirective(kind)) {
-      size_t site = siteNumbers(directive->getBeginLoc());
-      if (site == sites.size())
-        sites.push_back(Record{{"construct", "omp " + getOpenMPDirectiveName(kind).str()},
-                               {"function", owner ? owner->getQualifiedNameAsString() : ""},
-                               {"position", position(directive->getBeginLoc())},
-                               {"is_loop", isLoop}});
+    if (isa<OMPLoopDirective>(directive) || isOpenMPParallelDirective(kind) || isOpenMPTeamsDirective(kind)) {
+      size_t index = siteNumbers(directive->getBeginLoc());
+      if (index == sites.size())
+        sites.push_back(site(directive, owner ? owner->getQualifiedNameAsString() : ""));
       if (owner && !owner->isDependentContext())
-        sitesIn[number(owner)].push_back(site);
+        sitesIn[number(owner)].push_back(index);
     }
     if (directive->hasAssociatedStmt())
       pending.push_back(directive->getRawStmt());
   }
+}
+
+inline Json Outline::site(const OMPExecutableDirective *directive, const std::string &function) {
+  return Record{{"construct", "omp " + getOpenMPDirectiveName(directive->getDirectiveKind()).str()},
+                {"function", function},
+                {"position", position(directive->getBeginLoc())},
+                {"is_loop", isa<OMPLoopDirective>(directive)}};
 }
 
 inline Json Outline::function(const FunctionDecl *decl) {
@@ -100,6 +105,7 @@ inline Json Outline::function(const FunctionDecl *decl) {
   bool hasBody = decl->hasBody(defined) && !(isLibrary && sources.isInSystemHeader(defined->getLocation()));
   List parameters, called;
   callees.clear();
+  current = decl;
   Json body = hasBody ? statement(defined->getBody()) : nullptr;
   for (const VarDecl *parameter : hasBody ? defined->parameters() : ArrayRef<ParmVarDecl *>())
     parameters.push_back(number(parameter));

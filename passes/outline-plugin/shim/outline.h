@@ -47,6 +47,7 @@ private:
   // declarations.h
   void survey(const Decl *);
   void survey(const Stmt *, const FunctionDecl *owner);
+  Json site(const OMPExecutableDirective *, const std::string &function);
   Json function(const FunctionDecl *);
   Json variable(const VarDecl *);
   Json initializer(const Expr *, QualType);
@@ -81,14 +82,20 @@ private:
   Json directive(const OMPExecutableDirective *);
   Json clause(const OMPClause *);
 
+  // strays.h
+  void findStrays();
+  void addStray(const OMPExecutableDirective *, const std::string &function);
+
   ASTContext &context;
   SourceManager &sources;
   Numbering<const VarDecl *> variables;
   Numbering<const FunctionDecl *> functions;
   // The extents of variable-length arrays.
   Numbering<const Expr *> expressions;
-  Numbering<SourceLocation> siteNumbers;
-  List sites;
+  Numbering<SourceLocation> siteNumbers, strayNumbers;
+  List sites, strays;
+  // The function that is being written.
+  const FunctionDecl *current = nullptr;
   // For each function, the sites in its text.
   llvm::DenseMap<size_t, List> sitesIn;
   // Functions that may be called in ways that the outline does not show.

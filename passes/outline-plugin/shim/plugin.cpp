@@ -3,6 +3,7 @@
 #include "declarations.h"
 #include "expressions.h"
 #include "statements.h"
+#include "strays.h"
 
 #include "clang/AST/ASTConsumer.h"
 #include "clang/Frontend/FrontendPluginRegistry.h"

@@ -115,11 +115,18 @@ inline Json Outline::directive(const OMPExecutableDirective *stmt) {
   if (auto *atomic = dyn_cast<OMPAtomicDirective>(stmt); atomic && atomic->getX())
     atomic->getX()->IgnoreParenImpCasts()->Profile(atomicTarget.emplace(), context, true);
   auto *critical = dyn_cast<OMPCriticalDirective>(stmt);
-  auto site = siteNumbers.numbers.find(stmt->getBeginLoc());
+  // Of a system header, only what the user's code calls counts.
+  if (sources.isInSystemHeader(stmt->getBeginLoc()) && !siteNumbers.numbers.contains(stmt->getBeginLoc()))
+    addStray(stmt, current ? current->getQualifiedNameAsString() : "");
+  auto numberIn = [&](const Numbering<SourceLocation> &all) {
+    auto found = all.numbers.find(stmt->getBeginLoc());
+    return found == all.numbers.end() ? Json(nullptr) : Json(found->second);
+  };
   return node("Directive",
               Record{{"name", getOpenMPDirectiveName(stmt->getDirectiveKind()).str()},
                      {"label", critical ? critical->getDirectiveName().getAsString() : ""},
-                     {"site", site == siteNumbers.numbers.end() ? Json(nullptr) : Json(site->second)},
+                     {"site", numberIn(siteNumbers)},
+                     {"stray", numberIn(strayNumbers)},
                      {"clauses", std::move(clauses)},
                      {"counters", std::move(counters)},
                      {"collapsed", collapsed},

@@ -68,7 +68,7 @@ impl<'a> Session<'a> {
         }
         let focus = || Focus::deserialize(request).context("the request is wrong");
         match name {
-            "open" => Ok(self.open()),
+            "open" => self.open(),
             "picture" => self.picture(&focus()?),
             "gesture" => self.gesture(&focus()?, &field(request, "gesture")?),
             "neighbours" => self.neighbours(&focus()?, field(request, "instance")?),
@@ -76,13 +76,14 @@ impl<'a> Session<'a> {
             "mural" => self.mural(&focus()?, field(request, "cache_bytes")?, &field(request, "window")?),
             "automatic" => self.automatic(&focus()?),
             "time" => self.time(&focus()?),
-            "save" => self.save(field(request, "script")?, field(request, "replace_changes")?),
+            "save" => self.save(field(request, "script")?, field(request, "base")?, field(request, "replace_changes")?),
             _ => bail!("there is no request `{name}`"),
         }
     }
 
-    fn open(&self) -> Value {
+    fn open(&self) -> Result<Value> {
         let subject = &self.subject;
+        let on_disk = subject.file.as_ref().map(|file| file.text()).transpose()?.flatten();
         let region = |Region { header, scop, lines, lesson }: &Region| {
             json!({
                 "title": format!("{} {}", header.function, header.index),
@@ -97,15 +98,16 @@ impl<'a> Session<'a> {
                 },
             })
         };
-        json!({
+        Ok(json!({
             "name": subject.name,
             "source": subject.source,
             "regions": subject.regions.iter().map(region).collect_vec(),
             "omissions": subject.omissions,
-            "script": subject.script,
+            "script": on_disk.as_ref().unwrap_or(&subject.script),
+            "base": on_disk,
             "file": subject.file.as_ref().map(|file| file.name()),
             "can_time": subject.compiler.is_some(),
-        })
+        }))
     }
 
     fn run(&mut self, focus: &Focus) -> Result<Rc<Run>> {
@@ -227,9 +229,9 @@ impl<'a> Session<'a> {
         Ok(json!(timing))
     }
 
-    fn save(&mut self, script: String, replace_changes: bool) -> Result<Value> {
-        let file = self.subject.file.as_mut().context("no file was named with --script")?;
-        let saved = file.save(&script, replace_changes)?;
+    fn save(&mut self, script: String, base: Option<String>, replace_changes: bool) -> Result<Value> {
+        let file = self.subject.file.as_ref().context("no file was named with --script")?;
+        let saved = file.save(&script, base.as_deref(), replace_changes)?;
         let mut error = None;
         for region in 0..self.subject.regions.len() {
             let run =
@@ -238,10 +240,6 @@ impl<'a> Session<'a> {
                 .ok()
                 .and_then(|run| run.error().map(|it| format!("line {}: {}", it.span.line, it.message)));
             error = error.or(own);
-        }
-        if saved == Saved::Yes {
-            // A page that is loaded again starts from here.
-            self.subject.script = script;
         }
         Ok(json!({ "changed_on_disk": saved == Saved::ChangedOnDisk, "error": error }))
     }

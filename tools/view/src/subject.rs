@@ -16,7 +16,7 @@ pub struct Subject<'a> {
     pub regions: Vec<Region>,
     /// Why other loops of the file are not among the regions.
     pub omissions: Vec<String>,
-    /// The text to start with.
+    /// The text to start with while there is no file.
     pub script: String,
     pub file: Option<ScriptFile>,
     pub storage: Storage,

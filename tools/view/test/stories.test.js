@@ -98,6 +98,64 @@ story(
   },
 );
 
+story(
+  "a second tab asks before it replaces what the first has saved",
+  () => [kernel("gemm.mlir"), "--script", file("tabs.clay")],
+  async (first) => {
+    const onDisk = () => readFileSync(file("tabs.clay"), "utf8");
+    const second = await Viewer.visit(browser, first.server);
+    await first.write("# first\n");
+    await first.press("Save");
+    await second.write("# second\n");
+    await second.press("Save");
+    await second.press("Keep that file");
+    assert.equal(onDisk(), "# first\n");
+
+    await first.write("# first again\n");
+    await first.press("Save");
+    assert.equal(onDisk(), "# first again\n");
+    await second.press("Save");
+    await second.press("Replace it");
+    assert.equal(onDisk(), "# second\n");
+    await first.reload();
+    assert.equal(await first.script(), "# second\n");
+    await second.close();
+  },
+);
+
+story(
+  "unsaved text outlives a reload, and still knows what it was based on",
+  () => [kernel("gemm.mlir"), "--script", file("draft.clay", "# old\n")],
+  async (v) => {
+    await v.write("split(S0.j, i);\n");
+    writeFileSync(file("draft.clay"), "# theirs\n");
+    await v.reload();
+    assert.equal(await v.script(), "split(S0.j, i);\n");
+    assert.equal(await v.count(".card"), 2);
+    assert.equal(await v.text("#save"), "Save script •");
+    await v.press("Save");
+    await v.press("Keep that file");
+    assert.equal(readFileSync(file("draft.clay"), "utf8"), "# theirs\n");
+    await v.press("Undo");
+    assert.equal(await v.script(), "# theirs\n");
+  },
+);
+
+story(
+  "so does the work on each lesson",
+  () => [],
+  async (v) => {
+    await v.write("# one\n");
+    await v.choose("region", 1);
+    assert.equal(await v.script(), "");
+    await v.write("# two\n");
+    await v.reload();
+    assert.equal(await v.script(), "# two\n");
+    await v.choose("region", 0);
+    assert.equal(await v.script(), "# one\n");
+  },
+);
+
 const FIXED = `void f(double A[restrict 999][999]) { for (int i = 0; i < 999; i++) for (int j = 0; j < 999; j++) A[i][j] += 1; }
 void g(int n, double A[restrict n][n]) { for (int i = 50; i < n; i++) for (int j = 50; j < n; j++) A[i][j] += 1; }`;
 story(

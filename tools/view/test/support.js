@@ -45,7 +45,10 @@ export async function serve(...words) {
 
 export class Viewer {
   static async open(browser, words, options = {}) {
-    const server = await serve(...words);
+    return Viewer.visit(browser, await serve(...words), options);
+  }
+
+  static async visit(browser, server, options = {}) {
     const page = await browser.newPage({
       viewport: { width: 1366, height: 768 },
       reducedMotion: "reduce",
@@ -60,9 +63,22 @@ export class Viewer {
     });
     for (const end of ["requestfinished", "requestfailed"]) page.on(end, () => viewer.pending--);
     await page.goto(server.address);
-    await page.locator(".card").first().waitFor();
-    await viewer.settle();
+    await viewer.loaded();
     return viewer;
+  }
+
+  async loaded() {
+    await this.page.locator(".card").first().waitFor();
+    await this.settle();
+  }
+
+  /** Says yes to the browser's question about unsaved changes. */
+  async reload() {
+    const accept = (dialog) => dialog.accept();
+    this.page.on("dialog", accept);
+    await this.page.reload();
+    this.page.off("dialog", accept);
+    await this.loaded();
   }
 
   async close() {

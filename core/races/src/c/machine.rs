@@ -63,6 +63,8 @@ pub struct Machine<'a> {
     pub relevant: &'a BTreeSet<FunctionId>,
     pub trace: Trace,
     pub notes: Vec<(usize, Verdict)>,
+    /// The strays that have run, each with whether a site has answered for it.
+    pub strays: BTreeSet<(usize, bool)>,
     pub entered: BTreeSet<FunctionId>,
     /// Functions with a call that was not followed.
     pub skipped: BTreeSet<FunctionId>,
@@ -106,6 +108,7 @@ impl<'a> Machine<'a> {
             relevant,
             trace: Trace::default(),
             notes: Vec::new(),
+            strays: BTreeSet::new(),
             entered: BTreeSet::new(),
             skipped: BTreeSet::new(),
             needs_team: false,
@@ -232,8 +235,7 @@ impl<'a> Machine<'a> {
 
     /// Leaves every construct around here unknown, unless it has a race.
     pub fn doubt(&mut self, reason: String) {
-        let site = |frame: &Frame| if let Frame::Site(site) = frame { Some(*site) } else { frame.fork()?.0 };
         let unknown = |site| (site, Verdict::Unknown { reason: reason.clone() });
-        self.notes.extend(self.frames.iter().filter_map(site).map(unknown));
+        self.notes.extend(self.frames.iter().filter_map(Frame::site).map(unknown));
     }
 }

@@ -11,6 +11,7 @@ mod machine;
 mod memory;
 mod openmp;
 mod statements;
+mod strays;
 mod syntax;
 mod values;
 
@@ -34,14 +35,14 @@ pub fn check(program: &Program) -> Vec<Report> {
         }
     };
     roots.extend(program.exposed.iter().map(|&it| (Callers::Unseen, it)));
-    let (mut done, mut entered) = (BTreeSet::new(), BTreeSet::new());
+    let (mut done, mut entered, mut strays) = (BTreeSet::new(), BTreeSet::new(), BTreeSet::new());
     loop {
         // What nothing has come to is tried on its own, callers first.
         let left = || relevant.difference(&entered).copied();
         let is_outermost =
             |&function: &FunctionId| left().all(|it| !functions[it].callees.contains(&function));
         let leftover = || left().find(is_outermost).or(left().next()).map(|it| (Callers::Any, it));
-        let Some(root) = roots.pop_first().or_else(leftover) else { return findings.reports() };
+        let Some(root) = roots.pop_first().or_else(leftover) else { break };
         if !relevant.contains(&root.1) || !done.insert(root) {
             continue;
         }
@@ -52,10 +53,15 @@ pub fn check(program: &Program) -> Vec<Report> {
             machine.enter(root.1, true);
         }
         entered.extend(machine.entered);
+        strays.extend(machine.strays);
         roots.extend(machine.skipped.into_iter().map(|it| (Callers::Unseen, it)));
         machine.notes.into_iter().for_each(|(site, verdict)| findings.note(site, verdict));
         findings.add(machine.trace);
     }
+    let mut reports = findings.reports();
+    reports.extend(strays::reports(&program.strays, &strays, !program.sites.is_empty()));
+    reports.sort_by_key(|report| report.site.position.clone());
+    reports
 }
 
 /// The functions that hold a parallel construct, or call one that does.

@@ -16,6 +16,15 @@ pub struct Program {
     /// Functions that may be called in ways that the outline does not show.
     pub(super) exposed: Vec<FunctionId>,
     pub(super) sites: Vec<Site>,
+    pub(super) strays: Vec<Stray>,
+}
+
+/// A directive outside the text of every site.
+#[derive(Deserialize)]
+pub struct Stray {
+    pub site: Site,
+    /// Whether it has `nowait`.
+    pub is_deferred: bool,
 }
 
 #[derive(Deserialize)]
@@ -193,6 +202,7 @@ pub struct Directive {
     /// The name of a critical section.
     pub label: String,
     pub site: Option<usize>,
+    pub stray: Option<usize>,
     pub clauses: Vec<Clause>,
     /// Of the loops that it applies to. The first `collapsed` of them are shared out.
     pub counters: Vec<VariableId>,

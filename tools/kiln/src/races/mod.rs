@@ -57,14 +57,10 @@ pub fn run(arguments: &Arguments) -> Result<ExitCode> {
 
 fn outline(language: Language, arguments: &Arguments) -> Result<Program> {
     let plugin = OsString::from_iter(["-fplugin=".into(), kiln_command::plugin("outline")?.into_os_string()]);
-    let own = [
-        arguments.file.clone().into(),
-        "-fopenmp".into(),
-        "-fsyntax-only".into(),
-        "-Qunused-arguments".into(),
-        plugin,
-    ];
-    let compilation = Compilation::new(language, [&own, &arguments.flags[..]].concat());
+    // After the user's flags: with `-fno-openmp` or `-fopenmp=libgomp`, clang would skip the pragmas.
+    let own = ["-fopenmp=libomp".into(), "-fsyntax-only".into(), "-Qunused-arguments".into(), plugin];
+    let file = [arguments.file.clone().into()];
+    let compilation = Compilation::new(language, [&file, &arguments.flags[..], &own].concat());
     ensure!(
         compilation.sources().len() <= 1,
         "`kiln races` takes one source; use `-include` to add another to it"

@@ -17,7 +17,8 @@ impl fmt::Display for Reports<'_> {
                 Verdict::RaceFree { .. } => ("race-free", &mut free),
             };
             *count += 1;
-            let part = if site.is_loop { "" } else { ", outside its parallel loops" };
+            let is_region = !site.is_loop && ["parallel", "teams"].iter().any(|it| site.construct.contains(it));
+            let part = if is_region { ", outside its parallel loops" } else { "" };
             writeln!(out, "{}: {word}: {} in {}{part}", site.position, site.construct, site.function)?;
             match verdict {
                 Verdict::Race(race) => witness(out, race)?,

@@ -44,10 +44,7 @@ pub fn run(arguments: Arguments) -> Result<ExitCode> {
         Some(file) if is_openscop(&file)? => from_openscop(&file, optimizer)?,
         Some(file) => from_code(Job::load(&job::Arguments { file, script: None, settings })?, optimizer)?,
     };
-    if let Some((file, text)) = script {
-        subject.file = Some(file);
-        subject.script = text.unwrap_or(subject.script);
-    }
+    subject.file = script;
     let server = Server::bind(port)?;
     files::write(None, &format!("{}\n", server.address()))?;
     eprintln!("Kiln is showing {}. Ctrl-C ends it.", subject.name);

@@ -98,3 +98,35 @@ fn code_that_is_nested_too_deeply_is_unknown() {
     let text = format!("void f(int *a) {{\n#pragma omp simd\nfor (int i = 0; i < 9; i++) a[i] = {sum}; }}");
     assert!(constructs("f.c", &text)[0]["reason"].as_str().unwrap().contains("nested beyond the limit"));
 }
+
+#[test]
+fn a_file_whose_constructs_are_not_checked_is_unknown() {
+    let task = "int x;\nint main(void) {\n#pragma omp task\nx++;\nreturn x; }";
+    let text = "\
+f.c:3:1: unknown: omp task in main
+  it may run outside the parallel loops and regions that Kiln checks
+0 with a race, 1 unknown, 0 race-free
+";
+    assert_eq!(outcome("f.c", task, &[]), (Some(4), text.to_owned()));
+    assert_eq!(outcome("f.c", &task.replace("task", "target"), &[]).0, Some(4));
+
+    let library = "# 1 \"library.h\" 3\nint x;\nstatic void f(void) {\n#pragma omp parallel\nx++;\n}\n# 9 \"f.c\"\n";
+    assert_eq!(outcome("f.c", library, &[]).0, Some(0));
+    assert_eq!(outcome("f.c", &format!("{library}void g(void) {{ f(); }}"), &[]).0, Some(4));
+
+    for (name, construct) in
+        [("omp.parallel", "omp.parallel { STORE omp.terminator }"), ("scf.forall", "scf.forall (%i) in (9) { STORE }")]
+    {
+        let body = construct.replace("STORE", "memref.store %x, %a[] : memref<f32>\n");
+        let module = format!("func.func @f(%a: memref<f32>, %x: f32) {{ {body}\nreturn }}");
+        let (status, text) = outcome("f.mlir", &module, &[]);
+        assert!(status == Some(4) && text.contains(&format!("`{name}` is not modelled")), "{text}");
+    }
+}
+
+#[test]
+fn a_builds_flags_do_not_hide_the_pragmas() {
+    for flag in ["-fno-openmp", "-fopenmp=libgomp", "-fopenmp-simd"] {
+        assert_eq!(outcome("shift.c", SHIFT, &["--", "-DSTEP=1", flag]).0, Some(3), "{flag}");
+    }
+}

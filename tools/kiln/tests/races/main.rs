@@ -73,6 +73,11 @@ fn classes() {
 }
 
 #[test]
+fn directives_outside_parallel_constructs() {
+    has_its_verdicts("strays.cpp");
+}
+
+#[test]
 fn mlir() {
     has_its_verdicts("parallel.mlir");
 }

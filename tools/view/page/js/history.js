@@ -1,22 +1,29 @@
 // Undo and redo, for typing and gestures alike.
 
-import { announce, region, show, state, subject } from "./state.js";
+import { draft, keep } from "./draft.js";
+import { announce, on, region, show, state, subject } from "./state.js";
 
 const PAUSE_MS = 800;
 
 /** @typedef {{script: string, step: number | null}} Version */
-/** @typedef {{past: Version[], future: Version[], script: string}} History */
+/** @typedef {{past: Version[], future: Version[]}} History */
 
 /** One for a whole file, and one for each lesson. @type {Map<number, History>} */
 const histories = new Map();
 let lastKey = -Infinity;
 
+const key = () => (region().lesson ? state.region : -1);
+
 export function history() {
-  const key = region().lesson ? state.region : -1;
-  const found = histories.get(key) ?? { past: [], future: [], script: subject.script };
-  histories.set(key, found);
+  // Undoing a draft that has outlived a reload leads to what the file holds now.
+  const isRestored = (draft.scripts[key()] ?? subject.script) !== subject.script;
+  const past = isRestored ? [{ script: subject.script, step: null }] : [];
+  const found = histories.get(key()) ?? { past, future: [] };
+  histories.set(key(), found);
   return found;
 }
+
+on(["script"], () => keep({ region: state.region, scripts: { ...draft.scripts, [key()]: state.script } }));
 
 /** @param {string} script @param {number | null} step */
 export function edit(script, step, isTyped = false) {
@@ -48,8 +55,7 @@ export function redo() {
 
 /** @param {number} number */
 export function openRegion(number) {
-  history().script = state.script;
   Object.assign(state, { region: number, span: null });
   announce("region");
-  return show(history().script, null);
+  return show(draft.scripts[key()] ?? subject.script, null);
 }

@@ -13,8 +13,9 @@ import "./picture/play.js";
 import "./tabs/accesses.js";
 import "./tabs/mural.js";
 import "./tabs/speed.js";
+import { draft } from "./draft.js";
 import { openRegion } from "./history.js";
 import { announce } from "./state.js";
 
 announce("tab");
-openRegion(0);
+openRegion(draft.region);

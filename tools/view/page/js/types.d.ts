@@ -11,6 +11,8 @@ interface Subject {
   omissions: string[];
   script: string;
   file: string | null;
+  /** The text of that file, if it exists. */
+  base: string | null;
   can_time: boolean;
 }
 

@@ -10,8 +10,6 @@ use kiln_clay::limits;
 
 pub struct ScriptFile {
     path: PathBuf,
-    /// What was last read or written; `None` while there is no such file.
-    known: Option<Vec<u8>>,
 }
 
 #[derive(Debug, PartialEq)]
@@ -21,31 +19,30 @@ pub(crate) enum Saved {
 }
 
 impl ScriptFile {
-    /// The file need not exist yet. Its text comes as a browser's editor would have it.
-    pub fn open(path: &Path) -> Result<(ScriptFile, Option<String>)> {
-        let known = contents(path)?;
-        let decode = |bytes: &[u8]| {
-            ensure!(bytes.len() <= limits::BYTES, "it is longer than the limit of {} bytes", limits::BYTES);
-            Ok(str::from_utf8(bytes)?
-                .trim_start_matches('\u{feff}')
-                .replace("\r\n", "\n")
-                .replace('\r', "\n"))
-        };
-        let text = known.as_deref().map(decode).transpose();
-        let text = text.with_context(|| format!("cannot read the script {}", path.display()))?;
-        Ok((ScriptFile { path: path.to_owned(), known }, text))
+    /// The file need not exist yet.
+    pub fn open(path: &Path) -> Result<ScriptFile> {
+        let file = ScriptFile { path: path.to_owned() };
+        file.text().map(|_| file)
     }
 
     pub(crate) fn name(&self) -> String {
         self.path.display().to_string()
     }
 
-    pub(crate) fn save(&mut self, text: &str, replace_changes: bool) -> Result<Saved> {
-        let now = contents(&self.path)?;
-        if now.is_some() && now != self.known && !replace_changes {
+    /// As it is on disk now, and as a browser's editor would have it.
+    pub(crate) fn text(&self) -> Result<Option<String>> {
+        let text = contents(&self.path)?.as_deref().map(decode).transpose();
+        text.with_context(|| format!("cannot read the script {}", self.name()))
+    }
+
+    /// `base` is what the page that asks has last seen in the file. Each page has its own.
+    pub(crate) fn save(&self, text: &str, base: Option<&str>, replace_changes: bool) -> Result<Saved> {
+        let old = contents(&self.path)?;
+        let is_known = |bytes: &[u8]| decode(bytes).is_ok_and(|now| Some(&*now) == base || now == text);
+        if !replace_changes && !old.as_deref().is_none_or(is_known) {
             return Ok(Saved::ChangedOnDisk);
         }
-        let has_crlf = self.known.iter().any(|bytes| bytes.windows(2).any(|pair| pair == b"\r\n"));
+        let has_crlf = old.iter().any(|bytes| bytes.windows(2).any(|pair| pair == b"\r\n"));
         let text = if has_crlf { text.replace('\n', "\r\n") } else { text.to_owned() };
         let write = || {
             // A link stays a link.
@@ -55,9 +52,13 @@ impl ScriptFile {
             file.commit()
         };
         write().with_context(|| format!("cannot write {}", self.name()))?;
-        self.known = Some(text.into_bytes());
         Ok(Saved::Yes)
     }
+}
+
+fn decode(bytes: &[u8]) -> Result<String> {
+    ensure!(bytes.len() <= limits::BYTES, "it is longer than the limit of {} bytes", limits::BYTES);
+    Ok(str::from_utf8(bytes)?.trim_start_matches('\u{feff}').replace("\r\n", "\n").replace('\r', "\n"))
 }
 
 fn contents(path: &Path) -> Result<Option<Vec<u8>>> {
@@ -80,14 +81,15 @@ mod tests {
     fn a_change_on_disk_is_replaced_only_on_request() {
         let folder = tempfile::tempdir().unwrap();
         let path = folder.path().join("a.clay");
-        let (mut file, text) = ScriptFile::open(&path).unwrap();
-        assert_eq!(text, None);
-        assert_eq!(file.save("one\n", false).unwrap(), Saved::Yes);
-        assert_eq!(file.save("two\n", false).unwrap(), Saved::Yes);
+        let file = ScriptFile::open(&path).unwrap();
+        assert_eq!(file.text().unwrap(), None);
+        assert_eq!(file.save("one\n", None, false).unwrap(), Saved::Yes);
+        assert_eq!(file.save("two\n", None, false).unwrap(), Saved::ChangedOnDisk);
+        assert_eq!(file.save("two\n", Some("one\n"), false).unwrap(), Saved::Yes);
         fs::write(&path, "theirs\n").unwrap();
-        assert_eq!(file.save("three\n", false).unwrap(), Saved::ChangedOnDisk);
+        assert_eq!(file.save("three\n", Some("two\n"), false).unwrap(), Saved::ChangedOnDisk);
         assert_eq!(fs::read_to_string(&path).unwrap(), "theirs\n");
-        assert_eq!(file.save("three\n", true).unwrap(), Saved::Yes);
+        assert_eq!(file.save("three\n", Some("two\n"), true).unwrap(), Saved::Yes);
         assert_eq!(fs::read_to_string(&path).unwrap(), "three\n");
     }
 
@@ -97,9 +99,9 @@ mod tests {
         let [path, link] = ["a.clay", "link.clay"].map(|name| folder.path().join(name));
         fs::write(&path, "\u{feff}one\r\ntwo").unwrap();
         std::os::unix::fs::symlink(&path, &link).unwrap();
-        let (mut file, text) = ScriptFile::open(&link).unwrap();
-        assert_eq!(text.unwrap(), "one\ntwo");
-        file.save("one\nthree\n", false).unwrap();
+        let file = ScriptFile::open(&link).unwrap();
+        assert_eq!(file.text().unwrap().unwrap(), "one\ntwo");
+        file.save("one\nthree\n", Some("one\ntwo"), false).unwrap();
         assert_eq!(fs::read_to_string(&path).unwrap(), "one\r\nthree\r\n");
     }
 }

@@ -60,6 +60,9 @@ impl Construct<'_> {
 impl Machine<'_> {
     pub fn directive(&mut self, directive: &Directive) {
         let (depth, anchor) = (self.frames.len(), self.call.anchor.clone());
+        if let Some(stray) = directive.stray {
+            self.strays.insert((stray, self.frames.iter().any(|frame| frame.site().is_some())));
+        }
         if let Some(site) = directive.site {
             self.notes.push((site, Verdict::RaceFree { assumptions: self.assumptions() }));
             self.frames.extend(self.program.sites[site].is_loop.then_some(Frame::Site(site)));

@@ -15,7 +15,7 @@ use itertools::Itertools;
 use kiln_ir::{Operation, Value};
 use kiln_mlir::lift::Sources;
 use kiln_model::Expr;
-use kiln_races::report::{Position, Report, Site};
+use kiln_races::report::{Position, Report, Site, Verdict};
 use kiln_races::{Findings, Formula, Frame, ObjectId, Trace};
 use memory::View;
 
@@ -57,9 +57,14 @@ pub fn check(file: &Path, flags: &[OsString]) -> Result<Vec<Report>> {
             .find_map(Operation::symbol)
             .unwrap_or_else(|| "the module".to_owned()),
         position: position(operation, &job.name),
-        is_loop: true,
+        is_loop: is_parallel(&&operation) || operation.name() == "scf.forall",
     };
-    let mut findings = Findings::new(loops.iter().map(site).collect());
+    let is_outermost = |it: &&Operation| it.ancestors().filter(is_unmodelled).count() == 1;
+    let unmodelled = operations.iter().filter(|it| is_unmodelled(it)).filter(is_outermost).collect_vec();
+    let mut findings = Findings::new(loops.iter().chain(unmodelled.iter().copied()).map(site).collect());
+    for (site, operation) in (loops.len()..).zip(unmodelled) {
+        findings.note(site, Verdict::Unknown { reason: format!("`{}` is not modelled", operation.name()) });
+    }
     let sites = loops.iter().copied().zip(0..).collect();
     let functions = operations.iter().filter(|it| it.name() == "func.func").copied().collect_vec();
     // A name that several modules define is not followed.
@@ -105,6 +110,16 @@ pub fn check(file: &Path, flags: &[OsString]) -> Result<Vec<Report>> {
         }
     }
     Ok(findings.reports())
+}
+
+/// Whether it runs code on other threads in a way that the walker does not follow.
+fn is_unmodelled(operation: &Operation) -> bool {
+    let name = operation.name();
+    // Those with a symbol only declare a reduction or the like.
+    let is_directive = ["omp.", "acc."].iter().any(|dialect| name.starts_with(dialect))
+        && !operation.blocks().is_empty()
+        && operation.symbol().is_none();
+    is_directive || matches!(name, "scf.forall" | "async.execute" | "gpu.launch" | "gpu.launch_func")
 }
 
 fn position(operation: Operation, file: &str) -> Position {

@@ -2,11 +2,11 @@
 
 import { ask } from "../api.js";
 import { byId, html } from "../dom.js";
+import { draft, keep } from "../draft.js";
 import { on, region, state, subject } from "../state.js";
 import { say } from "../status.js";
 
 const dialog = /** @type {HTMLDialogElement} */ (byId("changed"));
-let saved = subject.script;
 
 async function save(replace_changes = false) {
   const { script } = state;
@@ -16,17 +16,17 @@ async function save(replace_changes = false) {
     html("a", { href, download: `${stem}.clay` }).click();
     URL.revokeObjectURL(href);
   } else {
-    const { changed_on_disk, error } = await ask("save", { script, replace_changes });
+    const { changed_on_disk, error } = await ask("save", { script, base: draft.base, replace_changes });
     dialog.returnValue = "";
     if (changed_on_disk) return dialog.showModal();
     if (error) say("bad", `Saved ${subject.file}, but a build will refuse it: ${error}.`);
     else say("good", `Saved ${subject.file}.`);
   }
-  saved = script;
+  keep({ saved: script, base: script });
   label();
 }
 
-const isUnsaved = () => state.script !== saved && !region().lesson;
+const isUnsaved = () => state.script !== draft.saved && !region().lesson;
 
 function label() {
   byId("save").textContent =
