@@ -5,8 +5,9 @@ use std::fmt::{self, Display, Formatter};
 use codespan_reporting::diagnostic::{Diagnostic as Report, Label};
 use codespan_reporting::files::SimpleFile;
 use codespan_reporting::term;
+use itertools::Itertools;
 
-use crate::Span;
+use crate::{Header, Span};
 
 /// `Display` gives the message and then the notes, without the place.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -29,6 +30,15 @@ impl Diagnostic {
         Diagnostic { is_warning: true, ..Diagnostic::error(span, message) }
     }
 
+    pub(crate) fn second_script(header: &Header) -> Diagnostic {
+        Diagnostic::error(header.span, format!("`{header}` already has a script"))
+            .with_help("keep one, or start each with a line `# source file: PATH`")
+    }
+
+    pub(crate) fn not_applied(span: Span, why: impl Display) -> Diagnostic {
+        Diagnostic::warning(span, format!("this script is not applied: {why}"))
+    }
+
     pub(crate) fn in_directive(self, index: usize) -> Diagnostic {
         Diagnostic { directive: Some(index), ..self }
     }
@@ -42,21 +52,14 @@ impl Diagnostic {
         self.with_note(format!("help: {help}"))
     }
 
-    /// Offers the candidate that is closest to what was written, if any is close.
     pub(crate) fn or_meant<T: AsRef<str>>(
         self,
         written: &str,
         known: impl IntoIterator<Item = T>,
     ) -> Diagnostic {
-        let (lowercase, allowed) = (written.to_lowercase(), written.len() / 3 + 1);
-        let comparable = known.into_iter().filter(|it| it.as_ref().len().abs_diff(written.len()) <= allowed);
-        let distances =
-            comparable.map(|it| (strsim::osa_distance(&lowercase, &it.as_ref().to_lowercase()), it));
-        match distances.min_by_key(|pair| pair.0) {
-            Some((distance, best)) if distance <= allowed && distance < written.len() => {
-                self.with_help(format!("did you mean `{}`?", best.as_ref()))
-            }
-            _ => self,
+        match closest(written, known) {
+            Some(best) => self.with_help(format!("did you mean `{}`?", best.as_ref())),
+            None => self,
         }
     }
 
@@ -67,9 +70,23 @@ impl Diagnostic {
         let report =
             report.with_message(&self.message).with_labels_iter(label).with_notes(self.notes.clone());
         let config = term::Config { chars: term::Chars::ascii(), ..term::Config::default() };
-        term::emit_into_string(&config, &SimpleFile::new(file_name, text), &report)
+        term::emit_into_string(&config, &SimpleFile::new(file_name, with_line_feeds(text)), &report)
             .unwrap_or_else(|_| format!("{file_name}:{}: {self}\n", self.span.line))
     }
+}
+
+/// The candidate that is closest to what was written, if any is close.
+pub fn closest<T: AsRef<str>>(written: &str, known: impl IntoIterator<Item = T>) -> Option<T> {
+    let (lowercase, allowed) = (written.to_lowercase(), written.len() / 3 + 1);
+    let comparable = known.into_iter().filter(|it| it.as_ref().len().abs_diff(written.len()) <= allowed);
+    let distances = comparable.map(|it| (strsim::osa_distance(&lowercase, &it.as_ref().to_lowercase()), it));
+    let (distance, best) = distances.min_by_key(|pair| pair.0)?;
+    (distance <= allowed && distance < written.len()).then_some(best)
+}
+
+/// A lone carriage return ends a line too. Every byte keeps its offset.
+pub fn with_line_feeds(text: &str) -> String {
+    text.split("\r\n").map(|part| part.replace('\r', "\n")).join("\r\n")
 }
 
 impl Display for Diagnostic {

@@ -1,48 +1,11 @@
-//! Ties scripts to regions: by their headers, and by a fingerprint that tells when a region has changed.
+//! The fingerprint, which tells a region from others and from what it was.
 
 use std::fmt::Write;
 
 use itertools::Itertools;
 use kiln_model::{Condition, Expr, Names, Scop};
 
-use crate::{Diagnostic, Header, Script};
-
-/// Finds the script, if any, for each of `regions`. A script without a header fits only where there is one region.
-pub fn assign<'a>(
-    scripts: &'a [Script],
-    regions: &[Header],
-) -> Result<Vec<Option<&'a Script>>, Vec<Diagnostic>> {
-    let listing = || match regions {
-        [] => "there are no regions".to_owned(),
-        _ => format!("the regions are {}", regions.iter().map(|header| format!("`{header}`")).format(", ")),
-    };
-    let (mut found, mut errors) = (vec![None; regions.len()], Vec::new());
-    for script in scripts {
-        let is_meant = |region: &Header| match &script.header {
-            Some(header) => (&header.function, header.index) == (&region.function, region.index),
-            None => regions.len() == 1,
-        };
-        match (regions.iter().position(is_meant), &script.header) {
-            (Some(index), _) => found[index] = Some(script),
-            (None, Some(header)) => {
-                let error = Diagnostic::error(header.span, format!("there is no region `{header}`"));
-                let others = regions.iter().map(|region| &region.function);
-                let error = error.with_note(listing());
-                let is_known = others.clone().contains(&header.function);
-                errors.push(if is_known { error } else { error.or_meant(&header.function, others) });
-            }
-            (None, None) => {
-                let Some(first) = script.directives.first() else { continue };
-                let message = format!(
-                    "a script without a `scop` header needs exactly one region, not {}",
-                    regions.len()
-                );
-                errors.push(Diagnostic::error(first.span, message).with_note(listing()));
-            }
-        }
-    }
-    if errors.is_empty() { Ok(found) } else { Err(errors) }
-}
+use crate::Script;
 
 /// A script with no directives, which lists the region's statements and has its fingerprint.
 pub(crate) fn blank_script(scop: &Scop) -> Script {

@@ -1,6 +1,7 @@
 //! The program that has loaded the plugin.
 
 use std::ffi::{CStr, c_uint, c_void};
+use std::io::{self, Write};
 
 const LLVM_MAJOR: c_uint = 22;
 
@@ -12,7 +13,8 @@ pub fn require_same_llvm() {
         Some(major) => format!("LLVM {major}"),
         None => "an LLVM before 16".to_owned(),
     };
-    eprintln!(
+    let _ = writeln!(
+        io::stderr(),
         "error: Kiln's plugin is for LLVM {LLVM_MAJOR}, but this compiler uses {version}; \
          use clang-{LLVM_MAJOR} or `kiln cc`"
     );

@@ -1,9 +1,12 @@
 //! The plugin that the stock `clang` loads with `-fpass-plugin`.
 
+mod census;
 mod conclude;
+mod emit;
 mod engine;
 mod host;
 mod link;
+mod notices;
 mod pass;
 mod processor;
 mod settings;
@@ -40,8 +43,8 @@ unsafe extern "C" fn register(pass_builder: *mut c_void) {
     unsafe { kiln_llvm::add_pass(pass_builder, run) }
 }
 
-extern "C" fn run(module: Module, analyses: Analyses) -> bool {
-    let finished = catch_unwind(AssertUnwindSafe(|| pass::run(module, analyses)));
+extern "C" fn run(module: Module, analyses: Analyses, optimizes: bool) -> bool {
+    let finished = catch_unwind(AssertUnwindSafe(|| pass::run(module, analyses, optimizes)));
     finished.unwrap_or_else(|_| Err("internal error in Kiln".to_owned())).unwrap_or_else(|error| {
         module.report(true, &format!("kiln: {error}"));
         true

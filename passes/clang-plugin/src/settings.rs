@@ -2,10 +2,10 @@
 
 use std::collections::HashMap;
 use std::fs::File;
-use std::io::{Read, Write};
-use std::path::{Path, PathBuf};
+use std::io::Read;
+use std::path::PathBuf;
 
-use atomic_write_file::AtomicWriteFile;
+use kiln_clay::Script;
 use kiln_llvm::{Module, option};
 
 pub struct Settings {
@@ -18,13 +18,13 @@ pub struct Settings {
     pub thresholds: bool,
     pub traces_fallbacks: bool,
     pub records: bool,
+    pub comments_are_read: bool,
 }
 
 pub struct ScriptFile {
     pub name: String,
     pub text: String,
-    /// The function that each script is for; `None` for one without a header.
-    functions: Vec<Option<String>>,
+    pub scripts: Vec<Script>,
 }
 
 impl Settings {
@@ -45,14 +45,13 @@ impl Settings {
             machine: option("kiln-machine").unwrap_or_default(),
             thresholds: switch("kiln-thresholds")?,
             records: option("kiln-record").is_some(),
+            comments_are_read: option("kiln-comments").is_some(),
             traces_fallbacks: switch("kiln-trace-fallbacks")?,
         };
         let Some((name, text)) = script_text(module)? else { return Ok(Some(settings)) };
         match kiln_clay::parse(&text) {
             Ok(scripts) => {
-                let functions =
-                    scripts.into_iter().map(|script| script.header.map(|it| it.function)).collect();
-                settings.script = Some(ScriptFile { name, text, functions });
+                settings.script = Some(ScriptFile { name, text, scripts });
                 Ok(Some(settings))
             }
             Err(errors) => {
@@ -65,12 +64,12 @@ impl Settings {
     }
 
     pub fn includes(&self, function: &str) -> bool {
-        self.functions.as_ref().is_none_or(|list| list.split(',').any(|listed| listed.trim() == function))
+        self.functions.as_ref().is_none_or(|list| kiln_protocol::listed_functions(list).contains(&function))
     }
 
     pub fn has_script_for(&self, function: &str) -> bool {
-        let mut named = self.script.iter().flat_map(|script| &script.functions);
-        named.any(|name| name.as_ref().is_none_or(|name| name == function))
+        let mut scripts = self.script.iter().flat_map(|file| &file.scripts);
+        scripts.any(|script| script.header.as_ref().is_none_or(|header| header.function == function))
     }
 }
 
@@ -86,17 +85,5 @@ fn script_text(module: Module) -> Result<Option<(String, String)>, String> {
     File::open(&name)
         .and_then(|file| file.take(kiln_clay::limits::BYTES as u64 + 1).read_to_end(&mut bytes))
         .map_err(|why| format!("cannot read the script {name}: {why}"))?;
-    Ok(Some((name, String::from_utf8_lossy(&bytes).into_owned())))
-}
-
-/// Leaves either the whole text or the old file, also when several compilers run at once.
-pub fn write(path: &Path, text: &str) -> Result<(), String> {
-    let attempt = || -> std::io::Result<()> {
-        let folder = path.parent().filter(|folder| !folder.as_os_str().is_empty()).unwrap_or(Path::new("."));
-        std::fs::create_dir_all(folder)?;
-        let mut file = AtomicWriteFile::open(path)?;
-        file.write_all(text.as_bytes())?;
-        file.commit()
-    };
-    attempt().map_err(|why| format!("cannot write {}: {why}", path.display()))
+    Ok(Some((name, kiln_clay::with_line_feeds(&String::from_utf8_lossy(&bytes)))))
 }

@@ -132,26 +132,33 @@ void kilnAddGeneratedDialects(MlirDialectRegistry registry) {
     mlirDialectHandleInsertDialect(handle(), registry);
 }
 
-bool kilnDescribeCpu(MlirStringRef cpu, MlirStringCallback callback, void *data) {
-  static std::once_flag target;
-  std::call_once(target, llvm::InitializeNativeTarget);
+bool kilnSameArchitecture(MlirStringRef left, MlirStringRef right) {
+  return llvm::Triple(unwrap(left)).getArch() == llvm::Triple(unwrap(right)).getArch();
+}
+
+bool kilnDescribeCpu(MlirStringRef given, MlirStringRef cpu, MlirStringCallback callback, void *data) {
+  static std::once_flag targets;
+  std::call_once(targets, [] {
+    llvm::InitializeAllTargetInfos();
+    llvm::InitializeAllTargetMCs();
+  });
+  llvm::Triple triple(given.length ? unwrap(given).str() : llvm::sys::getDefaultTargetTriple());
   auto report = [&](const Twine &text) { callback(wrap(StringRef(text.str())), data); };
-  report(llvm::sys::getDefaultTargetTriple());
+  report(triple.str());
   if (cpu.length == 0) {
     report(llvm::sys::getHostCPUName());
     for (const auto &feature : llvm::sys::getHostCPUFeatures())
       report((feature.second ? "+" : "-") + feature.first());
     return true;
   }
-  llvm::Triple triple(llvm::sys::getProcessTriple());
   std::string error;
-  const llvm::Target *native = llvm::TargetRegistry::lookupTarget(triple, error);
+  const llvm::Target *target = llvm::TargetRegistry::lookupTarget(triple, error);
   using Info = std::unique_ptr<llvm::MCSubtargetInfo>;
-  if (!native || !Info(native->createMCSubtargetInfo(triple, "", ""))->isCPUStringValid(unwrap(cpu)))
+  if (!target || !Info(target->createMCSubtargetInfo(triple, "", ""))->isCPUStringValid(unwrap(cpu)))
     return false;
   report(unwrap(cpu));
   for (const auto &feature :
-       Info(native->createMCSubtargetInfo(triple, unwrap(cpu), ""))->getEnabledProcessorFeatures())
+       Info(target->createMCSubtargetInfo(triple, unwrap(cpu), ""))->getEnabledProcessorFeatures())
     report(Twine("+") + feature.Key);
   return true;
 }

@@ -50,8 +50,9 @@ void kilnRegisterPass(KilnPass pass);
 void kilnAddGeneratedDialects(MlirDialectRegistry registry);
 
 // Calls back with the target triple, the CPU's name and then each feature, as `+name` or `-name`. An empty
-// name means the host. Returns false for a CPU that LLVM does not know.
-bool kilnDescribeCpu(MlirStringRef cpu, MlirStringCallback callback, void *data);
+// triple or name means the host's. Returns false for a CPU that LLVM does not know.
+bool kilnDescribeCpu(MlirStringRef triple, MlirStringRef cpu, MlirStringCallback callback, void *data);
+bool kilnSameArchitecture(MlirStringRef left, MlirStringRef right);
 
 #ifdef __cplusplus
 }

@@ -6,6 +6,7 @@ use crate::text;
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Cpu {
     pub triple: String,
+    /// Empty if the choice is left to whoever compiles the module.
     pub name: String,
     /// Sorted, each as `+name` or `-name`.
     pub features: Vec<String>,
@@ -14,23 +15,29 @@ pub struct Cpu {
 impl Cpu {
     /// The processor that runs this program.
     pub fn host() -> Cpu {
-        Cpu::describe("").expect("LLVM has a name for any host")
+        Cpu::describe("", "").expect("LLVM has a name for any host")
     }
 
-    /// A processor of the host's architecture, by LLVM's name for it.
-    pub fn named(name: &str) -> Option<Cpu> {
-        Cpu::describe(name).filter(|_| !name.is_empty())
+    /// A processor of the triple's architecture, by LLVM's name for it.
+    pub fn named(triple: &str, name: &str) -> Option<Cpu> {
+        Cpu::describe(triple, name).filter(|_| !name.is_empty())
+    }
+
+    pub fn has_architecture_of(&self, triple: &str) -> bool {
+        unsafe { kilnSameArchitecture(MlirStringRef::new(&self.triple), MlirStringRef::new(triple)) }
     }
 
     pub fn has(&self, feature: &str) -> bool {
         self.features.iter().any(|listed| listed.strip_prefix('+') == Some(feature))
     }
 
-    fn describe(name: &str) -> Option<Cpu> {
+    fn describe(triple: &str, name: &str) -> Option<Cpu> {
         let mut words = Vec::new();
         let known = text::pieces(
             &mut |word| words.push(String::from_utf8_lossy(word).into_owned()),
-            |callback, data| unsafe { kilnDescribeCpu(MlirStringRef::new(name), callback, data) },
+            |callback, data| unsafe {
+                kilnDescribeCpu(MlirStringRef::new(triple), MlirStringRef::new(name), callback, data)
+            },
         );
         let (triple, name) = known.then(|| (words.remove(0), words.remove(0)))?;
         words.sort();

@@ -28,25 +28,27 @@ cl::opt<std::string> options[] = {
 };
 
 struct KilnPass : PassInfoMixin<KilnPass> {
-  bool (*body)(LLVMModuleRef, KilnAnalyses);
+  bool (*body)(LLVMModuleRef, KilnAnalyses, bool);
+  bool optimizes;
 
   PreservedAnalyses run(Module &module, ModuleAnalysisManager &analyses) {
     auto &functions = analyses.getResult<FunctionAnalysisManagerModuleProxy>(module).getManager();
-    bool changed = body(wrap(&module), reinterpret_cast<KilnAnalyses>(&functions));
+    bool changed = body(wrap(&module), reinterpret_cast<KilnAnalyses>(&functions), optimizes);
     return changed ? PreservedAnalyses::none() : PreservedAnalyses::all();
   }
 };
 } // namespace
 
 // Before inlining and loop passes, loops and subscripts are still as the source has them.
-void kilnAddPass(void *passBuilder, bool (*run)(LLVMModuleRef, KilnAnalyses)) {
+void kilnAddPass(void *passBuilder, bool (*run)(LLVMModuleRef, KilnAnalyses, bool)) {
   static_cast<PassBuilder *>(passBuilder)
       ->registerPipelineEarlySimplificationEPCallback(
           [run](ModulePassManager &passes, OptimizationLevel level, ThinOrFullLTOPhase phase) {
             bool isLinking =
                 phase == ThinOrFullLTOPhase::ThinLTOPostLink || phase == ThinOrFullLTOPhase::FullLTOPostLink;
-            if (level != OptimizationLevel::O0 && !isLinking)
-              passes.addPass(KilnPass{{}, run});
+            // At -O0 it only says which scripts are not applied.
+            if (!isLinking)
+              passes.addPass(KilnPass{{}, run, level != OptimizationLevel::O0});
           });
 }
 

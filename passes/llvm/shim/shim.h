@@ -25,7 +25,7 @@ typedef struct {
 typedef enum { KilnEffectsNone, KilnEffectsErrno, KilnEffectsUnknown } KilnEffects;
 
 // plugin.cpp
-void kilnAddPass(void *passBuilder, bool (*run)(LLVMModuleRef, KilnAnalyses));
+void kilnAddPass(void *passBuilder, bool (*run)(LLVMModuleRef, KilnAnalyses, bool optimizes));
 const char *kilnOption(const char *name);
 bool kilnWantsRemarks(LLVMModuleRef module);
 void kilnRemark(LLVMBasicBlockRef block, LLVMMetadataRef location, bool passed, const char *message);

@@ -42,6 +42,11 @@ impl Function {
         unsafe { LLVMIsDeclaration(self.0) != 0 || LLVMGetLinkage(self.0) == LLVMAvailableExternallyLinkage }
     }
 
+    /// Whether no other source of the program may define it.
+    pub fn is_unique(self) -> bool {
+        unsafe { LLVMGetLinkage(self.0) == LLVMExternalLinkage }
+    }
+
     pub fn has_debug_info(self) -> bool {
         !unsafe { LLVMGetSubprogram(self.0) }.is_null()
     }

@@ -5,13 +5,13 @@ use std::ffi::{CStr, c_void};
 use crate::sys::*;
 use crate::{Analyses, Module, terminated};
 
-/// A module pass. It says whether it changed anything.
-pub type Run = extern "C" fn(Module, Analyses) -> bool;
+/// A module pass, which is told whether the compiler optimizes. It says whether it changed anything.
+pub type Run = extern "C" fn(Module, Analyses, bool) -> bool;
 
 /// # Safety
 /// `pass_builder` must be an `llvm::PassBuilder`.
 pub unsafe fn add_pass(pass_builder: *mut c_void, run: Run) {
-    type Raw = unsafe extern "C" fn(LLVMModuleRef, KilnAnalyses) -> bool;
+    type Raw = unsafe extern "C" fn(LLVMModuleRef, KilnAnalyses, bool) -> bool;
     unsafe { kilnAddPass(pass_builder, Some(std::mem::transmute::<Run, Raw>(run))) }
 }
 

@@ -58,8 +58,10 @@ pub fn lower(module: Operation, target: &Target) -> bool {
         return false;
     }
     for &function in operations.iter().filter(|operation| operation.name() == "llvm.func") {
-        if !function.blocks().is_empty() && function.attribute("target_cpu").is_none() {
-            aim(function, target);
+        let target = target.at(function);
+        let is_open = !function.blocks().is_empty() && function.attribute("target_cpu").is_none();
+        if is_open && !target.cpu.name.is_empty() {
+            aim(function, &target);
         }
     }
     operations.iter().copied().filter(|&it| tests_a_register_tile(it)).for_each(expect_many_trips);

@@ -5,7 +5,7 @@ use std::sync::Once;
 
 use crate::ir::{Diagnostic, Operation, OptionValues, Pass, PassOption, Registry, Severity};
 use crate::lift::Sources;
-use crate::road::{self, Options, Plan, ScriptFile};
+use crate::road::{self, Message, Options, Plan, ScriptFile};
 use crate::{Target, lower};
 
 const CPU: PassOption =
@@ -36,21 +36,21 @@ static PASSES: [Pass; 4] = [
         description: "Attach a script to each region of affine loops",
         options: ROAD_OPTIONS,
         pipeline: "",
-        run: |module, option| travel(module, options(option, true), road::attach, "scheduled"),
+        run: |module, option| travel(module, options(module, option, true), road::attach, "scheduled"),
     },
     Pass {
         name: "kiln-apply",
         description: "Check and carry out the scripts of the regions that have one",
         options: ROAD_OPTIONS,
         pipeline: "",
-        run: |module, option| travel(module, options(option, false), road::apply, "applied"),
+        run: |module, option| travel(module, options(module, option, false), road::apply, "applied"),
     },
     Pass {
         name: "kiln-optimize",
         description: "Schedule each region of affine loops, and carry out its script",
         options: ROAD_OPTIONS,
         pipeline: "",
-        run: |module, option| travel(module, options(option, true), road::apply, "applied"),
+        run: |module, option| travel(module, options(module, option, true), road::apply, "applied"),
     },
     Pass {
         name: "kiln-lower",
@@ -58,7 +58,7 @@ static PASSES: [Pass; 4] = [
         options: &[CPU],
         pipeline: lower::PIPELINE,
         run: |module, option| {
-            let target = Target::new(&option("cpu").unwrap_or_default());
+            let target = Target::for_module(&option("cpu").unwrap_or_default(), module);
             report(module, target).is_some_and(|target| lower(module, &target))
         },
     },
@@ -75,14 +75,14 @@ pub fn register(registry: Registry) {
     kiln_dialect::register(registry);
 }
 
-fn options(option: &OptionValues, automatic: bool) -> Result<Options, String> {
+fn options(module: Operation, option: &OptionValues, automatic: bool) -> Result<Options, String> {
     let option = |name| option(name).unwrap_or_default();
     let script = Some(option("script")).filter(|path| !path.is_empty());
     Ok(Options {
         file: script.map(|path| ScriptFile::read(Path::new(&path))).transpose()?,
         automatic,
         strategy: road::strategy_named(&option("strategy"))?,
-        target: Target::new(&option("cpu"))?.with_machine(&option("machine"))?,
+        target: Target::for_module(&option("cpu"), module)?.with_machine(&option("machine"))?,
         thresholds: option("thresholds").parse().map_err(|_| "`thresholds` must be `true` or `false`")?,
     })
 }
@@ -100,6 +100,7 @@ fn travel(
     let Some(options) = report(module, options) else { return false };
     let mut plan = road::decide(module, Sources::default(), &options);
     finish(module, &mut plan, &options);
+    plan.messages.extend(plan.notices.drain(..).map(Message::InScriptFile));
     let succeeded = !plan.has_errors();
     if succeeded {
         plan.messages.extend(if options.automatic { plan.omissions() } else { plan.caveats() });

@@ -9,7 +9,7 @@ use kiln_protocol::{Kernel, Message, Request, Response};
 use crate::ir::{Block, Diagnostic, Operation, OwnedContext, Region, Severity, Value};
 use crate::lift::{self, Sources};
 use crate::road::{self, Options, ScriptFile, Verdict};
-use crate::{Target, fault, lower};
+use crate::{Target, Workers, fault, lower};
 
 /// The response, and an `LLVMModuleRef` or null. A fault in Kiln costs the kernels, and not the build.
 ///
@@ -35,7 +35,7 @@ pub unsafe fn serve(request: &Request, llvm: *mut c_void) -> (Response, *mut c_v
     };
     fault::guarded(attempt).flatten().unwrap_or_else(|text| {
         let messages = vec![Message { is_error: request.script.is_some(), text, offset: None }];
-        (Response { kernels: Vec::new(), messages }, std::ptr::null_mut())
+        (Response { messages, ..Response::default() }, std::ptr::null_mut())
     })
 }
 
@@ -44,28 +44,24 @@ fn optimize(module: Operation, request: &Request) -> Response {
     let (strategy, target) = match road::strategy_named(&request.strategy).and_then(|it| Ok((it, target?))) {
         Ok(both) => both,
         Err(text) => {
-            return Response {
-                kernels: Vec::new(),
-                messages: vec![Message { is_error: true, text, offset: None }],
-            };
+            let messages = vec![Message { is_error: true, text, offset: None }];
+            return Response { messages, ..Response::default() };
         }
     };
-    let file = request.script.clone().map(|it| ScriptFile {
-        name: it.file,
-        text: it.text,
-        functions: Some(it.functions),
-    });
+    let file = request.script.clone().map(|it| ScriptFile::new(it.file, it.text));
     let options = Options { file, automatic: true, strategy, target, thresholds: request.thresholds };
 
     let mut kernels = drop_partial(module);
     if request.records {
         crate::isolate::record(module, &mut Sources::default());
     }
-    let mut plan = road::decide(module, Sources::default(), &options);
+    let workers = Workers::of(module.context());
+    let mut plan = road::decide_with(workers, module, Sources::default(), Some(&request.unit), &options);
     road::apply(module, &mut plan, &options);
     let messages = plan.messages.iter().map(message).collect();
+    let notices = plan.notices.drain(..).map(|it| message(&road::Message::InScriptFile(it))).collect();
     if plan.has_errors() {
-        return Response { kernels: Vec::new(), messages };
+        return Response { kernels: Vec::new(), messages, notices };
     }
     let functions = module.blocks()[0].operations().into_iter().filter(|&it| lift::raised_from(it).is_some());
     for (function, region) in functions.zip_eq(&plan.regions) {
@@ -84,7 +80,8 @@ fn optimize(module: Operation, request: &Request) -> Response {
             None => function.erase(),
         }
     }
-    Response { kernels, messages }
+    kernels.retain(|kernel| request.unit.regions.contains_key(&kernel.symbol));
+    Response { kernels, messages, notices }
 }
 
 /// Erases the functions that are not just one region.

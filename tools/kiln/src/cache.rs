@@ -1,24 +1,44 @@
 //! `ccache kiln cc`. ccache knows nothing of plugins and scripts, but it watches the files that the preprocessor's line
-//! markers name, and hashes the markers themselves.
+//! markers name, and hashes the markers themselves. In depend mode it watches those of the dependency output instead.
 
-use std::fs::{self, File};
+use std::fs::File;
 use std::hash::{DefaultHasher, Hash, Hasher};
 use std::io::{self, Write};
 use std::os::unix::ffi::OsStrExt;
 use std::path::PathBuf;
 use std::process::ExitCode;
+use std::time::SystemTime;
 
 use anyhow::{Context, Result};
 
 use crate::{Compilation, part, plugin};
 
+/// ccache takes no shortcut past the preprocessor for a compilation that reads a device.
+const DEVICE: &str = "/dev/null";
+
+/// ccache sets the variable for the compiler, so that a second ccache below it stays out of the way.
+fn is_under_ccache() -> bool {
+    std::env::var_os("CCACHE_DISABLE").is_some()
+}
+
 impl Compilation {
-    /// ccache sets the variable for the compiler, so that a second ccache below it stays out of the way.
     pub fn is_preprocessing_for_ccache(&self) -> bool {
-        let has = |flag: &str| self.arguments.iter().any(|it| it == flag);
-        std::env::var_os("CCACHE_DISABLE").is_some()
-            && has("-E")
-            && !["-P", "-M", "-MM", "-dM"].into_iter().any(has)
+        is_under_ccache() && self.has("-E") && !["-P", "-M", "-MM", "-dM"].into_iter().any(|it| self.has(it))
+    }
+
+    /// What the object depends on beside the sources, the headers and the script.
+    pub(crate) fn dependencies_for_ccache(&self) -> Result<Vec<PathBuf>> {
+        if !is_under_ccache() {
+            return Ok(Vec::new());
+        }
+        // ccache takes `kiln` for the compiler, and would miss a new clang.
+        let mut files = vec![self.clang()?.get_program().into(), plugin("clang")?, plugin("mlir")?];
+        if !self.commented_sources().is_empty() {
+            files.push(part("kiln-tools")?);
+        }
+        // A hit would write no scripts.
+        files.extend(self.get("emit-scripts").map(|_| DEVICE.into()));
+        Ok(files)
     }
 
     pub fn preprocess_for_ccache(&self) -> Result<ExitCode> {
@@ -26,31 +46,26 @@ impl Compilation {
             return Ok(ExitCode::FAILURE);
         }
         let markers = self.markers()?;
-        match self.output().filter(|path| path.as_os_str() != "-") {
+        match self.value_of("-o").filter(|path| path.as_os_str() != "-") {
             Some(path) => File::options().append(true).open(path)?.write_all(&markers)?,
             None => io::stdout().write_all(&markers)?,
         }
         Ok(ExitCode::SUCCESS)
     }
 
-    fn output(&self) -> Option<PathBuf> {
-        let flag = self.arguments.iter().rposition(|it| it == "-o")?;
-        self.arguments.get(flag + 1).map(PathBuf::from)
-    }
-
     fn markers(&self) -> Result<Vec<u8>> {
-        // ccache takes `kiln` for the compiler, and would miss a new clang.
-        let mut files = vec![self.clang()?.get_program().into(), plugin("clang")?, plugin("mlir")?];
+        let mut files = self.dependencies_for_ccache()?;
         files.extend(self.get("script").map(PathBuf::from));
-        // The preprocessor drops the comments that hold scripts, and `kiln-tools` reads them.
-        for index in self.commented_sources() {
-            files.extend([PathBuf::from(&self.arguments[index]), part("kiln-tools")?]);
-        }
+        // The preprocessor drops the comments that hold scripts.
+        files.extend(self.commented_sources());
         let (mut markers, mut digest) = (Vec::new(), DefaultHasher::new());
         for file in files {
-            fs::read(&file).with_context(|| format!("cannot read {}", file.display()))?.hash(&mut digest);
+            self.contents(&file)
+                .with_context(|| format!("cannot read {}", file.display()))?
+                .hash(&mut digest);
             markers.extend([b"# 1 \"", file.as_os_str().as_bytes(), b"\"\n"].concat());
         }
+        self.get("emit-scripts").map(|_| SystemTime::now()).hash(&mut digest);
         writeln!(markers, "# 1 \"<kiln {:x}>\"", digest.finish())?;
         Ok(markers)
     }

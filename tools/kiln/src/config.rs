@@ -5,7 +5,9 @@ use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
 use anyhow::{Context, Result};
-use clap_complete::Shell;
+use clap_complete::{Generator, Shell};
+
+use crate::files;
 
 /// Where each shell looks, below `share`.
 const COMPLETIONS: [(Shell, &str); 3] = [
@@ -36,10 +38,10 @@ pub fn run(arguments: &Arguments, command: clap::Command) -> Result<ExitCode> {
     if let Some(share) = &arguments.write_help {
         write_help(command, share).with_context(|| format!("cannot write to {}", share.display()))?;
     } else if arguments.llvm_prefix {
-        println!("{}", kiln_ir::LLVM_PREFIX);
+        files::write(None, &format!("{}\n", kiln_ir::LLVM_PREFIX))?;
     } else {
         let host = if arguments.clang_plugin { "clang" } else { "mlir" };
-        println!("{}", kiln_command::plugin(host)?.display());
+        files::write(None, &format!("{}\n", kiln_command::plugin(host)?.display()))?;
     }
     Ok(ExitCode::SUCCESS)
 }
@@ -48,7 +50,10 @@ fn write_help(mut command: clap::Command, share: &Path) -> Result<()> {
     let folder = |name: &str| fs::create_dir_all(share.join(name)).map(|()| share.join(name));
     clap_mangen::generate_to(command.clone(), folder("man/man1")?)?;
     for (shell, place) in COMPLETIONS {
-        clap_complete::generate_to(shell, &mut command, "kiln", folder(place)?)?;
+        // The generators panic if they cannot write.
+        let mut text = Vec::new();
+        clap_complete::generate(shell, &mut command, "kiln", &mut text);
+        fs::write(folder(place)?.join(shell.file_name("kiln")), text)?;
     }
     Ok(())
 }

@@ -27,10 +27,15 @@ pub fn read(path: &Path) -> Result<Vec<u8>> {
 pub fn write(path: Option<&Path>, text: &str) -> Result<()> {
     match path.filter(|&path| path != "-") {
         Some(path) => replace(path, text).with_context(|| format!("cannot write {}", path.display())),
-        None => match io::stdout().write_all(text.as_bytes()) {
-            Err(error) if error.kind() == ErrorKind::BrokenPipe => Ok(()),
-            result => result.context("cannot write the output"),
-        },
+        None => printed(io::stdout().write_all(text.as_bytes())),
+    }
+}
+
+/// Concludes a write to the standard output. A reader may stop when it has enough.
+pub fn printed(written: io::Result<()>) -> Result<()> {
+    match written.and_then(|()| io::stdout().flush()) {
+        Err(error) if error.kind() == ErrorKind::BrokenPipe => Ok(()),
+        result => result.context("cannot write the output"),
     }
 }
 

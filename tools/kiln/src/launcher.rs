@@ -6,7 +6,7 @@ use std::os::unix::process::CommandExt;
 use std::process::{Command, ExitCode};
 
 use anyhow::Result;
-use kiln_command::{Compilation, Language};
+use kiln_command::{Compilation, Language, tell};
 
 fn launch() -> Result<ExitCode> {
     let language = match env::args_os().nth(1) {
@@ -14,7 +14,9 @@ fn launch() -> Result<ExitCode> {
         Some(name) if name == "c++" => Some(Language::Cxx),
         _ => None,
     };
-    let mut successor = match language.map(|it| Compilation::parse(it, env::args_os().skip(2))).transpose()? {
+    let compilation = language.map(|it| Compilation::parse(it, env::args_os().skip(2))).transpose()?;
+    compilation.iter().try_for_each(Compilation::protect_inputs)?;
+    let mut successor = match compilation {
         Some(compilation) if compilation.is_preprocessing_for_ccache() => {
             return compilation.preprocess_for_ccache();
         }
@@ -22,6 +24,7 @@ fn launch() -> Result<ExitCode> {
         _ => {
             let mut tools = Command::new(kiln_command::part("kiln-tools")?);
             tools.arg0("kiln").args(env::args_os().skip(1));
+            compilation.iter().try_for_each(|it| it.feed(&mut tools))?;
             tools
         }
     };
@@ -30,7 +33,7 @@ fn launch() -> Result<ExitCode> {
 
 fn main() -> ExitCode {
     launch().unwrap_or_else(|error| {
-        eprintln!("error: {error:#}");
+        tell!("error: {error:#}");
         ExitCode::FAILURE
     })
 }

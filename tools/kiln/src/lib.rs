@@ -1,19 +1,27 @@
 //! What the `kiln` launcher and `kiln-tools` share: clang's command line. Nothing here may use MLIR.
 
 mod cache;
+mod inputs;
 
 use std::env::consts::{DLL_PREFIX, DLL_SUFFIX};
 use std::ffi::{OsStr, OsString};
-use std::fs;
+use std::fs::File;
 use std::os::unix::process::CommandExt;
 use std::path::{Path, PathBuf};
 use std::process::Command;
+use std::rc::Rc;
 
 use anyhow::{Context, Error, Result, ensure};
+pub use inputs::refuse_to_overwrite;
 use kiln_harness::Toolchain;
 
-/// How a comment that holds a script starts.
-pub const COMMENT_OPENING: &str = "/* Clay";
+/// `eprintln!`, but with no panic where nobody can listen.
+#[macro_export]
+macro_rules! tell {
+    ($($words:tt)*) => {{
+        let _ = std::io::Write::write_all(&mut std::io::stderr(), (format!($($words)*) + "\n").as_bytes());
+    }};
+}
 
 /// Each stands for the plugin's option of the same name.
 const OPTIONS: [&str; 5] = ["script", "emit-scripts", "functions", "strategy", "machine"];
@@ -42,30 +50,46 @@ pub struct Compilation {
     pub arguments: Vec<OsString>,
     /// The plugin's, without `-kiln-`. The last of a name counts.
     options: Vec<(&'static str, OsString)>,
+    /// A copy of the standard input, if that is a source.
+    input: Option<Rc<File>>,
 }
 
 impl Compilation {
     pub fn new(language: Language, arguments: Vec<OsString>) -> Compilation {
-        Compilation { language, arguments, options: Vec::new() }
+        Compilation { language, arguments, options: Vec::new(), input: None }
+    }
+
+    pub fn parse(language: Language, words: impl IntoIterator<Item = OsString>) -> Result<Compilation> {
+        Compilation::new(language, Vec::new()).with(words)
     }
 
     /// Takes Kiln's options from wherever they stand, so that they can be among a build's `CFLAGS`.
-    pub fn parse(language: Language, words: impl IntoIterator<Item = OsString>) -> Result<Compilation> {
-        let (mut compilation, mut words) = (Compilation::new(language, Vec::new()), words.into_iter());
+    pub fn with(mut self, words: impl IntoIterator<Item = OsString>) -> Result<Compilation> {
+        // A response file may be too long for a command line, so it stays one unless it has to be taken apart.
+        let mut words = words.into_iter().flat_map(|word| {
+            let inner = inputs::expanded(std::slice::from_ref(&word));
+            let is_ours = |it: &OsString| option(it).is_some() || it.to_string_lossy().contains("-kiln-");
+            if inner.iter().any(is_ours) { inner } else { vec![word] }
+        });
         while let Some(word) = words.next() {
-            let text = word.to_str().and_then(|text| text.strip_prefix("--")).unwrap_or_default();
-            let (name, value) = text.split_once('=').map_or((text, None), |it| (it.0, Some(it.1.into())));
-            if let Some(name) = OPTIONS.into_iter().find(|&known| known == name) {
+            if let Some((name, value)) = option(&word) {
                 let value = value.or_else(|| words.next()).filter(|value| !value.is_empty());
-                compilation.set(name, value.with_context(|| format!("`--{name}` needs a value"))?);
-            } else if word == "--no-thresholds" {
-                compilation.set("thresholds", "false");
-            } else {
-                let value = takes_any_word(&word).then(|| words.next()).flatten();
-                compilation.arguments.extend([word].into_iter().chain(value));
+                self.set(name, value.with_context(|| format!("`--{name}` needs a value"))?);
+                continue;
+            }
+            let value = inputs::takes_any_word(&word).then(|| words.next()).flatten();
+            let for_llvm = match word.to_str() {
+                Some("-mllvm") => value.as_deref().and_then(OsStr::to_str),
+                other => other.and_then(|it| it.strip_prefix("-mllvm=")),
+            };
+            match for_llvm.and_then(plugin_option) {
+                Some((name, "")) => self.unset(name),
+                Some((name, value)) => self.set(name, value),
+                None => self.arguments.extend([word].into_iter().chain(value)),
             }
         }
-        Ok(compilation)
+        self.save_input()?;
+        Ok(self)
     }
 
     pub fn set(&mut self, option: &'static str, value: impl Into<OsString>) {
@@ -79,26 +103,6 @@ impl Compilation {
 
     pub fn get(&self, option: &str) -> Option<&OsStr> {
         self.options.iter().find(|(name, _)| *name == option).map(|(_, value)| &**value)
-    }
-
-    /// Which arguments are files that go through the preprocessor.
-    pub fn sources(&self) -> Vec<usize> {
-        let is_source = |&index: &usize| {
-            let is_value = self.arguments[..index].last().is_some_and(|flag| takes_any_word(flag));
-            let path = Path::new(&self.arguments[index]);
-            let is_text = Language::of(path).is_some() || path.extension().is_some_and(|it| it == "S");
-            !is_value && is_text && path.is_file()
-        };
-        (0..self.arguments.len()).filter(is_source).collect()
-    }
-
-    /// The sources in which a comment may hold a script.
-    pub fn commented_sources(&self) -> Vec<usize> {
-        let has_comment = |&index: &usize| {
-            let bytes = fs::read(&self.arguments[index]).unwrap_or_default();
-            String::from_utf8_lossy(&bytes).contains(COMMENT_OPENING)
-        };
-        self.sources().into_iter().filter(has_comment).collect()
     }
 
     pub fn without_plugin(&self) -> Result<Command> {
@@ -116,8 +120,8 @@ impl Compilation {
         for (name, value) in &self.options {
             clang.args(["-Xclang", "-mllvm", "-Xclang"]).arg(joined(&format!("-kiln-{name}="), value));
         }
-        if let Some(script) = self.get("script") {
-            clang.arg("-Xclang").arg(joined("-fdepfile-entry=", script));
+        for file in self.get("script").map(PathBuf::from).into_iter().chain(self.dependencies_for_ccache()?) {
+            clang.arg("-Xclang").arg(joined("-fdepfile-entry=", file.as_os_str()));
         }
         if self.get("emit-scripts").or(self.get("emit-mlir")).is_some() {
             // Asking for remarks, even of no pass, gives the plugin line numbers without debug information.
@@ -128,18 +132,48 @@ impl Compilation {
     }
 
     fn clang(&self) -> Result<Command> {
-        Ok(Toolchain::beside_this_program()?.llvm(match self.language {
+        let mut clang = Toolchain::beside_this_program()?.llvm(match self.language {
             Language::C => "clang",
             Language::Cxx => "clang++",
-        }))
+        });
+        self.feed(&mut clang)?;
+        Ok(clang)
+    }
+
+    /// Gives a command the standard input that has been taken for a source.
+    pub fn feed(&self, command: &mut Command) -> Result<()> {
+        if let Some(copy) = self.saved_input() {
+            command.stdin(File::open(copy)?);
+        }
+        Ok(())
+    }
+
+    /// Refuses to put an output in the place of the script, or of a source that it is not the preprocessed form of.
+    pub fn protect_inputs(&self) -> Result<()> {
+        let is_precious = |it: &PathBuf| Language::of(it).is_some() && !self.has("-E");
+        let inputs =
+            self.sources().into_iter().filter(is_precious).chain(self.get("script").map(PathBuf::from));
+        let inputs: Vec<_> = inputs.collect();
+        let mut outputs = ["-o", "-MF"].into_iter().filter_map(|flag| self.value_of(flag));
+        outputs.try_for_each(|output| refuse_to_overwrite(&output, &inputs))
     }
 }
 
-/// Whether the word after this flag may look like an option of Kiln's, or like a source.
-fn takes_any_word(flag: &OsStr) -> bool {
-    let flags = ["-o", "-include", "-imacros", "-MF", "-MT", "-MQ", "-mllvm"];
-    let forwarders = ["-Xlinker", "-Xassembler", "-Xpreprocessor", "-Xclang"];
-    flags.iter().chain(&forwarders).any(|known| flag == *known)
+/// The name of one of Kiln's options, and its value unless that is the next word.
+fn option(word: &OsStr) -> Option<(&'static str, Option<OsString>)> {
+    let text = word.to_str()?;
+    if text == "--no-thresholds" {
+        return Some(("thresholds", Some("false".into())));
+    }
+    let text = text.strip_prefix("--")?;
+    let (name, value) = text.split_once('=').map_or((text, None), |it| (it.0, Some(it.1.into())));
+    Some((OPTIONS.into_iter().find(|&known| known == name)?, value))
+}
+
+/// The same for the plugin's own spelling, which follows `-mllvm`.
+fn plugin_option(word: &str) -> Option<(&'static str, &str)> {
+    let (name, value) = word.trim_start_matches('-').strip_prefix("kiln-")?.split_once('=')?;
+    Some((OPTIONS.into_iter().chain(["thresholds"]).find(|&known| known == name)?, value))
 }
 
 /// The plugin for `clang` or `mlir`.

@@ -21,7 +21,7 @@ use std::thread;
 
 use anyhow::Result;
 use clap::{CommandFactory, Parser};
-use kiln_command::Language;
+use kiln_command::{Language, tell};
 
 /// MLIR recurses over long expressions as well as over brackets. Only what is used is ever mapped.
 const STACK_BYTES: usize = 256 << 20;
@@ -47,7 +47,14 @@ enum Command {
 }
 
 fn dispatch() -> Result<ExitCode> {
-    match Command::parse() {
+    let command = match Command::try_parse() {
+        Err(help) if !help.use_stderr() => {
+            files::printed(help.print())?;
+            return Ok(ExitCode::SUCCESS);
+        }
+        parsed => parsed?,
+    };
+    match command {
         Command::Opt(arguments) => opt::run(&arguments),
         Command::Run(arguments) => run::run(&arguments),
         Command::Explain(arguments) => explain::run(&arguments),
@@ -66,8 +73,10 @@ fn main() -> ExitCode {
     let worker =
         thread::Builder::new().stack_size(STACK_BYTES).spawn(dispatch).expect("a thread should start");
     worker.join().unwrap_or(Ok(ExitCode::FAILURE)).unwrap_or_else(|error| {
-        if !error.is::<reported::Reported>() {
-            eprintln!("error: {error:#}");
+        if let Some(usage) = error.downcast_ref::<clap::Error>() {
+            usage.exit();
+        } else if !error.is::<reported::Reported>() {
+            tell!("error: {error:#}");
         }
         ExitCode::FAILURE
     })

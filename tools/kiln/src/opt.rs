@@ -5,9 +5,12 @@ use std::process::ExitCode;
 
 use anyhow::Result;
 use itertools::Itertools;
+use kiln_command::refuse_to_overwrite;
+use kiln_ir::OwnedContext;
 use kiln_mlir::road::{Region, Verdict};
 use kiln_model::openscop;
 
+use crate::c::Raised;
 use crate::job::{self, Job};
 use crate::{c, files, verify};
 
@@ -40,9 +43,19 @@ enum Form {
 }
 
 pub fn run(arguments: &Arguments) -> Result<ExitCode> {
+    let protect =
+        |inputs: &[PathBuf]| arguments.output.iter().try_for_each(|it| refuse_to_overwrite(it, inputs));
     if let Some(compilation) = arguments.job.compilation()?.filter(|_| arguments.emit == Form::Llvm) {
         if arguments.verify.is_wanted() {
-            arguments.verify.optimize(&mut Job::load(&arguments.job)?)?;
+            let mut job = Job::load(&arguments.job)?;
+            protect(&job.inputs)?;
+            arguments.verify.optimize(&mut job)?;
+        } else {
+            let context = OwnedContext::new(kiln_mlir::register);
+            let raised = Raised::of(&compilation, &arguments.job.file, *context)?;
+            let (source, headers) = raised.map(|it| (it.unit.source, it.headers)).unzip();
+            protect(&[compilation.inputs(), headers.unwrap_or_default()].concat())?;
+            c::check_names(&compilation, c::script_file(&compilation)?.as_ref(), source.as_ref())?;
         }
         let folder = tempfile::tempdir()?;
         let llvm_ir = folder.path().join("program.ll");
@@ -51,6 +64,7 @@ pub fn run(arguments: &Arguments) -> Result<ExitCode> {
         return Ok(ExitCode::SUCCESS);
     }
     let mut job = Job::load(&arguments.job)?;
+    protect(&job.inputs)?;
     job.options.automatic = arguments.emit != Form::Openscop;
     let plan = arguments.verify.optimize(&mut job)?;
     let text = match arguments.emit {

@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use std::process::{Command, ExitCode};
 
 use anyhow::{Context, Result, bail};
-use kiln_command::Compilation;
+use kiln_command::{Compilation, tell};
 use kiln_harness::{Toolchain, output_of};
 use kiln_ir::Operation;
 
@@ -40,6 +40,7 @@ pub fn run(arguments: &Arguments) -> Result<ExitCode> {
 
 fn run_source(compilation: Compilation, no_opt: bool) -> Result<ExitCode> {
     let (name, folder) = (compilation.arguments[0].display().to_string(), tempfile::tempdir()?);
+    c::check_names(&compilation, c::script_file(&compilation)?.as_ref(), None)?;
     let clang =
         if no_opt { compilation.without_plugin()? } else { c::with_comments(compilation)?.command()? };
     execute(&link_source(clang, folder.path())?, &name)
@@ -49,7 +50,7 @@ fn run_source(compilation: Compilation, no_opt: bool) -> Result<ExitCode> {
 pub fn link_module(job: &Job, module: Operation, objects: &[&Path], folder: &Path) -> Result<PathBuf> {
     let (tools, has_status) = (Toolchain::beside_this_program()?, main_has_status(job)?);
     let [object, wrapper, program] = ["program.o", "status.c", "program"].map(|name| folder.join(name));
-    tools.compile(&job.translate_copy(module, folder)?, "-O3", &object)?;
+    tools.compile(&job.translate_copy(module, &job.options.target, folder)?, "-O3", &object)?;
     let mut linker = tools.linker();
     linker.arg(&object).args(objects);
     linker.args(["-Wl,--as-needed", "-lmlir_c_runner_utils", "-lmlir_runner_utils", "-o"]).arg(&program);
@@ -70,7 +71,7 @@ pub fn link_source(mut clang: Command, folder: &Path) -> Result<PathBuf> {
 fn execute(program: &Path, name: &str) -> Result<ExitCode> {
     let status = Command::new(program).status().context("cannot start the compiled program")?;
     let code = status.code().unwrap_or_else(|| {
-        eprintln!("{name}: the program ended with {status}");
+        tell!("{name}: the program ended with {status}");
         128 + status.signal().unwrap_or(0)
     });
     Ok(ExitCode::from(code as u8))

@@ -1,6 +1,7 @@
 //! `kiln opt --verify`.
 
 use anyhow::{Result, ensure};
+use kiln_command::tell;
 use kiln_ir::Operation;
 use kiln_mlir::road::Plan;
 use kiln_verify::{Options, Report, Verdict};
@@ -37,6 +38,12 @@ impl Arguments {
         let Some(mode) = self.verify else { return job.optimize() };
         let original = job.module.deep_clone();
         let plan = job.optimize()?;
+        let is_as_asked = !job.is_ignoring && plan.notices.is_empty();
+        ensure!(
+            is_as_asked || mode == Mode::Lenient,
+            "`--verify=strict` cannot vouch for {}: not every script or function is taken as it is named",
+            job.name
+        );
         let mut reports = self.check(job, original, job.module);
         if job.options.thresholds {
             // At small sizes the output takes the original loops, so the same scripts are generated once more.
@@ -52,7 +59,7 @@ impl Arguments {
             }
         }
         if reports.is_empty() {
-            eprintln!("{}: remark: nothing to verify, as no loop was transformed", job.name);
+            tell!("{}: remark: nothing to verify, as no loop was transformed", job.name);
         }
         let mut has_passed = true;
         for Report { location, verdict } in reports {
@@ -62,7 +69,7 @@ impl Arguments {
                 _ => "error",
             };
             has_passed &= severity != "error";
-            eprintln!("{}: {severity}: {verdict}", place(location, &job.name));
+            tell!("{}: {severity}: {verdict}", place(location, &job.name));
         }
         ensure!(has_passed, Reported);
         Ok(plan)

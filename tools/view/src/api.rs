@@ -76,7 +76,11 @@ impl<'a> Session<'a> {
             "mural" => self.mural(&focus()?, field(request, "cache_bytes")?, &field(request, "window")?),
             "automatic" => self.automatic(&focus()?),
             "time" => self.time(&focus()?),
-            "save" => self.save(field(request, "script")?, field(request, "base")?, field(request, "replace_changes")?),
+            "save" => self.save(
+                field(request, "script")?,
+                field(request, "base")?,
+                field(request, "replace_changes")?,
+            ),
             _ => bail!("there is no request `{name}`"),
         }
     }
@@ -84,7 +88,7 @@ impl<'a> Session<'a> {
     fn open(&self) -> Result<Value> {
         let subject = &self.subject;
         let on_disk = subject.file.as_ref().map(|file| file.text()).transpose()?.flatten();
-        let region = |Region { header, scop, lines, lesson }: &Region| {
+        let region = |Region { header, scop, lines, lesson, .. }: &Region| {
             json!({
                 "title": format!("{} {}", header.function, header.index),
                 "parameters": scop.parameters,
@@ -207,7 +211,12 @@ impl<'a> Session<'a> {
             Some(compiler) => compiler.automatic(run.region)?,
             None => {
                 let auto = kiln_clay::parse("auto();").expect("it is a script").remove(0);
-                kiln_clay::run(&self.subject.regions[run.region].scop, &auto, self.subject.options())?.script
+                kiln_clay::run(
+                    &self.subject.regions[run.region].scop,
+                    &auto,
+                    self.subject.options(run.region),
+                )?
+                .script
             }
         };
         Ok(json!({ "script": run.replaced(&script) }))

@@ -1,7 +1,7 @@
 //! What the viewer is opened on.
 
 use anyhow::Result;
-use kiln_clay::{Header, Options, Script, Storage};
+use kiln_clay::{Header, Options, Script, Source, Storage};
 use kiln_model::Scop;
 use kiln_scheduler::Optimizer;
 use serde::Serialize;
@@ -20,7 +20,8 @@ pub struct Subject<'a> {
     pub script: String,
     pub file: Option<ScriptFile>,
     pub storage: Storage,
-    pub optimizer: Optimizer,
+    /// For C and C++, whose script file may serve a whole build.
+    pub unit: Option<Source>,
     /// `None` for loops that have no code behind them.
     pub compiler: Option<Box<dyn Compiler + 'a>>,
 }
@@ -30,6 +31,7 @@ pub struct Region {
     pub scop: Scop,
     /// By statement, counted from 1.
     pub lines: Vec<Option<usize>>,
+    pub optimizer: Optimizer,
     pub(crate) lesson: Option<Lesson>,
 }
 
@@ -53,13 +55,13 @@ pub struct Timing {
 }
 
 impl Region {
-    pub fn new(header: Header, scop: Scop, lines: Vec<Option<usize>>) -> Region {
-        Region { header, scop, lines, lesson: None }
+    pub fn new(header: Header, scop: Scop, lines: Vec<Option<usize>>, optimizer: Optimizer) -> Region {
+        Region { header, scop, lines, optimizer, lesson: None }
     }
 }
 
 impl Subject<'_> {
-    pub(crate) fn options(&self) -> Options<'_> {
-        Options { storage: self.storage, auto: Some(&self.optimizer), ..Options::default() }
+    pub(crate) fn options(&self, region: usize) -> Options<'_> {
+        Options { storage: self.storage, auto: Some(&self.regions[region].optimizer), ..Options::default() }
     }
 }

@@ -44,6 +44,7 @@ pub fn tutorial(optimizer: Optimizer) -> Subject<'static> {
         header: Header::new("lesson", index),
         scop: sketch(&lesson.loops),
         lines: Vec::new(),
+        optimizer,
         lesson: Some(lesson),
     };
     Subject {
@@ -54,7 +55,7 @@ pub fn tutorial(optimizer: Optimizer) -> Subject<'static> {
         script: String::new(),
         file: None,
         storage: Storage::Managed,
-        optimizer,
+        unit: None,
         compiler: None,
     }
 }

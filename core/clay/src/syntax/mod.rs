@@ -29,6 +29,8 @@ pub struct Header {
     pub index: usize,
     /// The comment on the same line, usually the region's file and line.
     pub comment: Option<String>,
+    /// From `# source file: PATH`, which tells apart the functions of one name in a build.
+    pub source: Option<String>,
     pub span: Span,
 }
 
@@ -77,7 +79,13 @@ impl Script {
 
 impl Header {
     pub fn new(function: impl Into<String>, index: usize) -> Header {
-        Header { function: function.into(), index, comment: None, span: Span::default() }
+        Header { function: function.into(), index, comment: None, source: None, span: Span::default() }
+    }
+
+    /// The file of a comment such as `gemm.c:9`.
+    pub fn file(&self) -> Option<&str> {
+        let (file, line) = self.comment.as_ref()?.rsplit_once(':')?;
+        line.parse::<u32>().ok().map(|_| file)
     }
 }
 
@@ -110,7 +118,8 @@ impl Span {
 
 impl PartialEq for Header {
     fn eq(&self, other: &Header) -> bool {
-        (&self.function, self.index, &self.comment) == (&other.function, other.index, &other.comment)
+        (&self.function, self.index, &self.comment, &self.source)
+            == (&other.function, other.index, &other.comment, &other.source)
     }
 }
 

@@ -3,7 +3,7 @@
 use itertools::Itertools;
 
 use super::lexer::{Kind, Token, is_identifier, tokens};
-use super::print::FINGERPRINT;
+use super::print::{FINGERPRINT, SOURCE};
 use super::{Directive, Header, Script, Span, Value, signature};
 use crate::{Diagnostic, limits};
 
@@ -100,9 +100,13 @@ impl Parser {
             let message = "this directive is outside every `scop` block, in a file that has them";
             self.errors.push(Diagnostic::error(stray.span, message));
         }
-        let headers = sections.iter().filter_map(|script| script.header.as_ref());
-        for header in headers.duplicates_by(|header| (&header.function, header.index)) {
-            self.errors.push(Diagnostic::error(header.span, format!("`{header}` already has a script")));
+        // Blocks of one header must each say which loops they are for.
+        let blocks = sections.iter().filter_map(|it| Some((it.header.as_ref()?, it.fingerprint.is_some())));
+        for namesakes in blocks.into_group_map_by(|it| (&it.0.function, it.0.index)).into_values() {
+            let is_vague = namesakes.iter().any(|(header, has_print)| !has_print && header.source.is_none());
+            if let Some((header, _)) = namesakes.get(1).filter(|_| is_vague) {
+                self.errors.push(Diagnostic::second_script(header));
+            }
         }
         sections
     }
@@ -110,11 +114,15 @@ impl Parser {
     fn section(&mut self) -> Script {
         let first = self.ahead(0).span;
         self.next += 1;
-        let header = self.header(first).map_err(|error| self.errors.push(error)).ok();
+        let mut header = self.header(first).map_err(|error| self.errors.push(error)).ok();
         while header.is_none() && !(self.at_end() || self.at_directive() || self.take('{')) {
             self.next += 1;
         }
-        let script = self.body(true);
+        let mut script = self.body(true);
+        if let Some(header) = &mut header {
+            let line = script.notes.extract_if(.., |note| note.starts_with(SOURCE)).last();
+            header.source = line.map(|line| line[SOURCE.len()..].trim().to_owned());
+        }
         if !self.take('}') {
             self.errors.push(Diagnostic::error(first, "this block has no closing `}`"));
         }
@@ -132,7 +140,8 @@ impl Parser {
         self.next += 1;
         let span = first.to(self.previous().span);
         self.expect('{', "`{`")?;
-        Ok(Header { function, index: index as usize, comment: self.previous().comment_after.clone(), span })
+        let comment = self.previous().comment_after.clone();
+        Ok(Header { comment, span, ..Header::new(function, index as usize) })
     }
 
     fn body(&mut self, in_section: bool) -> Script {

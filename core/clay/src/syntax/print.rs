@@ -8,6 +8,7 @@ use super::lexer::{is_in_function, plain};
 use super::{Directive, Header, Script, Value};
 
 pub(super) const FINGERPRINT: &str = "fingerprint:";
+pub(super) const SOURCE: &str = "source file:";
 /// A longer line does not push the reasons of the others to the right.
 const WIDEST_COLUMN: usize = 56;
 
@@ -17,7 +18,8 @@ impl Display for Script {
         let mut lines = Vec::new();
         lines.extend(self.header.iter().map(|header| (format!("{header} {{"), header.comment.as_deref())));
         let fingerprint = self.fingerprint.iter().map(|fingerprint| format!("{FINGERPRINT} {fingerprint}"));
-        for note in self.notes.iter().cloned().chain(fingerprint) {
+        let source = self.header.iter().flat_map(|it| &it.source).map(|path| format!("{SOURCE} {path}"));
+        for note in self.notes.iter().cloned().chain(fingerprint).chain(source) {
             lines.push((format!("{indent}{}", comment(&note)), None));
         }
         lines.extend(self.directives.iter().map(|it| (format!("{indent}{it};"), it.reason.as_deref())));

@@ -1,5 +1,6 @@
 //! Nests and scripts in, schedules or errors out.
 
+mod assign;
 mod data;
 mod illegal;
 mod limits;

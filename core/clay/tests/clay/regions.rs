@@ -1,28 +1,10 @@
-//! Headers, fingerprints and `auto`.
+//! Fingerprints and `auto`.
 
-use kiln_clay::{Auto, Header, Options, Step, assign, parse};
+use kiln_clay::{Auto, Options, Step};
 use kiln_model::sketch::sketch;
 use kiln_model::{Dependences, Schedule, Scop};
 
 use crate::{GEMM, assert_refused, managed, run_text};
-
-#[test]
-fn each_region_gets_the_script_with_its_header() {
-    let regions = [Header::new("gemm", 0), Header::new("gemm", 1), Header::new("lu", 0)];
-    let scripts = parse("scop @lu 0 { fuse([0]); }\nscop @gemm 1 {}").unwrap();
-    assert_eq!(assign(&scripts, &regions), Ok(vec![None, Some(&scripts[1]), Some(&scripts[0])]));
-    for (text, cause) in [
-        ("scop @gem 0 {}", "did you mean `gemm`?"),
-        ("scop @lu 1 {}", "there is no region `scop @lu 1`"),
-        ("fuse([0]);", "exactly one region, not 3"),
-    ] {
-        assert!(
-            assign(&parse(text).unwrap(), &regions).unwrap_err()[0].to_string().contains(cause),
-            "{text}"
-        );
-    }
-    assert!(parse("scop @f 0 {} scop @f 0 {}").unwrap_err()[0].message.contains("already has a script"));
-}
 
 #[test]
 fn a_change_to_the_region_is_noticed_and_other_edits_are_not() {

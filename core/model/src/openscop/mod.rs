@@ -15,6 +15,7 @@ mod spelling;
 mod statement;
 mod write;
 
+pub use self::parallel::unlisted_parallel_loops;
 use crate::{Schedule, Scop, with_budget};
 
 /// What is wrong with a file, and where.

@@ -7,7 +7,7 @@ use itertools::Itertools;
 use super::nesting::Placed;
 use super::parse::{Block, find};
 use super::{Result, limits, require};
-use crate::{Mark, Piece, Schedule};
+use crate::{Mark, Piece, Schedule, StatementId};
 
 /// The bit of a loop's directive that asks for OpenMP.
 const PARALLEL: i64 = 1;
@@ -51,11 +51,11 @@ pub fn mark(block: &Block, all: &mut [Placed]) -> Result<()> {
     Ok(())
 }
 
-/// The extension's text, if any loop is parallel. It names statements and not pieces, so it leaves out a loop
-/// whose statements also fill a sequential loop at the same depth.
-pub fn describe(schedule: &Schedule, names: &[String]) -> Option<String> {
+/// The parallel loops, each with its column, its statements, and whether the extension can hold it. That names
+/// statements and not pieces, so it cannot hold a loop whose statements also fill a sequential loop at the same depth.
+fn parallel_loops(schedule: &Schedule) -> Vec<(usize, Vec<usize>, bool)> {
     let mut loops = Vec::new();
-    for row in 0..schedule.pieces.iter().map(Piece::depth).max()? {
+    for row in 0..schedule.pieces.iter().map(Piece::depth).max().unwrap_or(0) {
         let pieces = schedule.pieces.iter().filter(|piece| piece.depth() > row).collect_vec();
         let statements = |inside: &[&Piece]| {
             inside.iter().map(|piece| piece.statement.0 + 1).sorted().dedup().collect_vec()
@@ -63,20 +63,26 @@ pub fn describe(schedule: &Schedule, names: &[String]) -> Option<String> {
         let (parallel, sequential): (Vec<_>, Vec<_>) = (pieces
             .chunk_by(|left, right| left.shared_loops(right) > row))
         .partition(|inside| inside[0].dimensions[row].mark == Mark::Parallel);
-        let is_clear = |listed: &Vec<usize>| {
-            !sequential.iter().any(|inside| statements(inside).iter().any(|number| listed.contains(number)))
-        };
-        loops.extend(
-            parallel
-                .into_iter()
-                .map(statements)
-                .unique()
-                .filter(is_clear)
-                .map(|listed| (2 * row + 1, listed)),
-        );
+        for listed in parallel.into_iter().map(statements).unique() {
+            let is_clear = !sequential
+                .iter()
+                .any(|inside| statements(inside).iter().any(|number| listed.contains(number)));
+            loops.push((2 * row + 1, listed, is_clear));
+        }
     }
+    loops
+}
+
+/// The first statement of each parallel loop that the format cannot hold.
+pub fn unlisted_parallel_loops(schedule: &Schedule) -> Vec<StatementId> {
+    parallel_loops(schedule).into_iter().filter(|it| !it.2).map(|it| StatementId(it.1[0] - 1)).collect()
+}
+
+/// The extension's text, if it can hold any parallel loop.
+pub fn describe(schedule: &Schedule, names: &[String]) -> Option<String> {
+    let loops = parallel_loops(schedule).into_iter().filter(|it| it.2).collect_vec();
     let mut text = format!("{} # loops\n", loops.len());
-    for (column, statements) in &loops {
+    for (column, statements, _) in &loops {
         // CLooG computes the bounds of a parallel loop into variables of these two names.
         let private =
             ["lbv", "ubv"].into_iter().chain(names[column + 1..].iter().map(String::as_str)).join(",");

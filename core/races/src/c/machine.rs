@@ -9,6 +9,7 @@ use super::calls::Activation;
 use super::flow::{State, Stop, Target};
 use super::memory::{Contents, Rest, Written};
 use super::openmp::Crew;
+use super::strays::Setting;
 use super::syntax::{FunctionId, Program, Storage, Type, VariableId};
 use super::values::{Pointer, Value};
 use crate::report::{Position, Verdict};
@@ -63,8 +64,8 @@ pub struct Machine<'a> {
     pub relevant: &'a BTreeSet<FunctionId>,
     pub trace: Trace,
     pub notes: Vec<(usize, Verdict)>,
-    /// The strays that have run, each with whether a site has answered for it.
-    pub strays: BTreeSet<(usize, bool)>,
+    /// The strays that have run, and where.
+    pub strays: BTreeSet<(usize, Setting)>,
     pub entered: BTreeSet<FunctionId>,
     /// Functions with a call that was not followed.
     pub skipped: BTreeSet<FunctionId>,

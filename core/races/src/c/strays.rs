@@ -22,12 +22,20 @@ const SERIAL: [&str; 10] = [
     "taskyield",
 ];
 
-/// `runs` says which strays have run, and whether inside a site.
-pub fn reports(strays: &[Stray], runs: &BTreeSet<(usize, bool)>, has_sites: bool) -> Vec<Report> {
+/// Where a stray has run.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Setting {
+    Site,
+    OneThread,
+    CallersTeam,
+}
+
+pub fn reports(strays: &[Stray], runs: &BTreeSet<(usize, Setting)>, has_sites: bool) -> Vec<Report> {
     let is_checked = |number: usize, stray: &Stray| {
         let name = stray.site.construct.trim_start_matches("omp ");
-        let [inside, outside] = [true, false].map(|is_inside| runs.contains(&(number, is_inside)));
-        (inside && (!outside || GUARDS.contains(&name)))
+        let worst = runs.iter().filter(|run| run.0 == number).map(|run| run.1).max();
+        worst == Some(Setting::Site)
+            || (worst == Some(Setting::OneThread) && GUARDS.contains(&name))
             || (has_sites && SERIAL.contains(&name) && !stray.is_deferred)
     };
     let unchecked = strays.iter().enumerate().filter(|(number, stray)| !is_checked(*number, stray));

@@ -76,7 +76,8 @@ fn generate_all(module: Operation, plan: &mut Plan, options: &Options) -> Option
 fn job(lifted: &Lifted, region: &Region, options: &Options) -> Option<Job> {
     let Verdict::Transform(outcome) = &region.verdict else { return None };
     let dependences = outcome.dependences.as_ref().expect("the script was checked");
-    let brief = Brief::new(lifted, &outcome.scop, &outcome.schedule, dependences, &options.for_generator());
+    let options = options.for_region(region).for_generator();
+    let brief = Brief::new(lifted, &outcome.scop, &outcome.schedule, dependences, &options);
     Some(match region.author {
         Author::Scheduler => (brief, Phase::Generation.operations(&region.scop)),
         _ => (brief, SCRIPTED_OPERATIONS),
@@ -128,7 +129,7 @@ impl Generator<'_> {
         while let Err(failure) = self.replace(lifted, region, suspect) {
             let (Failure::Clean(why) | Failure::Dirty(why)) = &failure;
             if region.author == Author::Scheduler {
-                region.settle_for_less(why.clone(), self.options.for_scheduler());
+                region.settle_for_less(why.clone(), self.options.for_region(region).for_scheduler());
             } else {
                 let text = format!("cannot generate the script's loops: {why}");
                 self.messages.push(Message::error(region.location, text));
@@ -149,7 +150,7 @@ impl Generator<'_> {
     ) -> Result<(), Failure> {
         let Some(job) = job(lifted, region, self.options) else { return Ok(()) };
         let program = self.plans.find(job).map_err(Failure::Clean)?;
-        let options = self.options.for_generator();
+        let options = self.options.for_region(region).for_generator();
         let is_automatic = region.author == Author::Scheduler;
         let (old_size, known) = (size(&lifted.operations), self.symbols.added().len());
         let replacement = guarded(|| generate::write(&mut self.symbols, lifted, program, &options))

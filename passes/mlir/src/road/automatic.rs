@@ -34,11 +34,15 @@ enum Miss {
 }
 
 /// Finds the first script of each region.
-pub(super) fn schedule(regions: Vec<&mut Region>, options: Options, workers: Workers) {
-    let scops = regions.iter().map(|region| region.scop.clone());
-    let choices = workers.finish(scops, |scop| Fresh(choose(scop, options)));
-    for region in regions {
-        region.accept(choices[&region.scop].0.clone());
+pub(super) fn schedule(mut regions: Vec<&mut Region>, options: &super::Options, workers: Workers) {
+    let own = |region: &Region| options.for_region(region).for_scheduler();
+    while let Some(options) = regions.first().map(|region| own(region)) {
+        let alike: Vec<_> = regions.extract_if(.., |region| own(region).machine == options.machine).collect();
+        let scops = alike.iter().map(|region| region.scop.clone());
+        let choices = workers.finish(scops, |scop| Fresh(choose(scop, options)));
+        for region in alike {
+            region.accept(choices[&region.scop].0.clone());
+        }
     }
 }
 

@@ -4,27 +4,36 @@ use std::collections::{HashMap, HashSet};
 use std::path::Path;
 
 use itertools::{Itertools, izip};
-use kiln_clay::{Header, Outcome, Recorder, Script};
+use kiln_clay::{Assignment, Diagnostic, Header, Outcome, Place, Recorder, Script};
 use kiln_dialect::SCRIPT;
+use kiln_protocol::{TOO_SMALL, Unit};
 use kiln_scheduler::Optimizer;
 
 use super::{Author, Message, Options, Plan, Region, Verdict, automatic};
 use crate::Workers;
 use crate::fault::guarded;
 use crate::ir::Operation;
-use crate::lift::{self, Function, Sources};
+use crate::lift::{self, Function, Lifted, Sources};
 
 const SKIPS: &str = "a condition on data skips whole loops, which new loops would have to run through";
 
 /// Uses threads if the module's context does.
 pub fn decide(module: Operation, sources: Sources, options: &Options) -> Plan {
-    decide_with(Workers::of(module.context()), module, sources, options)
+    decide_with(Workers::of(module.context()), module, sources, None, options)
 }
 
-/// The plan keeps `workers` for generating its loops.
-pub fn decide_with(workers: Workers, module: Operation, mut sources: Sources, options: &Options) -> Plan {
+/// The plan keeps `workers` for generating its loops. A module that the clang plugin has raised comes with its `unit`.
+pub fn decide_with(
+    workers: Workers,
+    module: Operation,
+    mut sources: Sources,
+    unit: Option<&Unit>,
+    options: &Options,
+) -> Plan {
     let functions = lift::survey(module, &mut sources);
     let headers = headers(&functions);
+    let raised = |function: &Function| unit?.regions.get(&function.operation.symbol()?);
+    let raised = functions.iter().flat_map(|it| vec![raised(it); it.regions.len()]).collect_vec();
     let (regions, refusals): (Vec<_>, Vec<_>) =
         functions.into_iter().map(|it| (it.regions, it.refusals)).unzip();
     let regions = regions.into_iter().flatten().collect_vec();
@@ -40,27 +49,37 @@ pub fn decide_with(workers: Workers, module: Operation, mut sources: Sources, op
         };
         plan.messages.push(Message::error(stray.location(), message));
     }
-    let from_file = match scripts_in_file(options, &headers) {
-        Ok(scripts) => scripts,
+    let from_file = match scripts_in_file(options, unit, &headers, &regions) {
+        Ok((scripts, notices)) => {
+            plan.notices = notices;
+            scripts
+        }
         Err(errors) => {
             plan.messages.extend(errors.into_iter().map(Message::InScriptFile));
             return plan;
         }
     };
-    for (lifted, header, from_file) in izip!(regions, headers, from_file) {
+    for (lifted, header, from_file, raised) in izip!(regions, headers, from_file, raised) {
         let first = lifted.operations[0];
         let (author, script) =
             match (from_file, first.attribute(SCRIPT).and_then(kiln_dialect::from_attribute)) {
+                _ if unit.is_some() && raised.is_none() => (Author::Nobody, Script::default()),
                 (Some(script), _) => (Author::File, script),
                 (None, Some(script)) => (Author::Attribute, script),
                 (None, None) if options.automatic => (Author::Scheduler, Script::default()),
                 (None, None) => (Author::Nobody, Script::default()),
             };
-        let script = Script { header: script.header.or(Some(header)), ..script };
+        let header = match script.header {
+            Some(Header { comment, span, .. }) => Header { comment, span, ..header },
+            None => header,
+        };
+        let script = Script { header: Some(header), ..script };
         let (location, scop) = (first.location(), lifted.scop);
         let mut region = Region {
             location,
             scop,
+            target: raised
+                .map_or_else(|| options.target.at(first), |it| options.target.changed_to(&it.processor)),
             script,
             author,
             verdict: Verdict::Reject,
@@ -70,6 +89,7 @@ pub fn decide_with(workers: Workers, module: Operation, mut sources: Sources, op
         };
         match author {
             Author::File | Author::Attribute => check(&mut region, options, &mut plan.messages),
+            Author::Scheduler if raised.is_some_and(|it| it.is_small) => region.leave_alone(TOO_SMALL.into()),
             Author::Scheduler if lifted.may_skip_most => region.leave_alone(SKIPS.into()),
             Author::Scheduler => {}
             Author::Nobody => region.leave_alone("it has no script".into()),
@@ -77,13 +97,13 @@ pub fn decide_with(workers: Workers, module: Operation, mut sources: Sources, op
         plan.regions.push(region);
     }
     let is_open = |it: &&mut Region| it.author == Author::Scheduler && matches!(it.verdict, Verdict::Reject);
-    automatic::schedule(plan.regions.iter_mut().filter(is_open).collect(), options.for_scheduler(), workers);
+    automatic::schedule(plan.regions.iter_mut().filter(is_open).collect(), options, workers);
     plan
 }
 
 /// What the region's script does, legal or not.
 pub fn rehearse(region: &Region, options: &Options) -> Option<Outcome> {
-    let optimizer = optimizer(options);
+    let optimizer = optimizer(region, options);
     let options = kiln_clay::Options { skip_check: true, auto: Some(&optimizer), ..Default::default() };
     guarded(|| kiln_clay::run(&region.scop, &region.script, options)).ok()?.ok()
 }
@@ -103,23 +123,31 @@ pub(crate) fn headers(functions: &[Function]) -> Vec<Header> {
     headers
 }
 
+/// The script of each region and the warnings, or else the errors.
 fn scripts_in_file(
     options: &Options,
+    unit: Option<&Unit>,
     headers: &[Header],
-) -> Result<Vec<Option<Script>>, Vec<kiln_clay::Diagnostic>> {
-    let mut scripts = options.file.as_ref().map_or(Ok(Vec::new()), |file| kiln_clay::parse(&file.text))?;
-    if let Some(here) = options.file.as_ref().and_then(|file| file.functions.as_ref()) {
-        scripts.retain(|script| script.header.as_ref().is_none_or(|header| here.contains(&header.function)));
+    regions: &[Lifted],
+) -> Result<(Vec<Option<Script>>, Vec<Diagnostic>), Vec<Diagnostic>> {
+    let Some(file) = &options.file else { return Ok((vec![None; regions.len()], Vec::new())) };
+    let all = kiln_clay::parse(&file.text)?;
+    let places =
+        izip!(headers, regions).map(|(header, it)| Place::new(header.clone(), &it.scop)).collect_vec();
+    let Assignment { scripts, errors, warnings } =
+        kiln_clay::assign(&all, &places, unit.map(|it| &it.source));
+    match errors.is_empty() {
+        true => Ok((scripts.into_iter().map(Option::<&Script>::cloned).collect(), warnings)),
+        false => Err(errors),
     }
-    Ok(kiln_clay::assign(&scripts, headers)?.into_iter().map(Option::<&Script>::cloned).collect())
 }
 
-fn optimizer(options: &Options) -> Optimizer {
-    Optimizer { options: options.for_scheduler() }
+fn optimizer(region: &Region, options: &Options) -> Optimizer {
+    Optimizer { options: options.for_region(region).for_scheduler() }
 }
 
 fn check(region: &mut Region, options: &Options, messages: &mut Vec<Message>) {
-    let (optimizer, skip_check) = (optimizer(options), region.script.directives.is_empty());
+    let (optimizer, skip_check) = (optimizer(region, options), region.script.directives.is_empty());
     let options = kiln_clay::Options { auto: Some(&optimizer), skip_check, ..Default::default() };
     match guarded(|| kiln_clay::run(&region.scop, &region.script, options)) {
         Ok(Ok(outcome)) => {

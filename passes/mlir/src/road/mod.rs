@@ -32,6 +32,11 @@ pub struct Options {
 }
 
 impl Options {
+    /// Those that hold for one region of a plan.
+    pub fn for_region(&self, region: &Region) -> Options {
+        Options { file: None, target: region.target.clone(), ..*self }
+    }
+
     pub(crate) fn for_generator(&self) -> generate::Options {
         generate::Options {
             vector_bytes: self.target.vector_bytes(),
@@ -55,6 +60,8 @@ pub struct Plan {
     pub refusals: Vec<Refusal>,
     /// Errors, warnings, and what scripts print.
     pub messages: Vec<Message>,
+    /// Warnings of blocks in the script file that are not applied where they say.
+    pub notices: Vec<kiln_clay::Diagnostic>,
     sources: Sources,
     workers: Workers,
 }
@@ -62,6 +69,7 @@ pub struct Plan {
 pub struct Region {
     pub location: Location,
     pub scop: Scop,
+    pub target: Target,
     /// With a header, and with `auto` spelled out unless the script is rejected.
     pub script: Script,
     pub author: Author,

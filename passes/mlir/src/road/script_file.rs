@@ -7,13 +7,11 @@ use std::path::Path;
 pub struct ScriptFile {
     pub name: String,
     pub text: String,
-    /// If the file serves a whole build, the functions that are in this module.
-    pub(crate) functions: Option<Vec<String>>,
 }
 
 impl ScriptFile {
     pub fn new(name: String, text: String) -> ScriptFile {
-        ScriptFile { name, text, functions: None }
+        ScriptFile { name, text }
     }
 
     /// Bytes that are not UTF-8, and text past the limit, are left for the parser to report.

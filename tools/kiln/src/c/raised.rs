@@ -2,17 +2,21 @@
 
 use std::collections::HashMap;
 use std::fs;
+use std::path::{Path, PathBuf};
 
 use anyhow::{Context as _, Result, ensure};
-use kiln_clay::Header;
+use kiln_clay::{Header, Place};
 use kiln_command::Compilation;
 use kiln_ir::{Context, Location, Operation};
 use kiln_mlir::lift::{self, Lifted, Refusal, Sources};
-use serde::Deserialize;
+use kiln_protocol::{Footer, Unit};
 
 pub struct Raised {
     /// What the plugin knows the source by.
-    pub unit: String,
+    pub name: String,
+    pub unit: Unit,
+    pub optimizes: bool,
+    pub headers: Vec<PathBuf>,
     /// One function for each region.
     pub module: Operation,
     pub regions: Vec<(Header, Lifted)>,
@@ -20,34 +24,24 @@ pub struct Raised {
     pub warnings: String,
 }
 
-/// The comment on the last line of what `-kiln-emit-mlir` writes.
-#[derive(Deserialize)]
-struct Footer {
-    unit: String,
-    /// File, line, column and reason.
-    misses: Vec<(String, usize, usize, String)>,
-}
-
 impl Raised {
-    /// `None` if the flags keep the plugin from running, as `-O0` and `-E` do.
-    pub fn of(compilation: &Compilation, source: usize, context: Context) -> Result<Option<Raised>> {
+    /// `None` if the flags keep the plugin from running, as `-E` does.
+    pub fn of(compilation: &Compilation, source: &Path, context: Context) -> Result<Option<Raised>> {
         let folder = tempfile::tempdir()?;
-        let [mlir, output, dependencies] =
-            ["raised.mlir", "unused.ll", "unused.d"].map(|it| folder.path().join(it));
-        let mut alone = compilation.clone();
-        for other in compilation.sources().into_iter().rev().filter(|&index| index != source) {
-            alone.arguments.remove(other);
-        }
+        let [mlir, output, dependencies, headers] =
+            ["raised.mlir", "unused.ll", "unused.d", "headers"].map(|it| folder.path().join(it));
+        let mut alone = compilation.only(source);
         alone.unset("script");
-        // A script may name a region of any size.
-        alone.set("thresholds", "false");
+        alone.set("comments", "{}");
         alone.set("emit-mlir", &mlir);
         let mut clang = alone.command()?;
         clang.args(["-Qunused-arguments", "-S", "-emit-llvm", "-o"]).arg(output).arg("-MF").arg(dependencies);
+        clang
+            .args(["-Xclang", "-sys-header-deps", "-Xclang", "-header-include-file", "-Xclang"])
+            .arg(&headers);
         let ran =
             clang.output().with_context(|| format!("cannot start {}", clang.get_program().display()))?;
-        let (name, warnings) =
-            (compilation.arguments[source].display(), String::from_utf8_lossy(&ran.stderr));
+        let (name, warnings) = (source.display(), String::from_utf8_lossy(&ran.stderr));
         ensure!(ran.status.success(), "clang cannot compile {name}\n{}", warnings.trim_end());
         if !mlir.exists() {
             return Ok(None);
@@ -55,22 +49,23 @@ impl Raised {
 
         let text = fs::read_to_string(mlir)?;
         let footer = text.lines().last().and_then(|line| line.strip_prefix("// ")).unwrap_or_default();
-        let Footer { unit, misses } =
+        let Footer { name, unit, optimizes, misses } =
             serde_json::from_str(footer).context("the plugin is from another build")?;
         let module =
             context.parse_module("raised.mlir", text.as_bytes()).context("internal error in Kiln")?;
         let misses = misses.into_iter().map(|(file, line, column, reason)| Refusal {
-            location: Location::in_file(context, &file, line, column),
+            location: Location::in_file(context, &file, line as usize, column as usize),
             reason,
         });
-        let mut raised =
-            Raised { unit, module, regions: Vec::new(), misses: misses.collect(), warnings: warnings.into() };
+        let headers = fs::read_to_string(headers).unwrap_or_default().lines().map(PathBuf::from).collect();
+        let (regions, misses, warnings) = (Vec::new(), misses.collect(), warnings.into());
+        let mut raised = Raised { name, unit, optimizes, headers, module, regions, misses, warnings };
         raised.find_regions();
         Ok(Some(raised))
     }
 
-    pub fn has(&self, function: &str) -> bool {
-        self.regions.iter().any(|(header, _)| header.function == function)
+    pub fn places(&self) -> Vec<Place> {
+        self.regions.iter().map(|(header, region)| Place::new(header.clone(), &region.scop)).collect()
     }
 
     /// As in the plugin, a function that is not just one region is dropped, and takes no number.

@@ -4,7 +4,9 @@ use std::ffi::OsString;
 use std::path::PathBuf;
 
 use anyhow::{Error, Result, ensure};
+use clap::error::ErrorKind;
 use kiln_command::{Compilation, Language};
+use kiln_ir::Operation;
 use kiln_mlir::Target;
 use kiln_mlir::road::{self, Options, ScriptFile};
 use kiln_scheduler::{Machine, Strategy};
@@ -26,11 +28,14 @@ pub struct Settings {
     #[arg(long, default_value = "locality", value_parser = road::strategy_named)]
     strategy: Strategy,
     /// The processor to generate code for, by LLVM's name
-    #[arg(long, default_value = "native", value_parser = |name: &str| Target::new(name).map(|_| name.to_owned()))]
+    #[arg(long, default_value = "native")]
     cpu: String,
     /// Other figures for the cost model, such as `l1=48K,l2=2M,vector=32,registers=32,cores=16`
     #[arg(long, value_name = "FIGURES", value_parser = |text: &str| Machine::new(16).with(text).map(|_| text.to_owned()))]
     machine: Option<String>,
+    /// Optimize only these functions of a C or C++ file
+    #[arg(long, value_name = "A,B")]
+    functions: Option<String>,
     /// Take the new loops and their threads however small the sizes are
     #[arg(long)]
     no_thresholds: bool,
@@ -49,26 +54,40 @@ impl Arguments {
                 "flags after `--` are for C and C++, which {} is not",
                 self.file.display()
             );
+            ensure!(
+                settings.functions.is_none(),
+                "`--functions` is for C and C++, which {} is not",
+                self.file.display()
+            );
             return Ok(None);
         };
-        let processor =
-            format!("-m{}={}", if cfg!(target_arch = "x86_64") { "arch" } else { "cpu" }, settings.cpu);
-        let own = [self.file.clone().into(), "-O3".into(), "-fopenmp".into(), processor.into()];
-        let mut compilation = Compilation::new(language, [&own, &settings.flags[..]].concat());
+        let mut own = vec![self.file.clone().into(), "-O3".into(), "-fopenmp".into()];
+        let is_target =
+            |flag: &OsString| flag == "-target" || flag.to_string_lossy().starts_with("--target=");
+        if settings.flags.iter().any(is_target) {
+            ensure!(settings.cpu == "native", "with `--target`, give the processor to clang too, after `--`");
+        } else {
+            settings.target(None)?;
+            own.push(
+                format!("-m{}={}", if cfg!(target_arch = "x86_64") { "arch" } else { "cpu" }, settings.cpu)
+                    .into(),
+            );
+        }
+        let mut compilation = Compilation::new(language, own);
         self.script.iter().for_each(|script| compilation.set("script", script));
         compilation
             .set("strategy", if settings.strategy == Strategy::SyncFree { "sync-free" } else { "locality" });
         settings.machine.iter().for_each(|machine| compilation.set("machine", machine));
+        settings.functions.iter().for_each(|functions| compilation.set("functions", functions));
         compilation.set("thresholds", (!settings.no_thresholds).to_string());
-        Ok(Some(compilation))
+        compilation.with(settings.flags.iter().cloned()).map(Some)
     }
 }
 
 impl Settings {
-    pub fn options(&self, file: Option<ScriptFile>) -> Result<Options> {
-        let target = Target::new(&self.cpu)
-            .and_then(|it| it.with_machine(self.machine.as_deref().unwrap_or("")))
-            .map_err(Error::msg)?;
+    pub fn options(&self, file: Option<ScriptFile>, module: Option<Operation>) -> Result<Options> {
+        let target =
+            self.target(module)?.with_machine(self.machine.as_deref().unwrap_or("")).map_err(Error::msg)?;
         Ok(Options {
             file,
             automatic: true,
@@ -77,4 +96,26 @@ impl Settings {
             thresholds: !self.no_thresholds,
         })
     }
+
+    /// The names of processors depend on the module's architecture.
+    fn target(&self, module: Option<Operation>) -> Result<Target, clap::Error> {
+        let target = module.map_or_else(|| Target::new(&self.cpu), |it| Target::for_module(&self.cpu, it));
+        target.map_err(|why| clap::Error::raw(ErrorKind::InvalidValue, why + "\n"))
+    }
+}
+
+/// Those that the plugin has in this compilation. Each region brings its own processor.
+pub fn options_of(compilation: &Compilation, file: Option<ScriptFile>) -> Result<Options> {
+    let option = |name: &str, usual: &'static str| {
+        compilation.get(name).map_or(usual.into(), |it| it.to_string_lossy())
+    };
+    Ok(Options {
+        file,
+        automatic: true,
+        strategy: road::strategy_named(&option("strategy", "locality")).map_err(Error::msg)?,
+        target: Target::new("native")
+            .and_then(|it| it.with_machine(&option("machine", "")))
+            .map_err(Error::msg)?,
+        thresholds: option("thresholds", "true") == "true",
+    })
 }

@@ -7,17 +7,18 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Error, Result, bail, ensure};
 pub use arguments::{Arguments, Settings};
-use kiln_command::Compilation;
+use kiln_command::{Compilation, tell};
 use kiln_harness::Toolchain;
 use kiln_ir::{Diagnostic, Location, Operation, OwnedContext, Severity};
-use kiln_mlir::Workers;
 use kiln_mlir::lift::{Refusal, Sources};
 use kiln_mlir::road::{self, Message, Options, Plan, ScriptFile};
+use kiln_mlir::{Target, Workers};
+use kiln_protocol::Unit;
 
 use self::nesting::{NESTING, too_deep};
 use crate::c::{self, Raised};
 use crate::files;
-use crate::reported::Reported;
+use crate::reported::{self, Reported};
 
 pub struct Job {
     pub name: String,
@@ -25,6 +26,11 @@ pub struct Job {
     pub options: Options,
     /// For C and C++, the nests that are not in the module.
     pub misses: Option<Vec<Refusal>>,
+    pub unit: Option<Unit>,
+    /// Whether a script or a function that the user has named plays no part. The user has been warned.
+    pub is_ignoring: bool,
+    /// The files that it is read from.
+    pub inputs: Vec<PathBuf>,
     contents: Vec<u8>,
     context: OwnedContext,
 }
@@ -38,17 +44,19 @@ impl Job {
         if let Some(line) = too_deep(&contents) {
             bail!("{name}:{line}: brackets are nested beyond the limit of {NESTING}");
         }
-        let options = arguments
-            .settings
-            .options(arguments.script.as_deref().map(ScriptFile::read).transpose().map_err(Error::msg)?)?;
+        let file = arguments.script.as_deref().map(ScriptFile::read).transpose().map_err(Error::msg)?;
         let context = OwnedContext::new(kiln_mlir::register);
         let (module, diagnostics) = context.capture(|| context.parse_module(&name, &contents));
         diagnostics.iter().for_each(|diagnostic| print(&name, diagnostic));
+        let module = module.ok_or(Error::msg(Reported))?;
         Ok(Job {
-            module: module.ok_or(Error::msg(Reported))?,
+            module,
             name,
-            options,
+            options: arguments.settings.options(file, Some(module))?,
             misses: None,
+            unit: None,
+            is_ignoring: false,
+            inputs: arguments.script.iter().chain([&arguments.file]).cloned().collect(),
             contents,
             context,
         })
@@ -56,22 +64,44 @@ impl Job {
 
     fn raise(arguments: &Arguments, compilation: &Compilation) -> Result<Job> {
         let (name, context) = (arguments.file.display().to_string(), OwnedContext::new(kiln_mlir::register));
-        let raised = Raised::of(compilation, 0, *context)?
+        let raised = Raised::of(compilation, &arguments.file, *context)?
+            .filter(|raised| raised.optimizes)
             .with_context(|| format!("with these flags, clang does not optimize {name}"))?;
-        eprint!("{}", raised.warnings);
-        let options = arguments.settings.options(c::scripts(compilation, 0, &raised)?)?;
-        let Raised { module, misses, .. } = raised;
-        Ok(Job { name, module, options, misses: Some(misses), contents: Vec::new(), context })
+        raised.warnings.lines().for_each(|line| tell!("{line}"));
+        let (file, is_passing_over) = c::scripts(compilation, &arguments.file, &raised)?;
+        let Raised { module, misses, unit, headers, .. } = raised;
+        let is_doubtful =
+            c::check_names(compilation, c::script_file(compilation)?.as_ref(), Some(&unit.source))?;
+        Ok(Job {
+            name,
+            module,
+            options: arguments::options_of(compilation, file)?,
+            misses: Some(misses),
+            unit: Some(unit),
+            is_ignoring: is_passing_over || is_doubtful,
+            inputs: [compilation.inputs(), headers].concat(),
+            contents: Vec::new(),
+            context,
+        })
     }
 
     /// Transforms the module, unless the plan has errors.
     pub fn plan(&self) -> Plan {
-        self.plan_for(self.module)
+        let plan = self.plan_for(self.module);
+        if let Some(file) = &self.options.file {
+            plan.notices.iter().for_each(|it| reported::in_script(it, &file.name, &file.text));
+        }
+        plan
+    }
+
+    /// Changes nothing.
+    pub fn decide(&self, module: Operation) -> Plan {
+        road::decide_with(Workers::one_per_core(), module, self.sources(), self.unit.as_ref(), &self.options)
     }
 
     /// The same for a copy of the module.
     pub fn plan_for(&self, module: Operation) -> Plan {
-        let mut plan = road::decide_with(Workers::one_per_core(), module, self.sources(), &self.options);
+        let mut plan = self.decide(module);
         road::apply(module, &mut plan, &self.options);
         let misses = self.misses.iter().flatten();
         plan.refusals.extend(misses.map(|it| Refusal { location: it.location, reason: it.reason.clone() }));
@@ -104,7 +134,7 @@ impl Job {
             match (message, &self.options.file) {
                 (Message::InModule(diagnostic), _) => print(&self.name, diagnostic),
                 (Message::InScriptFile(diagnostic), Some(file)) => {
-                    eprint!("{}", diagnostic.render(&file.name, &file.text));
+                    reported::in_script(diagnostic, &file.name, &file.text);
                 }
                 (Message::InScriptFile(_), None) => unreachable!("there is no script file"),
             }
@@ -114,12 +144,12 @@ impl Job {
 
     /// Lowers the module, and leaves its LLVM IR in a file in `folder`.
     pub fn translate(&self, folder: &Path) -> Result<PathBuf> {
-        self.translate_copy(self.module, folder)
+        self.translate_copy(self.module, &self.options.target, folder)
     }
 
     /// The same for a copy of the module.
-    pub fn translate_copy(&self, module: Operation, folder: &Path) -> Result<PathBuf> {
-        let (lowered, diagnostics) = self.context.capture(|| kiln_mlir::lower(module, &self.options.target));
+    pub fn translate_copy(&self, module: Operation, target: &Target, folder: &Path) -> Result<PathBuf> {
+        let (lowered, diagnostics) = self.context.capture(|| kiln_mlir::lower(module, target));
         diagnostics.iter().for_each(|diagnostic| print(&self.name, diagnostic));
         ensure!(lowered, Reported);
         let (mlir, llvm_ir) = (folder.join("lowered.mlir"), folder.join("program.ll"));
@@ -140,5 +170,5 @@ fn print(file: &str, diagnostic: &Diagnostic) {
         Severity::Warning => "warning",
         Severity::Remark => "remark",
     };
-    eprintln!("{}: {severity}: {}", place(diagnostic.location, file), diagnostic.message);
+    tell!("{}: {severity}: {}", place(diagnostic.location, file), diagnostic.message);
 }

@@ -4,6 +4,7 @@ use std::path::PathBuf;
 use std::process::ExitCode;
 
 use anyhow::{Context, Result, ensure};
+use kiln_command::refuse_to_overwrite;
 
 use super::{Text, header};
 use crate::files;
@@ -21,6 +22,7 @@ pub struct Arguments {
 }
 
 pub fn run(arguments: &Arguments) -> Result<ExitCode> {
+    arguments.output.iter().try_for_each(|it| refuse_to_overwrite(it, [&arguments.from, &arguments.to]))?;
     let (from, to) = (Text::read(&arguments.from)?, Text::read(&arguments.to)?);
     let (starts, goals) = (from.regions()?, to.regions()?);
     let count = starts.len();

@@ -5,12 +5,13 @@ use std::process::ExitCode;
 
 use anyhow::Result;
 use itertools::Itertools;
-use kiln_clay::{Diagnostic, Options, Script, Storage};
-use kiln_model::openscop::Region;
+use kiln_clay::{Diagnostic, Options, Place, Script, Storage};
+use kiln_command::{refuse_to_overwrite, tell};
+use kiln_model::openscop::{self, Region};
 use kiln_scheduler::{Machine, Optimizer, Strategy};
 
 use super::{Text, header};
-use crate::files;
+use crate::{files, reported};
 
 /// What `auto` plans for, since a file names no processor.
 const VECTOR_BYTES: usize = 32;
@@ -32,6 +33,9 @@ pub struct Arguments {
 }
 
 pub fn run(arguments: &Arguments) -> Result<ExitCode> {
+    if let Some(output) = &arguments.output {
+        refuse_to_overwrite(output, arguments.script.iter().chain([&arguments.file]))?;
+    }
     let input = Text::read(&arguments.file)?;
     let mut regions = input.regions()?;
     let blocks = match &arguments.script {
@@ -58,17 +62,20 @@ fn all(blocks: impl Iterator<Item = Option<String>>) -> Option<String> {
 /// The new text of the regions, which are numbered from `first`. `None` once the errors have been printed.
 fn transform(arguments: &Arguments, regions: &[Region], first: usize, text: &Text) -> Option<String> {
     let report = |diagnostics: &[Diagnostic]| {
-        diagnostics
-            .iter()
-            .for_each(|diagnostic| eprint!("{}", diagnostic.render(&text.name, &text.contents)));
+        diagnostics.iter().for_each(|diagnostic| reported::in_script(diagnostic, &text.name, &text.contents));
     };
     let mut scripts = kiln_clay::parse(&text.contents).map_err(|errors| report(&errors)).ok()?;
     // A script that was emitted for a function fits that function's export.
     if let ([script], [_]) = (&mut scripts[..], regions) {
         script.header.take_if(|written| written.function != header(first).function);
     }
-    let headers = (first..first + regions.len()).map(header).collect_vec();
-    let assigned = kiln_clay::assign(&scripts, &headers).map_err(|errors| report(&errors)).ok()?;
+    let places = (first..).zip(regions).map(|(index, it)| Place::new(header(index), it.scop())).collect_vec();
+    let assigned = kiln_clay::assign(&scripts, &places, None);
+    report(&assigned.warnings);
+    if !assigned.errors.is_empty() {
+        report(&assigned.errors);
+        return None;
+    }
     let machine = Machine::new(VECTOR_BYTES);
     let optimizer = Optimizer { options: kiln_scheduler::Options { strategy: Strategy::Locality, machine } };
     let apply = |(region, script): (&Region, Option<&Script>)| {
@@ -79,9 +86,17 @@ fn transform(arguments: &Arguments, regions: &[Region], first: usize, text: &Tex
         let options = Options { storage, skip_check, auto: Some(&optimizer), ..Options::default() };
         let outcome =
             kiln_clay::run(region.scop(), script, options).map_err(|error| report(&[error])).ok()?;
-        outcome.printed.iter().for_each(|line| eprintln!("{line}"));
+        outcome.printed.iter().for_each(|line| tell!("{line}"));
         report(&outcome.warnings);
+        for statement in openscop::unlisted_parallel_loops(&outcome.schedule) {
+            let name = &outcome.scop[statement].name;
+            tell!(
+                "{}: warning: a parallel loop around {name} is sequential in the output: OpenScop cannot tell it from \
+                 a loop around another piece of the same statement",
+                text.name
+            );
+        }
         Some(region.write(&outcome.scop, &outcome.schedule))
     };
-    all(regions.iter().zip(assigned).map(apply))
+    all(regions.iter().zip(assigned.scripts).map(apply))
 }

@@ -17,7 +17,8 @@ impl fmt::Display for Reports<'_> {
                 Verdict::RaceFree { .. } => ("race-free", &mut free),
             };
             *count += 1;
-            let is_region = !site.is_loop && ["parallel", "teams"].iter().any(|it| site.construct.contains(it));
+            let is_region =
+                !site.is_loop && ["parallel", "teams"].iter().any(|it| site.construct.contains(it));
             let part = if is_region { ", outside its parallel loops" } else { "" };
             writeln!(out, "{}: {word}: {} in {}{part}", site.position, site.construct, site.function)?;
             match verdict {

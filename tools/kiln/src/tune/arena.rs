@@ -10,6 +10,7 @@ use kiln_harness::{TIMED_OUT, Toolchain, output_of};
 use kiln_ir::Operation;
 use kiln_mlir::guarded;
 use kiln_mlir::isolate::{self, Isolated};
+use kiln_mlir::road::{Options, Region};
 use kiln_model::{Dependences, Phase};
 use kiln_scheduler::Optimizer;
 use tempfile::TempDir;
@@ -22,7 +23,9 @@ use crate::library_calls;
 const COMPILE_SECONDS: f64 = 30.0;
 
 pub struct Arena<'a> {
-    pub job: &'a Job,
+    job: &'a Job,
+    /// With the region's own processor.
+    pub options: Options,
     pub clock: &'a Clock,
     pub region: &'a Isolated,
     pub dependences: Dependences,
@@ -52,6 +55,7 @@ pub struct Effort {
 impl<'a> Arena<'a> {
     pub fn new(
         job: &'a Job,
+        planned: &Region,
         place: usize,
         region: &'a Isolated,
         folder: &Path,
@@ -69,12 +73,13 @@ impl<'a> Arena<'a> {
         clang.arg(format!("-DARGUMENTS={}", (0..words.len()).map(|it| format!("words[{it}]")).format(",")));
         output_of(clang.args(["-O2", "-rdynamic", "-o"]).arg(&replayer))?;
         let dependences = Dependences::of(&region.lifted.scop)?;
-        Ok(Arena { job, clock, region, dependences, sizes, place, recording, replayer, tools })
+        let options = job.options.for_region(planned);
+        Ok(Arena { job, options, clock, region, dependences, sizes, place, recording, replayer, tools })
     }
 
     pub fn check(&self, script: &Script) -> Result<Outcome> {
         let (scop, optimizer) =
-            (&self.region.lifted.scop, Optimizer { options: self.job.options.for_scheduler() });
+            (&self.region.lifted.scop, Optimizer { options: self.options.for_scheduler() });
         let options = kiln_clay::Options {
             dependences: Some(&self.dependences),
             auto: Some(&optimizer),
@@ -102,11 +107,9 @@ impl<'a> Arena<'a> {
     /// Cuts a copy of the job's module down to the transformed region, and gives its LLVM IR.
     fn outline(&self, module: Operation, outcome: &Outcome, folder: &Path) -> Result<PathBuf> {
         let region = isolate::regions(module, &mut self.job.sources()).swap_remove(self.place);
-        guarded(|| isolate::outline(module, region, outcome, &self.job.options))
-            .flatten()
-            .map_err(Error::msg)?;
+        guarded(|| isolate::outline(module, region, outcome, &self.options)).flatten().map_err(Error::msg)?;
         library_calls::define(module)?;
-        self.job.translate_copy(module, folder)
+        self.job.translate_copy(module, &self.options.target, folder)
     }
 
     /// The seconds of both, round by round. Fails unless their results have the same bits.

@@ -14,7 +14,7 @@ const COPIES: [i64; 7] = [1, 2, 3, 4, 6, 8, 12];
 
 /// The automatic script, and what the scheduler makes of the real sizes, of less fusion, and of other machines.
 pub fn from_scheduler(arena: &Arena) -> Vec<Script> {
-    let (general, usual) = (&arena.region.lifted.scop, arena.job.options.for_scheduler());
+    let (general, usual) = (&arena.region.lifted.scop, arena.options.for_scheduler());
     let at_most =
         |(index, &size): (usize, &i64)| Constraint::at_least(Expr::constant(size), Expr::parameter(index));
     let bounds = Condition::all(arena.sizes.iter().enumerate().map(at_most).collect());

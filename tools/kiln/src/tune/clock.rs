@@ -6,6 +6,7 @@ use std::time::{Duration, Instant};
 
 use anyhow::Result;
 use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
+use kiln_command::tell;
 
 static IS_INTERRUPTED: AtomicBool = AtomicBool::new(false);
 
@@ -51,6 +52,6 @@ impl Clock {
     }
 
     pub fn say(&self, line: &str) {
-        self.progress.suspend(|| eprintln!("{line}"));
+        self.progress.suspend(|| tell!("{line}"));
     }
 }

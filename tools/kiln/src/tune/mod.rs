@@ -14,12 +14,14 @@ use std::process::ExitCode;
 
 use anyhow::{Result, ensure};
 use itertools::Itertools;
+use kiln_command::refuse_to_overwrite;
 use kiln_mlir::isolate;
-use kiln_mlir::road::Verdict;
+use kiln_mlir::road::{ScriptFile, Verdict};
 
 use self::arena::Arena;
 use self::clock::Clock;
 use self::output::Output;
+use crate::c;
 use crate::job::{self, Job};
 
 /// A region with less of the time in all regions is left to automatic mode.
@@ -47,14 +49,22 @@ pub struct Arguments {
 pub fn run(arguments: Arguments) -> Result<ExitCode> {
     let Arguments { file, budget, output, program_arguments, settings } = arguments;
     let clock = Clock::start(budget)?;
-    let (mut output, folder) = (Output::open(&output)?, tempfile::tempdir()?);
     let arguments = job::Arguments { file, script: None, settings };
-    let job = Job::load(&arguments)?;
+    let (job, folder) = (Job::load(&arguments)?, tempfile::tempdir()?);
+    refuse_to_overwrite(&output, &job.inputs)?;
     let regions = isolate::regions(job.module.deep_clone(), &mut job.sources());
     ensure!(!regions.is_empty(), "{} has no loops that Kiln can model; `kiln explain` says why", job.name);
 
     let plan = job.plan_for(job.module.deep_clone());
     job.report(plan.messages.iter().filter(|it| it.is_error()))?;
+
+    let mut output = Output::open(&output, &job, &plan)?;
+    if let Some((mut compilation, unit)) = arguments.compilation()?.zip(job.unit.as_ref()) {
+        let file = ScriptFile::new(output.name(), output.text()?);
+        // It has had its warnings.
+        compilation.unset("functions");
+        c::check_names(&compilation, Some(&file).filter(|it| !it.text.is_empty()), Some(&unit.source))?;
+    }
 
     clock.show("running the program");
     let times = recording::make(&arguments, &job, &program_arguments, folder.path(), &clock)?;
@@ -81,7 +91,7 @@ pub fn run(arguments: Arguments) -> Result<ExitCode> {
             clock.say(&format!("  left alone: {why}"));
             continue;
         }
-        let searched = Arena::new(&job, place, &regions[place], folder.path(), &clock)
+        let searched = Arena::new(&job, planned, place, &regions[place], folder.path(), &clock)
             .and_then(|arena| search::run(&arena, planned, &mut output, clock.after_share(share)));
         match searched {
             // The child processes were cut short, which is no fault of the region's.

@@ -12,7 +12,7 @@ use kiln_harness::{TIMED_OUT, Toolchain};
 
 use super::clock::Clock;
 use crate::job::{self, Job};
-use crate::run;
+use crate::{c, run};
 
 const SHOWN_LINES: usize = 10;
 
@@ -35,7 +35,7 @@ pub fn make(
             compilation.set("record", "true");
             // Ahead of the flags, which may have `-x` and libraries.
             compilation.arguments.insert(1, recorder.into());
-            run::link_source(compilation.command()?, folder)?
+            run::link_source(c::with_comments(compilation)?.command()?, folder)?
         }
         None => {
             let module = job.module.deep_clone();

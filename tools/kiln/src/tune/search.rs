@@ -36,7 +36,7 @@ pub fn run(arena: &Arena, planned: &Region, output: &mut Output, end: Instant) -
     let build = |script: &Script| arena.build(&arena.check(script)?).map(Rc::new);
     let untuned = build(&Script { fingerprint: None, ..planned.script.clone() });
     let untuned = untuned.with_context(|| format!("cannot build `{header}` alone"))?;
-    let stored = output.script_for(header).map(|it| build(&it)).transpose();
+    let stored = output.script_for(header)?.map(|it| build(&it)).transpose();
     let stored = stored
         .with_context(|| format!("{} has a script for `{header}` that cannot be used", output.name()))?;
 

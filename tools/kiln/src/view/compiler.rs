@@ -6,12 +6,13 @@ use std::path::Path;
 use std::time::Duration;
 
 use anyhow::{Context, Result, bail};
-use itertools::Itertools;
+use itertools::{Itertools, izip};
 use kiln_clay::{Header, Script};
 use kiln_harness::{Convention, Kernel, Outcome, Program, Sizes, Toolchain};
 use kiln_ir::{Attribute, Location, Operation};
 use kiln_mlir::lift::{self, Lifted};
-use kiln_mlir::road::{self, Plan, ScriptFile, Verdict};
+use kiln_mlir::road::{self, Options, Plan, ScriptFile, Verdict};
+use kiln_scheduler::Optimizer;
 use kiln_view::{Compiler, Region, Timing};
 
 use super::caller::{self, CALLEE};
@@ -26,15 +27,16 @@ pub struct Build {
     /// By region: its function, and its model. They point into `job`, which is dropped after them.
     regions: Vec<(Operation, Lifted)>,
     headers: Vec<Header>,
+    options: Vec<Options>,
     job: Job,
 }
 
 impl Build {
-    pub fn new(job: Job, headers: Vec<Header>) -> Build {
+    pub fn new(job: Job, headers: Vec<Header>, options: Vec<Options>) -> Build {
         let functions = lift::survey(job.module, &mut job.sources()).into_iter();
         let regions =
             functions.flat_map(|it| it.regions.into_iter().map(move |region| (it.operation, region)));
-        Build { regions: regions.collect(), headers, job }
+        Build { regions: regions.collect(), headers, options, job }
     }
 
     pub fn regions(&self) -> Vec<Region> {
@@ -43,10 +45,11 @@ impl Build {
             (Path::new(&position.file).file_name() == Path::new(&self.job.name).file_name())
                 .then_some(position.line)
         };
-        let region = |((_, lifted), header): (&(Operation, Lifted), &Header)| {
-            Region::new(header.clone(), lifted.scop.clone(), lifted.locations.iter().map(line).collect())
+        let region = |((_, lifted), header, options): (&(Operation, Lifted), &Header, &Options)| {
+            let (lines, options) = (lifted.locations.iter().map(line).collect(), options.for_scheduler());
+            Region::new(header.clone(), lifted.scop.clone(), lines, Optimizer { options })
         };
-        self.regions.iter().zip(&self.headers).map(region).collect()
+        izip!(&self.regions, &self.headers, &self.options).map(region).collect()
     }
 
     /// A copy of the module with this script for the region, or else the automatic one, and none for the others.
@@ -87,7 +90,11 @@ impl Build {
         fs::create_dir(folder)?;
         let [object, source, llvm_ir, outer] =
             ["own.o", "caller.mlir", "caller.ll", "caller.o"].map(|it| folder.join(it));
-        tools.compile(&self.job.translate_copy(module, folder)?, "-O3", &object)?;
+        tools.compile(
+            &self.job.translate_copy(module, &self.options[region].target, folder)?,
+            "-O3",
+            &object,
+        )?;
         module.erase();
         fs::write(&source, &caller.text)?;
         tools.lower_plainly(&source, &llvm_ir)?;

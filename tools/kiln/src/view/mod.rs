@@ -9,6 +9,7 @@ use std::process::ExitCode;
 use anyhow::Result;
 use itertools::Itertools;
 use kiln_clay::Storage;
+use kiln_command::{refuse_to_overwrite, tell};
 use kiln_scheduler::Optimizer;
 use kiln_view::{Region, ScriptFile, Server, Session, Subject};
 
@@ -37,19 +38,24 @@ pub struct Arguments {
 
 pub fn run(arguments: Arguments) -> Result<ExitCode> {
     let Arguments { file, script, port, no_open, settings } = arguments;
-    let script = script.as_deref().map(ScriptFile::open).transpose()?;
-    let optimizer = Optimizer { options: settings.options(None)?.for_scheduler() };
+    let protect = |inputs: &[PathBuf]| script.iter().try_for_each(|it| refuse_to_overwrite(it, inputs));
+    let optimizer = || anyhow::Ok(Optimizer { options: settings.options(None, None)?.for_scheduler() });
+    protect(file.as_slice())?;
     let mut subject = match file {
-        None => kiln_view::tutorial(optimizer),
-        Some(file) if is_openscop(&file)? => from_openscop(&file, optimizer)?,
-        Some(file) => from_code(Job::load(&job::Arguments { file, script: None, settings })?, optimizer)?,
+        None => kiln_view::tutorial(optimizer()?),
+        Some(file) if is_openscop(&file)? => from_openscop(&file, optimizer()?)?,
+        Some(file) => {
+            let job = Job::load(&job::Arguments { file, script: None, settings })?;
+            protect(&job.inputs)?;
+            from_code(job)?
+        }
     };
-    subject.file = script;
+    subject.file = script.as_deref().map(ScriptFile::open).transpose()?;
     let server = Server::bind(port)?;
     files::write(None, &format!("{}\n", server.address()))?;
-    eprintln!("Kiln is showing {}. Ctrl-C ends it.", subject.name);
+    tell!("Kiln is showing {}. Ctrl-C ends it.", subject.name);
     if !no_open && let Err(why) = open::that_detached(server.address()) {
-        eprintln!("warning: no browser has started ({why}); open the address yourself");
+        tell!("warning: no browser has started ({why}); open the address yourself");
     }
     server.serve(Session::new(subject))?;
     Ok(ExitCode::SUCCESS)
@@ -78,20 +84,20 @@ fn from_openscop(path: &Path, optimizer: Optimizer) -> Result<Subject<'static>> 
         name: path.display().to_string(),
         source: String::new(),
         regions: regions
-            .map(|(index, it)| Region::new(openscop::header(index), it.scop().clone(), vec![]))
+            .map(|(index, it)| Region::new(openscop::header(index), it.scop().clone(), vec![], optimizer))
             .collect(),
         omissions: Vec::new(),
         script: scripts.join("\n"),
         file: None,
         storage: Storage::Declared,
-        optimizer,
+        unit: None,
         compiler: None,
     })
 }
 
-fn from_code(mut job: Job, optimizer: Optimizer) -> Result<Subject<'static>> {
+fn from_code(mut job: Job) -> Result<Subject<'static>> {
     job.options.automatic = false;
-    let plan = kiln_mlir::road::decide(job.module, job.sources(), &job.options);
+    let plan = job.decide(job.module);
     if plan.regions.is_empty() {
         job.report(&plan.messages)?;
     }
@@ -112,8 +118,9 @@ fn from_code(mut job: Job, optimizer: Optimizer) -> Result<Subject<'static>> {
     let scripts = plan.regions.iter().map(|region| &region.script);
     let script = scripts.filter(|it| !it.directives.is_empty()).join("\n");
     let headers = plan.regions.iter().filter_map(|region| region.script.header.clone()).collect_vec();
-    let name = job.name.clone();
-    let build = Build::new(job, headers);
+    let (name, unit) = (job.name.clone(), job.unit.as_ref().map(|unit| unit.source.clone()));
+    let options = plan.regions.iter().map(|region| job.options.for_region(region)).collect();
+    let build = Build::new(job, headers, options);
     Ok(Subject {
         name,
         source,
@@ -122,7 +129,7 @@ fn from_code(mut job: Job, optimizer: Optimizer) -> Result<Subject<'static>> {
         script,
         file: None,
         storage: Storage::Managed,
-        optimizer,
+        unit,
         compiler: Some(Box::new(build)),
     })
 }

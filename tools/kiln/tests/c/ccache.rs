@@ -47,6 +47,37 @@ fn in_front_of_kiln_cc() {
 }
 
 #[test]
+fn in_depend_mode() {
+    let folder = sample();
+    install(&folder);
+    let compile = || {
+        counts(
+            &folder,
+            "CCACHE_DEPEND=1 ccache kiln/kiln cc -O2 --script=product.clay -MMD -c product.c -o p.o",
+        )
+    };
+    assert_eq!([compile(), compile()], [(0, 1), (1, 0)]);
+    change_the_plugin(&folder);
+    assert_eq!([compile(), compile()], [(0, 1), (1, 0)]);
+    folder.write("product.clay", "scop @product 0 { reverse(S0.i); }");
+    assert_eq!([compile(), compile()], [(0, 1), (1, 0)]);
+}
+
+#[test]
+fn scripts_are_emitted_every_time() {
+    let folder = sample();
+    install(&folder);
+    for mode in ["CCACHE_DIRECT=1", "CCACHE_DEPEND=1", "CCACHE_NODIRECT=1"].repeat(2) {
+        counts(
+            &folder,
+            &format!("{mode} ccache kiln/kiln cc -O2 --emit-scripts=out -MD -c product.c -o p.o"),
+        );
+        assert_eq!(fs::read_dir(folder.path("out")).unwrap().count(), 1, "{mode}");
+        fs::remove_dir_all(folder.path("out")).unwrap();
+    }
+}
+
+#[test]
 fn with_a_script_in_a_comment() {
     let folder = Folder::with(&[]);
     install(&folder);
@@ -75,4 +106,9 @@ fn as_the_launcher_of_cmake() {
     assert_eq!(rebuild(), (1, 1));
     change_the_plugin(&folder);
     assert_eq!(counts(&folder, "cmake --build build"), (0, 2));
+    let in_depend_mode = || counts(&folder, "CCACHE_DEPEND=1 cmake --build build --clean-first");
+    in_depend_mode();
+    assert_eq!(in_depend_mode(), (2, 0));
+    change_the_plugin(&folder);
+    assert_eq!(in_depend_mode(), (0, 2));
 }

@@ -46,7 +46,9 @@ fn a_script_may_name_other_units_and_keeps_its_lines() {
         folder.kiln(&format!("{command} --script s.clay")).fails_with("s.clay:5:3");
     }
     folder.write("s.clay", &script.replace("S0.k", "S0.j"));
-    has(&folder.kiln("explain p.c --script s.clay").quietly(), "1. reverse(S0.j);");
+    let ran = folder.kiln("explain p.c --script s.clay").succeeds();
+    has(&ran.output, "1. reverse(S0.j);");
+    has(&ran.errors, "warning: the scripts for `elsewhere` are not applied");
 }
 
 #[test]

@@ -34,6 +34,7 @@ fn a_comment_is_applied_whatever_the_files_form() {
         SOURCE
             .replace("#pragma scop", "  #  pragma  scop // é")
             .replace("      b[i]", "/* ééééééééééé */ b[i]"),
+        SOURCE.replace('\n', "\r"),
         SOURCE.replace("#pragma endscop", "/* Clay\nparallelize([0]); */\n#pragma endscop"),
     ];
     for source in forms {
@@ -67,18 +68,62 @@ fn a_script_file_comes_first_if_it_names_the_source() {
 }
 
 #[test]
-fn only_comments_between_the_pragmas_count() {
-    let others = [
-        SOURCE.replace("#pragma scop\n", "").replace("  */\n", "  */\n#pragma scop\n"),
-        SOURCE.replace("/* Clay", "/* Clay is what this is not"),
-        SOURCE.replace("#pragma scop", "(void)\"#pragma scop\";"),
+fn a_comment_is_applied_however_its_source_is_given() {
+    let folder = Folder::with(&[
+        ("s.c", SOURCE),
+        ("a b.txt", SOURCE),
+        ("inner", "\u{feff}-x c\r\n\"a b.txt\"\r\n"),
+        ("outer", "-DUNUSED @inner"),
+        ("options", "--no-thresholds s.c"),
+    ]);
+    let compile = COMPILE.trim_end_matches("s.c");
+    for source in
+        ["@outer", "@options", "-x c 'a b.txt'", "-xc - < s.c", "--language=c /dev/stdin < <(cat s.c)"]
+    {
+        has(&folder.shell(&format!("kiln {compile} {source}")).quietly(), "reverse([1, 0]);");
+    }
+    has(&folder.shell(&format!("echo 'int seven = 7;' | kiln {compile} -xc -")).quietly(), "@seven");
+    folder.write("s.c", &SOURCE.replace("reverse", "revers").replace('\n', "\r"));
+    folder.kiln(COMPILE).fails_with("s.c:5:3: error: there is no directive `revers`");
+}
+
+#[test]
+fn a_comment_that_does_not_count_gets_a_warning() {
+    let outside = "it is not between `#pragma scop` and `#pragma endscop`";
+    let cases = [
+        (SOURCE.replace("#pragma scop\n", "").replace("  */\n", "  */\n#pragma scop\n"), 3, outside),
+        (SOURCE.replace("#pragma scop", "(void)\"#pragma scop\";"), 4, outside),
+        (SOURCE.replace("Clay\n", "Clay"), 4, "nothing may follow `/* Clay` on its line"),
     ];
-    for source in others {
-        assert!(!folder(&source).kiln(COMPILE).quietly().contains("reverse([1, 0])"), "{source}");
+    let warning = |line, why| format!("s.c:{line}:3: warning: this script is not applied: {why}\n");
+    for (source, line, why) in cases {
+        let ran = folder(&source).kiln(COMPILE).succeeds();
+        assert_eq!((ran.output.contains("reverse([1, 0])"), ran.errors), (false, warning(line, why)));
     }
-    for step in ["-O0 -c", "-O2 -E", "-O2 -fsyntax-only"] {
-        folder(SOURCE).kiln(&format!("cc {step} s.c")).quietly();
+    let prose = folder(&SOURCE.replace("/* Clay", "/* Clay is what this is not"));
+    assert!(!prose.kiln(COMPILE).quietly().contains("reverse([1, 0])"));
+
+    let folder = folder(SOURCE);
+    for (step, why) in [
+        ("-O0 -c", "the compiler does not optimize, as with `-O0`"),
+        ("-O2 -E", "it does not pass through `-E`"),
+    ] {
+        assert_eq!(folder.kiln(&format!("cc -Werror {step} s.c")).succeeds().errors, warning(4, why));
     }
+    for step in ["-O2 -fsyntax-only", "-O2 -MM"] {
+        folder.kiln(&format!("cc {step} s.c")).quietly();
+    }
+    let unread = warning(4, "only `kiln cc` reads comments, and only in the sources that it is given");
+    let clang = "$(kiln config --llvm-prefix)/bin/clang -fpass-plugin=\"$(kiln config --clang-plugin)\"";
+    assert_eq!(folder.shell(&format!("{clang} -O2 -Werror -c s.c")).succeeds().errors, unread);
+    folder.write("outer.c", "#include \"s.c\"\n");
+    has(&folder.kiln("explain outer.c").succeeds().errors, &unread);
+
+    folder.write("s.c", &format!("{SOURCE}{}", crate::PRODUCT));
+    folder.write("s.clay", "scop @product 0 { reverse(S0.j); }");
+    let ran = folder.kiln(&format!("{COMPILE} --script s.clay")).succeeds();
+    assert_eq!(ran.errors, warning(4, "s.clay replaces all the comments of this source"));
+    folder.kiln("opt s.c --script s.clay --verify=strict").fails_with("cannot vouch");
 }
 
 #[test]

@@ -5,8 +5,10 @@ mod ccache;
 mod cmake;
 mod commands;
 mod comments;
+mod files;
 mod manual;
 mod packages;
+mod scripts;
 mod tune;
 
 use std::fs;
@@ -57,6 +59,7 @@ impl Folder {
     }
 
     fn write(&self, name: &str, text: &str) {
+        fs::create_dir_all(self.path(name).parent().unwrap()).unwrap();
         fs::write(self.path(name), text).unwrap();
     }
 
@@ -72,6 +75,12 @@ impl Folder {
 
     fn kiln(&self, arguments: &str) -> Ran {
         self.run(Toolchain::for_tests().kiln().args(arguments.split_whitespace()))
+    }
+
+    /// A line of bash, in which `kiln` is the one under test.
+    fn shell(&self, line: &str) -> Ran {
+        let path = format!("{}:{}", Folder::parts().display(), std::env::var("PATH").unwrap());
+        self.run(Command::new("bash").args(["-eo", "pipefail", "-c", line]).env("PATH", path))
     }
 
     fn execute(&self, program: &str) -> String {

@@ -24,14 +24,17 @@ fn program(body: &str) -> Folder {
 #[test]
 fn the_script_keeps_the_results_and_its_neighbours_in_the_file() {
     let folder = program("product(count > 1 ? atoi(words[1]) : 99, c, a, b); printf(\"%a\\n\", c[4321]);");
-    let other = "# mine\nscop @other 0 { reverse(S0.i); }\n";
+    let other = "# mine\nscop @other 0 { reverse(S0.i); }\nscop @product 0 {\n  # source file: q.c\n  fuse([7]);\n}\n";
     folder.write("out.clay", other);
     let ran = folder.kiln(&format!("tune p.c {BUDGET} -o out.clay --arg 100 -- main.c")).succeeds();
     has(&ran.errors, "candidates; out.clay has it");
     let script = folder.read("out.clay");
-    assert!(script.starts_with(other) && script.contains("scop @product 0 {"), "{script}");
-    let run = |how: &str| folder.kiln(&format!("run p.c {how} -- main.c -ffp-contract=off")).quietly();
-    assert_eq!(run("--script out.clay"), run("--no-opt"));
+    assert!(script.starts_with(other) && script.matches("scop @product 0 {").count() == 2, "{script}");
+    let run = |how: &str| folder.kiln(&format!("run p.c {how} -- main.c -ffp-contract=off"));
+    let scripted = run("--script out.clay").succeeds();
+    assert_eq!(scripted.errors.matches("warning").count(), 1, "{}", scripted.errors);
+    has(&scripted.errors, "the scripts for `other` are not applied");
+    assert_eq!(scripted.output, run("--no-opt").quietly());
 }
 
 #[test]

@@ -119,3 +119,14 @@ fn line_ends_tabs_and_blank_lines_make_no_difference() {
 fn exported_statements_are_complete_c() {
     assert!(exported(COPY).contains("A[i][j] = B[j][i];\n</body>"));
 }
+
+#[test]
+fn a_parallel_loop_that_the_format_cannot_hold_gets_a_warning() {
+    let halves = "iss([0], {1|||-4}); split([0, 0], 1); parallelize([0]);";
+    let ran = clay(&exported(COPY), halves);
+    assert!(ran.errors.contains("a parallel loop around S0 is sequential in the output"), "{}", ran.errors);
+    assert!(!ran.text().contains("<loop>"));
+    let ran = clay(&exported(COPY), &format!("{halves} parallelize([1]);"));
+    assert_eq!(ran.errors, "");
+    assert!(ran.text().contains("<loop>"));
+}

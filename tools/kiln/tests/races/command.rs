@@ -110,13 +110,15 @@ f.c:3:1: unknown: omp task in main
     assert_eq!(outcome("f.c", task, &[]), (Some(4), text.to_owned()));
     assert_eq!(outcome("f.c", &task.replace("task", "target"), &[]).0, Some(4));
 
-    let library = "# 1 \"library.h\" 3\nint x;\nstatic void f(void) {\n#pragma omp parallel\nx++;\n}\n# 9 \"f.c\"\n";
+    let library =
+        "# 1 \"library.h\" 3\nint x;\nstatic void f(void) {\n#pragma omp parallel\nx++;\n}\n# 9 \"f.c\"\n";
     assert_eq!(outcome("f.c", library, &[]).0, Some(0));
     assert_eq!(outcome("f.c", &format!("{library}void g(void) {{ f(); }}"), &[]).0, Some(4));
 
-    for (name, construct) in
-        [("omp.parallel", "omp.parallel { STORE omp.terminator }"), ("scf.forall", "scf.forall (%i) in (9) { STORE }")]
-    {
+    for (name, construct) in [
+        ("omp.parallel", "omp.parallel { STORE omp.terminator }"),
+        ("scf.forall", "scf.forall (%i) in (9) { STORE }"),
+    ] {
         let body = construct.replace("STORE", "memref.store %x, %a[] : memref<f32>\n");
         let module = format!("func.func @f(%a: memref<f32>, %x: f32) {{ {body}\nreturn }}");
         let (status, text) = outcome("f.mlir", &module, &[]);

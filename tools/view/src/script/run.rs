@@ -4,7 +4,7 @@ use std::rc::Rc;
 
 use anyhow::{Context, Result};
 use itertools::Itertools;
-use kiln_clay::{Diagnostic, Directive, Options, Recorder, Script, Storage, edit};
+use kiln_clay::{Diagnostic, Directive, Header, Options, Place, Recorder, Script, Storage, edit};
 use kiln_model::{Dependences, Schedule, Scop};
 
 use crate::Subject;
@@ -50,7 +50,7 @@ impl Run {
             return Ok(run);
         }
         let script = run.script.clone().unwrap_or_default();
-        let options = Options { dependences: Some(&start.dependences), ..subject.options() };
+        let options = Options { dependences: Some(&start.dependences), ..subject.options(region) };
         let outcome = kiln_clay::run(&start.scop, &script, options).or_else(|error| {
             run.diagnostics.push(error);
             // An illegal script still has a picture, which shows what it breaks.
@@ -79,7 +79,6 @@ impl Run {
         Ok(run)
     }
 
-    /// A file may serve a whole build, so a script for a region that is not here is only worth a warning.
     fn find_script(&mut self, subject: &Subject) {
         let scripts = match kiln_clay::parse(&self.text) {
             Ok(scripts) => scripts,
@@ -87,16 +86,15 @@ impl Run {
         };
         let stands_alone = subject.regions[self.region].lesson.is_some();
         let regions = if stands_alone { &subject.regions[self.region..][..1] } else { &subject.regions[..] };
-        let headers = regions.iter().map(|it| it.header.clone()).collect_vec();
-        for script in scripts.into_iter().filter(|it| it.header.is_some() || !it.directives.is_empty()) {
-            let is_warning = script.header.is_some();
-            match kiln_clay::assign(std::slice::from_ref(&script), &headers) {
-                Ok(found) if stands_alone || found[self.region].is_some() => self.script = Some(script),
-                Ok(_) => {}
-                Err(errors) => {
-                    self.diagnostics.extend(errors.into_iter().map(|it| Diagnostic { is_warning, ..it }));
-                }
-            }
+        let places = regions.iter().map(|it| Place::new(it.header.clone(), &it.scop)).collect_vec();
+        let assigned = kiln_clay::assign(&scripts, &places, subject.unit.as_ref());
+        let own = assigned.scripts[if stands_alone { 0 } else { self.region }];
+        self.script = own.filter(|it| it.header.is_some() || !it.directives.is_empty()).cloned();
+        self.diagnostics = [assigned.errors, assigned.warnings].concat();
+        if let Some(source) = &subject.unit {
+            self.diagnostics.extend(source.passed_over(&scripts));
+            self.diagnostics
+                .extend(kiln_clay::undefined_functions(&scripts, &[source]).into_iter().map(|it| it.0));
         }
     }
 
@@ -123,7 +121,9 @@ impl Run {
 
     /// The text with another script for the region.
     pub fn replaced(&self, script: &Script) -> String {
-        let script = Script { header: self.blank.header.clone(), ..script.clone() };
+        let source = self.script.as_ref().and_then(|old| old.header.as_ref()?.source.clone());
+        let header = self.blank.header.clone().map(|header| Header { source, ..header });
+        let script = Script { header, ..script.clone() };
         edit::replace(&self.text, self.script.as_ref(), &script.to_string())
     }
 }

@@ -14,6 +14,7 @@ pub use teams::Crew;
 use super::flow::Stop;
 use super::machine::{Callers, Identity, Machine, address};
 use super::memory::Written;
+use super::strays::Setting;
 use super::syntax::{Directive, Statement};
 use crate::report::Verdict;
 use crate::{Formula, Frame, Lock, Origin};
@@ -61,7 +62,12 @@ impl Machine<'_> {
     pub fn directive(&mut self, directive: &Directive) {
         let (depth, anchor) = (self.frames.len(), self.call.anchor.clone());
         if let Some(stray) = directive.stray {
-            self.strays.insert((stray, self.frames.iter().any(|frame| frame.site().is_some())));
+            let setting = match self.frames.iter().find_map(Frame::site) {
+                Some(_) => Setting::Site,
+                None if self.crews.is_empty() => Setting::OneThread,
+                None => Setting::CallersTeam,
+            };
+            self.strays.insert((stray, setting));
         }
         if let Some(site) = directive.site {
             self.notes.push((site, Verdict::RaceFree { assumptions: self.assumptions() }));

@@ -6,56 +6,138 @@
 mod outline;
 mod tokens;
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
-use anyhow::{Result, bail, ensure};
+use anyhow::{Context, Result, bail, ensure};
 use itertools::{EitherOrBoth, Itertools};
-use kiln_command::COMMENT_OPENING;
+use kiln_command::{Compilation, tell};
 use kiln_ir::Location;
 use kiln_mlir::lift::Lifted;
+use kiln_mlir::road::ScriptFile;
 use kiln_model::Origin;
+use kiln_protocol::COMMENT_OPENING;
 use tokens::{Kind, Place, Token};
 
-use super::{Raised, blank};
-use crate::files;
+use super::Raised;
 use crate::reported::Reported;
 
-/// The text of a script file in which each directive has the line and column that it has in the source.
-pub fn scripts(path: &Path, raised: &Raised) -> Result<Option<String>> {
-    // clang's columns count bytes.
-    let ascii = |byte: u8| if byte.is_ascii() { char::from(byte) } else { '?' };
-    let source: String = files::read(path)?.into_iter().map(ascii).collect();
-    let (tokens, mut text, mut start) = (tokens::of(&source), blank(&source), None);
-    let mut headers = Vec::new();
-    for (index, token) in tokens.iter().enumerate() {
-        match &token.kind {
-            Kind::Directive(words) if words == "pragma scop " => start = Some(index),
-            Kind::Directive(words) if words == "pragma endscop " => {
-                let Some(start) = start.take() else { continue };
-                let scop = Scop { path, source: &source, tokens: &tokens[start..=index] };
-                let Some(header) = scop.region(raised)? else { continue };
-                scop.copy_directives(&mut text);
-                text.replace_range(token.range.clone(), "}");
-                headers.push((tokens[start].range.start, format!("{header} {{")));
+/// Those of one source.
+pub struct Comments {
+    /// As clang names it.
+    path: PathBuf,
+    /// ASCII, with the lines and columns of the file. Empty if it has no such comment.
+    source: String,
+    /// Whether one has drawn a warning.
+    pub is_ignoring: bool,
+}
+
+impl Comments {
+    pub fn of(compilation: &Compilation, path: &Path) -> Result<Comments> {
+        let bytes = compilation.contents(path).with_context(|| format!("cannot read {}", path.display()))?;
+        // clang's columns count bytes.
+        let ascii = |&byte: &u8| if byte.is_ascii() { char::from(byte) } else { '?' };
+        let source: String =
+            bytes.strip_prefix("\u{feff}".as_bytes()).unwrap_or(&bytes).iter().map(ascii).collect();
+        let source = if source.contains(COMMENT_OPENING) {
+            kiln_clay::with_line_feeds(&source)
+        } else {
+            String::new()
+        };
+        Ok(Comments {
+            path: if path == "-" { "<stdin>".into() } else { path.into() },
+            source,
+            is_ignoring: false,
+        })
+    }
+
+    pub fn ignore_all(&mut self, why: &str) {
+        let source = std::mem::take(&mut self.source);
+        tokens::of(&source).iter().filter(|token| is_script(token)).for_each(|it| self.ignore(it, why));
+    }
+
+    fn ignore(&mut self, comment: &Token, why: &str) {
+        let (line, column) = comment.place;
+        tell!("{}:{line}:{column}: warning: this script is not applied: {why}", self.path.display());
+        self.is_ignoring = true;
+    }
+
+    /// The text of a script file in which each directive has the line and column that it has in the source. A `file`
+    /// that has anything for the source comes before all of its comments.
+    pub fn scripts(&mut self, raised: &Raised, file: Option<&ScriptFile>) -> Result<Option<String>> {
+        let (path, source) = (self.path.clone(), std::mem::take(&mut self.source));
+        let in_file = file.and_then(|file| kiln_clay::parse(&file.text).ok()).unwrap_or_default();
+        let assigned = kiln_clay::assign(&in_file, &raised.places(), Some(&raised.unit.source)).scripts;
+        let has_directives = |it: &&kiln_clay::Script| it.header.is_some() || !it.directives.is_empty();
+        let replacement = file.filter(|_| assigned.iter().flatten().any(has_directives));
+
+        let (tokens, mut text, mut headers) = (tokens::of(&source), blank(&source), Vec::new());
+        for tokens in self.scops(&tokens)? {
+            let scop = Scop { path: &path, source: &source, tokens };
+            let Some(comment) = tokens.iter().find(|token| is_script(token)) else { continue };
+            let regions = raised.regions.iter().positions(|it| scop.holds(&it.1)).collect_vec();
+            if let Some(file) = replacement {
+                if regions.iter().all(|&region| assigned[region].is_none()) {
+                    self.ignore(comment, &format!("{} replaces all the comments of this source", file.name));
+                }
+                continue;
             }
-            _ => {}
+            match scop.region(comment, raised, &regions)? {
+                Ok(header) => {
+                    scop.copy_directives(&mut text);
+                    text.replace_range(tokens[tokens.len() - 1].range.clone(), "}");
+                    headers.push((tokens[0].range.start, format!("{header} {{")));
+                }
+                Err(why) => self.ignore(comment, why),
+            }
         }
+        headers.iter().rev().for_each(|(offset, header)| text.insert_str(*offset, header));
+        Ok((!headers.is_empty()).then(|| text.trim_end().lines().map(str::trim_end).join("\n")))
     }
-    if let Some(start) = start.filter(|&start| tokens[start..].iter().any(is_script)) {
-        eprintln!(
-            "{}:{}: error: this `#pragma scop` has no `#pragma endscop`",
-            path.display(),
-            tokens[start].place.0
-        );
-        bail!(Reported);
+
+    /// The tokens from each `#pragma scop` to its `#pragma endscop`.
+    fn scops<'a>(&mut self, tokens: &'a [Token<'a>]) -> Result<Vec<&'a [Token<'a>]>> {
+        let (mut scops, mut start) = (Vec::new(), None);
+        let unclosed = |start: usize, end: usize| {
+            tokens[start..end].iter().any(is_script).then_some(tokens[start].place.0)
+        };
+        let mut open_line = None;
+        for (index, token) in tokens.iter().enumerate() {
+            match &token.kind {
+                Kind::Directive(words) if words == "pragma scop " => {
+                    open_line = open_line.or(start.replace(index).and_then(|start| unclosed(start, index)));
+                }
+                Kind::Directive(words) if words == "pragma endscop " => {
+                    scops.extend(start.take().map(|start| &tokens[start..=index]));
+                }
+                _ if is_script(token) && start.is_none() => {
+                    self.ignore(token, "it is not between `#pragma scop` and `#pragma endscop`");
+                }
+                _ if is_crowded(token) => self.ignore(token, "nothing may follow `/* Clay` on its line"),
+                _ => {}
+            }
+        }
+        if let Some(line) = open_line.or(start.and_then(|start| unclosed(start, tokens.len()))) {
+            tell!("{}:{line}: error: this `#pragma scop` has no `#pragma endscop`", self.path.display());
+            bail!(Reported);
+        }
+        Ok(scops)
     }
-    headers.iter().rev().for_each(|(offset, header)| text.insert_str(*offset, header));
-    Ok((!headers.is_empty()).then(|| text.trim_end().lines().map(str::trim_end).join("\n")))
 }
 
 /// As in Clay, nothing else may stand on the comment's first line.
 fn is_script(token: &Token) -> bool {
     token.kind == Kind::Comment && token.text.lines().next().map(str::trim_end) == Some(COMMENT_OPENING)
+}
+
+/// Whether it would be a script but for that.
+fn is_crowded(token: &Token) -> bool {
+    let inside = token.text.strip_prefix(COMMENT_OPENING).and_then(|rest| rest.strip_suffix("*/"));
+    let scripts = inside.filter(|_| !is_script(token)).and_then(|text| kiln_clay::parse(text).ok());
+    scripts.iter().flatten().any(|script| !script.directives.is_empty())
+}
+
+fn blank(text: &str) -> String {
+    text.replace(|letter| !matches!(letter, '\n' | '\r'), " ")
 }
 
 struct Scop<'a> {
@@ -73,29 +155,34 @@ impl Scop<'_> {
         }
     }
 
-    /// The region that its comments are for, if it has comments and its loops are raised.
-    fn region<'a>(&self, raised: &'a Raised) -> Result<Option<&'a kiln_clay::Header>> {
-        let Some(comment) = self.tokens.iter().find(|token| is_script(token)) else { return Ok(None) };
+    fn holds(&self, region: &Lifted) -> bool {
+        region.locations.iter().any(|&it| self.place(it).is_some())
+    }
+
+    /// The region that its comments are for, or why its loops are not raised. It holds these `regions`.
+    fn region<'a>(
+        &self,
+        comment: &Token,
+        raised: &'a Raised,
+        regions: &[usize],
+    ) -> Result<Result<&'a kiln_clay::Header, &'a str>> {
         let at = format!("{}:{}:{}", self.path.display(), comment.place.0, comment.place.1);
-        self.check_syntax(&at)?;
-        let is_here = |region: &Lifted| region.locations.iter().any(|&it| self.place(it).is_some());
-        let why = match raised.regions.iter().filter(|it| is_here(&it.1)).collect_vec()[..] {
+        if raised.optimizes {
+            self.check_syntax(&at)?;
+        }
+        let why = match *regions {
             [] => {
                 let miss = raised.misses.iter().find(|miss| self.place(miss.location).is_some());
-                let why = miss.map_or("no nest is compiled here", |miss| &miss.reason);
-                eprintln!("{at}: warning: this script is not applied: {why}");
-                return Ok(None);
+                return Ok(Err(miss.map_or("no nest is compiled here", |miss| &miss.reason)));
             }
-            [(header, region)] => match self.compare(region) {
-                Ok(()) => return Ok(Some(header)),
+            [region] => match self.compare(&raised.regions[region].1) {
+                Ok(()) => return Ok(Ok(&raised.regions[region].0)),
                 Err(why) => why,
             },
             _ => "its loops become several regions".to_owned(),
         };
-        eprintln!("{at}: error: this script's positions cannot be matched to the source: {why}");
-        eprintln!(
-            "  help: `kiln explain` shows Kiln's regions and statements, which a `--script` file can name"
-        );
+        tell!("{at}: error: this script's positions cannot be matched to the source: {why}");
+        tell!("  help: `kiln explain` shows Kiln's regions and statements, which a `--script` file can name");
         bail!(Reported)
     }
 
@@ -115,7 +202,7 @@ impl Scop<'_> {
                     .join("")
             }
         };
-        eprint!("{complaints}");
+        complaints.lines().for_each(|line| tell!("{line}"));
         ensure!(complaints.is_empty(), Reported);
         Ok(())
     }

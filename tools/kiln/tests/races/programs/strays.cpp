@@ -21,6 +21,8 @@ void shared_out() {
 void beside_a_loop(int n, int *a) {
 #pragma omp single nowait // unknown
   total = 1;
+#pragma omp master // unknown
+  total = 2;
 #pragma omp for // race-free
   for (int i = 0; i < n; i++)
     a[i] = i;

@@ -1,0 +1,76 @@
+//! Goes through the functions of a module: which are surveyed, and why the others are not.
+
+use std::path::Path;
+
+use itertools::Itertools;
+use kiln_clay::Source;
+use kiln_llvm::{Analyses, Function, Location, Module};
+use kiln_raise::Miss;
+
+use crate::pass::{Candidate, PREFIX, remark};
+use crate::processor::processor;
+use crate::settings::Settings;
+use crate::{emit, notices};
+
+pub struct Census {
+    pub source: Source,
+    pub candidates: Vec<Candidate>,
+    pub misses: Vec<Miss>,
+}
+
+impl Census {
+    /// Warns of the scripts that it has to pass over.
+    pub fn take(module: Module, analyses: Analyses, settings: &Settings, optimizes: bool) -> Census {
+        let source = Source { path: emit::source_path(module).display().to_string(), ..Source::default() };
+        let mut census = Census { source, candidates: Vec::new(), misses: Vec::new() };
+        let (functions, needs_names) =
+            (module.functions(), settings.script.is_some() || settings.mlir_file.is_some());
+        let defined = functions.iter().filter(|function| needs_names && !function.is_defined_elsewhere());
+        census.source.defined = defined.map(|function| function.value().source_name()).collect();
+
+        let mut unread = Vec::from_iter((!settings.comments_are_read).then(|| module.source_file()));
+        for (number, &function) in functions.iter().enumerate().filter(|_| optimizes || needs_names) {
+            let Some(nest) = kiln_raise::first_nest(analyses, function) else { continue };
+            let is_header =
+                |file: &String| Path::new(file).file_name() != Path::new(&census.source.path).file_name();
+            unread.extend(nest.location().map(Location::file).filter(is_header));
+            let name = function.value().source_name();
+            let why = match kiln_raise::exemption(function) {
+                _ if !optimizes => "the compiler does not optimize, as with `-O0`",
+                _ if !settings.includes(&name) => "the function is not among `--functions`",
+                Some(why) => {
+                    remark(function, nest.location(), Err(why));
+                    why
+                }
+                None => {
+                    census.survey(analyses, function, number, settings);
+                    continue;
+                }
+            };
+            census.misses.push(Miss { location: nest.location(), reason: why.to_owned() });
+            census.source.skipped.insert(name, why.to_owned());
+        }
+        unread.iter().unique().for_each(|file| notices::unread_comments(file));
+        if let Some(file) = &settings.script {
+            let warnings = census.source.passed_over(&file.scripts);
+            warnings.iter().for_each(|it| notices::warn_in(file, it.span.start, &it.to_string()));
+        }
+        census
+    }
+
+    fn survey(&mut self, analyses: Analyses, function: Function, number: usize, settings: &Settings) {
+        let options = kiln_raise::Options {
+            prefix: format!("{PREFIX}{number}_"),
+            thresholds: settings.thresholds,
+            traces_fallbacks: settings.traces_fallbacks,
+        };
+        let (mut survey, name) =
+            (kiln_raise::survey(analyses, function, &options), function.value().source_name());
+        survey.misses.iter().for_each(|miss| remark(function, miss.location, Err(&miss.reason)));
+        self.misses.append(&mut survey.misses);
+        // A build may have many programs.
+        self.source.shared.extend((!function.is_unique() || name == "main").then(|| name.clone()));
+        self.source.surveyed.insert(name.clone());
+        self.candidates.push(Candidate { function, name, survey, processor: processor(function) });
+    }
+}
