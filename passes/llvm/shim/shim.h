@@ -29,7 +29,7 @@ typedef struct {
 } KilnPointerUse;
 
 // plugin.cpp
-void kilnAddPass(void *passBuilder, bool (*run)(LLVMModuleRef, KilnAnalyses));
+void kilnAddPass(void *passBuilder, bool (*run)(LLVMModuleRef, KilnAnalyses, bool optimizes));
 const char *kilnOption(const char *name);
 bool kilnWantsRemarks(LLVMModuleRef module);
 void kilnRemark(LLVMBasicBlockRef block, LLVMMetadataRef location, bool passed, const char *message);
