@@ -23,6 +23,8 @@ pub struct Source {
     pub surveyed: BTreeSet<String>,
     /// Those whose nests have not, each with the reason.
     pub skipped: BTreeMap<String, String>,
+    /// Pairs of a helper and a function with a region, into whose loops it has been inlined.
+    pub inlined: BTreeSet<(String, String)>,
 }
 
 /// What a block says of the source that it is for, from the strongest claim to the weakest.
@@ -67,15 +69,33 @@ impl Source {
                 _ => None,
             }
         };
-        scripts.iter().filter_map(warning).collect()
+        scripts.iter().filter_map(warning).chain(self.bypassed(scripts)).collect()
+    }
+
+    /// A helper's script does not reach the copy of its loops in a caller that is left to the scheduler.
+    fn bypassed(&self, scripts: &[Script]) -> impl Iterator<Item = Diagnostic> {
+        let blocks = move |function: &str| {
+            let blocks =
+                scripts.iter().filter_map(|it| Some((it.header.as_ref()?, it.directives.is_empty())));
+            blocks.filter(|it| it.0.function == function && !self.disowns(it.0, scripts)).collect_vec()
+        };
+        self.inlined.iter().filter_map(move |(helper, caller)| {
+            let (header, _) =
+                blocks(helper).into_iter().find(|it| !it.1).filter(|_| blocks(caller).is_empty())?;
+            let message =
+                format!("this script is not applied in `{caller}`, whose loops have `{helper}` inlined");
+            let advice = format!("with `scop @\"{caller}\" 0 {{}}`, it keeps its loops and its calls");
+            Some(Diagnostic::warning(header.span, message).with_help(advice))
+        })
     }
 
     pub(crate) fn origin(&self, header: &Header, all: &[Script]) -> Origin {
         if let Some(source) = &header.source {
+            let Some(fit) = self.fit(source) else { return Origin::Elsewhere };
             // `a/util.c` ends in `util.c` too.
             let namesakes = all.iter().flat_map(|it| &it.header).filter(|it| it.function == header.function);
             let best = namesakes.filter_map(|it| self.fit(it.source.as_ref()?)).max();
-            return if best.is_some() && self.fit(source) == best { Origin::Here } else { Origin::Elsewhere };
+            return if best <= Some(fit) { Origin::Here } else { Origin::Elsewhere };
         }
         match header.file().map(Path::new) {
             Some(file) if file.file_name() == Path::new(&self.path).file_name() => Origin::Here,
@@ -100,10 +120,10 @@ pub(crate) fn is_header(file: &Path) -> bool {
 /// whether its blocks may have been meant for them. Those that name their source are left to [`Source::passed_over`].
 pub fn undefined_functions(scripts: &[Script], sources: &[&Source]) -> Vec<(Diagnostic, bool)> {
     let headers = scripts.iter().flat_map(|script| &script.header).collect_vec();
-    let defined = || sources.iter().flat_map(|source| &source.defined);
-    let unscripted = defined().filter(|&name| headers.iter().all(|it| it.function != *name)).collect_vec();
+    let defined: BTreeSet<_> = sources.iter().flat_map(|source| &source.defined).collect();
+    let unscripted = &defined - &headers.iter().map(|header| &header.function).collect();
     let (mut warnings, mut others, mut is_doubtful) = (Vec::new(), Vec::new(), false);
-    for header in headers.iter().filter(|header| !defined().contains(&header.function)) {
+    for header in headers.iter().filter(|header| !defined.contains(&header.function)) {
         let origin = sources.iter().map(|it| it.origin(header, scripts)).min().unwrap_or(Origin::Unsaid);
         let why = format!("there is no function `{}`", header.function);
         let warning = Diagnostic::not_applied(header.span, why).or_meant(&header.function, &unscripted);

@@ -68,9 +68,28 @@ impl Census {
             (kiln_raise::survey(analyses, function, &options), function.value().source_name());
         survey.misses.iter().for_each(|miss| remark(function, miss.location, Err(&miss.reason)));
         self.misses.append(&mut survey.misses);
+        if !survey.regions.is_empty() && (settings.script.is_some() || settings.mlir_file.is_some()) {
+            let helpers = inlined(function, survey.copy).into_iter().map(|it| it.value().source_name());
+            self.source.inlined.extend(helpers.map(|helper| (helper, name.clone())));
+        }
         // A build may have many programs.
         self.source.shared.extend((!function.is_unique() || name == "main").then(|| name.clone()));
         self.source.surveyed.insert(name.clone());
         self.candidates.push(Candidate { function, name, survey, processor: processor(function) });
     }
+}
+
+/// The functions that `copy` calls less often than `original` and the others among them do.
+fn inlined(original: Function, copy: Function) -> Vec<Function> {
+    let calls = |function: Function| function.instructions().filter_map(|it| it.callee()).collect_vec();
+    let (mut kept, mut pending, mut found) = (calls(copy), calls(original), Vec::new());
+    while let Some(callee) = pending.pop() {
+        if let Some(place) = kept.iter().position(|&it| it == callee) {
+            kept.swap_remove(place);
+        } else if !found.contains(&callee) {
+            found.push(callee);
+            pending.extend(calls(callee));
+        }
+    }
+    found
 }

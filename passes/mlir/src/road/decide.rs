@@ -49,11 +49,8 @@ pub fn decide_with(
         };
         plan.messages.push(Message::error(stray.location(), message));
     }
-    let from_file = match scripts_in_file(options, unit, &headers, &regions) {
-        Ok((scripts, notices)) => {
-            plan.notices = notices;
-            scripts
-        }
+    let from_file = match scripts_in_file(options, unit, &headers, &regions, &mut plan.notices) {
+        Ok(scripts) => scripts,
         Err(errors) => {
             plan.messages.extend(errors.into_iter().map(Message::InScriptFile));
             return plan;
@@ -129,21 +126,23 @@ pub(crate) fn headers(functions: &[Function]) -> Vec<Header> {
     headers
 }
 
-/// The script of each region and the warnings, or else the errors.
+/// The script of each region. The warnings go to `notices`.
 fn scripts_in_file(
     options: &Options,
     unit: Option<&Unit>,
     headers: &[Header],
     regions: &[Lifted],
-) -> Result<(Vec<Option<Script>>, Vec<Diagnostic>), Vec<Diagnostic>> {
-    let Some(file) = &options.file else { return Ok((vec![None; regions.len()], Vec::new())) };
+    notices: &mut Vec<Diagnostic>,
+) -> Result<Vec<Option<Script>>, Vec<Diagnostic>> {
+    let Some(file) = &options.file else { return Ok(vec![None; regions.len()]) };
     let all = kiln_clay::parse(&file.text)?;
     let places =
         izip!(headers, regions).map(|(header, it)| Place::new(header.clone(), &it.scop)).collect_vec();
     let Assignment { scripts, errors, warnings } =
         kiln_clay::assign(&all, &places, unit.map(|it| &it.source));
+    notices.extend(warnings);
     match errors.is_empty() {
-        true => Ok((scripts.into_iter().map(Option::<&Script>::cloned).collect(), warnings)),
+        true => Ok(scripts.into_iter().map(Option::<&Script>::cloned).collect()),
         false => Err(errors),
     }
 }

@@ -27,8 +27,11 @@ pub fn with_comments(mut compilation: Compilation) -> Result<Compilation> {
         let mut comments = Comments::of(&compilation, &source)?;
         match Raised::of(&compilation, &source, *context)? {
             Some(raised) => {
-                let text = comments.scripts(&raised, script_file(&compilation)?.as_ref())?;
-                scripts.extend(text.map(|text| (raised.name, text)));
+                let file = script_file(&compilation)?;
+                let Some(text) = comments.scripts(&raised, file.as_ref())? else { continue };
+                // The plugin will not read the file.
+                warn_of_passed_over(file.as_ref(), &raised);
+                scripts.insert(raised.name, text);
             }
             None if compilation.has("-E") && !["-M", "-MM"].iter().any(|it| compilation.has(it)) => {
                 comments.ignore_all("it does not pass through `-E`");
@@ -48,15 +51,16 @@ pub fn scripts(
 ) -> Result<(Option<ScriptFile>, bool)> {
     let (file, mut comments) = (script_file(compilation)?, Comments::of(compilation, source)?);
     let text = comments.scripts(raised, file.as_ref())?;
-    let mut is_ignoring = comments.is_ignoring;
-    if let Some(file) = &file {
-        // A syntax error is for the plan to report.
-        for warning in raised.unit.source.passed_over(&kiln_clay::parse(&file.text).unwrap_or_default()) {
-            reported::in_script(&warning, &file.name, &file.text);
-            is_ignoring = true;
-        }
-    }
+    let is_ignoring = warn_of_passed_over(file.as_ref(), raised) || comments.is_ignoring;
     Ok((text.map(|text| ScriptFile::new(raised.name.clone(), text)).or(file), is_ignoring))
+}
+
+/// Says whether there were any such scripts. A syntax error is for the plan to report.
+fn warn_of_passed_over(file: Option<&ScriptFile>, raised: &Raised) -> bool {
+    let Some(file) = file else { return false };
+    let warnings = raised.unit.source.passed_over(&kiln_clay::parse(&file.text).unwrap_or_default());
+    warnings.iter().for_each(|warning| reported::in_script(warning, &file.name, &file.text));
+    !warnings.is_empty()
 }
 
 /// Runs clang, which speaks for itself.

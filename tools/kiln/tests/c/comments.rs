@@ -65,6 +65,12 @@ fn a_script_file_comes_first_if_it_names_the_source() {
         folder.write("s.clay", &format!("scop @{function} 0 {{ reverse(S0.j); }}"));
         has(&folder.kiln(&format!("{COMPILE} --script s.clay")).quietly(), applied);
     }
+    for (script, error) in
+        [("scop @both 1 {}", "there is no region `scop @both 1`"), ("scop @", "s.clay:1:6")]
+    {
+        let folder = Folder::with(&[("s.c", SOURCE), ("s.clay", script)]);
+        folder.kiln(&format!("{COMPILE} --script s.clay")).fails_with(error);
+    }
 }
 
 #[test]

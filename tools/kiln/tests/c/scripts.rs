@@ -95,6 +95,22 @@ fn a_script_for_a_function_that_is_passed_over_gets_a_warning() {
 }
 
 #[test]
+fn so_does_one_for_a_helper_that_is_inlined_into_a_nest() {
+    let caller = "void steps(int n, double *a) { for (int t = 0; t < n; t++) step(n, a); }";
+    let script = "scop @step 0 { reverse(S0.j); }";
+    let folder =
+        Folder::with(&[("p.c", &(fill("static", "step", "double", "n") + caller)), ("s.clay", script)]);
+    for command in [LLVM, "explain"] {
+        let errors = folder.kiln(&format!("{command} p.c --script s.clay")).succeeds().errors;
+        has(&errors, "this script is not applied in `steps`, whose loops have `step` inlined");
+    }
+    folder.write("s.clay", &format!("{script} scop @steps 0 {{}}"));
+    let errors =
+        folder.kiln("cc -O2 -c -Rpass=kiln -fno-caret-diagnostics p.c --script s.clay").succeeds().errors;
+    assert_eq!(errors, "p.c:2:1: remark: applied reverse [-Rpass=kiln]\n");
+}
+
+#[test]
 #[cfg(target_arch = "x86_64")]
 fn the_scripts_that_are_shown_are_those_of_the_build() {
     let wide =

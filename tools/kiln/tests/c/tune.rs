@@ -38,14 +38,15 @@ fn the_script_keeps_the_results_and_its_neighbours_in_the_file() {
 }
 
 #[test]
-fn a_script_in_a_comment_is_the_one_to_beat() {
-    let folder = program("product(100, c, a, b);");
+fn a_script_in_a_comment_is_the_one_to_beat_and_an_edit_meanwhile_stays() {
+    let folder = program(r##"fputs("# saved meanwhile", fopen("out.clay", "w")); product(100, c, a, b);"##);
     let nest =
         "for (int i = 0; i < n; i++)\n  for (int j = 0; j < n; j++)\n    c[i * n + j] = a[j * n + i] + b[j];";
     let scop = format!("#pragma scop\n/* Clay\nreverse([0], 1);\n*/\n{nest}\n#pragma endscop");
     folder.write("p.c", &format!("void product(int n, double *c, double *a, double *b) {{\n{scop}\n}}\n"));
     let ran = folder.kiln("tune p.c --budget 10 -o out.clay -- -x c main.c").succeeds();
     has(&ran.errors, "the source's script");
+    assert!(folder.read("out.clay").starts_with("# saved meanwhile\n\nscop @product 0 {"));
 }
 
 #[test]

@@ -65,10 +65,16 @@ impl Comments {
     /// that has anything for the source comes before all of its comments.
     pub fn scripts(&mut self, raised: &Raised, file: Option<&ScriptFile>) -> Result<Option<String>> {
         let (path, source) = (self.path.clone(), std::mem::take(&mut self.source));
-        let in_file = file.and_then(|file| kiln_clay::parse(&file.text).ok()).unwrap_or_default();
-        let assigned = kiln_clay::assign(&in_file, &raised.places(), Some(&raised.unit.source)).scripts;
+        let in_file = match file.map(|file| kiln_clay::parse(&file.text)) {
+            // It is left to be reported like any script's errors.
+            Some(Err(_)) => return Ok(None),
+            parsed => parsed.and_then(Result::ok).unwrap_or_default(),
+        };
+        let assigned = kiln_clay::assign(&in_file, &raised.places(), Some(&raised.unit.source));
         let has_directives = |it: &&kiln_clay::Script| it.header.is_some() || !it.directives.is_empty();
-        let replacement = file.filter(|_| assigned.iter().flatten().any(has_directives));
+        let is_for_here =
+            !assigned.errors.is_empty() || assigned.scripts.iter().flatten().any(has_directives);
+        let replacement = file.filter(|_| is_for_here);
 
         let (tokens, mut text, mut headers) = (tokens::of(&source), blank(&source), Vec::new());
         for tokens in self.scops(&tokens)? {
@@ -76,7 +82,7 @@ impl Comments {
             let Some(comment) = tokens.iter().find(|token| is_script(token)) else { continue };
             let regions = raised.regions.iter().positions(|it| scop.holds(&it.1)).collect_vec();
             if let Some(file) = replacement {
-                if regions.iter().all(|&region| assigned[region].is_none()) {
+                if regions.iter().all(|&region| assigned.scripts[region].is_none()) {
                     self.ignore(comment, &format!("{} replaces all the comments of this source", file.name));
                 }
                 continue;
