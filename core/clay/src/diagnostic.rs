@@ -35,7 +35,7 @@ impl Diagnostic {
             .with_help("keep one, or start each with a line `# source file: PATH`")
     }
 
-    pub(crate) fn not_applied(span: Span, why: impl Display) -> Diagnostic {
+    pub fn not_applied(span: Span, why: impl Display) -> Diagnostic {
         Diagnostic::warning(span, format!("this script is not applied: {why}"))
     }
 

@@ -58,7 +58,7 @@ static PASSES: [Pass; 4] = [
         options: &[CPU],
         pipeline: lower::PIPELINE,
         run: |module, option| {
-            let target = Target::for_module(&option("cpu").unwrap_or_default(), module);
+            let target = target(module, &option("cpu").unwrap_or_default());
             report(module, target).is_some_and(|target| lower(module, &target))
         },
     },
@@ -82,9 +82,17 @@ fn options(module: Operation, option: &OptionValues, automatic: bool) -> Result<
         file: script.map(|path| ScriptFile::read(Path::new(&path))).transpose()?,
         automatic,
         strategy: road::strategy_named(&option("strategy"))?,
-        target: Target::for_module(&option("cpu"), module)?.with_machine(&option("machine"))?,
+        target: target(module, &option("cpu"))?.with_machine(&option("machine"))?,
         thresholds: option("thresholds").parse().map_err(|_| "`thresholds` must be `true` or `false`")?,
     })
+}
+
+fn target(module: Operation, cpu: &str) -> Result<Target, String> {
+    let target = Target::for_module(cpu, module)?;
+    if let Some(warning) = target.mismatch(cpu) {
+        Diagnostic::new(Severity::Warning, module.location(), warning).emit();
+    }
+    Ok(target)
 }
 
 fn report<T>(module: Operation, result: Result<T, String>) -> Option<T> {

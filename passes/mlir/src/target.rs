@@ -21,9 +21,16 @@ impl Target {
         Target::named(cpu, None)
     }
 
-    /// The same for the architecture that `module` names. `native` stands for no processor of another one.
+    /// The same for the architecture that `module` names. A processor of the host's stands for none of another one.
     pub fn for_module(cpu: &str, module: Operation) -> Result<Target, String> {
-        Ok(Target::named(cpu, triple_around(module))?.at(module))
+        let own = Target::named(cpu, triple_around(module));
+        Ok(own.or_else(|why| Target::new(cpu).map_err(|_| why))?.at(module))
+    }
+
+    /// The warning that is due if it was made for `cpu` and is not that processor.
+    pub fn mismatch(&self, cpu: &str) -> Option<String> {
+        let is_dropped = cpu != "native" && self.cpu.name.is_empty();
+        is_dropped.then(|| format!("`{cpu}` is no processor for {}, so none is chosen", self.cpu.triple))
     }
 
     fn named(cpu: &str, triple: Option<String>) -> Result<Target, String> {

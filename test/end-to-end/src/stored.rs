@@ -107,10 +107,11 @@ fn apply_to_mlir(source: &Path, script: &Path) -> Result<()> {
     stored.retain(|block| !block.directives.is_empty());
     let lines = stored.iter_mut().filter_map(|block| block.line.take()).collect_vec();
     let from_file = format!("script={}", script.file_name().context("a script has a name")?.display());
+    let cpu = if fs::read_to_string(source)?.contains("aarch64") { "neoverse-n1" } else { CPU };
     for (extension, option) in [("mlir", &*from_file), ("mlirbc", ""), ("mlir.txt", "")] {
         let input = source.with_extension(extension);
         let (module, remarks) =
-            run(&mut tools().mlir_opt(&input, &format!("kiln-apply{{cpu={CPU} {option}}}"))?, source)?;
+            run(&mut tools().mlir_opt(&input, &format!("kiln-apply{{cpu={cpu} {option}}}"))?, source)?;
         let applied = in_module(&module);
         ensure!(applied == stored, "the .{extension} gets {applied:?}\nand not {stored:?}");
         let found = applied_lines(&remarks);

@@ -87,8 +87,10 @@ pub fn decide_with(
         match author {
             _ if let Some(why) = objection => {
                 let is_asked_for = author == Author::File && !region.script.directives.is_empty();
-                let text = format!("the script is not carried out: {why}");
-                plan.messages.extend(is_asked_for.then(|| Message::warning(location, text)));
+                let spans = region.script.header.iter().map(|it| it.span).filter(|it| it.line > 0);
+                let span = spans.chain(region.script.directives.iter().map(|it| it.span)).next();
+                plan.notices
+                    .extend(span.filter(|_| is_asked_for).map(|it| Diagnostic::not_applied(it, &why)));
                 region.leave_alone(why);
             }
             Author::File | Author::Attribute => check(&mut region, options, &mut plan.messages),

@@ -15,10 +15,6 @@ impl Message {
         Message::InModule(Diagnostic::new(Severity::Error, location, text))
     }
 
-    pub(super) fn warning(location: Location, text: impl Into<String>) -> Message {
-        Message::InModule(Diagnostic::new(Severity::Warning, location, text))
-    }
-
     pub(super) fn remark(location: Location, text: impl Into<String>) -> Message {
         Message::InModule(Diagnostic::new(Severity::Remark, location, text))
     }

@@ -5,7 +5,7 @@ use std::path::PathBuf;
 
 use anyhow::{Error, Result, ensure};
 use clap::error::ErrorKind;
-use kiln_command::{Compilation, Language};
+use kiln_command::{Compilation, Language, tell};
 use kiln_ir::Operation;
 use kiln_mlir::Target;
 use kiln_mlir::road::{self, Options, ScriptFile};
@@ -100,6 +100,7 @@ impl Settings {
     /// The names of processors depend on the module's architecture.
     fn target(&self, module: Option<Operation>) -> Result<Target, clap::Error> {
         let target = module.map_or_else(|| Target::new(&self.cpu), |it| Target::for_module(&self.cpu, it));
+        target.iter().flat_map(|it| it.mismatch(&self.cpu)).for_each(|why| tell!("warning: {why}"));
         target.map_err(|why| clap::Error::raw(ErrorKind::InvalidValue, why + "\n"))
     }
 }

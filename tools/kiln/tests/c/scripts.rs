@@ -85,6 +85,12 @@ fn a_script_for_a_function_that_is_passed_over_gets_a_warning() {
             ran.fails_with(why);
         }
     }
+    let folded = fill("", "f", "double", "3").replace("+= 1", "+= (j + 0.1) * 0.3");
+    let folder = Folder::with(&[("p.c", &folded), ("s.clay", "scop @f 0 { reverse(S0.j); }")]);
+    let ran = folder.kiln(&format!("{LLVM} -march=haswell p.c --script s.clay")).succeeds();
+    has(&ran.errors, "s.clay:1:1: warning: this script is not applied: clang rounds a product");
+    folder.kiln("opt p.c --cpu haswell --script s.clay --verify=strict").fails_with("cannot vouch");
+
     let refused = PRODUCT.replace("i * n + k", "j * k");
     let folder = Folder::with(&[("p.c", &refused), ("s.clay", "scop @product 0 { reverse(S0.j); }")]);
     for command in [LLVM, "opt", "explain"] {
