@@ -100,6 +100,17 @@ fn stores(trace: &Trace) -> usize {
     trace.all_steps().iter().filter(|step| matches!(step.action, Action::Store(..))).count()
 }
 
+/// Why a region that has a model can have no kernel all the same.
+fn cannot_be_spliced(blocks: &[Block], guard: &Guard, is_hosted: bool) -> Option<String> {
+    // Only addresses in ordinary memory can be compared with those of the arrays.
+    if let Some(&load) = guard.doubtful.iter().find(|load| !load.operand(0).ty().is_pointer()) {
+        let name = names::quoted(load, "a value");
+        return Some(format!("a bound or a subscript depends on {name}, in another address space"));
+    }
+    let lacks_errno = !is_hosted && blocks.iter().flat_map(|it| it.body()).any(errno::is_set_by);
+    lacks_errno.then(|| "a call may set `errno`, which freestanding code does not have".to_owned())
+}
+
 /// Reverse postorder, with the sides of a branch as the source has them.
 fn in_running_order(function: Function) -> Vec<Block> {
     let (mut finished, mut seen) = (Vec::new(), HashSet::new());
@@ -231,10 +242,8 @@ impl Search<'_> {
         let symbol = format!("{}{}", self.options.prefix, self.survey.regions.len());
         errno::check(&blocks, &trace, &mut parameters, &guard.calls)?;
         let (clock, has_heap) = (Clock::of(&trace, &mut ranges)?, prepare::is_hosted(self.survey.copy));
-        let lacks_errno = !has_heap && blocks.iter().flat_map(|it| it.body()).any(errno::is_set_by);
-        let objection = self.products.objection(&blocks).or_else(|| {
-            lacks_errno.then(|| "a call may set `errno`, which freestanding code does not have".to_owned())
-        });
+        let objection =
+            self.products.objection(&blocks).or_else(|| cannot_be_spliced(&blocks, &guard, has_heap));
         let host = Host { name: &self.name, has_heap, objection: objection.as_deref() };
         let kernel = text::kernel(&trace, &memory, &parameters, &clock, &symbol, &host);
         let (preheader, exit) = (Outline::of(first)?.preheader, Outline::of(last)?.exit);
@@ -284,13 +293,6 @@ impl Region {
                 return refuse(*value, "an address is made from an integer");
             }
         }
-        // Only addresses in ordinary memory can be compared with those of the arrays.
-        match self.guard.doubtful.iter().find(|load| !load.operand(0).ty().is_pointer()) {
-            Some(&load) => {
-                let name = names::quoted(load, "a value");
-                refuse(load, format!("a bound or a subscript depends on {name}, in another address space"))
-            }
-            None => Ok(()),
-        }
+        Ok(())
     }
 }

@@ -11,6 +11,8 @@ use kiln_harness::repository;
 use crate::support::{tests, tools};
 
 const CPU: &str = "skylake-avx512";
+/// Its script has only ever given invalid IR. It still opens, with a warning.
+const NEVER_COMPILED: &str = "unsafe/address_space.c";
 
 /// One region's script. Its number is left out, since that shifts when Kiln takes more of a function.
 #[derive(Debug, Default, PartialEq)]
@@ -87,7 +89,14 @@ fn apply_to_c(source: &Path, script: &Path) -> Result<()> {
     cc.args(["cc", "-O3", &format!("-march={CPU}"), "-fopenmp", "-Rpass=kiln"]);
     // This leaves most of LLVM's work to a link that never comes.
     cc.args(["-flto=thin", "-S", "-emit-llvm", "-o-"]).arg(source);
-    let (llvm_ir, remarks) = run(cc.arg("--script").arg(script).arg("--emit-scripts").arg(&emitted), source)?;
+    cc.arg("--script").arg(script).arg("--emit-scripts").arg(&emitted);
+    if source.ends_with(NEVER_COMPILED) {
+        let output = cc.output()?;
+        let remarks = String::from_utf8(output.stderr)?;
+        ensure!(output.status.success() && remarks.contains("the script is not carried out"), remarks);
+        return Ok(());
+    }
+    let (llvm_ir, remarks) = run(&mut cc, source)?;
     let emitted = fs::read_dir(emitted)?.next().context("no scripts were emitted")??.path();
     let applied = in_file(&fs::read_to_string(emitted)?);
     for block in in_file(&marked) {
