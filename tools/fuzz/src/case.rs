@@ -31,8 +31,8 @@ pub struct Case {
     pub build: Build,
     pub strategy: &'static str,
     pub author: Author,
-    /// Whether the caller and OpenMP's threads have 64 KiB each.
-    pub has_small_stacks: bool,
+    /// The KiB that the caller and each of OpenMP's threads have, if less than usual.
+    pub small_stack: Option<usize>,
 }
 
 #[derive(Clone, Copy, PartialEq)]
@@ -134,9 +134,10 @@ impl Case {
         let strategy = if is_large && is_c { "locality" } else { strategy };
         let mut program = Program::random(is_large, &mut random);
         program.reassociates &= level.is_none();
-        // At level 0 every vector has a place of its own in the frame.
-        let has_small_stacks = level > Some(0);
-        Case { seed, program, build, strategy, author, has_small_stacks }
+        // At level 0 every vector has a place of its own in the frame. Only large programs pack whole panels, and one
+        // for AVX2 would fit in 64 KiB.
+        let small_stack = (level > Some(0)).then_some(if is_large { 32 } else { 64 });
+        Case { seed, program, build, strategy, author, small_stack }
     }
 
     pub fn listing(&self) -> Listing {
@@ -154,7 +155,7 @@ impl Case {
             level.map(|level| format!(", compiled with -O{level}")),
             (language == Language::C).then(|| format!(" {}", self.build.c_flags())),
             has_second_runtime.then(|| ", linked with libgomp first".to_owned()),
-            self.has_small_stacks.then(|| ", on stacks of 64 KiB".to_owned()),
+            self.small_stack.map(|size| format!(", on stacks of {size} KiB")),
         ];
         let head = format!(
             "Seed {}: {}\n{}\nkiln opt{} --cpu {cpu} --strategy {}{}\n{script}",

@@ -54,5 +54,5 @@ fn milder(case: &Case) -> impl Iterator<Item = Case> {
     let builds = [Build { contracts: false, ..build }, Build { has_second_runtime: false, ..build }];
     let builds =
         builds.into_iter().filter(move |&it| it != build).map(|build| Case { build, ..case.clone() });
-    builds.chain(case.has_small_stacks.then(|| Case { has_small_stacks: false, ..case.clone() }))
+    builds.chain(case.small_stack.map(|_| Case { small_stack: None, ..case.clone() }))
 }

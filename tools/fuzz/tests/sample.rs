@@ -50,8 +50,14 @@ fn c_programs_keep_their_results() {
     let report = fuzz("--language c --count 40");
     expect(&report, 10, &CHECKS);
     expect(&report, 5, &SURROUNDINGS);
-    expect(&report, 1, &["ran with contraction", "set errno as the plain build does"]);
+    expect(&report, 5, &["ran with contraction"]);
     expect(&report, 1, &FEATURES);
+}
+
+/// Few programs have calls that fail. This batch has several.
+#[test]
+fn c_programs_keep_their_errno() {
+    expect(&fuzz("--language c --seed 80 --count 20"), 2, &["set errno as the plain build does"]);
 }
 
 #[test]
@@ -81,7 +87,7 @@ fn the_programs_hold_every_kind_of_trap() {
         "arith.remsi",
         "symbol(%far)",
         "vector.store",
-        "    %v3 = memref.alloc",
+        "    memref.dealloc",
         "strided<",
         "* -5 +",
         "fastmath<reassoc>",
@@ -125,7 +131,7 @@ fn the_programs_hold_every_kind_of_trap() {
     for (language, traces) in [("mlir", &in_mlir[..]), ("c", &in_c[..])] {
         let mut command = Toolchain::for_tests().built("kiln-fuzz");
         let programs =
-            output_of(command.args(["--print", "--count", "1000", "--language", language])).unwrap();
+            output_of(command.args(["--print", "--count", "3000", "--language", language])).unwrap();
         traces.iter().for_each(|trace| assert!(programs.contains(trace), "no `{trace}` in {language}"));
     }
 }

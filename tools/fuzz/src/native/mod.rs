@@ -23,7 +23,6 @@ use crate::program::{Listing, Operand};
 
 const THREADS: [i32; 3] = [1, 2, 7];
 const FLOATS: [Floats; 4] = [Floats::Signed, Floats::Positive, Floats::Sparse, Floats::Spiked];
-const SMALL_STACK: usize = 64 << 10;
 const USUAL_STACK: usize = 8 << 20;
 
 /// Shared libraries of the same programs.
@@ -38,7 +37,14 @@ pub struct Builds<'a> {
 
 pub fn compare(case: &Case, listing: &Listing, builds: &Builds, outcome: &mut Outcome) -> Result<()> {
     let mut diary = tempfile::tempfile()?;
-    let stack = listing.stack_bytes + if case.has_small_stacks { SMALL_STACK } else { USUAL_STACK };
+    let stack = listing.stack_bytes + case.small_stack.map_or(USUAL_STACK, |size| size << 10);
+    // Drawing needs more stack than the calls get.
+    let mut random = Rng::with_seed(case.seed);
+    let contents = FLOATS.map(|floats| Contents::random(&listing.arrays, floats, &mut random));
+    let calls = match case.build.is_large {
+        true => calls::large(&case.program, listing.max_size, &mut random),
+        false => calls::small(listing, &mut random),
+    };
     let attempt = || {
         // SAFETY: the process has one thread so far.
         unsafe {
@@ -49,7 +55,8 @@ pub fn compare(case: &Case, listing: &Listing, builds: &Builds, outcome: &mut Ou
             std::env::set_var("OMP_STACKSIZE", format!("{stack}B"));
         }
         let judge = Judge::load(case, listing, builds, &diary);
-        let verdict = judge.and_then(|judge| process::on_a_stack_of(stack, || judge.all_calls())?);
+        let verdict = judge
+            .and_then(|judge| process::on_a_stack_of(stack, || judge.all_calls(calls, random, &contents))?);
         verdict.map_err(|why| format!("{why:#}"))
     };
     match isolate::in_child(attempt)? {
@@ -95,14 +102,8 @@ impl<'a> Judge<'a> {
         Ok(Judge { case, listing, builds, plain, optimized, runtime, diary })
     }
 
-    fn all_calls(&self) -> Result<Outcome> {
+    fn all_calls(&self, calls: Vec<Call>, mut random: Rng, contents: &[Contents]) -> Result<Outcome> {
         let (Judge { case, listing, .. }, mut outcome) = (self, Outcome::default());
-        let mut random = Rng::with_seed(case.seed);
-        let contents = FLOATS.map(|floats| Contents::random(&listing.arrays, floats, &mut random));
-        let calls = match case.build.is_large {
-            true => calls::large(&case.program, listing.max_size, &mut random),
-            false => calls::small(listing, &mut random),
-        };
         let [mut expected, mut found] = [(); 2].map(|()| Memory::new(&listing.arrays, !case.build.is_large));
         for (turn, mut call) in (random.usize(..FLOATS.len())..).zip(calls) {
             call.errno = [0, libc::EAGAIN][random.usize(..2)];
@@ -166,12 +167,12 @@ impl<'a> Judge<'a> {
 
     /// Notes what a call that went well has put to the test.
     fn count(&self, call: &Call, plain: &Effects, outcome: &mut Outcome) {
-        let Case { build, has_small_stacks, .. } = *self.case;
+        let Case { build, small_stack, .. } = *self.case;
         let remarks = [
             (build.sets_errno && plain.errno != call.errno, "set errno as the plain build does"),
             (build.contracts, "ran with contraction"),
             (build.has_second_runtime, "ran beside a second OpenMP runtime"),
-            (has_small_stacks, "ran on small stacks"),
+            (small_stack.is_some(), "ran on small stacks"),
             (call.sizes.iter().any(|&size| size > 512), "ran at a size over 512, within their memory"),
         ];
         remarks.iter().filter(|it| it.0).for_each(|it| outcome.note(it.1));

@@ -178,6 +178,8 @@ enum Operator {
     /// It is not associative, so that the order of terms shows even in integers.
     Sum,
     Product,
+    /// Without a further factor, so that a matrix product gets its usual register tile.
+    Multiply,
     /// The plain operations, of which Kiln makes reductions. For floats, `Bits` is a subtraction.
     Add,
     Bits,

@@ -106,7 +106,7 @@ impl Grower<'_> {
     }
 
     fn term(&mut self, left: Value, right: Value) -> Value {
-        if self.chance(25) { self.operation(left, right) } else { combined(Operator::Product, left, right) }
+        if self.chance(25) { self.operation(left, right) } else { combined(Operator::Multiply, left, right) }
     }
 
     fn over(&mut self, body: Vec<Statement>) -> Vec<Statement> {

@@ -63,6 +63,7 @@ fn template(operator: Operator, element: Element) -> &'static str {
     let (on_floats, on_integers) = match operator {
         Operator::Sum => ("($a + $b) * 0.49$f", "(($W)$a + $b) * 5"),
         Operator::Product => ("$a * $b * -0.97$f", "($W)$a * $b + 7"),
+        Operator::Multiply => ("$a * $b", "($W)$a * $b"),
         Operator::Add => ("$a + $b", "($W)$a + $b"),
         Operator::Bits => ("$a - $b", "$a ^ $b"),
         Operator::Minimum => ("MIN($a, $b)", "MIN(($U)$a, ($U)$b)"),

@@ -67,6 +67,8 @@ impl Writer<'_, Mlir> {
                 let flags = if self.program.reassociates { " fastmath<reassoc>" } else { "" };
                 return self.binary(name, left, &format!("{right}{flags}"), element);
             }
+            (Operator::Multiply, true) => return self.binary("mulf", left, right, element),
+            (Operator::Multiply, false) => return self.binary("muli", left, right, element),
             (Operator::Add, false) => return self.binary("addi", left, right, element),
             (Operator::Bits, false) => return self.binary("xori", left, right, element),
             (Operator::Minimum, _) => {
