@@ -20,7 +20,15 @@ KERNEL converted(int n) { EACH whole[AT] = 1000 / a[AT]; }
 KERNEL mixed(int n) { EACH c[AT] = f[AT] / g[AT] * a[AT]; }
 KERNEL root(int n) { EACH c[AT] = 1 / sqrt(a[AT] - 0.5); }
 KERNEL unless_zero(int n) { EACH c[AT] = 1 / (a[AT] > 1 ? a[AT] - 1 : 3); }
+KERNEL if_not_zero(int n) { EACH c[AT] = a[AT] != 1 ? 1 / (a[AT] - 1) : 3; }
 KERNEL counted(int n) { EACH c[AT] = a[AT] / (n - j); }
+
+// LLVM would move the root and the quotient out of the inner loop, and so out of their conditions.
+KERNEL ahead(int n) {
+  for (int i = 0; i < n; i++)
+    for (int j = 1; j < n; j++)
+      c[AT] = a[AT] < 0 ? sqrt(-0.5 * i) + 1.0 / i : c[AT - 1] + ilogb(a[AT]);
+}
 
 KERNEL fixed_size(int unused) {
   const int n = N;
@@ -42,9 +50,10 @@ KERNEL quotients(int n) {
 }
 
 int main(void) {
-  void (*kernels[])(int) = {reciprocal, times_infinity, compared, converted,   mixed,    root,
-                            counted,    fixed_size,     product,  unless_zero, quotients};
-  for (int kernel = 0; kernel < 11; kernel++) {
+  void (*kernels[])(int) = {reciprocal, times_infinity, compared,   converted, mixed,
+                            root,       counted,        fixed_size, product,   unless_zero,
+                            ahead,      if_not_zero,    quotients};
+  for (int kernel = 0; kernel < 13; kernel++) {
     for (int at = 0; at < N * N; at++)
       a[at] = f[at] = g[at] = 1 + at % 7, b[at] = INFINITY, c[at] = 0;
     feclearexcept(FE_ALL_EXCEPT);

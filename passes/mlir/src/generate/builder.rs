@@ -14,6 +14,7 @@ pub struct Builder {
     levels: Vec<Level>,
     /// They stand at the very start, where every block sees them.
     constants: HashMap<Attribute, Value>,
+    unknown_zero: Option<Value>,
     no_overflow: Option<Attribute>,
 }
 
@@ -41,8 +42,13 @@ pub enum Comparison {
 
 impl Builder {
     pub fn new(location: Location) -> Builder {
-        let mut builder =
-            Builder { location, levels: Vec::new(), constants: HashMap::new(), no_overflow: None };
+        let mut builder = Builder {
+            location,
+            levels: Vec::new(),
+            constants: HashMap::new(),
+            unknown_zero: None,
+            no_overflow: None,
+        };
         builder.enter(&[]);
         builder
     }
@@ -133,6 +139,27 @@ impl Builder {
             let constant =
                 Operation::create("arith.constant", self.location, &[], &[ty], &[("value", value)], &[]);
             self.levels[0].block.prepend(constant).result(0)
+        })
+    }
+
+    /// An `i64` that has been through an empty piece of assembly, at the very start.
+    pub fn unknown_zero(&mut self) -> Value {
+        let (ty, start) = (Type::integer(self.context(), 64), self.levels[0].block);
+        let text = [("asm_string", ""), ("constraints", "=r,0")]
+            .map(|it| (it.0, Attribute::string(ty.context(), it.1)));
+        *self.unknown_zero.get_or_insert_with(|| {
+            let value = [("value", Attribute::integer(ty, 0))];
+            let zero = Operation::create("arith.constant", self.location, &[], &[ty], &value, &[]);
+            let hidden = start.prepend(Operation::create(
+                "llvm.inline_asm",
+                self.location,
+                &[zero.result(0)],
+                &[ty],
+                &text,
+                &[],
+            ));
+            start.prepend(zero);
+            hidden.result(0)
         })
     }
 

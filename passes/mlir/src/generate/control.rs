@@ -92,6 +92,7 @@ impl Writer<'_> {
             |writer: &Self| carried.iter().map(|register| writer.scope.registers[register]).collect_vec();
         let finals = self.counted(bounds, &values(self), finish, |writer, counter, current| {
             writer.scope.variables.insert(range.variable, counter);
+            writer.scope.has_copies = finish != Finish::Anything;
             writer.scope.registers.extend(carried.iter().copied().zip(current.iter().copied()));
             writer.code(body);
             values(writer)

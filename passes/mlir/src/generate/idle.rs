@@ -1,8 +1,7 @@
 //! Keeps idle lanes from trapping, and from raising floating-point exceptions.
 //!
 //! A masked load puts a quiet NaN in them, which arithmetic passes on in silence. So most operations need nothing
-//! more: it is enough to track where each value is known to be NaN. The others get harmless operands. LLVM assumes that
-//! nobody watches exceptions, and would take all this out again, were the operands not behind its arithmetic fence.
+//! more: it is enough to track where each value is known to be NaN. The others get harmless operands.
 
 use itertools::Itertools;
 use kiln_loops::Lanes;
@@ -10,8 +9,9 @@ use kiln_model::Condition;
 
 use super::Writer;
 use super::builder::{Builder, lanes_of, widen};
+use super::disguise::is_real;
 use crate::ir::{Attribute, Operation, Type, Value};
-use crate::lift::Hazard;
+use crate::lift::{Hazard, arity};
 
 /// The narrowest vector register. LLVM fills up a shorter vector with whatever is at hand.
 const LEAST_VECTOR_BYTES: i64 = 16;
@@ -72,7 +72,8 @@ impl Writer<'_> {
         if mask.tests.is_empty() || !is_real(value.ty()) {
             return value;
         }
-        let (fenced, tests) = (self.fence(value), mask.for_lanes(&mut self.builder, lanes_of(value)).tests);
+        let (fenced, tests) =
+            (self.builder.fence(value), mask.for_lanes(&mut self.builder, lanes_of(value)).tests);
         self.nan_unless.insert(fenced, tests);
         fenced
     }
@@ -89,9 +90,13 @@ impl Writer<'_> {
         let count = if operands.iter().any(|operand| operand.ty().is_vector()) { lanes } else { 1 };
         let (operands, nan_unless) = self.disarm(model, operands, count, mask);
         let types = model.results().into_iter().map(Value::ty).collect_vec();
-        let results = self.in_whole_registers(hazard, &operands, count, |builder, operands, count| {
+        let mut results = self.in_whole_registers(hazard, &operands, count, |builder, operands, count| {
             builder.like(model, operands, &types.iter().map(|&ty| widen(ty, count)).collect_vec()).results()
         });
+        // LLVM would put the quotients of jammed copies into half a register, and divide 0 by 0 in the other half.
+        if count == 1 && self.scope.has_copies && model.name() == "arith.divf" && types[0].bits() < Some(64) {
+            results[0] = self.builder.fence(results[0]);
+        }
         if !nan_unless.is_empty() {
             self.nan_unless.insert(results[0], nan_unless);
         }
@@ -108,16 +113,16 @@ impl Writer<'_> {
     ) -> (Vec<Value>, Vec<Value>) {
         let hazard = Hazard::of(model);
         let mut operands =
-            if hazard == Hazard::None { operands.to_vec() } else { self.settle_choices(operands, count) };
+            if hazard == Hazard::None { operands.to_vec() } else { self.settle_choices(operands) };
         if matches!(model.name(), "arith.negf" | "math.absf") {
             let tests = self.nan_unless.get(&operands[0]).cloned().unwrap_or_default();
             return (operands, tests);
-        } else if mask.tests.is_empty() || hazard == Hazard::None {
+        } else if mask.tests.is_empty() || matches!(hazard, Hazard::None | Hazard::Unknown) {
             return (operands, Vec::new());
         }
         let mask = mask.for_lanes(&mut self.builder, count);
         let is_variable = |&at: &usize| !is_made_by(operands[at], "arith.constant");
-        let variables = (0..operands.len()).filter(is_variable).collect_vec();
+        let variables = (0..arity(model)).filter(is_variable).collect_vec();
         let covers = |writer: &Self, values: &[Value]| {
             let known =
                 values.iter().filter_map(|value| writer.nan_unless.get(value)).flatten().collect_vec();
@@ -144,25 +149,38 @@ impl Writer<'_> {
                     }
                 }
                 // A product is computed before the third operand is added to it.
-                let first = operands.len().min(2);
+                let first = arity(model).min(2);
                 if !covers(self, &operands[..first]) {
                     let at =
                         (0..first).min_by_key(|&at| !operands[at].ty().is_vector()).expect("it has operands");
                     operands[at] = self.quieted(operands[at], count, &mask);
                 }
             }
-            Hazard::None | Hazard::Unknown => unreachable!("`{}` has no harmless operands", model.name()),
+            Hazard::None | Hazard::Unknown => {
+                unreachable!("the one needs nothing, and the other is in a branch")
+            }
         }
         (operands, if hazard == Hazard::Arithmetic { mask.tests } else { Vec::new() })
     }
 
     /// LLVM would turn `1 / (x > 0 ? x : 1)` into `x > 0 ? 1 / x : 1`, and then compute both sides. It does so where one
-    /// side becomes a constant. Other scalars get no fence, which would keep LLVM from vectorizing their loop.
-    fn settle_choices(&mut self, operands: &[Value], count: i64) -> Vec<Value> {
-        let is_chosen = |value: Value| is_made_by(value, "arith.select");
+    /// side becomes a constant.
+    fn settle_choices(&mut self, operands: &[Value]) -> Vec<Value> {
         let may_fold =
-            count > 1 || operands.iter().all(|&it| is_chosen(it) || is_made_by(it, "arith.constant"));
-        operands.iter().map(|&it| if may_fold && is_chosen(it) { self.fence(it) } else { it }).collect()
+            operands.iter().all(|&it| is_made_by(it, "arith.select") || is_made_by(it, "arith.constant"));
+        let settle =
+            |&operand: &Value| match operand.defining_operation().filter(|it| it.name() == "arith.select") {
+                Some(_) if operand.ty().is_vector() => self.builder.fence(operand),
+                Some(choice) if may_fold && is_real(operand.ty()) => {
+                    let [then, otherwise] = [1, 2].map(|at| match choice.operand(at) {
+                        side if is_made_by(side, "arith.constant") => self.builder.disguise(side),
+                        side => side,
+                    });
+                    self.builder.select(choice.operand(0), then, otherwise)
+                }
+                _ => operand,
+            };
+        operands.iter().map(settle).collect()
     }
 
     fn quieted(&mut self, value: Value, count: i64, mask: &Mask) -> Value {
@@ -175,9 +193,10 @@ impl Writer<'_> {
     fn unless_idle(&mut self, value: Value, harmless: Value, count: i64, mask: &Mask) -> Value {
         let is_busy = mask.value(&mut self.builder).expect("some lane may be idle");
         let value = self.builder.spread(value, count);
+        let harmless = if is_busy.ty().is_vector() { harmless } else { self.builder.disguise(harmless) };
         let harmless = self.builder.broadcast(harmless, value.ty());
         let chosen = self.builder.select(is_busy, value, harmless);
-        self.fence(chosen)
+        self.builder.fence(chosen)
     }
 
     /// Has `make` work on as many lanes as the processor will, with copies of the first in those that are added.
@@ -201,38 +220,20 @@ impl Writer<'_> {
             self.padded.get(&operand).copied().filter(|&it| lanes_of(it) == whole).unwrap_or_else(|| {
                 let lanes = (0..whole).map(|lane| if lane < count { lane } else { 0 });
                 let padded = self.builder.shuffle([operand; 2], lanes);
-                self.fence(padded)
+                self.builder.fence(padded)
             })
         });
         let padded = padded.collect_vec();
         let results = make(&mut self.builder, &padded, whole).into_iter().map(|result| {
-            let result = self.fence(result);
+            let result = self.builder.fence(result);
             let own = self.builder.shuffle([result; 2], 0..count);
             self.padded.insert(own, result);
             own
         });
         results.collect()
     }
-
-    fn fence(&mut self, value: Value) -> Value {
-        if !is_real(value.ty()) {
-            return value;
-        }
-        let context = self.builder.context();
-        let attributes = [
-            ("intrin", Attribute::string(context, "llvm.arithmetic.fence")),
-            ("op_bundle_sizes", Attribute::i32_array(context, &[])),
-            self.builder.segments(&[1, 0]),
-        ];
-        self.builder.pure("llvm.call_intrinsic", &[value], value.ty(), &attributes)
-    }
 }
 
 fn is_made_by(value: Value, name: &str) -> bool {
     value.defining_operation().is_some_and(|operation| operation.name() == name)
-}
-
-/// Whether it is a floating-point number of a type that LLVM has, or one row of such.
-fn is_real(ty: Type) -> bool {
-    ty.element().is_float() && !ty.is_complex() && ty.shape().len() <= 1 && ty.element().bits() >= Some(16)
 }

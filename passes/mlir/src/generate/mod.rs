@@ -5,6 +5,7 @@ mod arrays;
 mod buffers;
 mod builder;
 mod control;
+mod disguise;
 mod footprint;
 mod functions;
 mod idle;
@@ -136,6 +137,8 @@ struct Scope {
     registers: HashMap<Register, Value>,
     memrefs: HashMap<ArrayId, Value>,
     pending: HashMap<StatementId, reductions::Pending>,
+    /// Whether the innermost loop has copies or lanes already, so that LLVM is not to vectorize it.
+    has_copies: bool,
 }
 
 impl<'a> Writer<'a> {

@@ -8,8 +8,8 @@ use kiln_model::{Access, ArrayId, Condition, Expr, Origin, StatementId};
 
 use super::Writer;
 use super::idle::Mask;
-use crate::ir::Value;
-use crate::lift::{Body, Hazard, Node, NodeId, NodeKind, is_square_root};
+use crate::ir::{Type, Value};
+use crate::lift::{Body, Hazard, Node, NodeId, NodeKind, is_slow, is_square_root};
 
 /// Where the reads of a body get their values.
 #[derive(Clone, Copy)]
@@ -31,6 +31,8 @@ struct Evaluation<'a> {
     mask: Mask,
     /// Whether both sides of every choice may be evaluated, in all lanes.
     is_eager: bool,
+    /// Whether a condition protects a division or a function, which LLVM must then not take out of its branch.
+    is_wary: bool,
     /// The nodes whose values a packed copy holds, each with the access that reads them.
     prepared: HashMap<NodeId, usize>,
     values: HashMap<NodeId, Value>,
@@ -44,6 +46,13 @@ impl<'a> Evaluation<'a> {
             }
             _ => true,
         };
+        let is_protected = |node: &Node| match node.kind {
+            NodeKind::Apply { operation, .. } => {
+                let may_raise = matches!(Hazard::of(operation), Hazard::Arithmetic | Hazard::Function);
+                node.level != Some(0) && may_raise && is_slow(operation)
+            }
+            _ => false,
+        };
         Evaluation {
             body,
             iterators,
@@ -51,6 +60,7 @@ impl<'a> Evaluation<'a> {
             reads,
             mask: Mask::default(),
             is_eager: matches!(reads, Reads::Registers(_)) && body.nodes.iter().all(is_harmless),
+            is_wary: body.nodes.iter().any(is_protected),
             prepared: HashMap::new(),
             values: HashMap::new(),
         }
@@ -205,16 +215,36 @@ impl<'a> Writer<'a> {
             evaluation.mask = evaluation.mask.narrowed(&mut self.builder, condition, expected);
             return self.guarded(evaluation, level + 1, write);
         }
-        self.branch(condition, &[], |writer, taken| {
+        self.fork(&evaluation, condition, &[], |writer, evaluation, taken| {
             if taken == expected {
-                writer.guarded(evaluation.clone(), level + 1, write);
+                writer.guarded(evaluation, level + 1, write);
             }
             Vec::new()
         });
     }
 
+    /// A branch on a condition of the source's, for an instance without lanes.
+    fn fork(
+        &mut self,
+        evaluation: &Evaluation,
+        condition: Value,
+        types: &[Type],
+        mut side: impl FnMut(&mut Self, Evaluation, bool) -> Vec<Value>,
+    ) -> Vec<Value> {
+        let test = if evaluation.is_wary { self.builder.disguise(condition) } else { condition };
+        let masks = [false, true].map(|taken| match evaluation.is_wary {
+            true => evaluation.mask.narrowed(&mut self.builder, condition, taken),
+            false => evaluation.mask.clone(),
+        });
+        self.branch(test, types, |writer, taken| {
+            side(writer, Evaluation { mask: masks[usize::from(taken)].clone(), ..evaluation.clone() }, taken)
+        })
+    }
+
     fn fetch(&mut self, access: &Access, unmodelled: &[Value], lanes: Lanes, mask: &Mask) -> Value {
         if let Some(cell) = Cell::of(access, lanes) {
+            // Without lanes, a branch has been taken already.
+            let mask = if lanes.count > 1 { mask } else { &Mask::default() };
             let is_busy = mask.value(&mut self.builder);
             let value = self.load(&cell, is_busy);
             return self.filled(value, mask);
@@ -225,7 +255,7 @@ impl<'a> Writer<'a> {
 
     fn put(&mut self, value: Value, access: &Access, unmodelled: &[Value], lanes: Lanes, mask: &Mask) {
         if let Some(cell) = Cell::of(access, lanes) {
-            let mask = mask.value(&mut self.builder);
+            let mask = mask.value(&mut self.builder).filter(|_| lanes.count > 1);
             return self.store(value, &cell, mask);
         }
         let address = self.locate(access, unmodelled);
@@ -295,10 +325,10 @@ impl<'a> Writer<'a> {
                 self.builder.select(operands[0], operands[1], operands[2])
             }
             &NodeKind::Choice { condition, then, otherwise } => {
-                let side = |writer: &mut Self, taken: bool| {
-                    vec![writer.evaluate(&mut evaluation.clone(), if taken { then } else { otherwise })]
+                let side = |writer: &mut Self, mut evaluation: Evaluation, taken: bool| {
+                    vec![writer.evaluate(&mut evaluation, if taken { then } else { otherwise })]
                 };
-                self.branch(values[&condition], &[body.nodes[id.0].ty], side)[0]
+                self.fork(evaluation, values[&condition], &[body.nodes[id.0].ty], side)[0]
             }
         }
     }

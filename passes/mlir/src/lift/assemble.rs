@@ -186,7 +186,8 @@ fn statement(settled: &Settled, number: usize, store: &Store) -> (Statement, Bod
     let guards = scope.guards.iter().map(|&(condition, side)| (copier.node(condition), side)).collect_vec();
     let value = copier.node(store.value);
     let unmodelled_subscripts = copier.access(&store.target, AccessKind::Write, !guards.is_empty());
-    let body = Body { nodes: copier.nodes, guards, value, unmodelled_subscripts };
+    let mut body = Body { nodes: copier.nodes, guards, value, unmodelled_subscripts };
+    body.restore_conditions();
     let accumulator = accumulator::find(&body, &copier.accesses);
     let statement = Statement {
         name: String::new(),

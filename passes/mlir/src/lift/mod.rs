@@ -5,6 +5,7 @@
 
 mod accumulator;
 mod assemble;
+mod conditions;
 mod hazard;
 mod lifted;
 mod limits;
@@ -23,3 +24,4 @@ pub use lifted::{Body, HostArray, Lifted, Memory, Node, NodeId, NodeKind};
 pub use names::Sources;
 pub(crate) use regions::foreign_nests;
 pub use regions::{Function, Refusal, functions, raised_from, survey, survey_function};
+pub(crate) use work::is_slow;

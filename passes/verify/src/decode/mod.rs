@@ -131,7 +131,9 @@ impl Decoder<'_> {
             "scf" | "omp" | "func" => self.control(operation),
             "memref" => self.memref(operation),
             "vector" => self.vector(operation),
-            "llvm" if is_fence(operation) => self.bind(operation.result(0), self.all(&operation.operands())),
+            "llvm" if is_disguise(operation) => {
+                self.bind(operation.result(0), self.all(&operation.operands()))
+            }
             _ => self.arithmetic(operation),
         };
         known.or_else(|| self.opaque(operation)).or_else(|| self.foreign(operation))
@@ -231,9 +233,9 @@ fn has_flag(operation: Operation, attribute: &str, flags: &[&str]) -> bool {
 }
 
 /// It only hides its operand from LLVM.
-fn is_fence(operation: Operation) -> bool {
-    operation
-        .attribute("intrin")
-        .and_then(|it| it.as_string())
-        .is_some_and(|it| it == "llvm.arithmetic.fence")
+fn is_disguise(operation: Operation) -> bool {
+    let has = |name: &str, text: &str| {
+        operation.attribute(name).and_then(|it| it.as_string()).is_some_and(|it| it == text)
+    };
+    has("intrin", "llvm.arithmetic.fence") || has("asm_string", "") && has("constraints", "=r,0")
 }

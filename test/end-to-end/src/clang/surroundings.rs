@@ -13,8 +13,6 @@ use super::{both_outputs, plain, with_kiln};
 use crate::support::{data, kiln_opt, tests, tools};
 
 const NATIVE: &str = "-march=native -fopenmp";
-/// LLVM's own vectors raise exceptions too.
-const SCALAR: &str = "-fno-vectorize -fno-slp-vectorize";
 const TRACED: &str = "-Rpass=kiln -mllvm -kiln-trace-fallbacks=true";
 
 tests! {
@@ -22,9 +20,9 @@ tests! {
     a_remainder_under_its_condition: same("rem_guard.c", NATIVE, 1);
     a_remainder_on_the_baseline_processor: same("rem_edge.c", "-O2", 1);
     traps_stay_quiet: same("fetrap.c", NATIVE, 1);
-    idle_lanes_raise_nothing: same("idle_lanes.c", &format!("{SCALAR} -march=native"), 10);
-    nor_do_they_with_sixteen_bytes: same("idle_lanes.c", SCALAR, 10);
-    nor_do_they_without_mask_registers: same("idle_lanes.c", &format!("{SCALAR} -march=native -mno-avx512f"), 10);
+    idle_lanes_raise_nothing: raises_nothing("-march=native");
+    nor_do_they_with_sixteen_bytes: raises_nothing("");
+    nor_do_they_without_mask_registers: raises_nothing("-march=native -mno-avx512f");
     a_second_runtime: same("two_runtimes.c", "-march=native -fopenmp -lgomp", 1);
     a_league_of_teams: same("teams.c", NATIVE, 1);
     no_team_inside_the_programs_own: same("nested.c", NATIVE, 2);
@@ -66,6 +64,22 @@ fn compare(name: &str, flags: &str, least_regions: usize, arguments: &[&str]) ->
 fn same(name: &str, flags: &str, least_regions: usize) -> Result<()> {
     let [reference, said] = compare(name, flags, least_regions, &[])?;
     assert_eq!(said, reference);
+    Ok(())
+}
+
+/// Optimizing clang raises some exceptions of its own, so the reference is not optimized.
+fn raises_nothing(flags: &str) -> Result<()> {
+    let folder = TempDir::new()?;
+    let program = folder.path().join("program");
+    let run = |mut clang: Command| {
+        let (_, remarks) =
+            both_outputs(clang.arg(data("unsafe/idle_lanes.c")).args(["-lm", "-o"]).arg(&program))?;
+        anyhow::Ok((both_outputs(&mut Command::new(&program))?, remarks))
+    };
+    let (expected, _) = run(plain(&format!("{flags} -O0")))?;
+    let (found, remarks) = run(with_kiln(&format!("{flags} {TRACED}")))?;
+    assert_eq!(found, expected);
+    assert!(remarks.matches("remark: applied").count() >= 12, "{remarks}");
     Ok(())
 }
 
