@@ -84,7 +84,7 @@ fn holds(constraints: &[Constraint]) -> AstExpr {
     apply(AstOperator::And, constraints.iter().map(test))
 }
 
-fn integer(expr: &Expr) -> AstExpr {
+pub fn integer(expr: &Expr) -> AstExpr {
     expr.terms().iter().fold(AstExpr::Integer(expr.constant_term()), |sum, (atom, factor)| {
         let value = match atom {
             Atom::Iterator(depth) => AstExpr::Loop(*depth),
@@ -97,6 +97,6 @@ fn integer(expr: &Expr) -> AstExpr {
     })
 }
 
-fn apply(operator: AstOperator, operands: impl IntoIterator<Item = AstExpr>) -> AstExpr {
+pub fn apply(operator: AstOperator, operands: impl IntoIterator<Item = AstExpr>) -> AstExpr {
     AstExpr::Apply(operator, operands.into_iter().collect())
 }

@@ -1,5 +1,6 @@
 //! Loops that visit the points of a tree of sets in order.
 
+mod limits;
 mod loose;
 
 use itertools::Itertools;
@@ -31,7 +32,8 @@ impl Scanner {
         let (ast, spent) = count_operations(self.allowance, tight);
         self.allowance = self.allowance.saturating_sub(spent);
         if ast != Err(Undecided::OverBudget) {
-            return ast;
+            let mut ast = ast?;
+            return limits::restore(&mut ast, tree).map(|()| ast);
         }
         // The budget that ran out may have been the caller's.
         spend(0)?;

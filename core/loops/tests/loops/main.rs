@@ -221,6 +221,8 @@ fn statements_that_do_not_run_stretch_no_loop() {
             "for i in 0..N { if i < FAR { for j in 0..N { for k in 0..N { A[j + k] = B[i][k]; } } } }",
             "interchange(S0, i, k);",
         ),
+        // The only limit that both statements have in common is the far one.
+        ("for i in 0..N { if i < FAR { for j in 0..N - 1 - i { A[j] = 0; } if i == 1 { B[0] = 0; } } }", ""),
     ];
     for ((text, script), block) in cases.iter().cartesian_product(["", "vectorize(S0.j, 4);"]) {
         let (scop, script) = (sketch(text), format!("{script} {block}"));
