@@ -12,6 +12,7 @@ const ARCHIVE: &str = "libmetered_isl.a";
 fn main() {
     println!("cargo::rerun-if-env-changed=KILN_LLVM_PREFIX");
     println!("cargo::rerun-if-changed=src/meter.c");
+    println!("cargo::rerun-if-changed=src/bindings.h");
     let prefix = std::env::var("KILN_LLVM_PREFIX").unwrap_or_else(|_| "/usr/lib/llvm-22".to_owned());
     let folder = std::env::var("OUT_DIR").expect("Cargo sets it");
     let original = format!("{prefix}/lib/libPollyISL.a");
@@ -32,6 +33,18 @@ fn main() {
         }
         run("llvm-ar", &["r", ARCHIVE, member]);
     }
+    bindgen::builder()
+        .header("src/bindings.h")
+        .clang_arg(format!("-I{prefix}/include/polly"))
+        .allowlist_item("(isl|ISL|kiln)_.*")
+        .opaque_type("_IO_.*")
+        .prepend_enum_name(false)
+        .generate_comments(false)
+        .layout_tests(false)
+        .generate()
+        .expect("isl's headers come with Polly's")
+        .write_to_file(Path::new(&folder).join("bindings.rs"))
+        .expect("the build directory should be writable");
     cc::Build::new().file("src/meter.c").opt_level(2).compile("meter");
     println!("cargo::rustc-link-lib=static:-bundle=metered_isl");
 }

@@ -1,10 +1,10 @@
 //! Loops that scan a tree of sets, from isl's AST generator.
 
-use std::ffi::{CStr, CString, c_int};
+use std::ffi::{CStr, CString, c_int, c_void};
 use std::ptr::null_mut;
 
 use crate::context::{Context, Owned};
-use crate::ffi::{self, PARAMETER, Raw, VARIABLE};
+use crate::ffi::{self, PARAMETER, VARIABLE};
 use crate::{Result, Set, Undecided};
 
 /// The order in which to scan. A leaf's set has the parameters, then one variable for each loop around it.
@@ -86,7 +86,7 @@ impl Ast {
                 ffi::isl_ast_build_from_context(ffi::isl_set_params(scanner.name_parameters(&everything)));
             let build = Owned::new(build, ffi::isl_ast_build_free);
             let schedule = scanner.sequence(trees, 0);
-            let schedule = ffi::isl_schedule_map_schedule_node_bottom_up(schedule, anchor, null_mut());
+            let schedule = ffi::isl_schedule_map_schedule_node_bottom_up(schedule, Some(anchor), null_mut());
             scanner.node(ffi::isl_ast_build_node_from_schedule(build.raw, schedule), 0)
         }
     }
@@ -94,10 +94,10 @@ impl Ast {
 
 /// Puts a guard that always holds on a leaf. Without one, isl shifts strided leaves onto a common lattice. It compares
 /// each only with the first, and so reorders those that never meet that one in an iteration of the outer loops.
-unsafe extern "C" fn anchor(node: Raw, _: Raw) -> Raw {
+unsafe extern "C" fn anchor(node: *mut ffi::isl_schedule_node, _: *mut c_void) -> *mut ffi::isl_schedule_node {
     // SAFETY: the node is ours until it is returned. After a failure, the null makes isl give up.
     unsafe {
-        if ffi::isl_schedule_node_get_type(node) != ffi::LEAF {
+        if ffi::isl_schedule_node_get_type(node) != ffi::isl_schedule_node_leaf {
             return node;
         }
         let Ok(depth) = ffi::isl_schedule_node_get_schedule_depth(node).try_into() else {
@@ -115,12 +115,12 @@ struct Scanner<'a> {
 
 // SAFETY, for every block below: objects are null or owned, isl accepts null, and each is taken or freed once.
 impl Scanner<'_> {
-    fn id(&self, name: String) -> Raw {
+    fn id(&self, name: String) -> *mut ffi::isl_id {
         let name = CString::new(name).expect("a name has no zero byte");
         unsafe { ffi::isl_id_alloc(self.context.raw, name.as_ptr(), null_mut()) }
     }
 
-    fn name_parameters(&self, set: &Set) -> Raw {
+    fn name_parameters(&self, set: &Set) -> *mut ffi::isl_set {
         assert_eq!(set.context.raw, self.context.raw, "sets from different budgets were mixed");
         let moved =
             unsafe { ffi::isl_set_move_dims(set.copy(), PARAMETER, 0, VARIABLE, 0, self.parameters as _) };
@@ -129,18 +129,18 @@ impl Scanner<'_> {
         })
     }
 
-    fn domain(&self, number: usize, points: &Set) -> Raw {
+    fn domain(&self, number: usize, points: &Set) -> *mut ffi::isl_set {
         unsafe { ffi::isl_set_set_tuple_id(self.name_parameters(points), self.id(format!("s{number}"))) }
     }
 
-    fn sequence(&self, trees: &[LoopTree], depth: usize) -> Raw {
+    fn sequence(&self, trees: &[LoopTree], depth: usize) -> *mut ffi::isl_schedule {
         let schedules = trees.iter().map(|tree| self.schedule(tree, depth));
         schedules
             .reduce(|first, second| unsafe { ffi::isl_schedule_sequence(first, second) })
             .unwrap_or_default()
     }
 
-    fn schedule(&self, tree: &LoopTree, depth: usize) -> Raw {
+    fn schedule(&self, tree: &LoopTree, depth: usize) -> *mut ffi::isl_schedule {
         match tree {
             LoopTree::Leaf { number, points } => unsafe {
                 ffi::isl_schedule_from_domain(ffi::isl_union_set_from_set(self.domain(*number, points)))
@@ -152,7 +152,7 @@ impl Scanner<'_> {
                 let schedule = Owned::new(schedule, ffi::isl_schedule_free);
                 let band = ffi::isl_schedule_node_child(ffi::isl_schedule_get_root(schedule.raw), 0);
                 // Each leaf appears once, so code grows with the tree and no faster.
-                let band = ffi::isl_schedule_node_band_member_set_ast_loop_type(band, 0, ffi::LOOP_ATOMIC);
+                let band = ffi::isl_schedule_node_band_member_set_ast_loop_type(band, 0, ffi::isl_ast_loop_atomic);
                 // The names of isl's counters are not promised to tell the depth.
                 let band = ffi::isl_schedule_node_insert_mark(band, self.id(format!("d{depth}")));
                 ffi::isl_schedule_node_get_schedule(Owned::new(band, ffi::isl_schedule_node_free).raw)
@@ -161,7 +161,7 @@ impl Scanner<'_> {
     }
 
     /// The function that gives coordinate `depth` on every leaf of `tree`.
-    fn coordinate(&self, tree: &LoopTree, depth: usize) -> Raw {
+    fn coordinate(&self, tree: &LoopTree, depth: usize) -> *mut ffi::isl_union_pw_aff {
         match tree {
             LoopTree::Leaf { number, points } => unsafe {
                 let domain = Owned::new(self.domain(*number, points), ffi::isl_set_free);
@@ -174,14 +174,13 @@ impl Scanner<'_> {
         }
     }
 
-    unsafe fn node(&self, node: Raw, depth: usize) -> Result<Ast> {
+    unsafe fn node(&self, node: *mut ffi::isl_ast_node, depth: usize) -> Result<Ast> {
         unsafe {
             let owned = Owned::new(node, ffi::isl_ast_node_free);
             let node = owned.raw;
-            // The order of `enum isl_ast_node_type`.
-            match self.context.count(ffi::isl_ast_node_get_type(node))? {
-                1 => self.for_node(node, depth),
-                2 => Ok(Ast::If {
+            match self.context.count(ffi::isl_ast_node_get_type(node))? as c_int {
+                ffi::isl_ast_node_for => self.for_node(node, depth),
+                ffi::isl_ast_node_if => Ok(Ast::If {
                     condition: self.expr(ffi::isl_ast_node_if_get_cond(node))?,
                     then: Box::new(self.node(ffi::isl_ast_node_if_get_then_node(node), depth)?),
                     otherwise: Box::new(
@@ -191,7 +190,7 @@ impl Scanner<'_> {
                         },
                     ),
                 }),
-                3 => {
+                ffi::isl_ast_node_block => {
                     let list =
                         Owned::new(ffi::isl_ast_node_block_get_children(node), ffi::isl_ast_node_list_free);
                     let count = self.context.count(ffi::isl_ast_node_list_size(list.raw))? as c_int;
@@ -199,11 +198,11 @@ impl Scanner<'_> {
                         (0..count).map(|at| self.node(ffi::isl_ast_node_list_get_at(list.raw, at), depth));
                     children.collect::<Result<_>>().map(Ast::Block)
                 }
-                4 => {
+                ffi::isl_ast_node_mark => {
                     let depth = self.name(ffi::isl_ast_node_mark_get_id(node))?.1;
                     self.node(ffi::isl_ast_node_mark_get_node(node), depth)
                 }
-                5 => {
+                ffi::isl_ast_node_user => {
                     let call = Owned::new(ffi::isl_ast_node_user_get_expr(node), ffi::isl_ast_expr_free);
                     let callee =
                         Owned::new(ffi::isl_ast_expr_op_get_arg(call.raw, 0), ffi::isl_ast_expr_free);
@@ -217,7 +216,7 @@ impl Scanner<'_> {
         }
     }
 
-    unsafe fn for_node(&self, node: Raw, depth: usize) -> Result<Ast> {
+    unsafe fn for_node(&self, node: *mut ffi::isl_ast_node, depth: usize) -> Result<Ast> {
         unsafe {
             let variable = self.expr(ffi::isl_ast_node_for_get_iterator(node))?;
             let condition = self.expr(ffi::isl_ast_node_for_get_cond(node))?;
@@ -241,45 +240,16 @@ impl Scanner<'_> {
         }
     }
 
-    unsafe fn expr(&self, expr: Raw) -> Result<AstExpr> {
-        use AstOperator::*;
-        // The order of `enum isl_ast_expr_op_type`. Its kinds of division differ only in what is known of them.
-        const OPERATORS: [AstOperator; 22] = [
-            And,
-            And,
-            Or,
-            Or,
-            Max,
-            Min,
-            Negate,
-            Add,
-            Subtract,
-            Multiply,
-            Divide,
-            Divide,
-            Divide,
-            Modulo,
-            Modulo,
-            Select,
-            Select,
-            Equal,
-            LessOrEqual,
-            Less,
-            GreaterOrEqual,
-            Greater,
-        ];
+    unsafe fn expr(&self, expr: *mut ffi::isl_ast_expr) -> Result<AstExpr> {
         unsafe {
             let owned = Owned::new(expr, ffi::isl_ast_expr_free);
             let expr = owned.raw;
-            match self.context.count(ffi::isl_ast_expr_get_type(expr))? {
-                0 => {
-                    let operator = OPERATORS.get(self.context.count(ffi::isl_ast_expr_op_get_type(expr))?);
-                    Ok(AstExpr::Apply(
-                        *operator.ok_or_else(|| unexpected("operator"))?,
-                        self.operands(expr, 0)?,
-                    ))
+            match self.context.count(ffi::isl_ast_expr_get_type(expr))? as c_int {
+                ffi::isl_ast_expr_op => {
+                    let kind = self.context.count(ffi::isl_ast_expr_op_get_type(expr))? as c_int;
+                    Ok(AstExpr::Apply(operator(kind)?, self.operands(expr, 0)?))
                 }
-                1 => Ok(match self.name(ffi::isl_ast_expr_id_get_id(expr))? {
+                ffi::isl_ast_expr_id => Ok(match self.name(ffi::isl_ast_expr_id_get_id(expr))? {
                     ('p', index) => AstExpr::Parameter(index),
                     (_, counter) => AstExpr::Loop(counter),
                 }),
@@ -288,7 +258,7 @@ impl Scanner<'_> {
         }
     }
 
-    unsafe fn operands(&self, expr: Raw, first: c_int) -> Result<Vec<AstExpr>> {
+    unsafe fn operands(&self, expr: *mut ffi::isl_ast_expr, first: c_int) -> Result<Vec<AstExpr>> {
         unsafe {
             let count = self.context.count(ffi::isl_ast_expr_op_get_n_arg(expr))? as c_int;
             (first..count).map(|index| self.expr(ffi::isl_ast_expr_op_get_arg(expr, index))).collect()
@@ -296,7 +266,7 @@ impl Scanner<'_> {
     }
 
     /// The letter and the number of a name: ours, or isl's `c0`, `c1`... for counters.
-    unsafe fn name(&self, id: Raw) -> Result<(char, usize)> {
+    unsafe fn name(&self, id: *mut ffi::isl_id) -> Result<(char, usize)> {
         unsafe {
             let id = Owned::new(id, ffi::isl_id_free);
             if id.raw.is_null() {
@@ -307,6 +277,29 @@ impl Scanner<'_> {
             letters.next().zip(letters.as_str().parse().ok()).ok_or_else(|| unexpected("name"))
         }
     }
+}
+
+/// isl's kinds of division differ only in what is known of them.
+fn operator(kind: ffi::isl_ast_expr_op_type) -> Result<AstOperator> {
+    Ok(match kind {
+        ffi::isl_ast_expr_op_and | ffi::isl_ast_expr_op_and_then => AstOperator::And,
+        ffi::isl_ast_expr_op_or | ffi::isl_ast_expr_op_or_else => AstOperator::Or,
+        ffi::isl_ast_expr_op_max => AstOperator::Max,
+        ffi::isl_ast_expr_op_min => AstOperator::Min,
+        ffi::isl_ast_expr_op_minus => AstOperator::Negate,
+        ffi::isl_ast_expr_op_add => AstOperator::Add,
+        ffi::isl_ast_expr_op_sub => AstOperator::Subtract,
+        ffi::isl_ast_expr_op_mul => AstOperator::Multiply,
+        ffi::isl_ast_expr_op_div | ffi::isl_ast_expr_op_fdiv_q | ffi::isl_ast_expr_op_pdiv_q => AstOperator::Divide,
+        ffi::isl_ast_expr_op_pdiv_r | ffi::isl_ast_expr_op_zdiv_r => AstOperator::Modulo,
+        ffi::isl_ast_expr_op_cond | ffi::isl_ast_expr_op_select => AstOperator::Select,
+        ffi::isl_ast_expr_op_eq => AstOperator::Equal,
+        ffi::isl_ast_expr_op_le => AstOperator::LessOrEqual,
+        ffi::isl_ast_expr_op_lt => AstOperator::Less,
+        ffi::isl_ast_expr_op_ge => AstOperator::GreaterOrEqual,
+        ffi::isl_ast_expr_op_gt => AstOperator::Greater,
+        _ => return Err(unexpected("operator")),
+    })
 }
 
 fn unexpected(what: &str) -> Undecided {

@@ -4,7 +4,7 @@ use std::cell::{Cell, RefCell};
 use std::ffi::{CStr, c_int};
 use std::rc::Rc;
 
-use crate::ffi::{self, Raw};
+use crate::ffi::{self, isl_ctx, isl_val};
 
 /// Why isl gave no answer.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
@@ -24,7 +24,7 @@ const OPERATIONS_PER_QUESTION: u64 = 20_000_000;
 
 /// Every object holds its context, which must outlive it.
 pub(crate) struct Context {
-    pub raw: Raw,
+    pub raw: *mut isl_ctx,
     /// Whether each new question starts with a full budget.
     refills: bool,
     /// The count at which isl stops.
@@ -80,7 +80,7 @@ impl Context {
         let raw = unsafe {
             let raw = ffi::isl_ctx_alloc();
             assert!(!raw.is_null(), "out of memory");
-            ffi::isl_options_set_on_error(raw, ffi::ON_ERROR_CONTINUE);
+            ffi::isl_options_set_on_error(raw, ffi::ISL_ON_ERROR_CONTINUE as c_int);
             raw
         };
         let context = Context { raw, refills, limit: Cell::new(0) };
@@ -159,7 +159,7 @@ impl Context {
     ///
     /// # Safety
     /// `value` is null or an owned value of this context.
-    pub unsafe fn integer(&self, value: Raw) -> Result<Option<i64>> {
+    pub unsafe fn integer(&self, value: *mut isl_val) -> Result<Option<i64>> {
         // SAFETY: isl accepts null, and the value is freed once.
         unsafe {
             let value = Owned::new(value, ffi::isl_val_free);
@@ -178,7 +178,7 @@ impl Context {
     ///
     /// # Safety
     /// As there.
-    pub unsafe fn known_integer(&self, value: Raw) -> Result<i64> {
+    pub unsafe fn known_integer(&self, value: *mut isl_val) -> Result<i64> {
         // SAFETY: the caller's promise.
         unsafe { self.integer(value) }?.ok_or_else(|| Undecided::Failed("expected an integer".to_owned()))
     }
@@ -195,20 +195,20 @@ impl Drop for Context {
 }
 
 /// Frees an object, which may be null, at the end of a function.
-pub(crate) struct Owned {
-    pub raw: Raw,
-    free: unsafe extern "C" fn(Raw) -> Raw,
+pub(crate) struct Owned<T> {
+    pub raw: *mut T,
+    free: unsafe extern "C" fn(*mut T) -> *mut T,
 }
 
-impl Owned {
+impl<T> Owned<T> {
     /// # Safety
-    /// `raw` is null or owned, `free` is the function for its type, and its context outlives the result.
-    pub unsafe fn new(raw: Raw, free: unsafe extern "C" fn(Raw) -> Raw) -> Owned {
+    /// `raw` is null or owned, `free` frees it, and its context outlives the result.
+    pub unsafe fn new(raw: *mut T, free: unsafe extern "C" fn(*mut T) -> *mut T) -> Owned<T> {
         Owned { raw, free }
     }
 }
 
-impl Drop for Owned {
+impl<T> Drop for Owned<T> {
     fn drop(&mut self) {
         // SAFETY: promised to `new`.
         unsafe { (self.free)(self.raw) };

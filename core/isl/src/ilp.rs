@@ -1,19 +1,10 @@
 //! Integer linear programs, and the cones that Farkas' lemma makes of polyhedra.
 
-use std::ffi::{c_int, c_uint};
+use std::ffi::c_int;
 
 use crate::context::{Context, Owned};
-use crate::ffi::{self, Raw, VARIABLE};
+use crate::ffi::{self, VARIABLE};
 use crate::{Polyhedron, Result, Row};
-
-unsafe extern "C" {
-    fn isl_basic_set_universe(space: Raw) -> Raw;
-    fn isl_space_params_alloc(context: Raw, parameters: c_uint) -> Raw;
-    fn isl_basic_set_partial_lexmin(set: Raw, parameters: Raw, empty: *mut Raw) -> Raw;
-    fn isl_basic_set_remove_dims(set: Raw, kind: c_int, first: c_uint, count: c_uint) -> Raw;
-    fn isl_basic_set_remove_divs(set: Raw) -> Raw;
-    fn isl_basic_set_coefficients(set: Raw) -> Raw;
-}
 
 impl Polyhedron {
     /// The lexicographically least integer point, if there is any point. The variables must be bounded below.
@@ -22,9 +13,9 @@ impl Polyhedron {
         // SAFETY: isl accepts null and checks positions, and each object is taken or freed once.
         unsafe {
             // Naming the (absent) parameters' domain saves isl from projecting the whole program onto them.
-            let parameters = isl_basic_set_universe(isl_space_params_alloc(context.raw, 0));
+            let parameters = ffi::isl_basic_set_universe(ffi::isl_space_params_alloc(context.raw, 0));
             let least =
-                isl_basic_set_partial_lexmin(self.to_basic_set(&context), parameters, std::ptr::null_mut());
+                ffi::isl_basic_set_partial_lexmin(self.to_basic_set(&context), parameters, std::ptr::null_mut());
             let point = Owned::new(ffi::isl_set_sample_point(least), ffi::isl_point_free);
             if context.count(ffi::isl_point_is_void(point.raw))? != 0 {
                 return Ok(None);
@@ -41,10 +32,10 @@ impl Polyhedron {
         let context = Context::current();
         // SAFETY: as above.
         unsafe {
-            let relaxed = isl_basic_set_remove_divs(self.to_basic_set(&context));
+            let relaxed = ffi::isl_basic_set_remove_divs(self.to_basic_set(&context));
             let dropped = self.variables.saturating_sub(kept);
-            let shadow = isl_basic_set_remove_dims(relaxed, VARIABLE, kept as _, dropped as _);
-            Polyhedron::from_basic_set(&context, isl_basic_set_coefficients(shadow))
+            let shadow = ffi::isl_basic_set_remove_dims(relaxed, VARIABLE, kept as _, dropped as _);
+            Polyhedron::from_basic_set(&context, ffi::isl_basic_set_coefficients(shadow))
         }
     }
 }

@@ -3,11 +3,11 @@
 use std::ffi::c_int;
 
 use crate::context::{Context, Owned};
-use crate::ffi::{self, Raw};
+use crate::ffi::{self, isl_mat};
 use crate::{Result, Row};
 
 /// An owned `isl_mat`, or null.
-pub(crate) fn from_rows(context: &Context, rows: &[Row], width: usize) -> Raw {
+pub(crate) fn from_rows(context: &Context, rows: &[Row], width: usize) -> *mut isl_mat {
     assert!(rows.iter().all(|row| row.len() == width), "a row has the wrong width");
     // SAFETY: each call takes the matrix and returns it, or null; the positions are within it.
     unsafe {
@@ -31,7 +31,7 @@ pub(crate) fn from_rows(context: &Context, rows: &[Row], width: usize) -> Raw {
 ///
 /// # Safety
 /// `matrix` is null or an owned matrix of this context.
-pub(crate) unsafe fn into_rows(context: &Context, matrix: Raw) -> Result<Vec<Row>> {
+pub(crate) unsafe fn into_rows(context: &Context, matrix: *mut isl_mat) -> Result<Vec<Row>> {
     // SAFETY: the positions are within the matrix, which is freed once.
     unsafe {
         let matrix = Owned::new(matrix, ffi::isl_mat_free);

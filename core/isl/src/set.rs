@@ -5,7 +5,7 @@ use std::ops::Range;
 use std::rc::Rc;
 
 use crate::context::{Context, Owned};
-use crate::ffi::{self, CONSTANT, DIVISION, INPUT, PARAMETER, Raw, VARIABLE};
+use crate::ffi::{self, CONSTANT, DIVISION, INPUT, PARAMETER, VARIABLE, isl_basic_set, isl_set};
 use crate::{Result, matrix};
 
 /// An affine form: the constant, then a coefficient for each variable, then one for each quotient.
@@ -29,14 +29,14 @@ pub struct Polyhedron {
 
 pub struct Set {
     /// An owned `isl_set` without isl parameters, or null after a failure.
-    raw: Raw,
+    raw: *mut isl_set,
     variables: usize,
     pub(crate) context: Rc<Context>,
 }
 
 impl Polyhedron {
     /// An owned `isl_basic_set`, or null.
-    pub(crate) fn to_basic_set(&self, context: &Context) -> Raw {
+    pub(crate) fn to_basic_set(&self, context: &Context) -> *mut isl_basic_set {
         let width = 1 + self.variables + self.quotients.len();
         let mut inequalities = self.inequalities.clone();
         for (index, Quotient { numerator, divisor }) in self.quotients.iter().enumerate() {
@@ -64,7 +64,7 @@ impl Polyhedron {
     ///
     /// # Safety
     /// `set` is null or an owned basic set of this context, without isl parameters.
-    pub(crate) unsafe fn from_basic_set(context: &Context, set: Raw) -> Result<Polyhedron> {
+    pub(crate) unsafe fn from_basic_set(context: &Context, set: *mut isl_basic_set) -> Result<Polyhedron> {
         // SAFETY: these calls only borrow the set, and each result is freed once.
         unsafe {
             let set = Owned::new(set, ffi::isl_basic_set_free);
@@ -84,7 +84,7 @@ impl Polyhedron {
                 }
                 Ok(Quotient { numerator, divisor: context.known_integer(ffi::isl_val_copy(divisor.raw))? })
             };
-            let rows = |get: unsafe extern "C" fn(Raw, c_int, c_int, c_int, c_int) -> Raw| {
+            let rows = |get: unsafe extern "C" fn(_, _, _, _, _) -> _| {
                 matrix::into_rows(context, get(set.raw, CONSTANT, PARAMETER, VARIABLE, DIVISION))
             };
             Ok(Polyhedron {
@@ -116,16 +116,16 @@ impl Set {
         self.variables
     }
 
-    pub(crate) fn copy(&self) -> Raw {
+    pub(crate) fn copy(&self) -> *mut isl_set {
         unsafe { ffi::isl_set_copy(self.raw) }
     }
 
-    fn change(mut self, operation: impl FnOnce(Raw) -> Raw) -> Set {
+    fn change(mut self, operation: impl FnOnce(*mut isl_set) -> *mut isl_set) -> Set {
         self.raw = operation(std::mem::take(&mut self.raw));
         self
     }
 
-    fn combine(self, other: &Set, operation: unsafe extern "C" fn(Raw, Raw) -> Raw) -> Set {
+    fn combine(self, other: &Set, operation: unsafe extern "C" fn(*mut isl_set, *mut isl_set) -> *mut isl_set) -> Set {
         assert!(Rc::ptr_eq(&self.context, &other.context), "sets from different budgets were mixed");
         self.change(|raw| unsafe { operation(raw, other.copy()) })
     }

@@ -8,7 +8,7 @@ mod temporaries;
 mod text;
 
 use std::collections::BTreeSet;
-use std::rc::Rc;
+use std::sync::Arc;
 
 pub(crate) use block::Blocks;
 use kiln_model::sets::Space;
@@ -150,7 +150,7 @@ impl Interpreter<'_> {
 
     fn edit_scop(&mut self) -> &mut Scop {
         self.dependences = None;
-        Rc::make_mut(&mut self.scop)
+        Arc::make_mut(&mut self.scop)
     }
 }
 

@@ -1,6 +1,6 @@
 //! Takes the directives one by one, and keeps what each of them leaves.
 
-use std::rc::Rc;
+use std::sync::Arc;
 
 use kiln_model::{Dependences, Schedule, Scop, with_budget};
 
@@ -13,10 +13,10 @@ pub(crate) struct Interpreter<'a> {
     pub options: Options<'a>,
     /// The region as it was given.
     pub given: &'a Scop,
-    pub scop: Rc<Scop>,
+    pub scop: Arc<Scop>,
     /// Without the statements that `block` has attached to others.
     pub schedule: Schedule,
-    pub variables: Rc<Variables>,
+    pub variables: Arc<Variables>,
     /// The directives that have run, with `auto` spelled out.
     pub script: Script,
     pub states: Vec<State>,
@@ -25,7 +25,7 @@ pub(crate) struct Interpreter<'a> {
     pub warnings: Vec<Diagnostic>,
     pub printed: Vec<String>,
     /// Those of `scop`, once they have been asked for.
-    pub dependences: Option<Rc<Dependences>>,
+    pub dependences: Option<Arc<Dependences>>,
     pub blocks: Blocks,
     pub stand_ins: Vec<StandIn>,
     pub reshaped: Vec<Reshaped>,
@@ -46,15 +46,15 @@ impl<'a> Interpreter<'a> {
         let mut interpreter = Interpreter {
             options,
             given: scop,
-            scop: Rc::new(scop.clone()),
+            scop: Arc::new(scop.clone()),
             schedule: scop.original.clone(),
-            variables: Rc::default(),
+            variables: Arc::default(),
             script: Script { header: script.header.clone(), ..regions::blank_script(scop) },
             states: Vec::new(),
             origins: Vec::new(),
             warnings: Vec::new(),
             printed: Vec::new(),
-            dependences: options.dependences.cloned().map(Rc::new),
+            dependences: options.dependences.cloned().map(Arc::new),
             blocks: Blocks::default(),
             stand_ins: Vec::new(),
             reshaped: Vec::new(),
@@ -106,7 +106,7 @@ impl<'a> Interpreter<'a> {
             }
         }
         drop(variables);
-        Rc::make_mut(&mut self.variables).extend(directive.variable.clone().zip(result));
+        Arc::make_mut(&mut self.variables).extend(directive.variable.clone().zip(result));
         self.record(written)
     }
 
@@ -173,13 +173,13 @@ impl<'a> Interpreter<'a> {
         self.options.storage == Storage::Managed
     }
 
-    pub fn dependences(&mut self) -> kiln_model::Result<Rc<Dependences>> {
+    pub fn dependences(&mut self) -> kiln_model::Result<Arc<Dependences>> {
         let is_copied = |array| self.stand_ins.iter().any(|it| it.array == array || it.original == array);
         let is_managed = self.is_managed();
         let find = |scop| Dependences::moving(scop, |array| is_managed && !is_copied(array));
         let found = match self.dependences.take() {
             Some(known) => known,
-            None => Rc::new(with_budget(limits::OPERATIONS, || find(&self.scop))?),
+            None => Arc::new(with_budget(limits::OPERATIONS, || find(&self.scop))?),
         };
         Ok(self.dependences.insert(found).clone())
     }

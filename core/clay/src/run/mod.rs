@@ -5,7 +5,7 @@ mod interpreter;
 mod lower;
 mod queries;
 
-use std::rc::Rc;
+use std::sync::Arc;
 
 use kiln_model::{Dependences, Schedule, Scop};
 
@@ -64,7 +64,7 @@ pub struct Outcome {
 
 #[derive(Clone, Debug)]
 pub struct State {
-    pub scop: Rc<Scop>,
+    pub scop: Arc<Scop>,
     pub schedule: Schedule,
 }
 

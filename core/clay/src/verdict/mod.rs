@@ -4,7 +4,7 @@ mod blame;
 mod mend;
 mod words;
 
-use std::rc::Rc;
+use std::sync::Arc;
 
 use kiln_model::legality::{self, Violation};
 use kiln_model::{Dependences, Schedule, Undecided, with_budget};
@@ -21,7 +21,7 @@ pub(crate) fn conclude(mut run: Interpreter) -> Result<Outcome, Diagnostic> {
             return Err(explain(&run, &found, &schedule, violation));
         }
         check_contractions(&run, &found, &schedule)?;
-        dependences = run.is_managed().then(|| Rc::unwrap_or_clone(found));
+        dependences = run.is_managed().then(|| Arc::unwrap_or_clone(found));
     }
 
     let mut scop = (*run.scop).clone();

@@ -18,12 +18,6 @@ struct Chosen {
     shortfall: Option<String>,
 }
 
-/// A choice as the scheduler has just made it.
-struct Fresh(Choice);
-
-// SAFETY: an outcome is plain data but for the `Rc`s of its states, and nothing outside a fresh one shares those.
-unsafe impl Send for Fresh {}
-
 enum Miss {
     /// The scheduler sees nothing to gain.
     Final(String),
@@ -39,9 +33,9 @@ pub(super) fn schedule(mut regions: Vec<&mut Region>, options: &super::Options, 
     while let Some(options) = regions.first().map(|region| own(region)) {
         let alike: Vec<_> = regions.extract_if(.., |region| own(region).machine == options.machine).collect();
         let scops = alike.iter().map(|region| region.scop.clone());
-        let choices = workers.finish(scops, |scop| Fresh(choose(scop, options)));
+        let choices = workers.finish(scops, |scop| choose(scop, options));
         for region in alike {
-            region.accept(choices[&region.scop].0.clone());
+            region.accept(choices[&region.scop].clone());
         }
     }
 }
