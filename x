@@ -75,6 +75,8 @@ case ${1:-} in
     cd "$top"
     cargo build --workspace
     cargo test --workspace "${@:2}"
+    # The corpus of Clay's own tests is under another licence, and lies beside the repository if anywhere.
+    [[ ! -d ../shared/clay-corpus ]] || cargo test --workspace --test openscop -- --ignored corpus::
     ;;
   test-view)
     set_up chromium fonts-dejavu-core

@@ -94,7 +94,10 @@ impl Ast {
 
 /// Puts a guard that always holds on a leaf. Without one, isl shifts strided leaves onto a common lattice. It compares
 /// each only with the first, and so reorders those that never meet that one in an iteration of the outer loops.
-unsafe extern "C" fn anchor(node: *mut ffi::isl_schedule_node, _: *mut c_void) -> *mut ffi::isl_schedule_node {
+unsafe extern "C" fn anchor(
+    node: *mut ffi::isl_schedule_node,
+    _: *mut c_void,
+) -> *mut ffi::isl_schedule_node {
     // SAFETY: the node is ours until it is returned. After a failure, the null makes isl give up.
     unsafe {
         if ffi::isl_schedule_node_get_type(node) != ffi::isl_schedule_node_leaf {
@@ -152,7 +155,8 @@ impl Scanner<'_> {
                 let schedule = Owned::new(schedule, ffi::isl_schedule_free);
                 let band = ffi::isl_schedule_node_child(ffi::isl_schedule_get_root(schedule.raw), 0);
                 // Each leaf appears once, so code grows with the tree and no faster.
-                let band = ffi::isl_schedule_node_band_member_set_ast_loop_type(band, 0, ffi::isl_ast_loop_atomic);
+                let band =
+                    ffi::isl_schedule_node_band_member_set_ast_loop_type(band, 0, ffi::isl_ast_loop_atomic);
                 // The names of isl's counters are not promised to tell the depth.
                 let band = ffi::isl_schedule_node_insert_mark(band, self.id(format!("d{depth}")));
                 ffi::isl_schedule_node_get_schedule(Owned::new(band, ffi::isl_schedule_node_free).raw)
@@ -290,7 +294,9 @@ fn operator(kind: ffi::isl_ast_expr_op_type) -> Result<AstOperator> {
         ffi::isl_ast_expr_op_add => AstOperator::Add,
         ffi::isl_ast_expr_op_sub => AstOperator::Subtract,
         ffi::isl_ast_expr_op_mul => AstOperator::Multiply,
-        ffi::isl_ast_expr_op_div | ffi::isl_ast_expr_op_fdiv_q | ffi::isl_ast_expr_op_pdiv_q => AstOperator::Divide,
+        ffi::isl_ast_expr_op_div | ffi::isl_ast_expr_op_fdiv_q | ffi::isl_ast_expr_op_pdiv_q => {
+            AstOperator::Divide
+        }
         ffi::isl_ast_expr_op_pdiv_r | ffi::isl_ast_expr_op_zdiv_r => AstOperator::Modulo,
         ffi::isl_ast_expr_op_cond | ffi::isl_ast_expr_op_select => AstOperator::Select,
         ffi::isl_ast_expr_op_eq => AstOperator::Equal,

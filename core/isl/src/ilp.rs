@@ -14,8 +14,11 @@ impl Polyhedron {
         unsafe {
             // Naming the (absent) parameters' domain saves isl from projecting the whole program onto them.
             let parameters = ffi::isl_basic_set_universe(ffi::isl_space_params_alloc(context.raw, 0));
-            let least =
-                ffi::isl_basic_set_partial_lexmin(self.to_basic_set(&context), parameters, std::ptr::null_mut());
+            let least = ffi::isl_basic_set_partial_lexmin(
+                self.to_basic_set(&context),
+                parameters,
+                std::ptr::null_mut(),
+            );
             let point = Owned::new(ffi::isl_set_sample_point(least), ffi::isl_point_free);
             if context.count(ffi::isl_point_is_void(point.raw))? != 0 {
                 return Ok(None);

@@ -125,7 +125,11 @@ impl Set {
         self
     }
 
-    fn combine(self, other: &Set, operation: unsafe extern "C" fn(*mut isl_set, *mut isl_set) -> *mut isl_set) -> Set {
+    fn combine(
+        self,
+        other: &Set,
+        operation: unsafe extern "C" fn(*mut isl_set, *mut isl_set) -> *mut isl_set,
+    ) -> Set {
         assert!(Rc::ptr_eq(&self.context, &other.context), "sets from different budgets were mixed");
         self.change(|raw| unsafe { operation(raw, other.copy()) })
     }

@@ -1,6 +1,6 @@
 //! The requests of the page. Each brings all that its answer depends on; what is kept here only saves time.
 
-use std::rc::Rc;
+use std::sync::Arc;
 
 use anyhow::{Context, Result, bail, ensure};
 use itertools::Itertools;
@@ -31,8 +31,8 @@ pub struct Session<'a> {
     mural: Latest<MuralKey, Mural>,
 }
 
-type SampleKey = (Rc<Scop>, Vec<i64>, Option<i64>);
-type MuralKey = (Rc<Scop>, Schedule, Vec<i64>, usize);
+type SampleKey = (Arc<Scop>, Vec<i64>, Option<i64>);
+type MuralKey = (Arc<Scop>, Schedule, Vec<i64>, usize);
 
 /// What the page is looking at.
 #[derive(Deserialize)]
@@ -47,12 +47,12 @@ struct Focus {
 }
 
 /// The answer to the last question of its kind.
-struct Latest<K, V>(Option<(K, Rc<V>)>);
+struct Latest<K, V>(Option<(K, Arc<V>)>);
 
 impl<K: PartialEq, V> Latest<K, V> {
-    fn get(&mut self, key: K, find: impl FnOnce() -> Result<V>) -> Result<Rc<V>> {
+    fn get(&mut self, key: K, find: impl FnOnce() -> Result<V>) -> Result<Arc<V>> {
         let known = self.0.take().filter(|(known, _)| *known == key).map(|it| it.1);
-        let value = known.map_or_else(|| find().map(Rc::new), Ok)?;
+        let value = known.map_or_else(|| find().map(Arc::new), Ok)?;
         Ok(self.0.insert((key, value)).1.clone())
     }
 }
@@ -114,14 +114,14 @@ impl<'a> Session<'a> {
         }))
     }
 
-    fn run(&mut self, focus: &Focus) -> Result<Rc<Run>> {
+    fn run(&mut self, focus: &Focus) -> Result<Arc<Run>> {
         let (subject, region) = (&self.subject, focus.region);
         ensure!(region < subject.regions.len(), "there is no region {region}");
         let start = self.start.get(region, || Run::start(subject, region))?;
         self.run.get((region, focus.script.clone()), || Run::of(subject, region, &start, &focus.script))
     }
 
-    fn sample(&mut self, scene: &Scene, focus: &Focus) -> Result<Rc<(Sample, Vec<Link>)>> {
+    fn sample(&mut self, scene: &Scene, focus: &Focus) -> Result<Arc<(Sample, Vec<Link>)>> {
         let wanted = focus.sizes.clone().unwrap_or_else(|| sizes::for_picture(&scene.scop));
         self.sample.get((scene.scop.clone(), wanted.clone(), focus.span), || {
             let (sizes, note) = sizes::capped(&scene.scop, &wanted, LARGEST_SIZE)?;

@@ -2,7 +2,6 @@
 
 use std::collections::BTreeSet;
 use std::fs;
-use std::io::Write;
 use std::path::{Path, PathBuf};
 
 use itertools::Itertools;
@@ -27,18 +26,14 @@ impl Case {
     }
 }
 
-/// `None` where the corpus is absent.
-fn cases(folder: &str, count: usize) -> Option<Vec<Case>> {
+/// The corpus lies beside the repository. `./x test` includes these tests where it is there.
+fn cases(folder: &str, count: usize) -> Vec<Case> {
     let folder = Path::new(env!("CARGO_MANIFEST_DIR")).join("../../../shared/clay-corpus").join(folder);
-    let Ok(entries) = fs::read_dir(&folder) else {
-        // `eprintln!` would be captured, and the test would seem to have run.
-        let _ = writeln!(std::io::stderr(), "skipped: {} is absent", folder.display());
-        return None;
-    };
+    let entries = fs::read_dir(&folder).unwrap_or_else(|why| panic!("{}: {why}", folder.display()));
     let names = entries.map(|entry| entry.unwrap().file_name().into_string().unwrap());
     let stems: BTreeSet<_> = names.map(|name| name.split('.').next().unwrap().to_owned()).collect();
     assert_eq!(stems.len(), count);
-    Some(stems.iter().map(|stem| Case(folder.join(stem))).collect())
+    stems.iter().map(|stem| Case(folder.join(stem))).collect()
 }
 
 /// The matrices of each statement's scattering, read without the reader that is under test.
@@ -84,15 +79,17 @@ fn assert_same_dates(actual: &str, expected: &str) {
 }
 
 #[test]
+#[ignore = "needs the corpus"]
 fn schedule_cases_give_the_expected_dates() {
-    for case in cases("schedule", 66).into_iter().flatten() {
+    for case in cases("schedule", 66) {
         assert_same_dates(&case.outcome(), &case.file("expected.scop"));
     }
 }
 
 #[test]
+#[ignore = "needs the corpus"]
 fn thesis_cases_give_the_expected_dates_in_both_spellings() {
-    for case in cases("thesis", 7).into_iter().flatten() {
+    for case in cases("thesis", 7) {
         assert_same_dates(&case.outcome(), &case.file("expected.scop"));
         if case.0.with_extension("thesis.clay").exists() {
             let outcome = clay(&case.file("scop"), &case.file("thesis.clay")).text();
@@ -122,8 +119,9 @@ fn program(text: &str) -> Vec<String> {
 }
 
 #[test]
+#[ignore = "needs the corpus"]
 fn data_layout_block_and_context_give_the_expected_program() {
-    let all = cases("data-layout", 4).into_iter().chain(cases("other", 5)).flatten();
+    let all = cases("data-layout", 4).into_iter().chain(cases("other", 5));
     // The corpus says that Clay's own unrolling is wrong.
     for case in all.filter(|case| !case.name().starts_with("unroll")) {
         // Clay respells the subscripts that it moves.
@@ -166,8 +164,9 @@ const CAUSES: [(&str, &str); 29] = [
 ];
 
 #[test]
+#[ignore = "needs the corpus"]
 fn must_fail_cases_are_refused_on_their_line_with_their_cause() {
-    for (case, (name, cause)) in cases("must-fail", CAUSES.len()).into_iter().flatten().zip(CAUSES) {
+    for (case, (name, cause)) in cases("must-fail", CAUSES.len()).into_iter().zip(CAUSES) {
         assert_eq!(case.name(), name);
         let line: String =
             case.file("error")["line ".len()..].chars().take_while(char::is_ascii_digit).collect();
@@ -191,8 +190,9 @@ fn recovered(case: &Case) -> [usize; 2] {
 }
 
 #[test]
+#[ignore = "needs the corpus"]
 fn chlore_recovers_every_schedule_pair_both_ways_in_few_directives() {
-    let Some(cases) = cases("schedule", 66) else { return };
+    let cases = cases("schedule", 66);
     let counts = cases.iter().map(recovered).collect_vec();
     for direction in 0..2 {
         let total: usize = counts.iter().map(|pair| pair[direction]).sum();
@@ -205,8 +205,9 @@ fn chlore_recovers_every_schedule_pair_both_ways_in_few_directives() {
 }
 
 #[test]
+#[ignore = "needs the corpus"]
 fn chlore_is_no_longer_than_the_thesis() {
-    for case in cases("thesis", 7).into_iter().flatten() {
+    for case in cases("thesis", 7) {
         assert!(recovered(&case)[0] <= directives(&case.file("clay")).len(), "{}", case.name());
     }
 }

@@ -6,7 +6,7 @@ mod patterns;
 mod trace;
 
 use std::ops::Range;
-use std::rc::Rc;
+use std::sync::Arc;
 
 use anyhow::{Result, ensure};
 use base64::Engine;
@@ -70,7 +70,7 @@ pub fn usual_sizes(scop: &Scop) -> Vec<i64> {
 }
 
 impl Mural {
-    pub fn of(scop: &Rc<Scop>, schedule: &Schedule, sizes: &[i64], cache_bytes: usize) -> Result<Mural> {
+    pub fn of(scop: &Arc<Scop>, schedule: &Schedule, sizes: &[i64], cache_bytes: usize) -> Result<Mural> {
         ensure!(cache_bytes <= MOST_CACHE_BYTES, "the cache is larger than the limit of 1 GiB");
         let (sizes, note) = sizes::capped(scop, sizes, MOST_ACCESSES as i64)?;
         let busiest = scop.statements.iter().map(|statement| statement.accesses.len()).max().unwrap_or(0);

@@ -6,7 +6,7 @@ pub mod links;
 mod order;
 pub mod sizes;
 
-use std::rc::Rc;
+use std::sync::Arc;
 
 pub use addresses::Addresses;
 use anyhow::Result;
@@ -15,7 +15,7 @@ use kiln_model::Scop;
 pub use order::Order;
 
 pub struct Sample {
-    pub scop: Rc<Scop>,
+    pub scop: Arc<Scop>,
     pub sizes: Vec<i64>,
     pub instances: Instances,
     pub addresses: Addresses,
@@ -25,7 +25,7 @@ pub struct Sample {
 
 impl Sample {
     /// With at most `span` values of each loop, and `most` instances.
-    pub fn of(scop: &Rc<Scop>, sizes: &[i64], span: Option<i64>, most: usize) -> Result<Sample> {
+    pub fn of(scop: &Arc<Scop>, sizes: &[i64], span: Option<i64>, most: usize) -> Result<Sample> {
         let instances = Instances::of(scop, sizes, span, most)?;
         let mut notes = Vec::new();
         if let Some(window) = instances.window {

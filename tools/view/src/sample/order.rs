@@ -59,7 +59,7 @@ impl Order {
 
 #[cfg(test)]
 mod tests {
-    use std::rc::Rc;
+    use std::sync::Arc;
 
     use itertools::Itertools;
     use kiln_model::sketch::sketch;
@@ -68,7 +68,8 @@ mod tests {
 
     #[test]
     fn the_sequence_follows_the_dates() {
-        let scop = Rc::new(sketch("for i in 0..N { x[i] = 0; for j in 0..N { A[i][j] = 1; B[i][j] = 2; } }"));
+        let scop =
+            Arc::new(sketch("for i in 0..N { x[i] = 0; for j in 0..N { A[i][j] = 1; B[i][j] = 2; } }"));
         let script = "split(S0, 1); tile(S1, [i, j], [2, 3]); reverse(S1, j); iss(S1.j, {||1|-3}); vectorize(S0.i, 2);";
         let options = kiln_clay::Options { skip_check: true, ..Default::default() };
         let schedule =

@@ -1,6 +1,6 @@
 //! Runs a script, and keeps what each of its lines leaves.
 
-use std::rc::Rc;
+use std::sync::Arc;
 
 use anyhow::{Context, Result};
 use itertools::Itertools;
@@ -24,16 +24,16 @@ pub struct Run {
 /// The region after a directive.
 pub struct Scene {
     pub directive: Option<Directive>,
-    pub scop: Rc<Scop>,
+    pub scop: Arc<Scop>,
     pub schedule: Schedule,
-    pub dependences: Rc<Dependences>,
+    pub dependences: Arc<Dependences>,
 }
 
 impl Run {
     /// The scene before any script.
     pub fn start(subject: &Subject, region: usize) -> Result<Scene> {
-        let scop = Rc::new(subject.regions[region].scop.clone());
-        let dependences = Rc::new(dependences(subject, &scop)?);
+        let scop = Arc::new(subject.regions[region].scop.clone());
+        let dependences = Arc::new(dependences(subject, &scop)?);
         Ok(Scene { directive: None, schedule: scop.original.clone(), scop, dependences })
     }
 
@@ -60,7 +60,7 @@ impl Run {
         run.diagnostics.extend(outcome.warnings);
 
         let (mut scop, mut known) = (start.scop.clone(), start.dependences.clone());
-        let scene = |directive, schedule, scop: &Rc<Scop>, dependences: &Rc<Dependences>| Scene {
+        let scene = |directive, schedule, scop: &Arc<Scop>, dependences: &Arc<Dependences>| Scene {
             directive,
             schedule,
             scop: scop.clone(),
@@ -72,7 +72,7 @@ impl Run {
             let mut own = outcome.script.directives.iter().zip(&outcome.states).rev();
             let Some((_, state)) = own.find(|(ran, _)| ran.span == written.span) else { continue };
             if state.scop != scop {
-                (scop, known) = (state.scop.clone(), Rc::new(dependences(subject, &state.scop)?));
+                (scop, known) = (state.scop.clone(), Arc::new(dependences(subject, &state.scop)?));
             }
             run.scenes.push(scene(Some(written.clone()), state.schedule.clone(), &scop, &known));
         }

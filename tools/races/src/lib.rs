@@ -7,17 +7,20 @@
 //! - *May* they touch one cell at one time, with any values for the opaque variables? If no pair may, there is no race.
 //! - *Must* they, for some inputs, whatever those values are? Then there is one, and the solution is its witness.
 //!
-//! Between the two lies "unknown". `c` is the front end for C and C++.
+//! Between the two lies "unknown". `c` is the front end for C and C++, which clang outlines for it through
+//! `outline-plugin`, and `mlir` that for MLIR.
 
 pub mod c;
 mod concurrency;
 mod findings;
 mod formula;
+pub mod mlir;
 mod overlap;
 pub mod report;
 mod rewrite;
 mod solve;
 mod terms;
+pub mod text;
 mod trace;
 
 pub use findings::Findings;

@@ -6,26 +6,14 @@ mod integers;
 mod memory;
 
 use std::collections::{HashMap, HashSet};
-use std::ffi::OsString;
-use std::path::Path;
 
-use anyhow::Result;
-use clap::Parser;
+use crate::report::{Position, Report, Site, Verdict};
+use crate::{Findings, Formula, Frame, ObjectId, Trace};
 use itertools::Itertools;
 use kiln_ir::{Operation, Value};
 use kiln_mlir::lift::Sources;
 use kiln_model::Expr;
-use kiln_races::report::{Position, Report, Site, Verdict};
-use kiln_races::{Findings, Formula, Frame, ObjectId, Trace};
 use memory::View;
-
-use crate::job::{self, Job};
-
-#[derive(Parser)]
-struct Input {
-    #[command(flatten)]
-    job: job::Arguments,
-}
 
 struct Walker<'a> {
     file: &'a str,
@@ -44,10 +32,9 @@ struct Walker<'a> {
     steps: usize,
 }
 
-pub fn check(file: &Path, flags: &[OsString]) -> Result<Vec<Report>> {
-    let words = ["kiln".into(), file.into(), "--".into()].into_iter().chain(flags.iter().cloned());
-    let job = Job::load(&Input::try_parse_from(words)?.job)?;
-    let operations = job.module.walk();
+/// `file` is the name that `module` was read under.
+pub fn check(module: Operation, file: &str) -> Vec<Report> {
+    let operations = module.walk();
     let is_parallel = |it: &&Operation| matches!(it.name(), "affine.parallel" | "scf.parallel");
     let loops = operations.iter().filter(is_parallel).copied().collect_vec();
     let site = |&operation: &Operation| Site {
@@ -56,7 +43,7 @@ pub fn check(file: &Path, flags: &[OsString]) -> Result<Vec<Report>> {
             .ancestors()
             .find_map(Operation::symbol)
             .unwrap_or_else(|| "the module".to_owned()),
-        position: position(operation, &job.name),
+        position: position(operation, file),
         is_loop: is_parallel(&&operation) || operation.name() == "scf.forall",
     };
     let is_outermost = |it: &&Operation| it.ancestors().filter(is_unmodelled).count() == 1;
@@ -89,7 +76,7 @@ pub fn check(file: &Path, flags: &[OsString]) -> Result<Vec<Report>> {
     for (root, is_public) in roots.filter(|_| !loops.is_empty()) {
         if entered.insert(root) || is_public {
             let mut walker = Walker {
-                file: &job.name,
+                file,
                 sources: &mut sources,
                 sites: &sites,
                 functions: &named,
@@ -109,7 +96,7 @@ pub fn check(file: &Path, flags: &[OsString]) -> Result<Vec<Report>> {
             findings.add(trace);
         }
     }
-    Ok(findings.reports())
+    findings.reports()
 }
 
 /// Whether it runs code on other threads in a way that the walker does not follow.

@@ -1,4 +1,4 @@
-// Writes clang's syntax tree in the small language of core/races/src/c/syntax.rs.
+// Writes clang's syntax tree in the small language of tools/races/src/c/syntax.rs.
 
 #pragma once
 

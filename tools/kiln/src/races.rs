@@ -1,19 +1,19 @@
-//! `kiln races`. The analysis is `kiln_races`; `mlir` is its front end for MLIR, and `text` lays out its reports.
-
-mod mlir;
-mod text;
+//! `kiln races`: reads a file for `kiln_races`, and turns its reports into output and a status.
 
 use std::ffi::OsString;
 use std::path::PathBuf;
 use std::process::{ExitCode, Stdio};
 
 use anyhow::{Context, Result, ensure};
+use clap::Parser;
 use kiln_command::{Compilation, Language};
 use kiln_races::c::Program;
 use kiln_races::report::{Report, Verdict};
+use kiln_races::{mlir, text};
 use serde::Deserialize;
 
 use crate::files;
+use crate::job::{self, Job};
 use crate::reported::Reported;
 
 /// 1 and 2 are errors, as for the other commands.
@@ -40,7 +40,7 @@ pub struct Arguments {
 pub fn run(arguments: &Arguments) -> Result<ExitCode> {
     let reports = match Language::of(&arguments.file) {
         Some(language) => kiln_races::c::check(&outline(language, arguments)?),
-        None => mlir::check(&arguments.file, &arguments.flags)?,
+        None => check_mlir(arguments)?,
     };
     let text = match arguments.json {
         true => serde_json::to_string_pretty(&serde_json::json!({ "constructs": reports }))? + "\n",
@@ -53,6 +53,19 @@ pub fn run(arguments: &Arguments) -> Result<ExitCode> {
         () if any(|it| matches!(it, Verdict::Unknown { .. })) => UNKNOWN.into(),
         () => ExitCode::SUCCESS,
     })
+}
+
+fn check_mlir(arguments: &Arguments) -> Result<Vec<Report>> {
+    #[derive(Parser)]
+    struct Input {
+        #[command(flatten)]
+        job: job::Arguments,
+    }
+    let words = ["kiln".into(), arguments.file.clone().into(), "--".into()]
+        .into_iter()
+        .chain(arguments.flags.clone());
+    let job = Job::load(&Input::try_parse_from(words)?.job)?;
+    Ok(mlir::check(job.module, &job.name))
 }
 
 fn outline(language: Language, arguments: &Arguments) -> Result<Program> {

@@ -2,8 +2,8 @@
 
 use std::fmt;
 
+use crate::report::{Race, Report, Verdict};
 use itertools::Itertools;
-use kiln_races::report::{Race, Report, Verdict};
 
 pub struct Reports<'a>(pub &'a [Report]);
 

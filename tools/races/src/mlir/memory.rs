@@ -1,9 +1,9 @@
 //! Memrefs, and accesses to them.
 
+use crate::{Access, ObjectId, Origin};
 use itertools::{Itertools, izip};
 use kiln_ir::{Operation, Value};
 use kiln_model::Expr;
-use kiln_races::{Access, ObjectId, Origin};
 
 use super::{Walker, position};
 

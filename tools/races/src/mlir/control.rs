@@ -1,9 +1,9 @@
 //! Loops, branches and calls.
 
+use crate::{Formula, Frame, Origin, Share, Team};
 use itertools::{Itertools, izip};
 use kiln_ir::{Block, Operation, Value};
 use kiln_model::Expr;
-use kiln_races::{Formula, Frame, Origin, Share, Team};
 
 use super::Walker;
 

@@ -1,8 +1,8 @@
 //! Indices and conditions. Narrower integers wrap around, so their arithmetic is not followed.
 
+use crate::Formula;
 use kiln_ir::{AffineExpr, AffineOperator, Operation, Value};
 use kiln_model::Expr;
-use kiln_races::Formula;
 
 use super::Walker;
 
