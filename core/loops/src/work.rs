@@ -132,7 +132,7 @@ fn operations(statement: &Statement) -> i64 {
 }
 
 /// At least the number of values that a variable takes while those before it stay the same.
-fn trips(constraints: &[Constraint], variable: usize) -> Result<Formula> {
+pub fn trips(constraints: &[Constraint], variable: usize) -> Result<Formula> {
     let Some(shadow) = sets::shadow(constraints, variable + 1)? else { return Ok(Formula::constant(0)) };
     let whole = Bounds::of(&Expr::iterator(variable), &shadow, 0)?;
     let widths = [Bounds::on(variable, &shadow), whole].into_iter().flat_map(|bounds| {

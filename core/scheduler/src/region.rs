@@ -4,8 +4,8 @@ use std::collections::BTreeSet;
 
 use itertools::Itertools;
 use kiln_model::{
-    ArrayId, Constraint, Dependence, DependenceKind, Dependences, Expr, Lifetime, Result, Schedule, Scop,
-    Site, Statement, StatementId,
+    Access, ArrayId, Atom, Constraint, Dependence, DependenceKind, Dependences, Expr, Lifetime, Result,
+    Schedule, Scop, Site, Statement, StatementId,
 };
 
 use crate::distance::Distances;
@@ -149,8 +149,17 @@ impl<'a> Region<'a> {
     /// Whether the program has a cell of its own for each iteration of these loops around a statement.
     pub fn has_array_along(&self, statement: StatementId, iterators: &[usize]) -> bool {
         let Some(&innermost) = iterators.iter().max() else { return true };
-        let accesses = self.beside(statement, innermost + 1).flat_map(|it| &it.accesses);
-        accesses.filter(|it| !matches!(self.scop[it.array].lifetime, Lifetime::Local { .. })).any(|access| {
+        // An array that is touched only under some further condition may not even exist.
+        let own = self.scop[statement].domain.constraints().collect_vec();
+        let is_inner =
+            |it: &Constraint| it.expr.mentions(&|atom| matches!(atom, Atom::Iterator(at) if *at > innermost));
+        let runs_as_often =
+            |it: &&Statement| it.domain.constraints().all(|it| is_inner(it) || own.contains(&it));
+        let accesses =
+            self.beside(statement, innermost + 1).filter(runs_as_often).flat_map(|it| &it.accesses);
+        let is_given =
+            |it: &&Access| !it.conditional && !matches!(self.scop[it.array].lifetime, Lifetime::Local { .. });
+        accesses.filter(is_given).any(|access| {
             let subscripts = || access.subscripts.iter().flatten();
             let moving = subscripts().filter(|it| iterators.iter().any(|&own| it.uses_iterator(own)));
             iterators.iter().all(|&iterator| subscripts().any(|it| it.uses_iterator(iterator)))

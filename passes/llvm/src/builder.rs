@@ -150,6 +150,11 @@ impl Builder {
         unsafe { LLVMBuildCondBr(self.raw, condition.0, then.0, otherwise.0) };
     }
 
+    /// From a function that returns a struct.
+    pub fn give_back_all(&self, fields: &[Value]) {
+        unsafe { LLVMBuildAggregateRet(self.raw, fields.as_ptr().cast_mut().cast(), fields.len() as u32) };
+    }
+
     pub fn give_back(&self, value: Value) {
         unsafe { LLVMBuildRet(self.raw, value.0) };
     }

@@ -48,8 +48,18 @@ impl Module {
 
     /// The function of this name, which is added if there is none.
     pub fn declare(self, name: &str, ty: Type) -> Function {
-        let add = || Function(unsafe { LLVMAddFunction(self.0, terminated(name).as_ptr(), ty.0) });
-        self.function(name).unwrap_or_else(add)
+        self.function(name).unwrap_or_else(|| self.add_function(name, ty))
+    }
+
+    /// It gets a number after its name if that is taken.
+    pub fn add_function(self, name: &str, ty: Type) -> Function {
+        Function(unsafe { LLVMAddFunction(self.0, terminated(name).as_ptr(), ty.0) })
+    }
+
+    pub fn structure(self, fields: &[Type]) -> Type {
+        Type(unsafe {
+            LLVMStructTypeInContext(self.context(), fields.as_ptr().cast_mut().cast(), fields.len() as u32, 0)
+        })
     }
 
     pub fn integer(self, bits: u32) -> Type {

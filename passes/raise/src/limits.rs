@@ -10,6 +10,8 @@ pub const INSTRUCTIONS: usize = 4000;
 pub const CHAIN: usize = 100;
 /// A nest starts a new region rather than take its predecessor's past this many stores.
 pub const JOINED_STORES: usize = 20;
+/// And rather than keep this many bytes of local arrays alive beside others, with which they could share the stack.
+pub const JOINED_LOCAL_BYTES: i64 = 8 << 10;
 /// Convex parts of one statement's domain.
 pub const CASES: usize = 16;
 /// Clamps and remainders by a variable, in one address.

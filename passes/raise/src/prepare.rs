@@ -46,7 +46,7 @@ fn knows_target(module: Module) -> bool {
 
 /// Whether there is a C library to call. `-ffreestanding` and `-fno-builtin` look the same from here.
 pub fn is_hosted(function: Function) -> bool {
-    function.setting("no-builtins").is_none()
+    ["no-builtins", "no-builtin-malloc", "no-builtin-free"].iter().all(|key| function.setting(key).is_none())
 }
 
 /// An outermost loop that holds another, or calls a helper that has one.

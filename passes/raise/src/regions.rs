@@ -8,7 +8,7 @@ use kiln_llvm::{Analyses, Block, Function, Location, Loop, Opcode, Value};
 use kiln_model::with_budget;
 
 use crate::errno::{self, Clock};
-use crate::folding::Products;
+use crate::folding::Foldable;
 use crate::guard::{self, Guard};
 use crate::memory::{self, Memory};
 use crate::obstacle::{Obstacle, Result, refuse};
@@ -89,15 +89,27 @@ pub fn survey(analyses: Analyses, function: Function, options: &Options) -> Surv
     let loops = order.iter().filter_map(|&block| analyses.loop_headed_by(block)).collect();
     let survey = Survey { copy, regions: Vec::new(), misses: Vec::new(), prefix: options.prefix.clone() };
     let name = function.value().source_name();
-    let products = Products::of(analyses, function, copy);
+    let foldable = Foldable::of(analyses, function, copy);
     let mut search =
-        Search { analyses, options, name, products, order, loops, closed: HashSet::new(), survey };
+        Search { analyses, options, name, foldable, order, loops, closed: HashSet::new(), survey };
     search.inside(None);
     search.survey
 }
 
 fn stores(trace: &Trace) -> usize {
     trace.all_steps().iter().filter(|step| matches!(step.action, Action::Store(..))).count()
+}
+
+pub(crate) fn lifetime_markers(blocks: &[Block]) -> Vec<Value> {
+    let is_marker =
+        |it: &Value| it.callee().is_some_and(|it| it.value().name().starts_with("llvm.lifetime."));
+    blocks.iter().flat_map(|block| block.body()).filter(is_marker).collect()
+}
+
+/// The stack that the variables of these blocks take once they all live at the same time.
+fn local_bytes(blocks: &[Block]) -> i64 {
+    let variables = lifetime_markers(blocks).into_iter().map(|marker| marker.operand(0)).unique();
+    variables.filter_map(Value::variable_type).map(|ty| blocks[0].function().module().bytes(ty)).sum()
 }
 
 /// Why a region that has a model can have no kernel all the same.
@@ -132,7 +144,7 @@ struct Search<'a> {
     analyses: Analyses,
     options: &'a Options,
     name: String,
-    products: Products,
+    foldable: Foldable,
     order: Vec<Block>,
     loops: Vec<Loop>,
     closed: HashSet<Block>,
@@ -171,7 +183,9 @@ impl Search<'_> {
     fn extend(&mut self, mut region: Region, run: &[Loop]) -> usize {
         let mut taken = 1;
         while let Some(Ok(longer)) = run.get(..=taken).map(|loops| self.raise(loops)) {
-            if stores(&longer.trace) > limits::JOINED_STORES {
+            let locals = [&longer, &region].map(|it| local_bytes(&it.blocks));
+            let added = locals[0] - locals[1].max(locals[0] - locals[1]);
+            if stores(&longer.trace) > limits::JOINED_STORES || added > limits::JOINED_LOCAL_BYTES {
                 break;
             }
             (region, taken) = (longer, taken + 1);
@@ -243,7 +257,7 @@ impl Search<'_> {
         errno::check(&blocks, &trace, &mut parameters, &guard.calls)?;
         let (clock, has_heap) = (Clock::of(&trace, &mut ranges)?, prepare::is_hosted(self.survey.copy));
         let objection =
-            self.products.objection(&blocks).or_else(|| cannot_be_spliced(&blocks, &guard, has_heap));
+            self.foldable.objection(&blocks).or_else(|| cannot_be_spliced(&blocks, &guard, has_heap));
         let host = Host { name: &self.name, has_heap, objection: objection.as_deref() };
         let kernel = text::kernel(&trace, &memory, &parameters, &clock, &symbol, &host);
         let (preheader, exit) = (Outline::of(first)?.preheader, Outline::of(last)?.exit);

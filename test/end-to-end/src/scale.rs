@@ -160,7 +160,7 @@ fn tasks_of_every_length_cover_their_loop() -> Result<()> {
 fn a_fault_in_generation_costs_only_that_script() -> Result<()> {
     let gemm = fs::read_to_string(kiln_harness::repository().join("tools/bench/kernels/gemm.mlir"))?;
     // Threads call this, and cannot.
-    let clash = format!("module {{\n{gemm}func.func private @omp_in_parallel(f32)\n}}\n");
+    let clash = format!("module {{\n{gemm}func.func private @omp_get_level(f32)\n}}\n");
     let other = |name| function(name, 3, nest(statement(0, 3)));
     let (script, remarks) = replayed(&[other("before"), clash, other("after")].concat())?;
     assert_eq!(remarks.matches("remark: loop left alone: internal error").count(), 1, "{remarks}");

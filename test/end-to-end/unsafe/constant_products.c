@@ -1,5 +1,7 @@
 // Under -ffp-contract=on, clang rounds a product first if unrolling or inlining makes a constant of it.
+#include <math.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 enum { N = 40000, M = 403 };
 static double a[N * 8];
@@ -28,6 +30,39 @@ __attribute__((noinline)) void never_constant(int n) {
       a[i * n + j] += 0.1 * j;
 }
 
+double step, pull;
+static void from_globals(int n, double *restrict v) {
+  for (int i = 0; i < n; i++)
+    for (int j = 0; j < n; j++)
+      v[i * n + j] += step * pull;
+}
+
+static void from_the_heap(int n, const double *settings, double *restrict v) {
+  for (int i = 0; i < n; i++)
+    for (int j = 0; j < n; j++)
+      v[i * n + j] += settings[0] * settings[1];
+}
+
+static double spacing(int cells) { return 1.0 / cells; }
+__attribute__((noinline)) void from_a_helper(int n) {
+  double h = spacing(10);
+  for (int i = 0; i < n; i++)
+    for (int j = 0; j < n; j++)
+      a[i * n + j] += h * 0.7;
+}
+
+__attribute__((noinline)) void at_most_eight(int n, int m) {
+  for (int i = 0; i < n; i++)
+    for (int j = 0; j < (m < 8 ? m : 8); j++)
+      a[i * 8 + j] += j * 0.1;
+}
+
+static void power(int n, double exponent) {
+  for (int i = 0; i < n; i++)
+    for (int j = 0; j < n; j++)
+      a[i * n + j] = pow(a[i * n + j] + 1e-5 * a[i * n + j] + i, exponent);
+}
+
 static void show(void) {
   unsigned long hash = 0, bits;
   for (int at = 0; at < N * 8; at++)
@@ -41,4 +76,12 @@ int main(int count, char **arguments) {
   left_over(M + count), show();
   inlined(M + count, 0.1, 0.7), show();
   never_constant(M + count), show();
+  step = 0.1, pull = 0.7;
+  from_globals(M + count, a), show();
+  double *settings = malloc(16);
+  settings[0] = 0.1, settings[1] = 0.7;
+  from_the_heap(M + count, settings, a), show();
+  from_a_helper(M + count), show();
+  at_most_eight(N - count, 7 + count), show();
+  power(M + count, -1), show();
 }

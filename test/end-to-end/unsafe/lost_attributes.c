@@ -18,3 +18,15 @@ __attribute__((noinline)) void product(int n, double *c, const double *a, const 
       c[i * n + j] = s;
     }
 }
+
+void decay(int n, double *v, double t) {
+  for (int i = 0; i < n; i++)
+    for (int j = 0; j < n; j++)
+      v[i * n + j] *= exp(-t);
+}
+
+void bounded(const int *n, int *v) {
+  for (int i = 0; i < *n; i++)
+    for (int j = 0; j < *n; j++)
+      v[i * 1000 + j] += 1;
+}

@@ -37,6 +37,8 @@ int main(int count, char **arguments) {
     a[at] = at % 7;
   omp_set_max_active_levels(2);
   orphaned(N);
+#pragma omp parallel num_threads(1)
+  product(N, c[0]);
   printf("%d threads\n", threads());
 #pragma omp parallel for num_threads(2)
   for (int at = 0; at < COUNT; at++)

@@ -2,10 +2,10 @@
 
 use itertools::Itertools;
 use kiln_isl::Result;
-use kiln_model::{Access, Constraint, Expr, Lifetime, Scop};
+use kiln_model::{Access, Constraint, Expr, Lifetime, Scop, sets};
 
 use crate::bounds::Bounds;
-use crate::{Buffer, Formula, Operator};
+use crate::{Buffer, Formula, Operator, work};
 
 /// More than any tile that is made for a cache needs. Each thread may have this much, whatever the loops touch.
 pub const PLAIN_BYTES: i64 = 4 << 20;
@@ -24,7 +24,8 @@ pub fn allowance(scop: &Scop, expanded: &Scop, buffers: &[Buffer]) -> Result<For
     let mut total = plain;
     for array in scop.array_ids().filter(|&it| !matches!(scop[it].lifetime, Lifetime::Local { .. })) {
         let uses = scop.statements.iter().flat_map(|statement| {
-            let accesses = statement.accesses.iter().filter(|access| access.array == array);
+            let accesses =
+                statement.accesses.iter().filter(|access| access.array == array && !access.conditional);
             accesses
                 .cartesian_product(&statement.domain.cases)
                 .map(|(access, case)| (moving(access), case, statement.depth()))
@@ -46,24 +47,21 @@ fn moving(access: &Access) -> Vec<Expr> {
     access.subscripts.iter().flatten().filter(|it| it.uses_iterators()).map(Expr::variable_part).collect()
 }
 
-/// The box around the subscripts is too large for a diagonal, and that around their iterators for a sliding window.
+/// The box around the subscripts is too large for a diagonal or a band, and the count of iterations for a sliding window.
 fn cells(subscripts: &[Expr], domain: &[Constraint], depth: usize) -> Result<Formula> {
+    let Some(runs) = sets::shadow(domain, 0)? else { return Ok(Formula::constant(0)) };
     let is_used = |&iterator: &usize| subscripts.iter().any(|it| it.uses_iterator(iterator));
-    let iterators = (0..depth).filter(is_used).map(Expr::iterator).collect_vec();
-    Ok(Formula::min([volume(subscripts, domain)?, volume(&iterators, domain)?]))
+    let trips = (0..depth).filter(is_used).map(|it| work::trips(domain, it)).try_collect()?;
+    let bounds: Vec<Bounds> = subscripts.iter().map(|it| Bounds::of(it, domain, 0)).try_collect()?;
+    let widths = bounds.iter().filter(|it| it.is_bounded()).map(|it| it.last().minus(it.first()).plus(1));
+    let count = Formula::min([product(trips), product(widths.collect())]);
+    Ok(Formula::holds(&runs).select(count, Formula::constant(0)))
 }
 
-fn volume(sides: &[Expr], domain: &[Constraint]) -> Result<Formula> {
-    let capped = |count: Formula| Formula::min([count, Formula::constant(PLENTY)]);
-    let mut factors = Vec::new();
-    for side in sides {
-        let bounds = Some(Bounds::of(side, domain, 0)?).filter(Bounds::is_bounded);
-        let width = bounds.map(|it| it.last().minus(it.first()).plus(1));
-        factors.extend(width.map(|it| capped(Formula::max([it, Formula::constant(0)]))));
-    }
-    let product = factors
-        .into_iter()
-        .sorted()
-        .reduce(|all, it| capped(Formula::Apply(Operator::Multiply, vec![all, it])));
-    Ok(product.unwrap_or(Formula::constant(1)))
+fn product(factors: Vec<Formula>) -> Formula {
+    let capped = |count: Formula| {
+        Formula::min([Formula::max([count, Formula::constant(0)]), Formula::constant(PLENTY)])
+    };
+    let multiply = |all, factor| capped(Formula::Apply(Operator::Multiply, vec![all, factor]));
+    factors.into_iter().map(capped).sorted().reduce(multiply).unwrap_or(Formula::constant(1))
 }

@@ -59,9 +59,9 @@ impl Writer<'_> {
     /// How many threads to ask for: one inside the program's own team. It is only a wish, as another OpenMP runtime
     /// may be the one to answer.
     pub(super) fn team_size(&mut self) -> Value {
-        let [is_nested, most] = ["omp_in_parallel", "omp_get_max_threads"].map(|it| self.ask_runtime(it));
+        let [level, most] = ["omp_get_level", "omp_get_max_threads"].map(|it| self.ask_runtime(it));
         let [zero, one] = [0, 1].map(|it| self.builder.index(it));
-        let is_alone = self.builder.compare(Comparison::Equal, is_nested, zero);
+        let is_alone = self.builder.compare(Comparison::Equal, level, zero);
         let size = self.builder.binary("arith.maxsi", most, one);
         self.builder.select(is_alone, size, one)
     }

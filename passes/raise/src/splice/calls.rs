@@ -4,7 +4,7 @@
 use itertools::Itertools;
 use kiln_llvm::Opcode::*;
 use kiln_llvm::Predicate::*;
-use kiln_llvm::{Builder, Function, Type, Value};
+use kiln_llvm::{Builder, Function, PointerUse, Type, Value};
 
 use crate::errno::{self, Clock};
 use crate::text::Call;
@@ -156,11 +156,47 @@ fn attempt(builder: &Builder, call: Value, operands: &[Value]) -> (Value, Value,
     (result, builder.compare(LLVMIntNE, code, int.constant(0)), code)
 }
 
-/// The result of a call and whether it has failed, with `errno` left as it was.
+/// The result of a call, and whether it has failed. `errno` stays as it was.
 pub fn attempt_quietly(builder: &Builder, call: Value, operands: &[Value]) -> (Value, Value) {
-    let errno = errno(builder);
-    let before = builder.load(builder.module.integer(32), errno);
-    let (result, has_failed, _) = attempt(builder, call, operands);
-    builder.store(before, errno);
-    (result, has_failed)
+    let passed = operands.iter().copied().filter(|&it| is_passed(call, it)).collect_vec();
+    let returned = apart(builder, &passed, &[call.ty(), builder.module.integer(1)], |builder, parameters| {
+        let errno = errno(builder);
+        let before = builder.load(builder.module.integer(32), errno);
+        let mut parameters = parameters.iter().copied();
+        let pass = |&it: &Value| is_passed(call, it).then(|| parameters.next()).flatten().unwrap_or(it);
+        let (result, has_failed, _) = attempt(builder, call, &operands.iter().map(pass).collect_vec());
+        builder.store(before, errno);
+        vec![result, has_failed]
+    });
+    (builder.field(returned, 0), builder.field(returned, 1))
+}
+
+/// Whether the first address is not between the other two.
+pub fn is_outside(builder: &Builder, addresses: [Value; 3]) -> Value {
+    let returned = apart(builder, &addresses, &[builder.module.integer(1)], |builder, it| {
+        let [below, above] =
+            [builder.compare(LLVMIntULE, it[0], it[1]), builder.compare(LLVMIntUGE, it[0], it[2])];
+        vec![builder.binary(LLVMOr, below, above)]
+    });
+    builder.field(returned, 0)
+}
+
+/// Does a part of the guard in a function of its own, which is declared to have no effects. In the user's function it
+/// would spoil what LLVM infers: that addresses are not looked at, or that only `errno` is written.
+fn apart(
+    builder: &Builder,
+    arguments: &[Value],
+    results: &[Type],
+    body: impl FnOnce(&Builder, &[Value]) -> Vec<Value>,
+) -> Value {
+    let (module, types) = (builder.module, arguments.iter().map(|it| it.ty()).collect_vec());
+    let function = module.add_function("__kiln.guard", Type::function(module.structure(results), &types));
+    function.make_internal();
+    function.inherit_settings(builder.block().function());
+    ["noinline", "norecurse"].into_iter().for_each(|attribute| function.add(attribute));
+    let inside = Builder::at_end(function.append_block(), None);
+    inside.give_back_all(&body(&inside, &function.parameters()));
+    let call = builder.call(function, arguments);
+    call.declare_effects(&vec![PointerUse { reads: false, writes: false }; arguments.len()], false);
+    call
 }

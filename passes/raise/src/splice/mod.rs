@@ -4,8 +4,10 @@ mod calls;
 mod numbers;
 
 pub use calls::is_passed;
+use std::collections::HashSet;
+
 use itertools::Itertools;
-use kiln_llvm::{Block, Builder, Function, Opcode, PointerUse, Predicate, Type, Value};
+use kiln_llvm::{Block, Builder, Function, PointerUse, Type, Value};
 use kiln_loops::Formula;
 use numbers::Numbers;
 
@@ -13,20 +15,20 @@ use crate::errno;
 use crate::guard::LEAST_STORES;
 use crate::memory::Array;
 use crate::ranges::{add, formula, multiply};
-use crate::regions::Region;
+use crate::regions::{Region, lifetime_markers};
 use crate::symbolic::Parameter;
 use crate::trace::Export;
 
 impl Region {
     /// `kernel` is what has become of [`Region::mlir`], linked into the module.
     pub fn splice(&self, kernel: Function) {
-        self.keep_variables_alive();
         let fallback = self.preheader.split_before(self.preheader.terminator());
         self.preheader.terminator().erase();
         self.fallback_notice.iter().for_each(|notice| say(fallback, notice));
         let join = self.exit.split_before(self.exit.instructions().next().expect("a block has a terminator"));
         let builder =
             Builder::at_end(self.preheader, self.location.or(self.blocks[0].terminator().location()));
+        self.keep_variables_alive(&builder, join);
         let mut numbers = Numbers::new(&builder, &self.parameters, fallback);
         self.test(&mut numbers);
 
@@ -99,19 +101,19 @@ impl Region {
         let [low, high] =
             [low, high].map(|end| builder.advance(numbers.invariant(array.base), numbers.formula(&end)));
         let address = numbers.invariant(self.parameters.operands(load)[0]);
-        let below = builder.compare(Predicate::LLVMIntULE, address, low);
-        let above = builder.compare(Predicate::LLVMIntUGE, address, high);
-        numbers.require_value(builder.binary(Opcode::LLVMOr, below, above));
+        numbers.require_value(calls::is_outside(builder, [address, low, high]));
     }
 
-    /// A variable that is declared in the loops is now used before them too.
-    fn keep_variables_alive(&self) {
-        let is_marker =
-            |it: &Value| it.callee().is_some_and(|it| it.value().name().starts_with("llvm.lifetime."));
-        let markers = self.blocks.iter().flat_map(|block| block.body()).filter(is_marker);
-        for variable in markers.map(|marker| marker.operand(0)).unique().collect_vec() {
-            let users = variable.uses().into_iter().map(|used| used.user());
-            users.filter(is_marker).collect_vec().into_iter().for_each(Value::erase);
+    /// A variable that is declared in the loops is now used before them too. Outside the region it still shares its
+    /// place on the stack.
+    fn keep_variables_alive(&self, before: &Builder, join: Block) {
+        let (after, mut moved) = (Builder::at_start(join), HashSet::new());
+        for marker in lifetime_markers(&self.blocks) {
+            let is_start = marker.callee().is_some_and(|it| it.value().name().contains(".start"));
+            if moved.insert((marker.operand(0), is_start)) {
+                if is_start { before } else { &after }.repeat(marker, &[]);
+            }
+            marker.erase();
         }
     }
 

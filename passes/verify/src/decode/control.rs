@@ -87,7 +87,7 @@ impl Decoder<'_> {
                 let threads = self.constant(THREADS);
                 self.bind(result, [threads])
             }
-            ("omp_in_parallel", &[result]) => {
+            ("omp_get_level", &[result]) => {
                 let no = self.constant(0);
                 self.bind(result, [no])
             }

@@ -27,6 +27,7 @@ tests! {
     a_league_of_teams: same("teams.c", NATIVE, 1);
     no_team_inside_the_programs_own: same("nested.c", NATIVE, 2);
     a_small_stack: same("small_stack.c", NATIVE, 1);
+    local_arrays_share_the_stack: compare("local_arrays.c", NATIVE, 4, &[]).map(drop);
     a_call_that_knows_its_thread: same("pthread_self.c", NATIVE, 1);
     each_function_has_its_own_flags: same("fast_math_leak.c", "-march=native -fopenmp -ffast-math", 2);
     a_narrowing_is_kept: same("narrow.c", "-march=native -fopenmp -ffp-contract=fast", 1);
@@ -35,6 +36,7 @@ tests! {
     the_last_failure_sets_errno: compare("errno_order.c", NATIVE, 7, &[]).map(drop);
     a_failed_allocation_sets_no_errno: compare("errno_enomem.c", "-march=native", 1, &[]).map(drop);
     all_pairs_of_two_sets: small("all_pairs_memory.c", "", 1, "25000");
+    all_pairs_with_an_optional_output: within_memory("optional_output.c", "", 0, "6000").map(drop);
     all_pairs_of_many_kinds: small("all_pairs.c", "", 4, "9000");
 }
 
@@ -153,7 +155,7 @@ fn callers_know_as_much_as_before() -> Result<()> {
     assert!(expected[0].contains("memory(argmem: read)"), "{expected:?}");
     assert_eq!(
         compile(with_kiln(&format!("{flags} -Rpass=kiln")), "lost_attributes.c")?.1.lines().count(),
-        2
+        4
     );
     assert_eq!(promises(with_kiln(&flags))?, expected);
     Ok(())

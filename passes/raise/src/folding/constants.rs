@@ -1,0 +1,207 @@
+//! Guesses which values LLVM may come to know, by unrolling, inlining and forwarding stores. In doubt it says yes.
+
+use std::collections::HashSet;
+
+use itertools::Itertools;
+use kiln_llvm::{Analyses, Function, Loop, Opcode, Value};
+
+/// A loop with others inside it is unrolled whole only up to about so many iterations.
+const MOST_UNROLLED_TRIPS: i64 = 64;
+/// A value whose search meets more is taken to be data.
+const MOST_VALUES: usize = 1024;
+
+/// Follows values back to constants. What is under way counts as one, as a counter depends on itself.
+pub struct Search {
+    analyses: Analyses,
+    function: Function,
+    copy: Function,
+    seen: HashSet<Value>,
+    /// The greatest magnitude of the integers on the way.
+    largest: i64,
+    /// Whether a small constant maximum will do, as it does for the end of a loop.
+    takes_limits: bool,
+    /// Whether some constant comes from a caller.
+    pub uses_callers: bool,
+    room: usize,
+}
+
+impl Search {
+    /// `copy` stands for `function`, whose callers it has.
+    pub fn new(analyses: Analyses, function: Function, copy: Function) -> Search {
+        let (seen, largest, takes_limits, uses_callers) = Default::default();
+        Search { analyses, function, copy, seen, largest, takes_limits, uses_callers, room: MOST_VALUES }
+    }
+
+    pub fn is_constant(&mut self, value: Value) -> bool {
+        if let Some(integer) = value.as_integer() {
+            self.largest = self.largest.max(integer.saturating_abs());
+            return true;
+        }
+        value.as_float().is_some()
+            || value.is_undefined()
+            || self.visit(value, |search| search.look_into(value))
+    }
+
+    fn visit(&mut self, value: Value, look: impl FnOnce(&mut Search) -> bool) -> bool {
+        if !self.seen.insert(value) {
+            return true;
+        }
+        self.room = self.room.saturating_sub(1);
+        let found = self.room > 0 && look(self);
+        if !found || value.ty().is_pointer() {
+            self.seen.remove(&value);
+        }
+        found
+    }
+
+    fn look_into(&mut self, value: Value) -> bool {
+        if value.as_parameter().is_some() {
+            return self.is_passed(value, Search::is_constant);
+        }
+        let mut operands = value.operands();
+        if self.takes_limits && is_limited(value) {
+            return true;
+        }
+        match (value.opcode(), value.callee()) {
+            // The ends of an array, between which a loop runs.
+            (None | Some(Opcode::LLVMAlloca), _) => value.ty().is_pointer(),
+            (Some(Opcode::LLVMLoad), _) => !value.ty().is_pointer() && self.holds_constant(operands[0], true),
+            (Some(Opcode::LLVMPHI), _) => {
+                self.is_unrolled(value) && operands.into_iter().all(|it| self.is_constant(it))
+            }
+            (Some(Opcode::LLVMCall | Opcode::LLVMInvoke), Some(callee)) if !callee.is_defined_elsewhere() => {
+                let returns = callee.instructions().filter(|it| it.opcode() == Some(Opcode::LLVMRet));
+                !callee.has("noinline") && returns.flat_map(Value::operands).all(|it| self.is_constant(it))
+            }
+            (Some(Opcode::LLVMCall), Some(callee)) => {
+                operands.pop();
+                (callee.value().name().starts_with("llvm.") || self.analyses.calls_library(value))
+                    && !value.ty().is_pointer()
+                    && !operands.is_empty()
+                    && operands.into_iter().all(|it| self.is_constant(it))
+            }
+            (Some(Opcode::LLVMCall | Opcode::LLVMInvoke), None) | (Some(Opcode::LLVMInvoke), _) => false,
+            (Some(_), _) => operands.into_iter().all(|it| self.is_constant(it)),
+        }
+    }
+
+    /// Whether some caller that LLVM can look through has such an argument.
+    fn is_passed(&mut self, parameter: Value, mut test: impl FnMut(&mut Search, Value) -> bool) -> bool {
+        let Some((owner, number)) = parameter.as_parameter() else { return false };
+        let owner = if owner == self.copy { self.function } else { owner };
+        let is_open = owner.value().is_internal() || !owner.has("noinline");
+        let found = is_open && owner.calls().any(|call| test(self, call.operand(number)));
+        self.uses_callers |= found && owner == self.function;
+        found
+    }
+
+    /// An element must be one of a table. A field, which is at a fixed place, may have been assigned too.
+    fn holds_constant(&mut self, pointer: Value, is_field: bool) -> bool {
+        self.visit(pointer, |search| match (pointer.opcode(), &pointer.operands()[..]) {
+            _ if pointer.as_parameter().is_some() => {
+                search.is_passed(pointer, |search, it| search.holds_constant(it, is_field))
+            }
+            (Some(Opcode::LLVMGetElementPtr), [base, indices @ ..]) => {
+                search.holds_constant(*base, is_field && indices.iter().all(|it| it.as_integer().is_some()))
+                    && indices.iter().all(|&it| search.is_constant(it))
+            }
+            (Some(Opcode::LLVMPHI), sides) => {
+                sides.iter().all(|&it| search.holds_constant(it, false)) && search.is_unrolled(pointer)
+            }
+            _ => pointer.has_known_contents() && !is_assigned(pointer) || search.is_filled(pointer, is_field),
+        })
+    }
+
+    /// Whether an object gets constants, near enough to the function that LLVM may forward them.
+    fn is_filled(&mut self, object: Value, is_field: bool) -> bool {
+        let users = |value: Value| value.uses().into_iter().map(|used| used.user()).take(MOST_VALUES);
+        let is_part = |it: &Value| it.opcode() == Some(Opcode::LLVMGetElementPtr) && it.operand(0) == object;
+        let parts = users(object)
+            .filter(is_part)
+            .filter(|it| it.operands()[1..].iter().all(|it| it.as_integer().is_some()));
+        let is_inlined = self.function.calls().any(|call| self.analyses.may_inline(call));
+        for (place, user) in
+            [object].into_iter().chain(parts).flat_map(|it| users(it).map(move |user| (it, user)))
+        {
+            let Some(writer) = user.block().map(|it| it.function()) else { continue };
+            let is_own = writer == self.copy;
+            let fills = match user.callee() {
+                Some(callee) if callee.value().name().starts_with("llvm.memcpy.") => {
+                    user.operand(0) == place && user.operand(1).has_known_contents()
+                }
+                // A constructor.
+                Some(callee) => {
+                    is_field
+                        && callee != self.function
+                        && !callee.is_defined_elsewhere()
+                        && user.operands().iter().any(|it| it.as_float().is_some())
+                }
+                None => {
+                    is_field
+                        && user.opcode() == Some(Opcode::LLVMStore)
+                        && user.operand(1) == place
+                        && self.is_constant(user.operand(0))
+                }
+            };
+            if fills && (is_own || is_inlined) {
+                self.uses_callers |= !is_own;
+                return true;
+            }
+        }
+        false
+    }
+
+    /// Whether a phi joins two ways, or is of a loop that may be unrolled. A long loop counts too if it is, or may become,
+    /// innermost: its vectors are unrolled, and so is what they leave over.
+    fn is_unrolled(&mut self, phi: Value) -> bool {
+        let Some(cycle) = phi.block().and_then(|block| self.analyses.loop_headed_by(block)) else {
+            return true;
+        };
+        let Some(trips) = self.trips(cycle) else { return false };
+        let loops = cycle.header().function().blocks().filter_map(|it| self.analyses.loop_headed_by(it));
+        let inner = loops.filter(|it| it.parent() == Some(cycle)).collect_vec();
+        trips <= MOST_UNROLLED_TRIPS
+            || inner.into_iter().all(|it| self.trips(it).is_some_and(|trips| trips <= MOST_UNROLLED_TRIPS))
+    }
+
+    /// About how many iterations the loop has, if its test is made of constants.
+    fn trips(&mut self, cycle: Loop) -> Option<i64> {
+        let test = cycle.way_out()?.0.terminator().condition()?;
+        let mut own = Search {
+            room: self.room,
+            takes_limits: true,
+            ..Search::new(self.analyses, self.function, self.copy)
+        };
+        own.seen = self.seen.iter().copied().filter(|it| it.opcode() == Some(Opcode::LLVMPHI)).collect();
+        own.seen.extend(cycle.header().phis());
+        let starts = cycle.header().phis().filter(|it| it.ty().integer_bits().is_some());
+        let starts = starts.filter_map(|it| it.incoming(cycle.preheader()?)?.as_integer());
+        own.largest = starts.map(i64::saturating_abs).max().unwrap_or(0);
+        let is_constant = own.is_constant(test);
+        self.room = own.room;
+        self.uses_callers |= is_constant && own.uses_callers;
+        is_constant.then_some(own.largest)
+    }
+}
+
+/// Whether it is the lesser of something and a small constant, a remainder by one, or a test that includes one.
+fn is_limited(value: Value) -> bool {
+    use Opcode::*;
+    let has_limit = |it: Value| {
+        it.operands()
+            .iter()
+            .any(|it| it.as_integer().is_some_and(|it| (2..=MOST_UNROLLED_TRIPS).contains(&it)))
+    };
+    match value.opcode() {
+        Some(LLVMSelect | LLVMAnd | LLVMPHI) if value.ty().integer_bits() == Some(1) => {
+            value.operands().into_iter().any(|it| it.predicate().is_some() && has_limit(it))
+        }
+        Some(LLVMSelect | LLVMAnd | LLVMPHI | LLVMSRem | LLVMURem) => has_limit(value),
+        _ => value.callee().is_some_and(|it| it.value().name().contains("min")) && has_limit(value),
+    }
+}
+
+fn is_assigned(global: Value) -> bool {
+    let mut users = global.uses().into_iter().map(|used| used.user());
+    users.any(|it| it.opcode() == Some(Opcode::LLVMStore) && it.operand(1) == global)
+}
