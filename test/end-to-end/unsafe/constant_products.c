@@ -63,6 +63,23 @@ static void power(int n, double exponent) {
       a[i * n + j] = pow(a[i * n + j] + 1e-5 * a[i * n + j] + i, exponent);
 }
 
+int marks[M + 1][M + 2];
+__attribute__((noinline)) void just_stored(int n) {
+  for (int i = 0; i < n; i++)
+    for (int j = 0; j < n; j++) {
+      marks[i][j] = 7;
+      a[j * n + i] = (marks[i][j] * 0.1 + a[j * n + i]) / 3;
+    }
+}
+
+__attribute__((noinline)) void stored_before(int n) {
+  for (int i = 0; i < n; i++)
+    for (int j = 0; j < n; j++) {
+      marks[i][j + 1] = 3;
+      a[j * n + i] = (marks[i][j] * 0.1 + a[j * n + i]) / 3;
+    }
+}
+
 static void show(void) {
   unsigned long hash = 0, bits;
   for (int at = 0; at < N * 8; at++)
@@ -84,4 +101,6 @@ int main(int count, char **arguments) {
   from_a_helper(M + count), show();
   at_most_eight(N - count, 7 + count), show();
   power(M + count, -1), show();
+  just_stored(M - count), show();
+  stored_before(M - count), show();
 }

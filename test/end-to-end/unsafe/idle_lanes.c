@@ -21,6 +21,7 @@ KERNEL mixed(int n) { EACH c[AT] = f[AT] / g[AT] * a[AT]; }
 KERNEL root(int n) { EACH c[AT] = 1 / sqrt(a[AT] - 0.5); }
 KERNEL unless_zero(int n) { EACH c[AT] = 1 / (a[AT] > 1 ? a[AT] - 1 : 3); }
 KERNEL if_not_zero(int n) { EACH c[AT] = a[AT] != 1 ? 1 / (a[AT] - 1) : 3; }
+KERNEL shifted(int n) { EACH whole[AT] = (unsigned)whole[AT] < 8 ? 5 << whole[AT] : 1u << (j & 31); }
 KERNEL counted(int n) { EACH c[AT] = a[AT] / (n - j); }
 
 // LLVM would move the root and the quotient out of the inner loop, and so out of their conditions.
@@ -52,12 +53,13 @@ KERNEL quotients(int n) {
 int main(void) {
   void (*kernels[])(int) = {reciprocal, times_infinity, compared,   converted, mixed,
                             root,       counted,        fixed_size, product,   unless_zero,
-                            ahead,      if_not_zero,    quotients};
-  for (int kernel = 0; kernel < 13; kernel++) {
+                            ahead,      if_not_zero,    quotients,  shifted};
+  for (int kernel = 0; kernel < 14; kernel++) {
     for (int at = 0; at < N * N; at++)
       a[at] = f[at] = g[at] = 1 + at % 7, b[at] = INFINITY, c[at] = 0;
     feclearexcept(FE_ALL_EXCEPT);
     kernels[kernel](N);
-    printf("%d: %d %a\n", kernel, fetestexcept(FE_INVALID | FE_DIVBYZERO | FE_OVERFLOW), c[N * N - 2]);
+    int raised = fetestexcept(FE_INVALID | FE_DIVBYZERO | FE_OVERFLOW);
+    printf("%d: %d %a %d\n", kernel, raised, c[N * N - 2], whole[N * N - 2]);
   }
 }

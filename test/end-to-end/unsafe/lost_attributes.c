@@ -1,5 +1,7 @@
 // Callers may call `peak` once for a whole loop, and keep what they know of the arrays across either
 // function.
+#include <math.h>
+
 __attribute__((noinline)) int peak(int n, const int *g) {
   int s = 0;
   for (int r = 0; r < n; r++)

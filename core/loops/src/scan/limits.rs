@@ -1,5 +1,5 @@
 //! isl bounds a loop by the constraints that all its sets have in common. Where one stops at `min(n, m - 1)` and another at
-//! 1, that may be `n` alone, however far it is.
+//! 1, that may be `n` alone, however far it is. And the last case of a bound in cases serves wherever no set has a point.
 
 use std::collections::BTreeSet;
 
@@ -64,8 +64,12 @@ fn sets_of<'a>(tree: &'a Tree, leaves: &[usize]) -> Vec<&'a [Constraint]> {
     }
 }
 
+/// Those that `expr` depends on in all its cases.
 fn parameters(expr: &AstExpr) -> BTreeSet<usize> {
     match expr {
+        AstExpr::Apply(AstOperator::Select, operands) => {
+            &parameters(&operands[1]) & &parameters(&operands[2])
+        }
         AstExpr::Parameter(number) => [*number].into(),
         AstExpr::Apply(_, operands) => operands.iter().flat_map(parameters).collect(),
         AstExpr::Integer(_) | AstExpr::Loop(_) => BTreeSet::new(),

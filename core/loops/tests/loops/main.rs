@@ -221,6 +221,12 @@ fn statements_that_do_not_run_stretch_no_loop() {
             "for i in 0..N { if i < FAR { for j in 0..N { for k in 0..N { A[j + k] = B[i][k]; } } } }",
             "interchange(S0, i, k);",
         ),
+        // isl ends the shared loop in cases, of which the last is the far one.
+        (
+            "for i in 0..N - 5 { if i < FAR { for j in 0..N + 3 { A[i][j] = 0; } } } \
+             for i in 1..19 { for j in 3..N - 2 { B[i][j] = 0; } }",
+            "fuse(S0.i); fuse(S0.j); tile(S0, [j], [4]); interchange(S0.j_tile, i);",
+        ),
         // The only limit that both statements have in common is the far one.
         ("for i in 0..N { if i < FAR { for j in 0..N - 1 - i { A[j] = 0; } if i == 1 { B[0] = 0; } } }", ""),
     ];

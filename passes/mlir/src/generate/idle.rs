@@ -8,7 +8,7 @@ use kiln_loops::Lanes;
 use kiln_model::Condition;
 
 use super::Writer;
-use super::builder::{Builder, lanes_of, widen};
+use super::builder::{Builder, Comparison, lanes_of, widen};
 use super::disguise::is_real;
 use crate::ir::{Attribute, Operation, Type, Value};
 use crate::lift::{Hazard, arity};
@@ -90,17 +90,39 @@ impl Writer<'_> {
         let count = if operands.iter().any(|operand| operand.ty().is_vector()) { lanes } else { 1 };
         let (operands, nan_unless) = self.disarm(model, operands, count, mask);
         let types = model.results().into_iter().map(Value::ty).collect_vec();
-        let mut results = self.in_whole_registers(hazard, &operands, count, |builder, operands, count| {
+        if model.name() == "arith.shli" && operands[1].ty().is_vector() && !self.has_lane_shifts {
+            return vec![self.shift_left(model, &operands, count)];
+        }
+        let results = self.in_whole_registers(hazard, &operands, count, |builder, operands, count| {
             builder.like(model, operands, &types.iter().map(|&ty| widen(ty, count)).collect_vec()).results()
         });
-        // LLVM would put the quotients of jammed copies into half a register, and divide 0 by 0 in the other half.
-        if count == 1 && self.scope.has_copies && model.name() == "arith.divf" && types[0].bits() < Some(64) {
-            results[0] = self.builder.fence(results[0]);
-        }
         if !nan_unless.is_empty() {
             self.nan_unless.insert(results[0], nan_unless);
         }
         results
+    }
+
+    /// Without an instruction for it, LLVM multiplies by a power of two that it converts from a float. That is invalid from
+    /// 2³¹ on, so no count gets past 15.
+    fn shift_left(&mut self, model: Operation, operands: &[Value], count: i64) -> Value {
+        let builder = &mut self.builder;
+        let (value, by) = (builder.spread(operands[0], count), operands[1]);
+        let ty = value.ty();
+        let Some(bits @ 9..=32) = ty.element().bits() else {
+            return builder.like(model, &[value, by], &[ty]).results()[0];
+        };
+        let [fifteen, sixteen] = [15, 16].map(|number| {
+            let number = builder.constant(Attribute::integer(ty.element(), number), ty.element());
+            builder.broadcast(number, ty)
+        });
+        let low = builder.pure("arith.andi", &[by, fifteen], ty, &[]);
+        let near = builder.pure("arith.shli", &[value, low], ty, &[]);
+        if bits <= 16 {
+            return near;
+        }
+        let far = builder.pure("arith.shli", &[near, sixteen], ty, &[]);
+        let is_far = builder.compare(Comparison::Greater, by, fifteen);
+        builder.select(is_far, far, near)
     }
 
     /// Harmless operands, and the tests that the result is NaN without.
@@ -148,11 +170,11 @@ impl Writer<'_> {
                         }
                     }
                 }
-                // A product is computed before the third operand is added to it.
-                let first = arity(model).min(2);
-                if !covers(self, &operands[..first]) {
-                    let at =
-                        (0..first).min_by_key(|&at| !operands[at].ty().is_vector()).expect("it has operands");
+                // A product is computed before the third operand is added to it. One of constants must stay so, as
+                // LLVM rounds it first.
+                let first = if variables == [2] { 2..3 } else { 0..arity(model).min(2) };
+                if !covers(self, &operands[first.clone()]) {
+                    let at = first.min_by_key(|&at| !operands[at].ty().is_vector()).expect("it has operands");
                     operands[at] = self.quieted(operands[at], count, &mask);
                 }
             }
@@ -181,6 +203,15 @@ impl Writer<'_> {
                 _ => operand,
             };
         operands.iter().map(settle).collect()
+    }
+
+    /// The same value behind a fence, known to be NaN where it was.
+    pub(super) fn fence_in_place(&mut self, value: Value) -> Value {
+        let fenced = self.builder.fence(value);
+        if let Some(tests) = self.nan_unless.get(&value).cloned() {
+            self.nan_unless.insert(fenced, tests);
+        }
+        fenced
     }
 
     fn quieted(&mut self, value: Value, count: i64, mask: &Mask) -> Value {

@@ -41,6 +41,8 @@ pub struct Options {
     pub vector_bytes: usize,
     /// Whether a masked load or store costs no more than a plain one.
     pub has_cheap_masks: bool,
+    /// Whether an instruction shifts each lane by a count of its own.
+    pub has_lane_shifts: bool,
     /// Without them, parallel loops run in order.
     pub threads: bool,
     /// Whether small sizes take the original loops, and small loops stay on one thread.
@@ -81,11 +83,12 @@ pub(crate) fn write(
     program: &Program,
     options: &Options,
 ) -> Operation {
-    let has_cheap_masks = options.has_cheap_masks;
+    let Options { has_cheap_masks, has_lane_shifts, .. } = *options;
     let first = lifted.operations[0];
     lifted.move_out_invariants();
 
-    let mut writer = Writer { has_cheap_masks, ..Writer::new(lifted, program, symbols, first) };
+    let mut writer =
+        Writer { has_cheap_masks, has_lane_shifts, ..Writer::new(lifted, program, symbols, first) };
     let guard = writer.guard();
     let guard = writer.reserve(guard);
     let generated = writer.block(&[], "scf.yield", |writer, _| writer.region());
@@ -116,6 +119,7 @@ struct Writer<'a> {
     /// Where the new loops will stand.
     place: Operation,
     has_cheap_masks: bool,
+    has_lane_shifts: bool,
     builder: Builder,
     heap: Option<buffers::Heap>,
     /// The model's parameters, then the program's extents.
@@ -154,6 +158,7 @@ impl<'a> Writer<'a> {
             symbols,
             place: first,
             has_cheap_masks: false,
+            has_lane_shifts: false,
             builder: Builder::new(first.location()),
             heap: None,
             parameters: lifted.parameters.clone(),

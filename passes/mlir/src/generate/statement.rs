@@ -312,7 +312,12 @@ impl<'a> Writer<'a> {
                 self.square_root(*operation, [0, 1].map(|at| values[&operands[at]]), &time, lanes, mask)
             }
             NodeKind::Apply { operation, result, operands } => {
-                self.apply(*operation, &known(operands), lanes.count, mask)[*result]
+                let value = self.apply(*operation, &known(operands), lanes.count, mask)[*result];
+                // LLVM would put two quotients into half a register, and divide by 0 in the other half.
+                let is_paired = is_narrow_quotient(&body.nodes[id.0])
+                    && (self.scope.has_copies
+                        || body.nodes.iter().filter(|it| is_narrow_quotient(it)).count() > 1);
+                if is_paired && !value.ty().is_vector() { self.fence_in_place(value) } else { value }
             }
             &NodeKind::Choice { condition, then, otherwise } if evaluation.masks() || evaluation.is_eager => {
                 let sides = [(then, true), (otherwise, false)].map(|(side, expected)| {
@@ -338,4 +343,9 @@ impl<'a> Writer<'a> {
         let count = if operands.iter().any(|operand| operand.ty().is_vector()) { lanes.count } else { 1 };
         operands.into_iter().map(|operand| self.builder.spread(operand, count)).collect()
     }
+}
+
+fn is_narrow_quotient(node: &Node) -> bool {
+    matches!(node.kind, NodeKind::Apply { operation, .. } if operation.name() == "arith.divf")
+        && node.ty.bits() < Some(64)
 }

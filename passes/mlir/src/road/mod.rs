@@ -41,6 +41,7 @@ impl Options {
         generate::Options {
             vector_bytes: self.target.vector_bytes(),
             has_cheap_masks: self.target.cpu.has("avx512bw"),
+            has_lane_shifts: self.target.cpu.has("avx2") || !self.target.cpu.triple.starts_with("x86"),
             threads: self.target.threads,
             thresholds: self.thresholds,
         }

@@ -1,6 +1,7 @@
 //! Guesses which values LLVM may come to know, by unrolling, inlining and forwarding stores. In doubt it says yes.
 
 use std::collections::HashSet;
+use std::iter::successors;
 
 use itertools::Itertools;
 use kiln_llvm::{Analyses, Function, Loop, Opcode, Value};
@@ -65,7 +66,9 @@ impl Search {
         match (value.opcode(), value.callee()) {
             // The ends of an array, between which a loop runs.
             (None | Some(Opcode::LLVMAlloca), _) => value.ty().is_pointer(),
-            (Some(Opcode::LLVMLoad), _) => !value.ty().is_pointer() && self.holds_constant(operands[0], true),
+            (Some(Opcode::LLVMLoad), _) => {
+                !value.ty().is_pointer() && (self.holds_constant(operands[0], true) || is_forwarded(value))
+            }
             (Some(Opcode::LLVMPHI), _) => {
                 self.is_unrolled(value) && operands.into_iter().all(|it| self.is_constant(it))
             }
@@ -199,6 +202,18 @@ fn is_limited(value: Value) -> bool {
         Some(LLVMSelect | LLVMAnd | LLVMPHI | LLVMSRem | LLVMURem) => has_limit(value),
         _ => value.callee().is_some_and(|it| it.value().name().contains("min")) && has_limit(value),
     }
+}
+
+/// Whether the block of `load` stores a constant in the same array, which may get to it in the next iteration.
+fn is_forwarded(load: Value) -> bool {
+    let base = |part: &Value| (part.opcode() == Some(Opcode::LLVMGetElementPtr)).then(|| part.operand(0));
+    let array = |pointer: Value| successors(Some(pointer), base).last();
+    let is_number = |it: Value| it.as_integer().is_some() || it.as_float().is_some();
+    load.block().into_iter().flat_map(|it| it.instructions()).any(|it| {
+        it.opcode() == Some(Opcode::LLVMStore)
+            && is_number(it.operand(0))
+            && array(it.operand(1)) == array(load.operand(0))
+    })
 }
 
 fn is_assigned(global: Value) -> bool {
