@@ -93,7 +93,7 @@ fn apply_to_c(source: &Path, script: &Path) -> Result<()> {
     if source.ends_with(NEVER_COMPILED) {
         let output = cc.output()?;
         let remarks = String::from_utf8(output.stderr)?;
-        ensure!(output.status.success() && remarks.contains("the script is not carried out"), remarks);
+        ensure!(output.status.success() && remarks.contains("this script is not applied"), remarks);
         return Ok(());
     }
     let (llvm_ir, remarks) = run(&mut cc, source)?;
