@@ -1,7 +1,7 @@
 //! Matches the pieces of two nests by the cuts that made them.
 
 use itertools::Itertools;
-use kiln_model::Constraint;
+use kiln_math::Constraint;
 
 use crate::nest::{Nest, identity};
 

@@ -3,7 +3,8 @@
 use std::collections::BTreeSet;
 
 use itertools::Itertools;
-use kiln_model::{Atom, Dimension, Expr, Piece};
+use kiln_math::{Atom, Expr};
+use kiln_scop::{Dimension, Piece};
 
 use crate::linear::{Combination, Span};
 

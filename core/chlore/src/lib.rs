@@ -19,7 +19,7 @@ mod undo;
 use std::cell::RefCell;
 
 use kiln_clay::Step;
-use kiln_model::{Piece, Schedule, Scop};
+use kiln_scop::{Piece, Schedule, Scop};
 
 use effort::Effort;
 use nest::identity;

@@ -3,7 +3,8 @@
 use std::ops::{Index, IndexMut};
 
 use itertools::Itertools;
-use kiln_model::{Constraint, Dimension, Expr, Piece, Schedule, StatementId};
+use kiln_math::{Constraint, Expr};
+use kiln_scop::{Dimension, Piece, Schedule, StatementId};
 
 /// Two nests with the same pieces list them in the same order.
 #[derive(Clone, Debug)]

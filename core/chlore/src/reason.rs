@@ -2,7 +2,7 @@
 
 use itertools::Itertools;
 use kiln_clay::Step;
-use kiln_model::{Piece, Schedule, Scop};
+use kiln_scop::{Piece, Schedule, Scop};
 
 /// A comment for `step`, which is about to be applied to `before`. Empty if it does not apply.
 pub fn reason(scop: &Scop, before: &Schedule, step: &Step) -> String {

@@ -1,7 +1,8 @@
 //! Picks the next difference to deal with: copies and lanes first, then tiles, then cuts.
 
 use itertools::Itertools;
-use kiln_model::{Atom, Expr, Piece};
+use kiln_math::{Atom, Expr};
+use kiln_scop::Piece;
 
 use crate::Search;
 use crate::cells::{Cell, cells, windmill};

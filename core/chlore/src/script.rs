@@ -1,7 +1,7 @@
 //! The recovered steps as text.
 
 use kiln_clay::{Options, Recorder, Script, Storage};
-use kiln_model::{Schedule, Scop};
+use kiln_scop::{Schedule, Scop};
 
 use crate::{Error, Result, is_same, reason, recover};
 

@@ -2,7 +2,7 @@
 
 use itertools::Itertools;
 use kiln_clay::{Position, Step};
-use kiln_model::{Mark, Schedule};
+use kiln_scop::{Mark, Schedule};
 
 use crate::nest::Nest;
 use crate::{Result, Search};

@@ -2,7 +2,7 @@
 
 use kiln_chlore::{reason, recover};
 use kiln_clay::Step::{self, *};
-use kiln_model::sketch::sketch;
+use kiln_scop::sketch::sketch;
 
 const PAIR: &str = "for i in 0..N { for j in 0..N { A[i][j] = 1; B[i][j] = 2; } }";
 const TWO_NESTS: &str = "for i in 0..N { A[i] = 1; } for i in 0..N { B[i] = A[i + 1]; }";

@@ -3,8 +3,8 @@
 use itertools::Itertools;
 use kiln_chlore::Error;
 use kiln_clay::{Options, Script, Step, Storage};
-use kiln_model::sketch::sketch;
-use kiln_model::{Mark, Schedule, Scop, StatementId, openscop};
+use kiln_scop::sketch::sketch;
+use kiln_scop::{Mark, Schedule, Scop, StatementId, openscop};
 use kiln_testing::{Kinds, Random, brute_force, for_each_seed, nest, steps};
 
 const MOST_STEPS: usize = 12;

@@ -7,7 +7,7 @@ use std::collections::BTreeMap;
 use std::path::Path;
 
 use itertools::Itertools;
-use kiln_model::Scop;
+use kiln_scop::Scop;
 
 use crate::source::{Origin, is_header};
 use crate::{Diagnostic, Header, Script, Source, regions};

@@ -15,7 +15,7 @@ pub const TOTAL_COPIES: i64 = 8192;
 /// Lanes of one vector.
 pub const LANES: i64 = 1024;
 /// The absolute value of any number, written or computed.
-pub const NUMBER: i64 = kiln_model::Expr::MAX_MAGNITUDE;
+pub const NUMBER: i64 = kiln_math::Expr::MAX_MAGNITUDE;
 /// Bytes of text in one file.
 pub const BYTES: usize = 4 << 20;
 /// Directives for one region.

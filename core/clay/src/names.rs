@@ -1,7 +1,7 @@
 //! Stable names for statements, pieces and loops: `S1`, `S1:0`, `S1.k_tile`.
 
 use itertools::Itertools;
-use kiln_model::{Piece, Schedule, Scop};
+use kiln_scop::{Piece, Schedule, Scop};
 
 use crate::step::show_position;
 use crate::{Diagnostic, Position, Span};
@@ -15,7 +15,7 @@ pub(crate) struct Place<'a> {
 
 /// The pieces of a statement in the order of their numbers. It depends on their conditions alone, so only a
 /// further split can change it, and an upper bound sorts before its negation, so early iterations come first.
-fn numbered(schedule: &Schedule, statement: kiln_model::StatementId) -> Vec<&Piece> {
+fn numbered(schedule: &Schedule, statement: kiln_scop::StatementId) -> Vec<&Piece> {
     schedule.pieces_of(statement).sorted_by_key(|piece| &piece.conditions).collect()
 }
 

@@ -1,6 +1,6 @@
 //! Writes down steps as a script that a person can read.
 
-use kiln_model::{Schedule, Scop};
+use kiln_scop::{Schedule, Scop};
 
 use crate::run::call::Variables;
 use crate::{Directive, Script, Step, StepError, regions, spell};

@@ -3,7 +3,8 @@
 use std::fmt::Write;
 
 use itertools::Itertools;
-use kiln_model::{Condition, Expr, Names, Scop};
+use kiln_math::{Condition, Expr, Names};
+use kiln_scop::Scop;
 
 use crate::Script;
 

@@ -1,7 +1,8 @@
 //! From a step to a directive, in Clay's own positional words or with stable names.
 
 use itertools::Itertools;
-use kiln_model::{Atom, Piece, Schedule, Scop};
+use kiln_math::Atom;
+use kiln_scop::{Piece, Schedule, Scop};
 
 use crate::names::{self, piece_name};
 use crate::run::call::{Call, Variables};
@@ -40,7 +41,7 @@ impl Step {
                     rest.expr.is_affine() && !rest.is_equality,
                     "iss takes an inequality without floors"
                 );
-                let space = kiln_model::sets::Space::around([&rest.expr]);
+                let space = kiln_scop::sets::Space::around([&rest.expr]);
                 let parameters =
                     (0..space.parameters).map(|index| rest.expr.coefficient(&Atom::Parameter(index)));
                 let iterators = rest.expr.iterator_coefficients(space.iterators);

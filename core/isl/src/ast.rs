@@ -3,6 +3,8 @@
 use std::ffi::{CStr, CString, c_int, c_void};
 use std::ptr::null_mut;
 
+use kiln_math::Operator;
+
 use crate::context::{Context, Owned};
 use crate::ffi::{self, PARAMETER, VARIABLE};
 use crate::{Result, Set, Undecided};
@@ -46,30 +48,7 @@ pub enum AstExpr {
     Integer(i64),
     Parameter(usize),
     Loop(usize),
-    Apply(AstOperator, Vec<AstExpr>),
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
-pub enum AstOperator {
-    And,
-    Or,
-    Max,
-    Min,
-    Negate,
-    Add,
-    Subtract,
-    /// One operand is an integer.
-    Multiply,
-    /// By a positive integer, rounded down.
-    Divide,
-    /// The remainder of `Divide`.
-    Modulo,
-    Select,
-    Equal,
-    LessOrEqual,
-    Less,
-    GreaterOrEqual,
-    Greater,
+    Apply(Operator, Vec<AstExpr>),
 }
 
 impl Ast {
@@ -232,9 +211,9 @@ impl Scanner<'_> {
                 return Err(unexpected("loop"));
             };
             let last = match (comparison, &sides[..]) {
-                (AstOperator::LessOrEqual, [left, bound]) if *left == variable => bound.clone(),
-                (AstOperator::Less, [left, bound]) if *left == variable => {
-                    AstExpr::Apply(AstOperator::Subtract, vec![bound.clone(), AstExpr::Integer(1)])
+                (Operator::LessOrEqual, [left, bound]) if *left == variable => bound.clone(),
+                (Operator::Less, [left, bound]) if *left == variable => {
+                    AstExpr::Apply(Operator::Subtract, vec![bound.clone(), AstExpr::Integer(1)])
                 }
                 _ => return Err(unexpected("loop condition")),
             };
@@ -284,26 +263,26 @@ impl Scanner<'_> {
 }
 
 /// isl's kinds of division differ only in what is known of them.
-fn operator(kind: ffi::isl_ast_expr_op_type) -> Result<AstOperator> {
+fn operator(kind: ffi::isl_ast_expr_op_type) -> Result<Operator> {
     Ok(match kind {
-        ffi::isl_ast_expr_op_and | ffi::isl_ast_expr_op_and_then => AstOperator::And,
-        ffi::isl_ast_expr_op_or | ffi::isl_ast_expr_op_or_else => AstOperator::Or,
-        ffi::isl_ast_expr_op_max => AstOperator::Max,
-        ffi::isl_ast_expr_op_min => AstOperator::Min,
-        ffi::isl_ast_expr_op_minus => AstOperator::Negate,
-        ffi::isl_ast_expr_op_add => AstOperator::Add,
-        ffi::isl_ast_expr_op_sub => AstOperator::Subtract,
-        ffi::isl_ast_expr_op_mul => AstOperator::Multiply,
+        ffi::isl_ast_expr_op_and | ffi::isl_ast_expr_op_and_then => Operator::And,
+        ffi::isl_ast_expr_op_or | ffi::isl_ast_expr_op_or_else => Operator::Or,
+        ffi::isl_ast_expr_op_max => Operator::Max,
+        ffi::isl_ast_expr_op_min => Operator::Min,
+        ffi::isl_ast_expr_op_minus => Operator::Negate,
+        ffi::isl_ast_expr_op_add => Operator::Add,
+        ffi::isl_ast_expr_op_sub => Operator::Subtract,
+        ffi::isl_ast_expr_op_mul => Operator::Multiply,
         ffi::isl_ast_expr_op_div | ffi::isl_ast_expr_op_fdiv_q | ffi::isl_ast_expr_op_pdiv_q => {
-            AstOperator::Divide
+            Operator::Divide
         }
-        ffi::isl_ast_expr_op_pdiv_r | ffi::isl_ast_expr_op_zdiv_r => AstOperator::Modulo,
-        ffi::isl_ast_expr_op_cond | ffi::isl_ast_expr_op_select => AstOperator::Select,
-        ffi::isl_ast_expr_op_eq => AstOperator::Equal,
-        ffi::isl_ast_expr_op_le => AstOperator::LessOrEqual,
-        ffi::isl_ast_expr_op_lt => AstOperator::Less,
-        ffi::isl_ast_expr_op_ge => AstOperator::GreaterOrEqual,
-        ffi::isl_ast_expr_op_gt => AstOperator::Greater,
+        ffi::isl_ast_expr_op_pdiv_r | ffi::isl_ast_expr_op_zdiv_r => Operator::Modulo,
+        ffi::isl_ast_expr_op_cond | ffi::isl_ast_expr_op_select => Operator::Select,
+        ffi::isl_ast_expr_op_eq => Operator::Equal,
+        ffi::isl_ast_expr_op_le => Operator::LessOrEqual,
+        ffi::isl_ast_expr_op_lt => Operator::Less,
+        ffi::isl_ast_expr_op_ge => Operator::GreaterOrEqual,
+        ffi::isl_ast_expr_op_gt => Operator::Greater,
         _ => return Err(unexpected("operator")),
     })
 }

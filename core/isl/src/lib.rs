@@ -6,10 +6,11 @@
 mod ast;
 mod context;
 mod ffi;
+mod formula;
 mod ilp;
 mod matrix;
 mod set;
 
-pub use ast::{Ast, AstExpr, AstOperator, LoopTree};
+pub use ast::{Ast, AstExpr, LoopTree};
 pub use context::{Result, Undecided, count_operations, spend, with_budget};
 pub use set::{Polyhedron, Quotient, Row, Set};

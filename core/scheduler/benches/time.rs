@@ -5,9 +5,10 @@ use std::fs;
 use std::time::Instant;
 
 use itertools::Itertools;
-use kiln_model::Dependences;
-use kiln_model::sketch::sketch;
-use kiln_scheduler::{Decision, Machine, Options, Strategy, schedule};
+use kiln_scheduler::{Decision, Options, Strategy, schedule};
+use kiln_scop::Dependences;
+use kiln_scop::sketch::sketch;
+use kiln_target::Machine;
 
 const NESTS: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/tests/scheduler/nests");
 const SHAPING: [&str; 5] = ["tile", "iss", "parallelize", "unroll_jam", "vectorize"];

@@ -3,7 +3,7 @@
 use std::collections::HashSet;
 
 use kiln_clay::{Auto, Recorder, Script, Step};
-use kiln_model::{Dependences, Phase, Result, Schedule, Scop, Undecided, legality, spend, with_budget};
+use kiln_scop::{Dependences, Phase, Result, Schedule, Scop, Undecided, legality, spend, with_budget};
 
 use crate::region::Region;
 use crate::{Options, Strategy, affine, shape};
@@ -25,7 +25,7 @@ pub enum Decision {
 
 /// How much a script attempts. Where one kind costs too much to find, check or generate, the next may not.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub enum Ambition {
+pub enum FallbackLevel {
     /// A new affine schedule, shaped.
     Full,
     /// The source's own order, shaped.
@@ -36,12 +36,12 @@ pub enum Ambition {
     Threads,
 }
 
-impl Ambition {
-    pub const ALL: [Ambition; 4] =
-        [Ambition::Full, Ambition::SourceOrder, Ambition::NestByNest, Ambition::Threads];
+impl FallbackLevel {
+    pub const ALL: [FallbackLevel; 4] =
+        [FallbackLevel::Full, FallbackLevel::SourceOrder, FallbackLevel::NestByNest, FallbackLevel::Threads];
 }
 
-/// Optimizes a whole region, with the highest ambition that succeeds.
+/// Optimizes a whole region, with the highest level that succeeds.
 pub fn schedule(scop: &Scop, dependences: &Dependences, options: &Options) -> Result<Decision> {
     decision(scop, optimize(&region(scop, dependences)?, options)?, options)
 }
@@ -51,9 +51,9 @@ pub fn schedule_with(
     scop: &Scop,
     dependences: &Dependences,
     options: &Options,
-    ambition: Ambition,
+    level: FallbackLevel,
 ) -> Result<Decision> {
-    decision(scop, attempt(&region(scop, dependences)?, options, ambition)?, options)
+    decision(scop, attempt(&region(scop, dependences)?, options, level)?, options)
 }
 
 fn region<'a>(scop: &'a Scop, dependences: &'a Dependences) -> Result<Region<'a>> {
@@ -98,31 +98,31 @@ impl Auto for Optimizer {
 }
 
 fn optimize(region: &Region, options: &Options) -> Result<Steps> {
-    let [full, plainer @ ..] = Ambition::ALL;
+    let [full, plainer @ ..] = FallbackLevel::ALL;
     let first = attempt(region, options, full);
     first.or_else(|why| plainer.into_iter().find_map(|it| attempt(region, options, it).ok()).ok_or(why))
 }
 
-fn attempt(region: &Region, options: &Options, ambition: Ambition) -> Result<Steps> {
+fn attempt(region: &Region, options: &Options, level: FallbackLevel) -> Result<Steps> {
     let original = &region.scop.original;
-    match ambition {
-        Ambition::Full if region.scop.statements.len() * region.binding().count() > LARGEST_SEARCH => {
+    match level {
+        FallbackLevel::Full if region.scop.statements.len() * region.binding().count() > LARGEST_SEARCH => {
             Err(Undecided::OverBudget)
         }
-        Ambition::Full => {
+        FallbackLevel::Full => {
             let (steps, schedule) =
                 Phase::Search.run(region.scop, || reschedule(region, options.strategy))?;
             let shaping = shape_legally(region, options, &schedule, &[])?;
             Ok(if shaping.is_empty() { shaping } else { [steps, shaping].concat() })
         }
-        Ambition::SourceOrder => shape_legally(region, options, original, &[]),
-        Ambition::NestByNest => {
+        FallbackLevel::SourceOrder => shape_legally(region, options, original, &[]),
+        FallbackLevel::NestByNest => {
             let mut steps = Vec::new();
             Phase::Shaping
                 .run(region.scop, || shape_each(region, options, &mut original.clone(), &[], &mut steps));
             if steps.is_empty() { Err(Undecided::OverBudget) } else { Ok(steps) }
         }
-        Ambition::Threads => {
+        FallbackLevel::Threads => {
             shape_legally(region, &Options { strategy: Strategy::SyncFree, ..*options }, original, &[])
         }
     }
@@ -194,7 +194,7 @@ fn shape_legally(region: &Region, options: &Options, schedule: &Schedule, at: &[
 
 #[cfg(test)]
 mod tests {
-    use kiln_model::sketch::sketch;
+    use kiln_scop::sketch::sketch;
 
     use super::*;
 
@@ -230,16 +230,17 @@ mod tests {
 
     #[test]
     fn every_ambition_gives_a_legal_script_with_threads() {
-        let options = Options { strategy: Strategy::Locality, machine: crate::Machine::new(32) };
-        for (text, ambition) in itertools::iproduct!(nests!["2mm", "jacobi-2d", "covariance"], Ambition::ALL)
+        let options = Options { strategy: Strategy::Locality, machine: kiln_target::Machine::new(32) };
+        for (text, level) in
+            itertools::iproduct!(nests!["2mm", "jacobi-2d", "covariance"], FallbackLevel::ALL)
         {
             let scop = sketch(text);
-            let decision = schedule_with(&scop, &Dependences::of(&scop).unwrap(), &options, ambition);
-            let Ok(Decision::Script(script)) = decision else { panic!("{ambition:?}: {decision:?}") };
+            let decision = schedule_with(&scop, &Dependences::of(&scop).unwrap(), &options, level);
+            let Ok(Decision::Script(script)) = decision else { panic!("{level:?}: {decision:?}") };
             kiln_clay::run(&scop, &script, kiln_clay::Options::default()).unwrap();
             let threads = script.directives.iter().filter(|it| it.name == "parallelize").count();
             assert!(threads > 0, "{script}");
-            assert_eq!(threads == script.directives.len(), ambition == Ambition::Threads, "{script}");
+            assert_eq!(threads == script.directives.len(), level == FallbackLevel::Threads, "{script}");
         }
     }
 }

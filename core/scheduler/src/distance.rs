@@ -3,7 +3,8 @@
 use std::cell::RefCell;
 use std::collections::HashMap;
 
-use kiln_model::{Constraint, Expr, Result, sets, spend};
+use kiln_math::{Constraint, Expr};
+use kiln_scop::{Result, sets, spend};
 
 /// The signs that a distance takes somewhere.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]

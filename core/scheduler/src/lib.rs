@@ -5,12 +5,11 @@ mod decision;
 mod distance;
 mod graph;
 mod linear;
-mod machine;
 mod region;
 mod shape;
 
-pub use decision::{Ambition, Decision, Optimizer, schedule, schedule_with};
-pub use machine::Machine;
+pub use decision::{Decision, FallbackLevel, Optimizer, schedule, schedule_with};
+use kiln_target::Machine;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Options {

@@ -1,6 +1,6 @@
 //! Exact linear algebra on the few small vectors that make up a statement's schedule.
 
-use kiln_model::{Result, Undecided};
+use kiln_scop::{Result, Undecided};
 use num_integer::Integer;
 
 pub type Vector = Vec<i64>;

@@ -3,9 +3,10 @@
 use std::collections::BTreeSet;
 
 use itertools::Itertools;
-use kiln_model::{
-    Access, ArrayId, Atom, Constraint, Dependence, DependenceKind, Dependences, Expr, Lifetime, Result,
-    Schedule, Scop, Site, Statement, StatementId,
+use kiln_math::{Atom, Constraint, Expr};
+use kiln_scop::{
+    Access, ArrayId, Dependence, DependenceKind, Dependences, Lifetime, Result, Schedule, Scop, Site,
+    Statement, StatementId,
 };
 
 use crate::distance::Distances;

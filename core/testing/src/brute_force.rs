@@ -4,9 +4,9 @@
 use std::collections::{BTreeMap, BTreeSet, HashMap};
 
 use itertools::Itertools;
-use kiln_model::{
-    Access, ArrayId, Constraint, Expr, Lifetime, Mark, Origin, Piece, Schedule, Scop, Site, StatementId,
-    Temporary, sets,
+use kiln_math::{Constraint, Expr};
+use kiln_scop::{
+    Access, ArrayId, Lifetime, Mark, Origin, Piece, Schedule, Scop, Site, StatementId, Temporary, sets,
 };
 
 /// The values of the subscripts; `None` for one that is unknown.

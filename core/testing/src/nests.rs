@@ -1,8 +1,8 @@
 //! Small imperfect nests, with triangular bounds, guards, strides, scalars and the odd unknown subscript.
 
 use itertools::Itertools;
-use kiln_model::Scop;
-use kiln_model::sketch::sketch;
+use kiln_scop::Scop;
+use kiln_scop::sketch::sketch;
 
 use crate::{Random, pick};
 

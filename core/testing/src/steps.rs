@@ -1,7 +1,8 @@
 //! Steps that apply to a schedule, whether or not they are legal.
 
 use kiln_clay::Step;
-use kiln_model::{Constraint, Expr, Schedule, Scop};
+use kiln_math::{Constraint, Expr};
+use kiln_scop::{Schedule, Scop};
 
 use crate::{Random, pick};
 

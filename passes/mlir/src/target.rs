@@ -1,7 +1,7 @@
 //! The processor that code is scheduled and lowered for.
 
 use kiln_protocol::Processor;
-use kiln_scheduler::Machine;
+use kiln_target::Machine;
 
 use crate::ir::{Attribute, Cpu, Operation};
 

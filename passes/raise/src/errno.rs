@@ -5,8 +5,7 @@ use std::collections::{HashMap, HashSet};
 
 use itertools::Itertools;
 use kiln_llvm::{Block, Effects, Function, Value};
-use kiln_loops::Formula;
-use kiln_model::Expr;
+use kiln_math::{Expr, Formula};
 
 use crate::obstacle::{Result, refuse};
 use crate::ranges::{Range, Ranges};

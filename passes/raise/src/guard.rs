@@ -5,12 +5,10 @@ use std::rc::Rc;
 
 use itertools::Itertools;
 use kiln_llvm::Value;
-use kiln_loops::Formula;
-use kiln_model::sets::{self, Space};
-use kiln_model::{Constraint, Expr};
+use kiln_math::{Constraint, Expr, Formula, Polynomial};
+use kiln_scop::sets::{self, Space};
 
 use crate::obstacle::{Result, refuse};
-use crate::polynomial::Polynomial;
 use crate::ranges::{self, Ranges, Sample};
 use crate::symbolic::Parameters;
 use crate::trace::{Action, Definition, Export, NodeId, Place, Step, Trace};

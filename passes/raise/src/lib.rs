@@ -11,7 +11,6 @@ mod limits;
 mod memory;
 mod names;
 mod obstacle;
-mod polynomial;
 mod prepare;
 mod ranges;
 mod regions;

@@ -3,11 +3,10 @@
 use std::collections::HashMap;
 
 use itertools::Itertools;
-use kiln_loops::{Bounds, Formula, Operator};
-use kiln_model::{Condition, Expr};
+use kiln_codegen::Bounds;
+use kiln_math::{Condition, Expr, Formula, Operator, Polynomial};
 
 use crate::obstacle::{Obstacle, Result};
-use crate::polynomial::Polynomial;
 use crate::symbolic::{Parameter, Parameters};
 
 /// Both ends are inclusive. They mean nothing where the domain is empty.
@@ -18,7 +17,7 @@ pub struct Range {
 }
 
 #[derive(Default)]
-pub struct Ranges(HashMap<(Expr, Vec<kiln_model::Constraint>), Bounds>);
+pub struct Ranges(HashMap<(Expr, Vec<kiln_math::Constraint>), Bounds>);
 
 impl Ranges {
     pub fn of_expr(&mut self, expr: &Expr, domain: &Condition) -> Result<Range> {

@@ -5,7 +5,7 @@ use std::panic::{AssertUnwindSafe, catch_unwind};
 
 use itertools::Itertools;
 use kiln_llvm::{Analyses, Block, Function, Location, Loop, Opcode, Value};
-use kiln_model::with_budget;
+use kiln_scop::with_budget;
 
 use crate::errno::{self, Clock};
 use crate::folding::Foldable;

@@ -5,12 +5,11 @@ use std::fmt::Write;
 
 use itertools::Itertools;
 use kiln_llvm::{Location, Type, Value};
-use kiln_model::{Atom, Expr};
+use kiln_math::{Atom, Expr, Polynomial};
 
 use crate::errno::{self, Clock};
 use crate::memory::{Array, Memory};
 use crate::names;
-use crate::polynomial::Polynomial;
 use crate::symbolic::{Parameter, Parameters, Test};
 use crate::trace::{Action, Branch, Definition, Export, Loop, NodeId, Step, Trace};
 

@@ -1,8 +1,8 @@
 //! OpenScop files.
 
 use itertools::{Itertools, repeat_n};
-use kiln_model::openscop::{self, Region};
-use kiln_model::{Mark, Schedule, Scop, StatementId};
+use kiln_scop::openscop::{self, Region};
+use kiln_scop::{Mark, Schedule, Scop, StatementId};
 use kiln_testing::{Kinds, Random};
 
 use crate::{last_line, saved_otherwise};

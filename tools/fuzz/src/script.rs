@@ -4,7 +4,7 @@ use fastrand::Rng;
 use itertools::Itertools;
 use kiln_clay::Outcome;
 use kiln_mlir::road::Region;
-use kiln_model::{Dependences, Schedule, Scop, legality, with_budget};
+use kiln_scop::{Dependences, Schedule, Scop, legality, with_budget};
 use regex_lite::{Captures, Regex};
 
 /// A region or a script that isl takes longer over is passed by, as it would cost as much as a hundred others.

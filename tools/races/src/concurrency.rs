@@ -1,6 +1,6 @@
 //! When two accesses can happen at once, as OpenMP defines it.
 
-use kiln_model::Expr;
+use kiln_math::Expr;
 
 use crate::rewrite::Rewrite;
 use crate::{Access, Formula, Frame, Lanes, Origin, Share, Time, Trace};

@@ -2,7 +2,7 @@
 
 use std::rc::Rc;
 
-use kiln_model::{Constraint, Expr};
+use kiln_math::{Constraint, Expr};
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub enum Formula {

@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use itertools::{Itertools, iproduct};
-use kiln_model::{Atom, Expr};
+use kiln_math::{Atom, Expr};
 
 use crate::terms::{Definition, Free, Freedom};
 use crate::{Access, Formula, Object, ObjectId, Origin, Terms, Time, Trace};

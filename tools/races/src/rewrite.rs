@@ -2,7 +2,7 @@
 
 use std::collections::HashMap;
 
-use kiln_model::{Atom, Expr};
+use kiln_math::{Atom, Expr};
 
 use crate::terms::{Definition, Free, Freedom, as_variable, floor, variables};
 use crate::{Formula, Terms, Time};

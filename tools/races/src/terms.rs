@@ -4,7 +4,7 @@
 use std::collections::{BTreeSet, HashMap};
 use std::rc::Rc;
 
-use kiln_model::{Atom, Expr};
+use kiln_math::{Atom, Expr};
 use num_integer::Integer;
 
 use crate::Formula;

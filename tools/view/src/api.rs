@@ -5,7 +5,7 @@ use std::sync::Arc;
 use anyhow::{Context, Result, bail, ensure};
 use itertools::Itertools;
 use kiln_clay::{Diagnostic, Script};
-use kiln_model::{Schedule, Scop, StatementId, with_budget};
+use kiln_scop::{Schedule, Scop, StatementId, with_budget};
 use serde::Deserialize;
 use serde_json::{Value, json};
 
@@ -255,6 +255,6 @@ impl<'a> Session<'a> {
 }
 
 fn loops(scop: &Scop, schedule: &Schedule) -> String {
-    with_budget(OPERATIONS, || kiln_loops::show(scop, schedule))
+    with_budget(OPERATIONS, || kiln_codegen::show(scop, schedule))
         .unwrap_or_else(|why| format!("(not shown: {why})\n"))
 }

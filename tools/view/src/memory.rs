@@ -1,7 +1,7 @@
 //! Who touches which cell.
 
 use itertools::Itertools;
-use kiln_model::{Access, StatementId};
+use kiln_scop::{Access, StatementId};
 use rustc_hash::FxHashMap;
 use serde::Serialize;
 
@@ -35,7 +35,7 @@ pub struct Lines {
 pub fn neighbours(sample: &Sample, instance: usize) -> Vec<Neighbours> {
     let (scop, instances) = (&sample.scop, &sample.instances);
     let subscripts = |access: &Access, instance: usize| -> Option<Vec<i64>> {
-        let value = |expr: &Option<kiln_model::Expr>| {
+        let value = |expr: &Option<kiln_math::Expr>| {
             Some(expr.as_ref()?.evaluate(instances.iterators(instance), &sample.sizes))
         };
         access.subscripts.iter().map(value).collect()

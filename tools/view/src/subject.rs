@@ -2,8 +2,8 @@
 
 use anyhow::Result;
 use kiln_clay::{Header, Options, Script, Source, Storage};
-use kiln_model::Scop;
 use kiln_scheduler::Optimizer;
+use kiln_scop::Scop;
 use serde::Serialize;
 
 use crate::ScriptFile;

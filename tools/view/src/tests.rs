@@ -1,6 +1,7 @@
 //! Requests and their answers, without a browser.
 
-use kiln_scheduler::{Machine, Optimizer, Options, Strategy};
+use kiln_scheduler::{Optimizer, Options, Strategy};
+use kiln_target::Machine;
 use serde_json::{Value, json};
 
 use crate::{Session, tutorial};

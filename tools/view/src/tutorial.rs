@@ -2,9 +2,9 @@
 
 use itertools::Itertools;
 use kiln_clay::{Header, Storage};
-use kiln_model::sketch::sketch;
-use kiln_model::{Mark, Schedule, StatementId};
 use kiln_scheduler::Optimizer;
+use kiln_scop::sketch::sketch;
+use kiln_scop::{Mark, Schedule, StatementId};
 use serde::{Deserialize, Serialize};
 
 use crate::{Region, Subject};

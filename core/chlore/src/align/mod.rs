@@ -7,7 +7,8 @@ mod tree;
 
 use itertools::Itertools;
 use kiln_clay::Step;
-use kiln_model::{Atom, Expr, Piece};
+use kiln_math::{Atom, Expr};
+use kiln_scop::Piece;
 
 use crate::dates::{Variables, dates, frozen};
 use crate::nest::{Nest, identity};

@@ -1,7 +1,7 @@
 //! The steps that change dates and nothing else, as operations on the rows of a matrix.
 
 use kiln_clay::{Position, Step};
-use kiln_model::Expr;
+use kiln_math::Expr;
 
 use crate::linear::content;
 

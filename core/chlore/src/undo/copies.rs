@@ -2,8 +2,9 @@
 
 use itertools::Itertools;
 use kiln_clay::Step;
-use kiln_model::sets::Space;
-use kiln_model::{Atom, Dimension, Expr, Mark, Piece};
+use kiln_math::{Atom, Expr};
+use kiln_scop::sets::Space;
+use kiln_scop::{Dimension, Mark, Piece};
 
 use super::tiles::reveal;
 use super::{Guess, groups};

@@ -4,7 +4,8 @@ use std::collections::HashMap;
 
 use itertools::Itertools;
 use kiln_clay::Step;
-use kiln_model::{Constraint, Expr, Piece, StatementId};
+use kiln_math::{Constraint, Expr};
+use kiln_scop::{Piece, StatementId};
 
 use super::{End, Guess};
 use crate::cells::{Cell, Part, negation, statements, windmill};

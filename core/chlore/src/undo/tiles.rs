@@ -4,7 +4,8 @@ use std::ops::Range;
 
 use itertools::Itertools;
 use kiln_clay::Step;
-use kiln_model::{Atom, Dimension, Expr, Piece};
+use kiln_math::{Atom, Expr};
+use kiln_scop::{Dimension, Piece};
 
 use super::{End, Guess, groups};
 use crate::dates::{Floors, dates, floors, install, spans, without};

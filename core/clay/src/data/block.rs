@@ -4,8 +4,8 @@
 use std::collections::BTreeMap;
 
 use itertools::Itertools;
-use kiln_model::sets::Space;
-use kiln_model::{Mark, Piece, Schedule, Scop, StatementId};
+use kiln_scop::sets::Space;
+use kiln_scop::{Mark, Piece, Schedule, Scop, StatementId};
 
 use super::text;
 use crate::run::Interpreter;

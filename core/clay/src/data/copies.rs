@@ -1,10 +1,10 @@
 //! Statements that copy one array to another.
 
 use itertools::Itertools;
-use kiln_model::sets::Space;
-use kiln_model::{
-    Access, AccessKind, ArrayId, Condition, Dimension, Expr, Origin, Piece, Schedule, Scop, Site, Statement,
-    StatementId,
+use kiln_math::{Condition, Expr};
+use kiln_scop::sets::Space;
+use kiln_scop::{
+    Access, AccessKind, ArrayId, Dimension, Origin, Piece, Schedule, Scop, Site, Statement, StatementId,
 };
 
 use super::show;
@@ -104,7 +104,7 @@ fn narrowed(
     scop: &Scop,
     model: StatementId,
     cell: &Cell,
-) -> kiln_model::Result<(Vec<String>, Condition, Vec<Expr>)> {
+) -> kiln_scop::Result<(Vec<String>, Condition, Vec<Expr>)> {
     let model = &scop[model];
     let space = Space { parameters: scop.parameters.len(), iterators: model.depth() };
     let (used, unused): (Vec<_>, Vec<_>) =

@@ -1,7 +1,8 @@
 //! The four rewritings of accesses, done as they are asked for.
 
 use itertools::Itertools;
-use kiln_model::{ArrayId, Expr, Scop, Site, StatementId};
+use kiln_math::Expr;
+use kiln_scop::{ArrayId, Scop, Site, StatementId};
 
 use super::{show, sites, text};
 use crate::run::call::{Call, Result};

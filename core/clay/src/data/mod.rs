@@ -11,10 +11,9 @@ use std::collections::BTreeSet;
 use std::sync::Arc;
 
 pub(crate) use block::Blocks;
-use kiln_model::sets::Space;
-use kiln_model::{
-    Array, ArrayId, Condition, Constraint, Dimension, Expr, Lifetime, Scop, Site, StatementId, legality,
-};
+use kiln_math::{Condition, Constraint, Expr};
+use kiln_scop::sets::Space;
+use kiln_scop::{Array, ArrayId, Dimension, Lifetime, Scop, Site, StatementId, legality};
 use layout::Edit;
 pub(crate) use stand_in::StandIn;
 pub(crate) use temporaries::Reshaped;
@@ -184,8 +183,8 @@ impl Call<'_> {
         piece.map(|piece| piece.statement).ok_or_else(refusal)
     }
 
-    fn decide<T>(&self, question: impl FnOnce() -> kiln_model::Result<T>) -> Result<T> {
-        kiln_model::with_budget(limits::OPERATIONS, question)
+    fn decide<T>(&self, question: impl FnOnce() -> kiln_scop::Result<T>) -> Result<T> {
+        kiln_scop::with_budget(limits::OPERATIONS, question)
             .map_err(|why| self.error(format!("{} cannot be checked: {why}", self.name())))
     }
 }

@@ -4,10 +4,9 @@
 //! Until the script ends, the buffer counts as memory that is already filled, so no position moves.
 
 use itertools::Itertools;
-use kiln_model::sets::Space;
-use kiln_model::{
-    Access, Array, ArrayId, Condition, Constraint, Expr, Lifetime, Origin, Schedule, Scop, Site,
-};
+use kiln_math::{Condition, Constraint, Expr};
+use kiln_scop::sets::Space;
+use kiln_scop::{Access, Array, ArrayId, Lifetime, Origin, Schedule, Scop, Site};
 
 use super::copies::{Cell, add_copy, first_piece, insert};
 use super::layout::Edit;
@@ -134,7 +133,7 @@ impl StandIn {
     }
 
     /// Hands the buffer over to Kiln, and adds the copies that the script has left out.
-    pub fn complete(&self, scop: &mut Scop, schedule: &mut Schedule) -> kiln_model::Result<()> {
+    pub fn complete(&self, scop: &mut Scop, schedule: &mut Schedule) -> kiln_scop::Result<()> {
         scop.arrays[self.array.0].lifetime = OWNED;
         let (copies, uses): (Vec<_>, Vec<_>) =
             sites(scop, self.array).partition(|site| scop[site.statement].origin == Origin::Copy);
@@ -166,7 +165,7 @@ fn footprint<'a>(
     scop: &Scop,
     cells: Space,
     sites: impl Iterator<Item = &'a Site>,
-) -> kiln_model::Result<Condition> {
+) -> kiln_scop::Result<Condition> {
     let (rank, mut all) = (cells.iterators, cells.union(&Condition::never())?);
     for site in sites {
         let statement = &scop[site.statement];

@@ -3,11 +3,9 @@
 //! temporary, and that it can have the shape asked for.
 
 use itertools::Itertools;
-use kiln_model::sets::{self, Space};
-use kiln_model::{
-    ArrayId, Condition, Constraint, Dependence, DependenceKind, Dependences, Expr, Lifetime, Piece, Schedule,
-    Scop, Site,
-};
+use kiln_math::{Condition, Constraint, Expr};
+use kiln_scop::sets::{self, Space};
+use kiln_scop::{ArrayId, Dependence, DependenceKind, Dependences, Lifetime, Piece, Schedule, Scop, Site};
 
 use super::stand_in::require_whole;
 use super::{OWNED, show, sites};
@@ -110,7 +108,7 @@ impl Interpreter<'_> {
     }
 }
 
-fn read_of_old_contents(scop: &Scop, array: ArrayId) -> kiln_model::Result<Option<Site>> {
+fn read_of_old_contents(scop: &Scop, array: ArrayId) -> kiln_scop::Result<Option<Site>> {
     let dependences = Dependences::in_memory(scop)?;
     for read in sites(scop, array).filter(|site| !site.of(scop).is_write()) {
         let reader = &scop[read.statement];
@@ -141,7 +139,7 @@ impl Reshaped {
         scop: &Scop,
         dependences: &Dependences,
         schedule: &Schedule,
-    ) -> kiln_model::Result<Option<(usize, String)>> {
+    ) -> kiln_scop::Result<Option<(usize, String)>> {
         let webs =
             dependences.temporaries().iter().filter(|it| it.array == self.array).flat_map(|it| &it.webs);
         for (&(subscript, directive), web) in self.deleted.iter().cartesian_product(webs) {
@@ -187,7 +185,7 @@ fn private_loops(
     scop: &Scop,
     dependences: &Dependences,
     uses: &[(Site, &Piece)],
-) -> kiln_model::Result<usize> {
+) -> kiln_scop::Result<usize> {
     let mut loops = uses.iter().map(|it| it.1.shared_loops(uses[0].1)).min().unwrap_or(0);
     for dependence in dependences.iter().filter(|it| !it.removable) {
         let at = |statement, access| {

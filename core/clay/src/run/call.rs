@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use kiln_model::{Schedule, Scop};
+use kiln_scop::{Schedule, Scop};
 
 use crate::names::{self, Place};
 use crate::step::show_position;

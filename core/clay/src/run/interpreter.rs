@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use kiln_model::{Dependences, Schedule, Scop, with_budget};
+use kiln_scop::{Dependences, Schedule, Scop, with_budget};
 
 use super::call::{Call, Result, Variables};
 use super::{Options, State, Storage};
@@ -173,7 +173,7 @@ impl<'a> Interpreter<'a> {
         self.options.storage == Storage::Managed
     }
 
-    pub fn dependences(&mut self) -> kiln_model::Result<Arc<Dependences>> {
+    pub fn dependences(&mut self) -> kiln_scop::Result<Arc<Dependences>> {
         let is_copied = |array| self.stand_ins.iter().any(|it| it.array == array || it.original == array);
         let is_managed = self.is_managed();
         let find = |scop| Dependences::moving(scop, |array| is_managed && !is_copied(array));

@@ -1,7 +1,7 @@
 //! From a directive that changes the schedule to the steps that carry it out.
 
 use itertools::Itertools;
-use kiln_model::{Constraint, Expr};
+use kiln_math::{Constraint, Expr};
 
 use super::call::{Call, Result};
 use crate::names::{self, Place};

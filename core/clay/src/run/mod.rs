@@ -7,7 +7,7 @@ mod queries;
 
 use std::sync::Arc;
 
-use kiln_model::{Dependences, Schedule, Scop};
+use kiln_scop::{Dependences, Schedule, Scop};
 
 pub(crate) use interpreter::Interpreter;
 

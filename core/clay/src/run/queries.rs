@@ -1,7 +1,7 @@
 //! Functions that give a value and change nothing.
 
 use itertools::Itertools;
-use kiln_model::Piece;
+use kiln_scop::Piece;
 
 use super::call::{Call, Result};
 use crate::Value;

@@ -1,6 +1,7 @@
 //! Steps that change the expression of a date and leave the tree of loops alone.
 
-use kiln_model::{Expr, Piece};
+use kiln_math::Expr;
+use kiln_scop::Piece;
 use num_integer::Integer;
 
 use super::target::{Target, counted, require_number, require_positive};

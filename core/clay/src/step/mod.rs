@@ -8,7 +8,8 @@ mod tiles;
 mod tree;
 mod validity;
 
-use kiln_model::{Constraint, Schedule, Scop};
+use kiln_math::Constraint;
+use kiln_scop::{Schedule, Scop};
 
 pub(crate) use target::{counted, show_position};
 pub(crate) use validity::{check_distinct_dates, check_expr};

@@ -1,6 +1,7 @@
 //! Index-set splitting, and its inverse.
 
-use kiln_model::{Atom, Constraint, Piece};
+use kiln_math::{Atom, Constraint};
+use kiln_scop::Piece;
 
 use super::target::{Target, counted};
 use super::{Result, check_expr, require};

@@ -1,7 +1,7 @@
 //! The part of a schedule that a step is aimed at, and the preconditions that steps share.
 
 use itertools::Itertools;
-use kiln_model::{Mark, Piece, Schedule, Scop};
+use kiln_scop::{Mark, Piece, Schedule, Scop};
 
 use super::{Result, require};
 use crate::limits;

@@ -1,7 +1,8 @@
 //! Steps that divide a loop into blocks: tiles, unrolled copies and vector lanes.
 
 use itertools::Itertools;
-use kiln_model::{Atom, Dimension, Expr, Mark, Piece};
+use kiln_math::{Atom, Expr};
+use kiln_scop::{Dimension, Mark, Piece};
 
 use super::target::{Target, counted, fresh_name, require_positive};
 use super::{Result, require};

@@ -1,7 +1,8 @@
 //! Steps that rearrange the tree of loops and leave every date's expression alone.
 
 use itertools::Itertools;
-use kiln_model::{Dimension, Expr, Mark};
+use kiln_math::Expr;
+use kiln_scop::{Dimension, Mark};
 
 use super::target::{Target, fresh_name};
 use super::{Result, require};

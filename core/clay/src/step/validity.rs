@@ -1,7 +1,8 @@
 //! What every schedule must satisfy, whatever its dependences.
 
 use itertools::Itertools;
-use kiln_model::{Atom, Expr, Mark, Piece, Schedule, Scop};
+use kiln_math::{Atom, Expr};
+use kiln_scop::{Mark, Piece, Schedule, Scop};
 use num_integer::Integer;
 
 use super::{Result, require, show_position};

@@ -1,8 +1,8 @@
 //! Finds the directive at fault. A script may pass through illegal states, so that is the first one after which
 //! some dependence is broken and never mended.
 
-use kiln_model::legality::{Violation, check_each};
-use kiln_model::{Dependence, Dependences, Result, Schedule, Scop};
+use kiln_scop::legality::{Violation, check_each};
+use kiln_scop::{Dependence, Dependences, Result, Schedule, Scop};
 
 use crate::run::Interpreter;
 

@@ -4,8 +4,8 @@
 //! dependences broken. Every trial runs the whole amended script, so what is suggested has been checked.
 
 use itertools::{Itertools, iproduct};
-use kiln_model::legality::check_each;
-use kiln_model::{Dependence, Dependences, Piece, Result, Schedule, Scop, sets};
+use kiln_scop::legality::check_each;
+use kiln_scop::{Dependence, Dependences, Piece, Result, Schedule, Scop, sets};
 
 use super::blame::broken;
 use crate::run::Interpreter;

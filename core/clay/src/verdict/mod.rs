@@ -6,8 +6,8 @@ mod words;
 
 use std::sync::Arc;
 
-use kiln_model::legality::{self, Violation};
-use kiln_model::{Dependences, Schedule, Undecided, with_budget};
+use kiln_scop::legality::{self, Violation};
+use kiln_scop::{Dependences, Schedule, Undecided, with_budget};
 
 use crate::run::Interpreter;
 use crate::{Diagnostic, Outcome, limits};
@@ -70,7 +70,7 @@ fn explain(
     }
 }
 
-fn decide<T>(run: &Interpreter, question: impl FnOnce() -> kiln_model::Result<T>) -> Result<T, Diagnostic> {
+fn decide<T>(run: &Interpreter, question: impl FnOnce() -> kiln_scop::Result<T>) -> Result<T, Diagnostic> {
     with_budget(limits::OPERATIONS, question).map_err(|why| undecided(run, why))
 }
 

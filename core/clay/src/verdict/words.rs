@@ -1,8 +1,8 @@
 //! A violation in a person's words.
 
 use itertools::Itertools;
-use kiln_model::legality::{Fault, Violation};
-use kiln_model::{DependenceKind, Schedule, Scop, StatementId};
+use kiln_scop::legality::{Fault, Violation};
+use kiln_scop::{DependenceKind, Schedule, Scop, StatementId};
 
 use super::mend::Repair;
 

@@ -2,7 +2,7 @@
 
 use itertools::Itertools;
 use kiln_clay::{Header, Place, Recorder, Source, assign, parse};
-use kiln_model::sketch::sketch;
+use kiln_scop::sketch::sketch;
 
 const COPY: &str = "for i in 0..N { y[i] = x[i]; }";
 const SHIFT: &str = "for i in 0..N { y[i] = x[i + 1]; }";

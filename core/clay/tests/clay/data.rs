@@ -2,8 +2,8 @@
 
 use itertools::Itertools;
 use kiln_clay::Outcome;
-use kiln_model::sketch::sketch;
-use kiln_model::{Lifetime, Origin};
+use kiln_scop::sketch::sketch;
+use kiln_scop::{Lifetime, Origin};
 
 use crate::{GEMM, assert_refused, assert_same_results, declared, managed};
 

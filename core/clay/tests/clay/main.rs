@@ -12,8 +12,8 @@ mod steps;
 mod syntax;
 
 use kiln_clay::{Diagnostic, Options, Outcome, Storage, parse, run};
-use kiln_model::Scop;
-use kiln_model::sketch::sketch;
+use kiln_scop::Scop;
+use kiln_scop::sketch::sketch;
 use kiln_testing::brute_force::execute;
 
 const GEMM: &str = "for i in 0..N { for j in 0..M { C[i][j] *= beta; }

@@ -5,9 +5,10 @@
 
 use itertools::Itertools;
 use kiln_clay::{Options, Outcome, Storage, parse, run};
-use kiln_loops::show;
-use kiln_model::sketch::sketch;
-use kiln_scheduler::{Machine, Optimizer, Strategy};
+use kiln_codegen::show;
+use kiln_scheduler::{Optimizer, Strategy};
+use kiln_scop::sketch::sketch;
+use kiln_target::Machine;
 
 use crate::run_text;
 

@@ -2,9 +2,9 @@
 
 use itertools::Itertools;
 use kiln_clay::{Diagnostic, Header, Options, Recorder, Script, Storage, parse, run};
-use kiln_model::legality::{self, Fault, Violation};
-use kiln_model::sketch::sketch;
-use kiln_model::{Dependences, Schedule, Scop};
+use kiln_scop::legality::{self, Fault, Violation};
+use kiln_scop::sketch::sketch;
+use kiln_scop::{Dependences, Schedule, Scop};
 use kiln_testing::brute_force::{execute, is_legal};
 use kiln_testing::{Kinds, Random, for_each_seed, nest, nest_text, step, steps};
 

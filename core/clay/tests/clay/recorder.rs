@@ -1,5 +1,5 @@
 use kiln_clay::{Header, Options, Recorder, Step};
-use kiln_model::sketch::sketch;
+use kiln_scop::sketch::sketch;
 
 use crate::{GEMM, run_text};
 

@@ -1,8 +1,8 @@
 //! Fingerprints and `auto`.
 
 use kiln_clay::{Auto, Options, Step};
-use kiln_model::sketch::sketch;
-use kiln_model::{Dependences, Schedule, Scop};
+use kiln_scop::sketch::sketch;
+use kiln_scop::{Dependences, Schedule, Scop};
 
 use crate::{GEMM, assert_refused, managed, run_text};
 

@@ -1,6 +1,6 @@
 //! Other spellings of a step, and the corners where the original Clay goes wrong.
 
-use kiln_model::sketch::sketch;
+use kiln_scop::sketch::sketch;
 
 use crate::{GEMM, assert_refused, assert_same_results, managed};
 

@@ -2,7 +2,7 @@
 
 use itertools::Itertools;
 use kiln_clay::parse;
-use kiln_model::sketch::sketch;
+use kiln_scop::sketch::sketch;
 use kiln_testing::for_each_seed;
 
 use crate::{GEMM, assert_refused, managed};

@@ -2,7 +2,8 @@
 //! short and spares most integer programs.
 
 use itertools::Itertools;
-use kiln_model::{Expr, Result};
+use kiln_math::Expr;
+use kiln_scop::Result;
 
 use super::group::{Dates, Group};
 use super::program::{Demands, best_row};

@@ -8,8 +8,9 @@
 //! The polyhedron is taken over the rationals, which can only add pairs: a row that passes is legal, but
 //! a legal row may fail where a dependence has strides.
 
-use kiln_model::sets::Space;
-use kiln_model::{Atom, Constraint, Expr, Result};
+use kiln_math::{Atom, Constraint, Expr};
+use kiln_scop::Result;
+use kiln_scop::sets::Space;
 
 use crate::linear::Vector;
 

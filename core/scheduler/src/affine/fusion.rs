@@ -2,7 +2,7 @@
 //! do if the source or their data suggests it, and no parallel loop is lost.
 
 use itertools::Itertools;
-use kiln_model::{Result, StatementId, Undecided};
+use kiln_scop::{Result, StatementId, Undecided};
 
 use super::band::{self, Bond};
 use super::group::{Group, Part};

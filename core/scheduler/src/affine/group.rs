@@ -4,7 +4,8 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::rc::Rc;
 
 use itertools::Itertools;
-use kiln_model::{Expr, Result, StatementId};
+use kiln_math::Expr;
+use kiln_scop::{Result, StatementId};
 
 use super::farkas::Pairs;
 use super::search::Search;

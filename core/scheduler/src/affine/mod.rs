@@ -9,7 +9,7 @@ mod program;
 mod search;
 mod tree;
 
-use kiln_model::{Result, Schedule, Undecided, legality};
+use kiln_scop::{Result, Schedule, Undecided, legality};
 
 use crate::Strategy;
 use crate::region::Region;

@@ -7,7 +7,8 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use kiln_isl::Polyhedron;
-use kiln_model::{Expr, StatementId};
+use kiln_math::Expr;
+use kiln_scop::StatementId;
 
 use super::farkas::Generator;
 use super::group::{Edge, Group};

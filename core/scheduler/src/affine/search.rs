@@ -6,7 +6,8 @@ use std::rc::Rc;
 
 use itertools::Itertools;
 use kiln_isl::Polyhedron;
-use kiln_model::{Constraint, Expr, Piece, StatementId, sets, with_budget};
+use kiln_math::{Constraint, Expr};
+use kiln_scop::{Piece, StatementId, sets, with_budget};
 
 use super::farkas::{Generator, Pairs};
 use crate::Strategy;

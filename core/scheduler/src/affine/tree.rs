@@ -2,7 +2,8 @@
 
 use std::collections::BTreeMap;
 
-use kiln_model::{Atom, Dimension, Expr, Piece, Schedule, Scop, StatementId};
+use kiln_math::{Atom, Expr};
+use kiln_scop::{Dimension, Piece, Schedule, Scop, StatementId};
 
 /// One loop: an affine date for each statement inside it.
 #[derive(Clone, Debug)]

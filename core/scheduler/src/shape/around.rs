@@ -3,7 +3,8 @@
 
 use itertools::{Itertools, iproduct};
 use kiln_clay::Step;
-use kiln_model::{Atom, Piece, Result};
+use kiln_math::Atom;
+use kiln_scop::{Piece, Result};
 
 use super::kernel::{self, Block, Kernel};
 use super::nest::Nest;

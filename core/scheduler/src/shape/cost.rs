@@ -6,7 +6,7 @@ use super::kernel::{Block, Kernel};
 use super::nest::Nest;
 use super::pack::packs_vectors;
 use super::profile::{Profile, Touch, Walk};
-use crate::Machine;
+use kiln_target::Machine;
 
 const LOADS_PER_CYCLE: f64 = 2.0;
 const OPERATIONS_PER_CYCLE: f64 = 2.0;

@@ -2,7 +2,8 @@
 
 use itertools::{Itertools, iproduct};
 use kiln_clay::Step;
-use kiln_model::{Constraint, Expr, Piece, Result, sets};
+use kiln_math::{Constraint, Expr};
+use kiln_scop::{Piece, Result, sets};
 
 use super::Shaper;
 use super::nest::Nest;

@@ -3,7 +3,7 @@
 
 use itertools::Itertools;
 use kiln_clay::Step;
-use kiln_model::{Result, sets};
+use kiln_scop::{Result, sets};
 
 use super::Shaper;
 use super::nest::Nest;

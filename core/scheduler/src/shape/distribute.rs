@@ -2,7 +2,7 @@
 
 use itertools::Itertools;
 use kiln_clay::{Position, Step};
-use kiln_model::{Piece, Result};
+use kiln_scop::{Piece, Result};
 
 use super::nest::Nest;
 

@@ -2,7 +2,7 @@
 
 use itertools::Itertools;
 use kiln_clay::{Position, Step};
-use kiln_model::Result;
+use kiln_scop::Result;
 
 use super::Shaper;
 use super::kernel::Kernel;

@@ -1,13 +1,13 @@
 //! Chooses the innermost loop of a perfect nest, its vector loop, and the loop to unroll and jam.
 
 use itertools::{Itertools, iproduct};
-use kiln_model::DependenceKind;
+use kiln_scop::DependenceKind;
 
 use super::cost;
 use super::nest::{Edge, Nest};
 use super::pack::packs_vectors;
 use super::profile::{Extent, Profile, Touch, Walk};
-use crate::Machine;
+use kiln_target::Machine;
 
 const JAM_FACTORS: [i64; 6] = [2, 3, 4, 6, 8, 12];
 const VECTOR_COUNTS: [i64; 5] = [1, 2, 3, 4, 8];

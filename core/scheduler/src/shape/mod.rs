@@ -22,13 +22,13 @@ use std::rc::Rc;
 
 use itertools::Itertools;
 use kiln_clay::Step;
-use kiln_model::{
-    Constraint, DependenceKind, Dimension, Expr, Mark, Piece, Result, Schedule, StatementId, Undecided,
-};
+use kiln_math::{Constraint, Expr};
+use kiln_scop::{DependenceKind, Dimension, Mark, Piece, Result, Schedule, StatementId, Undecided};
 
 use crate::region::Region;
-use crate::{Machine, Options, Strategy};
+use crate::{Options, Strategy};
 use kernel::Kernel;
+use kiln_target::Machine;
 use nest::Nest;
 use profile::{Extent, Profile, Walk};
 

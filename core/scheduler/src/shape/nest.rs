@@ -2,7 +2,8 @@
 
 use itertools::Itertools;
 use kiln_clay::Position;
-use kiln_model::{Constraint, DependenceKind, Piece, Result, Schedule, legality};
+use kiln_math::Constraint;
+use kiln_scop::{DependenceKind, Piece, Result, Schedule, legality};
 
 use crate::distance::Signs;
 use crate::graph;

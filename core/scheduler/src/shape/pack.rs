@@ -2,7 +2,7 @@
 
 use itertools::Itertools;
 use kiln_clay::Step;
-use kiln_model::{ArrayId, Result, Site};
+use kiln_scop::{ArrayId, Result, Site};
 
 use super::Shaper;
 use super::kernel::Kernel;

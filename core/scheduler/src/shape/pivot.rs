@@ -1,7 +1,8 @@
 //! Index-set splitting around a pivot: one row or cell that a loop reads throughout, and also updates on its way.
 
 use kiln_clay::Step;
-use kiln_model::{Constraint, DependenceKind, Expr, Result};
+use kiln_math::{Constraint, Expr};
+use kiln_scop::{DependenceKind, Result};
 
 use super::Shaper;
 use super::nest::Nest;

@@ -1,9 +1,8 @@
 //! How one piece moves through memory as each of its loops advances, and how long those loops are.
 
 use itertools::Itertools;
-use kiln_model::{
-    Access, ArrayId, Atom, Condition, Constraint, Expr, Piece, Result, Site, StatementId, Work, sets,
-};
+use kiln_math::{Atom, Condition, Constraint, Expr};
+use kiln_scop::{Access, ArrayId, Piece, Result, Site, StatementId, Work, sets};
 
 use crate::affine::pivot;
 use crate::linear::{Span, Vector, dot};

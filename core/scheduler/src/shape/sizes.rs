@@ -5,7 +5,7 @@ use itertools::Itertools;
 use super::kernel::Kernel;
 use super::pack::packs_vectors;
 use super::profile::{Profile, Walk};
-use crate::Machine;
+use kiln_target::Machine;
 
 /// Bytes of a row that the innermost loop walks along: enough for the prefetchers to pay off.
 const LONG_ROW: i64 = 4096;

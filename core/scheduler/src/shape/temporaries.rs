@@ -2,7 +2,7 @@
 //! in a nest over all pairs of some points that is far more than the program has.
 
 use itertools::Itertools;
-use kiln_model::Result;
+use kiln_scop::Result;
 
 use super::Shaper;
 use super::nest::{Edge, Nest};

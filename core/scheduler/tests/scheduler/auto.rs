@@ -1,8 +1,8 @@
 //! The `auto` directive, after steps by hand.
 
-use kiln_model::sketch::sketch;
-use kiln_model::{Mark, Piece, Scop};
 use kiln_scheduler::Optimizer;
+use kiln_scop::sketch::sketch;
+use kiln_scop::{Mark, Piece, Scop};
 
 use crate::{AVX512, replay, script};
 

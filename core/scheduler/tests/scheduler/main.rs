@@ -4,8 +4,9 @@ mod scripts;
 mod sync_free;
 
 use kiln_clay::Script;
-use kiln_model::{Dependences, Schedule, Scop};
-use kiln_scheduler::{Decision, Machine, Options, Strategy, schedule};
+use kiln_scheduler::{Decision, Options, Strategy, schedule};
+use kiln_scop::{Dependences, Schedule, Scop};
+use kiln_target::Machine;
 
 const AVX512: Options = Options { strategy: Strategy::Locality, machine: Machine::new(64) };
 

@@ -1,9 +1,10 @@
 //! Whatever is decided for a random nest, a brute-force run at small sizes must find it legal.
 
 use kiln_clay::Auto;
-use kiln_model::Dependences;
-use kiln_model::sketch::sketch;
-use kiln_scheduler::{Decision, Machine, Optimizer, Options, Strategy, schedule};
+use kiln_scheduler::{Decision, Optimizer, Options, Strategy, schedule};
+use kiln_scop::Dependences;
+use kiln_scop::sketch::sketch;
+use kiln_target::Machine;
 use kiln_testing::{Kinds, brute_force, for_each_seed, nest_text};
 
 use crate::replay;
@@ -40,7 +41,7 @@ fn auto_keeps_a_legal_schedule_legal() {
         let steps = Optimizer { options: crate::AVX512 }.complete(&scop, &dependences, &schedule, &[]);
         let steps = steps.unwrap_or_else(|error| panic!("{error}\n{text}\n{by_hand:?}"));
         let is_legal =
-            |schedule: &_| kiln_model::legality::check(&scop, &dependences, schedule).unwrap().is_none();
+            |schedule: &_| kiln_scop::legality::check(&scop, &dependences, schedule).unwrap().is_none();
         let was_legal = is_legal(&schedule);
         steps.iter().for_each(|(step, _)| step.apply(&scop, &mut schedule).unwrap());
         assert!(!was_legal || is_legal(&schedule), "{text}\n{by_hand:?}\n{steps:?}");

@@ -1,9 +1,10 @@
 //! The scripts for the loop nests in `nests/`.
 
 use kiln_clay::Script;
-use kiln_model::sketch::sketch;
-use kiln_model::{Mark, Piece};
-use kiln_scheduler::{Decision, Machine, Options};
+use kiln_scheduler::{Decision, Options};
+use kiln_scop::sketch::sketch;
+use kiln_scop::{Mark, Piece};
+use kiln_target::Machine;
 
 use crate::{AVX512, decide, replay, script};
 

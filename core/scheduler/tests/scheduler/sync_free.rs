@@ -1,8 +1,8 @@
 //! The seven primitive affine transformations each fall out of space partitioning.
 
-use kiln_model::sketch::sketch;
-use kiln_model::{Mark, Piece};
 use kiln_scheduler::{Decision, Options, Strategy};
+use kiln_scop::sketch::sketch;
+use kiln_scop::{Mark, Piece};
 
 use crate::{AVX512, decide, replay, script};
 

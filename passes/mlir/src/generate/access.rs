@@ -1,8 +1,9 @@
 //! Loads and stores: of one cell, of neighbours as a vector, or lane by lane.
 
 use itertools::Itertools;
-use kiln_loops::{Cell, Finish, Formula, Variable};
-use kiln_model::{ArrayId, Expr};
+use kiln_codegen::{Cell, Finish, Variable};
+use kiln_math::{Expr, Formula};
+use kiln_scop::ArrayId;
 
 use super::Writer;
 use super::builder::widen;
@@ -146,7 +147,7 @@ impl Writer<'_> {
             return where_it_runs(self, runs, bounds[0], carried).pop();
         }
         let mut finals = self.counted(bounds, carried.as_slice(), Finish::Edge, |writer, lane, carried| {
-            writer.scope.variables.insert(Variable::Date(cell.lanes.variable), lane);
+            writer.scope.variables.insert(Variable::Dimension(cell.lanes.variable), lane);
             let runs = writer.builder.lane(mask, lane);
             where_it_runs(writer, runs, lane, carried.first().copied())
         });

@@ -1,8 +1,8 @@
 //! The memory behind each array of the model.
 
 use itertools::Itertools;
-use kiln_loops::Buffer;
-use kiln_model::{ArrayId, Origin, Scop};
+use kiln_codegen::Buffer;
+use kiln_scop::{ArrayId, Origin, Scop};
 
 use super::Writer;
 use crate::ir::{Type, Value};

@@ -2,8 +2,8 @@
 //! loops start, so that the old ones can run if there is none to be had.
 
 use itertools::Itertools;
-use kiln_loops::{Code, PLAIN_BYTES, Program};
-use kiln_model::ArrayId;
+use kiln_codegen::{Code, PLAIN_BYTES, Program};
+use kiln_scop::ArrayId;
 
 use super::builder::Comparison;
 use super::{Writer, arrays};

@@ -1,8 +1,8 @@
 //! Loops and branches.
 
 use itertools::Itertools;
-use kiln_loops::{Cell, Code, Finish, Lanes, Range, Register, Variable};
-use kiln_model::Condition;
+use kiln_codegen::{Cell, Code, Finish, Lanes, Range, Register, Variable};
+use kiln_math::Condition;
 
 use super::Writer;
 use super::builder::{lanes_of, widen};
@@ -23,7 +23,7 @@ impl Writer<'_> {
             }
             Code::At { dates, body } => {
                 let dates = dates.iter().map(|date| self.formula(date)).collect_vec();
-                self.scope.variables.extend((0..).map(Variable::Date).zip(dates));
+                self.scope.variables.extend((0..).map(Variable::Dimension).zip(dates));
                 self.code(body);
             }
             Code::Load { register, cell, mask } => {

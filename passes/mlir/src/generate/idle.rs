@@ -4,8 +4,8 @@
 //! more: it is enough to track where each value is known to be NaN. The others get harmless operands.
 
 use itertools::Itertools;
-use kiln_loops::Lanes;
-use kiln_model::Condition;
+use kiln_codegen::Lanes;
+use kiln_math::Condition;
 
 use super::Writer;
 use super::builder::{Builder, Comparison, lanes_of, widen};

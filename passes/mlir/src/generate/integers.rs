@@ -1,8 +1,8 @@
 //! Bounds, subscripts and masks.
 
 use itertools::Itertools;
-use kiln_loops::{Formula, Lanes, Operator, Variable};
-use kiln_model::{Atom, Condition, Constraint, Expr};
+use kiln_codegen::{Lanes, Variable};
+use kiln_math::{Atom, Condition, Constraint, Expr, Formula, Operator};
 
 use super::Writer;
 use super::builder::Comparison;
@@ -14,7 +14,7 @@ impl Writer<'_> {
         let innermost = |atom: &Atom| {
             let term = Expr::from(atom.clone());
             let dates = self.scope.variables.keys().filter_map(|variable| match variable {
-                Variable::Date(date) => Some(*date).filter(|&date| term.uses_iterator(date)),
+                Variable::Dimension(date) => Some(*date).filter(|&date| term.uses_iterator(date)),
                 Variable::Counter(_) => None,
             });
             dates.max()
@@ -22,7 +22,7 @@ impl Writer<'_> {
         let mut sum = self.builder.index(0);
         for (atom, factor) in expr.terms().iter().sorted_by_cached_key(|term| innermost(&term.0)) {
             let value = match atom {
-                Atom::Iterator(date) => self.scope.variables[&Variable::Date(*date)],
+                Atom::Iterator(date) => self.scope.variables[&Variable::Dimension(*date)],
                 Atom::Parameter(number) => self.parameters[*number],
                 Atom::Floor(inner, divisor) => {
                     let (inner, divisor) = (self.expr(inner), self.builder.index(*divisor));

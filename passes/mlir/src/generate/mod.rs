@@ -22,8 +22,8 @@ mod threads;
 use std::collections::HashMap;
 
 use itertools::Itertools;
-use kiln_loops::{Program, Register, Variable};
-use kiln_model::{ArrayId, Dependences, Schedule, Scop, StatementId};
+use kiln_codegen::{Program, Register, Variable};
+use kiln_scop::{ArrayId, Dependences, Schedule, Scop, StatementId};
 
 use crate::ir::{Block, Operation, Region, Type, Value};
 use crate::lift::Lifted;

@@ -3,7 +3,7 @@
 use std::collections::{HashMap, HashSet};
 
 use itertools::Itertools;
-use kiln_loops::Finish;
+use kiln_codegen::Finish;
 
 use super::builder::{Builder, Comparison};
 use super::footprint::{Layout, footprint};

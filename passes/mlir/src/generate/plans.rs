@@ -2,8 +2,8 @@
 
 use std::collections::HashMap;
 
-use kiln_loops::Program;
-use kiln_model::{Dependences, Mark, Schedule, Scop, with_budget};
+use kiln_codegen::Program;
+use kiln_scop::{Dependences, Mark, Schedule, Scop, with_budget};
 
 use super::{Options, buffers};
 use crate::lift::{Body, Lifted, stays_on_thread};
@@ -15,7 +15,7 @@ pub struct Brief {
     scop: Scop,
     schedule: Schedule,
     dependences: Dependences,
-    options: kiln_loops::Options,
+    options: kiln_codegen::Options,
     has_heap: bool,
 }
 
@@ -34,7 +34,7 @@ impl Brief {
         loops
             .filter(|it| it.mark == Mark::Parallel && !has_threads)
             .for_each(|it| it.mark = Mark::Sequential);
-        let options = kiln_loops::Options {
+        let options = kiln_codegen::Options {
             vector_bytes: options.vector_bytes,
             thresholds: options.thresholds,
             speculable: lifted.bodies.iter().map(Body::is_speculable).collect(),
@@ -49,7 +49,7 @@ impl Brief {
     }
 
     pub fn plan(&self) -> Result<Program, String> {
-        let program = kiln_loops::plan(&self.scop, &self.schedule, &self.dependences, &self.options)
+        let program = kiln_codegen::plan(&self.scop, &self.schedule, &self.dependences, &self.options)
             .map_err(|why| why.to_string())?;
         match self.has_heap || buffers::fit_on_the_stack(&program) {
             true => Ok(program),

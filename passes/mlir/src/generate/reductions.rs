@@ -1,8 +1,8 @@
 //! Partial results of reductions, in lanes and in threads.
 
 use itertools::{Itertools, izip};
-use kiln_loops::Cell;
-use kiln_model::{Combination, Origin, StatementId};
+use kiln_codegen::Cell;
+use kiln_scop::{Combination, Origin, StatementId};
 
 use super::Writer;
 use super::builder::Comparison;

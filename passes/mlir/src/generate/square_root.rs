@@ -1,8 +1,8 @@
 //! C's `sqrt`, on all lanes at once. The source's call is left to note `errno`, in the rare lanes that are negative.
 
 use itertools::Itertools;
-use kiln_loops::{Finish, Lanes, Variable};
-use kiln_model::Expr;
+use kiln_codegen::{Finish, Lanes, Variable};
+use kiln_math::Expr;
 
 use super::Writer;
 use super::builder::{Comparison, lanes_of, widen};
@@ -69,7 +69,7 @@ impl Writer<'_> {
     ) {
         let bounds = [0, lanes.count, 1].map(|bound| self.builder.index(bound));
         self.counted(bounds, &[], Finish::Edge, |writer, lane, _| {
-            writer.scope.variables.insert(Variable::Date(lanes.variable), lane);
+            writer.scope.variables.insert(Variable::Dimension(lanes.variable), lane);
             let fails = writer.builder.lane(fails, lane);
             writer.only_if(Some(fails), |writer| writer.note(call, record, iterators));
             Vec::new()

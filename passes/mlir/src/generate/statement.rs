@@ -3,8 +3,9 @@
 use std::collections::{BTreeSet, HashMap};
 
 use itertools::Itertools;
-use kiln_loops::{Cell, Instance, Lanes, Register};
-use kiln_model::{Access, ArrayId, Condition, Expr, Origin, StatementId};
+use kiln_codegen::{Cell, Instance, Lanes, Register};
+use kiln_math::{Condition, Expr};
+use kiln_scop::{Access, ArrayId, Origin, StatementId};
 
 use super::Writer;
 use super::idle::Mask;

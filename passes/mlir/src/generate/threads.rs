@@ -1,7 +1,7 @@
 //! Parallel loops, as OpenMP.
 
 use itertools::Itertools;
-use kiln_loops::{Finish, Range, Threads};
+use kiln_codegen::{Finish, Range, Threads};
 
 use super::Writer;
 use super::builder::Comparison;

@@ -4,7 +4,7 @@ use std::collections::HashMap;
 
 use itertools::Itertools;
 use kiln_clay::Outcome;
-use kiln_model::Phase;
+use kiln_scop::Phase;
 
 use super::{Isolated, call, from_word, is_errno, to_word};
 use crate::fault::guarded;

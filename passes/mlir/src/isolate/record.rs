@@ -1,6 +1,6 @@
 //! Calls around each region that report its inputs and its time.
 
-use kiln_model::Lifetime;
+use kiln_scop::Lifetime;
 
 use super::{Isolated, call, is_errno, regions, to_word};
 use crate::generate::{Builder, Layout, footprint};

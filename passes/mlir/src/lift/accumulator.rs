@@ -1,7 +1,7 @@
 //! Finds the statements that only add a term to their cell, by an operation whose terms may come in any order.
 
 use itertools::Itertools;
-use kiln_model::{Access, Accumulator, Combination};
+use kiln_scop::{Access, Accumulator, Combination};
 
 use super::{Body, NodeId, NodeKind};
 use crate::ir::Operation;

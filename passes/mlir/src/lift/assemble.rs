@@ -3,9 +3,9 @@
 use std::collections::{BTreeSet, HashMap};
 
 use itertools::Itertools;
-use kiln_model::{
-    Access, AccessKind, Array, ArrayId, Atom, Condition, Expr, Origin, Piece, Schedule, Scop, Statement,
-    StatementId, Work,
+use kiln_math::{Atom, Condition, Expr};
+use kiln_scop::{
+    Access, AccessKind, Array, ArrayId, Origin, Piece, Schedule, Scop, Statement, StatementId, Work,
 };
 
 use super::names::{self, Namespace, Sources};

@@ -1,6 +1,7 @@
 //! A lifted region: its model, and what ties the model back to the IR.
 
-use kiln_model::{Condition, Expr, Scop};
+use kiln_math::{Condition, Expr};
+use kiln_scop::Scop;
 
 use super::Hazard;
 use crate::ir::{Attribute, Block, Location, Operation, Type, Value};

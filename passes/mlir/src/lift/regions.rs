@@ -4,7 +4,7 @@ use std::collections::HashSet;
 
 use itertools::Itertools;
 use kiln_dialect::{APPLIED, SCRIPT};
-use kiln_model::{Dependences, with_budget};
+use kiln_scop::{Dependences, with_budget};
 
 use super::assemble::assemble;
 use super::names::Sources;

@@ -8,7 +8,8 @@ use std::collections::{BTreeSet, HashMap, HashSet};
 use std::rc::Rc;
 
 use itertools::Itertools;
-use kiln_model::{Constraint, sets};
+use kiln_math::Constraint;
+use kiln_scop::sets;
 
 use super::sets_errno;
 use super::trace::{Place, Reference, Store, Subscript, TermId, TermKind, Trace};

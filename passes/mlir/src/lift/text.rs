@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 
 use itertools::Itertools;
-use kiln_model::{Access, Scop, StatementId};
+use kiln_scop::{Access, Scop, StatementId};
 
 use super::{Body, NodeId, NodeKind, arity};
 use crate::ir::{Attribute, Operation, Value};

@@ -3,7 +3,8 @@
 use std::collections::HashSet;
 use std::rc::Rc;
 
-use kiln_model::{ArrayId, Condition, Expr, Lifetime};
+use kiln_math::{Condition, Expr};
+use kiln_scop::{ArrayId, Lifetime};
 
 use super::Memory;
 use super::lifted::Templates;

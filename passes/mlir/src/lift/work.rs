@@ -1,6 +1,6 @@
 //! What a statement costs.
 
-use kiln_model::Work;
+use kiln_scop::Work;
 
 use super::{Body, Node, NodeId, NodeKind, arity, is_square_root};
 use crate::ir::Operation;

@@ -2,7 +2,7 @@
 
 use itertools::Itertools;
 use kiln_dialect::{APPLIED, ARRAYS, NAME, SCRIPT};
-use kiln_model::Phase;
+use kiln_scop::Phase;
 
 use super::{Author, Message, Options, Plan, Region, Verdict};
 use crate::fault::guarded;

@@ -1,8 +1,8 @@
 //! The scheduler's scripts, from the most ambitious to the plainest.
 
 use kiln_clay::{Outcome, Script};
-use kiln_model::{Dependences, Phase, Scop, Undecided};
-use kiln_scheduler::{Ambition, Decision, Options};
+use kiln_scheduler::{Decision, FallbackLevel, Options};
+use kiln_scop::{Dependences, Phase, Scop, Undecided};
 
 use super::{Region, Verdict};
 use crate::Workers;
@@ -14,7 +14,7 @@ type Choice = Result<Chosen, String>;
 #[derive(Clone)]
 struct Chosen {
     outcome: Outcome,
-    ambition: Ambition,
+    level: FallbackLevel,
     shortfall: Option<String>,
 }
 
@@ -48,7 +48,7 @@ fn choose(scop: &Scop, options: Options) -> Choice {
 
 /// A script whose loops cannot be generated.
 struct Setback<'a> {
-    ambition: Option<Ambition>,
+    level: Option<FallbackLevel>,
     script: &'a Script,
     why: String,
 }
@@ -60,15 +60,15 @@ impl Region {
             unreachable!("only a transformed region is generated")
         };
         let dependences = outcome.dependences.expect("the script was checked");
-        let setback = Setback { ambition: self.ambition, script: &self.script, why };
+        let setback = Setback { level: self.level, script: &self.script, why };
         let choice = descend(&self.scop, &dependences, options, self.shortfall.take(), Some(setback));
         self.accept(choice);
     }
 
     fn accept(&mut self, choice: Choice) {
         match choice {
-            Ok(Chosen { outcome, ambition, shortfall }) => {
-                (self.ambition, self.shortfall) = (Some(ambition), shortfall);
+            Ok(Chosen { outcome, level, shortfall }) => {
+                (self.level, self.shortfall) = (Some(level), shortfall);
                 self.transform(outcome);
             }
             Err(why) => self.leave_alone(why),
@@ -83,15 +83,15 @@ fn descend(
     shortfall: Option<String>,
     setback: Option<Setback>,
 ) -> Choice {
-    let (tried, failed) = (setback.as_ref().and_then(|it| it.ambition), setback.as_ref().map(|it| it.script));
+    let (tried, failed) = (setback.as_ref().and_then(|it| it.level), setback.as_ref().map(|it| it.script));
     let (mut trouble, mut quiet) = (setback.map(|it| it.why), None);
-    for ambition in Ambition::ALL.into_iter().filter(|&it| Some(it) > tried) {
-        let attempt = || Phase::Script.run(scop, || script(scop, dependences, options, ambition));
+    for level in FallbackLevel::ALL.into_iter().filter(|&it| Some(it) > tried) {
+        let attempt = || Phase::Script.run(scop, || script(scop, dependences, options, level));
         match guarded(attempt).unwrap_or_else(|fault| Err(Miss::Failed(fault))) {
             Ok(outcome) if failed.is_some_and(|it| it.words() == outcome.script.words()) => {}
             Ok(outcome) => {
-                let plainer = trouble.map(|why| format!("{}, since {why}", describe(ambition)));
-                return Ok(Chosen { outcome, ambition, shortfall: plainer.or(shortfall) });
+                let plainer = trouble.map(|why| format!("{}, since {why}", describe(level)));
+                return Ok(Chosen { outcome, level, shortfall: plainer.or(shortfall) });
             }
             Err(Miss::Final(why)) => {
                 quiet = Some(why);
@@ -104,11 +104,11 @@ fn descend(
     Err(trouble.or(shortfall).or(quiet).expect("each attempt gives a script or a reason"))
 }
 
-fn describe(ambition: Ambition) -> &'static str {
-    match ambition {
-        Ambition::Full | Ambition::SourceOrder => "the loops are not fused or skewed",
-        Ambition::NestByNest => "each nest is taken alone",
-        Ambition::Threads => "the loops only get threads",
+fn describe(level: FallbackLevel) -> &'static str {
+    match level {
+        FallbackLevel::Full | FallbackLevel::SourceOrder => "the loops are not fused or skewed",
+        FallbackLevel::NestByNest => "each nest is taken alone",
+        FallbackLevel::Threads => "the loops only get threads",
     }
 }
 
@@ -117,12 +117,12 @@ fn script(
     scop: &Scop,
     dependences: &Dependences,
     options: Options,
-    ambition: Ambition,
+    level: FallbackLevel,
 ) -> Result<Outcome, Miss> {
-    let text = match kiln_scheduler::schedule_with(scop, dependences, &options, ambition) {
+    let text = match kiln_scheduler::schedule_with(scop, dependences, &options, level) {
         Ok(Decision::Script(script)) => script.to_string(),
         Ok(Decision::LeaveAlone(why)) => return Err(Miss::Final(why)),
-        Err(why) if why != Undecided::OverBudget && ambition == Ambition::Full => {
+        Err(why) if why != Undecided::OverBudget && level == FallbackLevel::Full => {
             return Err(Miss::Quiet(why.to_string()));
         }
         Err(why) => return Err(Miss::Failed(why.to_string())),

@@ -82,7 +82,7 @@ pub fn decide_with(
             verdict: Verdict::Reject,
             shortfall: None,
             is_loose: false,
-            ambition: None,
+            level: None,
         };
         match author {
             _ if let Some(why) = objection => {

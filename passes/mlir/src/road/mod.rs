@@ -11,8 +11,8 @@ pub use apply::{apply, attach};
 pub(crate) use decide::headers;
 pub use decide::{decide, decide_with, rehearse};
 use kiln_clay::{Outcome, Script};
-use kiln_model::Scop;
-use kiln_scheduler::{Ambition, Strategy};
+use kiln_scheduler::{FallbackLevel, Strategy};
+use kiln_scop::Scop;
 pub use message::Message;
 pub use script_file::ScriptFile;
 
@@ -80,7 +80,7 @@ pub struct Region {
     /// Whether its loops were generated with idle iterations.
     pub is_loose: bool,
     /// That of the scheduler's latest script.
-    ambition: Option<Ambition>,
+    level: Option<FallbackLevel>,
 }
 
 /// Where a region's script comes from.

@@ -6,13 +6,11 @@ use std::collections::HashMap;
 
 use itertools::Itertools;
 use kiln_llvm::{Module, Type, Value};
-use kiln_loops::Formula;
-use kiln_model::{Condition, Expr};
+use kiln_math::{Condition, Expr, Formula, Polynomial};
 use num_integer::Integer;
 
 use crate::names;
 use crate::obstacle::{Result, refuse};
-use crate::polynomial::Polynomial;
 use crate::ranges::Ranges;
 use crate::symbolic::Parameters;
 use crate::trace::{Access, Trace};

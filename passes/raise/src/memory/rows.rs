@@ -3,13 +3,11 @@
 
 use itertools::Itertools;
 use kiln_llvm::Module;
-use kiln_loops::Formula;
-use kiln_model::{Condition, Expr};
+use kiln_math::{Condition, Expr, Formula, Polynomial};
 use num_integer::Integer;
 
 use super::{Array, Dimension, Use};
 use crate::obstacle::{Result, refuse};
-use crate::polynomial::Polynomial;
 use crate::ranges::{self, Range, Ranges, Sample};
 use crate::symbolic::{Parameter, Parameters};
 
@@ -196,7 +194,7 @@ impl Cutter<'_> {
 fn subtracts(formula: &Formula) -> bool {
     match formula {
         Formula::Affine(expr) => expr.terms().iter().any(|term| term.1 < 0),
-        Formula::Apply(kiln_loops::Operator::Max, operands) => operands.iter().all(subtracts),
+        Formula::Apply(kiln_math::Operator::Max, operands) => operands.iter().all(subtracts),
         Formula::Apply(_, operands) => operands.iter().any(subtracts),
         Formula::Counter(_) => false,
     }

@@ -8,7 +8,7 @@ use std::collections::HashSet;
 
 use itertools::Itertools;
 use kiln_llvm::{Block, Builder, Function, PointerUse, Type, Value};
-use kiln_loops::Formula;
+use kiln_math::Formula;
 use numbers::Numbers;
 
 use crate::errno;

@@ -6,11 +6,9 @@ use itertools::Itertools;
 use kiln_llvm::Opcode::*;
 use kiln_llvm::Predicate::*;
 use kiln_llvm::{Block, Builder, Type, Value};
-use kiln_loops::{Formula, Operator};
-use kiln_model::{Atom, Expr};
+use kiln_math::{Atom, Expr, Formula, Operator, Polynomial};
 
 use super::calls;
-use crate::polynomial::Polynomial;
 use crate::symbolic::{Parameter, Parameters};
 use crate::{errno, ranges};
 

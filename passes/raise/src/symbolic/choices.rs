@@ -4,12 +4,11 @@ use std::collections::HashMap;
 
 use kiln_llvm::Opcode::*;
 use kiln_llvm::Value;
-use kiln_model::Constraint;
+use kiln_math::{Constraint, Polynomial};
 
 use super::conditions::Extreme;
 use super::{Evaluator, Form, Needs, Scope, Test};
 use crate::obstacle::{Result, refuse};
-use crate::polynomial::Polynomial;
 
 /// For the phi that ends a branch: its condition, and what the two sides give it.
 pub type Joins = HashMap<Value, [Value; 3]>;

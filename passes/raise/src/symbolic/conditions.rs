@@ -2,12 +2,11 @@
 
 use kiln_llvm::Predicate::*;
 use kiln_llvm::{Opcode, Predicate, Value};
-use kiln_model::{Condition, Constraint, Expr};
+use kiln_math::{Condition, Constraint, Expr, Polynomial};
 
 use super::{Evaluator, Form, Needs};
 use crate::limits;
 use crate::obstacle::{Result, refuse};
-use crate::polynomial::Polynomial;
 
 /// The largest factor in a comparison: times any parameter that the guard lets through, it cannot overflow.
 const LARGEST_FACTOR: i64 = 1 << 20;

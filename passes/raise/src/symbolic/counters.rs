@@ -2,12 +2,11 @@
 
 use itertools::Itertools;
 use kiln_llvm::{Loop, Value};
-use kiln_model::{Atom, Constraint, Expr};
+use kiln_math::{Atom, Constraint, Expr, Polynomial};
 
 use super::conditions::Extreme;
 use super::{Evaluator, Form, Needs, Parameter, Test};
 use crate::obstacle::{Result, refuse};
-use crate::polynomial::Polynomial;
 use crate::shape::Outline;
 use crate::{limits, names};
 

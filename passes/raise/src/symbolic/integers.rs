@@ -2,11 +2,10 @@
 
 use kiln_llvm::Opcode::*;
 use kiln_llvm::Value;
-use kiln_model::Expr;
+use kiln_math::{Expr, Polynomial};
 
 use super::{Evaluator, Form, Parameter};
 use crate::obstacle::{Result, refuse};
-use crate::polynomial::Polynomial;
 use crate::{limits, names};
 
 pub fn bits(value: Value) -> u32 {
@@ -25,7 +24,7 @@ impl Evaluator {
         }
         self.chain += 1;
         let found = self.look_into(value).and_then(|form| {
-            let is_modest = form.polynomial.is_modest() && form.needs.len() <= limits::TERMS;
+            let is_modest = form.polynomial.is_modest(limits::TERMS) && form.needs.len() <= limits::TERMS;
             if is_modest { Ok(form) } else { refuse(value, "numbers or expressions that are too large") }
         });
         self.chain -= 1;

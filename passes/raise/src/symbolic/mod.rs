@@ -19,7 +19,7 @@ pub use parameters::{Parameter, Parameters};
 pub use pointers::Path;
 
 use crate::obstacle::Result;
-use crate::polynomial::Polynomial;
+use kiln_math::Polynomial;
 
 /// Polynomials that must not be negative.
 pub type Needs = Vec<Polynomial>;

@@ -4,10 +4,8 @@ use std::collections::{HashMap, HashSet};
 
 use itertools::Itertools;
 use kiln_llvm::{Analyses, Block, Effects, Opcode, Value};
-use kiln_loops::Formula;
-use kiln_model::Expr;
+use kiln_math::{Expr, Formula, Monomial, Polynomial};
 
-use crate::polynomial::{Monomial, Polynomial};
 use crate::{limits, speculation};
 
 #[derive(Clone, Debug, PartialEq)]

@@ -4,7 +4,7 @@ use kiln_llvm::{Type, Value};
 
 use super::{Evaluator, Form};
 use crate::obstacle::{Result, refuse};
-use crate::polynomial::Polynomial;
+use kiln_math::Polynomial;
 
 /// Hints for cutting addresses into arrays and subscripts. They decide speed alone, never results.
 #[derive(Clone, Debug, Default)]

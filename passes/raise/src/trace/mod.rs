@@ -9,7 +9,7 @@ mod walk;
 use std::rc::Rc;
 
 use kiln_llvm::{Location, Type, Value};
-use kiln_model::{Condition, Expr};
+use kiln_math::{Condition, Expr};
 pub use walk::trace;
 
 use crate::obstacle::Obstacle;

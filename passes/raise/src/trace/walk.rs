@@ -5,7 +5,8 @@ use std::rc::Rc;
 
 use itertools::Itertools;
 use kiln_llvm::{Block, Opcode, Value};
-use kiln_model::{Condition, Constraint, Expr, sets};
+use kiln_math::{Condition, Constraint, Expr};
+use kiln_scop::sets;
 
 use super::{Access, Action, Branch, Carried, Definition, Export, Loop, Node, NodeId, Place, Step, Trace};
 use crate::obstacle::{Obstacle, Result, refuse};

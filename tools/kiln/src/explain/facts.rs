@@ -1,10 +1,10 @@
 //! What there is to say of a module. The field names are those of `--json`, which `docs/usage.md` lists.
 
 use itertools::Itertools;
+use kiln_math::Expr;
 use kiln_mlir::road::{self, Author, Plan, Verdict};
-use kiln_model::{
-    Access, DependenceKind, Dependences, Expr, Lifetime, Result, Schedule, Scop, StatementId, sets,
-    with_budget,
+use kiln_scop::{
+    Access, DependenceKind, Dependences, Lifetime, Result, Schedule, Scop, StatementId, sets, with_budget,
 };
 use serde::Serialize;
 
@@ -142,7 +142,7 @@ fn region(job: &Job, region: &road::Region) -> Region {
 }
 
 fn loops(scop: &Scop, schedule: &Schedule) -> String {
-    let shown = with_budget(OPERATIONS, || kiln_loops::show(scop, schedule));
+    let shown = with_budget(OPERATIONS, || kiln_codegen::show(scop, schedule));
     shown.unwrap_or_else(|why| format!("(not shown: {why})\n"))
 }
 
@@ -175,7 +175,7 @@ fn statement(scop: &Scop, id: StatementId) -> Statement {
 
 fn dependences(scop: &Scop) -> Result<Vec<Dependence>> {
     let piece = |id| scop.original.pieces_of(id).next().expect("every statement is scheduled");
-    let describe = |dependence: &kiln_model::Dependence| {
+    let describe = |dependence: &kiln_scop::Dependence| {
         let (source, target) = (dependence.source, dependence.target);
         let distance = |depth| {
             let difference = Expr::iterator(scop[source].depth() + depth) - Expr::iterator(depth);

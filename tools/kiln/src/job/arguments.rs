@@ -9,7 +9,8 @@ use kiln_command::{Compilation, Language, tell};
 use kiln_ir::Operation;
 use kiln_mlir::Target;
 use kiln_mlir::road::{self, Options, ScriptFile};
-use kiln_scheduler::{Machine, Strategy};
+use kiln_scheduler::Strategy;
+use kiln_target::Machine;
 
 #[derive(clap::Args)]
 pub struct Arguments {

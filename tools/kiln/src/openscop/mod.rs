@@ -7,7 +7,7 @@ use std::path::Path;
 
 use anyhow::{Error, Result, anyhow};
 use kiln_clay::Header;
-use kiln_model::openscop::{self, Region};
+use kiln_scop::openscop::{self, Region};
 
 use crate::files;
 

@@ -11,8 +11,8 @@ use kiln_ir::Operation;
 use kiln_mlir::guarded;
 use kiln_mlir::isolate::{self, Isolated};
 use kiln_mlir::road::{Options, Region};
-use kiln_model::{Dependences, Phase};
 use kiln_scheduler::Optimizer;
+use kiln_scop::{Dependences, Phase};
 use tempfile::TempDir;
 
 use super::clock::Clock;

@@ -2,9 +2,10 @@
 
 use itertools::Itertools;
 use kiln_clay::{Directive, Script, Value};
+use kiln_math::{Condition, Constraint, Expr};
 use kiln_mlir::guarded;
-use kiln_model::{Condition, Constraint, Expr, Phase, Scop};
-use kiln_scheduler::{Ambition, Decision, Options};
+use kiln_scheduler::{Decision, FallbackLevel, Options};
+use kiln_scop::{Phase, Scop};
 
 use super::arena::Arena;
 
@@ -19,9 +20,9 @@ pub fn from_scheduler(arena: &Arena) -> Vec<Script> {
         |(index, &size): (usize, &i64)| Constraint::at_least(Expr::constant(size), Expr::parameter(index));
     let bounds = Condition::all(arena.sizes.iter().enumerate().map(at_most).collect());
     let sized = Scop { context: general.context.and(&bounds), ..general.clone() };
-    let schedule = |scop: &Scop, figures: &str, ambition| {
+    let schedule = |scop: &Scop, figures: &str, level| {
         let options = Options { machine: usual.machine.with(figures).ok()?, ..usual };
-        let run = || kiln_scheduler::schedule_with(scop, &arena.dependences, &options, ambition);
+        let run = || kiln_scheduler::schedule_with(scop, &arena.dependences, &options, level);
         match guarded(|| Phase::Script.run(scop, run)) {
             Ok(Ok(Decision::Script(script))) => Some(Script { fingerprint: None, ..script }),
             _ => None,
@@ -30,17 +31,17 @@ pub fn from_scheduler(arena: &Arena) -> Vec<Script> {
     let cores = format!("cores={}", std::thread::available_parallelism().map_or(1, |it| it.get().min(1024)));
     let narrow = format!("vector={}", (usual.machine.vector_bytes / 2).max(16));
     let variants = [
-        (general, "", Ambition::Full),
-        (&sized, cores.as_str(), Ambition::Full),
-        (general, "", Ambition::SourceOrder),
-        (general, "", Ambition::NestByNest),
-        (general, "l2=256K", Ambition::Full),
-        (general, "l2=4M", Ambition::Full),
-        (general, "registers=16", Ambition::Full),
-        (general, &narrow, Ambition::Full),
+        (general, "", FallbackLevel::Full),
+        (&sized, cores.as_str(), FallbackLevel::Full),
+        (general, "", FallbackLevel::SourceOrder),
+        (general, "", FallbackLevel::NestByNest),
+        (general, "l2=256K", FallbackLevel::Full),
+        (general, "l2=4M", FallbackLevel::Full),
+        (general, "registers=16", FallbackLevel::Full),
+        (general, &narrow, FallbackLevel::Full),
     ];
     let variants = variants.into_iter().take_while(|_| !arena.clock.is_over());
-    variants.filter_map(|(scop, figures, ambition)| schedule(scop, figures, ambition)).collect()
+    variants.filter_map(|(scop, figures, level)| schedule(scop, figures, level)).collect()
 }
 
 pub fn is_edited(script: &Script) -> bool {

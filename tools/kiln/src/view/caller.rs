@@ -7,7 +7,7 @@ use anyhow::{Result, bail, ensure};
 use itertools::Itertools;
 use kiln_ir::{Operation, Value};
 use kiln_mlir::lift::{Lifted, Memory};
-use kiln_model::{ArrayId, Scop, sets};
+use kiln_scop::{ArrayId, Scop, sets};
 
 /// The name under which the function is linked.
 pub const CALLEE: &str = "kiln_timed";

@@ -5,7 +5,7 @@ use std::fs;
 use std::path::{Path, PathBuf};
 
 use itertools::Itertools;
-use kiln_model::{Access, Piece, Scop};
+use kiln_scop::{Access, Piece, Scop};
 
 use crate::{chlore, clay, directives, model, pieces};
 
@@ -114,7 +114,7 @@ fn program(text: &str) -> Vec<String> {
             statement.text.replace(char::is_whitespace, "")
         )
     };
-    let context = scop.context.show(kiln_model::Names { iterators: &[], parameters: &scop.parameters });
+    let context = scop.context.show(kiln_math::Names { iterators: &[], parameters: &scop.parameters });
     scop.original.pieces.iter().map(describe).chain([context]).collect()
 }
 

@@ -9,7 +9,7 @@ use std::fs;
 use std::process::Command;
 
 use itertools::Itertools;
-use kiln_model::{Piece, Scop, openscop, sketch::sketch};
+use kiln_scop::{Piece, Scop, openscop, sketch::sketch};
 
 struct Run {
     succeeded: bool,

@@ -1,6 +1,6 @@
 //! C's integers. Those of 32 bits or more are assumed not to grow out of their type, unless a large factor makes them.
 
-use kiln_model::{Constraint, Expr};
+use kiln_math::{Constraint, Expr};
 
 use super::machine::Machine;
 use super::syntax::Type;

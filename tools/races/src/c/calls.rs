@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 use std::mem;
 
-use kiln_model::Expr;
+use kiln_math::Expr;
 
 use super::flow::{State, Stop};
 use super::machine::{Address, Callers, Identity, Machine, address};

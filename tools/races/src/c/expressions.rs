@@ -1,6 +1,6 @@
 //! Evaluates expressions.
 
-use kiln_model::Expr;
+use kiln_math::Expr;
 
 use super::flow::Stop;
 use super::machine::{Identity, Machine, address};

@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::mem;
 use std::rc::Rc;
 
-use kiln_model::Expr;
+use kiln_math::Expr;
 
 use super::machine::{Address, Machine};
 use super::memory::{Contents, Rest, Written};

@@ -2,7 +2,7 @@
 
 use std::rc::Rc;
 
-use kiln_model::Expr;
+use kiln_math::Expr;
 
 use super::machine::{Identity, Machine, address};
 use super::memory::{Contents, Rest};

@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet, HashMap};
 use std::rc::Rc;
 
-use kiln_model::Expr;
+use kiln_math::Expr;
 
 use super::calls::Activation;
 use super::flow::{State, Stop, Target};

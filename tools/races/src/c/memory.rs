@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::rc::Rc;
 
-use kiln_model::Expr;
+use kiln_math::Expr;
 
 use super::machine::{Identity, Machine};
 use super::syntax::Type;

@@ -6,7 +6,7 @@ use super::memory::{Contents, Rest, Written};
 use super::syntax::{Case, Expression, Initializer, Statement};
 use super::values::{Pointer, Value};
 use crate::{Formula, ObjectId};
-use kiln_model::Expr;
+use kiln_math::Expr;
 
 impl Machine<'_> {
     pub fn execute(&mut self, statement: &Statement) {

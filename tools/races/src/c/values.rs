@@ -1,6 +1,6 @@
 //! What expressions evaluate to.
 
-use kiln_model::Expr;
+use kiln_math::Expr;
 
 use super::machine::Machine;
 use super::syntax::Type;

@@ -3,7 +3,8 @@
 use std::collections::{BTreeSet, HashSet};
 
 use itertools::Itertools;
-use kiln_model::{Expr, Result, Undecided};
+use kiln_math::Expr;
+use kiln_scop::{Result, Undecided};
 
 use super::MAX_FAILURES;
 use crate::concurrency::{Instance, at_once, on_two_threads};

@@ -1,6 +1,6 @@
 //! A race in the words of the source.
 
-use kiln_model::Expr;
+use kiln_math::Expr;
 
 use super::pair::Pair;
 use crate::concurrency::Instance;

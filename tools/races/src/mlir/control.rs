@@ -3,7 +3,7 @@
 use crate::{Formula, Frame, Origin, Share, Team};
 use itertools::{Itertools, izip};
 use kiln_ir::{Block, Operation, Value};
-use kiln_model::Expr;
+use kiln_math::Expr;
 
 use super::Walker;
 

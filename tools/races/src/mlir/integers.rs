@@ -2,7 +2,7 @@
 
 use crate::Formula;
 use kiln_ir::{AffineExpr, AffineOperator, Operation, Value};
-use kiln_model::Expr;
+use kiln_math::Expr;
 
 use super::Walker;
 

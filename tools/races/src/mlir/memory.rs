@@ -3,7 +3,7 @@
 use crate::{Access, ObjectId, Origin};
 use itertools::{Itertools, izip};
 use kiln_ir::{Operation, Value};
-use kiln_model::Expr;
+use kiln_math::Expr;
 
 use super::{Walker, position};
 

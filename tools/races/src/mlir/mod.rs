@@ -11,8 +11,8 @@ use crate::report::{Position, Report, Site, Verdict};
 use crate::{Findings, Formula, Frame, ObjectId, Trace};
 use itertools::Itertools;
 use kiln_ir::{Operation, Value};
+use kiln_math::Expr;
 use kiln_mlir::lift::Sources;
-use kiln_model::Expr;
 use memory::View;
 
 struct Walker<'a> {

@@ -1,7 +1,7 @@
 //! Definitions as linear formulas.
 
 use itertools::iproduct;
-use kiln_model::Expr;
+use kiln_math::Expr;
 
 use crate::terms::Definition;
 use crate::{Formula, Terms};

@@ -10,8 +10,9 @@ mod model;
 use std::collections::{BTreeMap, BTreeSet};
 
 use itertools::Itertools;
-use kiln_model::sets::{self, Space};
-use kiln_model::{Constraint, Expr, Result, Undecided, with_budget};
+use kiln_math::{Constraint, Expr};
+use kiln_scop::sets::{self, Space};
+use kiln_scop::{Result, Undecided, with_budget};
 pub use model::Model;
 
 use crate::terms::{Definition, variables};

@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeSet, HashMap};
 
-use kiln_model::{Atom, Expr};
+use kiln_math::{Atom, Expr};
 
 use crate::terms::{Definition, variables};
 use crate::{Formula, Terms};

@@ -3,7 +3,7 @@
 use anyhow::{Context, Result};
 use itertools::Itertools;
 use kiln_clay::Step;
-use kiln_model::Atom;
+use kiln_math::Atom;
 
 use super::Draft;
 

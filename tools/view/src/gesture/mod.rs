@@ -7,8 +7,9 @@ mod tree;
 use anyhow::{Context, Result, ensure};
 use itertools::Itertools;
 use kiln_clay::{Directive, Position, Recorder, Step};
-use kiln_model::legality::{self, Fault};
-use kiln_model::{Atom, Mark, Piece, Schedule, with_budget};
+use kiln_math::Atom;
+use kiln_scop::legality::{self, Fault};
+use kiln_scop::{Mark, Piece, Schedule, with_budget};
 use serde::{Deserialize, Serialize};
 
 use crate::picture::hull::{self, Point};

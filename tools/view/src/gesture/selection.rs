@@ -5,7 +5,7 @@ use std::cmp::Reverse;
 use anyhow::{Context, Result, ensure};
 use itertools::{Itertools, iproduct};
 use kiln_clay::Step;
-use kiln_model::{Constraint, Expr};
+use kiln_math::{Constraint, Expr};
 
 use super::Draft;
 use crate::picture::hull::Point;

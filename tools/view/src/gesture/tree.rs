@@ -3,7 +3,7 @@
 use anyhow::{Context, Result, ensure};
 use itertools::Itertools;
 use kiln_clay::{Position, Step};
-use kiln_model::Piece;
+use kiln_scop::Piece;
 use serde::Deserialize;
 
 use super::{Draft, is_same};

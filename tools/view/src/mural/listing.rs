@@ -4,7 +4,7 @@ use std::cmp::Reverse;
 use std::collections::BTreeSet;
 
 use itertools::Itertools;
-use kiln_model::{Access, StatementId};
+use kiln_scop::{Access, StatementId};
 use serde::Serialize;
 
 use super::patterns::{Body, Part, Pattern};

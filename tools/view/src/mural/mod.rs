@@ -12,7 +12,7 @@ use anyhow::{Result, ensure};
 use base64::Engine;
 use base64::engine::general_purpose::STANDARD;
 use itertools::Itertools;
-use kiln_model::{Schedule, Scop};
+use kiln_scop::{Schedule, Scop};
 use serde::{Deserialize, Serialize};
 
 use self::patterns::Pattern;

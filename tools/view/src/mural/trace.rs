@@ -1,6 +1,6 @@
 //! Every access of a run, in order.
 
-use kiln_model::{ArrayId, Schedule, Scop};
+use kiln_scop::{ArrayId, Schedule, Scop};
 
 use super::cache::{Cache, LINE_BYTES};
 use crate::sample::{Order, Sample};

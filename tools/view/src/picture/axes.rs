@@ -1,6 +1,7 @@
 //! Which loops of a piece are drawn. Tiles, copies and lanes only subdivide a loop, so they share its axis.
 
-use kiln_model::{Atom, Expr, Mark, Piece};
+use kiln_math::{Atom, Expr};
+use kiln_scop::{Mark, Piece};
 
 pub struct Axis {
     /// That of the real loop, counted from 1.
@@ -45,7 +46,7 @@ pub fn of(piece: &Piece) -> Vec<Axis> {
 
 #[cfg(test)]
 mod tests {
-    use kiln_model::sketch::sketch;
+    use kiln_scop::sketch::sketch;
 
     use super::*;
 

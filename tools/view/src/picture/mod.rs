@@ -9,7 +9,7 @@ mod threads;
 
 use itertools::Itertools;
 use kiln_clay::Position;
-use kiln_model::{DependenceKind, Mark, Piece};
+use kiln_scop::{DependenceKind, Mark, Piece};
 use rustc_hash::FxHashMap;
 use serde::Serialize;
 

@@ -1,6 +1,6 @@
 //! Which loops could be parallel.
 
-use kiln_model::{Mark, Schedule, legality, with_budget};
+use kiln_scop::{Mark, Schedule, legality, with_budget};
 
 use crate::OPERATIONS;
 use crate::script::Scene;

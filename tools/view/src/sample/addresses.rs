@@ -1,7 +1,7 @@
 //! Lays the arrays out, each as the smallest box around the cells that are touched.
 
 use itertools::Itertools;
-use kiln_model::{Access, ArrayId, Scop};
+use kiln_scop::{Access, ArrayId, Scop};
 
 use super::Instances;
 

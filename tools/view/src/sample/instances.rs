@@ -4,8 +4,9 @@ use std::ops::Range;
 
 use anyhow::{Result, bail};
 use itertools::Itertools;
-use kiln_loops::Bounds;
-use kiln_model::{Constraint, Expr, Scop, StatementId, sets};
+use kiln_codegen::Bounds;
+use kiln_math::{Constraint, Expr};
+use kiln_scop::{Scop, StatementId, sets};
 
 /// So many points may be tried for each that may be kept, which bounds the time that a sparse domain takes.
 const TRIES_PER_POINT: usize = 8;
@@ -140,7 +141,7 @@ impl Case {
 
 #[cfg(test)]
 mod tests {
-    use kiln_model::sketch::sketch;
+    use kiln_scop::sketch::sketch;
 
     use super::*;
 

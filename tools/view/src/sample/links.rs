@@ -1,8 +1,8 @@
 //! Dependences between single instances, without those that follow from others.
 
 use itertools::Itertools;
-use kiln_model::legality::fits_lanes;
-use kiln_model::{Dependence, Dependences, Mark, Piece};
+use kiln_scop::legality::fits_lanes;
+use kiln_scop::{Dependence, Dependences, Mark, Piece};
 use rustc_hash::FxHashMap;
 
 use super::{Order, Sample};

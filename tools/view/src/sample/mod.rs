@@ -11,7 +11,7 @@ use std::sync::Arc;
 pub use addresses::Addresses;
 use anyhow::Result;
 pub use instances::Instances;
-use kiln_model::Scop;
+use kiln_scop::Scop;
 pub use order::Order;
 
 pub struct Sample {
@@ -32,7 +32,7 @@ impl Sample {
             notes.push(format!("These loops are long, so only the first {window} values of each are shown."));
         }
         if !scop.context.holds(&[], sizes) {
-            let names = kiln_model::Names { iterators: &[], parameters: &scop.parameters };
+            let names = kiln_math::Names { iterators: &[], parameters: &scop.parameters };
             notes.push(format!("A script applies only where {}.", scop.context.show(names)));
         }
         if instances.len() == 0 {

@@ -1,6 +1,7 @@
 //! When each instance runs.
 
-use kiln_model::{Expr, Schedule};
+use kiln_math::Expr;
+use kiln_scop::Schedule;
 
 use super::Sample;
 
@@ -62,7 +63,7 @@ mod tests {
     use std::sync::Arc;
 
     use itertools::Itertools;
-    use kiln_model::sketch::sketch;
+    use kiln_scop::sketch::sketch;
 
     use super::*;
 

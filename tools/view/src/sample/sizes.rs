@@ -2,7 +2,8 @@
 
 use anyhow::{Result, ensure};
 use itertools::Itertools;
-use kiln_model::{Array, Atom, Expr, Scop, sets, with_budget};
+use kiln_math::{Atom, Expr};
+use kiln_scop::{Array, Scop, sets, with_budget};
 
 use super::Instances;
 use crate::OPERATIONS;
@@ -49,7 +50,7 @@ pub fn for_work(scop: &Scop, accesses: f64, cells: f64) -> Vec<i64> {
     with_lengths(scop, |_| size)
 }
 
-fn accesses_in_boxes(scop: &Scop, sizes: &[i64]) -> kiln_model::Result<f64> {
+fn accesses_in_boxes(scop: &Scop, sizes: &[i64]) -> kiln_scop::Result<f64> {
     let mut sum = 0.0;
     for statement in &scop.statements {
         for case in statement.domain.map(|expr| expr.at_sizes(sizes)).cases {

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use anyhow::{Context, Result};
 use itertools::Itertools;
 use kiln_clay::{Diagnostic, Directive, Header, Options, Place, Recorder, Script, Storage, edit};
-use kiln_model::{Dependences, Schedule, Scop};
+use kiln_scop::{Dependences, Schedule, Scop};
 
 use crate::Subject;
 

@@ -3,7 +3,8 @@
 use std::collections::HashMap;
 
 use itertools::{Itertools, izip};
-use kiln_model::{ArrayId, Condition, Constraint, Expr, sets};
+use kiln_math::{Condition, Constraint, Expr};
+use kiln_scop::{ArrayId, sets};
 
 use super::indices::divisions;
 use super::{Result, Walker, refuse, require_storable};

@@ -1,7 +1,8 @@
 //! Which `index` values are affine, and in what.
 
 use itertools::Itertools;
-use kiln_model::{Atom, Constraint, Expr, sets};
+use kiln_math::{Atom, Constraint, Expr};
+use kiln_scop::sets;
 
 use super::{Result, Walker, refuse};
 use crate::ir::{AffineExpr, AffineOperator, Attribute, Operation, Type, Value};

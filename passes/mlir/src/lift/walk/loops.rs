@@ -1,7 +1,8 @@
 //! `affine.for` and `affine.parallel`. A value that a loop carries becomes a scalar.
 
 use itertools::izip;
-use kiln_model::{ArrayId, Condition, Constraint, Expr};
+use kiln_math::{Condition, Constraint, Expr};
+use kiln_scop::ArrayId;
 
 use super::{Result, Walker, reduction, refuse, require_storable};
 use crate::ir::{Attribute, Operation, Value};

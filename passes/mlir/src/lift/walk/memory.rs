@@ -2,7 +2,7 @@
 
 use std::collections::HashSet;
 
-use kiln_model::{ArrayId, Lifetime};
+use kiln_scop::{ArrayId, Lifetime};
 
 use super::{Result, Walker, refuse};
 use crate::ir::{Operation, Value};

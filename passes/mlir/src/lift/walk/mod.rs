@@ -9,7 +9,8 @@ mod reduction;
 use std::collections::{HashMap, HashSet};
 use std::rc::Rc;
 
-use kiln_model::{ArrayId, Condition, Expr, Lifetime};
+use kiln_math::{Condition, Expr};
+use kiln_scop::{ArrayId, Lifetime};
 
 pub use memory::{access_parts, viewed_memref};
 

@@ -14,8 +14,8 @@ use kiln_command::{Compilation, tell};
 use kiln_ir::Location;
 use kiln_mlir::lift::Lifted;
 use kiln_mlir::road::ScriptFile;
-use kiln_model::Origin;
 use kiln_protocol::COMMENT_OPENING;
+use kiln_scop::Origin;
 use tokens::{Kind, Place, Token};
 
 use super::Raised;

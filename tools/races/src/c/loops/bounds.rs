@@ -1,6 +1,6 @@
 //! The test of a loop, as bounds on the number of its iteration.
 
-use kiln_model::Expr;
+use kiln_math::Expr;
 
 use crate::rewrite::Rewrite;
 use crate::terms::{as_variable, floor};

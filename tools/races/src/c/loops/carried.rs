@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use kiln_model::Expr;
+use kiln_math::Expr;
 
 use super::Pass;
 use crate::c::machine::Machine;

@@ -10,7 +10,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 pub use bounds::Bounds;
 use carried::{Carried, Cell};
-use kiln_model::Expr;
+use kiln_math::Expr;
 
 use super::flow::{Stop, Target};
 use super::machine::{Machine, address};

@@ -7,7 +7,7 @@ mod worksharing;
 
 use std::collections::BTreeSet;
 
-use kiln_model::Expr;
+use kiln_math::Expr;
 use sharing::Copy;
 pub use teams::Crew;
 

@@ -1,6 +1,6 @@
 //! The `omp_` functions.
 
-use kiln_model::Expr;
+use kiln_math::Expr;
 
 use crate::c::machine::{Callers, Identity, Machine};
 use crate::c::syntax::Type;

@@ -2,7 +2,7 @@
 
 use std::collections::HashMap;
 
-use kiln_model::Expr;
+use kiln_math::Expr;
 
 use super::Construct;
 use crate::c::flow::Stop;

@@ -1,6 +1,6 @@
 //! Loops whose iterations are dealt out to threads or lanes.
 
-use kiln_model::Expr;
+use kiln_math::Expr;
 
 use super::Construct;
 use crate::c::flow::Stop;

@@ -1,0 +1,99 @@
+//! Turns a schedule into loops, register tiles and buffers.
+
+mod bounds;
+mod code;
+mod gaps;
+mod kernel;
+mod nest;
+mod overflow;
+mod part;
+mod precondition;
+mod scan;
+mod show;
+mod storage;
+mod work;
+
+pub use bounds::Bounds;
+pub use code::{Buffer, Cell, Code, Finish, Instance, Lanes, Program, Range, Register, Threads, Variable};
+use itertools::Itertools;
+use kiln_math::Formula;
+use kiln_scop::legality::{self, Leeway};
+use kiln_scop::{Dependences, Phase, Result, Schedule, Scop};
+pub use show::show;
+pub use storage::PLAIN_BYTES;
+
+/// What isl may spend on tight loops for a small region.
+const SCAN_OPERATIONS: u64 = 10_000_000;
+
+#[derive(Clone, PartialEq, Eq, Hash)]
+pub struct Options {
+    pub vector_bytes: usize,
+    /// Whether small sizes take the original loops, and small loops stay on one thread.
+    pub thresholds: bool,
+    /// By `Origin::Source` number: whether the statement always writes, and may be evaluated in idle lanes.
+    pub speculable: Vec<bool>,
+}
+
+/// What stays the same while a region's code is made.
+#[derive(Clone, Copy)]
+struct Setting<'a> {
+    scop: &'a Scop,
+    options: &'a Options,
+    /// By statement.
+    leeways: &'a [Leeway],
+}
+
+/// The program for a legal schedule.
+pub fn plan(
+    scop: &Scop,
+    schedule: &Schedule,
+    dependences: &Dependences,
+    options: &Options,
+) -> Result<Program> {
+    // No less than the scheduler's scripts have in all, so that each gives the same loops when it is replayed.
+    let allowance = SCAN_OPERATIONS.max(Phase::Generation.operations(scop));
+    plan_within(allowance, scop, schedule, dependences, options)
+}
+
+/// [`plan`], with loose loops for the nests that isl has not finished after so many operations.
+pub fn plan_within(
+    allowance: u64,
+    scop: &Scop,
+    schedule: &Schedule,
+    dependences: &Dependences,
+    options: &Options,
+) -> Result<Program> {
+    let is_worthwhile = if options.thresholds { work::is_worthwhile(scop, schedule)? } else { Formula::TRUE };
+    let has_short_gaps = gaps::are_short(scop, schedule)?;
+    let taken = |statement| legality::leeway_taken(scop, dependences, schedule, statement);
+    let mut leeways: Vec<Leeway> = scop.statement_ids().map(taken).try_collect()?;
+    let storage::Expanded { scop: mut expanded, schedule, mut homes } =
+        storage::expand(scop, schedule, dependences)?;
+    let mut parts = part::Part::all(&expanded, &schedule)?;
+    let copies = storage::pack(&mut expanded, &mut parts, &mut homes, options.vector_bytes)?;
+    parts.extend(copies.parts(&expanded)?);
+    parts.sort_by_key(|part| &part.piece.position);
+    let mut buffers = Vec::new();
+    for (array, home) in homes {
+        buffers.extend(storage::contract(&expanded, &mut parts, array, home)?);
+    }
+    leeways.resize(expanded.statements.len(), Leeway::None);
+    let setting = Setting { scop: &expanded, options, leeways: &leeways };
+    let mut scanner = scan::Scanner::new(scop.parameters.len(), allowance);
+    let code = nest::code(setting, &parts, &buffers, &mut scanner)?;
+    let shared = buffers.iter().map(|buffer| buffer.array).filter(|&array| code.shares(array)).collect();
+
+    let mut extents = Vec::new();
+    let precondition = Formula::all([
+        is_worthwhile,
+        has_short_gaps,
+        Formula::from(&scop.context),
+        precondition::in_bounds(scop, &mut extents)?,
+    ]);
+    let is_loose = scanner.has_gone_loose;
+    let allowance = storage::allowance(scop, &expanded, &buffers)?;
+    let mut program =
+        Program { scop: expanded, buffers, shared, allowance, extents, precondition, code, is_loose };
+    program.precondition = Formula::all([overflow::is_safe(&program)?, program.precondition.clone()]);
+    Ok(program)
+}

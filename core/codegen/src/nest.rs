@@ -1,0 +1,225 @@
+//! The loops around the kernels.
+
+use itertools::Itertools;
+use kiln_isl::{Ast, Result};
+use kiln_math::{Condition, Constraint, Expr, Formula};
+use kiln_scop::legality::Leeway;
+use kiln_scop::{Mark, Piece, StatementId};
+
+use crate::kernel::{Kernel, implies_all, is_straight};
+use crate::part::Part;
+use crate::scan::{Scanner, Tree};
+use crate::{Buffer, Code, Finish, Range, Setting, Threads, Variable, work};
+
+pub fn code(setting: Setting, parts: &[Part], buffers: &[Buffer], scanner: &mut Scanner) -> Result<Code> {
+    let mut nest = Nest { setting, buffers, leaves: Vec::new(), emitted: Vec::new() };
+    let mut blocks = Vec::new();
+    // isl's time grows faster than the tree, so it gets one nest at a time.
+    for tree in nest.trees(parts, 0, false)? {
+        let ast = scanner.scan(&tree)?;
+        nest.emitted = leaves(&ast);
+        blocks.push(nest.convert(&ast, false)?);
+    }
+    Ok(Code::Block(blocks))
+}
+
+struct Nest<'a> {
+    setting: Setting<'a>,
+    buffers: &'a [Buffer],
+    leaves: Vec<Leaf<'a>>,
+    /// Those that isl has found to run, in the nest at hand.
+    emitted: Vec<usize>,
+}
+
+struct Leaf<'a> {
+    parts: Vec<Part<'a>>,
+    code: Code,
+}
+
+impl<'a> Nest<'a> {
+    /// The children of a loop that all the parts share, or of the root.
+    fn trees(&mut self, parts: &[Part<'a>], depth: usize, in_threads: bool) -> Result<Vec<Tree>> {
+        let loops = parts.chunk_by(|left, right| left.piece.shared_loops(right.piece) > depth);
+        let mut trees = Vec::new();
+        for (straight, run) in &loops.chunk_by(|group| group.iter().all(|part| is_straight(part, depth))) {
+            if straight {
+                let parts = run.flatten().cloned().collect_vec();
+                trees.push(self.leaf(&parts, Kernel::straight(self.setting, &parts, depth))?);
+                continue;
+            }
+            for group in run {
+                self.add_loop(group, depth, in_threads, &mut trees)?;
+            }
+        }
+        Ok(trees)
+    }
+
+    fn add_loop(
+        &mut self,
+        parts: &[Part<'a>],
+        depth: usize,
+        in_threads: bool,
+        trees: &mut Vec<Tree>,
+    ) -> Result<()> {
+        let is_parallel =
+            |part: &Part| part.piece.dimensions[depth..].iter().any(|it| it.mark == Mark::Parallel);
+        let mark = parts[0].piece.dimensions[depth].mark;
+        if let Some(copies) = mark.copies() {
+            for copy in 0..copies {
+                let mut parts = parts.iter().map(|part| part.at_date(depth, copy)).collect_vec();
+                parts
+                    .iter_mut()
+                    .for_each(|part| part.constraints.push(Constraint::zero(Expr::iterator(depth) - copy)));
+                trees.push(Tree::Loop(self.trees(&parts, depth + 1, in_threads)?));
+            }
+            return Ok(());
+        }
+        let kernel = (in_threads || !parts.iter().any(is_parallel))
+            .then(|| Kernel::looping(self.setting, parts, depth));
+        trees.push(match kernel.flatten() {
+            Some(kernel) => self.leaf(parts, kernel)?,
+            None => {
+                let mut children = self.trees(parts, depth + 1, in_threads || mark == Mark::Parallel)?;
+                if self.has_private_buffer(parts[0].piece, depth) {
+                    children.insert(0, self.bracket(parts, depth)?);
+                    children.push(self.bracket(parts, depth)?);
+                }
+                Tree::Loop(children)
+            }
+        });
+        Ok(())
+    }
+
+    /// Those whose home is the piece's loop at `depth`, or lies within it.
+    fn buffers_inside(&self, piece: &Piece, depth: usize) -> impl Iterator<Item = &Buffer> + Clone {
+        self.buffers.iter().filter(move |buffer| buffer.home.starts_with(&piece.position[..=depth]))
+    }
+
+    /// Whether the loop at `depth` is the innermost parallel one around the home of some buffer.
+    fn has_private_buffer(&self, piece: &Piece, depth: usize) -> bool {
+        let is_parallel = |at: &usize| piece.dimensions[*at].mark == Mark::Parallel;
+        let is_innermost = |home: &[usize]| {
+            !piece.position.starts_with(home) || !(depth + 1..home.len()).any(|at| is_parallel(&at))
+        };
+        is_parallel(&depth) && self.buffers_inside(piece, depth).any(|buffer| is_innermost(&buffer.home))
+    }
+
+    /// A leaf that does nothing in every iteration. isl moves a statement out of a loop if it runs only at its very
+    /// start or end, which would cost the loop its threads. Between two of these, hardly any does.
+    fn bracket(&mut self, parts: &[Part], depth: usize) -> Result<Tree> {
+        let points = outlines(parts, depth + 1)?;
+        self.leaves.push(Leaf { parts: Vec::new(), code: Code::NOTHING });
+        Ok(Tree::Leaf { number: self.leaves.len() - 1, points })
+    }
+
+    fn leaf(&mut self, parts: &[Part<'a>], kernel: Kernel) -> Result<Tree> {
+        let outlines = outlines(parts, kernel.outer)?;
+        let mut known = Vec::new();
+        'candidates: for candidate in outlines.constraints().unique() {
+            for case in &outlines.cases {
+                if !implies_all(case, std::slice::from_ref(candidate))? {
+                    continue 'candidates;
+                }
+            }
+            known.push(candidate.clone());
+        }
+        self.leaves.push(Leaf { parts: parts.to_vec(), code: kernel.code(&known)? });
+        Ok(Tree::Leaf { number: self.leaves.len() - 1, points: outlines })
+    }
+
+    fn convert(&self, ast: &Ast, in_threads: bool) -> Result<Code> {
+        Ok(match ast {
+            Ast::Block(children) => {
+                Code::Block(children.iter().map(|it| self.convert(it, in_threads)).try_collect()?)
+            }
+            Ast::If { condition, then, otherwise } => Code::branch(
+                kiln_isl::AstExpr::truth(condition),
+                self.convert(then, in_threads)?,
+                self.convert(otherwise, in_threads)?,
+            ),
+            Ast::Leaf { number, coordinates } => Code::At {
+                dates: coordinates.iter().map(Formula::from).collect(),
+                body: Box::new(self.leaves[*number].code.clone()),
+            },
+            Ast::For { .. } if !in_threads && self.can_have_threads(ast) => Code::Threads(self.threads(ast)?),
+            Ast::For { body, .. } => range(ast).around(Finish::Anything, self.convert(body, in_threads)?),
+        })
+    }
+
+    /// If `ast` is a parallel loop: some piece in it, its depth and its body.
+    fn parallel_piece<'b>(&self, ast: &'b Ast) -> Option<(&'a Piece, usize, &'b Ast)> {
+        let Ast::For { depth, body, .. } = ast else { return None };
+        let piece = leaves(body).into_iter().find_map(|leaf| self.leaves[leaf].parts.first())?.piece;
+        (piece.dimensions[*depth].mark == Mark::Parallel).then_some((piece, *depth, body))
+    }
+
+    /// Whether `ast` is a parallel loop that still holds every use of its threads' buffers.
+    fn can_have_threads(&self, ast: &Ast) -> bool {
+        let Some((piece, depth, body)) = self.parallel_piece(ast) else { return false };
+        let private = self.buffers_inside(piece, depth).map(|it| it.array).collect_vec();
+        let inside = leaves(body);
+        let outside = self.emitted.iter().filter(|leaf| !inside.contains(leaf));
+        let mut accesses = outside.flat_map(|&leaf| &self.leaves[leaf].parts).flat_map(|part| &part.accesses);
+        !accesses.any(|access| private.contains(&access.array))
+    }
+
+    /// Parallel loops that directly follow one another are handed out as one.
+    fn threads(&self, ast: &Ast) -> Result<Threads> {
+        let (piece, outermost, mut body) =
+            self.parallel_piece(ast).expect("the caller found a parallel loop");
+        let private = self.buffers_inside(piece, outermost);
+        let (mut ranges, mut innermost) = (vec![range(ast)], outermost);
+        while let Some((_, depth, inner)) = self.parallel_piece(body) {
+            let next = range(body);
+            let depends_on = |outer: &Range| matches!(outer.variable, Variable::Counter(it) if next.first.uses_counter(it) || next.last.uses_counter(it));
+            if ranges.iter().any(depends_on) || private.clone().any(|buffer| buffer.home.len() <= depth) {
+                break;
+            }
+            ranges.push(next);
+            (innermost, body) = (depth, inner);
+        }
+        let parts = leaves(body).into_iter().unique().flat_map(|leaf| &self.leaves[leaf].parts);
+        let Setting { scop, options, .. } = self.setting;
+        let reductions =
+            self.reductions(parts.clone().map(|part| part.instance.statement).unique().collect());
+        let [grain, long_grain] = match options.thresholds {
+            true => work::grains(scop, parts, innermost + 1, options.vector_bytes)?,
+            false => [1, 1].map(Formula::constant),
+        };
+        let body = Box::new(self.convert(body, true)?);
+        let private = private.map(|buffer| buffer.array).collect();
+        Ok(Threads { ranges, grain, long_grain, private, reductions, body })
+    }
+
+    /// Those of a parallel loop's statements that add terms in several threads. Another statement that touches the
+    /// array shows that they do so elsewhere, and not in this loop.
+    fn reductions(&self, statements: Vec<StatementId>) -> Vec<StatementId> {
+        let Setting { scop, leeways, .. } = self.setting;
+        let is_alone = |id: StatementId| {
+            let array = scop[id].work.accumulator.map(|it| scop[id].accesses[it.read].array);
+            let accesses = statements.iter().flat_map(|&other| &scop[other].accesses);
+            accesses.filter(|access| Some(access.array) == array).count() == 2
+        };
+        statements.iter().copied().filter(|&id| leeways[id.0] == Leeway::Threads && is_alone(id)).collect()
+    }
+}
+
+/// The first `depth` dates at which any of the parts may run.
+fn outlines(parts: &[Part], depth: usize) -> Result<Condition> {
+    let cases: Vec<Vec<Constraint>> = parts.iter().map(|part| part.outline(depth)).try_collect()?;
+    Ok(Condition { cases: cases.into_iter().unique().collect() })
+}
+
+fn range(ast: &Ast) -> Range {
+    let Ast::For { counter, first, last, step, .. } = ast else { unreachable!("only a loop has a range") };
+    Range { variable: Variable::Counter(*counter), first: first.into(), last: last.into(), step: *step }
+}
+
+pub fn leaves(ast: &Ast) -> Vec<usize> {
+    match ast {
+        Ast::Block(children) => children.iter().flat_map(leaves).collect(),
+        Ast::For { body, .. } => leaves(body),
+        Ast::If { then, otherwise, .. } => [leaves(then), leaves(otherwise)].concat(),
+        Ast::Leaf { number, .. } => vec![*number],
+    }
+}

@@ -1,0 +1,159 @@
+//! Estimates, for run time, of how much there is to do. They decide speed alone, never results.
+
+use itertools::Itertools;
+use kiln_isl::Result;
+use kiln_math::{Atom, Constraint, Expr, Formula, Operator};
+use kiln_scop::{Dimension, Mark, Piece, Schedule, Scop, Statement, StatementId, sets};
+
+use crate::bounds::{Bounds, stays_within};
+use crate::part::Part;
+
+/// The operations that outweigh waking a thread: some microseconds.
+const PER_TASK: i64 = 1 << 15;
+/// The operations that hide the cost of fetching a task from the OpenMP runtime, which can be two microseconds.
+const PER_LONG_TASK: i64 = 1 << 20;
+/// Below this many operations at a time, tests, set-up and the edges of tiles cost more than the new loops gain.
+const PER_REGION: i64 = 1 << 17;
+/// Counts stop growing here, so that they cannot overflow.
+const PLENTY: i64 = 1 << 24;
+/// A loop must fill this fraction of its lanes; the second if they cross rows, which is slow under a mask.
+const LEAST_SHARE_OF_LANES: [i64; 2] = [4, 2];
+
+/// How many iterations make a task and a long task, if each runs `parts` from `depth` inwards.
+pub fn grains<'a>(
+    scop: &Scop,
+    parts: impl Iterator<Item = &'a Part<'a>>,
+    depth: usize,
+    vector_bytes: usize,
+) -> Result<[Formula; 2]> {
+    let mut total = Vec::new();
+    for part in parts {
+        let statement = &scop[part.instance.statement];
+        let mut factors = vec![Formula::constant(operations(statement))];
+        for (date, dimension) in part.piece.dimensions.iter().enumerate().skip(depth) {
+            let native = (vector_bytes / statement.work.widest_bytes.max(1)).max(1);
+            factors.push(match dimension.mark {
+                Mark::Vector(lanes) => Formula::constant((lanes as usize).div_ceil(native) as i64),
+                Mark::Unrolled(copies) => Formula::constant(copies),
+                Mark::Sequential | Mark::Parallel => trips(&part.constraints, date)?,
+            });
+        }
+        total.push(product(factors));
+    }
+    let each = Formula::max([sum(total), Formula::constant(1)]);
+    Ok([PER_TASK, PER_LONG_TASK].map(|task| match each.as_constant() {
+        Some(each) => Formula::constant(task / each + 1),
+        None => Formula::Apply(Operator::Divide, vec![Formula::constant(task), each.clone()]).plus(1),
+    }))
+}
+
+/// That the region is large enough for its new loops to pay.
+pub fn is_worthwhile(scop: &Scop, schedule: &Schedule) -> Result<Formula> {
+    let mut total = Vec::new();
+    for piece in schedule.pieces.iter().unique_by(|piece| piece.statement) {
+        let statement = &scop[piece.statement];
+        let is_sweep = sweeps_as_before(statement, piece);
+        let is_timed = piece.dimensions.first().is_some_and(|it| it.mark != Mark::Parallel)
+            && is_in_time_loop(scop, piece.statement);
+        let counts =
+            |&depth: &usize| (!is_sweep || picks_cells(statement, depth)) && !(is_timed && depth == 0);
+        for case in &statement.domain.cases {
+            let lengths: Vec<Formula> =
+                (0..statement.depth()).map(|depth| trips(case, depth)).try_collect()?;
+            let counted = (0..statement.depth()).filter(counts).map(|depth| lengths[depth].clone());
+            let work = product(counted.chain([Formula::constant(operations(statement))]).collect());
+            let work = match excess(schedule, piece.statement, case) {
+                1 => work,
+                excess => Formula::Apply(Operator::Divide, vec![work, Formula::constant(excess)]),
+            };
+            total.push(fills_lanes(statement, piece, &lengths).select(work, Formula::constant(0)));
+        }
+    }
+    Ok(Formula::constant(PER_REGION).at_most(sum(total)))
+}
+
+/// By how much the box around a statement overstates the work that gains. A triangle fills only part of it, and what
+/// lies in the tiles on its diagonal runs as slowly as before.
+fn excess(schedule: &Schedule, statement: StatementId, domain: &[Constraint]) -> i64 {
+    let is_slanted = |it: &&Constraint| {
+        it.expr.terms().iter().filter(|term| matches!(term.0, Atom::Iterator(_))).count() > 1
+    };
+    let is_cut_at_tiles =
+        schedule.pieces_of(statement).flat_map(|piece| &piece.conditions).any(|it| !it.expr.is_affine());
+    [1, 2, 6][domain.iter().filter(is_slanted).count().min(2)] * if is_cut_at_tiles { 4 } else { 1 }
+}
+
+fn fills_lanes(statement: &Statement, piece: &Piece, lengths: &[Formula]) -> Formula {
+    let Some(Dimension { mark: Mark::Vector(lanes), expr, .. }) = piece.dimensions.last() else {
+        return Formula::TRUE;
+    };
+    let is_packed = |number: &usize| piece.dimensions.iter().any(|it| it.packed.contains(number));
+    let long_enough = |(iterator, length): (usize, &Formula)| {
+        let in_place = statement.accesses.iter().enumerate().filter(|it| !is_packed(&it.0));
+        let mut rows = in_place.flat_map(|(_, access)| access.subscripts.iter().rev().skip(1).flatten());
+        let share = LEAST_SHARE_OF_LANES[usize::from(rows.any(|row| row.uses_iterator(iterator)))];
+        Formula::constant(lanes / share).at_most(length.clone())
+    };
+    Formula::any(lengths.iter().enumerate().filter(|it| expr.uses_iterator(it.0)).map(long_enough))
+}
+
+/// Whether the outermost loop only repeats its deepest statements on the same cells. Each round has its own set-up.
+fn is_in_time_loop(scop: &Scop, statement: StatementId) -> bool {
+    let around =
+        scop.original.pieces_of(statement).flat_map(|piece| scop.original.under(&piece.position[..1]));
+    let deepest = around.map(|piece| &scop[piece.statement]).max_set_by_key(|it| it.depth());
+    deepest.iter().all(|it| it.depth() > 1 && !picks_cells(it, 0))
+}
+
+/// Whether the piece has vectors along the source's own innermost loop, as the original loops will. It then gains only
+/// from caches and threads, and so only on large arrays.
+fn sweeps_as_before(statement: &Statement, piece: &Piece) -> bool {
+    let Some(innermost) = statement.depth().checked_sub(1) else { return false };
+    let mut rows =
+        statement.accesses.iter().flat_map(|access| access.subscripts.iter().rev().skip(1).flatten());
+    let real = piece.dimensions.iter().rfind(|dimension| dimension.mark.copies().is_none());
+    let lanes = piece.dimensions.last().filter(|dimension| matches!(dimension.mark, Mark::Vector(_)));
+    [real, lanes].iter().all(|it| it.is_some_and(|it| it.expr.uses_iterator(innermost)))
+        && !rows.any(|subscript| subscript.uses_iterator(innermost))
+}
+
+/// Whether an iterator leads to other cells, where a time step comes back to the same ones.
+fn picks_cells(statement: &Statement, iterator: usize) -> bool {
+    let mut subscripts = statement.accesses.iter().flat_map(|access| &access.subscripts).flatten();
+    subscripts.any(|subscript| subscript.is_affine() && subscript.uses_iterator(iterator))
+}
+
+fn operations(statement: &Statement) -> i64 {
+    const PER_SLOW_OPERATION: usize = 16;
+    let work = statement.work;
+    (statement.accesses.len() + work.simple_operations + PER_SLOW_OPERATION * work.slow_operations) as i64
+}
+
+/// At least the number of values that a variable takes while those before it stay the same.
+pub fn trips(constraints: &[Constraint], variable: usize) -> Result<Formula> {
+    let Some(shadow) = sets::shadow(constraints, variable + 1)? else { return Ok(Formula::constant(0)) };
+    let whole = Bounds::of(&Expr::iterator(variable), &shadow, 0)?;
+    let widths = [Bounds::on(variable, &shadow), whole].into_iter().flat_map(|bounds| {
+        bounds.lower.into_iter().cartesian_product(bounds.upper).map(|(low, high)| high - low + 1)
+    });
+    let widths = widths.filter(|width| stays_within(width, 0)).map(Formula::Affine);
+    let width = Formula::min(widths.chain([Formula::constant(PLENTY)]));
+    Ok(Formula::max([width, Formula::constant(0)]))
+}
+
+fn product(factors: Vec<Formula>) -> Formula {
+    factors.into_iter().fold(Formula::constant(1), |product, factor| {
+        let exact = match product.as_constant().zip(factor.as_constant()) {
+            Some((left, right)) => Formula::constant(left.saturating_mul(right)),
+            None => Formula::Apply(Operator::Multiply, vec![product, factor]),
+        };
+        Formula::min([exact, Formula::constant(PLENTY)])
+    })
+}
+
+fn sum(terms: Vec<Formula>) -> Formula {
+    terms.into_iter().fold(Formula::constant(0), |sum, term| match term.as_constant() {
+        Some(constant) => sum.plus(constant),
+        None => Formula::Apply(Operator::Add, vec![sum, term]),
+    })
+}

@@ -1,0 +1,161 @@
+//! Integers and truth values that generated code computes.
+
+use itertools::Itertools;
+
+use crate::{Condition, Constraint, Expr};
+
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub enum Formula {
+    /// Iterator `d` stands for the schedule dimension at depth `d`.
+    Affine(Expr),
+    Counter(usize),
+    /// `And` and `Or` take any number of operands. Divisors are positive.
+    Apply(Operator, Vec<Formula>),
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub enum Operator {
+    And,
+    Or,
+    Max,
+    Min,
+    Negate,
+    Add,
+    Subtract,
+    Multiply,
+    /// By a positive integer, rounded down.
+    Divide,
+    /// The remainder of `Divide`.
+    Modulo,
+    Select,
+    Equal,
+    LessOrEqual,
+    Less,
+    GreaterOrEqual,
+    Greater,
+}
+
+impl Formula {
+    pub const TRUE: Formula = Formula::Apply(Operator::And, Vec::new());
+    pub const FALSE: Formula = Formula::Apply(Operator::Or, Vec::new());
+
+    pub fn constant(value: i64) -> Formula {
+        Formula::Affine(Expr::constant(value))
+    }
+
+    pub fn as_constant(&self) -> Option<i64> {
+        if let Formula::Affine(expr) = self { expr.as_constant() } else { None }
+    }
+
+    pub fn all(conditions: impl IntoIterator<Item = Formula>) -> Formula {
+        Formula::join(Operator::And, conditions, Formula::FALSE)
+    }
+
+    pub fn any(conditions: impl IntoIterator<Item = Formula>) -> Formula {
+        Formula::join(Operator::Or, conditions, Formula::TRUE)
+    }
+
+    fn join(operator: Operator, conditions: impl IntoIterator<Item = Formula>, decisive: Formula) -> Formula {
+        let operands = flatten(operator, conditions);
+        if operands.contains(&decisive) { decisive } else { Formula::unless_single(operator, operands) }
+    }
+
+    pub fn min(values: impl IntoIterator<Item = Formula>) -> Formula {
+        Formula::extreme(Operator::Min, values)
+    }
+
+    pub fn max(values: impl IntoIterator<Item = Formula>) -> Formula {
+        Formula::extreme(Operator::Max, values)
+    }
+
+    /// Leaves out each value that another beats by a constant.
+    fn extreme(operator: Operator, values: impl IntoIterator<Item = Formula>) -> Formula {
+        let values = flatten(operator, values);
+        let sign = if operator == Operator::Min { 1 } else { -1 };
+        let beats = |winner: &Formula, loser: &Formula| {
+            loser.clone().minus(winner.clone()).as_constant().is_some_and(|margin| margin * sign > 0)
+        };
+        let kept = values.iter().filter(|value| !values.iter().any(|other| beats(other, value)));
+        Formula::unless_single(operator, kept.cloned().sorted().collect())
+    }
+
+    fn unless_single(operator: Operator, mut operands: Vec<Formula>) -> Formula {
+        if operands.len() == 1 { operands.remove(0) } else { Formula::Apply(operator, operands) }
+    }
+
+    pub fn plus(self, constant: i64) -> Formula {
+        match self {
+            Formula::Affine(expr) => Formula::Affine(expr + constant),
+            other => Formula::Apply(Operator::Add, vec![other, Formula::constant(constant)]),
+        }
+    }
+
+    pub fn minus(self, other: Formula) -> Formula {
+        match (self, other) {
+            (Formula::Affine(left), Formula::Affine(right)) => Formula::Affine(left - right),
+            (left, right) => Formula::Apply(Operator::Subtract, vec![left, right]),
+        }
+    }
+
+    pub fn at_most(self, other: Formula) -> Formula {
+        match other.clone().minus(self.clone()).as_constant() {
+            Some(margin) => (margin >= 0).into(),
+            None => Formula::Apply(Operator::LessOrEqual, vec![self, other]),
+        }
+    }
+
+    /// `then` where this truth holds, and `otherwise` elsewhere.
+    pub fn select(self, then: Formula, otherwise: Formula) -> Formula {
+        match self == Formula::TRUE || then == otherwise {
+            true => then,
+            false => Formula::Apply(Operator::Select, vec![self, then, otherwise]),
+        }
+    }
+
+    /// That all the constraints hold.
+    pub fn holds(constraints: &[Constraint]) -> Formula {
+        Formula::all(constraints.iter().map(|constraint| match constraint.as_constant() {
+            Some(truth) => truth.into(),
+            None => {
+                let operator =
+                    if constraint.is_equality { Operator::Equal } else { Operator::GreaterOrEqual };
+                let sides =
+                    [constraint.expr.variable_part(), Expr::constant(-constraint.expr.constant_term())];
+                Formula::Apply(operator, sides.map(Formula::Affine).into())
+            }
+        }))
+    }
+
+    /// That some constraint fails.
+    pub fn fails(constraints: &[Constraint]) -> Formula {
+        Formula::any(constraints.iter().flat_map(Constraint::negations).map(|it| Formula::holds(&[it])))
+    }
+
+    pub fn uses_counter(&self, counter: usize) -> bool {
+        match self {
+            Formula::Affine(_) => false,
+            Formula::Counter(own) => *own == counter,
+            Formula::Apply(_, operands) => operands.iter().any(|operand| operand.uses_counter(counter)),
+        }
+    }
+}
+
+fn flatten(operator: Operator, operands: impl IntoIterator<Item = Formula>) -> Vec<Formula> {
+    let nested = operands.into_iter().flat_map(|operand| match operand {
+        Formula::Apply(own, inner) if own == operator => inner,
+        other => vec![other],
+    });
+    nested.unique().collect()
+}
+
+impl From<bool> for Formula {
+    fn from(truth: bool) -> Formula {
+        if truth { Formula::TRUE } else { Formula::FALSE }
+    }
+}
+
+impl From<&Condition> for Formula {
+    fn from(condition: &Condition) -> Formula {
+        Formula::any(condition.cases.iter().map(|case| Formula::holds(case)))
+    }
+}

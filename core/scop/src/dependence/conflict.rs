@@ -1,0 +1,111 @@
+//! Pairs of instances that touch the same cell, sorted by how far apart they are in the original order.
+
+use std::collections::HashMap;
+
+use itertools::Itertools;
+use kiln_isl::{Result, Set, spend};
+
+use crate::sets::Space;
+use crate::{Access, Lifetime, Piece, Scop, StatementId};
+use kiln_math::Constraint;
+
+/// One access in the text of the program.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct Site {
+    pub statement: StatementId,
+    pub access: usize,
+}
+
+impl Site {
+    pub fn of(self, scop: &Scop) -> &Access {
+        &scop[self.statement].accesses[self.access]
+    }
+}
+
+/// Pairs in which the source runs first. Constraints are over the source's iterators, then the target's.
+pub struct Conflict {
+    /// The number of original loops that are in the same iteration for both.
+    pub same_loops: usize,
+    /// Whether the next loop orders the two; otherwise their places in the text do.
+    pub carried: bool,
+    pub constraints: Vec<Constraint>,
+}
+
+impl Conflict {
+    pub fn pairs(&self, scop: &Scop, source: Site, target: Site) -> Result<Set> {
+        pair_space(scop, source.statement, target.statement).set(&self.constraints)
+    }
+}
+
+/// Which systems of constraints have no point.
+pub type Emptiness = HashMap<Vec<Constraint>, bool>;
+
+pub fn pair_space(scop: &Scop, source: StatementId, target: StatementId) -> Space {
+    Space { parameters: scop.parameters.len(), iterators: scop[source].depth() + scop[target].depth() }
+}
+
+/// The conflicts from one access to another of the same array. None is empty.
+pub fn conflicts(scop: &Scop, source: Site, target: Site, known: &mut Emptiness) -> Result<Vec<Conflict>> {
+    let offset = scop[source.statement].depth();
+    let subscripts = source.of(scop).subscripts.iter().zip(&target.of(scop).subscripts);
+    let same_cell: Vec<Constraint> = subscripts
+        .filter_map(|(left, right)| {
+            Some(Constraint::equal(left.clone()?, right.as_ref()?.offset_iterators(offset)))
+        })
+        .collect();
+    let target_domain = scop[target.statement].domain.map(|expr| expr.offset_iterators(offset));
+    let instances = scop[source.statement].domain.and(&target_domain).and(&scop.context);
+    let mut found = Vec::new();
+    for case in &instances.cases {
+        for conflict in orderings(scop, source, target, &[&case[..], &same_cell].concat()) {
+            spend(1)?;
+            if !known.contains_key(&conflict.constraints) {
+                known.insert(conflict.constraints.clone(), conflict.pairs(scop, source, target)?.is_empty()?);
+            }
+            if !known[&conflict.constraints] {
+                found.push(conflict);
+            }
+        }
+    }
+    Ok(found)
+}
+
+/// The ways in which the source may run first, among the pairs that meet `given`. Some may be empty.
+pub fn orderings(scop: &Scop, source: Site, target: Site, given: &[Constraint]) -> Vec<Conflict> {
+    let offset = scop[source.statement].depth();
+    let fresh_loops = match scop[source.of(scop).array].lifetime {
+        Lifetime::Local { depth } => depth,
+        Lifetime::Outside | Lifetime::Scratch => 0,
+    };
+
+    let mut found = Vec::new();
+    let pieces = scop
+        .original
+        .pieces_of(source.statement)
+        .cartesian_product(scop.original.pieces_of(target.statement));
+    for (first, second) in pieces {
+        let mut tied = [given, &conditions(first, second, offset)].concat();
+        let shared = first.shared_loops(second);
+        for same_loops in 0..=shared {
+            let carried = same_loops < shared;
+            let dates = carried.then(|| {
+                let later = second.dimensions[same_loops].expr.offset_iterators(offset);
+                (first.dimensions[same_loops].expr.clone(), later)
+            });
+            if same_loops >= fresh_loops && (carried || first.position < second.position) {
+                let mut constraints = tied.clone();
+                constraints.extend(dates.clone().map(|(earlier, later)| Constraint::less(earlier, later)));
+                found.push(Conflict { same_loops, carried, constraints });
+            }
+            tied.extend(dates.map(|(earlier, later)| Constraint::equal(earlier, later)));
+        }
+    }
+    found
+}
+
+/// That the source lies in one piece and the target, whose iterators start at `offset`, in another.
+pub fn conditions(source: &Piece, target: &Piece, offset: usize) -> Vec<Constraint> {
+    let shifted =
+        target.conditions.iter().map(|condition| condition.map(|expr| expr.offset_iterators(offset)));
+    source.conditions.iter().cloned().chain(shifted).collect()
+}

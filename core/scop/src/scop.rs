@@ -1,0 +1,218 @@
+//! A static control part: statements, the points where they run, and the cells that they touch.
+
+use std::ops::Index;
+
+use itertools::Itertools;
+
+use crate::Schedule;
+use kiln_math::{Condition, Expr, Names};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct StatementId(pub usize);
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct ArrayId(pub usize);
+
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub struct Scop {
+    pub parameters: Vec<String>,
+    /// What may be assumed of the parameters. Generated code tests it at run time.
+    pub context: Condition,
+    /// Distinct arrays share no cell; the host proves or tests that.
+    pub arrays: Vec<Array>,
+    pub statements: Vec<Statement>,
+    /// The order of the source, which defines what the program means.
+    pub original: Schedule,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub struct Array {
+    pub name: String,
+    /// One entry per subscript, `None` where the size is known only at run time. A scalar has none.
+    pub extents: Vec<Option<i64>>,
+    pub element_bytes: usize,
+    /// Whether cells that are neighbours in the last subscript are neighbours in memory.
+    pub contiguous: bool,
+    pub lifetime: Lifetime,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Lifetime {
+    /// The program's own memory: it has contents before the region, and may be read after it.
+    Outside,
+    /// The program's own memory, but only the region touches it.
+    Scratch,
+    /// Has no memory yet. Each iteration of the first `depth` original loops gets a fresh one, with undefined
+    /// contents, and every statement that touches it lies inside those loops.
+    Local { depth: usize },
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub struct Statement {
+    pub name: String,
+    /// The names of the original loops around it, outermost first.
+    pub iterators: Vec<String>,
+    pub domain: Condition,
+    /// Within one instance, all reads come before the writes. On real IR there is exactly one write.
+    pub accesses: Vec<Access>,
+    /// The statement as a person would write it, such as `C[i][j] += A[i][k] * B[k][j]`.
+    pub text: String,
+    pub work: Work,
+    pub origin: Origin,
+}
+
+/// Where a statement's code comes from.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Origin {
+    /// The host's statement of this number.
+    Source(usize),
+    /// Added by Kiln: it writes the value of its one read.
+    Copy,
+}
+
+/// What one instance costs, apart from its loads and stores.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct Work {
+    /// Simple arithmetic: additions, multiplications, comparisons, selections and conversions.
+    pub simple_operations: usize,
+    /// Divisions, square roots, transcendental functions, and operations of unknown cost.
+    pub slow_operations: usize,
+    /// Those of the slow operations that are calls, of which a vector needs one for each lane.
+    pub calls: usize,
+    /// The size of the widest value computed with.
+    pub widest_bytes: usize,
+    /// Whether every value could be a lane of a vector.
+    pub vectorizable: bool,
+    pub accumulator: Option<Accumulator>,
+    /// A bit for each read that goes through arithmetic with nothing but constants, as in `alpha * A[i][k]`. A packed
+    /// copy holds the results.
+    pub prepared_reads: u64,
+}
+
+/// A cell to which a statement only adds a term, by an operation whose terms may come in any order.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct Accumulator {
+    /// By number among the accesses.
+    pub read: usize,
+    pub combination: Combination,
+}
+
+/// An associative and commutative operation. A sum of floats counts as one only where the program allows that.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Combination {
+    Add,
+    AddFloats,
+    And,
+    Or,
+    Xor,
+    Max { is_signed: bool },
+    Min { is_signed: bool },
+}
+
+impl Work {
+    pub fn prepares(self, access: usize) -> bool {
+        access < u64::BITS as usize && self.prepared_reads >> access & 1 == 1
+    }
+
+    /// That of a statement which only copies one of this one's values.
+    pub fn of_a_copy(self) -> Work {
+        Work { widest_bytes: self.widest_bytes, vectorizable: self.vectorizable, ..Work::default() }
+    }
+}
+
+impl Default for Work {
+    fn default() -> Work {
+        Work {
+            simple_operations: 0,
+            slow_operations: 0,
+            calls: 0,
+            widest_bytes: 8,
+            vectorizable: true,
+            accumulator: None,
+            prepared_reads: 0,
+        }
+    }
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub struct Access {
+    pub array: ArrayId,
+    pub kind: AccessKind,
+    /// `None` is a subscript that cannot be modelled, and may have any value.
+    pub subscripts: Vec<Option<Expr>>,
+    /// Whether data decides if the access happens at all.
+    pub conditional: bool,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum AccessKind {
+    Read,
+    Write,
+}
+
+impl Access {
+    pub fn is_write(&self) -> bool {
+        self.kind == AccessKind::Write
+    }
+
+    /// The subscripts, if all of them are modelled.
+    pub fn exact_subscripts(&self) -> Option<Vec<Expr>> {
+        self.subscripts.iter().cloned().collect()
+    }
+}
+
+impl Statement {
+    pub fn depth(&self) -> usize {
+        self.iterators.len()
+    }
+
+    /// The operation, if this access is the read or the write of an [`Accumulator`].
+    pub fn combination_in(&self, access: usize) -> Option<Combination> {
+        let Accumulator { read, combination } = self.work.accumulator?;
+        let cell = |it: &Access| (it.array, it.exact_subscripts());
+        let same = self.accesses.iter().positions(|it| cell(it) == cell(&self.accesses[read])).collect_vec();
+        let is_intact =
+            matches!(same[..], [first, write] if first == read && self.accesses[write].is_write());
+        (is_intact && same.contains(&access)).then_some(combination)
+    }
+}
+
+impl Scop {
+    pub fn statement_ids(&self) -> impl Iterator<Item = StatementId> + Clone + use<> {
+        (0..self.statements.len()).map(StatementId)
+    }
+
+    pub fn array_ids(&self) -> impl Iterator<Item = ArrayId> + Clone + use<> {
+        (0..self.arrays.len()).map(ArrayId)
+    }
+
+    /// The names for showing an expression over the iterators of `statement`.
+    pub fn names(&self, statement: StatementId) -> Names<'_> {
+        Names { iterators: &self[statement].iterators, parameters: &self.parameters }
+    }
+
+    /// An access of `statement` as a person would write it, such as `A[i][j - 1]`.
+    pub fn show_access(&self, statement: StatementId, access: &Access) -> String {
+        let show = |subscript: &Option<Expr>| match subscript {
+            Some(expr) => format!("[{}]", expr.show(self.names(statement))),
+            None => "[?]".to_owned(),
+        };
+        format!("{}{}", self[access.array].name, access.subscripts.iter().map(show).join(""))
+    }
+}
+
+impl Index<StatementId> for Scop {
+    type Output = Statement;
+
+    fn index(&self, id: StatementId) -> &Statement {
+        &self.statements[id.0]
+    }
+}
+
+impl Index<ArrayId> for Scop {
+    type Output = Array;
+
+    fn index(&self, id: ArrayId) -> &Array {
+        &self.arrays[id.0]
+    }
+}
