@@ -6,7 +6,11 @@ file(STRINGS Cargo.toml version REGEX "^version = " LIMIT_COUNT 1)
 string(REGEX MATCH "[0-9.]+" version "${version}")
 project(Kiln VERSION ${version} DESCRIPTION "Polyhedral loop optimizer for clang and MLIR" LANGUAGES NONE)
 
-set(KILN_LLVM_PREFIX "$ENV{KILN_LLVM_PREFIX}" CACHE PATH "An LLVM 22 with MLIR, if not Debian's")
+file(READ .cargo/config.toml cargo_config)
+string(REGEX REPLACE ".*KILN_LLVM_VERSION = \"([^\"]*).*" "\\1" llvm_version "${cargo_config}")
+string(REGEX REPLACE ".*KILN_LLVM_PREFIX = \"([^\"]*).*" "\\1" debian_llvm "${cargo_config}")
+
+set(KILN_LLVM_PREFIX "$ENV{KILN_LLVM_PREFIX}" CACHE PATH "An LLVM ${llvm_version} with MLIR, if not Debian's")
 set(KILN_PREBUILT "" CACHE PATH "A folder in which Cargo has built Kiln already, such as target/release")
 
 set(parts_folder "${PROJECT_BINARY_DIR}/cargo/release")

@@ -34,7 +34,7 @@ build() {
 
 run_tool() {
   build
-  cargo run --manifest-path "$top/Cargo.toml" --quiet --release --bin "$1" -- "${@:2}"
+  cargo run --manifest-path "$top/Cargo.toml" --config "$CARGO_CONFIG" --quiet --release --bin "$1" -- "${@:2}"
 }
 
 fuzz_parser() {
@@ -59,7 +59,7 @@ lint() {
   cargo fmt --all --check
   cargo clippy --workspace --all-targets --locked -- -D warnings
   cargo clippy --workspace --bins --features kiln-fuzz-parsers/libfuzzer --locked -- -D warnings
-  shellcheck x tools/setup.sh .ci/run
+  shellcheck x tools/setup.sh .ci/run .cargo/llvm/bin/llvm-config
   git ls-files -z '*.c' '*.cpp' '*.h' | xargs -0 "$KILN_LLVM_PREFIX/bin/clang-format" --dry-run --Werror
   git ls-files -z '*.py' | xargs -0 -r black --check --quiet --diff --line-length 110
   npm_run lint
@@ -120,7 +120,7 @@ case ${1:-} in
     fuzz_parser "${@:2}"
     ;;
   lint)
-    set_up black clang-format-22 git shellcheck
+    set_up black "clang-format-$LLVM_VERSION" git shellcheck
     lint
     ;;
   -h | --help) usage ;;

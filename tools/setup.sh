@@ -1,11 +1,13 @@
 # shellcheck shell=bash
 # Installs from apt what building and checking Kiln needs. `x` sources this file.
 
-DEBIAN_LLVM=/usr/lib/llvm-22
+CARGO_CONFIG=$(realpath "$(dirname "${BASH_SOURCE[0]}")/../.cargo/config.toml")
+LLVM_VERSION=$(sed -n 's/^KILN_LLVM_VERSION = "\(.*\)"/\1/p' "$CARGO_CONFIG")
+DEBIAN_LLVM=$(sed -n 's/^KILN_LLVM_PREFIX = "\(.*\)"/\1/p' "$CARGO_CONFIG")
 SECURITY_SOURCE=/etc/apt/sources.list.d/bookworm-security.list
-LLVM_PACKAGES=(clang-22 libclang-22-dev libmlir-22-dev libomp-22-dev libpolly-22-dev llvm-22-dev llvm-22-tools
-  mlir-22-tools)
-OTHER_PACKAGES=(cmake g++ libzstd-dev make python3 time)
+LLVM_PACKAGES=("clang-$LLVM_VERSION" {libclang,libmlir,libomp,libpolly,llvm}"-$LLVM_VERSION-dev"
+  {llvm,mlir}"-$LLVM_VERSION-tools")
+OTHER_PACKAGES=(cmake g++ libzstd-dev make python3 time zlib1g-dev)
 
 fail() {
   echo "error: $*" >&2
@@ -25,7 +27,7 @@ update_apt() {
   apt_get update || true
   # Debian's installer turns this suite on, and debootstrap does not.
   if grep -qx VERSION_CODENAME=bookworm /etc/os-release && ! grep -qrs bookworm-security /etc/apt/sources.list*; then
-    echo "Adding bookworm-security, which has LLVM 22, to $SECURITY_SOURCE" >&2
+    echo "Adding bookworm-security, which has LLVM $LLVM_VERSION, to $SECURITY_SOURCE" >&2
     as_root tee "$SECURITY_SOURCE" >/dev/null <<<"deb http://deb.debian.org/debian-security bookworm-security main"
     apt_get update || true
   fi
@@ -44,7 +46,7 @@ install_packages() {
   ((EUID == 0)) || command -v sudo >/dev/null || fail "as root, run: apt-get install ${missing[*]}"
   update_apt
   apt_get install --yes --no-install-recommends "${missing[@]}" ||
-    fail "apt cannot install them; Debian 12 has LLVM 22 in bookworm-security"
+    fail "apt cannot install them; Debian 12 has LLVM $LLVM_VERSION in bookworm-security"
 }
 
 # An LLVM elsewhere is its owner's to keep complete, so nothing is installed for it.
@@ -52,11 +54,13 @@ set_up() {
   command -v cargo >/dev/null || fail "Rust is missing; see https://rustup.rs"
   export KILN_LLVM_PREFIX=${KILN_LLVM_PREFIX:-$DEBIAN_LLVM}
   if [[ $KILN_LLVM_PREFIX == "$DEBIAN_LLVM" ]]; then
-    command -v apt-get >/dev/null || fail "there is no apt; set KILN_LLVM_PREFIX to an LLVM 22 with MLIR"
+    command -v apt-get >/dev/null || fail "there is no apt; set KILN_LLVM_PREFIX to an LLVM $LLVM_VERSION with MLIR"
     install_packages "${LLVM_PACKAGES[@]}" "${OTHER_PACKAGES[@]}" "$@"
   fi
-  [[ $("$KILN_LLVM_PREFIX/bin/llvm-config" --version 2>/dev/null) == 22.* ]] ||
-    fail "KILN_LLVM_PREFIX is $KILN_LLVM_PREFIX, where there is no LLVM 22"
+  [[ $("$KILN_LLVM_PREFIX/bin/llvm-config" --version 2>/dev/null) == "$LLVM_VERSION".* ]] ||
+    fail "KILN_LLVM_PREFIX is $KILN_LLVM_PREFIX, where there is no LLVM $LLVM_VERSION"
   # bindgen would otherwise take whichever libclang it finds first.
   export LIBCLANG_PATH=$KILN_LLVM_PREFIX/lib
+  # melior and tblgen hand their prefix to a shell unquoted, which a path with a space in it does not survive.
+  [[ $CARGO_CONFIG != *[^[:alnum:]/._-]* ]] || export {MLIR_SYS,TABLEGEN}"_${LLVM_VERSION}0_PREFIX=$KILN_LLVM_PREFIX"
 }

@@ -7,10 +7,10 @@ endif()
 
 set(llvm "${KILN_LLVM_PREFIX}")
 if(NOT llvm)
-  set(llvm /usr/lib/llvm-22)
+  set(llvm "${debian_llvm}")
 endif()
 if(NOT EXISTS "${llvm}/include/mlir-c/IR.h")
-  message(FATAL_ERROR "There is no LLVM 22 with MLIR in ${llvm}. "
+  message(FATAL_ERROR "There is no LLVM ${llvm_version} with MLIR in ${llvm}. "
     "Run `${PROJECT_SOURCE_DIR}/x setup` to install Debian's, or set KILN_LLVM_PREFIX.")
 endif()
 
@@ -18,6 +18,7 @@ endif()
 add_custom_target(kiln-parts ALL
   COMMAND "${CMAKE_COMMAND}" -E env --unset=CC --unset=CXX --unset=CFLAGS --unset=CXXFLAGS --unset=MAKEFLAGS
     "KILN_LLVM_PREFIX=${llvm}" "LIBCLANG_PATH=${llvm}/lib"
+    "MLIR_SYS_${llvm_version}0_PREFIX=${llvm}" "TABLEGEN_${llvm_version}0_PREFIX=${llvm}"
     "${KILN_CARGO}" build --release --locked --target-dir "${PROJECT_BINARY_DIR}/cargo"
     --package kiln --package kiln-clang-plugin --package kiln-mlir-plugin --package kiln-outline-plugin
   BYPRODUCTS ${parts}

@@ -10,7 +10,8 @@ set(CPACK_RESOURCE_FILE_LICENSE "${PROJECT_SOURCE_DIR}/LICENSE")
 
 set(CPACK_DEBIAN_FILE_NAME DEB-DEFAULT)
 # The last two are for linking the programs that Kiln builds.
-set(CPACK_DEBIAN_PACKAGE_DEPENDS "clang-22, mlir-22-tools, libmlir-22-dev, libomp-22-dev")
+set(CPACK_DEBIAN_PACKAGE_DEPENDS
+  "clang-${llvm_version}, mlir-${llvm_version}-tools, libmlir-${llvm_version}-dev, libomp-${llvm_version}-dev")
 set(CPACK_DEBIAN_PACKAGE_SUGGESTS "ccache, cmake")
 
 include(CPack)

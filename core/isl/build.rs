@@ -10,10 +10,9 @@ const METERED: [(&str, &[&str]); 2] =
 const ARCHIVE: &str = "libmetered_isl.a";
 
 fn main() {
-    println!("cargo::rerun-if-env-changed=KILN_LLVM_PREFIX");
     println!("cargo::rerun-if-changed=src/meter.c");
     println!("cargo::rerun-if-changed=src/bindings.h");
-    let prefix = std::env::var("KILN_LLVM_PREFIX").unwrap_or_else(|_| "/usr/lib/llvm-22".to_owned());
+    let prefix = env!("KILN_LLVM_PREFIX");
     let folder = std::env::var("OUT_DIR").expect("Cargo sets it");
     let original = format!("{prefix}/lib/libPollyISL.a");
     println!("cargo::rerun-if-changed={original}");

@@ -7,17 +7,15 @@ use std::path::PathBuf;
 const C_API: &[&str] = &["Affine", "Arith", "Func", "Math", "MemRef", "OpenMP", "SCF", "UB", "Vector", "IR"];
 
 fn main() {
-    println!("cargo::rerun-if-env-changed=KILN_LLVM_PREFIX");
     println!("cargo::rerun-if-changed=shim");
-    let prefix = PathBuf::from(env::var("KILN_LLVM_PREFIX").unwrap_or_else(|_| "/usr/lib/llvm-22".into()));
+    let prefix = PathBuf::from(env!("KILN_LLVM_PREFIX"));
     let include = prefix.join("include");
     assert!(
         include.join("mlir-c/IR.h").exists(),
-        "no MLIR headers in {}: install libmlir-22-dev, or set KILN_LLVM_PREFIX",
+        "no MLIR headers in {}: run `./x setup`, or set KILN_LLVM_PREFIX",
         include.display()
     );
     println!("cargo::metadata=prefix={}", prefix.display());
-    println!("cargo::rustc-env=KILN_LLVM_PREFIX={}", prefix.display());
 
     bindgen::builder()
         .header("shim/shim.h")

@@ -25,8 +25,7 @@ pub struct Toolchain {
 impl Toolchain {
     /// Uses the `kiln` in `folder`, and the LLVM that `KILN_LLVM_PREFIX` names now, or named during the build.
     fn new(folder: &Path) -> Self {
-        let built_with = option_env!("KILN_LLVM_PREFIX").unwrap_or("/usr/lib/llvm-22");
-        let llvm = env::var_os("KILN_LLVM_PREFIX").unwrap_or_else(|| built_with.into());
+        let llvm = env::var_os("KILN_LLVM_PREFIX").unwrap_or_else(|| env!("KILN_LLVM_PREFIX").into());
         Self { llvm: llvm.into(), folder: folder.to_owned(), plugin: OnceLock::new() }
     }
 

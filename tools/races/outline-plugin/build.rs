@@ -1,12 +1,10 @@
 //! Builds the shim. The clang that loads the plugin supplies its symbols.
 
-use std::env;
 use std::path::PathBuf;
 
 fn main() {
-    println!("cargo::rerun-if-env-changed=KILN_LLVM_PREFIX");
     println!("cargo::rerun-if-changed=shim");
-    let prefix = PathBuf::from(env::var("KILN_LLVM_PREFIX").unwrap_or_else(|_| "/usr/lib/llvm-22".into()));
+    let prefix = PathBuf::from(env!("KILN_LLVM_PREFIX"));
     cc::Build::new()
         .cpp(true)
         .compiler(prefix.join("bin/clang++"))

@@ -3,7 +3,10 @@
 use std::ffi::{CStr, c_uint, c_void};
 use std::io::{self, Write};
 
-const LLVM_MAJOR: c_uint = 22;
+const LLVM_MAJOR: c_uint = match c_uint::from_str_radix(env!("KILN_LLVM_VERSION"), 10) {
+    Ok(major) => major,
+    Err(_) => panic!("KILN_LLVM_VERSION is not a number"),
+};
 
 /// Ends the process otherwise. Another LLVM lays out its objects differently, even the plugin's description, so
 /// there is no safe way to answer it.

@@ -69,7 +69,7 @@ fn a_project_can_fetch_kiln_and_builds_it_first() {
     fs::set_permissions(folder.path("cargo"), fs::Permissions::from_mode(0o755)).unwrap();
     shell(
         &folder,
-        r#"git init -b main kiln.git; cd kiln.git; cp -r "$SOURCES"/{CMakeLists.txt,Cargo.toml,cmake} .
+        r#"git init -b main kiln.git; cd kiln.git; cp -r "$SOURCES"/{.cargo,CMakeLists.txt,Cargo.toml,cmake} .
         git add .; git -c user.name=test -c user.email=test commit -m Kiln"#,
     );
     folder.run(cmake().arg(format!("-DKILN_CARGO={}", folder.path("cargo").display()))).succeeds();
