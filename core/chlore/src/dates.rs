@@ -3,10 +3,9 @@
 use std::collections::BTreeSet;
 
 use itertools::Itertools;
+use kiln_math::linear::{Combination, Variables};
 use kiln_math::{Atom, Expr};
 use kiln_scop::{Dimension, Piece};
-
-use crate::linear::{Combination, Span};
 
 pub fn dates(piece: &Piece) -> impl Iterator<Item = &Expr> + Clone {
     piece.dimensions.iter().map(|dimension| &dimension.expr)
@@ -43,7 +42,7 @@ pub fn without(expr: &Expr, atom: &Atom) -> Expr {
 
 /// Whether skews, scalings and shifts can make `target` from the piece's dates.
 pub fn spans(piece: &Piece, target: &Expr) -> bool {
-    real_dates(piece).contains(target) || combination(real_dates(piece), target).is_some()
+    real_dates(piece).contains(target) || Combination::of_exprs(real_dates(piece), target).is_some()
 }
 
 /// Makes `date` the date of a real loop, in a way that other steps can undo, and gives its row.
@@ -55,36 +54,11 @@ pub fn install(piece: &mut Piece, date: &Expr, taken: &[usize]) -> Option<usize>
     if let Some(row) = real.iter().copied().rfind(|row| is_free(row) && at(row) == date) {
         return Some(row);
     }
-    let Combination { factors, denominator } = combination(real.iter().map(at), date)?;
+    let Combination { factors, denominator } = Combination::of_exprs(real.iter().map(at), date)?;
     let is_constant = |row: &usize| Variables::of([at(row)]).0.is_empty();
     let possible =
         real.iter().zip(factors).filter(|(row, factor)| is_free(row) && (*factor != 0 || is_constant(row)));
     let (&row, _) = possible.max_by_key(|&(_, factor)| (factor == denominator, factor != 0))?;
     piece.dimensions[row].expr = date.clone();
     Some(row)
-}
-
-/// The iterators and floors that some expressions add up. Shifts take care of parameters and constants.
-pub struct Variables(pub Vec<Atom>);
-
-impl Variables {
-    pub fn of<'a>(exprs: impl IntoIterator<Item = &'a Expr>) -> Variables {
-        let atoms = exprs.into_iter().flat_map(Expr::terms).map(|term| &term.0);
-        Variables(
-            atoms.filter(|atom| !matches!(atom, Atom::Parameter(_))).sorted().dedup().cloned().collect(),
-        )
-    }
-
-    pub fn row(&self, expr: &Expr) -> Vec<i64> {
-        self.0.iter().map(|atom| expr.coefficient(atom)).collect()
-    }
-}
-
-/// Writes `target` as a combination of `exprs`, up to parameters and a constant.
-pub fn combination<'a>(exprs: impl Iterator<Item = &'a Expr> + Clone, target: &Expr) -> Option<Combination> {
-    let mut everything: Vec<_> = exprs.clone().collect();
-    everything.push(target);
-    let variables = Variables::of(everything);
-    let rows = exprs.map(|expr| variables.row(expr)).collect_vec();
-    Span::of(rows.iter().map(Vec::as_slice)).combination(&variables.row(target))
 }

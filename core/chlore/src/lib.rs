@@ -7,7 +7,6 @@ mod align;
 mod cells;
 mod dates;
 mod effort;
-mod linear;
 mod nest;
 mod reason;
 mod round;

@@ -184,11 +184,9 @@ impl System {
     }
 }
 
-/// A positive multiple of `equation`, less the multiple of `row` that cancels the pivot.
+/// In lowest terms.
 fn eliminate(equation: Expr, pivot: usize, row: &Expr) -> Expr {
-    let (own, lead) = (equation.iterator_coefficient(pivot), row.iterator_coefficient(pivot));
-    let gcd = own.gcd(&lead);
-    let combined = equation * (lead / gcd) - row.clone() * (own / gcd);
+    let combined = equation.eliminate(&Atom::Iterator(pivot), row);
     match combined.magnitude() {
         // A saturated number stays large, so that it is refused.
         ..=Expr::MAX_MAGNITUDE => {

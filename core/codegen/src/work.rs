@@ -26,7 +26,7 @@ pub fn grains<'a>(
     depth: usize,
     vector_bytes: usize,
 ) -> Result<[Formula; 2]> {
-    let mut total = Vec::new();
+    let mut total = Formula::constant(0);
     for part in parts {
         let statement = &scop[part.instance.statement];
         let mut factors = vec![Formula::constant(operations(statement))];
@@ -38,9 +38,9 @@ pub fn grains<'a>(
                 Mark::Sequential | Mark::Parallel => trips(&part.constraints, date)?,
             });
         }
-        total.push(product(factors));
+        total = total + product(factors);
     }
-    let each = Formula::max([sum(total), Formula::constant(1)]);
+    let each = Formula::max([total, Formula::constant(1)]);
     Ok([PER_TASK, PER_LONG_TASK].map(|task| match each.as_constant() {
         Some(each) => Formula::constant(task / each + 1),
         None => Formula::Apply(Operator::Divide, vec![Formula::constant(task), each.clone()]).plus(1),
@@ -49,7 +49,7 @@ pub fn grains<'a>(
 
 /// That the region is large enough for its new loops to pay.
 pub fn is_worthwhile(scop: &Scop, schedule: &Schedule) -> Result<Formula> {
-    let mut total = Vec::new();
+    let mut total = Formula::constant(0);
     for piece in schedule.pieces.iter().unique_by(|piece| piece.statement) {
         let statement = &scop[piece.statement];
         let is_sweep = sweeps_as_before(statement, piece);
@@ -66,10 +66,10 @@ pub fn is_worthwhile(scop: &Scop, schedule: &Schedule) -> Result<Formula> {
                 1 => work,
                 excess => Formula::Apply(Operator::Divide, vec![work, Formula::constant(excess)]),
             };
-            total.push(fills_lanes(statement, piece, &lengths).select(work, Formula::constant(0)));
+            total = total + fills_lanes(statement, piece, &lengths).select(work, Formula::constant(0));
         }
     }
-    Ok(Formula::constant(PER_REGION).at_most(sum(total)))
+    Ok(Formula::constant(PER_REGION).at_most(total))
 }
 
 /// By how much the box around a statement overstates the work that gains. A triangle fills only part of it, and what
@@ -142,18 +142,6 @@ pub fn trips(constraints: &[Constraint], variable: usize) -> Result<Formula> {
 }
 
 fn product(factors: Vec<Formula>) -> Formula {
-    factors.into_iter().fold(Formula::constant(1), |product, factor| {
-        let exact = match product.as_constant().zip(factor.as_constant()) {
-            Some((left, right)) => Formula::constant(left.saturating_mul(right)),
-            None => Formula::Apply(Operator::Multiply, vec![product, factor]),
-        };
-        Formula::min([exact, Formula::constant(PLENTY)])
-    })
-}
-
-fn sum(terms: Vec<Formula>) -> Formula {
-    terms.into_iter().fold(Formula::constant(0), |sum, term| match term.as_constant() {
-        Some(constant) => sum.plus(constant),
-        None => Formula::Apply(Operator::Add, vec![sum, term]),
-    })
+    let capped = |product, factor| Formula::min([product * factor, Formula::constant(PLENTY)]);
+    factors.into_iter().fold(Formula::constant(1), capped)
 }

@@ -150,6 +150,19 @@ impl Expr {
         self.clone() - self.floor_div(divisor) * divisor
     }
 
+    /// A positive multiple of this, less the multiple of `equation` that cancels `atom`. A saturated number stays large.
+    pub fn eliminate(self, atom: &Atom, equation: &Expr) -> Expr {
+        let (own, lead) = (self.coefficient(atom), equation.coefficient(atom));
+        if own == 0 {
+            return self;
+        }
+        let gcd = own.gcd(&lead) * lead.signum();
+        match [self * (lead / gcd), equation.clone() * (own / gcd)] {
+            [saturated, _] | [_, saturated] if saturated.magnitude() == i64::MAX => saturated,
+            [left, right] => left - right,
+        }
+    }
+
     /// Replaces iterators and parameters by what `replace` gives for them, inside floors too.
     pub fn substitute(&self, replace: &dyn Fn(&Atom) -> Option<Expr>) -> Expr {
         self.terms.iter().fold(Expr::constant(self.constant), |sum, (atom, factor)| {

@@ -1,5 +1,7 @@
 //! Integers and truth values that generated code computes.
 
+use std::ops::{Add, Mul};
+
 use itertools::Itertools;
 
 use crate::{Condition, Constraint, Expr};
@@ -84,10 +86,7 @@ impl Formula {
     }
 
     pub fn plus(self, constant: i64) -> Formula {
-        match self {
-            Formula::Affine(expr) => Formula::Affine(expr + constant),
-            other => Formula::Apply(Operator::Add, vec![other, Formula::constant(constant)]),
-        }
+        self + Formula::constant(constant)
     }
 
     pub fn minus(self, other: Formula) -> Formula {
@@ -146,6 +145,30 @@ fn flatten(operator: Operator, operands: impl IntoIterator<Item = Formula>) -> V
         other => vec![other],
     });
     nested.unique().collect()
+}
+
+impl Add for Formula {
+    type Output = Formula;
+
+    fn add(self, other: Formula) -> Formula {
+        match (self, other) {
+            (Formula::Affine(left), Formula::Affine(right)) => Formula::Affine(left + right),
+            (left, right) => Formula::Apply(Operator::Add, vec![left, right]),
+        }
+    }
+}
+
+impl Mul for Formula {
+    type Output = Formula;
+
+    fn mul(self, other: Formula) -> Formula {
+        match (self.as_constant(), other.as_constant(), self, other) {
+            (Some(number), _, _, Formula::Affine(expr)) | (_, Some(number), Formula::Affine(expr), _) => {
+                Formula::Affine(expr * number)
+            }
+            (_, _, left, right) => Formula::Apply(Operator::Multiply, vec![left, right]),
+        }
+    }
 }
 
 impl From<bool> for Formula {

@@ -3,6 +3,7 @@
 mod condition;
 mod expr;
 mod formula;
+pub mod linear;
 mod polynomial;
 
 pub use condition::{Condition, Constraint};

@@ -65,12 +65,9 @@ fn reduced(constraints: &[Constraint], expr: &Expr) -> Result<Expr> {
     let mut rows: Vec<Expr> = equalities.map(|constraint| constraint.expr.clone()).collect();
     let mut rest = expr.clone();
     while let Some(row) = rows.pop() {
-        let Some((pivot, sign)) = row.terms().iter().rfind(|term| term.1.abs() == 1) else { continue };
+        let Some((pivot, _)) = row.terms().iter().rfind(|term| term.1.abs() == 1) else { continue };
         for other in rows.iter_mut().chain([&mut rest]) {
-            let factor = other.coefficient(pivot);
-            if factor != 0 {
-                *other = std::mem::take(other) - row.clone() * factor.saturating_mul(*sign);
-            }
+            *other = std::mem::take(other).eliminate(pivot, &row);
             if other.magnitude() > Expr::MAX_MAGNITUDE {
                 return Ok(expr.clone());
             }

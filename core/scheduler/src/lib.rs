@@ -4,7 +4,6 @@ mod affine;
 mod decision;
 mod distance;
 mod graph;
-mod linear;
 mod region;
 mod shape;
 

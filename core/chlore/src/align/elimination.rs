@@ -5,9 +5,9 @@
 //! the rows as they stand at that moment. Several permutations are tried.
 
 use itertools::Itertools;
+use kiln_math::linear::{Combination, Span, content};
 
 use super::operation::{Matrix, Operation, cost};
-use crate::linear::{Combination, Span, content};
 
 const MAX_PERMUTATIONS: usize = 24;
 
@@ -62,24 +62,27 @@ const STYLES: [Style; 4] = [
     Style { shift_early: true, inner_first: true },
 ];
 
-fn span(matrix: &Matrix, rows: impl IntoIterator<Item = usize>) -> Span {
-    Span::of(rows.into_iter().map(|row| matrix.linear(row)))
+fn rank(matrix: &Matrix) -> Option<usize> {
+    Some(Span::of(matrix.variables, (0..matrix.rows.len()).map(|row| matrix.linear(row))).ok()?.rank())
+}
+
+fn combination(matrix: &Matrix, rows: impl Iterator<Item = usize>, target: &[i64]) -> Option<Combination> {
+    Combination::of(rows.map(|row| matrix.linear(row)), target)
 }
 
 /// Promising answers to "which old row becomes row `k`?", the most promising first.
 fn permutations(from: &Matrix, to: &Matrix) -> Option<Vec<Vec<usize>>> {
     let count = from.rows.len();
-    let old = span(from, 0..count);
-    (old.rank() == span(to, 0..count).rank()).then_some(())?;
+    let rank = rank(from).filter(|&old| Some(old) == rank(to))?;
     let sources = |row: usize| {
-        let Combination { factors, denominator } = old.combination(to.linear(row))?;
+        let Combination { factors, denominator } = combination(from, 0..count, to.linear(row))?;
         let unlikeness = |source: usize| match factors[source].abs() {
             _ if from.linear(source) == to.linear(row) => 0,
             0 => 3,
             factor if factor == denominator => 1,
             _ => 2,
         };
-        let possible = (0..count).filter(|&source| unlikeness(source) < 3 || old.rank() < count);
+        let possible = (0..count).filter(|&source| unlikeness(source) < 3 || rank < count);
         Some(possible.map(|source| (unlikeness(source), source)).collect_vec())
     };
     // A beam search, which charges for each row that moves or changes.
@@ -158,12 +161,12 @@ fn classical(matrix: &Matrix, to: &Matrix, row: usize) -> Option<Vec<Operation>>
     let weight = |other: &usize| matrix.linear(*other).iter().filter(|&&entry| entry != 0).count();
     let others = (0..matrix.rows.len()).filter(|&other| other != row).sorted_by_key(weight).collect_vec();
     let skewing = |by: &[usize]| {
-        let Combination { factors, denominator } = span(matrix, by.iter().copied()).combination(&change)?;
+        let Combination { factors, denominator } = combination(matrix, by.iter().copied(), &change)?;
         spell(matrix, to, row, denominator, by.iter().copied().zip(factors).collect(), denominator)
     };
     let scaling = |by: &[usize]| {
         let rows = [row].into_iter().chain(by.iter().copied());
-        let Combination { factors, denominator } = span(matrix, rows).combination(goal)?;
+        let Combination { factors, denominator } = combination(matrix, rows, goal)?;
         let skews = by.iter().copied().zip(factors[1..].iter().copied()).collect();
         (factors[0] != 0).then(|| spell(matrix, to, row, factors[0], skews, denominator))?
     };
@@ -216,7 +219,7 @@ fn reshapes(matrix: &Matrix, to: &Matrix, row: usize) -> Option<Vec<Operation>> 
         if factor != 0 {
             let reshape = Operation::Reshape { row, iterator, factor };
             reshape.apply(&mut matrix)?;
-            (span(&matrix, 0..matrix.rows.len()).rank() == matrix.variables).then_some(())?;
+            (rank(&matrix)? == matrix.variables).then_some(())?;
             operations.push(reshape);
         }
     }

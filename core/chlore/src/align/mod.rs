@@ -7,10 +7,11 @@ mod tree;
 
 use itertools::Itertools;
 use kiln_clay::Step;
+use kiln_math::linear::Variables;
 use kiln_math::{Atom, Expr};
 use kiln_scop::Piece;
 
-use crate::dates::{Variables, dates, frozen};
+use crate::dates::{dates, frozen};
 use crate::nest::{Nest, identity};
 use crate::{Error, Result, Search};
 use operation::Matrix;
@@ -51,7 +52,7 @@ impl Search<'_> {
         let row = |date: &Expr| {
             let parameters =
                 (0..self.scop.parameters.len()).map(|index| date.coefficient(&Atom::Parameter(index)));
-            variables.row(date).into_iter().chain(parameters).chain([date.constant_term()]).collect()
+            variables.coefficients(date).into_iter().chain(parameters).chain([date.constant_term()]).collect()
         };
         let matrix = |piece| Matrix {
             rows: dates(piece).map(row).collect(),

@@ -2,8 +2,7 @@
 
 use kiln_clay::{Position, Step};
 use kiln_math::Expr;
-
-use crate::linear::content;
+use kiln_math::linear::content;
 
 /// One row per dimension: the coefficients of the variables, then those of the parameters, then the constant.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]

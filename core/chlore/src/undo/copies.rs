@@ -2,14 +2,14 @@
 
 use itertools::Itertools;
 use kiln_clay::Step;
+use kiln_math::linear::Combination;
 use kiln_math::{Atom, Expr};
 use kiln_scop::sets::Space;
 use kiln_scop::{Dimension, Mark, Piece};
 
 use super::tiles::reveal;
 use super::{Guess, groups};
-use crate::dates::{combination, dates, floors, frozen, install, real_dates, spans, without};
-use crate::linear::Combination;
+use crate::dates::{dates, floors, frozen, install, real_dates, spans, without};
 use crate::nest::Nest;
 
 /// Ways to take one loop of copies or lanes off `leader`, and off the pieces that share its quotient loop.
@@ -56,7 +56,7 @@ fn reshapes(nest: &Nest, piece: usize, quotient: &Expr) -> Vec<Guess> {
     let count = Space::around(dates(&nest[piece])).iterators;
     let iterators = (0..count).map(Expr::iterator).collect_vec();
     let Some(Combination { factors, denominator }) =
-        combination(real_dates(&nest[piece]).chain(&iterators), quotient)
+        Combination::of_exprs(real_dates(&nest[piece]).chain(&iterators), quotient)
     else {
         return Vec::new();
     };

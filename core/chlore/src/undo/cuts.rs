@@ -4,13 +4,13 @@ use std::collections::HashMap;
 
 use itertools::Itertools;
 use kiln_clay::Step;
+use kiln_math::linear::Combination;
 use kiln_math::{Constraint, Expr};
 use kiln_scop::{Piece, StatementId};
 
 use super::{End, Guess};
 use crate::cells::{Cell, Part, negation, statements, windmill};
-use crate::dates::{combination, dates};
-use crate::linear::Combination;
+use crate::dates::dates;
 use crate::nest::{Nest, identity};
 
 /// How many pairs of halves are tried as the last to have been cut apart.
@@ -27,10 +27,11 @@ impl Form {
     /// The ways to write a cut of this piece, the shortest first. Only `iss` needs it free of floors.
     fn all(piece: &Piece, cut: &Constraint, is_written: bool) -> Vec<Form> {
         let plain = Form { time: Vec::new(), rest: cut.expr.clone() };
-        let timed = combination(dates(piece), &cut.expr).map(|Combination { factors, denominator }| {
-            let form = Form { time: factors, rest: Expr::default() };
-            Form { rest: cut.expr.clone() * denominator - form.sum(piece), ..form }
-        });
+        let timed =
+            Combination::of_exprs(dates(piece), &cut.expr).map(|Combination { factors, denominator }| {
+                let form = Form { time: factors, rest: Expr::default() };
+                Form { rest: cut.expr.clone() * denominator - form.sum(piece), ..form }
+            });
         let forms = [plain].into_iter().chain(timed).filter(|form| !is_written || form.rest.is_affine());
         let terms = |form: &Form| form.rest.size() + form.time.iter().filter(|&&factor| factor != 0).count();
         forms.sorted_by_key(terms).collect()

@@ -1,9 +1,9 @@
 //! What every schedule must satisfy, whatever its dependences.
 
 use itertools::Itertools;
+use kiln_math::linear::{Span, Variables};
 use kiln_math::{Atom, Expr};
 use kiln_scop::{Mark, Piece, Schedule, Scop};
-use num_integer::Integer;
 
 use super::{Result, require, show_position};
 use crate::limits;
@@ -110,16 +110,19 @@ pub(crate) fn check_distinct_dates(scop: &Scop, piece: &Piece) -> Result {
 
 /// An iterator that is no rational combination of the dates and of floors of such combinations.
 fn undetermined_iterator(piece: &Piece, iterators: usize) -> Option<usize> {
-    let mut known = Span::default();
+    let mut next = piece.dimensions.iter().map(|dimension| dimension.expr.clone()).collect_vec();
     let mut floors = Vec::new();
-    for dimension in &piece.dimensions {
-        known.add(&dimension.expr);
-        collect_floors(&dimension.expr, &mut floors);
+    piece.dimensions.iter().for_each(|dimension| collect_floors(&dimension.expr, &mut floors));
+    let iterators = (0..iterators).map(Expr::iterator).collect_vec();
+    let variables = Variables::of(next.iter().chain(&iterators).chain(floors.iter().map(|floor| floor.0)));
+    let mut known = Span::empty(variables.0.len());
+    while !next.is_empty() {
+        // One whose numbers grow too large determines nothing.
+        next.iter().for_each(|expr| _ = known.add(&variables.coefficients(expr)));
+        let settled = floors.extract_if(.., |floor| known.contains(&variables.coefficients(floor.0)));
+        next = settled.map(|floor| floor.1.clone().into()).collect();
     }
-    while let Some(index) = floors.iter().position(|(numerator, _)| known.contains(numerator)) {
-        known.add(&floors.swap_remove(index).1.clone().into());
-    }
-    (0..iterators).find(|&index| !known.contains(&Expr::iterator(index)))
+    iterators.iter().position(|iterator| !known.contains(&variables.coefficients(iterator)))
 }
 
 fn collect_floors<'a>(expr: &'a Expr, floors: &mut Vec<(&'a Expr, &'a Atom)>) {
@@ -128,35 +131,5 @@ fn collect_floors<'a>(expr: &'a Expr, floors: &mut Vec<(&'a Expr, &'a Atom)>) {
             floors.push((numerator, atom));
             collect_floors(numerator, floors);
         }
-    }
-}
-
-/// Rows in echelon form, with each floor taken as a variable of its own.
-#[derive(Default)]
-struct Span(Vec<Expr>);
-
-impl Span {
-    fn add(&mut self, expr: &Expr) {
-        self.0.extend(self.remainder(expr).filter(|rest| !rest.terms().is_empty()));
-    }
-
-    fn contains(&self, expr: &Expr) -> bool {
-        self.remainder(expr).is_some_and(|rest| rest.terms().is_empty())
-    }
-
-    /// What the rows cannot account for, parameters aside; `None` if the numbers grow too large to tell.
-    fn remainder(&self, expr: &Expr) -> Option<Expr> {
-        let terms = expr.terms().iter().filter(|term| !matches!(term.0, Atom::Parameter(_)));
-        let start: Expr = terms.map(|(atom, factor)| Expr::from(atom.clone()) * *factor).sum();
-        self.0.iter().try_fold(start, |rest, row| {
-            let (pivot, lead) = &row.terms()[0];
-            let factor = rest.coefficient(pivot);
-            let gcd = lead.gcd(&factor);
-            let (left, right) = (rest * (lead / gcd), row.clone() * (factor / gcd));
-            (left.magnitude().max(right.magnitude()) < i64::MAX / 2).then(|| {
-                let difference = left - right;
-                difference.floor_div(difference.content().max(1))
-            })
-        })
     }
 }

@@ -3,6 +3,7 @@
 
 use itertools::Itertools;
 use kiln_math::Expr;
+use kiln_math::linear::Span;
 use kiln_scop::Result;
 
 use super::group::{Dates, Group};
@@ -157,9 +158,8 @@ fn source_row(search: &Search, group: &Group, demands: Demands, loops: usize) ->
 pub fn last_resort(search: &Search, group: &Group) -> Result<Option<Row>> {
     for level in 0..search.shared_loops(group.statements()) {
         let Some(row) = row(search, group, source_dates(search, group, level))? else { break };
-        let is_new = |(&id, span): (_, &crate::linear::Span)| {
-            !span.contains(&row.dates[&id].iterator_coefficients(search.depth(id)))
-        };
+        let is_new =
+            |(&id, span): (_, &Span)| !span.contains(&row.dates[&id].iterator_coefficients(search.depth(id)));
         if !row.parallel || group.members.iter().any(is_new) {
             return Ok(Some(row));
         }

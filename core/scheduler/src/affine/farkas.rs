@@ -8,11 +8,10 @@
 //! The polyhedron is taken over the rationals, which can only add pairs: a row that passes is legal, but
 //! a legal row may fail where a dependence has strides.
 
+use kiln_math::linear::Vector;
 use kiln_math::{Atom, Constraint, Expr};
 use kiln_scop::Result;
 use kiln_scop::sets::Space;
-
-use crate::linear::Vector;
 
 /// A vertex (in homogeneous coordinates), a ray or a line of a dependence.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]

@@ -5,14 +5,14 @@ use std::rc::Rc;
 
 use itertools::Itertools;
 use kiln_math::Expr;
-use kiln_scop::{Result, StatementId};
+use kiln_math::linear::Span;
+use kiln_scop::{Result, StatementId, Undecided};
 
 use super::farkas::Pairs;
 use super::search::Search;
 use super::tree::Row;
 use crate::distance::Signs;
 use crate::graph;
-use crate::linear::Span;
 use crate::region::Growth;
 
 pub type Dates = BTreeMap<StatementId, Expr>;
@@ -106,7 +106,7 @@ impl Group {
     /// The group after one more row of the same band, which must respect all the same dependences.
     pub fn add(&mut self, search: &Search, row: &Row) -> Result<()> {
         for (id, span) in &mut self.members {
-            span.add(&row.dates[id].iterator_coefficients(search.depth(*id)))?;
+            span.add(&row.dates[id].iterator_coefficients(search.depth(*id))).or(Err(Undecided::Overflow))?;
         }
         self.level += 1;
         self.threaded |= row.parallel;

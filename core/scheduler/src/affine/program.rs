@@ -8,6 +8,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use kiln_isl::Polyhedron;
 use kiln_math::Expr;
+use kiln_math::linear::Vector;
 use kiln_scop::StatementId;
 
 use super::farkas::Generator;
@@ -15,7 +16,6 @@ use super::group::{Edge, Group};
 use super::search::Search;
 use super::tree::Row;
 use crate::Strategy;
-use crate::linear::Vector;
 
 // The objectives are the first variables.
 const GROWTH: usize = 0;
@@ -198,7 +198,7 @@ impl Program<'_> {
         let Some(statement) = self.group.statements().find(repeats) else { return Some(relaxed) };
         let mut best: Option<Vector> = None;
         let mut narrowed = system.clone();
-        for normal in self.group.members[&statement].normals() {
+        for normal in self.group.members[&statement].normals().ok()? {
             let along = |sign: i64| self.product(statement, normal.iter().map(|factor| sign * factor));
             for sign in [1, -1] {
                 let Some(left) = branches.checked_sub(1) else { return best };

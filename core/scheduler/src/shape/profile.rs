@@ -1,11 +1,11 @@
 //! How one piece moves through memory as each of its loops advances, and how long those loops are.
 
 use itertools::Itertools;
+use kiln_math::linear::{Span, Vector, dot};
 use kiln_math::{Atom, Condition, Constraint, Expr};
-use kiln_scop::{Access, ArrayId, Piece, Result, Site, StatementId, Work, sets};
+use kiln_scop::{Access, ArrayId, Piece, Result, Site, StatementId, Undecided, Work, sets};
 
 use crate::affine::pivot;
-use crate::linear::{Span, Vector, dot};
 use crate::region::Region;
 
 /// The stride of a subscript that does not move evenly.
@@ -202,12 +202,12 @@ fn direction(piece: &Piece, index: usize, iterators: usize) -> Result<Option<Vec
     let row = |index: usize| piece.dimensions[index].expr.iterator_coefficients(iterators);
     let others =
         (0..piece.depth()).filter(|&other| other != index && piece.dimensions[other].expr.is_affine());
-    let span = Span::empty(iterators).with(others.map(row))?;
+    let normals = Span::of(iterators, others.map(row)).and_then(|span| span.normals());
     let forward = |normal: &Vector| match dot(normal, &row(index)).signum() as i64 {
         0 => None,
         sign => Some(normal.iter().map(|step| step * sign).collect()),
     };
-    Ok(span.normals().iter().find_map(forward))
+    Ok(normals.or(Err(Undecided::Overflow))?.iter().find_map(forward))
 }
 
 fn touch(region: &Region, site: Site, directions: &[Option<Vector>], loops: &[Loop]) -> Result<Touch> {
@@ -256,14 +256,9 @@ fn touch(region: &Region, site: Site, directions: &[Option<Vector>], loops: &[Lo
             strides.iter_mut().for_each(|strides| strides[index] = 0);
         }
     }
-    let long = strides
-        .iter()
-        .zip(loops)
-        .filter(|(_, it)| it.trips() > SHORT_LOOP)
-        .map(|(it, _)| it.clone())
-        .collect_vec();
-    let rank =
-        Span::empty(cell.len()).with(long.clone()).map_or(cell.len(), |span| cell.len() - span.missing());
+    let long =
+        strides.iter().zip(loops).filter(|(_, it)| it.trips() > SHORT_LOOP).map(|it| it.0).collect_vec();
+    let rank = Span::of(cell.len(), &long).map_or(cell.len(), |span| span.rank());
     Ok(Touch {
         family: site.access,
         is_at_hand: false,

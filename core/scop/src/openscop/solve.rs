@@ -89,13 +89,7 @@ impl System {
     }
 
     fn eliminate(&self, row: &Constraint, unknown: usize, pivot: &Expr) -> Result<Constraint> {
-        let (lead, factor) = (pivot.iterator_coefficient(unknown), row.expr.iterator_coefficient(unknown));
-        if factor == 0 {
-            return Ok(row.clone());
-        }
-        let gcd = lead.gcd(&factor);
-        let scaled = self.checked(row.expr.clone() * (lead.abs() / gcd))?;
-        let expr = self.checked(scaled - pivot.clone() * (lead.signum() * factor / gcd))?;
+        let expr = self.checked(row.expr.clone().eliminate(&Atom::Iterator(unknown), pivot))?;
         Ok(Constraint { expr, is_equality: row.is_equality })
     }
 
