@@ -19,6 +19,7 @@ use itertools::Itertools;
 use kiln_math::Formula;
 use kiln_scop::legality::{self, Leeway};
 use kiln_scop::{Dependences, Phase, Result, Schedule, Scop};
+use kiln_target::Machine;
 pub use show::show;
 pub use storage::PLAIN_BYTES;
 
@@ -27,7 +28,7 @@ const SCAN_OPERATIONS: u64 = 10_000_000;
 
 #[derive(Clone, PartialEq, Eq, Hash)]
 pub struct Options {
-    pub vector_bytes: usize,
+    pub machine: Machine,
     /// Whether small sizes take the original loops, and small loops stay on one thread.
     pub thresholds: bool,
     /// By `Origin::Source` number: whether the statement always writes, and may be evaluated in idle lanes.
@@ -70,7 +71,7 @@ pub fn plan_within(
     let storage::Expanded { scop: mut expanded, schedule, mut homes } =
         storage::expand(scop, schedule, dependences)?;
     let mut parts = part::Part::all(&expanded, &schedule)?;
-    let copies = storage::pack(&mut expanded, &mut parts, &mut homes, options.vector_bytes)?;
+    let copies = storage::pack(&mut expanded, &mut parts, &mut homes, &options.machine)?;
     parts.extend(copies.parts(&expanded)?);
     parts.sort_by_key(|part| &part.piece.position);
     let mut buffers = Vec::new();

@@ -183,7 +183,7 @@ impl<'a> Nest<'a> {
         let reductions =
             self.reductions(parts.clone().map(|part| part.instance.statement).unique().collect());
         let [grain, long_grain] = match options.thresholds {
-            true => work::grains(scop, parts, innermost + 1, options.vector_bytes)?,
+            true => work::grains(scop, parts, innermost + 1, &options.machine)?,
             false => [1, 1].map(Formula::constant),
         };
         let body = Box::new(self.convert(body, true)?);

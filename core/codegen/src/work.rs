@@ -4,34 +4,27 @@ use itertools::Itertools;
 use kiln_isl::Result;
 use kiln_math::{Atom, Constraint, Expr, Formula, Operator};
 use kiln_scop::{Dimension, Mark, Piece, Schedule, Scop, Statement, StatementId, sets};
+use kiln_target::{Machine, costs, thresholds};
 
 use crate::bounds::{Bounds, stays_within};
 use crate::part::Part;
 
-/// The operations that outweigh waking a thread: some microseconds.
-const PER_TASK: i64 = 1 << 15;
-/// The operations that hide the cost of fetching a task from the OpenMP runtime, which can be two microseconds.
-const PER_LONG_TASK: i64 = 1 << 20;
-/// Below this many operations at a time, tests, set-up and the edges of tiles cost more than the new loops gain.
-const PER_REGION: i64 = 1 << 17;
 /// Counts stop growing here, so that they cannot overflow.
 const PLENTY: i64 = 1 << 24;
-/// A loop must fill this fraction of its lanes; the second if they cross rows, which is slow under a mask.
-const LEAST_SHARE_OF_LANES: [i64; 2] = [4, 2];
 
 /// How many iterations make a task and a long task, if each runs `parts` from `depth` inwards.
 pub fn grains<'a>(
     scop: &Scop,
     parts: impl Iterator<Item = &'a Part<'a>>,
     depth: usize,
-    vector_bytes: usize,
+    machine: &Machine,
 ) -> Result<[Formula; 2]> {
     let mut total = Formula::constant(0);
     for part in parts {
         let statement = &scop[part.instance.statement];
         let mut factors = vec![Formula::constant(operations(statement))];
         for (date, dimension) in part.piece.dimensions.iter().enumerate().skip(depth) {
-            let native = (vector_bytes / statement.work.widest_bytes.max(1)).max(1);
+            let native = machine.lanes(statement.work.widest_bytes) as usize;
             factors.push(match dimension.mark {
                 Mark::Vector(lanes) => Formula::constant((lanes as usize).div_ceil(native) as i64),
                 Mark::Unrolled(copies) => Formula::constant(copies),
@@ -41,7 +34,7 @@ pub fn grains<'a>(
         total = total + product(factors);
     }
     let each = Formula::max([total, Formula::constant(1)]);
-    Ok([PER_TASK, PER_LONG_TASK].map(|task| match each.as_constant() {
+    Ok([thresholds::TASK_OPERATIONS, thresholds::LONG_TASK_OPERATIONS].map(|task| match each.as_constant() {
         Some(each) => Formula::constant(task / each + 1),
         None => Formula::Apply(Operator::Divide, vec![Formula::constant(task), each.clone()]).plus(1),
     }))
@@ -69,7 +62,7 @@ pub fn is_worthwhile(scop: &Scop, schedule: &Schedule) -> Result<Formula> {
             total = total + fills_lanes(statement, piece, &lengths).select(work, Formula::constant(0));
         }
     }
-    Ok(Formula::constant(PER_REGION).at_most(total))
+    Ok(Formula::constant(thresholds::REGION_OPERATIONS).at_most(total))
 }
 
 /// By how much the box around a statement overstates the work that gains. A triangle fills only part of it, and what
@@ -91,7 +84,7 @@ fn fills_lanes(statement: &Statement, piece: &Piece, lengths: &[Formula]) -> For
     let long_enough = |(iterator, length): (usize, &Formula)| {
         let in_place = statement.accesses.iter().enumerate().filter(|it| !is_packed(&it.0));
         let mut rows = in_place.flat_map(|(_, access)| access.subscripts.iter().rev().skip(1).flatten());
-        let share = LEAST_SHARE_OF_LANES[usize::from(rows.any(|row| row.uses_iterator(iterator)))];
+        let share = thresholds::SHARE_OF_LANES[usize::from(rows.any(|row| row.uses_iterator(iterator)))];
         Formula::constant(lanes / share).at_most(length.clone())
     };
     Formula::any(lengths.iter().enumerate().filter(|it| expr.uses_iterator(it.0)).map(long_enough))
@@ -124,9 +117,8 @@ fn picks_cells(statement: &Statement, iterator: usize) -> bool {
 }
 
 fn operations(statement: &Statement) -> i64 {
-    const PER_SLOW_OPERATION: usize = 16;
     let work = statement.work;
-    (statement.accesses.len() + work.simple_operations + PER_SLOW_OPERATION * work.slow_operations) as i64
+    (statement.accesses.len() + work.simple_operations + costs::SLOW_OPERATION * work.slow_operations) as i64
 }
 
 /// At least the number of values that a variable takes while those before it stay the same.

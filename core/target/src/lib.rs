@@ -1,7 +1,9 @@
-//! The one description of what code is made for: the processor's features, its caches, and whether there are threads.
+//! The one description of what code is made for: the processor's features, its caches, its costs, and whether there are threads.
 
+pub mod costs;
 mod machine;
 mod processor;
+pub mod thresholds;
 
 pub use machine::Machine;
 pub use processor::Processor;

@@ -15,6 +15,13 @@ pub struct Machine {
 }
 
 impl Machine {
+    /// Of a cache, and also of the widest vector.
+    pub const LINE_BYTES: usize = 64;
+    /// The lines in one set of a cache.
+    pub const CACHE_WAYS: usize = 8;
+    /// No machine takes lanes that are more cells apart in one access.
+    pub const WIDEST_SPACING: i64 = 4;
+
     /// A typical core whose vectors have this many bytes. Caches are at the small end of what such cores have.
     pub const fn new(vector_bytes: usize) -> Machine {
         let is_wide = vector_bytes >= 64;
@@ -27,6 +34,16 @@ impl Machine {
             has_cheap_masks: is_wide,
             has_lane_shifts: vector_bytes >= 32,
         }
+    }
+
+    /// How many values of this size a register holds; at least 1.
+    pub fn lanes(&self, element_bytes: usize) -> i64 {
+        (self.vector_bytes / element_bytes.max(1)).max(1) as i64
+    }
+
+    /// How many cells apart the lanes of one masked access may lie. Those further apart are accessed one by one.
+    pub fn widest_spacing(&self) -> i64 {
+        if self.has_cheap_masks { Machine::WIDEST_SPACING } else { 1 }
     }
 
     /// With the figures of a list such as `l1=48K,l2=2M,vector=32,registers=32,cores=16`.

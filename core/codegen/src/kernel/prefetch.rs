@@ -2,8 +2,8 @@
 
 use kiln_math::Expr;
 use kiln_scop::{Lifetime, Scop};
+use kiln_target::Machine;
 
-use super::windows::CACHE_LINE;
 use crate::{Cell, Code, Lanes};
 
 /// How many rows ahead a copy asks for its source.
@@ -14,7 +14,7 @@ pub fn ahead(scop: &Scop, cell: &Cell, date: usize, steps: i64) -> Option<Code> 
     let (array, (column, rows)) = (&scop[cell.array], cell.subscripts.split_last()?);
     let is_vector = cell.lanes.stride(column) == Some(1)
         && rows.iter().all(|row| !row.uses_iterator(cell.lanes.variable))
-        && 2 * cell.lanes.count as usize * array.element_bytes >= CACHE_LINE;
+        && 2 * cell.lanes.count as usize * array.element_bytes >= Machine::LINE_BYTES;
     let changes_row = rows.iter().any(|row| row.uses_iterator(date));
     // Where a vector straddles two lines, the first is also its left neighbour's.
     let later = |subscript: &Expr| {

@@ -7,6 +7,7 @@ use itertools::Itertools;
 use kiln_isl::Result;
 use kiln_math::{Condition, Constraint, Expr};
 use kiln_scop::{Access, Origin, StatementId, sets};
+use kiln_target::Machine;
 
 use super::prefetch;
 use super::transpose;
@@ -109,9 +110,10 @@ impl Overlaps {
         let always_reads = |group: &Group| {
             group.writers.is_empty() && group.uses.iter().all(|it| members[it.0].unit.constraints.is_empty())
         };
+        // Narrower vectors seldom straddle lines.
         let fills_a_line = |cell: &&Cell| {
             let array = &setting.scop[cell.array];
-            array.contiguous && cell.lanes.count as usize * array.element_bytes == windows::CACHE_LINE
+            array.contiguous && cell.lanes.count as usize * array.element_bytes == Machine::LINE_BYTES
         };
         let read = |(index, group): (usize, &'_ Group)| {
             (always_reads(group) && group.cell.as_ref().filter(fills_a_line).is_some()).then_some(index)

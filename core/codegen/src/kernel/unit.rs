@@ -28,8 +28,9 @@ pub struct Unit {
 pub fn units(setting: Setting, parts: &[Part], depth: usize) -> Vec<Unit> {
     let Setting { scop, options, .. } = setting;
     let widest = parts.iter().map(|part| scop[part.instance.statement].work.widest_bytes).max().unwrap_or(1);
-    let native = (options.vector_bytes / widest.max(1)).max(1) as i64;
-    let mut maker = Maker { setting, variable: depth, native, units: Vec::new() };
+
+    let mut maker =
+        Maker { setting, variable: depth, native: options.machine.lanes(widest), units: Vec::new() };
     maker.unroll(parts, depth);
     maker.units
 }

@@ -6,9 +6,6 @@ use kiln_math::{Condition, Constraint, Expr, Formula};
 
 use crate::{Cell, Code, Range, Register, Variable};
 
-/// Narrower vectors seldom straddle lines.
-pub const CACHE_LINE: usize = 64;
-
 #[derive(Default)]
 pub struct Windows {
     pub before_loop: Vec<Code>,

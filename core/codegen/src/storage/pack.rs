@@ -10,6 +10,7 @@ use kiln_scop::{
     Access, AccessKind, Array, ArrayId, Dimension, Lifetime, Mark, Origin, Piece, Schedule, Scop, Site,
     Statement, StatementId, Work,
 };
+use kiln_target::Machine;
 
 use crate::bounds::slope;
 use crate::kernel::WIDEST_BLOCK;
@@ -38,7 +39,7 @@ pub fn pack(
     scop: &mut Scop,
     parts: &mut [Part],
     homes: &mut Vec<(ArrayId, Vec<usize>)>,
-    vector_bytes: usize,
+    machine: &Machine,
 ) -> Result<Copies> {
     let Copies { schedule: mut copies, mut prepared } = Copies::default();
     for parts in parts.chunk_by_mut(|left, right| left.piece.position == right.piece.position) {
@@ -65,7 +66,7 @@ pub fn pack(
                 let write = Access { kind: AccessKind::Write, ..packed.clone() };
                 let statement = add_statement(scop, piece, &dates, [read, write])?;
                 let mut dimensions = loops(piece, &dates, depth);
-                cut_into_blocks(&mut dimensions, &scop[statement], home.len(), vector_bytes);
+                cut_into_blocks(&mut dimensions, &scop[statement], home.len(), machine);
                 let position =
                     [home.clone(), vec![copies.pieces.len()], vec![0; dimensions.len() - home.len()]]
                         .concat();
@@ -142,9 +143,9 @@ fn loops(piece: &Piece, dates: &[usize], depth: usize) -> Vec<Dimension> {
 }
 
 /// A copy whose lanes cross rows takes one register's worth of rows at a time, and several columns of those.
-fn cut_into_blocks(dimensions: &mut Vec<Dimension>, copy: &Statement, home: usize, vector_bytes: usize) {
+fn cut_into_blocks(dimensions: &mut Vec<Dimension>, copy: &Statement, home: usize, machine: &Machine) {
     let [.., along, across] = &dimensions[home..] else { return };
-    let (native, lane) = ((vector_bytes / copy.work.widest_bytes) as i64, dimensions.len() - 1);
+    let (native, lane) = (machine.lanes(copy.work.widest_bytes), dimensions.len() - 1);
     let Some(Some(column)) = copy.accesses[0].subscripts.last() else { return };
     let has_whole_vectors = matches!(across.mark, Mark::Vector(lanes) if native > 1 && lanes % native == 0);
     let walks_along_rows =

@@ -7,11 +7,12 @@ use kiln_clay::{Step, parse, run};
 use kiln_codegen::{Code, Options, Program, plan, plan_within};
 use kiln_scop::sketch::sketch;
 use kiln_scop::{Accumulator, Combination, Dependences, Schedule, Scop, legality};
+use kiln_target::Machine;
 use kiln_testing::{Kinds, Random, for_each_seed, nest_text, step};
 
 fn check(random: &mut Random, scop: &Scop, schedule: &Schedule) {
     let options = Options {
-        vector_bytes: [16, 32, 64][random.usize(..3)],
+        machine: Machine::new([16, 32, 64][random.usize(..3)]),
         thresholds: random.bool(),
         speculable: scop.statements.iter().map(|_| random.u8(..8) > 0).collect(),
     };
@@ -178,7 +179,7 @@ fn register_tiles() {
 
 #[test]
 fn overlapping_vectors_are_shuffled_unless_they_are_written() {
-    let options = Options { vector_bytes: 64, thresholds: false, speculable: vec![true] };
+    let options = Options { machine: Machine::new(64), thresholds: false, speculable: vec![true] };
     fn slides(code: &Code) -> bool {
         matches!(code, Code::Slide { .. }) || code.children().into_iter().any(slides)
     }
@@ -233,8 +234,11 @@ fn statements_that_do_not_run_stretch_no_loop() {
     for ((text, script), block) in cases.iter().cartesian_product(["", "vectorize(S0.j, 4);"]) {
         let (scop, script) = (sketch(text), format!("{script} {block}"));
         let schedule = run(&scop, &parse(&script).unwrap()[0], Default::default()).unwrap().schedule;
-        let options =
-            Options { vector_bytes: 32, thresholds: false, speculable: vec![true; scop.statements.len()] };
+        let options = Options {
+            machine: Machine::new(32),
+            thresholds: false,
+            speculable: vec![true; scop.statements.len()],
+        };
         let program = plan(&scop, &schedule, &Dependences::of(&scop).unwrap(), &options).unwrap();
         for far in [3, 1 << 30, -1 << 30] {
             println!("{text}\n{script}\nFAR = {far}");
@@ -246,7 +250,7 @@ fn statements_that_do_not_run_stretch_no_loop() {
 #[test]
 fn a_long_gap_in_a_shared_loop_takes_the_original_loops() {
     let scop = sketch("for i in 0..N { A[i] = 0; } for i in FAR..FAR + M { B[i - FAR] = 0; }");
-    let options = Options { vector_bytes: 32, thresholds: false, speculable: vec![true; 2] };
+    let options = Options { machine: Machine::new(32), thresholds: false, speculable: vec![true; 2] };
     let is_entered = |script: &str, sizes: [i64; 3]| {
         let schedule = run(&scop, &parse(script).unwrap()[0], Default::default()).unwrap().schedule;
         let program = plan(&scop, &schedule, &Dependences::of(&scop).unwrap(), &options).unwrap();
@@ -278,7 +282,7 @@ fn a_statement_that_leaves_its_parallel_loop_keeps_its_buffer() {
         reorder(S3.j, [S0, S3, S4, S1, S2]); split(S1, once); skew(S3.i_tile, j_tile, -1); parallelize(S3.j_tile);";
     let scop = sketch(nest);
     let schedule = run(&scop, &parse(script).unwrap()[0], Default::default()).unwrap().schedule;
-    let options = Options { vector_bytes: 32, thresholds: false, speculable: vec![true; 5] };
+    let options = Options { machine: Machine::new(32), thresholds: false, speculable: vec![true; 5] };
     compare(&scop, &plan(&scop, &schedule, &Dependences::of(&scop).unwrap(), &options).unwrap());
 }
 
@@ -303,7 +307,8 @@ fn lanes_that_cross_rows_are_transposed_in_blocks() {
         let scop = sketch(&format!("for i in 0..M {{ for j in 1..N {{ {body} }} }}"));
         let script = parse(&script.replace('#', &copies.to_string())).unwrap().remove(0);
         let schedule = run(&scop, &script, Default::default()).unwrap().schedule;
-        let options = Options { vector_bytes, thresholds: false, speculable: vec![true] };
+        let options =
+            Options { machine: Machine::new(vector_bytes), thresholds: false, speculable: vec![true] };
         let program = plan(&scop, &schedule, &Dependences::of(&scop).unwrap(), &options).unwrap();
         assert!(shuffles(&program.code), "{script}");
         for sizes in [[3, 2], [16, 16], [19, 27]] {

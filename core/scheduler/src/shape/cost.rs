@@ -1,43 +1,14 @@
 //! The cycles that a kernel takes, from its loads, stores, arithmetic, latency and registers.
 
 use itertools::Itertools;
+use kiln_target::{Machine, costs};
 
 use super::kernel::{Block, Kernel};
 use super::nest::Nest;
 use super::pack::packs_vectors;
 use super::profile::{Profile, Touch, Walk};
-use kiln_target::Machine;
 
-const LOADS_PER_CYCLE: f64 = 2.0;
-const OPERATIONS_PER_CYCLE: f64 = 2.0;
-/// Most vectors straddle two cache lines.
-const VECTOR_ACCESS: f64 = 1.5;
-/// The operations that put one lane into a vector, or take it out.
-const LANE_OPERATIONS: f64 = 1.5;
-/// What it takes to fetch a vector from afar and store it in a copy, in operations.
-const PACKED_STORE: f64 = 8.0;
-const LATENCY: f64 = 4.0;
-const SLOW_LATENCY: f64 = 14.0;
-const SLOW_CYCLES: f64 = 4.0;
-const SLOW_CYCLES_PER_LANE: f64 = 1.25;
-/// A library function, which overlaps with nothing.
-const CALL: f64 = 60.0;
-/// No unit hides the others' work completely.
-const OVERLAP_LOSS: f64 = 0.15;
-/// A vector load waits this long for recent stores that it overlaps only in part.
-const STORE_STALL: f64 = 14.0;
-const CYCLES_PER_LINE: f64 = 2.0;
 const UNROLLED_TRIPS: i64 = 4;
-const LOOP_START: f64 = 20.0;
-/// Jumping to another row: to load from a cache, to store there, and to reach memory.
-const CACHED_JUMP: f64 = 1.0;
-const STORED_JUMP: f64 = 3.0;
-const MEMORY_JUMP: f64 = 12.0;
-/// The rows that the prefetchers can follow at once. A written row counts twice.
-const STREAMS: f64 = 10.0;
-/// More rows than this push each other out of L1, if their length is a power of two.
-const WAYS: f64 = 12.0;
-const STREAMED_BYTES_PER_CYCLE: f64 = 6.0;
 /// The most iterations that a tile leaves to the innermost loop, and to the loop that reuses a copy.
 const LONGEST_RUN: f64 = 256.0;
 const LONGEST_REUSE: f64 = 144.0;
@@ -49,8 +20,6 @@ const COPY_PRICE: f64 = 0.002;
 /// The most loads and stores of single lanes in one body. They take long to compile, and gain little.
 const MOST_LANE_ACCESSES: f64 = 256.0;
 const LANE_PRICE: f64 = 0.002;
-/// Adding up the lanes of a vector.
-const FOLD: f64 = 6.0;
 /// How much slower the ragged end of a loop runs; triangles are also shorter than their bounds.
 const RAGGED_PRICE: f64 = 16.0;
 const SHORT_SIDE: i64 = 64;
@@ -104,7 +73,7 @@ pub fn cycles(machine: &Machine, nest: &Nest, profiles: &[Profile], kernel: &Ker
         body.operations += copies * profile.work.simple_operations as f64;
         body.slow_cycles += copies
             * (profile.work.slow_operations - profile.work.calls) as f64
-            * SLOW_CYCLES.max(lanes * SLOW_CYCLES_PER_LANE);
+            * costs::SLOW_CYCLES.max(lanes * costs::SLOW_CYCLES_PER_LANE);
         body.calls += copies * lanes * profile.work.calls as f64;
         let in_memory = profile.touches.iter().filter(|touch| !touch.is_register || profile.is_guarded);
         in_memory.for_each(|touch| body.add(machine, profile, touch, kernel));
@@ -116,17 +85,17 @@ pub fn cycles(machine: &Machine, nest: &Nest, profiles: &[Profile], kernel: &Ker
     }
 
     let units = [
-        body.loads / LOADS_PER_CYCLE,
+        body.loads / costs::LOADS_PER_CYCLE,
         body.stores,
-        body.operations / OPERATIONS_PER_CYCLE,
+        body.operations / costs::OPERATIONS_PER_CYCLE,
         body.slow_cycles,
-        body.lines * CYCLES_PER_LINE,
+        body.lines * costs::CYCLES_PER_LINE,
     ];
     let steps = if kernel.unrolls() { size(kernel.jam) } else { 1.0 };
     let busiest = units.into_iter().fold(latency(nest, &profiles, kernel) * steps, f64::max);
     let memory = body.jumps
-        + (body.rows - WAYS).max(0.0) * CYCLES_PER_LINE
-        + (body.streams - STREAMS.max(lanes + 2.0)).max(0.0);
+        + (body.rows - costs::WAYS).max(0.0) * costs::CYCLES_PER_LINE
+        + (body.streams - costs::STREAMS.max(lanes + 2.0)).max(0.0);
     let trips =
         |index: usize| (profiles[0].loops[index].trips() as f64 / kernel.block(index) as f64).max(1.0);
     let run =
@@ -135,10 +104,14 @@ pub fn cycles(machine: &Machine, nest: &Nest, profiles: &[Profile], kernel: &Ker
     // LLVM unrolls a short loop of known length.
     let starts = match inner.known && inner.trips <= UNROLLED_TRIPS {
         true => body.start / run.min(LONGEST_RUN),
-        false => (LOOP_START + body.start) / run.min(LONGEST_RUN) + 1.0 / trips(kernel.inner()),
+        false => (costs::LOOP_START + body.start) / run.min(LONGEST_RUN) + 1.0 / trips(kernel.inner()),
     };
-    let per_run =
-        busiest + OVERLAP_LOSS * units.iter().sum::<f64>() + memory + starts + 0.5 + body.calls * CALL;
+    let per_run = busiest
+        + costs::OVERLAP_LOSS * units.iter().sum::<f64>()
+        + memory
+        + starts
+        + 0.5
+        + body.calls * costs::CALL;
     let waste: f64 = kernel
         .vector
         .iter()
@@ -158,7 +131,7 @@ pub fn cycles(machine: &Machine, nest: &Nest, profiles: &[Profile], kernel: &Ker
     // Where memory sets the pace, more code buys little.
     let streamed =
         profiles.iter().flat_map(|it| &it.touches).filter(|it| it.streams).unique_by(|it| it.array);
-    let waiting = streamed.map(|touch| touch.bytes as f64).sum::<f64>() / STREAMED_BYTES_PER_CYCLE;
+    let waiting = streamed.map(|touch| touch.bytes as f64).sum::<f64>() / costs::STREAMED_BYTES_PER_CYCLE;
     each + (COPY_PRICE * copies + LANE_PRICE * body.lane_accesses) * (each + waiting)
 }
 
@@ -199,23 +172,27 @@ impl Body {
         // The accesses and operations for one register, and the rows that it comes from.
         let (accesses, operations, rows) = match across {
             Walk::Still => (1.0, 0.0, 1.0),
-            Walk::Contiguous => (VECTOR_ACCESS, 0.0, 1.0),
-            Walk::Near(cells) if machine.vector_bytes >= 64 => {
-                (cells as f64 * VECTOR_ACCESS, cells as f64, 1.0)
+            Walk::Contiguous => (costs::VECTOR_ACCESS, 0.0, 1.0),
+            Walk::Near(cells) if cells <= machine.widest_spacing() => {
+                (cells as f64 * costs::VECTOR_ACCESS, cells as f64, 1.0)
             }
-            Walk::Near(_) => (lanes, lanes * LANE_OPERATIONS, 1.0),
+            Walk::Near(_) => (lanes, lanes * costs::LANE_OPERATIONS, 1.0),
             Walk::Far => match kernel.transposes(profile, touch) {
                 Some(columns) => {
                     let pieces = lanes / columns as f64;
-                    (pieces * VECTOR_ACCESS, f64::from(columns.ilog2()) + pieces - 1.0, lanes * vectors)
+                    (
+                        pieces * costs::VECTOR_ACCESS,
+                        f64::from(columns.ilog2()) + pieces - 1.0,
+                        lanes * vectors,
+                    )
                 }
-                None => (lanes, lanes * LANE_OPERATIONS, lanes * vectors),
+                None => (lanes, lanes * costs::LANE_OPERATIONS, lanes * vectors),
             },
         };
         let jam = kernel.jam.filter(|_| down != Walk::Still);
         if let Some(jam) = kernel.jam.filter(|_| packs_vectors(kernel, profile, touch)) {
             let uses = (profile.loops[jam.index].trips() as f64).min(LONGEST_REUSE) / jam.size as f64;
-            self.operations += vectors * (accesses + operations + PACKED_STORE) / uses;
+            self.operations += vectors * (accesses + operations + costs::PACKED_STORE) / uses;
             self.loads += vectors;
             self.shared[0] += vectors;
             return;
@@ -235,8 +212,12 @@ impl Body {
                 self.lane_accesses += if profile.is_guarded { f64::INFINITY } else { vectors * accesses };
             }
             if along == Walk::Still && !profile.is_guarded {
-                self.start +=
-                    vectors * if is_partial { FOLD } else { accesses + operations / OPERATIONS_PER_CYCLE };
+                self.start += vectors
+                    * if is_partial {
+                        costs::FOLD
+                    } else {
+                        accesses + operations / costs::OPERATIONS_PER_CYCLE
+                    };
                 self.resident += if before.is_none() || is_partial { vectors } else { 0.0 };
                 continue;
             }
@@ -260,14 +241,16 @@ impl Body {
             }
             match along {
                 Walk::Far if touch.is_write && !touch.streams => {
-                    self.jumps += rows.max(vectors) * STORED_JUMP
+                    self.jumps += rows.max(vectors) * costs::STORED_JUMP
                 }
-                Walk::Far if touch.is_write => self.jumps += rows * MEMORY_JUMP,
+                Walk::Far if touch.is_write => self.jumps += rows * costs::MEMORY_JUMP,
                 _ if !is_new_row => {}
-                Walk::Far => self.jumps += rows * if touch.streams { MEMORY_JUMP } else { CACHED_JUMP },
+                Walk::Far => {
+                    self.jumps += rows * if touch.streams { costs::MEMORY_JUMP } else { costs::CACHED_JUMP }
+                }
                 _ if touch.streams => {
                     self.streams += rows * if touch.is_write { 2.0 } else { 1.0 };
-                    self.start += rows * MEMORY_JUMP;
+                    self.start += rows * costs::MEMORY_JUMP;
                 }
                 _ => {}
             }
@@ -282,20 +265,20 @@ fn latency(nest: &Nest, profiles: &[&Profile], kernel: &Kernel) -> f64 {
     }
     if kernel.reductions > 0 {
         let is_masked = kernel.vector.is_some() && profiles.iter().any(|profile| profile.is_guarded);
-        return LATENCY + if is_masked { STORE_STALL } else { 0.0 };
+        return costs::LATENCY + if is_masked { costs::STORE_STALL } else { 0.0 };
     }
     // Half of the simple operations are taken to lie on the chain, which also passes through memory.
     let chain = |profile: &&Profile| {
-        LATENCY * profile.work.simple_operations.div_ceil(2) as f64
-            + SLOW_LATENCY * (profile.work.slow_operations - profile.work.calls) as f64
+        costs::LATENCY * profile.work.simple_operations.div_ceil(2) as f64
+            + costs::SLOW_LATENCY * (profile.work.slow_operations - profile.work.calls) as f64
     };
     let stalls = match kernel.vector {
         Some(vector) if kernel.recurrences(nest).any(|edge| edge.signs[vector.index].positive) => {
-            STORE_STALL * (vector.size / kernel.lanes) as f64
+            costs::STORE_STALL * (vector.size / kernel.lanes) as f64
         }
         _ => 0.0,
     };
-    LATENCY + stalls + profiles.iter().map(chain).fold(0.0, f64::max)
+    costs::LATENCY + stalls + profiles.iter().map(chain).fold(0.0, f64::max)
 }
 
 /// The time of all blocks of a loop, over that of as many iterations in full blocks.

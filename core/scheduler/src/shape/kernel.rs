@@ -2,12 +2,12 @@
 
 use itertools::{Itertools, iproduct};
 use kiln_scop::DependenceKind;
+use kiln_target::Machine;
 
 use super::cost;
 use super::nest::{Edge, Nest};
 use super::pack::packs_vectors;
 use super::profile::{Extent, Profile, Touch, Walk};
-use kiln_target::Machine;
 
 const JAM_FACTORS: [i64; 6] = [2, 3, 4, 6, 8, 12];
 const VECTOR_COUNTS: [i64; 5] = [1, 2, 3, 4, 8];
@@ -161,8 +161,7 @@ fn walks_along_bytes(profile: &Profile) -> bool {
 
 /// The lanes of one register.
 pub fn lanes(machine: &Machine, profiles: &[Profile]) -> i64 {
-    let widest = profiles.iter().map(|profile| profile.work.widest_bytes).max().unwrap_or(1).max(1);
-    (machine.vector_bytes / widest).max(1) as i64
+    machine.lanes(profiles.iter().map(|profile| profile.work.widest_bytes).max().unwrap_or(1))
 }
 
 /// The lanes that a loop may get.
@@ -282,7 +281,7 @@ pub fn plan(machine: &Machine, nest: &Nest, profiles: &[Profile], held: usize) -
     }
     let by_llvm = counted(Kernel { vector: Some(Block { index: count - 1, size: lanes }), ..plain.clone() });
     let packs = profiles.iter().any(|it| it.touches.iter().any(|touch| packs_vectors(&best, it, touch)));
-    let is_narrow = lanes < machine.vector_bytes as i64 && profiles.iter().all(walks_along_bytes);
+    let is_narrow = lanes < machine.lanes(1) && profiles.iter().all(walks_along_bytes);
     let plain = match is_narrow && !packs && nest.edges.iter().all(|edge| by_llvm.respects(edge)) {
         true => Kernel { cycles: plain.cycles.min(priced(by_llvm).cycles / NARROW_GAIN), ..plain },
         false => plain,

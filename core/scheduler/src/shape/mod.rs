@@ -24,11 +24,11 @@ use itertools::Itertools;
 use kiln_clay::Step;
 use kiln_math::{Constraint, Expr};
 use kiln_scop::{DependenceKind, Dimension, Mark, Piece, Result, Schedule, StatementId, Undecided};
+use kiln_target::Machine;
 
 use crate::region::Region;
 use crate::{Options, Strategy};
 use kernel::Kernel;
-use kiln_target::Machine;
 use nest::Nest;
 use profile::{Extent, Profile, Walk};
 

@@ -3,6 +3,7 @@
 use itertools::Itertools;
 use kiln_clay::Step;
 use kiln_scop::Result;
+use kiln_target::thresholds;
 
 use super::Shaper;
 use super::kernel::Kernel;
@@ -10,8 +11,6 @@ use super::nest::{Edge, Nest};
 use super::profile::Profile;
 use super::sizes::{Kept, Reuse, Sizes};
 
-/// Fewer instances than this are done before threads have started.
-const LEAST_FOR_THREADS: f64 = 30_000.0;
 /// Iterations of parallel loops that keep threads evenly loaded.
 const ITERATIONS: i64 = 256;
 /// The tiles of a loop that bounds a reduction. What lies in the tile on the diagonal runs slowly.
@@ -56,7 +55,7 @@ impl Shaper<'_> {
         // A single loop is not worth threads if it runs many times over, or if deeper nests take the time.
         let is_minor =
             heaviest.profile.loops.len() == 1 && self.region.scop.statements.iter().any(|it| it.depth() > 1);
-        if is_minor || heaviest.profile.instances() < LEAST_FOR_THREADS {
+        if is_minor || heaviest.profile.instances() < thresholds::THREADED_INSTANCES {
             return self.shape_for_one_thread(at);
         }
         let nests = self.split_at_pivot(&nest, 0, true)?;

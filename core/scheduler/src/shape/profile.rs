@@ -4,6 +4,7 @@ use itertools::Itertools;
 use kiln_math::linear::{Span, Vector, dot};
 use kiln_math::{Atom, Condition, Constraint, Expr};
 use kiln_scop::{Access, ArrayId, Piece, Result, Site, StatementId, Undecided, Work, sets};
+use kiln_target::Machine;
 
 use crate::affine::pivot;
 use crate::region::Region;
@@ -80,7 +81,8 @@ impl Touch {
             1.0 + self.strides.iter().zip(trips).map(reach).sum::<f64>()
         };
         let Some(last) = self.cell.len().checked_sub(1) else { return 0.0 };
-        (0..last).map(span).product::<f64>() * (span(last) * self.bytes as f64).max(64.0)
+        (0..last).map(span).product::<f64>()
+            * (span(last) * self.bytes as f64).max(Machine::LINE_BYTES as f64)
     }
 }
 
@@ -243,7 +245,7 @@ fn touch(region: &Region, site: Site, directions: &[Option<Vector>], loops: &[Lo
             };
             match last.abs().saturating_add(across.saturating_abs()) {
                 1 if across == 0 => Walk::Contiguous,
-                cells @ 2..=4 => Walk::Near(cells),
+                cells @ 2..=Machine::WIDEST_SPACING => Walk::Near(cells),
                 _ => Walk::Far,
             }
         }

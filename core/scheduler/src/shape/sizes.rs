@@ -1,11 +1,11 @@
 //! Tile sizes, from the role that each loop has in the kernel of the heaviest piece.
 
 use itertools::Itertools;
+use kiln_target::{Machine, thresholds};
 
 use super::kernel::Kernel;
 use super::pack::packs_vectors;
 use super::profile::{Profile, Walk};
-use kiln_target::Machine;
 
 /// Bytes of a row that the innermost loop walks along: enough for the prefetchers to pay off.
 const LONG_ROW: i64 = 4096;
@@ -27,8 +27,6 @@ const SWEPT_ROWS: i64 = 32;
 const SQUARE: i64 = 64;
 /// The cells of a row that one thread takes, where threads share the rows out lengthwise.
 const SHARED_ROW: i64 = 512;
-/// Instances that make a task worth handing to a thread.
-const LEAST_TASK: f64 = 8192.0;
 /// Tasks that keep threads evenly loaded, and what one of several loops of unknown length is trusted to give.
 const TASKS_PER_CORE: i64 = 4;
 const TRUSTED_TASKS: i64 = 6;
@@ -156,7 +154,7 @@ impl<'a> Sizes<'a> {
                 && (self.tasks(index, trusted) < trusted || self.profile.loops[index].extent.known)
                 && self.blocks(index) > 1
                 && self.sizes[index] > least
-                && self.instances() >= 2.0 * LEAST_TASK
+                && self.instances() >= 2.0 * thresholds::TASK_INSTANCES
             {
                 self.halve(index);
             }

@@ -35,7 +35,7 @@ impl Brief {
             .filter(|it| it.mark == Mark::Parallel && !has_threads)
             .for_each(|it| it.mark = Mark::Sequential);
         let options = kiln_codegen::Options {
-            vector_bytes: options.vector_bytes,
+            machine: kiln_target::Machine::new(options.vector_bytes),
             thresholds: options.thresholds,
             speculable: lifted.bodies.iter().map(Body::is_speculable).collect(),
         };

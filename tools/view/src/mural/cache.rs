@@ -1,7 +1,9 @@
 //! A set-associative cache that drops the line used longest ago.
 
-pub const LINE_BYTES: u64 = 64;
-const WAYS: usize = 8;
+use kiln_target::Machine;
+
+pub const LINE_BYTES: u64 = Machine::LINE_BYTES as u64;
+const WAYS: usize = Machine::CACHE_WAYS;
 
 pub struct Cache {
     /// The lines of each set, the latest first.
