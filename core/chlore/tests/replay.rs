@@ -3,8 +3,9 @@
 use itertools::Itertools;
 use kiln_chlore::Error;
 use kiln_clay::{Options, Script, Step, Storage};
+use kiln_openscop as openscop;
 use kiln_scop::sketch::sketch;
-use kiln_scop::{Mark, Schedule, Scop, StatementId, openscop};
+use kiln_scop::{Mark, Schedule, Scop, StatementId};
 use kiln_testing::{Kinds, Random, brute_force, for_each_seed, nest, steps};
 
 const MOST_STEPS: usize = 12;

@@ -3,7 +3,6 @@
 mod budget;
 mod dependence;
 pub mod legality;
-pub mod openscop;
 mod schedule;
 mod scop;
 pub mod sets;

@@ -1,7 +1,7 @@
 //! OpenScop files.
 
 use itertools::{Itertools, repeat_n};
-use kiln_scop::openscop::{self, Region};
+use kiln_openscop::{self as openscop, Region};
 use kiln_scop::{Mark, Schedule, Scop, StatementId};
 use kiln_testing::{Kinds, Random};
 

@@ -8,7 +8,7 @@ use itertools::Itertools;
 use kiln_command::refuse_to_overwrite;
 use kiln_ir::OwnedContext;
 use kiln_mlir::road::{Region, Verdict};
-use kiln_scop::openscop;
+use kiln_openscop as openscop;
 
 use crate::c::Raised;
 use crate::job::{self, Job};

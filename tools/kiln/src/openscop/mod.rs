@@ -7,7 +7,7 @@ use std::path::Path;
 
 use anyhow::{Error, Result, anyhow};
 use kiln_clay::Header;
-use kiln_scop::openscop::{self, Region};
+use kiln_openscop::{self as openscop, Region};
 
 use crate::files;
 

@@ -1,6 +1,6 @@
 //! A file that is wrong is refused with its line and the cause.
 
-use kiln_scop::openscop;
+use kiln_openscop as openscop;
 
 use crate::{chlore, clay, exported, kiln};
 

@@ -9,7 +9,8 @@ use std::fs;
 use std::process::Command;
 
 use itertools::Itertools;
-use kiln_scop::{Piece, Scop, openscop, sketch::sketch};
+use kiln_openscop as openscop;
+use kiln_scop::{Piece, Scop, sketch::sketch};
 
 struct Run {
     succeeded: bool,

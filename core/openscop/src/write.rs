@@ -3,12 +3,12 @@
 use std::collections::HashSet;
 
 use itertools::Itertools;
-
-use super::parse::{Entry, Extension};
-use super::relation::{Floor, Kind, Part, Relation};
-use super::{Region, lower, parallel};
-use crate::{Access, Origin, Piece, Schedule, Scop, Statement, StatementId};
 use kiln_math::{Atom, Condition, Constraint, Expr};
+use kiln_scop::{Access, Origin, Piece, Schedule, Scop, Statement, StatementId};
+
+use crate::parse::{Entry, Extension};
+use crate::relation::{Floor, Kind, Part, Relation};
+use crate::{Region, lower, parallel};
 
 pub fn block(scop: &Scop, schedule: &Schedule, source: Option<&Region>) -> String {
     let writer = Writer { scop, schedule, source };

@@ -1,10 +1,10 @@
 //! A floor can be written in many ways, and solving a relation gives any of them.
 
+use kiln_math::{Atom, Constraint, Expr};
 use num_integer::Integer;
 
-use super::limits;
-use super::relation::{Floor, floors};
-use kiln_math::{Atom, Constraint, Expr};
+use crate::limits;
+use crate::relation::{Floor, floors};
 
 /// Spells each floor as the tile of one of the dates where it can, which is how a script would have made it.
 pub fn respell(dates: &mut [Expr], conditions: &mut [Constraint]) {

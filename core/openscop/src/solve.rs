@@ -6,10 +6,10 @@
 use std::collections::HashMap;
 
 use itertools::Itertools;
+use kiln_math::{Atom, Constraint, Expr};
 use num_integer::Integer;
 
-use super::{Result, limits, require};
-use kiln_math::{Atom, Constraint, Expr};
+use crate::{Result, limits, require};
 
 pub struct Solution {
     /// `None` for an unknown that may take several values.

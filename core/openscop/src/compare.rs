@@ -1,12 +1,12 @@
 //! Makes sure that two files schedule the same program.
 
 use itertools::Itertools;
-
-use super::parse::Block;
-use super::{Error, Result, require};
-use crate::sets::Space;
-use crate::{Access, Scop, StatementId};
 use kiln_math::Condition;
+use kiln_scop::sets::Space;
+use kiln_scop::{Access, Scop, StatementId};
+
+use crate::parse::Block;
+use crate::{Error, Result, require};
 
 /// What can be compared before the block is solved.
 pub fn outlines(block: &Block, other: &Scop) -> Result<()> {
@@ -59,7 +59,7 @@ pub fn programs(block: &Block, scop: &Scop, other: &Scop) -> Result<()> {
     Ok(())
 }
 
-fn same_points(space: Space, context: &Condition, [left, right]: [&Condition; 2]) -> crate::Result<bool> {
+fn same_points(space: Space, context: &Condition, [left, right]: [&Condition; 2]) -> kiln_scop::Result<bool> {
     let exceeds = |one, other| {
         space
             .union(one)?

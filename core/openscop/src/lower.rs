@@ -3,12 +3,12 @@
 use std::collections::BTreeMap;
 
 use itertools::Itertools;
-
-use super::parse::{Block, Entry, find};
-use super::statement::{Dates, Reading, points};
-use super::{Error, Result, cuts, limits, nesting, parallel, require};
-use crate::{Array, ArrayId, Lifetime, Origin, Schedule, Scop, Statement, Work};
 use kiln_math::Condition;
+use kiln_scop::{Array, ArrayId, Lifetime, Origin, Schedule, Scop, Statement, Work};
+
+use crate::parse::{Block, Entry, find};
+use crate::statement::{Dates, Reading, points};
+use crate::{Error, Result, cuts, limits, nesting, parallel, require};
 
 /// With `like`, each statement sheds tile iterators until it has as many iterators as its twin there.
 pub fn scop(block: &Block, like: Option<&Scop>) -> Result<Scop> {

@@ -6,12 +6,12 @@
 use std::collections::HashMap;
 
 use itertools::Itertools;
-
-use super::parse::Block;
-use super::spelling::canonical;
-use super::{Error, Result, limits, require};
-use crate::{Piece, Schedule, Scop, StatementId, sets};
 use kiln_math::{Condition, Constraint};
+use kiln_scop::{Piece, Schedule, Scop, StatementId, sets};
+
+use crate::parse::Block;
+use crate::spelling::canonical;
+use crate::{Error, Result, limits, require};
 
 pub fn nested(scop: &Scop, block: &Block) -> Result<Schedule> {
     let mut done = Vec::new();

@@ -3,10 +3,10 @@
 use std::num::IntErrorKind;
 
 use itertools::Itertools;
-
-use super::relation::{Kind, Part, Relation};
-use super::{Error, Result, limits, require};
 use kiln_math::Expr;
+
+use crate::relation::{Kind, Part, Relation};
+use crate::{Error, Result, limits, require};
 
 #[derive(Debug)]
 pub struct Block {

@@ -15,8 +15,9 @@ mod spelling;
 mod statement;
 mod write;
 
-pub use self::parallel::unlisted_parallel_loops;
-use crate::{Schedule, Scop, with_budget};
+use kiln_scop::{Schedule, Scop, with_budget};
+
+pub use parallel::unlisted_parallel_loops;
 
 /// What is wrong with a file, and where.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
@@ -33,7 +34,7 @@ type Result<T> = std::result::Result<T, Error>;
 macro_rules! require {
     ($condition:expr, $line:expr, $($message:tt)+) => {
         if !$condition {
-            return Err($crate::openscop::Error { line: $line, message: format!($($message)+) });
+            return Err($crate::Error { line: $line, message: format!($($message)+) });
         }
     };
 }

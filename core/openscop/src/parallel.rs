@@ -3,11 +3,11 @@
 use std::fmt::Write;
 
 use itertools::Itertools;
+use kiln_scop::{Mark, Piece, Schedule, StatementId};
 
-use super::nesting::Placed;
-use super::parse::{Block, find};
-use super::{Result, limits, require};
-use crate::{Mark, Piece, Schedule, StatementId};
+use crate::nesting::Placed;
+use crate::parse::{Block, find};
+use crate::{Result, limits, require};
 
 /// The bit of a loop's directive that asks for OpenMP.
 const PARALLEL: i64 = 1;

@@ -1,15 +1,15 @@
 //! Solves the relations of one statement.
 
 use itertools::Itertools;
-
-use super::parse::{Entry, find};
-use super::relation::{Kind, Part, Relation};
-use super::solve::{Solution, solve};
-use super::spelling::respell;
-use super::{Error, Result, limits, require};
-use crate::sets::Space;
-use crate::{Access, AccessKind, ArrayId};
 use kiln_math::{Condition, Constraint, Expr};
+use kiln_scop::sets::Space;
+use kiln_scop::{Access, AccessKind, ArrayId};
+
+use crate::parse::{Entry, find};
+use crate::relation::{Kind, Part, Relation};
+use crate::solve::{Solution, solve};
+use crate::spelling::respell;
+use crate::{Error, Result, limits, require};
 
 /// A statement's relations, seen without the iterators that only count tiles. Pluto puts those first.
 pub struct Reading<'a> {

@@ -3,7 +3,6 @@
 use std::fmt::{self, Display, Formatter};
 
 use itertools::Itertools;
-
 use kiln_math::{Atom, Constraint, Expr};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

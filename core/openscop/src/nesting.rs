@@ -1,11 +1,11 @@
 //! Finds the loops in vectors of dates, whether or not they alternate between positions and times.
 
 use itertools::Itertools;
-
-use super::statement::Dates;
-use super::{Error, Result, limits, require};
-use crate::{Dimension, Piece, Scop, StatementId, sets};
 use kiln_math::{Atom, Constraint, Expr};
+use kiln_scop::{Dimension, Piece, Scop, StatementId, sets};
+
+use crate::statement::Dates;
+use crate::{Error, Result, limits, require};
 
 pub struct Placed {
     pub piece: Piece,
@@ -118,7 +118,7 @@ fn names(scop: &Scop, statement: StatementId, date: &Expr) -> Vec<String> {
 }
 
 /// Adds a loop over each iterator that the dates leave open.
-fn break_ties(scop: &Scop, piece: &mut Piece) -> crate::Result<()> {
+fn break_ties(scop: &Scop, piece: &mut Piece) -> kiln_scop::Result<()> {
     let depth = scop[piece.statement].depth();
     for index in 0..depth {
         let iterator = Expr::iterator(index);
