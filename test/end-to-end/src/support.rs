@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use anyhow::Result;
-use kiln_harness::{Call, Kernel, Toolchain, output_of, repository};
+use kiln_harness::{Call, ForTests, Kernel, Toolchain, output_of, repository};
 
 /// Where vectors, register tiles and cache tiles begin and end, and primes between them.
 const EDGES: [i64; 19] = [0, 1, 2, 3, 5, 7, 8, 9, 13, 16, 17, 23, 31, 32, 33, 48, 63, 64, 65];

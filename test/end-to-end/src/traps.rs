@@ -10,7 +10,7 @@ use crate::support::{data, tools};
 
 #[test]
 fn every_checksum_holds_and_half_the_kernels_change() -> Result<()> {
-    let traps = Kernel::files_in(&data("traps"))?;
+    let traps = kiln_harness::files_with("mlir", &data("traps"))?;
     for options in ["", "thresholds=false", "thresholds=false strategy=sync-free"] {
         let mut transformed = 0;
         for trap in &traps {
@@ -35,7 +35,7 @@ fn every_checksum_holds_and_half_the_kernels_change() -> Result<()> {
 
 #[test]
 fn kiln_run_prints_the_unoptimized_checksum() -> Result<()> {
-    for trap in Kernel::files_in(&data("traps"))? {
+    for trap in kiln_harness::files_with("mlir", &data("traps"))? {
         let run = |flags: &[&str]| output_of(tools().kiln().arg("run").arg(&trap).args(flags));
         let checksum: i64 = run(&["--no-opt"])?.trim().parse()?;
         assert_eq!(run(&[])?.trim().parse::<i64>()?, checksum, "{}", trap.display());

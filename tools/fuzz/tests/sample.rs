@@ -1,6 +1,6 @@
 //! A seeded sample of the campaign, through the command.
 
-use kiln_harness::{Toolchain, output_of};
+use kiln_harness::{ForTests, Toolchain, output_of};
 
 /// Runs without a fault, and returns the report.
 fn fuzz(arguments: &str) -> String {

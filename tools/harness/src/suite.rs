@@ -1,10 +1,12 @@
 //! The benchmark's kernels, in groups.
 
-use std::path::PathBuf;
+use std::fs;
+use std::path::{Path, PathBuf};
 
-use anyhow::Result;
+use anyhow::{Context, Result};
+use itertools::Itertools;
 
-use crate::{Kernel, benchmark_kernels, repository};
+use crate::repository;
 
 /// The MLIR kernels whose algorithms PolyBench lacks.
 const NOT_IN_POLYBENCH: [&str; 2] = ["beamforming.mlir", "convolution.mlir"];
@@ -19,8 +21,7 @@ pub enum Suite {
 impl Suite {
     /// The file that Kiln is given for each kernel.
     pub fn files(self) -> Result<Vec<PathBuf>> {
-        let c_files =
-            |folder| Kernel::files_with("c", &repository().join("tools/bench/kernels").join(folder));
+        let c_files = |folder| files_with("c", &repository().join("tools/bench/kernels").join(folder));
         match self {
             Self::Mlir => benchmark_kernels(),
             Self::Applications => c_files("applications"),
@@ -31,4 +32,16 @@ impl Suite {
             }
         }
     }
+}
+
+/// Each benchmark kernel that is written in MLIR. Its C twin lies beside it.
+pub fn benchmark_kernels() -> Result<Vec<PathBuf>> {
+    files_with("mlir", &repository().join("tools/bench/kernels"))
+}
+
+/// Sorted.
+pub fn files_with(extension: &str, folder: &Path) -> Result<Vec<PathBuf>> {
+    let entries = fs::read_dir(folder).with_context(|| format!("cannot list {}", folder.display()))?;
+    let paths: Vec<_> = entries.map_ok(|entry| entry.path()).try_collect()?;
+    Ok(paths.into_iter().filter(|path| path.extension().is_some_and(|it| it == extension)).sorted().collect())
 }

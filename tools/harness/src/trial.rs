@@ -5,12 +5,8 @@ use std::fs;
 use std::path::PathBuf;
 
 use anyhow::{Context, Result, bail, ensure};
+use kiln_runner::{Call, Convention, Kernel, Program, Toolchain, output_of, within};
 use tempfile::TempDir;
-
-use crate::call::Call;
-use crate::kernel::Kernel;
-use crate::program::{Convention, Program};
-use crate::toolchain::{Toolchain, output_of, within};
 
 /// An optimizer that runs for longer is taken to hang.
 const HANG_SECONDS: u32 = 120;

@@ -13,7 +13,7 @@ use std::rc::Rc;
 
 use anyhow::{Context, Error, Result, ensure};
 pub use inputs::refuse_to_overwrite;
-use kiln_harness::Toolchain;
+use kiln_runner::Toolchain;
 
 /// `eprintln!`, but with no panic where nobody can listen.
 #[macro_export]

@@ -6,8 +6,8 @@ use std::process::{Command, ExitCode};
 
 use anyhow::{Context, Result, bail};
 use kiln_command::{Compilation, tell};
-use kiln_harness::{Toolchain, output_of};
 use kiln_ir::Operation;
+use kiln_runner::{Toolchain, output_of};
 
 use crate::c;
 use crate::job::{self, Job, place};

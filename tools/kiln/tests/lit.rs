@@ -1,6 +1,6 @@
 //! Runs `test/lit`. To run some of it, set `LIT_FILTER` to a regular expression for the paths.
 
-use kiln_harness::{Toolchain, repository};
+use kiln_harness::{ForTests, Toolchain, repository};
 
 #[test]
 fn lit() {

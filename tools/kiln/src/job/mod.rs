@@ -8,12 +8,12 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, Error, Result, bail, ensure};
 pub use arguments::{Arguments, Settings};
 use kiln_command::{Compilation, tell};
-use kiln_harness::Toolchain;
 use kiln_ir::{Diagnostic, Location, Operation, OwnedContext, Severity};
 use kiln_mlir::lift::{Refusal, Sources};
 use kiln_mlir::road::{self, Message, Options, Plan, ScriptFile};
 use kiln_mlir::{Target, Workers};
 use kiln_protocol::Unit;
+use kiln_runner::Toolchain;
 
 use self::nesting::{NESTING, too_deep};
 use crate::c::{self, Raised};

@@ -44,7 +44,7 @@ impl Clock {
 
     /// A command that is stopped after so many seconds, or at the end of the budget.
     pub fn limited(&self, command: &Command, seconds: f64) -> Command {
-        kiln_harness::within(seconds.min(self.left().as_secs_f64()), command)
+        kiln_runner::within(seconds.min(self.left().as_secs_f64()), command)
     }
 
     pub fn show(&self, activity: &str) {

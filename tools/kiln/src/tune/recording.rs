@@ -8,7 +8,7 @@ use std::process::{Command, Stdio};
 
 use anyhow::{Context, Result, bail, ensure};
 use itertools::Itertools;
-use kiln_harness::{TIMED_OUT, Toolchain};
+use kiln_runner::{TIMED_OUT, Toolchain};
 
 use super::clock::Clock;
 use crate::job::{self, Job};

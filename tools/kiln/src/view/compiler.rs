@@ -8,10 +8,10 @@ use std::time::Duration;
 use anyhow::{Context, Result, bail};
 use itertools::{Itertools, izip};
 use kiln_clay::{Header, Script};
-use kiln_harness::{Convention, Kernel, Outcome, Program, Sizes, Toolchain};
 use kiln_ir::{Attribute, Location, Operation};
 use kiln_mlir::lift::{self, Lifted};
 use kiln_mlir::road::{self, Options, Plan, ScriptFile, Verdict};
+use kiln_runner::{Convention, Kernel, Outcome, Program, Sizes, Toolchain};
 use kiln_scheduler::Optimizer;
 use kiln_view::{Compiler, Region, Timing};
 

@@ -2,7 +2,7 @@
 
 use std::fs;
 
-use kiln_harness::Toolchain;
+use kiln_harness::{ForTests, Toolchain};
 
 use crate::{Folder, MAIN, PRODUCT, has};
 

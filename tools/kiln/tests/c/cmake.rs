@@ -4,7 +4,7 @@ use std::ffi::OsStr;
 use std::fs;
 use std::process::Command;
 
-use kiln_harness::{Toolchain, repository};
+use kiln_harness::{ForTests, Toolchain, repository};
 
 use crate::{Folder, Ran, has};
 

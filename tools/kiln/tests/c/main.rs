@@ -15,7 +15,7 @@ use std::fs;
 use std::path::PathBuf;
 use std::process::Command;
 
-use kiln_harness::Toolchain;
+use kiln_harness::{ForTests, Toolchain};
 use tempfile::TempDir;
 
 const PRODUCT: &str = include_str!("../../../../cmake/sample/product.c");

@@ -8,7 +8,7 @@ use std::process::Command;
 use std::{env, fs};
 
 use itertools::Itertools;
-use kiln_harness::{Toolchain, repository};
+use kiln_harness::{ForTests, Toolchain, repository};
 use regex_lite::Regex;
 
 use crate::{Folder, MAIN, PRODUCT, Ran};

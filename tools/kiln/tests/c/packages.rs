@@ -4,7 +4,7 @@ use std::fs;
 use std::os::unix::fs::PermissionsExt;
 use std::process::Command;
 
-use kiln_harness::{Toolchain, repository};
+use kiln_harness::{ForTests, Toolchain, repository};
 
 use crate::cmake::{build, cmake, sample};
 use crate::{Folder, has};

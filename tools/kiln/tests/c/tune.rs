@@ -3,7 +3,7 @@
 use std::io::{BufRead, BufReader};
 use std::process::{Command, Stdio};
 
-use kiln_harness::Toolchain;
+use kiln_harness::{ForTests, Toolchain};
 
 use crate::{Folder, PRODUCT, has};
 

@@ -7,7 +7,7 @@ use std::fs;
 use std::path::Path;
 use std::process::Output;
 
-use kiln_harness::Toolchain;
+use kiln_harness::{ForTests, Toolchain};
 use serde_json::Value;
 
 fn races(name: &str, contents: &str, arguments: &[&str]) -> Output {

@@ -6,7 +6,7 @@ use std::process::Command;
 
 use fastrand::Rng;
 use itertools::{Itertools, iproduct};
-use kiln_harness::Toolchain;
+use kiln_harness::{ForTests, Toolchain};
 
 use crate::constructs;
 

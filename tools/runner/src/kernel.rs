@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::fs;
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
 use anyhow::{Context, Result, ensure};
 use itertools::Itertools;
@@ -97,21 +97,6 @@ impl Kernel {
 
     pub fn is_c(path: &Path) -> bool {
         path.extension().is_some_and(|extension| extension == "c")
-    }
-
-    /// The MLIR files of a folder, sorted.
-    pub fn files_in(folder: &Path) -> Result<Vec<PathBuf>> {
-        Self::files_with("mlir", folder)
-    }
-
-    pub(crate) fn files_with(extension: &str, folder: &Path) -> Result<Vec<PathBuf>> {
-        let entries = fs::read_dir(folder).with_context(|| format!("cannot list {}", folder.display()))?;
-        let paths: Vec<_> = entries.map_ok(|entry| entry.path()).try_collect()?;
-        Ok(paths
-            .into_iter()
-            .filter(|path| path.extension().is_some_and(|e| e == extension))
-            .sorted()
-            .collect())
     }
 
     pub fn function(&self) -> &str {

@@ -4,11 +4,9 @@ use std::env;
 use std::env::consts::{DLL_PREFIX, DLL_SUFFIX};
 use std::path::{Path, PathBuf};
 use std::process::Command;
-use std::sync::{LazyLock, OnceLock};
+use std::sync::OnceLock;
 
 use anyhow::{Context, Result, ensure};
-
-use crate::repository;
 
 /// Upstream passes alone, so that the reference owes nothing to Kiln.
 const STOCK_LOWERING: &str = "builtin.module(convert-linalg-to-affine-loops, convert-vector-to-scf, \
@@ -24,7 +22,7 @@ pub struct Toolchain {
 
 impl Toolchain {
     /// Uses the `kiln` in `folder`, and the LLVM that `KILN_LLVM_PREFIX` names now, or named during the build.
-    fn new(folder: &Path) -> Self {
+    pub fn new(folder: &Path) -> Self {
         let llvm = env::var_os("KILN_LLVM_PREFIX").unwrap_or_else(|| env!("KILN_LLVM_PREFIX").into());
         Self { llvm: llvm.into(), folder: folder.to_owned(), plugin: OnceLock::new() }
     }
@@ -32,30 +30,6 @@ impl Toolchain {
     /// Uses the `kiln` that was built together with the running program.
     pub fn beside_this_program() -> Result<Self> {
         Ok(Self::new(env::current_exe()?.parent().context("the program is in no folder")?))
-    }
-
-    /// Brings `kiln` and the plugin up to date first: `cargo test` builds neither for another package's tests.
-    ///
-    /// # Panics
-    /// If they do not build.
-    pub fn for_tests() -> &'static Self {
-        static BUILT: LazyLock<Toolchain> = LazyLock::new(|| {
-            let test = env::current_exe().expect("a test has a path");
-            let folder = test.ancestors().nth(2).expect("a test is in target/PROFILE/deps");
-            let profile = folder.file_name().filter(|name| *name != "debug").unwrap_or("dev".as_ref());
-            let mut cargo = Command::new(env!("CARGO"));
-            cargo.current_dir(repository()).args(["build", "--workspace", "--profile"]).arg(profile);
-            // These describe the test's own package, and build scripts that watch them would run again.
-            for (name, _) in env::vars_os() {
-                let name = name.to_string_lossy();
-                if ["CARGO_PKG_", "CARGO_MANIFEST_", "OUT_DIR"].iter().any(|own| name.starts_with(own)) {
-                    cargo.env_remove(&*name);
-                }
-            }
-            output_of(&mut cargo).expect("the workspace should build");
-            Toolchain::new(folder)
-        });
-        &BUILT
     }
 
     pub fn plugin(&self) -> Result<&Path> {
