@@ -6,7 +6,8 @@ use kiln_clay::{Options, Script, Step, Storage};
 use kiln_openscop as openscop;
 use kiln_scop::sketch::sketch;
 use kiln_scop::{Mark, Schedule, Scop, StatementId};
-use kiln_testing::{Kinds, Random, brute_force, for_each_seed, nest, steps};
+use kiln_testing::{Kinds, applied, brute_force, for_all, guesses, nest_with_steps};
+use proptest::prelude::Strategy;
 
 const MOST_STEPS: usize = 12;
 
@@ -22,16 +23,6 @@ fn timetable(scop: &Scop, schedule: &Schedule) -> Timetable {
     brute_force::instances(scop, schedule, &sizes).into_iter().map(row).collect()
 }
 
-fn applied(scop: &Scop, start: &Schedule, steps: &[Step]) -> Schedule {
-    let mut schedule = start.clone();
-    steps.iter().for_each(|step| step.apply(scop, &mut schedule).unwrap());
-    schedule
-}
-
-fn random_schedule(random: &mut Random, scop: &Scop, kinds: Kinds) -> Schedule {
-    applied(scop, &scop.original, &steps(random, scop, MOST_STEPS, kinds))
-}
-
 fn through_text(scop: &Scop, script: &Script) -> Schedule {
     let text = script.to_string();
     let script = kiln_clay::parse(&text).unwrap().pop().unwrap_or_default();
@@ -43,9 +34,9 @@ fn through_text(scop: &Scop, script: &Script) -> Schedule {
 #[test]
 fn the_printed_script_replays() {
     let (mut recovered, mut refused) = (0, 0);
-    for_each_seed(150, |random| {
-        let scop = nest(random);
-        let goal = random_schedule(random, &scop, Kinds::Marks);
+    for_all(250, nest_with_steps(MOST_STEPS, Kinds::Marks), |(nest, steps)| {
+        let scop = sketch(&nest);
+        let goal = applied(&scop, &scop.original, &steps);
         let has_copies =
             goal.pieces.iter().flat_map(|piece| &piece.dimensions).any(|it| it.mark.copies().is_some());
         match kiln_chlore::script(&scop, &goal) {
@@ -75,9 +66,11 @@ fn nested_copies_that_were_split_afterwards_are_refused() {
 
 #[test]
 fn any_schedule_leads_to_any_other() {
-    for_each_seed(50, |random| {
-        let scop = nest(random);
-        let [from, to] = [(); 2].map(|()| random_schedule(random, &scop, Kinds::Tiles));
+    let cases = (nest_with_steps(MOST_STEPS, Kinds::Tiles), guesses(MOST_STEPS, Kinds::Tiles))
+        .prop_map(|((nest, steps), others)| ([steps, others.steps(&sketch(&nest), |_| true)], nest));
+    for_all(50, cases, |(scripts, nest)| {
+        let scop = sketch(&nest);
+        let [from, to] = scripts.map(|steps| applied(&scop, &scop.original, &steps));
         let steps = kiln_chlore::recover(&scop, &from, &to).unwrap();
         assert_eq!(timetable(&scop, &applied(&scop, &from, &steps)), timetable(&scop, &to));
     });
@@ -85,9 +78,9 @@ fn any_schedule_leads_to_any_other() {
 
 #[test]
 fn a_schedule_survives_openscop_and_is_recovered_from_there() {
-    for_each_seed(50, |random| {
-        let scop = nest(random);
-        let goal = random_schedule(random, &scop, Kinds::Tiles);
+    for_all(50, nest_with_steps(MOST_STEPS, Kinds::Tiles), |(nest, steps)| {
+        let scop = sketch(&nest);
+        let goal = applied(&scop, &scop.original, &steps);
         let [start, finish] = [&scop.original, &goal]
             .map(|schedule| openscop::read(&openscop::export(&scop, schedule)).unwrap().remove(0));
         let read = finish.schedule_for(start.scop()).unwrap();

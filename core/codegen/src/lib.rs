@@ -26,7 +26,7 @@ pub use storage::PLAIN_BYTES;
 /// What isl may spend on tight loops for a small region.
 const SCAN_OPERATIONS: u64 = 10_000_000;
 
-#[derive(Clone, PartialEq, Eq, Hash)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub struct Options {
     pub machine: Machine,
     /// Whether small sizes take the original loops, and small loops stay on one thread.

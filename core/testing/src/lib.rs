@@ -1,32 +1,47 @@
-//! Random nests and scripts, and a brute-force judge, for property tests.
+//! Strategies for nests and scripts, and a brute-force judge, for property tests.
 
 pub mod brute_force;
 mod nests;
 mod steps;
 
-use std::panic::{AssertUnwindSafe, catch_unwind, resume_unwind};
+use std::cell::RefCell;
 
-pub use fastrand::Rng as Random;
-pub use nests::{nest, nest_text};
-pub use steps::{Kinds, step, steps};
+pub use nests::nest;
+use proptest::strategy::{Strategy, ValueTree};
+use proptest::test_runner::{Config, RngSeed, TestRunner};
+pub use steps::{Guesses, Kinds, applied, guesses, nest_with_steps};
 
-/// Runs `case` once for each seed, and names the seed of a case that panics. `KILN_CASES` replaces `count`,
-/// and `KILN_SEED` is the first seed.
-pub fn for_each_seed(count: u64, mut case: impl FnMut(&mut Random)) {
+/// Runs `property` on the same cases every time, and shrinks one on which it panics. `KILN_CASES` replaces `cases`,
+/// and `KILN_SEED` gives other ones.
+#[track_caller]
+pub fn for_all<S: Strategy>(cases: u32, strategy: S, property: impl FnMut(S::Value)) {
     let setting = |name: &str| {
-        std::env::var(name)
-            .ok()
-            .map(|text| text.parse::<u64>().unwrap_or_else(|_| panic!("{name} is no number")))
+        std::env::var(name).ok().map(|text| text.parse().unwrap_or_else(|_| panic!("{name} is no number")))
     };
-    let first = setting("KILN_SEED").unwrap_or(0);
-    for seed in first..first + setting("KILN_CASES").unwrap_or(count) {
-        if let Err(panic) = catch_unwind(AssertUnwindSafe(|| case(&mut Random::with_seed(seed)))) {
-            eprintln!("to repeat this case, set KILN_SEED={seed} KILN_CASES=1");
-            resume_unwind(panic);
-        }
+    let mut runner = runner(setting("KILN_CASES").unwrap_or(cases), setting("KILN_SEED").unwrap_or(0));
+    let property = RefCell::new(property);
+    let outcome = runner.run(&strategy, |case| {
+        property.borrow_mut()(case);
+        Ok(())
+    });
+    if let Err(failure) = outcome {
+        panic!("{failure}");
     }
 }
 
-fn pick<T: Clone>(random: &mut Random, choices: &[T]) -> T {
-    choices[random.usize(..choices.len())].clone()
+/// The same values every time, without end.
+pub fn samples<S: Strategy>(strategy: S) -> impl Iterator<Item = S::Value> {
+    let mut runner = runner(0, 0);
+    std::iter::repeat_with(move || strategy.new_tree(&mut runner).expect("nothing is filtered out").current())
+}
+
+fn runner(cases: u32, seed: u32) -> TestRunner {
+    let rng_seed = RngSeed::Fixed(seed.into());
+    TestRunner::new(Config {
+        cases,
+        rng_seed,
+        max_shrink_iters: 20_000,
+        failure_persistence: None,
+        ..Config::default()
+    })
 }

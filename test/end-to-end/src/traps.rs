@@ -4,7 +4,7 @@ use std::fs;
 use std::process::Command;
 
 use anyhow::{Context, Result};
-use kiln_harness::{Kernel, Trial, output_of};
+use kiln_harness::{Trial, output_of};
 
 use crate::support::{data, tools};
 

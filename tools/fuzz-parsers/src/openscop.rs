@@ -1,9 +1,11 @@
 //! OpenScop files.
 
-use itertools::{Itertools, repeat_n};
+use itertools::{Itertools, iproduct, repeat_n};
+use kiln_clay::Step;
 use kiln_openscop::{self as openscop, Region};
+use kiln_scop::sketch::sketch;
 use kiln_scop::{Mark, Schedule, Scop, StatementId};
-use kiln_testing::{Kinds, Random};
+use kiln_testing::{Kinds, applied, nest_with_steps, samples};
 
 use crate::{last_line, saved_otherwise};
 
@@ -64,23 +66,16 @@ fn run(scop: &Scop, schedule: &Schedule) -> Vec<(StatementId, Vec<i64>, Vec<Mark
 
 /// The random nests of the property tests, some of them transformed.
 pub fn seeds() -> Vec<String> {
-    let seed = |number| {
-        let mut random = Random::with_seed(number);
-        let scop = kiln_testing::nest(&mut random);
-        let mut schedule = scop.original.clone();
-        for _ in 0..number % 4 {
-            kiln_testing::step(
-                &mut random,
-                &scop,
-                &mut schedule,
-                [Kinds::Affine, Kinds::Pieces, Kinds::Tiles, Kinds::Marks][number as usize / 4 % 4],
-            );
-        }
-        let text = openscop::export(&scop, &schedule);
+    let seed = |(nest, steps): (String, Vec<Step>)| {
+        let scop = sketch(&nest);
+        let text = openscop::export(&scop, &applied(&scop, &scop.original, &steps));
         let lines = text.lines().filter(|line| !line.is_empty() && !line.starts_with('#'));
         lines.map(|line| line.split_whitespace().join(" ") + "\n").collect::<String>()
     };
-    let seeds = (0..60).map(seed).filter(|text| text.len() < 1500).collect_vec();
+    let sorts = iproduct!(0..4, [Kinds::Affine, Kinds::Pieces, Kinds::Tiles, Kinds::Marks]).enumerate();
+    let cases =
+        sorts.flat_map(|(sort, (most, kinds))| samples(nest_with_steps(most, kinds)).skip(4 * sort).take(4));
+    let seeds = cases.map(seed).filter(|text| text.len() < 1500).collect_vec();
     let extended = seeds[0].replace("</OpenScop>", "<clay>\nfuse([0]);\n</clay>\n</OpenScop>\n").repeat(2);
     [seeds, vec![extended]].concat()
 }

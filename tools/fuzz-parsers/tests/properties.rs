@@ -1,61 +1,35 @@
 //! The fuzzers' properties, on their seeds with a few random edits.
 
 use kiln_fuzz_parsers::{attribute, openscop, script};
-use kiln_testing::{Random, for_each_seed};
+use kiln_testing::for_all;
+use proptest::collection::vec;
+use proptest::prelude::*;
+use proptest::sample::{Index, select};
 
+#[rustfmt::skip]
 const SPLINTERS: &[&str] = &[
-    "",
-    "0",
-    "1",
-    "-1",
-    "2",
-    " ",
-    "\n",
-    "\r",
-    "\t",
-    "#",
-    "\"",
-    "\\",
-    ",",
-    ";",
-    ":",
-    ".",
-    "|",
-    "=",
-    "@",
-    "(",
-    ")",
-    "[",
-    "]",
-    "{",
-    "}",
-    "<",
-    ">",
-    "é",
-    "1099511627776",
-    "break()",
-    "scop",
-    "true",
+    "", "0", "1", "-1", "2", " ", "\n", "\r", "\t", "#", "\"", "\\", ",", ";", ":", ".", "|",
+    "=", "@", "(", ")", "[", "]", "{", "}", "<", ">", "é", "1099511627776", "break()", "scop", "true",
 ];
 
-fn edited(random: &mut Random, seed: &str) -> String {
+fn edited(seed: &str, edits: Vec<(u8, [Index; 3])>) -> String {
     let mut parts: Vec<&str> = seed.split_inclusive(|letter: char| !letter.is_alphanumeric()).collect();
-    for _ in 0..random.usize(..3) {
-        let (at, other) = (random.usize(..parts.len()), parts[random.usize(..parts.len())]);
-        match random.u8(..3) {
-            0 => parts[at] = other,
-            1 => parts[at] = SPLINTERS[random.usize(..SPLINTERS.len())],
-            _ => parts.insert(at, SPLINTERS[random.usize(..SPLINTERS.len())]),
+    for (kind, [at, other, splinter]) in edits {
+        let at = at.index(parts.len());
+        match kind {
+            0 => parts[at] = *other.get(&parts),
+            1 => parts[at] = *splinter.get(SPLINTERS),
+            _ => parts.insert(at, *splinter.get(SPLINTERS)),
         }
     }
     parts.concat()
 }
 
-fn holds(cases: u64, seeds: &[String], check: fn(&str) -> bool) {
+fn holds(cases: u32, seeds: &[String], check: fn(&str) -> bool) {
+    let texts = (select(seeds.to_vec()), vec((0..3_u8, any::<[Index; 3]>()), 0..3));
     let mut counts = [0, 0];
-    for_each_seed(cases, |random| {
-        let seed = &seeds[random.usize(..seeds.len())];
-        counts[usize::from(check(&edited(random, seed)))] += 1;
+    for_all(cases, texts.prop_map(|(seed, edits)| edited(&seed, edits)), |text| {
+        counts[usize::from(check(&text))] += 1
     });
     assert!(counts.iter().all(|&count| count > cases / 10), "refused and accepted: {counts:?}");
 }

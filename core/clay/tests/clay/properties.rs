@@ -1,27 +1,32 @@
 //! Random nests and random scripts of up to 12 directives. `KILN_CASES` sets the number of cases.
 
 use itertools::Itertools;
-use kiln_clay::{Diagnostic, Header, Options, Recorder, Script, Storage, parse, run};
+use kiln_clay::{Diagnostic, Header, Options, Recorder, Script, Step, Storage, parse, run};
 use kiln_scop::legality::{self, Fault, Violation};
 use kiln_scop::sketch::sketch;
 use kiln_scop::{Dependences, Schedule, Scop};
 use kiln_testing::brute_force::{execute, is_legal};
-use kiln_testing::{Kinds, Random, for_each_seed, nest, nest_text, step, steps};
+use kiln_testing::{Kinds, for_all, guesses, nest, nest_with_steps};
+use proptest::collection::vec;
+use proptest::prelude::*;
+use proptest::sample::{Index, select};
 
 const DIRECTIVES: usize = 12;
 
 #[test]
 fn printing_parsing_and_replaying_lose_nothing() {
-    for_each_seed(300, |random| {
-        let scop = nest(random);
-        let steps = steps(random, &scop, DIRECTIVES, Kinds::Packs);
+    let reasons = vec(select(&["", "why; # not } (", "größer"][..]), DIRECTIVES);
+    let function = prop::option::of(select(&["main", "a \"b\"\n\\ é"][..]));
+    let cases = nest_with_steps(DIRECTIVES, Kinds::Packs).prop_filter("no script", |it| !it.1.is_empty());
+    for_all(300, (cases, reasons, function), |((nest, steps), reasons, function)| {
+        let scop = sketch(&nest);
         let mut recorder = Recorder::new(&scop);
-        for step in &steps {
-            recorder.push(step.clone(), ["", "why; # not } (", "größer"][random.usize(..3)]).unwrap();
+        for (step, reason) in steps.iter().zip(reasons) {
+            recorder.push(step.clone(), reason).unwrap();
         }
         let schedule = recorder.schedule().clone();
         let mut named = recorder.finish();
-        named.header = random.bool().then(|| Header::new(["main", "a \"b\"\n\\ é"][random.usize(..2)], 1));
+        named.header = function.map(|function| Header::new(function, 1));
         let directives = steps.iter().map(|step| step.to_directive().unwrap()).collect();
         for script in [named, Script { directives, ..Script::default() }] {
             let text = script.to_string();
@@ -33,17 +38,20 @@ fn printing_parsing_and_replaying_lose_nothing() {
     });
 }
 
-/// Most long scripts are illegal many times over, so this one mostly keeps to steps that look legal at one size.
-fn borderline_script(random: &mut Random, scop: &Scop) -> Script {
-    let (mut recorder, sizes) = (Recorder::new(scop), vec![3; scop.parameters.len()]);
-    for _ in 0..random.usize(1..=DIRECTIVES) {
-        let mut after = recorder.schedule().clone();
-        let Some(step) = step(random, scop, &mut after, Kinds::Packs) else { break };
-        if random.u8(..3) == 0 || is_legal(scop, &[], &after, &sizes) {
-            recorder.push(step, "").unwrap();
-        }
-    }
-    recorder.finish()
+/// Most long scripts are illegal many times over, so these mostly keep to steps that look legal at one size.
+fn borderline_scripts() -> impl Strategy<Value = (String, Vec<Step>, Storage)> {
+    let storage = select(&[Storage::Managed, Storage::Declared][..]);
+    let all =
+        (nest(), guesses(DIRECTIVES, Kinds::Packs), vec(prop::bool::weighted(0.33), DIRECTIVES), storage);
+    all.prop_map(|(nest, guesses, mut unchecked, storage)| {
+        let scop = sketch(&nest);
+        let sizes = vec![3; scop.parameters.len()];
+        (
+            nest,
+            guesses.steps(&scop, |after| unchecked.remove(0) || is_legal(&scop, &[], after, &sizes)),
+            storage,
+        )
+    })
 }
 
 /// The script as a reader of the error's help would amend it.
@@ -69,10 +77,11 @@ struct Case {
     violation: Option<Violation>,
 }
 
-fn case(random: &mut Random) -> Case {
-    let nest = nest_text(random);
-    let (scop, storage) = (sketch(&nest), [Storage::Managed, Storage::Declared][random.usize(..2)]);
-    let script = borderline_script(random, &scop);
+fn case((nest, steps, storage): (String, Vec<Step>, Storage)) -> Case {
+    let scop = sketch(&nest);
+    let mut recorder = Recorder::new(&scop);
+    steps.into_iter().for_each(|step| recorder.push(step, "").unwrap());
+    let script = recorder.finish();
     let text = format!("{storage:?}\n{nest}\n{script}");
     let find = if storage == Storage::Managed { Dependences::of } else { Dependences::in_memory };
     let (dependences, options) = (find(&scop).expect(&text), Options { storage, ..Options::default() });
@@ -85,8 +94,8 @@ fn case(random: &mut Random) -> Case {
 #[test]
 fn the_verdict_is_that_of_brute_force() {
     let mut verdicts = Vec::new();
-    for_each_seed(200, |random| {
-        let Case { text, scop, dependences, schedule, violation, .. } = case(random);
+    for_all(200, borderline_scripts(), |drawn| {
+        let Case { text, scop, dependences, schedule, violation, .. } = case(drawn);
         let temporaries = dependences.temporaries();
         verdicts.push(violation.as_ref().map_or("legal", |violation| match violation.fault {
             Fault::Reversed => "reversed",
@@ -115,8 +124,8 @@ fn the_verdict_is_that_of_brute_force() {
 #[test]
 fn a_script_is_refused_exactly_if_it_is_illegal_and_the_advice_mends_it() {
     let mut mended = Vec::new();
-    for_each_seed(40, |random| {
-        let Case { text, scop, script, options, dependences, violation, .. } = case(random);
+    for_all(40, borderline_scripts(), |drawn| {
+        let Case { text, scop, script, options, dependences, violation, .. } = case(drawn);
         let error = run(&scop, &script, options).err();
         assert_eq!(error.is_some(), violation.is_some(), "{error:?}\n{text}");
         let Some((error, violation)) = error.zip(violation) else { return };
@@ -134,15 +143,15 @@ fn a_script_is_refused_exactly_if_it_is_illegal_and_the_advice_mends_it() {
     assert!(mended.len() < 10 || mended.contains(&true), "no advice was given");
 }
 
-/// A data directive with random arguments, which may well be refused.
-fn data_directive(random: &mut Random, scop: &Scop, number: usize) -> String {
-    let array = &scop.arrays[random.usize(..scop.arrays.len())];
-    let (name, mut order) = (&array.name, (0..array.extents.len()).collect_vec());
-    random.shuffle(&mut order);
-    let [one, other] = [(); 2].map(|()| &scop.statements[random.usize(..scop.statements.len())].name);
-    let (depth, before) = (random.usize(1..=2), random.bool());
+/// A data directive, which may well be refused.
+fn data_directive(scop: &Scop, number: usize, (kind, picks): (u8, [Index; 6])) -> String {
+    let array = picks[0].get(&scop.arrays);
+    let orders = (0..array.extents.len()).permutations(array.extents.len()).collect_vec();
+    let (name, order) = (&array.name, picks[1].get(&orders));
+    let [one, other] = [picks[2], picks[3]].map(|it| &it.get(&scop.statements).name);
+    let (depth, before) = (1 + picks[4].index(2), picks[5].index(2) == 1);
     let buffer = format!("c = add_array(\"P{number}\"); replace_array({name}, c);");
-    match random.u8(..8) {
+    match kind {
         0 | 1 => format!("dimreorder([], {name}, {order:?});"),
         2 => buffer,
         3 => format!("{buffer} datacopy(c, {name}, {one}, {before}, {other}); dimreorder([], c, {order:?});"),
@@ -156,21 +165,22 @@ fn data_directive(random: &mut Random, scop: &Scop, number: usize) -> String {
 #[test]
 fn on_real_ir_no_data_directive_changes_a_result() {
     let mut accepted = Vec::new();
-    for_each_seed(150, |random| {
-        let nest = format!("{} {}", ["", "scratch x;"][random.usize(..2)], nest_text(random));
+    let all = (any::<bool>(), nest_with_steps(2, Kinds::Packs), vec((0..8_u8, any::<[Index; 6]>()), 1..=2));
+    let cases = all.prop_map(|(has_scratch, (nest, steps), data)| {
+        let nest = if has_scratch { format!("scratch x; {nest}") } else { nest };
+        let mut script = steps.iter().map(|step| format!("{};", step.to_directive().unwrap())).join("");
+        script.extend(
+            data.into_iter().enumerate().map(|(number, it)| data_directive(&sketch(&nest), number, it)),
+        );
+        (nest, script)
+    });
+    for_all(150, cases, |(nest, script)| {
         let scop = sketch(&nest);
-        let schedule = steps(random, &scop, 2, Kinds::Packs);
-        let mut script = schedule.iter().map(|step| format!("{};", step.to_directive().unwrap())).join("");
-        script.extend((0..random.usize(1..=2)).map(|number| data_directive(random, &scop, number)));
         let outcome = crate::run_text(&scop, &script, Options::default());
         accepted.push(outcome.is_ok());
         let Ok(outcome) = outcome else { return };
         let dependences = outcome.dependences.as_ref().unwrap();
-        assert_eq!(
-            legality::check(&outcome.scop, dependences, &outcome.schedule),
-            Ok(None),
-            "{nest}\n{script}"
-        );
+        assert_eq!(legality::check(&outcome.scop, dependences, &outcome.schedule), Ok(None));
         crate::assert_same_results(&scop, &outcome);
     });
     let count = accepted.iter().filter(|&&it| it).count();

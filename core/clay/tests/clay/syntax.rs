@@ -3,7 +3,9 @@
 use itertools::Itertools;
 use kiln_clay::parse;
 use kiln_scop::sketch::sketch;
-use kiln_testing::for_each_seed;
+use kiln_testing::for_all;
+use proptest::sample::select;
+use proptest::{collection, option};
 
 use crate::{GEMM, assert_refused, managed};
 
@@ -71,12 +73,11 @@ fn a_damaged_script_runs_or_gets_a_located_error() {
     let (scop, options) = (sketch(GEMM), kiln_clay::Options { skip_check: true, ..Default::default() });
     crate::run_text(&scop, script, options).unwrap();
     let letters = "0123-,;[]{}|()\"#=.:@ é\n".chars().collect_vec();
-    for_each_seed(1000, |random| {
+    let edit = (0..script.len() - 4, 0..=2_usize, option::of(select(letters)));
+    for_all(1000, collection::vec(edit, 1..=2), |edits| {
         let mut text = script.chars().collect_vec();
-        for _ in 0..random.usize(1..=2) {
-            let start = random.usize(..text.len() - 2);
-            let new = random.bool().then(|| letters[random.usize(..letters.len())]);
-            text.splice(start..start + random.usize(..=2), new);
+        for (start, length, new) in edits {
+            text.splice(start..start + length, new);
         }
         let text = String::from_iter(text);
         let run = |scripts: Vec<_>| kiln_clay::run(&scop, &scripts[0], options).map_err(|error| vec![error]);

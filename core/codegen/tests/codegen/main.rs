@@ -3,22 +3,30 @@
 mod interpreter;
 
 use itertools::Itertools;
-use kiln_clay::{Step, parse, run};
+use kiln_clay::{parse, run};
 use kiln_codegen::{Code, Options, Program, plan, plan_within};
 use kiln_scop::sketch::sketch;
 use kiln_scop::{Accumulator, Combination, Dependences, Schedule, Scop, legality};
 use kiln_target::Machine;
-use kiln_testing::{Kinds, Random, for_each_seed, nest_text, step};
+use kiln_testing::{Kinds, applied, for_all, guesses, nest};
+use proptest::collection::vec;
+use proptest::prelude::*;
 
-fn check(random: &mut Random, scop: &Scop, schedule: &Schedule) {
-    let options = Options {
-        machine: Machine::new([16, 32, 64][random.usize(..3)]),
-        thresholds: random.bool(),
-        speculable: scop.statements.iter().map(|_| random.u8(..8) > 0).collect(),
-    };
+/// For regions of up to eight statements.
+fn options() -> impl Strategy<Value = Options> {
+    (0..3_u8, any::<bool>(), vec(prop::bool::weighted(0.875), 8)).prop_map(
+        |(width, thresholds, speculable)| Options {
+            machine: Machine::new(16 << width),
+            thresholds,
+            speculable,
+        },
+    )
+}
+
+fn check(scop: &Scop, schedule: &Schedule, options: &Options) {
     let dependences = Dependences::of(scop).unwrap();
-    let tight = plan(scop, schedule, &dependences, &options).unwrap();
-    let loose = plan_within(0, scop, schedule, &dependences, &options).unwrap();
+    let tight = plan(scop, schedule, &dependences, options).unwrap();
+    let loose = plan_within(0, scop, schedule, &dependences, options).unwrap();
     assert!(!tight.is_loose && (loose.is_loose || loose.code == Code::NOTHING));
     compare(scop, &tight);
     compare(scop, &loose);
@@ -40,23 +48,18 @@ fn compare(scop: &Scop, program: &Program) {
 
 #[test]
 fn random_legal_steps_on_random_nests() {
-    for_each_seed(100, |random| {
-        let text = nest_text(random);
-        let scop = if random.bool() { sketch(&text) } else { with_free_sums(&text) };
-        let (dependences, mut schedule) = (Dependences::of(&scop).unwrap(), scop.original.clone());
-        println!("{text}");
-        for _ in 0..random.usize(..=8) {
-            let mut after = schedule.clone();
-            let step = match random.u8(..5) {
-                0 => pack(random, &scop, &mut after),
-                _ => step(random, &scop, &mut after, Kinds::Marks),
-            };
-            if legality::check(&scop, &dependences, &after).unwrap().is_none() {
-                println!("  {step:?}");
-                schedule = after;
-            }
-        }
-        check(random, &scop, &schedule);
+    let read = |text: &str, has_free_sums| if has_free_sums { with_free_sums(text) } else { sketch(text) };
+    let cases =
+        (nest(), any::<bool>(), guesses(8, Kinds::Packs)).prop_map(|(text, has_free_sums, guesses)| {
+            let scop = read(&text, has_free_sums);
+            let dependences = Dependences::of(&scop).unwrap();
+            let steps =
+                guesses.steps(&scop, |after| legality::check(&scop, &dependences, after).unwrap().is_none());
+            (text, has_free_sums, steps)
+        });
+    for_all(100, (cases, options()), |((text, has_free_sums, steps), options)| {
+        let scop = read(&text, has_free_sums);
+        check(&scop, &applied(&scop, &scop.original, &steps), &options);
     });
 }
 
@@ -71,14 +74,6 @@ fn with_free_sums(text: &str) -> Scop {
         statement.work.accumulator = read.map(|read| Accumulator { read, combination: Combination::Add });
     }
     scop
-}
-
-fn pack(random: &mut Random, scop: &Scop, schedule: &mut Schedule) -> Option<Step> {
-    let piece = random.choice(&schedule.pieces)?;
-    let array = scop[random.choice(&scop[piece.statement].accesses)?.array].name.clone();
-    let at = piece.position[..random.usize(..=piece.depth())].to_vec();
-    Some(Step::Pack { at, array, read: random.bool().then_some(1) })
-        .filter(|step| step.apply(scop, schedule).is_ok())
 }
 
 /// Nests with reuse, each with a script in which every `#` stands for a small random size.
@@ -160,16 +155,21 @@ const SUMS: [(&str, &str); 7] = [
 ];
 
 fn check_scripts(cases: &[(&str, &str)], read: fn(&str) -> Scop) {
-    for_each_seed(8, |random| {
-        for (text, script) in cases {
-            let sized = |letter: char| if letter == '#' { random.char('2'..='5') } else { letter };
-            let script: String = script.chars().map(sized).collect();
-            println!("{text}\n{script}");
-            let scop = read(text);
-            let outcome = run(&scop, &parse(&script).unwrap()[0], Default::default()).unwrap();
-            check(random, &scop, &outcome.schedule);
-        }
-    });
+    let count = cases.iter().map(|(_, script)| script.matches('#').count()).sum::<usize>();
+    for_all(
+        8,
+        (vec(prop::char::range('2', '5'), count), vec(options(), cases.len())),
+        |(mut sizes, options)| {
+            for ((text, script), options) in cases.iter().zip(&options) {
+                let sized = |letter: char| if letter == '#' { sizes.remove(0) } else { letter };
+                let script: String = script.chars().map(sized).collect();
+                println!("{text}\n{script}");
+                let scop = read(text);
+                let outcome = run(&scop, &parse(&script).unwrap()[0], Default::default()).unwrap();
+                check(&scop, &outcome.schedule, options);
+            }
+        },
+    );
 }
 
 #[test]
