@@ -1,10 +1,13 @@
 //! The Clay script language: its text, the steps that it stands for, and the check of what they leave.
 
 mod assign;
+mod call;
 mod data;
 mod diagnostic;
+mod interpreter;
 pub mod limits;
 mod names;
+mod options;
 mod recorder;
 mod regions;
 mod run;
@@ -15,10 +18,13 @@ mod syntax;
 mod verdict;
 
 pub use assign::{Assignment, Place, assign};
+pub use data::State;
 pub use diagnostic::{Diagnostic, closest, with_line_feeds};
 pub use names::piece_name;
+pub use options::{Auto, Options, Storage};
 pub use recorder::Recorder;
-pub use run::{Auto, Options, Outcome, State, Storage, run};
+pub use run::run;
 pub use source::{Source, undefined_functions};
 pub use step::{Position, Step, StepError};
 pub use syntax::{Directive, Header, Script, Span, Value, edit, parse};
+pub use verdict::Outcome;

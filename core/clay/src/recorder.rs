@@ -2,7 +2,7 @@
 
 use kiln_scop::{Schedule, Scop};
 
-use crate::run::call::Variables;
+use crate::call::Variables;
 use crate::{Directive, Script, Step, StepError, regions, spell};
 
 /// Applies steps to a region's original schedule, and records each as a directive that uses stable names.

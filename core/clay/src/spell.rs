@@ -4,8 +4,8 @@ use itertools::Itertools;
 use kiln_math::Atom;
 use kiln_scop::{Piece, Schedule, Scop};
 
+use crate::call::{Call, Variables};
 use crate::names::{self, piece_name};
-use crate::run::call::{Call, Variables};
 use crate::step::require;
 use crate::syntax::is_identifier;
 use crate::{Directive, Span, Step, StepError, Value};

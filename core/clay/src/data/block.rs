@@ -8,15 +8,15 @@ use kiln_scop::sets::Space;
 use kiln_scop::{Mark, Piece, Schedule, Scop, StatementId};
 
 use super::text;
-use crate::run::Interpreter;
-use crate::run::call::{Call, Result};
+use crate::call::{Call, Result};
 
 /// For a statement in the schedule, those that run right after each of its instances.
 #[derive(Clone, Default)]
 pub(crate) struct Blocks(BTreeMap<StatementId, Vec<StatementId>>);
 
-impl Interpreter<'_> {
-    pub(super) fn block(&mut self, call: &Call) -> Result {
+impl Blocks {
+    /// Runs `block`, and gives the schedule after it.
+    pub fn join(&mut self, call: &Call) -> Result<Schedule> {
         let (first, second) = (call.statement("statement")?, call.statement("other_statement")?);
         let (one, other) = (&call.scop[first], &call.scop[second]);
         if first == second {
@@ -31,15 +31,12 @@ impl Interpreter<'_> {
             let message = format!("{} and {} must have the same depth and domain", one.name, other.name);
             return Err(call.error(message).with_help("`fuse` joins loops whose bounds differ"));
         }
-        let joining = self.blocks.members(second).collect_vec();
-        self.blocks.0.remove(&second);
-        self.blocks.0.entry(first).or_default().extend(joining);
-        self.schedule = self.blocks.hide(&self.schedule);
-        Ok(())
+        let joining = self.members(second).collect_vec();
+        self.0.remove(&second);
+        self.0.entry(first).or_default().extend(joining);
+        Ok(self.hide(call.schedule))
     }
-}
 
-impl Blocks {
     pub fn is_empty(&self) -> bool {
         self.0.is_empty()
     }

@@ -2,10 +2,11 @@
 
 use itertools::Itertools;
 use kiln_math::Expr;
-use kiln_scop::{ArrayId, Scop, Site, StatementId};
+use kiln_scop::{ArrayId, Origin, Scop, Site, StatementId};
 
-use super::{show, sites, text};
-use crate::run::call::{Call, Result};
+use super::arrays::{show, sites};
+use super::text;
+use crate::call::{Call, Result};
 use crate::step::counted;
 
 /// Subscripts and iterators count from 0.
@@ -123,4 +124,14 @@ impl Edit {
             Some(format!("{name}{}", subscripts.concat()))
         })
     }
+}
+
+/// An array has one layout throughout the region.
+pub(super) fn require_whole(call: &Call, array: ArrayId, chosen: &[Site]) -> Result {
+    let is_missed = |site: &Site| call.scop[site.statement].origin != Origin::Copy && !chosen.contains(site);
+    sites(call.scop, array).find(is_missed).map_or(Ok(()), |site| {
+        let message =
+            format!("{} lies outside the target and would keep the old layout", show(call.scop, site));
+        Err(call.error_in("target", message).with_help("aim at the whole region, `[]`"))
+    })
 }

@@ -1,28 +1,31 @@
 //! Directives that change the region itself: its arrays, its statements and its context.
 
+mod arrays;
 mod block;
 mod copies;
+mod datacopy;
+mod draft;
 mod layout;
+mod replace;
+mod reshaped;
 mod stand_in;
 mod temporaries;
 mod text;
 
 use std::collections::BTreeSet;
-use std::sync::Arc;
 
-pub(crate) use block::Blocks;
+use arrays::{add_array, is_taken, sites};
+pub(crate) use draft::Draft;
+pub use draft::State;
 use kiln_math::{Condition, Constraint, Expr};
+use kiln_scop::StatementId;
 use kiln_scop::sets::Space;
-use kiln_scop::{Array, ArrayId, Dimension, Lifetime, Scop, Site, StatementId, legality};
 use layout::Edit;
-pub(crate) use stand_in::StandIn;
-pub(crate) use temporaries::Reshaped;
 
-use crate::run::Interpreter;
-use crate::run::call::{Call, Result};
+use crate::Value;
+use crate::call::{Call, Result, array_value};
 use crate::step::counted;
 use crate::syntax::is_identifier;
-use crate::{Value, limits};
 
 pub(crate) const DIRECTIVES: [&str; 8] = [
     "context",
@@ -35,16 +38,13 @@ pub(crate) const DIRECTIVES: [&str; 8] = [
     "dimcontract",
 ];
 
-/// One buffer of Kiln's for the whole region.
-const OWNED: Lifetime = Lifetime::Local { depth: 0 };
-
-impl Interpreter<'_> {
+impl Draft<'_> {
     /// Runs one of [`DIRECTIVES`], and gives its value if it has one.
     pub(crate) fn change_region(&mut self, call: &Call) -> Result<Option<Value>> {
         match call.name() {
             "add_array" => return self.add_array(call).map(Some),
             "context" => self.context(call)?,
-            "block" => self.block(call)?,
+            "block" => self.schedule = self.blocks.join(call)?,
             "datacopy" => self.datacopy(call)?,
             _ => self.change_layout(call)?,
         }
@@ -59,7 +59,7 @@ impl Interpreter<'_> {
         if is_taken(&self.scop, name) {
             return Err(call.error_in("name", format!("the region already uses the name `{name}`")));
         }
-        Ok(number(add_array(self.edit_scop(), name.to_owned())))
+        Ok(array_value(add_array(self.edit_scop(), name.to_owned())))
     }
 
     fn context(&mut self, call: &Call) -> Result {
@@ -128,95 +128,4 @@ impl Interpreter<'_> {
         let place = call.target()?;
         Ok(self.schedule.under(&place.at).flat_map(|piece| self.blocks.members(piece.statement)).collect())
     }
-
-    /// Rewriting declared arrays may change what the program means. If the schedule is legal so far, the new
-    /// meaning is that of the present order, so that an array may be contracted after a fusion.
-    fn settle(&mut self, call: &Call) -> Result {
-        let mut order = self.blocks.expand(&self.schedule);
-        if self.options.skip_check || order == self.scop.original {
-            return Ok(());
-        }
-        let dependences = self.dependences().map_err(|why| call.error(why))?;
-        if call.decide(|| legality::check(&self.scop, &dependences, &order))?.is_none() {
-            let dimensions = order.pieces.iter_mut().flat_map(|piece| &mut piece.dimensions);
-            dimensions
-                .for_each(|dimension| *dimension = Dimension::new(dimension.expr.clone(), &dimension.name));
-            self.edit_scop().original = order;
-            self.settled = self.states.len();
-        }
-        Ok(())
-    }
-
-    fn edit_scop(&mut self) -> &mut Scop {
-        self.dependences = None;
-        Arc::make_mut(&mut self.scop)
-    }
-}
-
-impl Call<'_> {
-    /// Scripts number arrays from 1.
-    pub(crate) fn array(&self, parameter: &str) -> Result<ArrayId> {
-        let Value::Integer(number) = *self.value(parameter) else { return self.array_named(parameter) };
-        self.scop.array_ids().find(|id| id.0 as i64 + 1 == number).ok_or_else(|| {
-            self.error_in(parameter, format!("there is no array number {number}"))
-                .with_help("write the array's name in its place")
-        })
-    }
-
-    fn array_named(&self, parameter: &str) -> Result<ArrayId> {
-        let name = self.text(parameter)?;
-        self.scop.array_ids().find(|&id| self.scop[id].name == name).ok_or_else(|| {
-            let known = self.scop.arrays.iter().map(|array| &array.name);
-            self.error_in(parameter, format!("there is no array `{name}`")).or_meant(name, known)
-        })
-    }
-
-    pub(crate) fn array_number(&self) -> Result<Value> {
-        self.array_named("name").map(number)
-    }
-
-    /// The statement that has a piece at this argument.
-    fn statement(&self, parameter: &str) -> Result<StatementId> {
-        let place = self.place(parameter)?;
-        let piece = place.pieces.iter().find(|piece| piece.position == place.at);
-        let refusal = || self.error_in(parameter, format!("{} takes a statement here", self.name()));
-        piece.map(|piece| piece.statement).ok_or_else(refusal)
-    }
-
-    fn decide<T>(&self, question: impl FnOnce() -> kiln_scop::Result<T>) -> Result<T> {
-        kiln_scop::with_budget(limits::OPERATIONS, question)
-            .map_err(|why| self.error(format!("{} cannot be checked: {why}", self.name())))
-    }
-}
-
-fn number(array: ArrayId) -> Value {
-    Value::Integer(array.0 as i64 + 1)
-}
-
-fn is_taken(scop: &Scop, name: &str) -> bool {
-    let iterators = scop.statements.iter().flat_map(|statement| &statement.iterators);
-    scop.arrays.iter().map(|array| &array.name).chain(&scop.parameters).chain(iterators).any(|it| it == name)
-}
-
-/// The array gets its shape from its first use.
-fn add_array(scop: &mut Scop, name: String) -> ArrayId {
-    scop.arrays.push(Array {
-        name,
-        extents: Vec::new(),
-        element_bytes: 8,
-        contiguous: true,
-        lifetime: OWNED,
-    });
-    ArrayId(scop.arrays.len() - 1)
-}
-
-fn sites(scop: &Scop, array: ArrayId) -> impl Iterator<Item = Site> + Clone {
-    let all = scop.statement_ids().flat_map(|statement| {
-        (0..scop[statement].accesses.len()).map(move |access| Site { statement, access })
-    });
-    all.filter(move |site| site.of(scop).array == array)
-}
-
-fn show(scop: &Scop, site: Site) -> String {
-    format!("{} in {}", scop.show_access(site.statement, site.of(scop)), scop[site.statement].name)
 }

@@ -4,8 +4,9 @@ use kiln_math::Expr;
 use kiln_scop::Piece;
 use num_integer::Integer;
 
+use super::error::{Result, require};
 use super::target::{Target, counted, require_number, require_positive};
-use super::{Result, require, validity};
+use super::validity;
 
 impl Target<'_> {
     pub fn shift(mut self, depth: usize, parameters: &[i64], constant: i64) -> Result {

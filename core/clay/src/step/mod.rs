@@ -1,6 +1,7 @@
 //! The schedule transformations, with their targets resolved to positions.
 
 mod dates;
+mod error;
 mod pack;
 mod pieces;
 mod target;
@@ -11,25 +12,11 @@ mod validity;
 use kiln_math::Constraint;
 use kiln_scop::{Schedule, Scop};
 
+use error::Result;
+pub use error::StepError;
+pub(crate) use error::require;
 pub(crate) use target::{counted, show_position};
-pub(crate) use validity::{check_distinct_dates, check_expr};
-
-/// Why a step does not apply.
-#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
-#[error("{0}")]
-pub struct StepError(pub(crate) String);
-
-type Result<T = ()> = std::result::Result<T, StepError>;
-
-/// Returns a [`StepError`] with the formatted message unless the condition holds.
-macro_rules! require {
-    ($condition:expr, $($message:tt)+) => {
-        if !$condition {
-            return Err($crate::StepError(format!($($message)+)).into());
-        }
-    };
-}
-pub(crate) use require;
+pub(crate) use validity::check_distinct_dates;
 
 /// A beta vector or a prefix of one, in the numbering that the previous step left.
 pub type Position = Vec<usize>;

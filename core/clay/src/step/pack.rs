@@ -2,8 +2,8 @@
 
 use itertools::Itertools;
 
+use super::error::{Result, require};
 use super::target::{Target, counted};
-use super::{Result, require};
 
 impl Target<'_> {
     /// For a step that removes the loop at `depth`.

@@ -3,8 +3,9 @@
 use kiln_math::{Atom, Constraint};
 use kiln_scop::Piece;
 
+use super::error::{Result, require};
 use super::target::{Target, counted};
-use super::{Result, check_expr, require};
+use super::validity::check_expr;
 
 impl Target<'_> {
     pub fn index_set_split(mut self, time: &[i64], rest: &Constraint) -> Result {

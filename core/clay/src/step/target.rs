@@ -3,7 +3,7 @@
 use itertools::Itertools;
 use kiln_scop::{Mark, Piece, Schedule, Scop};
 
-use super::{Result, require};
+use super::error::{Result, require};
 use crate::limits;
 
 /// A loop, a piece or the root, known to exist.

@@ -4,8 +4,8 @@ use itertools::Itertools;
 use kiln_math::{Atom, Expr};
 use kiln_scop::{Dimension, Mark, Piece};
 
+use super::error::{Result, require};
 use super::target::{Target, counted, fresh_name, require_positive};
-use super::{Result, require};
 use crate::limits;
 
 impl Target<'_> {

@@ -4,8 +4,8 @@ use itertools::Itertools;
 use kiln_math::Expr;
 use kiln_scop::{Dimension, Mark};
 
+use super::error::{Result, require};
 use super::target::{Target, fresh_name};
-use super::{Result, require};
 
 impl Target<'_> {
     pub fn reorder(mut self, order: &[usize]) -> Result {

@@ -5,7 +5,8 @@ use kiln_math::linear::{Span, Variables};
 use kiln_math::{Atom, Expr};
 use kiln_scop::{Mark, Piece, Schedule, Scop};
 
-use super::{Result, require, show_position};
+use super::error::{Result, StepError, require};
+use super::target::show_position;
 use crate::limits;
 
 pub(super) fn check(scop: &Scop, schedule: &Schedule) -> Result {
@@ -23,7 +24,7 @@ pub(super) fn check(scop: &Scop, schedule: &Schedule) -> Result {
     schedule.pieces.iter().tuple_windows().try_for_each(|(left, right)| check_marks(scop, left, right))
 }
 
-pub(crate) fn check_expr(expr: &Expr) -> Result {
+pub(super) fn check_expr(expr: &Expr) -> Result {
     require!(expr.magnitude() <= limits::NUMBER, "a coefficient would grow beyond the limit of 2^40");
     require!(
         expr.size() <= limits::TERMS,
@@ -105,7 +106,7 @@ pub(crate) fn check_distinct_dates(scop: &Scop, piece: &Piece) -> Result {
         false => "the dimensions would be linearly dependent".to_owned(),
     };
     let dates = dates.format(", ");
-    Err(super::StepError(format!("{cause}: instances of {} would share the date ({dates})", statement.name)))
+    Err(StepError(format!("{cause}: instances of {} would share the date ({dates})", statement.name)))
 }
 
 /// An iterator that is no rational combination of the dates and of floors of such combinations.

@@ -4,7 +4,7 @@
 use kiln_scop::legality::{Violation, check_each};
 use kiln_scop::{Dependence, Dependences, Result, Schedule, Scop};
 
-use crate::run::Interpreter;
+use crate::interpreter::Interpreter;
 
 /// Those of `dependences` that the schedule breaks.
 pub(super) fn broken<'a>(
@@ -25,10 +25,11 @@ pub(super) fn find(
     dependences: &Dependences,
     schedule: &Schedule,
 ) -> Result<Option<(usize, Violation)>> {
-    let mut lasting = broken(&run.scop, dependences.iter(), schedule)?;
-    let mut index = run.states.len().saturating_sub(1);
-    while index > run.settled {
-        let earlier = broken(&run.scop, lasting.iter().copied(), &run.states[index - 1].schedule)?;
+    let mut lasting = broken(&run.draft.scop, dependences.iter(), schedule)?;
+    let mut index = run.draft.states.len().saturating_sub(1);
+    while index > run.draft.settled {
+        let earlier =
+            broken(&run.draft.scop, lasting.iter().copied(), &run.draft.states[index - 1].schedule)?;
         if earlier.is_empty() {
             break;
         }
@@ -36,5 +37,5 @@ pub(super) fn find(
     }
     // A value that is read too early is the easiest kind to grasp.
     lasting.sort_by_key(|dependence| dependence.kind);
-    Ok(check_each(&run.scop, lasting, schedule)?.map(|violation| (index, violation)))
+    Ok(check_each(&run.draft.scop, lasting, schedule)?.map(|violation| (index, violation)))
 }

@@ -8,8 +8,9 @@ use kiln_scop::legality::check_each;
 use kiln_scop::{Dependence, Dependences, Piece, Result, Schedule, Scop, sets};
 
 use super::blame::broken;
-use crate::run::Interpreter;
-use crate::run::call::Variables;
+use super::questions::check_contractions;
+use crate::call::Variables;
+use crate::interpreter::Interpreter;
 use crate::{Directive, Options, Script, Step, data, spell};
 
 const MOST_STEPS: usize = 4;
@@ -28,14 +29,16 @@ pub(super) fn find(run: &Interpreter, dependences: &Dependences, culprit: usize)
     // A step ahead of a data directive could change what that one does.
     let is_data = |directive: &Directive| data::DIRECTIVES.contains(&directive.name.as_str());
     let first = run.script.directives.iter().rposition(is_data).map_or(0, |index| index + 1);
-    if run.states.iter().any(|state| state.schedule.pieces.len() > MOST_PIECES) || run.states.is_empty() {
+    if run.draft.states.iter().any(|state| state.schedule.pieces.len() > MOST_PIECES)
+        || run.draft.states.is_empty()
+    {
         return Ok(None);
     }
     let mut search = Search { run, dependences, replays: 0 };
     let mut trial = Trial {
         script: run.script.clone(),
-        schedules: run.states.iter().map(|state| state.schedule.clone()).collect(),
-        broken: broken(&run.scop, dependences.iter(), &run.blocks.expand(&run.schedule))?,
+        schedules: run.draft.states.iter().map(|state| state.schedule.clone()).collect(),
+        broken: broken(&run.draft.scop, dependences.iter(), &run.draft.blocks.expand(&run.draft.schedule))?,
     };
     let mut repair = Repair::default();
     while !trial.broken.is_empty() && repair.before.len() + repair.after.len() < MOST_STEPS {
@@ -48,7 +51,7 @@ pub(super) fn find(run: &Interpreter, dependences: &Dependences, culprit: usize)
     }
     let last = &trial.schedules[trial.schedules.len() - 1];
     let undoes = *last == *search.schedule_before(&trial, culprit);
-    let keeps_contractions = super::check_contractions(run, dependences, last).is_ok();
+    let keeps_contractions = check_contractions(run, dependences, last).is_ok();
     Ok((trial.broken.is_empty() && !undoes && keeps_contractions).then_some(repair))
 }
 
@@ -76,10 +79,10 @@ impl<'a> Search<'a> {
         trial: &Trial<'a>,
         places: impl Iterator<Item = usize>,
     ) -> Result<Option<(usize, Trial<'a>)>> {
-        let (scop, aim) = (&*self.run.scop, trial.broken[0]);
+        let (scop, aim) = (&*self.run.draft.scop, trial.broken[0]);
         let mut options = Vec::new();
         for place in places {
-            let schedule = self.run.blocks.hide(self.schedule_before(trial, place));
+            let schedule = self.run.draft.blocks.hide(self.schedule_before(trial, place));
             options.extend(
                 candidates(scop, &schedule, aim)?.into_iter().map(|(cost, step)| (cost, place, step)),
             );
@@ -106,14 +109,14 @@ impl<'a> Search<'a> {
 
     /// The script with the step put in, and its schedules, if it still runs.
     fn amend(&mut self, trial: &Trial, place: usize, step: &Step) -> Option<(Script, Vec<Schedule>)> {
-        let schedule = self.run.blocks.hide(self.schedule_before(trial, place));
-        let (directive, _) = spell::spell(&self.run.scop, &schedule, &Variables::new(), step).ok()?;
+        let schedule = self.run.draft.blocks.hide(self.schedule_before(trial, place));
+        let (directive, _) = spell::spell(&self.run.draft.scop, &schedule, &Variables::new(), step).ok()?;
         let mut script = trial.script.clone();
         script.directives.insert(place, directive);
         self.replays += script.directives.len();
-        let options = Options { skip_check: true, ..self.run.options };
+        let options = Options { skip_check: true, ..self.run.draft.options };
         let replayed = Interpreter::run(self.run.given, &script, options).ok()?;
-        Some((script, replayed.states.into_iter().map(|state| state.schedule).collect()))
+        Some((script, replayed.draft.states.into_iter().map(|state| state.schedule).collect()))
     }
 }
 

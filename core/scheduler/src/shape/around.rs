@@ -6,10 +6,11 @@ use kiln_clay::Step;
 use kiln_math::Atom;
 use kiln_scop::{Piece, Result};
 
-use super::kernel::{self, Block, Kernel};
+use super::kernel::{Block, IN_BLOCKS, Kernel, vectors};
 use super::nest::Nest;
 use super::profile::{Profile, Walk};
-use super::{Shaper, cost, inner};
+use super::shaper::Shaper;
+use super::{cost, plan};
 
 /// The most iterations of inner loops that LLVM unrolls completely.
 const UNROLLED: i64 = 27;
@@ -36,9 +37,9 @@ impl Shaper<'_> {
         let Some(Around { vector, lanes, unrolled }) = self.lanes_around(nest)? else { return Ok(false) };
         for (piece, factor) in unrolled {
             let at = nest.pieces[piece].position[..nest.pieces[piece].depth()].to_vec();
-            self.push(Step::Unroll { at, factor }, inner::IN_BLOCKS)?;
+            self.push(Step::Unroll { at, factor }, IN_BLOCKS)?;
         }
-        let reason = format!("all the inner loops run in {}", inner::vectors(vector.size, lanes));
+        let reason = format!("all the inner loops run in {}", vectors(vector.size, lanes));
         self.push(Step::Vectorize { at: nest.position(vector.index), lanes: vector.size }, reason)?;
         Ok(true)
     }
@@ -88,12 +89,12 @@ impl Shaper<'_> {
             return Ok(None);
         }
         let profiles = self.profiles(nest)?;
-        let lanes = kernel::lanes(&self.machine, &profiles);
+        let lanes = plan::lanes(&self.machine, &profiles);
         if lanes == 1 || !profiles.iter().all(|profile| profile.vectorizes) {
             return Ok(None);
         }
         let (mut best, mut least) = (None, BUFFER_PRICE * self.cycles_apart(nest, &profiles)?);
-        for (&index, size) in iproduct!(free.iter().rev(), kernel::vector_sizes(lanes)) {
+        for (&index, size) in iproduct!(free.iter().rev(), plan::vector_sizes(lanes)) {
             let vector = Block { index, size };
             if profiles.iter().all(|profile| profile.loops[index].dense && vector.suits(profile, lanes)) {
                 let (cycles, around) = self.together(nest, &profiles, vector, lanes.min(size));

@@ -5,7 +5,6 @@ use kiln_target::{Machine, costs};
 
 use super::kernel::{Block, Kernel};
 use super::nest::Nest;
-use super::pack::packs_vectors;
 use super::profile::{Profile, Touch, Walk};
 
 const UNROLLED_TRIPS: i64 = 4;
@@ -190,7 +189,7 @@ impl Body {
             },
         };
         let jam = kernel.jam.filter(|_| down != Walk::Still);
-        if let Some(jam) = kernel.jam.filter(|_| packs_vectors(kernel, profile, touch)) {
+        if let Some(jam) = kernel.jam.filter(|_| kernel.packs_vectors(profile, touch)) {
             let uses = (profile.loops[jam.index].trips() as f64).min(LONGEST_REUSE) / jam.size as f64;
             self.operations += vectors * (accesses + operations + costs::PACKED_STORE) / uses;
             self.loads += vectors;

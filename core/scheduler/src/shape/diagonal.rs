@@ -5,9 +5,9 @@ use kiln_clay::Step;
 use kiln_math::{Constraint, Expr};
 use kiln_scop::{Piece, Result, sets};
 
-use super::Shaper;
 use super::nest::Nest;
 use super::profile::tile_of;
+use super::shaper::Shaper;
 
 /// A term needs a result from this date of a shared loop, and so has to wait if that is in the current tile.
 pub struct Diagonal {

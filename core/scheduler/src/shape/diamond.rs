@@ -5,8 +5,8 @@ use itertools::Itertools;
 use kiln_clay::Step;
 use kiln_scop::{Result, sets};
 
-use super::Shaper;
 use super::nest::Nest;
+use super::shaper::Shaper;
 
 /// Steeper tiles than this reuse too little.
 const STEEPEST: i64 = 8;

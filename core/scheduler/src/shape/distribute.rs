@@ -6,7 +6,7 @@ use kiln_scop::{Piece, Result};
 
 use super::nest::Nest;
 
-use super::Shaper;
+use super::shaper::Shaper;
 
 /// What one loop for two sets of pieces may cost, over two loops: it saves a pass, or even a buffer.
 const FUSION_ALLOWANCE: f64 = 1.15;

@@ -4,13 +4,11 @@ use itertools::Itertools;
 use kiln_clay::{Position, Step};
 use kiln_scop::Result;
 
-use super::Shaper;
-use super::kernel::Kernel;
+use super::kernel::{IN_BLOCKS, Kernel, vectors};
 use super::nest::Nest;
+use super::shaper::Shaper;
 use super::sizes::{Reuse, Sizes};
 use crate::affine::pivot;
-
-pub const IN_BLOCKS: &str = "pieces of rows are transposed in registers";
 
 impl Shaper<'_> {
     pub(super) fn shape_for_one_thread(&mut self, at: &[usize]) -> Result<()> {
@@ -22,7 +20,7 @@ impl Shaper<'_> {
             return Ok(());
         }
         let clusters = self.tied_groups(&nest)?.map_or_else(|| self.clusters(&nest), Ok)?;
-        if self.confine_temporaries(&nest, &clusters)? {
+        if self.confine_temporaries(&nest, &clusters, Shaper::shape_for_one_thread)? {
             return Ok(());
         }
         if clusters.len() > 1 {
@@ -150,35 +148,11 @@ impl Shaper<'_> {
         }
         Ok(())
     }
-
-    /// Tiles these loops. Gives where the point loops will start once the tile loops are outermost, and the
-    /// order of loops that puts them there.
-    pub(super) fn insert_tiles(
-        &mut self,
-        nest: &Nest,
-        tiled: &[usize],
-        sizes: &[i64],
-        reason: &str,
-    ) -> Result<(Position, Vec<usize>)> {
-        let first = tiled.iter().copied().min().unwrap_or(0);
-        let depths = tiled.iter().map(|&index| nest.depth(index)).collect();
-        let sizes = tiled.iter().map(|&index| sizes[index]).collect();
-        self.push(Step::Tile { at: nest.position(first), depths, sizes }, reason)?;
-        let points = [nest.position(0), vec![0; tiled.len()]].concat();
-        Ok((points, (first..first + tiled.len()).chain(0..first).collect()))
-    }
 }
 
 /// The number of a loop, after tile loops have gone in before the outermost of `tiled`.
 fn point(tiled: &[usize], index: usize) -> usize {
     if tiled.iter().any(|&other| other <= index) { index + tiled.len() } else { index }
-}
-
-pub fn vectors(size: i64, lanes: i64) -> String {
-    match size / lanes {
-        1 => format!("one vector of {lanes}"),
-        count => format!("{count} vectors of {lanes}"),
-    }
 }
 
 fn inner_reason(nest: &Nest, kernel: &Kernel) -> String {

@@ -12,25 +12,18 @@ mod nest;
 mod outer;
 mod pack;
 mod pivot;
+mod plan;
 mod profile;
+mod shaper;
 mod sizes;
 mod temporaries;
 
-use std::cell::RefCell;
-use std::collections::HashMap;
-use std::rc::Rc;
-
-use itertools::Itertools;
 use kiln_clay::Step;
-use kiln_math::{Constraint, Expr};
-use kiln_scop::{DependenceKind, Dimension, Mark, Piece, Result, Schedule, StatementId, Undecided};
-use kiln_target::Machine;
+use kiln_scop::{Result, Schedule};
+use shaper::Shaper;
 
 use crate::region::Region;
 use crate::{Options, Strategy};
-use kernel::Kernel;
-use nest::Nest;
-use profile::{Extent, Profile, Walk};
 
 /// Steps that shape what lies at `at`, each with its reason, and the schedule that they lead to.
 pub fn shape(
@@ -39,13 +32,7 @@ pub fn shape(
     schedule: &Schedule,
     at: &[usize],
 ) -> Result<(Vec<(Step, String)>, Schedule)> {
-    let mut shaper = Shaper {
-        region,
-        machine: options.machine,
-        extents: Rc::default(),
-        schedule: schedule.clone(),
-        steps: Vec::new(),
-    };
+    let mut shaper = Shaper::new(region, options.machine, schedule);
     let visit = match options.strategy {
         Strategy::Locality => Shaper::shape_for_threads,
         Strategy::SyncFree => Shaper::mark_outer_parallel_loops,
@@ -55,179 +42,4 @@ pub fn shape(
         _ => shaper.each_sibling(at, 1, visit)?,
     }
     Ok(if shaper.gains_little(at) { (Vec::new(), schedule.clone()) } else { (shaper.steps, shaper.schedule) })
-}
-
-/// For each iterator of a statement, under some conditions.
-type Extents = HashMap<(StatementId, Vec<Constraint>), Vec<Extent>>;
-
-#[derive(Clone)]
-struct Shaper<'a> {
-    region: &'a Region<'a>,
-    machine: Machine,
-    extents: Rc<RefCell<Extents>>,
-    schedule: Schedule,
-    steps: Vec<(Step, String)>,
-}
-
-fn has_marks(dimensions: &[Dimension]) -> bool {
-    dimensions.iter().any(|dimension| dimension.mark != Mark::Sequential)
-}
-
-impl Shaper<'_> {
-    fn push(&mut self, step: Step, reason: impl Into<String>) -> Result<()> {
-        step.apply(self.region.scop, &mut self.schedule)
-            .map_err(|error| Undecided::Failed(error.to_string()))?;
-        self.steps.push((step, reason.into()));
-        Ok(())
-    }
-
-    fn nest(&self, at: &[usize]) -> Result<Nest> {
-        Nest::at(self.region, &self.schedule, at)
-    }
-
-    fn profile(&self, piece: &Piece, outer: usize) -> Result<Profile> {
-        // A cut at the edge of a tile may leave just a few iterations.
-        let cuts = piece.conditions.iter().filter(|it| !it.expr.is_affine()).cloned().collect_vec();
-        let mut extents = self.extents(piece.statement, cuts)?;
-        // Of the guesses for one loop, the smallest comes from the statement that tells the most.
-        let original = &self.region.scop.original;
-        for (own, other) in original.pieces_of(piece.statement).take(1).cartesian_product(&original.pieces) {
-            let guesses =
-                self.extents(other.statement, Vec::new())?.into_iter().take(own.shared_loops(other));
-            for (extent, guess) in extents.iter_mut().zip(guesses).filter(|it| !it.0.known && !it.1.known) {
-                extent.trips = extent.trips.min(guess.trips);
-            }
-        }
-        Profile::of(self.region, piece, outer, &extents)
-    }
-
-    fn extents(&self, statement: StatementId, cuts: Vec<Constraint>) -> Result<Vec<Extent>> {
-        let (key, mut known) = ((statement, cuts), self.extents.borrow_mut());
-        if !known.contains_key(&key) {
-            known.insert(key.clone(), profile::extents(self.region, key.0, &key.1)?);
-        }
-        Ok(known[&key].clone())
-    }
-
-    fn profiles(&self, nest: &Nest) -> Result<Vec<Profile>> {
-        let mut profiles: Vec<Profile> =
-            nest.pieces.iter().map(|it| self.profile(it, nest.outer)).try_collect()?;
-        for edge in nest.edges.iter().filter(|edge| edge.kind == DependenceKind::Flow) {
-            profiles[edge.target].touches[edge.target_access].may_be_copied = false;
-        }
-        let (scop, mut families) = (self.region.scop, HashMap::new());
-        for touch in profiles.iter_mut().flat_map(|profile| &mut profile.touches) {
-            let (count, moving) = (families.len(), touch.cell.iter().map(Expr::variable_part).collect_vec());
-            touch.family = *families.entry((touch.array, moving)).or_insert(count);
-            // A scalar that stays within the nest needs no more copies than there are lanes.
-            let uses = |id: StatementId| scop[id].accesses.iter().any(|it| it.array == touch.array);
-            let mut users = scop.statement_ids().filter(|&id| uses(id));
-            if scop[touch.array].extents.is_empty()
-                && users.all(|id| nest.pieces.iter().any(|it| it.statement == id))
-            {
-                let pieces = nest.pieces.iter().filter(|piece| uses(piece.statement));
-                touch.is_register = pieces.map(|it| &it.position[..it.depth()]).all_equal()
-                    && !touch.walks.contains(&Walk::Still);
-                touch
-                    .walks
-                    .iter_mut()
-                    .filter(|walk| **walk != Walk::Still)
-                    .for_each(|walk| *walk = Walk::Contiguous);
-            }
-        }
-        Ok(profiles)
-    }
-
-    fn plan(&self, nest: &Nest, held: usize) -> Result<Kernel> {
-        Ok(kernel::plan(&self.machine, nest, &self.profiles(nest)?, held))
-    }
-
-    /// Whether the steps only vectorize innermost loops, as LLVM would, while others that are as deep stay scalar.
-    fn gains_little(&self, at: &[usize]) -> bool {
-        let is_innermost = |at: &[usize]| self.schedule.under(at).all(|piece| piece.depth() == at.len() + 1);
-        let deepest =
-            self.schedule.under(at).max_set_by_key(|piece| self.region.scop[piece.statement].depth());
-        self.steps.iter().all(|(step, _)| matches!(step, Step::Vectorize { at, .. } if is_innermost(at)))
-            && deepest.iter().any(|piece| !has_marks(&piece.dimensions))
-    }
-
-    /// Whether deeper nests take the region's time.
-    fn is_minor(&self, nest: &Nest) -> bool {
-        let statements = &self.region.scop.statements;
-        let deepest = statements.iter().map(|it| it.depth()).max().unwrap_or(0);
-        nest.pieces.iter().all(|piece| self.region.scop[piece.statement].depth() < deepest)
-    }
-
-    /// Whether the loop must stay as it is: a script has already divided it, or marked it or a loop inside.
-    fn is_settled(&self, at: &[usize]) -> bool {
-        self.schedule.under(at).any(|piece| {
-            let inside = &piece.dimensions[at.len() - 1..];
-            has_marks(inside) || inside.iter().any(|dimension| !dimension.expr.is_affine())
-        })
-    }
-
-    /// Whether this loop or one around it is parallel.
-    fn is_threaded(&self, at: &[usize]) -> bool {
-        let mut around = self.schedule.under(at).take(1).flat_map(|piece| &piece.dimensions[..at.len()]);
-        around.any(|dimension| dimension.mark == Mark::Parallel)
-    }
-
-    fn each_child(&mut self, at: &[usize], visit: fn(&mut Self, &[usize]) -> Result<()>) -> Result<()> {
-        self.each_sibling(&[at, &[0]].concat(), self.schedule.child_count(at), visit)
-    }
-
-    /// Visits the loops among `count` siblings from `first` on. A visit may turn one into several.
-    fn each_sibling(
-        &mut self,
-        first: &[usize],
-        count: usize,
-        visit: fn(&mut Self, &[usize]) -> Result<()>,
-    ) -> Result<()> {
-        let (mut at, level) = (first.to_vec(), first.len() - 1);
-        for _ in 0..count {
-            let before = self.schedule.child_count(&at[..level]);
-            if self.schedule.is_loop(&at) {
-                visit(self, &at)?;
-            }
-            at[level] += 1 + self.schedule.child_count(&at[..level]) - before;
-        }
-        Ok(())
-    }
-
-    /// Puts the perfectly nested loops from `at` inwards into this order.
-    fn permute(&mut self, at: &[usize], order: &[usize], reason: &str) -> Result<()> {
-        let mut current = (0..order.len()).collect_vec();
-        for (place, wanted) in order.iter().enumerate().rev() {
-            let Some(found) = current[..place].iter().position(|index| index == wanted) else { continue };
-            current.swap(found, place);
-            let inner = [at, &vec![0; place]].concat();
-            let step = Step::Interchange { depth: at.len() + found, other_depth: inner.len(), at: inner };
-            self.push(step, reason)?;
-        }
-        Ok(())
-    }
-
-    /// Marks this many perfectly nested loops.
-    fn parallelize(&mut self, at: &[usize], count: usize) -> Result<()> {
-        for inside in 0..count {
-            let reason =
-                if inside == 0 { "no iteration needs another" } else { "more tasks for the threads" };
-            self.push(Step::Parallelize { at: [at, &vec![0; inside]].concat() }, reason)?;
-        }
-        Ok(())
-    }
-
-    fn mark_outer_parallel_loops(&mut self, at: &[usize]) -> Result<()> {
-        if self.is_threaded(at) {
-            return Ok(());
-        }
-        let nest = self.nest(at)?;
-        let is_free = |index: usize| {
-            nest.is_parallel(index) && !has_marks(&nest.pieces[0].dimensions[nest.outer + index..][..1])
-        };
-        match (0..nest.loops()).take_while(|&index| is_free(index)).count() {
-            0 => self.each_child(at, Shaper::mark_outer_parallel_loops),
-            count => self.parallelize(at, count),
-        }
-    }
 }

@@ -5,10 +5,10 @@ use kiln_clay::Step;
 use kiln_scop::Result;
 use kiln_target::thresholds;
 
-use super::Shaper;
 use super::kernel::Kernel;
 use super::nest::{Edge, Nest};
 use super::profile::Profile;
+use super::shaper::{Shaper, has_marks};
 use super::sizes::{Kept, Reuse, Sizes};
 
 /// Iterations of parallel loops that keep threads evenly loaded.
@@ -45,7 +45,7 @@ impl Shaper<'_> {
         let nest = self.nest(at)?;
         if self.is_settled(at) {
             let is_unmarked =
-                self.schedule.under(at).all(|piece| !super::has_marks(&piece.dimensions[nest.outer..]));
+                self.schedule.under(at).all(|piece| !has_marks(&piece.dimensions[nest.outer..]));
             if is_unmarked && nest.is_parallel(0) {
                 self.parallelize(at, 1)?;
             }
@@ -69,7 +69,7 @@ impl Shaper<'_> {
             self.share_parallel_loops(&nest, &heaviest, &parallel)
         } else if self.only_gathers_terms(&nest) && is_long(0) {
             self.share_terms(&nest, &heaviest)
-        } else if self.run_in_strips(&nest, heaviest.piece)? {
+        } else if self.run_in_strips(&nest, heaviest.piece, Shaper::shape_for_threads)? {
             Ok(())
         } else if (0..nest.band()).filter(|&index| is_long(index)).count() > 1 && !heaviest.streams_rows() {
             self.wavefront(&nest, &heaviest)
@@ -79,6 +79,20 @@ impl Shaper<'_> {
             self.shape_for_one_thread(&[at, &[0]].concat())
         } else {
             self.each_child(at, Shaper::shape_for_threads)
+        }
+    }
+
+    pub(super) fn mark_outer_parallel_loops(&mut self, at: &[usize]) -> Result<()> {
+        if self.is_threaded(at) {
+            return Ok(());
+        }
+        let nest = self.nest(at)?;
+        let is_free = |index: usize| {
+            nest.is_parallel(index) && !has_marks(&nest.pieces[0].dimensions[nest.outer + index..][..1])
+        };
+        match (0..nest.loops()).take_while(|&index| is_free(index)).count() {
+            0 => self.each_child(at, Shaper::mark_outer_parallel_loops),
+            count => self.parallelize(at, count),
         }
     }
 

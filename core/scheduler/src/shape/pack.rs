@@ -1,44 +1,13 @@
-//! Decides which operands of a product are read from copies in loop order.
+//! The steps that have operands of a product read from copies in loop order.
 
 use itertools::Itertools;
 use kiln_clay::Step;
 use kiln_scop::{ArrayId, Result, Site};
 
-use super::Shaper;
 use super::kernel::Kernel;
 use super::nest::Nest;
-use super::profile::{Profile, Touch, Walk};
-
-/// How often each cell of a copy must be read.
-const LEAST_REUSE: i64 = 32;
-
-/// Whether the vectors of this operand come from a copy, which then serves all the jammed rows.
-pub fn packs_vectors(kernel: &Kernel, profile: &Profile, touch: &Touch) -> bool {
-    let Some((vector, jam)) = kernel.vector.zip(kernel.jam) else { return false };
-    let (across, along) = (touch.walks[vector.index], touch.walks[kernel.inner()]);
-    let is_scattered =
-        matches!((across, along), (Walk::Near(_) | Walk::Far, _) | (Walk::Contiguous, Walk::Far));
-    kernel.reductions > 0
-        && !kernel.unrolls()
-        && touch.may_be_copied
-        && is_scattered
-        && along != Walk::Still
-        && touch.walks[jam.index] == Walk::Still
-        && profile.loops[jam.index].trips() >= LEAST_REUSE
-}
-
-/// Whether this operand, which all lanes share, would otherwise come from another row in each iteration, or need
-/// the same arithmetic again for each block of vectors.
-fn packs_scalars(kernel: &Kernel, profile: &Profile, touch: &Touch) -> bool {
-    let Some((vector, jam)) = kernel.vector.zip(kernel.jam) else { return false };
-    kernel.reductions > 0
-        && !kernel.unrolls()
-        && touch.may_be_copied
-        && touch.walks[vector.index] == Walk::Still
-        && touch.walks[jam.index] != Walk::Still
-        && (touch.walks[kernel.inner()] == Walk::Far || profile.work.prepares(touch.site.access))
-        && profile.loops[vector.index].trips() >= 4 * vector.size
-}
+use super::profile::{Profile, Touch};
+use super::shaper::Shaper;
 
 impl Shaper<'_> {
     /// `at` is the kernel's vector loop.
@@ -58,9 +27,9 @@ impl Shaper<'_> {
                 .schedule
                 .under(around)
                 .all(|piece| piece.dimensions[..around.len()].iter().any(|it| !it.expr.is_affine()));
-        let scalars = if is_own_tile { chosen(packs_scalars) } else { Vec::new() };
+        let scalars = if is_own_tile { chosen(Kernel::packs_scalars) } else { Vec::new() };
         let levels = [
-            (chosen(packs_vectors), at, "whole vectors, one after the other"),
+            (chosen(Kernel::packs_vectors), at, "whole vectors, one after the other"),
             (scalars, around, "ready for all the vectors, in one piece"),
         ];
         for (sites, at, reason) in levels {

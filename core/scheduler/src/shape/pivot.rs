@@ -4,9 +4,9 @@ use kiln_clay::Step;
 use kiln_math::{Constraint, Expr};
 use kiln_scop::{DependenceKind, Result};
 
-use super::Shaper;
 use super::nest::Nest;
 use super::profile::Touch;
+use super::shaper::Shaper;
 
 impl Shaper<'_> {
     /// How far past the pivot an iteration of the loop lies, if it has one.

@@ -4,7 +4,6 @@ use itertools::Itertools;
 use kiln_target::{Machine, thresholds};
 
 use super::kernel::Kernel;
-use super::pack::packs_vectors;
 use super::profile::{Profile, Walk};
 
 /// Bytes of a row that the innermost loop walks along: enough for the prefetchers to pay off.
@@ -112,7 +111,7 @@ impl<'a> Sizes<'a> {
 
     /// Shrinks the tiles of these loops, apart from the innermost, until a tile fits in L2 with room to spare.
     pub fn fit(&mut self, machine: &Machine, loops: &[usize], kept: Kept) {
-        let packs = self.profile.touches.iter().any(|touch| packs_vectors(self.kernel, self.profile, touch));
+        let packs = self.profile.touches.iter().any(|touch| self.kernel.packs_vectors(self.profile, touch));
         let room = (machine.l2_bytes as f64 * 0.6).max(if packs { PACKED_TILE_BYTES } else { 0.0 });
         let repays_copy = |index: usize| packs && self.kernel.jam.is_some_and(|jam| jam.index == index);
         while self.footprint(kept) > room {

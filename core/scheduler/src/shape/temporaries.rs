@@ -4,9 +4,9 @@
 use itertools::Itertools;
 use kiln_scop::Result;
 
-use super::Shaper;
 use super::nest::{Edge, Nest};
 use super::profile::Profile;
+use super::shaper::{Shaper, Visit};
 
 /// So many iterations may have a copy each of as much as one of the program's arrays holds.
 const STRIP: i64 = 16;
@@ -16,7 +16,12 @@ const REASON: &str = "temporaries stay as small as a tile";
 
 impl Shaper<'_> {
     /// Shapes a nest whose `clusters` cannot have loops of their own as it stands. Tells whether it is one.
-    pub(super) fn confine_temporaries(&mut self, nest: &Nest, clusters: &[Vec<usize>]) -> Result<bool> {
+    pub(super) fn confine_temporaries(
+        &mut self,
+        nest: &Nest,
+        clusters: &[Vec<usize>],
+        visit: Visit<Self>,
+    ) -> Result<bool> {
         let mut oversized = Vec::new();
         for edge in between(nest, clusters) {
             let long = self.too_long(nest, edge, &self.profile(&nest.pieces[edge.source], nest.outer)?);
@@ -29,20 +34,20 @@ impl Shaper<'_> {
         let long = oversized.into_iter().flat_map(|it| it.1).sorted().dedup().collect_vec();
         if groups.len() > 1 {
             self.distribute(nest, &groups)?;
-            self.each_sibling(&at, groups.len(), Shaper::shape_for_one_thread)?;
+            self.each_sibling(&at, groups.len(), visit)?;
         } else if long.iter().all(|&index| index < nest.band()) {
             let (points, order) = self.insert_tiles(nest, &long, &vec![TILE; nest.band()], REASON)?;
             self.permute(&at, &order, "tile loops go outside")?;
-            self.shape_for_one_thread(&points)?;
+            visit(self, &points)?;
         } else {
-            self.each_child(&at, Shaper::shape_for_one_thread)?;
+            self.each_child(&at, visit)?;
         }
         Ok(true)
     }
 
     /// Runs a loop a strip at a time, if only a temporary ties its heaviest piece to those that need its order. Within a
     /// strip, that piece can then have threads and vectors. Tells whether it has done so.
-    pub(super) fn run_in_strips(&mut self, nest: &Nest, heaviest: usize) -> Result<bool> {
+    pub(super) fn run_in_strips(&mut self, nest: &Nest, heaviest: usize, visit: Visit<Self>) -> Result<bool> {
         let components = nest.components();
         let is_free = |part: &Vec<usize>| part.contains(&heaviest) && nest.only(part).is_parallel(0);
         let Some(free) = components.iter().position(is_free).filter(|&it| it + 1 < components.len()) else {
@@ -61,7 +66,7 @@ impl Shaper<'_> {
         }
         let (points, _) = self.insert_tiles(nest, &[0], &[STRIP], REASON)?;
         self.distribute(&self.nest(&points)?, &halves)?;
-        self.each_sibling(&points, halves.len(), Shaper::shape_for_threads)?;
+        self.each_sibling(&points, halves.len(), visit)?;
         Ok(true)
     }
 

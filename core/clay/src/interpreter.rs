@@ -2,37 +2,22 @@
 
 use std::sync::Arc;
 
-use kiln_scop::{Dependences, Schedule, Scop, with_budget};
+use kiln_scop::Scop;
 
-use super::call::{Call, Result, Variables};
-use super::{Options, State, Storage};
-use crate::data::{self, Blocks, Reshaped, StandIn};
-use crate::{Diagnostic, Directive, Script, Span, Step, Value, limits, regions, spell};
+use crate::call::{Call, Result, Variables};
+use crate::data::{self, Draft};
+use crate::{Diagnostic, Directive, Options, Script, Span, State, Step, Value, limits, regions, spell};
 
 pub(crate) struct Interpreter<'a> {
-    pub options: Options<'a>,
     /// The region as it was given.
     pub given: &'a Scop,
-    pub scop: Arc<Scop>,
-    /// Without the statements that `block` has attached to others.
-    pub schedule: Schedule,
-    pub variables: Arc<Variables>,
+    pub draft: Draft<'a>,
+    variables: Arc<Variables>,
     /// The directives that have run, with `auto` spelled out.
     pub script: Script,
-    pub states: Vec<State>,
     /// For each directive that has run, the index of the one that was written.
     pub origins: Vec<usize>,
-    pub warnings: Vec<Diagnostic>,
     pub printed: Vec<String>,
-    /// Those of `scop`, once they have been asked for.
-    pub dependences: Option<Arc<Dependences>>,
-    pub blocks: Blocks,
-    pub stand_ins: Vec<StandIn>,
-    pub reshaped: Vec<Reshaped>,
-    /// The directives before this index are known to be legal.
-    pub settled: usize,
-    /// The index of the directive at hand.
-    current: usize,
     follows_thesis: bool,
     work: usize,
     analyses: usize,
@@ -44,35 +29,26 @@ impl<'a> Interpreter<'a> {
             return Err(error);
         }
         let mut interpreter = Interpreter {
-            options,
             given: scop,
-            scop: Arc::new(scop.clone()),
-            schedule: scop.original.clone(),
+            draft: Draft::new(scop, options),
             variables: Arc::default(),
             script: Script { header: script.header.clone(), ..regions::blank_script(scop) },
-            states: Vec::new(),
             origins: Vec::new(),
-            warnings: Vec::new(),
             printed: Vec::new(),
-            dependences: options.dependences.cloned().map(Arc::new),
-            blocks: Blocks::default(),
-            stand_ins: Vec::new(),
-            reshaped: Vec::new(),
-            settled: 0,
             analyses: 0,
-            current: 0,
             follows_thesis: follows_thesis(script),
             work: 0,
         };
         for (index, directive) in script.directives.iter().take_while(|it| it.name != "break").enumerate() {
-            interpreter.current = index;
+            interpreter.draft.current = index;
             interpreter.execute(directive).map_err(|error| error.in_directive(index))?;
         }
         Ok(interpreter)
     }
 
     fn execute(&mut self, directive: &Directive) -> Result {
-        let (scop, schedule, variables) = (self.scop.clone(), self.schedule.clone(), self.variables.clone());
+        let (scop, schedule, variables) =
+            (self.draft.scop.clone(), self.draft.schedule.clone(), self.variables.clone());
         let call = Call::new(&scop, &schedule, &variables, directive)?;
         let mut written = directive.clone();
         written.name = call.name().to_owned();
@@ -99,9 +75,9 @@ impl<'a> Interpreter<'a> {
             "get_beta_stmt" => result = Some(call.nth_piece()?),
             "get_beta_loop_by_name" => result = Some(call.loop_by_name()?),
             "get_array_id" => result = Some(call.array_number()?),
-            name if data::DIRECTIVES.contains(&name) => result = self.change_region(&call)?,
+            name if data::DIRECTIVES.contains(&name) => result = self.draft.change_region(&call)?,
             _ => {
-                self.schedule = call.apply(&call.steps()?)?;
+                self.draft.schedule = call.apply(&call.steps()?)?;
                 self.warn_of_other_readings(&call);
             }
         }
@@ -112,17 +88,17 @@ impl<'a> Interpreter<'a> {
 
     fn auto(&mut self, call: &Call) -> Result {
         let at = call.target()?.at;
-        let auto = self.options.auto.ok_or_else(|| call.error("`auto` is not available here"))?;
-        if !self.blocks.is_empty() {
+        let auto = self.draft.options.auto.ok_or_else(|| call.error("`auto` is not available here"))?;
+        if !self.draft.blocks.is_empty() {
             return Err(call
                 .error("`auto` cannot follow `block`")
                 .with_help("use `fuse` in the place of `block`"));
         }
-        let dependences = self.dependences().map_err(|why| call.error(why))?;
-        let steps = auto.complete(&self.scop, &dependences, &self.schedule, &at);
+        let dependences = self.draft.dependences().map_err(|why| call.error(why))?;
+        let steps = auto.complete(&self.draft.scop, &dependences, &self.draft.schedule, &at);
         let steps = steps.map_err(|why| call.error(format!("`auto` cannot optimize this: {why}")))?;
         if steps.is_empty() {
-            self.warn(call.directive.span, "`auto` found nothing to improve here");
+            self.draft.warn(call.directive.span, "`auto` found nothing to improve here");
         }
         steps.into_iter().try_for_each(|(step, reason)| {
             self.spell_out(&step, Some(reason).filter(|reason| !reason.is_empty()), call.directive.span)
@@ -130,30 +106,29 @@ impl<'a> Interpreter<'a> {
     }
 
     fn spell_out(&mut self, step: &Step, reason: Option<String>, span: Span) -> Result {
-        let spelled = spell::spell(&self.scop, &self.schedule, &self.variables, step);
+        let spelled = spell::spell(&self.draft.scop, &self.draft.schedule, &self.variables, step);
         let (mut directive, after) = spelled.map_err(|error| Diagnostic::error(span, error.to_string()))?;
-        (directive.reason, directive.span, self.schedule) = (reason, span, after);
+        (directive.reason, directive.span, self.draft.schedule) = (reason, span, after);
         self.record(directive)
     }
 
     fn record(&mut self, directive: Directive) -> Result {
-        let exprs = self.schedule.pieces.iter().flat_map(|piece| {
+        let exprs = self.draft.schedule.pieces.iter().flat_map(|piece| {
             piece.dimensions.iter().map(|it| &it.expr).chain(piece.conditions.iter().map(|it| &it.expr))
         });
-        let size = self.schedule.pieces.len() + exprs.map(|expr| 1 + expr.size()).sum::<usize>();
-        self.work += size * self.blocks.largest();
-        if self.work > limits::WORK || self.states.len() >= limits::DIRECTIVES {
+        let size = self.draft.schedule.pieces.len() + exprs.map(|expr| 1 + expr.size()).sum::<usize>();
+        self.work += size * self.draft.blocks.largest();
+        if self.work > limits::WORK || self.draft.states.len() >= limits::DIRECTIVES {
             let message = "the script is too long for a schedule of this size, beyond the limit on work";
             return Err(Diagnostic::error(directive.span, message));
         }
         self.script.directives.push(directive);
-        self.states.push(State { scop: self.scop.clone(), schedule: self.blocks.expand(&self.schedule) });
-        self.origins.push(self.current);
+        self.draft.states.push(State {
+            scop: self.draft.scop.clone(),
+            schedule: self.draft.blocks.expand(&self.draft.schedule),
+        });
+        self.origins.push(self.draft.current);
         Ok(())
-    }
-
-    pub fn warn(&mut self, span: Span, message: impl Into<String>) {
-        self.warnings.push(Diagnostic::warning(span, message).in_directive(self.current));
     }
 
     fn warn_of_other_readings(&mut self, call: &Call) {
@@ -162,26 +137,11 @@ impl<'a> Interpreter<'a> {
                 "this is read as the thesis's skew(loop, other_depth, factor); Clay's own three-argument skew, \
                  dropped in 2015, meant something else"
             }
-            "pack" if !self.is_managed() => "OpenScop cannot hold a packed copy, so this has no effect",
+            "pack" if !self.draft.is_managed() => "OpenScop cannot hold a packed copy, so this has no effect",
             "unroll_noepilog" => "the iterations of the last, partial block still run, as with `unroll`",
             _ => return,
         };
-        self.warn(call.directive.span, message);
-    }
-
-    pub fn is_managed(&self) -> bool {
-        self.options.storage == Storage::Managed
-    }
-
-    pub fn dependences(&mut self) -> kiln_scop::Result<Arc<Dependences>> {
-        let is_copied = |array| self.stand_ins.iter().any(|it| it.array == array || it.original == array);
-        let is_managed = self.is_managed();
-        let find = |scop| Dependences::moving(scop, |array| is_managed && !is_copied(array));
-        let found = match self.dependences.take() {
-            Some(known) => known,
-            None => Arc::new(with_budget(limits::OPERATIONS, || find(&self.scop))?),
-        };
-        Ok(self.dependences.insert(found).clone())
+        self.draft.warn(call.directive.span, message);
     }
 }
 

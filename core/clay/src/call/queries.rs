@@ -3,7 +3,7 @@
 use itertools::Itertools;
 use kiln_scop::Piece;
 
-use super::call::{Call, Result};
+use super::{Call, Result};
 use crate::Value;
 use crate::step::counted;
 

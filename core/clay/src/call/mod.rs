@@ -1,13 +1,16 @@
 //! One directive's arguments, read by the names of their parameters and resolved against the current schedule.
 
+mod lower;
+mod queries;
+
 use std::collections::BTreeMap;
 
-use kiln_scop::{Schedule, Scop};
+use kiln_scop::{ArrayId, Schedule, Scop, StatementId};
 
 use crate::names::{self, Place};
 use crate::step::show_position;
 use crate::syntax::signature;
-use crate::{Diagnostic, Directive, Span, Step, Value};
+use crate::{Diagnostic, Directive, Span, Step, Value, limits};
 
 pub(crate) type Result<T = ()> = std::result::Result<T, Diagnostic>;
 pub(crate) type Variables = BTreeMap<String, Value>;
@@ -167,6 +170,40 @@ impl<'a> Call<'a> {
         }
     }
 
+    /// Scripts number arrays from 1.
+    pub fn array(&self, parameter: &str) -> Result<ArrayId> {
+        let Value::Integer(number) = *self.value(parameter) else { return self.array_named(parameter) };
+        self.scop.array_ids().find(|id| id.0 as i64 + 1 == number).ok_or_else(|| {
+            self.error_in(parameter, format!("there is no array number {number}"))
+                .with_help("write the array's name in its place")
+        })
+    }
+
+    fn array_named(&self, parameter: &str) -> Result<ArrayId> {
+        let name = self.text(parameter)?;
+        self.scop.array_ids().find(|&id| self.scop[id].name == name).ok_or_else(|| {
+            let known = self.scop.arrays.iter().map(|array| &array.name);
+            self.error_in(parameter, format!("there is no array `{name}`")).or_meant(name, known)
+        })
+    }
+
+    pub fn array_number(&self) -> Result<Value> {
+        self.array_named("name").map(array_value)
+    }
+
+    /// The statement that has a piece at this argument.
+    pub fn statement(&self, parameter: &str) -> Result<StatementId> {
+        let place = self.place(parameter)?;
+        let piece = place.pieces.iter().find(|piece| piece.position == place.at);
+        let refusal = || self.error_in(parameter, format!("{} takes a statement here", self.name()));
+        piece.map(|piece| piece.statement).ok_or_else(refusal)
+    }
+
+    pub fn decide<T>(&self, question: impl FnOnce() -> kiln_scop::Result<T>) -> Result<T> {
+        kiln_scop::with_budget(limits::OPERATIONS, question)
+            .map_err(|why| self.error(format!("{} cannot be checked: {why}", self.name())))
+    }
+
     /// The schedule after these steps.
     pub fn apply(&self, steps: &[Step]) -> Result<Schedule> {
         let mut schedule = self.schedule.clone();
@@ -176,4 +213,8 @@ impl<'a> Call<'a> {
             .map_err(|it| self.error(it))?;
         Ok(schedule)
     }
+}
+
+pub(crate) fn array_value(array: ArrayId) -> Value {
+    Value::Integer(array.0 as i64 + 1)
 }

@@ -3,7 +3,7 @@
 use itertools::Itertools;
 use kiln_math::{Constraint, Expr};
 
-use super::call::{Call, Result};
+use super::{Call, Result};
 use crate::names::{self, Place};
 use crate::step::{counted, show_position};
 use crate::{Step, Value};
