@@ -4,10 +4,10 @@
 //! What is left is linear algebra and a change of the loop tree, which `align` spells out.
 
 mod align;
-mod cells;
-mod dates;
 mod effort;
-mod nest;
+mod exprs;
+mod matches;
+mod pieces;
 mod reason;
 mod round;
 mod route;
@@ -21,7 +21,7 @@ use kiln_clay::Step;
 use kiln_scop::{Piece, Schedule, Scop};
 
 use effort::Effort;
-use nest::identity;
+use pieces::identity;
 pub use reason::reason;
 pub use script::script;
 
@@ -37,13 +37,13 @@ pub enum Error {
 
 type Result<T> = std::result::Result<T, Error>;
 
-struct Search<'a> {
+struct Recovery<'a> {
     scop: &'a Scop,
     effort: Effort,
     plans: RefCell<align::Plans>,
 }
 
-/// Steps that give every instance the date and the marks that `to` gives it. They have been replayed on `from`
+/// Steps that give every instance the timestamp and the marks that `to` gives it. They have been replayed on `from`
 /// and the outcome compared. Loops may end up with other names than in `to`, and what they pack is not recovered.
 ///
 /// No step undoes copies or lanes, so `from` cannot lose any. A `to` that has them may be refused if they were not
@@ -54,15 +54,15 @@ pub fn recover(scop: &Scop, from: &Schedule, to: &Schedule) -> Result<Vec<Step>>
         schedule.normalize();
         schedule
     });
-    let search = Search { scop, effort: Effort::default(), plans: RefCell::default() };
-    let steps = search.with_threads(&from, &to)?;
-    if !is_same(&search.replay(&from, &steps)?, &to) {
+    let recovery = Recovery { scop, effort: Effort::default(), plans: RefCell::default() };
+    let steps = recovery.with_threads(&from, &to)?;
+    if !is_same(&recovery.replay(&from, &steps)?, &to) {
         return Err(Error::Unreachable("the script that was found gives other dates".into()));
     }
     Ok(steps)
 }
 
-impl Search<'_> {
+impl Recovery<'_> {
     fn unreachable(&self, piece: &Piece, why: &str) -> Error {
         Error::Unreachable(format!("{} {why}", self.scop[piece.statement].name))
     }
@@ -80,8 +80,8 @@ impl Search<'_> {
 /// Whether two schedules differ in nothing but the names of loops and the spelling of conditions.
 fn is_same(left: &Schedule, right: &Schedule) -> bool {
     let essence = |piece: &Piece| {
-        let dates: Vec<_> = piece.dimensions.iter().map(|loop_| (loop_.expr.clone(), loop_.mark)).collect();
-        (identity(piece), piece.position.clone(), dates)
+        let exprs: Vec<_> = piece.dimensions.iter().map(|loop_| (loop_.expr.clone(), loop_.mark)).collect();
+        (identity(piece), piece.position.clone(), exprs)
     };
     left.pieces.iter().map(essence).eq(right.pieces.iter().map(essence))
 }

@@ -11,10 +11,10 @@ pub fn reason(scop: &Scop, before: &Schedule, step: &Step) -> String {
     let (Ok(()), Some(piece)) = (step.apply(scop, &mut after), target) else { return String::new() };
     let (at, inside) = (step.at(), statements(scop, before.under(step.at())));
     let name = |depth: usize| &piece.dimensions[depth - 1].name;
-    let date = |depth: usize| {
-        let dates =
+    let expr = |depth: usize| {
+        let exprs =
             after.under(at).map(|piece| piece.dimensions[depth - 1].expr.show(scop.names(piece.statement)));
-        format!("{} now runs over {}", name(depth), listed(dates))
+        format!("{} now runs over {}", name(depth), listed(exprs))
     };
     match *step {
         Step::Reorder { .. } => format!("the order is now {}", statements(scop, after.under(at))),
@@ -26,10 +26,10 @@ pub fn reason(scop: &Scop, before: &Schedule, step: &Step) -> String {
         Step::Fuse { .. } => {
             format!("fusion: one {} loop for {}", name(at.len()), statements(scop, after.under(at)))
         }
-        Step::Shift { depth, .. } => format!("reindexing: {}", date(depth)),
-        Step::Skew { depth, .. } | Step::Reshape { depth, .. } => format!("skewing: {}", date(depth)),
-        Step::Reverse { depth, .. } => format!("reversal: {}", date(depth)),
-        Step::Grain { depth, .. } | Step::Densify { depth, .. } => format!("scaling: {}", date(depth)),
+        Step::Shift { depth, .. } => format!("reindexing: {}", expr(depth)),
+        Step::Skew { depth, .. } | Step::Reshape { depth, .. } => format!("skewing: {}", expr(depth)),
+        Step::Reverse { depth, .. } => format!("reversal: {}", expr(depth)),
+        Step::Grain { depth, .. } | Step::Densify { depth, .. } => format!("scaling: {}", expr(depth)),
         Step::Interchange { depth, other_depth, .. } => {
             format!(
                 "permutation: {} goes outside {}",

@@ -4,10 +4,10 @@ use itertools::Itertools;
 use kiln_math::{Atom, Expr};
 use kiln_scop::Piece;
 
-use crate::Search;
-use crate::cells::{Cell, cells, windmill};
-use crate::dates::{Floors, dates, floors, frozen, spans};
-use crate::nest::Nest;
+use crate::Recovery;
+use crate::exprs::{Floors, exprs, floors, frozen, spans};
+use crate::matches::{Match, matches, windmill};
+use crate::pieces::Pieces;
 use crate::undo::{End, Guess, copies, cuts, tiles};
 
 /// The ways to deal with one difference, which concerns this piece at this end.
@@ -19,9 +19,9 @@ pub struct Round {
     pub obstacle: &'static str,
 }
 
-impl Search<'_> {
+impl Recovery<'_> {
     /// `None` once `align` can do the rest.
-    pub fn round(&self, nests: &[Nest; 2]) -> Option<Round> {
+    pub fn round(&self, nests: &[Pieces; 2]) -> Option<Round> {
         let copies_of = |piece: &Piece| frozen(piece).count();
         if nests[0].0.iter().any(|piece| copies_of(piece) > 0) {
             return None;
@@ -37,16 +37,16 @@ impl Search<'_> {
                 obstacle,
             });
         }
-        let cells = cells(nests);
+        let matches = matches(nests);
         let ends = [End::Start, End::Finish];
-        let tiles = ends.into_iter().find_map(|end| self.tile_round(nests, &cells, end));
+        let tiles = ends.into_iter().find_map(|end| self.tile_round(nests, &matches, end));
         tiles.or_else(|| {
-            let (end, cell) = ends
+            let (end, pair) = ends
                 .into_iter()
-                .cartesian_product(&cells)
-                .find(|(end, cell)| cell.0[*end as usize].len() > 1)?;
-            let parts = &cell.0[end as usize];
-            let guesses = cuts::guesses(&nests[end as usize], end, parts, &cells);
+                .cartesian_product(&matches)
+                .find(|(end, pair)| pair.0[*end as usize].len() > 1)?;
+            let parts = &pair.0[end as usize];
+            let guesses = cuts::guesses(&nests[end as usize], end, parts, &matches);
             Some(Round {
                 end,
                 piece: parts[0].piece,
@@ -56,14 +56,14 @@ impl Search<'_> {
         })
     }
 
-    fn tile_round(&self, nests: &[Nest; 2], cells: &[Cell], end: End) -> Option<Round> {
+    fn tile_round(&self, nests: &[Pieces; 2], matches: &[Match], end: End) -> Option<Round> {
         let nest = &nests[end as usize];
         let obstacle = "has dates from which its iterators cannot be worked out tile by tile";
         let mut surplus = vec![Floors::new(); nest.0.len()];
-        for cell in cells {
-            let Some(wanted) = wanted_floors(nests, cell, end) else { continue };
-            for piece in cell.0[end as usize].iter().map(|part| part.piece) {
-                let own = floors(dates(&nest[piece]));
+        for pair in matches {
+            let Some(wanted) = wanted_floors(nests, pair, end) else { continue };
+            for piece in pair.0[end as usize].iter().map(|part| part.piece) {
+                let own = floors(exprs(&nest[piece]));
                 let iterators = (0..self.scop[nest[piece].statement].depth()).map(Atom::Iterator);
                 let all = own.union(&wanted).cloned().chain(iterators);
                 let hidden = all.filter(|atom| !spans(&nest[piece], &atom.clone().into())).collect_vec();
@@ -82,18 +82,18 @@ impl Search<'_> {
     }
 }
 
-/// The floors that the cell's pieces at this end should have loops for: those that all pieces at both ends have,
+/// The floors that the match's pieces at this end should have loops for: those that all pieces at both ends have,
 /// and those that a cut will test. `None` if the pieces can stay as they are.
-fn wanted_floors(nests: &[Nest; 2], cell: &Cell, end: End) -> Option<Floors> {
+fn wanted_floors(nests: &[Pieces; 2], pair: &Match, end: End) -> Option<Floors> {
     let pieces =
-        nests.iter().zip(&cell.0).flat_map(|(nest, parts)| parts.iter().map(|part| &nest[part.piece]));
+        nests.iter().zip(&pair.0).flat_map(|(nest, parts)| parts.iter().map(|part| &nest[part.piece]));
     let pieces = pieces.collect_vec();
-    let covers = |one: &Piece, other: &Piece| dates(other).all(|date| spans(one, date));
-    if cell.is_matched() && covers(pieces[0], pieces[1]) && covers(pieces[1], pieces[0]) {
+    let covers = |one: &Piece, other: &Piece| exprs(other).all(|expr| spans(one, expr));
+    if pair.is_one_to_one() && covers(pieces[0], pieces[1]) && covers(pieces[1], pieces[0]) {
         return None;
     }
-    let shared = pieces.iter().map(|piece| floors(dates(piece))).reduce(|left, right| &left & &right)?;
-    let parts = &cell.0[end as usize];
+    let shared = pieces.iter().map(|piece| floors(exprs(piece))).reduce(|left, right| &left & &right)?;
+    let parts = &pair.0[end as usize];
     let will_cut = end == End::Finish || windmill(parts).is_some();
     let cuts = parts.iter().filter(|_| will_cut).flat_map(|part| &part.cuts);
     Some(&shared | &floors(cuts.map(|cut| -> &Expr { &cut.expr })))

@@ -8,10 +8,10 @@ use std::cmp::Reverse;
 
 use kiln_clay::Step;
 
-use crate::nest::Nest;
+use crate::pieces::Pieces;
 use crate::round::Round;
 use crate::undo::{End, Guess};
-use crate::{Result, Search};
+use crate::{Recovery, Result};
 
 /// How many legs of a round are followed to the end, while there is effort to spare.
 const RIVALS: usize = 4;
@@ -19,7 +19,7 @@ const RIVALS: usize = 4;
 /// The steps between one end of the script and a nest that is nearer to the other.
 struct Leg {
     end: End,
-    next: Nest,
+    next: Pieces,
     steps: Vec<Step>,
     progress: usize,
 }
@@ -28,7 +28,7 @@ struct Leg {
 #[derive(Clone)]
 struct Route {
     first: Vec<Step>,
-    nests: [Nest; 2],
+    nests: [Pieces; 2],
     last: Vec<Step>,
 }
 
@@ -42,9 +42,9 @@ impl Route {
     }
 }
 
-impl Search<'_> {
+impl Recovery<'_> {
     /// A leg that is short by itself may leave more to do, so each round's rivals get a trial.
-    pub fn route(&self, from: Nest, to: Nest) -> Result<Vec<Step>> {
+    pub fn route(&self, from: Pieces, to: Pieces) -> Result<Vec<Step>> {
         let mut route = Route { first: Vec::new(), nests: [from, to], last: Vec::new() };
         let mut best = self.complete(route.clone())?;
         while self.effort.is_ample()
@@ -76,7 +76,7 @@ impl Search<'_> {
     }
 
     /// One leg at least and `count` at most: those with the fewest steps for their progress, the best first.
-    fn legs(&self, nests: &[Nest; 2], mut round: Round, count: usize) -> Result<Vec<Leg>> {
+    fn legs(&self, nests: &[Pieces; 2], mut round: Round, count: usize) -> Result<Vec<Leg>> {
         let nest = &nests[round.end as usize];
         self.effort.afford(nest.0.len() * (1 + round.guesses.len()))?;
         round.guesses.sort_by_key(|guess| Reverse(guess.progress));
@@ -97,7 +97,7 @@ impl Search<'_> {
         if legs.is_empty() { Err(self.unreachable(&nest[round.piece], round.obstacle)) } else { Ok(legs) }
     }
 
-    fn leg(&self, nest: &Nest, end: End, guess: Guess) -> Option<Leg> {
+    fn leg(&self, nest: &Pieces, end: End, guess: Guess) -> Option<Leg> {
         let before = guess.before.schedule();
         let after = self.replay(&before, std::slice::from_ref(&guess.step)).ok()?;
         let step = if (end == End::Finish) == guess.adds { guess.inverse()? } else { guess.step };
@@ -105,10 +105,10 @@ impl Search<'_> {
         let steps = match end {
             End::Start => {
                 self.replay(&near, std::slice::from_ref(&step)).ok()?;
-                [self.align(nest, &Nest::of(&near)).ok()?, vec![step]].concat()
+                [self.align(nest, &Pieces::of(&near)).ok()?, vec![step]].concat()
             }
-            End::Finish => [vec![step], self.align(&Nest::of(&near), nest).ok()?].concat(),
+            End::Finish => [vec![step], self.align(&Pieces::of(&near), nest).ok()?].concat(),
         };
-        Some(Leg { end, next: Nest::of(&next), steps, progress: guess.progress })
+        Some(Leg { end, next: Pieces::of(&next), steps, progress: guess.progress })
     }
 }

@@ -4,10 +4,10 @@ use itertools::Itertools;
 use kiln_clay::{Position, Step};
 use kiln_scop::{Mark, Schedule};
 
-use crate::nest::Nest;
-use crate::{Result, Search};
+use crate::pieces::Pieces;
+use crate::{Recovery, Result};
 
-impl Search<'_> {
+impl Recovery<'_> {
     pub fn with_threads(&self, from: &Schedule, to: &Schedule) -> Result<Vec<Step>> {
         let route = self.route(sequential(from), sequential(to))?;
         let (marked, wanted) = (parallel_loops(from), parallel_loops(to));
@@ -38,8 +38,8 @@ fn clear(at: &Position) -> [Step; 3] {
     ]
 }
 
-fn sequential(schedule: &Schedule) -> Nest {
-    let mut nest = Nest::of(schedule);
+fn sequential(schedule: &Schedule) -> Pieces {
+    let mut nest = Pieces::of(schedule);
     for dimension in nest.0.iter_mut().flat_map(|piece| &mut piece.dimensions) {
         dimension.packed.clear();
         if dimension.mark == Mark::Parallel {
@@ -51,8 +51,8 @@ fn sequential(schedule: &Schedule) -> Nest {
 
 fn parallel_loops(schedule: &Schedule) -> Vec<Position> {
     let loops = schedule.pieces.iter().flat_map(|piece| {
-        let rows = piece.dimensions.iter().positions(|dimension| dimension.mark == Mark::Parallel);
-        rows.map(|row| piece.position[..=row].to_vec())
+        let levels = piece.dimensions.iter().positions(|dimension| dimension.mark == Mark::Parallel);
+        levels.map(|level| piece.position[..=level].to_vec())
     });
     loops.unique().collect()
 }

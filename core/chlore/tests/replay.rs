@@ -1,4 +1,4 @@
-//! What is recovered from a random script gives every instance the date that the script gives it.
+//! What is recovered from a random script gives every instance the timestamp that the script gives it.
 
 use itertools::Itertools;
 use kiln_chlore::Error;
@@ -18,7 +18,7 @@ fn timetable(scop: &Scop, schedule: &Schedule) -> Timetable {
     let sizes = (0..scop.parameters.len()).map(|index| 4 + index as i64).collect_vec();
     let row = |it: brute_force::Instance| {
         let marks = it.piece.dimensions.iter().map(|dimension| dimension.mark).collect();
-        (it.statement, it.iterators, it.date, marks)
+        (it.statement, it.iterators, it.timestamp, marks)
     };
     brute_force::instances(scop, schedule, &sizes).into_iter().map(row).collect()
 }

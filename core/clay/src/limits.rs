@@ -6,7 +6,7 @@ pub const DEPTH: usize = 32;
 pub const PIECES: usize = 1024;
 /// Index-set splits behind one piece.
 pub const CONDITIONS: usize = 32;
-/// Terms in one date or condition, those inside floors included.
+/// Terms in one dimension or condition, those inside floors included.
 pub const TERMS: usize = 256;
 /// Unrolled copies of one piece.
 pub const COPIES: i64 = 1024;

@@ -58,7 +58,7 @@ pub enum Code {
         then: Box<Code>,
         otherwise: Box<Code>,
     },
-    /// Sets the dates, from depth 0 on.
+    /// Sets the schedule dimensions, from depth 0 on.
     At {
         dates: Vec<Formula>,
         body: Box<Code>,
@@ -157,7 +157,7 @@ pub struct Threads {
     pub long_grain: Formula,
     /// The buffers of which each thread has its own.
     pub private: Vec<ArrayId>,
-    /// The statements whose [`Code::Combine`] may meet another thread's. Nothing else here touches their arrays.
+    /// The statements whose [`Code::Combine`] may meet another thread's. Nothing else here accesses their arrays.
     pub reductions: Vec<StatementId>,
     pub body: Box<Code>,
 }
@@ -183,7 +183,7 @@ pub struct Cell {
 #[derive(Clone, Debug, PartialEq)]
 pub struct Instance {
     pub statement: StatementId,
-    /// The statement's own iterators, from the dates.
+    /// The statement's own iterators, from the dimensions.
     pub iterators: Vec<Expr>,
     /// The reads that come from a copy whose values are [prepared](kiln_scop::Work::prepared_reads).
     pub prepared: Vec<usize>,
@@ -215,8 +215,8 @@ impl Cell {
 }
 
 impl Range {
-    pub(crate) fn of_date(date: usize, first: Formula, last: Formula) -> Range {
-        Range { variable: Variable::Dimension(date), first, last, step: 1 }
+    pub(crate) fn of_dimension(dimension: usize, first: Formula, last: Formula) -> Range {
+        Range { variable: Variable::Dimension(dimension), first, last, step: 1 }
     }
 
     /// A loop that keeps no register.
@@ -247,7 +247,7 @@ impl Code {
         }
     }
 
-    /// Whether it touches `array`, other than in threads that have their own.
+    /// Whether it accesses `array`, other than in threads that have their own.
     pub(crate) fn shares(&self, array: ArrayId) -> bool {
         match self {
             Code::Load { cell, .. }

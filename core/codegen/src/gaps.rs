@@ -21,11 +21,11 @@ pub fn are_short(scop: &Scop, schedule: &Schedule) -> Result<Formula> {
         if pieces.len() == 1 || !pieces.iter().any(|piece| may_start_far(scop, piece, depth)) {
             continue;
         }
-        let dates = pieces.iter().flat_map(|piece| {
+        let dimensions = pieces.iter().flat_map(|piece| {
             let cases = scop[piece.statement].domain.cases.iter();
             cases.map(|case| (&piece.dimensions[depth].expr, [&case[..], &piece.conditions].concat()))
         });
-        let spans = spans(dates)?;
+        let spans = spans(dimensions)?;
         if let Some(gap) = between_starts(&spans) {
             gaps.push(gap);
             lengths.extend(spans.iter().map(Span::length));

@@ -3,8 +3,8 @@
 mod bounds;
 mod code;
 mod gaps;
-mod kernel;
-mod nest;
+mod loops;
+mod microkernel;
 mod overflow;
 mod part;
 mod precondition;
@@ -81,7 +81,7 @@ pub fn plan_within(
     leeways.resize(expanded.statements.len(), Leeway::None);
     let setting = Setting { scop: &expanded, options, leeways: &leeways };
     let mut scanner = scan::Scanner::new(scop.parameters.len(), allowance);
-    let code = nest::code(setting, &parts, &buffers, &mut scanner)?;
+    let code = loops::code(setting, &parts, &buffers, &mut scanner)?;
     let shared = buffers.iter().map(|buffer| buffer.array).filter(|&array| code.shares(array)).collect();
 
     let mut extents = Vec::new();

@@ -50,13 +50,13 @@ impl Sizes {
     fn expr(&mut self, expr: &Expr) -> Interval {
         // An iterator may also stand for a lane, and no vector has as many as this.
         const LANES: f64 = 65536.0;
-        let mut spread = 0.0;
+        let mut radius = 0.0;
         for (atom, factor) in expr.terms() {
             let [low, high] = match atom {
                 Atom::Parameter(_) => [0.0, self.parameter],
-                Atom::Iterator(date) => around(
+                Atom::Iterator(dimension) => around(
                     self.variables
-                        .get(&Variable::Dimension(*date))
+                        .get(&Variable::Dimension(*dimension))
                         .into_iter()
                         .flatten()
                         .copied()
@@ -64,9 +64,9 @@ impl Sizes {
                 ),
                 Atom::Floor(inner, divisor) => self.expr(inner).map(|end| end.abs() / *divisor as f64 + 1.0),
             };
-            spread += (*factor as f64).abs() * low.abs().max(high.abs());
+            radius += (*factor as f64).abs() * low.abs().max(high.abs());
         }
-        self.seen([-spread, spread].map(|end| end + expr.constant_term() as f64))
+        self.seen([-radius, radius].map(|end| end + expr.constant_term() as f64))
     }
 
     fn formula(&mut self, formula: &Formula) -> Interval {
@@ -117,9 +117,9 @@ impl Sizes {
                 self.formula(&threads.long_grain);
             }
             Code::If { condition, .. } => _ = self.formula(condition),
-            Code::At { dates, .. } => {
-                for (depth, date) in dates.iter().enumerate() {
-                    let size = self.formula(date);
+            Code::At { dates: dimensions, .. } => {
+                for (depth, dimension) in dimensions.iter().enumerate() {
+                    let size = self.formula(dimension);
                     self.variables.insert(Variable::Dimension(depth), size);
                 }
             }

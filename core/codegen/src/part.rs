@@ -1,4 +1,4 @@
-//! Turns a schedule around: from dates given by iterators, to iterators given by dates.
+//! Turns a schedule around: from dimensions given by iterators, to iterators given by dimensions.
 
 use itertools::Itertools;
 use kiln_isl::{Result, Undecided};
@@ -10,13 +10,13 @@ use num_integer::Integer;
 use crate::Instance;
 use crate::bounds::{reduce_floors, stays_within};
 
-/// A convex share of a piece. In all its expressions, iterator `d` is the date at depth `d`.
+/// A convex share of a piece. In all its expressions, iterator `d` is the dimension at depth `d`.
 #[derive(Clone, Debug)]
 pub struct Part<'a> {
     pub piece: &'a Piece,
     pub instance: Instance,
     pub accesses: Vec<Access>,
-    /// The dates at which an instance runs.
+    /// The timestamps at which an instance runs.
     pub constraints: Vec<Constraint>,
 }
 
@@ -26,7 +26,7 @@ impl<'a> Part<'a> {
         let mut parts = Vec::new();
         for piece in &schedule.pieces {
             let statement = &scop[piece.statement];
-            let (iterators, is_date) = invert(piece, statement.depth())?;
+            let (iterators, in_schedule) = invert(piece, statement.depth())?;
             let space = Space { parameters: scop.parameters.len(), iterators: statement.depth() };
             let domain = match statement.domain.cases.len() {
                 0 | 1 => statement.domain.clone(),
@@ -46,7 +46,7 @@ impl<'a> Part<'a> {
                 let part = Part { piece, instance, accesses: statement.accesses.clone(), constraints };
                 let mut part = part.map(|expr| expr.compose(&iterators));
                 part.instance.iterators = iterators.clone();
-                part.constraints.extend(is_date.iter().cloned());
+                part.constraints.extend(in_schedule.iter().cloned());
                 parts.push(part.map(Expr::clone));
             }
         }
@@ -65,12 +65,12 @@ impl<'a> Part<'a> {
         part
     }
 
-    pub fn at_date(&self, depth: usize, date: i64) -> Part<'a> {
-        self.map(|expr| expr.replace_iterator(depth, &Expr::constant(date)))
+    pub fn pinned(&self, depth: usize, value: i64) -> Part<'a> {
+        self.map(|expr| expr.replace_iterator(depth, &Expr::constant(value)))
     }
 
-    /// Constraints on the first `depth` dates that hold wherever the part runs; exact if it has no more dates.
-    pub fn outline(&self, depth: usize) -> Result<Vec<Constraint>> {
+    /// Constraints on the first `depth` dimensions that hold wherever the part runs; exact if it has no more dimensions.
+    pub fn projection(&self, depth: usize) -> Result<Vec<Constraint>> {
         let (outer, inner): (Vec<_>, Vec<_>) =
             self.constraints.iter().cloned().partition(|constraint| stays_within(&constraint.expr, depth));
         if inner.is_empty() {
@@ -82,9 +82,9 @@ impl<'a> Part<'a> {
     }
 }
 
-/// The iterators as functions of the dates, and the constraints that make a vector of numbers a date.
+/// The iterators as functions of the dimensions, and the constraints that make a vector of numbers a timestamp.
 fn invert(piece: &Piece, iterators: usize) -> Result<(Vec<Expr>, Vec<Constraint>)> {
-    let mut system = System { dates: piece.depth(), iterators, floors: Vec::new(), rows: Vec::new() };
+    let mut system = System { dimensions: piece.depth(), iterators, floors: Vec::new(), rows: Vec::new() };
     let equations = (piece.dimensions.iter().enumerate())
         .map(|(depth, it)| system.flatten(&it.expr.offset_iterators(piece.depth())) - Expr::iterator(depth))
         .collect_vec();
@@ -100,18 +100,18 @@ fn invert(piece: &Piece, iterators: usize) -> Result<(Vec<Expr>, Vec<Constraint>
         constraints.push(Constraint::non_negative(remainder));
     }
     let values: Option<Vec<Expr>> =
-        (0..system.dates + iterators + system.floors.len()).map(|index| system.value(index)).collect();
+        (0..system.dimensions + iterators + system.floors.len()).map(|index| system.value(index)).collect();
     let values = values.ok_or_else(|| Undecided::Failed("two instances share a date".to_owned()))?;
     if system.rows.iter().any(|row| row.1.magnitude() > Expr::MAX_MAGNITUDE) {
         return Err(Undecided::Overflow);
     }
     let constraints = constraints.iter().map(|constraint| constraint.map(|expr| expr.compose(&values)));
-    Ok((values[system.dates..][..iterators].to_vec(), constraints.collect()))
+    Ok((values[system.dimensions..][..iterators].to_vec(), constraints.collect()))
 }
 
-/// Linear equations over the dates and the unknowns: the iterators, then one for each floor.
+/// Linear equations over the dimensions and the unknowns: the iterators, then one for each floor.
 struct System {
-    dates: usize,
+    dimensions: usize,
     iterators: usize,
     floors: Vec<(Expr, i64)>,
     /// Each with its pivot, which has a positive coefficient there and appears in no other row.
@@ -128,7 +128,7 @@ impl System {
                     let known = self.floors.iter().position(|other| *other == floor);
                     let index = known.unwrap_or(self.floors.len());
                     self.floors.extend(known.is_none().then_some(floor));
-                    Expr::iterator(self.dates + self.iterators + index)
+                    Expr::iterator(self.dimensions + self.iterators + index)
                 }
                 _ => atom.clone().into(),
             };
@@ -138,11 +138,11 @@ impl System {
     }
 
     fn floors_with_unknowns(&self) -> impl Iterator<Item = (Expr, &Expr, i64)> {
-        let unknowns = (self.dates + self.iterators..).map(Expr::iterator);
+        let unknowns = (self.dimensions + self.iterators..).map(Expr::iterator);
         unknowns.zip(&self.floors).map(|(unknown, (numerator, divisor))| (unknown, numerator, *divisor))
     }
 
-    /// A floor that no date gives away may still follow from its numerator.
+    /// A floor that no dimension gives away may still follow from its numerator.
     fn settle_floor(&self) -> Option<Expr> {
         let mut open = self.floors_with_unknowns().filter(|floor| self.solved(&floor.0).is_none());
         let (unknown, value) = open.find_map(|(unknown, numerator, divisor)| {
@@ -153,7 +153,7 @@ impl System {
 
     fn add(&mut self, equation: Expr) {
         let row = self.rows.iter().fold(equation, |rest, (pivot, row)| eliminate(rest, *pivot, row));
-        let mut unknowns = self.dates..self.dates + self.iterators + self.floors.len();
+        let mut unknowns = self.dimensions..self.dimensions + self.iterators + self.floors.len();
         let Some(pivot) = unknowns.find(|&index| row.iterator_coefficient(index) != 0) else { return };
         let row = row.clone() * row.iterator_coefficient(pivot).signum();
         for (_, other) in &mut self.rows {
@@ -163,24 +163,25 @@ impl System {
     }
 
     fn value(&self, index: usize) -> Option<Expr> {
-        if index < self.dates {
+        if index < self.dimensions {
             return Some(Expr::iterator(index));
         }
         let (_, row) = self.rows.iter().find(|row| row.0 == index)?;
         let factor = row.iterator_coefficient(index);
         let rest = Expr::iterator(index) * factor - row.clone();
-        stays_within(&rest, self.dates).then(|| rest.floor_div(factor))
+        stays_within(&rest, self.dimensions).then(|| rest.floor_div(factor))
     }
 
-    /// `expr` from the dates alone, if the equations so far allow that.
+    /// `expr` from the dimensions alone, if the equations so far allow that.
     fn solved(&self, expr: &Expr) -> Option<Expr> {
         // The value is one more unknown, which may be settled although its terms are not.
-        let unknown = self.dates + self.iterators + self.floors.len();
+        let unknown = self.dimensions + self.iterators + self.floors.len();
         let equation = Expr::iterator(unknown) - expr.clone();
         let row = self.rows.iter().fold(equation, |rest, (pivot, row)| eliminate(rest, *pivot, row));
         let factor = row.iterator_coefficient(unknown);
         let rest = Expr::iterator(unknown) * factor - row;
-        (stays_within(&rest, self.dates) && factor <= Expr::MAX_MAGNITUDE).then(|| rest.floor_div(factor))
+        (stays_within(&rest, self.dimensions) && factor <= Expr::MAX_MAGNITUDE)
+            .then(|| rest.floor_div(factor))
     }
 }
 
@@ -204,7 +205,7 @@ mod tests {
     use super::*;
 
     #[test]
-    fn the_points_of_a_part_are_exactly_the_dates() {
+    fn the_points_of_a_part_are_exactly_the_timestamps() {
         let scop = sketch("for i in 0..5 { for j in 0..4 { A[i][j] = 0; } }");
         let (i, j) = (Expr::iterator(0), Expr::iterator(1));
         let schedules = [
@@ -214,17 +215,20 @@ mod tests {
             vec![i.floor_div(2), j.clone(), i.modulo(2)],
             vec![i.clone(), j.clone() + i.floor_div(2), Expr::constant(1)],
         ];
-        for dates in schedules {
+        for dimensions in schedules {
             let mut schedule = scop.original.clone();
             schedule.pieces[0].dimensions =
-                dates.iter().map(|date| Dimension::new(date.clone(), "t")).collect();
+                dimensions.iter().map(|dimension| Dimension::new(dimension.clone(), "t")).collect();
             let part = Part::all(&scop, &schedule).unwrap().remove(0);
-            let candidates = dates.iter().map(|_| -5..12).multi_cartesian_product();
+            let candidates = dimensions.iter().map(|_| -5..12).multi_cartesian_product();
             let points = candidates.filter(|point| part.constraints.iter().all(|it| it.holds(point, &[])));
             let instances = points.map(|point| {
                 let instance =
                     part.instance.iterators.iter().map(|it| it.evaluate(&point, &[])).collect_vec();
-                assert_eq!(dates.iter().map(|date| date.evaluate(&instance, &[])).collect_vec(), point);
+                assert_eq!(
+                    dimensions.iter().map(|dimension| dimension.evaluate(&instance, &[])).collect_vec(),
+                    point
+                );
                 instance
             });
             assert_eq!(

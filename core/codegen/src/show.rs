@@ -9,7 +9,7 @@ use kiln_scop::sets::Space;
 use kiln_scop::{Mark, Schedule, Scop};
 
 use crate::bounds::reduce_floors;
-use crate::nest::leaves;
+use crate::loops::leaves;
 use crate::part::Part;
 
 /// C-like pseudo-code. Copies and lanes appear as loops, under their marks.
@@ -108,16 +108,17 @@ impl Printer<'_> {
     fn statement(&self, part: &Part, coordinates: &[AstExpr]) -> String {
         let statement = &self.scop[part.instance.statement];
         let mut names = self.counters.clone();
-        let dates = coordinates.iter().map(|coordinate| {
+        let dimensions = coordinates.iter().map(|coordinate| {
             affine(coordinate).unwrap_or_else(|| {
                 names.push(self.operand(coordinate));
                 Expr::iterator(names.len() - 1)
             })
         });
-        let dates = dates.collect_vec();
+        let dimensions = dimensions.collect_vec();
         let names = Names { iterators: &names, parameters: &self.scop.parameters };
-        let value =
-            |expr: &Expr| reduce_floors(&expr.compose(&part.instance.iterators).compose(&dates)).show(names);
+        let value = |expr: &Expr| {
+            reduce_floors(&expr.compose(&part.instance.iterators).compose(&dimensions)).show(names)
+        };
         let replace_word = |word: String| match statement.iterators.iter().position(|name| *name == word) {
             Some(index) => match value(&Expr::iterator(index)) {
                 simple if simple.chars().all(is_letter) => simple,

@@ -23,12 +23,12 @@ pub fn grains<'a>(
     for part in parts {
         let statement = &scop[part.instance.statement];
         let mut factors = vec![Formula::constant(operations(statement))];
-        for (date, dimension) in part.piece.dimensions.iter().enumerate().skip(depth) {
+        for (level, dimension) in part.piece.dimensions.iter().enumerate().skip(depth) {
             let native = machine.lanes(statement.work.widest_bytes) as usize;
             factors.push(match dimension.mark {
                 Mark::Vector(lanes) => Formula::constant((lanes as usize).div_ceil(native) as i64),
                 Mark::Unrolled(copies) => Formula::constant(copies),
-                Mark::Sequential | Mark::Parallel => trips(&part.constraints, date)?,
+                Mark::Sequential | Mark::Parallel => trips(&part.constraints, level)?,
             });
         }
         total = total + product(factors);

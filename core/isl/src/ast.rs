@@ -128,9 +128,9 @@ impl Scanner<'_> {
                 ffi::isl_schedule_from_domain(ffi::isl_union_set_from_set(self.domain(*number, points)))
             },
             LoopTree::Loop(children) => unsafe {
-                let dates = ffi::isl_multi_union_pw_aff_from_union_pw_aff(self.coordinate(tree, depth));
+                let dimensions = ffi::isl_multi_union_pw_aff_from_union_pw_aff(self.coordinate(tree, depth));
                 let schedule =
-                    ffi::isl_schedule_insert_partial_schedule(self.sequence(children, depth + 1), dates);
+                    ffi::isl_schedule_insert_partial_schedule(self.sequence(children, depth + 1), dimensions);
                 let schedule = Owned::new(schedule, ffi::isl_schedule_free);
                 let band = ffi::isl_schedule_node_child(ffi::isl_schedule_get_root(schedule.raw), 0);
                 // Each leaf appears once, so code grows with the tree and no faster.

@@ -9,7 +9,7 @@ use crate::parse::Block;
 use crate::{Error, Result, require};
 
 /// What can be compared before the block is solved.
-pub fn outlines(block: &Block, other: &Scop) -> Result<()> {
+pub fn counts(block: &Block, other: &Scop) -> Result<()> {
     for (what, line, own, theirs) in [
         ("statements", block.line, block.statements.len(), other.statements.len()),
         ("parameters", block.context.line, block.context.parts[0].parameters, other.parameters.len()),

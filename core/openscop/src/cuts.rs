@@ -1,4 +1,4 @@
-//! Checks that each instance has exactly one date, and describes the pieces of a statement as nested cuts.
+//! Checks that each instance has exactly one timestamp, and describes the pieces of a statement as nested cuts.
 //!
 //! `collapse` joins pieces that differ in one negated inequality. A file may leave out what is implied, or tile
 //! the domain like a pinwheel, so the conditions are derived afresh, cutting a piece in two where need be.

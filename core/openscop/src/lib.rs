@@ -96,7 +96,7 @@ impl Region {
 
     /// This region's schedule over the statements of `other`, which must be the same program.
     pub fn schedule_for(&self, other: &Scop) -> Result<Schedule> {
-        compare::outlines(&self.block, other)?;
+        compare::counts(&self.block, other)?;
         with_budget(limits::ISL_OPERATIONS, || {
             let scop = lower::scop(&self.block, Some(other))?;
             compare::programs(&self.block, &scop, other)?;

@@ -7,7 +7,7 @@ use kiln_math::Condition;
 use kiln_scop::{Array, ArrayId, Lifetime, Origin, Schedule, Scop, Statement, Work};
 
 use crate::parse::{Block, Entry, find};
-use crate::statement::{Dates, Reading, points};
+use crate::statement::{Reading, Scattering, points};
 use crate::{Error, Result, cuts, limits, nesting, parallel, require};
 
 /// With `like`, each statement sheds tile iterators until it has as many iterators as its twin there.
@@ -36,7 +36,7 @@ pub fn scop(block: &Block, like: Option<&Scop>) -> Result<Scop> {
     }
     let arrays = arrays(block, &statements)?;
     let mut scop = Scop { parameters, context, arrays, statements, original: Schedule::default() };
-    let mut placed = nesting::place(&scop, dates(&readings)?)?;
+    let mut placed = nesting::place(&scop, dimensions(&readings)?)?;
     parallel::mark(block, &mut placed)?;
     scop.original = Schedule { pieces: placed.into_iter().map(|placed| placed.piece).collect() };
     scop.original = cuts::nested(&scop, block)?;
@@ -64,8 +64,8 @@ fn parameters(block: &Block) -> Result<Vec<String>> {
     Ok(names)
 }
 
-fn dates(readings: &[Reading]) -> Result<Vec<Vec<Dates>>> {
-    readings.iter().map(Reading::dates).collect()
+fn dimensions(readings: &[Reading]) -> Result<Vec<Vec<Scattering>>> {
+    readings.iter().map(Reading::dimensions).collect()
 }
 
 fn readings<'a>(block: &'a Block, like: Option<&Scop>) -> Result<Vec<Reading<'a>>> {
@@ -82,7 +82,7 @@ fn readings<'a>(block: &'a Block, like: Option<&Scop>) -> Result<Vec<Reading<'a>
     }
     // Loops that a person tiled in the source are iterators like any other, and scripts count them.
     let whole: Vec<_> = entries.clone().map(|entry| exactly(entry, entry.depth())).try_collect()?;
-    if nesting::alternates(&dates(&whole)?) && !entries.clone().any(Entry::has_gained_iterators) {
+    if nesting::alternates(&dimensions(&whole)?) && !entries.clone().any(Entry::has_gained_iterators) {
         return Ok(whole);
     }
     let leanest = |(entry, whole): (&'a Entry, Reading<'a>)| {

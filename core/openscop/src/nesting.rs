@@ -1,10 +1,10 @@
-//! Finds the loops in vectors of dates, whether or not they alternate between positions and times.
+//! Finds the loops in timestamps, whether or not they alternate between positions and times.
 
 use itertools::Itertools;
 use kiln_math::{Atom, Constraint, Expr};
 use kiln_scop::{Dimension, Piece, Scop, StatementId, sets};
 
-use crate::statement::Dates;
+use crate::statement::Scattering;
 use crate::{Error, Result, limits, require};
 
 pub struct Placed {
@@ -12,14 +12,14 @@ pub struct Placed {
     /// For each loop that the file has, its output dimension there.
     pub columns: Vec<usize>,
     line: usize,
-    dates: Vec<Expr>,
+    dimensions: Vec<Expr>,
 }
 
-/// Whether the dates are in 2d+1 form.
-pub fn alternates(statements: &[Vec<Dates>]) -> bool {
-    let position = |part: &Dates| {
-        let constants: Option<Vec<_>> = part.dates.iter().step_by(2).map(Expr::as_constant).collect();
-        constants.filter(|_| part.dates.len() % 2 == 1)
+/// Whether the dimensions are in 2d+1 form.
+pub fn alternates(statements: &[Vec<Scattering>]) -> bool {
+    let position = |part: &Scattering| {
+        let constants: Option<Vec<_>> = part.dimensions.iter().step_by(2).map(Expr::as_constant).collect();
+        constants.filter(|_| part.dimensions.len() % 2 == 1)
     };
     let positions: Option<Vec<_>> = statements.iter().flatten().map(position).collect();
     positions.is_some_and(|positions| {
@@ -31,20 +31,20 @@ pub fn alternates(statements: &[Vec<Dates>]) -> bool {
     })
 }
 
-/// Pieces that run in the order of the dates. Ties go to the earlier statement, then to the earlier iteration.
-pub fn place(scop: &Scop, statements: Vec<Vec<Dates>>) -> Result<Vec<Placed>> {
+/// Pieces that run in the order of their timestamps. Ties go to the earlier statement, then to the earlier iteration.
+pub fn place(scop: &Scop, statements: Vec<Vec<Scattering>>) -> Result<Vec<Placed>> {
     let alternates = alternates(&statements);
     let mut all = Vec::new();
     for (statement, parts) in scop.statement_ids().zip(statements) {
-        all.extend(parts.into_iter().map(|Dates { line, dates, conditions }| {
+        all.extend(parts.into_iter().map(|Scattering { line, dimensions, conditions }| {
             let piece = Piece { statement, conditions, position: Vec::new(), dimensions: Vec::new() };
-            Placed { piece, columns: Vec::new(), line, dates }
+            Placed { piece, columns: Vec::new(), line, dimensions }
         }));
     }
     fill_loop(&mut all, 0, alternates);
     for placed in &mut all {
         placed.columns.iter().for_each(|&column| {
-            add_loop(scop, &mut placed.piece, placed.dates.get(column).cloned().unwrap_or_default())
+            add_loop(scop, &mut placed.piece, placed.dimensions.get(column).cloned().unwrap_or_default())
         });
         break_ties(scop, &mut placed.piece).map_err(|why| Error::at(placed.line, why))?;
         let depth = placed.piece.depth();
@@ -59,9 +59,9 @@ pub fn place(scop: &Scop, statements: Vec<Vec<Dates>>) -> Result<Vec<Placed>> {
 }
 
 impl Placed {
-    /// Short dates count as padded with zeros.
+    /// Short timestamps count as padded with zeros.
     fn constant(&self, column: usize) -> Option<i64> {
-        self.dates.get(column).map_or(Some(0), Expr::as_constant)
+        self.dimensions.get(column).map_or(Some(0), Expr::as_constant)
     }
 }
 
@@ -69,13 +69,13 @@ fn fill_loop(group: &mut [Placed], column: usize, alternates: bool) {
     add_children(group, column, alternates, &mut 0);
 }
 
-/// Gives the next positions in their loop to pieces whose dates agree before `column`.
+/// Gives the next positions in their loop to pieces whose dimensions agree before `column`.
 fn add_children(group: &mut [Placed], column: usize, alternates: bool, next: &mut usize) {
     let is_position = match alternates {
         true => column.is_multiple_of(2),
         false => group.iter().all(|placed| placed.constant(column).is_some()),
     };
-    if group.iter().all(|placed| column >= placed.dates.len()) {
+    if group.iter().all(|placed| column >= placed.dimensions.len()) {
         for placed in group {
             placed.piece.position.push(*next);
             *next += 1;
@@ -95,18 +95,18 @@ fn add_children(group: &mut [Placed], column: usize, alternates: bool, next: &mu
     }
 }
 
-fn add_loop(scop: &Scop, piece: &mut Piece, date: Expr) {
+fn add_loop(scop: &Scop, piece: &mut Piece, expr: Expr) {
     let is_free = |name: &String| piece.dimensions.iter().all(|dimension| dimension.name != *name);
-    let mut stems = names(scop, piece.statement, &date);
+    let mut stems = names(scop, piece.statement, &expr);
     stems.push("once".into());
     let numbered = (2..).map(|number| format!("{}{number}", stems[0]));
     let fitting = stems.iter().take((stems.len() - 1).max(1)).cloned();
     let name = fitting.chain(numbered).find(is_free).unwrap_or_default();
-    piece.dimensions.push(Dimension::new(date, name));
+    piece.dimensions.push(Dimension::new(expr, name));
 }
 
-/// Names that would suit a loop over `date`, the best first.
-fn names(scop: &Scop, statement: StatementId, date: &Expr) -> Vec<String> {
+/// Names that would suit a loop over `expr`, the best first.
+fn names(scop: &Scop, statement: StatementId, dimension: &Expr) -> Vec<String> {
     let of_atom = |(atom, _): &(Atom, i64)| match atom {
         Atom::Iterator(index) => vec![scop[statement].iterators[*index].clone()],
         Atom::Floor(inner, _) => {
@@ -114,21 +114,24 @@ fn names(scop: &Scop, statement: StatementId, date: &Expr) -> Vec<String> {
         }
         Atom::Parameter(_) => Vec::new(),
     };
-    date.terms().iter().flat_map(of_atom).collect()
+    dimension.terms().iter().flat_map(of_atom).collect()
 }
 
-/// Adds a loop over each iterator that the dates leave open.
+/// Adds a loop over each iterator that the dimensions leave open.
 fn break_ties(scop: &Scop, piece: &mut Piece) -> kiln_scop::Result<()> {
     let depth = scop[piece.statement].depth();
     for index in 0..depth {
         let iterator = Expr::iterator(index);
-        let dates = piece.dimensions.iter().map(|dimension| &dimension.expr);
-        if dates.clone().any(|date| matches!(date.terms(), [(Atom::Iterator(only), _)] if *only == index)) {
+        let dimensions = piece.dimensions.iter().map(|dimension| &dimension.expr);
+        if dimensions
+            .clone()
+            .any(|expr| matches!(expr.terms(), [(Atom::Iterator(only), _)] if *only == index))
+        {
             continue;
         }
-        let same_date = dates.map(|date| Constraint::equal(date.clone(), date.offset_iterators(depth)));
+        let same_time = dimensions.map(|expr| Constraint::equal(expr.clone(), expr.offset_iterators(depth)));
         let differs = Constraint::less(iterator.clone(), iterator.offset_iterators(depth));
-        if !sets::is_empty(&same_date.chain([differs]).collect_vec())? {
+        if !sets::is_empty(&same_time.chain([differs]).collect_vec())? {
             add_loop(scop, piece, iterator);
             piece.position.push(0);
         }

@@ -6,22 +6,23 @@ use num_integer::Integer;
 use crate::limits;
 use crate::relation::{Floor, floors};
 
-/// Spells each floor as the tile of one of the dates where it can, which is how a script would have made it.
-pub fn respell(dates: &mut [Expr], conditions: &mut [Constraint]) {
+/// Spells each floor as the tile of one of the dimensions where it can, which is how a script would have made it.
+pub fn respell(dimensions: &mut [Expr], conditions: &mut [Constraint]) {
     let mut settled = Vec::new();
     for _ in 0..limits::TERMS {
-        let Some(floor) = dates.iter().flat_map(floors).find(|floor| !settled.contains(floor)) else {
+        let Some(floor) = dimensions.iter().flat_map(floors).find(|floor| !settled.contains(floor)) else {
             return;
         };
         let atom = floor.atom();
-        let points =
-            dates.iter().filter(|date| date.uses_iterators() && !date.mentions(&|other| *other == atom));
+        let points = dimensions
+            .iter()
+            .filter(|dimension| dimension.uses_iterators() && !dimension.mentions(&|other| *other == atom));
         let mirrored = mirrored(&floor);
         let spellings =
             points.flat_map(|point| [as_tile(&floor, point), as_tile(&mirrored, point).map(|tile| -tile)]);
         let simplest = spellings.flatten().min_by_key(|tile| (tile.size(), tile.constant_term() != 0));
         let value = simplest.unwrap_or_else(|| reduced(&floor, nearest_quotient));
-        dates.iter_mut().for_each(|date| *date = floor.replaced(date, &value));
+        dimensions.iter_mut().for_each(|dimension| *dimension = floor.replaced(dimension, &value));
         conditions.iter_mut().for_each(|condition| condition.expr = floor.replaced(&condition.expr, &value));
         settled.extend(floors(&value));
     }

@@ -22,9 +22,9 @@ pub struct Reading<'a> {
 }
 
 /// One part of a scattering relation.
-pub struct Dates {
+pub struct Scattering {
     pub line: usize,
-    pub dates: Vec<Expr>,
+    pub dimensions: Vec<Expr>,
     pub conditions: Vec<Constraint>,
 }
 
@@ -127,7 +127,7 @@ impl<'a> Reading<'a> {
         solve(part.constraints([outputs, inputs, locals].concat()), depth, unknowns.len(), part.line)
     }
 
-    pub fn dates(&self) -> Result<Vec<Dates>> {
+    pub fn dimensions(&self) -> Result<Vec<Scattering>> {
         let of_part = |part: &Part| {
             let Solution { values, mut conditions } = self.solve(part)?;
             let loose =
@@ -138,9 +138,9 @@ impl<'a> Reading<'a> {
             if let Some(loose) = loose {
                 return Err(Error::at(part.line, format!("SCATTERING does not give {loose} a single value")));
             }
-            let mut dates = values.into_iter().flatten().take(part.outputs).collect_vec();
-            respell(&mut dates, &mut conditions);
-            Ok(Dates { line: part.line, dates, conditions })
+            let mut dimensions = values.into_iter().flatten().take(part.outputs).collect_vec();
+            respell(&mut dimensions, &mut conditions);
+            Ok(Scattering { line: part.line, dimensions, conditions })
         };
         self.entry.scattering.parts.iter().map(of_part).collect()
     }

@@ -98,10 +98,11 @@ impl Writer<'_> {
     /// Tiles and one-iteration loops get the pairs of inequalities that Clay expects of them.
     fn scattering(&self, piece: &Piece, depth: usize) -> Part {
         let outputs = 2 * piece.depth() + 1;
-        let dates =
+        let dimensions =
             piece.dimensions.iter().map(|dimension| dimension.expr.offset_iterators(outputs)).collect_vec();
-        let column_of =
-            |date: &Expr| dates.iter().position(|other| other == date).map(|row| Expr::iterator(2 * row + 1));
+        let column_of = |dimension: &Expr| {
+            dimensions.iter().position(|other| other == dimension).map(|row| Expr::iterator(2 * row + 1))
+        };
         let by_columns = |expr: &Expr| {
             expr.substitute(&|atom| {
                 matches!(atom, Atom::Floor(..)).then(|| column_of(&atom.clone().into()))?
@@ -110,14 +111,14 @@ impl Writer<'_> {
         let mut rows = Vec::new();
         for (row, &position) in piece.position.iter().enumerate() {
             rows.push(Constraint::equal(Expr::constant(position as i64), Expr::iterator(2 * row)));
-            let (Some(date), column) = (dates.get(row), Expr::iterator(2 * row + 1)) else { break };
-            match date.terms() {
-                [] => rows.extend(Floor { numerator: date.clone(), divisor: 1 }.bounds(&column)),
-                [(Atom::Floor(point, size), 1)] if date.constant_term() == 0 => {
+            let (Some(dimension), column) = (dimensions.get(row), Expr::iterator(2 * row + 1)) else { break };
+            match dimension.terms() {
+                [] => rows.extend(Floor { numerator: dimension.clone(), divisor: 1 }.bounds(&column)),
+                [(Atom::Floor(point, size), 1)] if dimension.constant_term() == 0 => {
                     let numerator = column_of(point).unwrap_or_else(|| by_columns(point));
                     rows.extend(Floor { numerator, divisor: *size }.bounds(&column));
                 }
-                _ => rows.push(Constraint::equal(by_columns(date), column)),
+                _ => rows.push(Constraint::equal(by_columns(dimension), column)),
             }
         }
         rows.extend(

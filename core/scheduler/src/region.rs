@@ -49,8 +49,8 @@ impl<'a> Region<'a> {
             return Ok(None);
         };
         for level in 0..source.shared_loops(target) {
-            let dates = (&source.dimensions[level].expr, &target.dimensions[level].expr);
-            let distance = self.distance(dependence.source, dates.0, dates.1);
+            let dimensions = (&source.dimensions[level].expr, &target.dimensions[level].expr);
+            let distance = self.distance(dependence.source, dimensions.0, dimensions.1);
             if self.distances.signs(&dependence.constraints, &distance)?.positive {
                 return Ok(Some(&source.position[..=level]));
             }
@@ -58,9 +58,9 @@ impl<'a> Region<'a> {
         Ok(None)
     }
 
-    /// The target's date less the source's, over the source's iterators and then the target's.
-    pub fn distance(&self, source: StatementId, source_date: &Expr, target_date: &Expr) -> Expr {
-        target_date.offset_iterators(self.scop[source].depth()) - source_date.clone()
+    /// A dimension at the target less the same at the source, over the source's iterators and then the target's.
+    pub fn distance(&self, source: StatementId, from: &Expr, to: &Expr) -> Expr {
+        to.offset_iterators(self.scop[source].depth()) - from.clone()
     }
 
     /// The dependences that the schedule is to respect.
@@ -134,9 +134,9 @@ impl<'a> Region<'a> {
             let [sources, targets] =
                 [dependence.source, dependence.target].map(|it| schedule.pieces_of(it).collect_vec());
             for (source, target) in sources.into_iter().cartesian_product(targets) {
-                let dates =
+                let dimensions =
                     source.dimensions.iter().zip(&target.dimensions).take(source.shared_loops(target));
-                for (from, to) in dates.take(growth.loops) {
+                for (from, to) in dimensions.take(growth.loops) {
                     let distance = self.distance(dependence.source, &from.expr, &to.expr);
                     if !self.distances.signs(&dependence.constraints, &distance)?.always_zero() {
                         return Ok(true);
@@ -150,7 +150,7 @@ impl<'a> Region<'a> {
     /// Whether the program has a cell of its own for each iteration of these loops around a statement.
     pub fn has_array_along(&self, statement: StatementId, iterators: &[usize]) -> bool {
         let Some(&innermost) = iterators.iter().max() else { return true };
-        // An array that is touched only under some further condition may not even exist.
+        // An array that is accessed only under some further condition may not even exist.
         let own = self.scop[statement].domain.constraints().collect_vec();
         let is_inner =
             |it: &Constraint| it.expr.mentions(&|atom| matches!(atom, Atom::Iterator(at) if *at > innermost));

@@ -19,7 +19,7 @@ pub struct Violation {
     pub source: Vec<i64>,
     pub target: Vec<i64>,
     pub parameters: Vec<i64>,
-    /// The subscripts of the cell that both touch; `None` where neither access is modelled.
+    /// The subscripts of the cell that both reach; `None` where neither access is modelled.
     pub cell: Vec<Option<i64>>,
     pub fault: Fault,
 }
@@ -38,7 +38,7 @@ pub enum Fault {
 
 pub fn check(scop: &Scop, dependences: &Dependences, schedule: &Schedule) -> Result<Option<Violation>> {
     match check_each(scop, dependences.iter().filter(|dependence| !dependence.removable), schedule)? {
-        // Its two instances may not even touch the same cell.
+        // Its two instances may not even access the same cell.
         Some(violation) if violation.dependence.is_assumed => Err(Undecided::OverBudget),
         verdict => Ok(verdict),
     }
@@ -113,14 +113,14 @@ pub fn leeway_taken(
     Ok(Leeway::None)
 }
 
-/// Threads hand in their partial results when they end, so nothing else in their loop may touch the array.
+/// Threads hand in their partial results when they end, so nothing else in their loop may access the array.
 fn is_alone_in_threads(scop: &Scop, schedule: &Schedule, piece: &Piece, dependence: &Dependence) -> bool {
     let outermost = piece.dimensions.iter().position(|dimension| dimension.mark == Mark::Parallel);
     outermost.is_some_and(|depth| {
         schedule.under(&piece.position[..=depth]).all(|other| {
-            let mut touching =
+            let mut sharing =
                 scop[other.statement].accesses.iter().positions(|it| it.array == dependence.array);
-            touching.all(|access| {
+            sharing.all(|access| {
                 other.statement == piece.statement && scop[other.statement].combination_in(access).is_some()
             })
         })

@@ -4,14 +4,14 @@
 use crate::StatementId;
 use kiln_math::{Constraint, Expr};
 
-/// A union of pieces. Each instance of each statement lies in exactly one, and has a date of its own.
+/// A union of pieces. Each instance of each statement lies in exactly one, and has a timestamp of its own.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
 pub struct Schedule {
     /// Sorted by position, once normalized.
     pub pieces: Vec<Piece>,
 }
 
-/// The dates `(b0, t1, b1, ..., tn, bn)` of those instances of a statement that meet `conditions`.
+/// The timestamps `(b0, t1, b1, ..., tn, bn)` of those instances of a statement that meet `conditions`.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub struct Piece {
     pub statement: StatementId,
@@ -24,7 +24,7 @@ pub struct Piece {
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub struct Dimension {
-    /// The date, from the statement's iterators and the parameters.
+    /// From the statement's iterators and the parameters.
     pub expr: Expr,
     /// Unique within the piece, and follows the loop wherever it is moved.
     pub name: String,
@@ -40,9 +40,9 @@ pub enum Mark {
     #[default]
     Sequential,
     Parallel,
-    /// The date is some `e mod n`, and the loop becomes `n` copies of its body.
+    /// The dimension is some `e mod n`, and the loop becomes `n` copies of its body.
     Unrolled(i64),
-    /// The date is some `e mod n`, and the loop becomes `n` lanes. It holds one piece and nothing else.
+    /// The dimension is some `e mod n`, and the loop becomes `n` lanes. It holds one piece and nothing else.
     Vector(i64),
 }
 
@@ -80,7 +80,7 @@ impl Piece {
         same.count().min(self.depth())
     }
 
-    /// The date of one instance. Dates compare lexicographically.
+    /// The timestamp of one instance. Timestamps compare lexicographically.
     pub fn date(&self, iterators: &[i64], parameters: &[i64]) -> Vec<i64> {
         let times = self.dimensions.iter().map(|dimension| dimension.expr.evaluate(iterators, parameters));
         itertools::interleave(self.position.iter().map(|&position| position as i64), times).collect()

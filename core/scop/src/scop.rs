@@ -1,4 +1,4 @@
-//! A static control part: statements, the points where they run, and the cells that they touch.
+//! A static control part: statements, the points where they run, and the cells that they access.
 
 use std::ops::Index;
 
@@ -40,10 +40,10 @@ pub struct Array {
 pub enum Lifetime {
     /// The program's own memory: it has contents before the region, and may be read after it.
     Outside,
-    /// The program's own memory, but only the region touches it.
+    /// The program's own memory, but only the region accesses it.
     Scratch,
     /// Has no memory yet. Each iteration of the first `depth` original loops gets a fresh one, with undefined
-    /// contents, and every statement that touches it lies inside those loops.
+    /// contents, and every statement that accesses it lies inside those loops.
     Local { depth: usize },
 }
 

@@ -1,7 +1,7 @@
 //! A small notation for writing nests in tests. It panics on a mistake.
 //!
 //! ```text
-//! scratch T;                              // only this region touches T
+//! scratch T;                              // only this region accesses T
 //! for i in 0..N { for j in i + 1..N {     // upper bounds are exclusive
 //!   local sum;                            // fresh in each iteration
 //!   sum = 0;

@@ -14,7 +14,7 @@ pub const SLOW_CYCLES_PER_LANE: f64 = 1.25;
 /// A library function, which overlaps with nothing.
 pub const CALL: f64 = 60.0;
 /// Adding up the lanes of a vector.
-pub const FOLD: f64 = 6.0;
+pub const REDUCE_LANES: f64 = 6.0;
 /// Entering a loop, and missing the branch that leaves it.
 pub const LOOP_START: f64 = 20.0;
 /// No unit hides the others' work completely.

@@ -10,17 +10,17 @@ use kiln_scop::{
 };
 
 /// The values of the subscripts; `None` for one that is unknown.
-type Cell = Vec<Option<i64>>;
+type Subscripts = Vec<Option<i64>>;
 
 #[derive(Clone, Debug)]
 pub struct Instance<'a> {
     pub statement: StatementId,
     pub iterators: Vec<i64>,
     pub piece: &'a Piece,
-    pub date: Vec<i64>,
+    pub timestamp: Vec<i64>,
 }
 
-/// Every instance, in the order of the schedule. Panics unless each lies in one piece and has a date of its own.
+/// Every instance, in the order of the schedule. Panics unless each lies in one piece and has a timestamp of its own.
 pub fn instances<'a>(scop: &Scop, schedule: &'a Schedule, parameters: &[i64]) -> Vec<Instance<'a>> {
     let mut all = Vec::new();
     for statement in scop.statement_ids() {
@@ -33,13 +33,13 @@ pub fn instances<'a>(scop: &Scop, schedule: &'a Schedule, parameters: &[i64]) ->
             let Ok(piece) = schedule.pieces_of(statement).filter(holds).exactly_one() else {
                 panic!("{}{iterators:?} does not lie in exactly one piece", scop[statement].name)
             };
-            all.push(Instance { statement, date: piece.date(&iterators, parameters), iterators, piece });
+            all.push(Instance { statement, timestamp: piece.date(&iterators, parameters), iterators, piece });
         }
     }
-    all.sort_by(|left, right| left.date.cmp(&right.date));
+    all.sort_by(|left, right| left.timestamp.cmp(&right.timestamp));
     assert!(
-        all.iter().tuple_windows().all(|(left, right)| left.date != right.date),
-        "two instances share a date"
+        all.iter().tuple_windows().all(|(left, right)| left.timestamp != right.timestamp),
+        "two instances share a timestamp"
     );
     all
 }
@@ -100,11 +100,11 @@ fn copy(scop: &Scop, temporaries: &[Temporary], site: Site, iterators: &[i64]) -
     }
 }
 
-fn cell(access: &Access, iterators: &[i64], parameters: &[i64]) -> Cell {
+fn cell(access: &Access, iterators: &[i64], parameters: &[i64]) -> Subscripts {
     access.subscripts.iter().map(|it| it.as_ref().map(|expr| expr.evaluate(iterators, parameters))).collect()
 }
 
-/// Whether every two instances that may touch one cell, one of them writing, still run in their original order.
+/// Whether every two instances that may access one cell, one of them writing, still run in their original order.
 /// `temporaries` says which arrays get several copies.
 pub fn is_legal(scop: &Scop, temporaries: &[Temporary], schedule: &Schedule, parameters: &[i64]) -> bool {
     let now = instances(scop, schedule, parameters);
@@ -112,7 +112,7 @@ pub fn is_legal(scop: &Scop, temporaries: &[Temporary], schedule: &Schedule, par
     let all_accesses = scop.statements.iter().flat_map(|statement| &statement.accesses);
     let vague: BTreeSet<_> =
         all_accesses.filter(|it| it.subscripts.contains(&None)).map(|it| it.array).collect();
-    let mut earlier: HashMap<_, Vec<(&Instance, bool, Cell)>> = HashMap::new();
+    let mut earlier: HashMap<_, Vec<(&Instance, bool, Subscripts)>> = HashMap::new();
     for Instance { statement, iterators, .. } in instances(scop, &scop.original, parameters) {
         let second = now[&(statement, &iterators)];
         for (index, access) in scop[statement].accesses.iter().enumerate() {
@@ -120,7 +120,8 @@ pub fn is_legal(scop: &Scop, temporaries: &[Temporary], schedule: &Schedule, par
             let copy = copy(scop, temporaries, Site { statement, access: index }, &iterators);
             let rivals =
                 earlier.entry((copy, (!vague.contains(&access.array)).then(|| cell.clone()))).or_default();
-            for (first, writes, other) in rivals.iter().filter(|rival| rival.0.date != second.date) {
+            for (first, writes, other) in rivals.iter().filter(|rival| rival.0.timestamp != second.timestamp)
+            {
                 let may_meet =
                     cell.iter().zip(other).all(|(one, other)| one.zip(*other).is_none_or(|(a, b)| a == b));
                 let is_stale = *writes && is_packed_before(first, second, index);
@@ -140,13 +141,14 @@ pub fn is_legal(scop: &Scop, temporaries: &[Temporary], schedule: &Schedule, par
 /// Whether the reader takes this access from a copy made in an iteration that also holds the writer.
 fn is_packed_before(writer: &Instance, reader: &Instance, access: usize) -> bool {
     let packing = reader.piece.dimensions.iter().position(|dimension| dimension.packed.contains(&access));
-    packing.is_some_and(|depth| writer.date.starts_with(&reader.date[..2 * depth + 2]))
+    packing.is_some_and(|depth| writer.timestamp.starts_with(&reader.timestamp[..2 * depth + 2]))
 }
 
 fn runs_before(first: &Instance, second: &Instance, first_reads: bool) -> bool {
-    let fork = first.date.iter().zip(&second.date).take_while(|(left, right)| left == right).count();
+    let fork =
+        first.timestamp.iter().zip(&second.timestamp).take_while(|(left, right)| left == right).count();
     let mark = if fork % 2 == 1 { first.piece.dimensions[fork / 2].mark } else { Mark::Sequential };
-    first.date < second.date
+    first.timestamp < second.timestamp
         && match mark {
             Mark::Sequential | Mark::Unrolled(_) => true,
             Mark::Parallel => false,
@@ -161,7 +163,7 @@ pub struct Results {
     /// For each instance of a statement from the source.
     pub computed: BTreeMap<(StatementId, Vec<i64>), u64>,
     /// For each cell that outlives the region and was written, outside `temporaries`.
-    pub memory: BTreeMap<(ArrayId, Cell), u64>,
+    pub memory: BTreeMap<(ArrayId, Subscripts), u64>,
 }
 
 /// Runs the instances one after the other. An unknown subscript counts as one more value of its own.

@@ -18,7 +18,7 @@ const GUESSES_PER_STEP: usize = 4;
 /// Which steps to draw from. Each includes those before it.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Kinds {
-    /// Reordering, fission, fusion, embedding and affine changes of dates.
+    /// Reordering, fission, fusion, embedding and affine changes of dimensions.
     Affine,
     /// Index-set splitting and its inverse.
     Pieces,

@@ -1,4 +1,4 @@
-//! Who touches which cell.
+//! Who accesses which cell.
 
 use itertools::Itertools;
 use kiln_scop::{Access, StatementId};
@@ -10,13 +10,13 @@ use crate::sample::{Order, Sample};
 /// So many cells count as one line of a cache, which is few because the picture's arrays are small.
 const LINE_CELLS: i64 = 2;
 
-/// The instances that touch what one access of an instance does.
+/// The instances that reach the same cell as one access of an instance.
 #[derive(Serialize)]
 pub struct Neighbours {
     cell: String,
     is_write: bool,
     same: Vec<usize>,
-    /// Those that touch the cell before it in its row, and the one after.
+    /// Those that access the cell before it in its row, and the one after.
     previous: Vec<usize>,
     next: Vec<usize>,
 }
@@ -42,25 +42,25 @@ pub fn neighbours(sample: &Sample, instance: usize) -> Vec<Neighbours> {
     };
     let describe = |own: &Access| {
         let cell = subscripts(own, instance)?;
-        let touching = |distance: i64| {
+        let accessing = |distance: i64| {
             let mut wanted = cell.clone();
             match wanted.last_mut() {
                 Some(last) => *last += distance,
                 None if distance != 0 => return Vec::new(),
                 None => {}
             }
-            let touches = |&other: &usize| {
+            let reaches = |&other: &usize| {
                 let mut accesses = scop[instances.statement(other)].accesses.iter();
                 accesses.any(|it| it.array == own.array && subscripts(it, other).as_ref() == Some(&wanted))
             };
-            (0..instances.len()).filter(touches).collect()
+            (0..instances.len()).filter(reaches).collect()
         };
         Some(Neighbours {
             cell: format!("{}{}", scop[own.array].name, cell.iter().map(|it| format!("[{it}]")).join("")),
             is_write: own.is_write(),
-            same: touching(0),
-            previous: touching(-1),
-            next: touching(1),
+            same: accessing(0),
+            previous: accessing(-1),
+            next: accessing(1),
         })
     };
     distinct_accesses(sample, instances.statement(instance)).filter_map(describe).collect()
@@ -86,7 +86,7 @@ fn distinct_accesses(sample: &Sample, statement: StatementId) -> impl Iterator<I
     accesses.unique_by(|access| (access.array, &access.subscripts))
 }
 
-/// The mean logarithm of how many instances pass before a line of memory is touched again. Less is better.
+/// The mean logarithm of how many instances pass before a line of memory is accessed again. Less is better.
 pub fn reuse_gap(sample: &Sample, order: &Order) -> f64 {
     let (mut latest, mut sum, mut count) = (FxHashMap::default(), 0.0, 0_u32);
     for (&instance, time) in order.sequence.iter().zip(0_u32..) {

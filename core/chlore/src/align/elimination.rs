@@ -210,7 +210,7 @@ fn spell(
     Some(operations)
 }
 
-/// Gives `row` its final variable part coefficient by coefficient, if no date is shared on the way.
+/// Gives `row` its final variable part coefficient by coefficient, if no two instances share a timestamp on the way.
 fn reshapes(matrix: &Matrix, to: &Matrix, row: usize) -> Option<Vec<Operation>> {
     let mut matrix = matrix.reshapable.then(|| matrix.clone())?;
     let mut operations = Vec::new();

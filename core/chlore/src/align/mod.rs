@@ -1,4 +1,4 @@
-//! Joins two nests of the same pieces, where each piece's dates are linear combinations of its other dates.
+//! Joins two nests of the same pieces, where each piece's dimensions are linear combinations of its other dimensions.
 
 mod elimination;
 mod operation;
@@ -11,14 +11,14 @@ use kiln_math::linear::Variables;
 use kiln_math::{Atom, Expr};
 use kiln_scop::Piece;
 
-use crate::dates::{dates, frozen};
-use crate::nest::{Nest, identity};
-use crate::{Error, Result, Search};
+use crate::exprs::{exprs, frozen};
+use crate::pieces::{Pieces, identity};
+use crate::{Error, Recovery, Result};
 use operation::Matrix;
 pub use sharing::Plans;
 
-impl Search<'_> {
-    pub fn align(&self, from: &Nest, to: &Nest) -> Result<Vec<Step>> {
+impl Recovery<'_> {
+    pub fn align(&self, from: &Pieces, to: &Pieces) -> Result<Vec<Step>> {
         self.effort.afford(from.0.len())?;
         let is_twin = |(from, to): (&Piece, &Piece)| {
             (from.statement, &from.conditions) == (to.statement, &to.conditions)
@@ -35,7 +35,7 @@ impl Search<'_> {
         let embeds = deepen(&mut from, &to, |piece| Step::Embed { at: piece.position.clone() });
         let unembeds =
             deepen(&mut to, &from, |piece| Step::Unembed { at: [&piece.position[..], &[0]].concat() });
-        let positions = |nest: &Nest| nest.0.iter().map(|piece| piece.position.clone()).collect_vec();
+        let positions = |nest: &Pieces| nest.0.iter().map(|piece| piece.position.clone()).collect_vec();
         let tree = tree::restructure(positions(&from), &positions(&to), &self.effort)?;
         let matrices = from.0.iter().zip(&to.0).map(|(from, to)| self.matrices(from, to)).collect();
         let middle = sharing::steps(matrices, &tree, &mut self.plans.borrow_mut(), &self.effort);
@@ -46,16 +46,16 @@ impl Search<'_> {
     }
 
     fn matrices(&self, from: &Piece, to: &Piece) -> (Matrix, Matrix) {
-        let variables = Variables::of(dates(from).chain(dates(to)));
+        let variables = Variables::of(exprs(from).chain(exprs(to)));
         let reshapable =
             variables.0.iter().cloned().eq((0..self.scop[from.statement].depth()).map(Atom::Iterator));
-        let row = |date: &Expr| {
+        let row = |expr: &Expr| {
             let parameters =
-                (0..self.scop.parameters.len()).map(|index| date.coefficient(&Atom::Parameter(index)));
-            variables.coefficients(date).into_iter().chain(parameters).chain([date.constant_term()]).collect()
+                (0..self.scop.parameters.len()).map(|index| expr.coefficient(&Atom::Parameter(index)));
+            variables.coefficients(expr).into_iter().chain(parameters).chain([expr.constant_term()]).collect()
         };
         let matrix = |piece| Matrix {
-            rows: dates(piece).map(row).collect(),
+            rows: exprs(piece).map(row).collect(),
             variables: variables.0.len(),
             reshapable,
             frozen: frozen(piece).map(|(row, _)| row).collect(),
@@ -65,7 +65,7 @@ impl Search<'_> {
 }
 
 /// Embeds each piece until it is as deep as its twin, and describes each embedding just before it is done.
-fn deepen(nest: &mut Nest, other: &Nest, step: impl Fn(&Piece) -> Step) -> Vec<Step> {
+fn deepen(nest: &mut Pieces, other: &Pieces, step: impl Fn(&Piece) -> Step) -> Vec<Step> {
     let mut steps = Vec::new();
     for piece in 0..nest.0.len() {
         while nest[piece].depth() < other[piece].depth() {

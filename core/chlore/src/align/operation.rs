@@ -1,4 +1,4 @@
-//! The steps that change dates and nothing else, as operations on the rows of a matrix.
+//! The steps that change dimensions and nothing else, as operations on the rows of a matrix.
 
 use kiln_clay::{Position, Step};
 use kiln_math::Expr;
@@ -82,7 +82,7 @@ impl Operation {
         row.max(other) + 1
     }
 
-    fn touches(&self, rows: &[usize]) -> bool {
+    fn involves(&self, rows: &[usize]) -> bool {
         self.rows().iter().any(|row| rows.contains(row))
     }
 
@@ -119,7 +119,7 @@ impl Operation {
 
     /// `None` if the operation does not fit the matrix, or the numbers grow past what a schedule may hold.
     pub fn apply(&self, matrix: &mut Matrix) -> Option<()> {
-        (!self.touches(&matrix.frozen)).then_some(())?;
+        (!self.involves(&matrix.frozen)).then_some(())?;
         let Matrix { rows, variables, reshapable, .. } = matrix;
         match *self {
             Operation::Swap(one, other) => rows.swap(one, other),
@@ -146,7 +146,7 @@ impl Operation {
 
     /// Changes the matrix into the one that this operation would turn into it.
     pub fn undo(&self, matrix: &mut Matrix) -> Option<()> {
-        (!self.touches(&matrix.frozen)).then_some(())?;
+        (!self.involves(&matrix.frozen)).then_some(())?;
         let mut inverse = self.clone();
         match &mut inverse {
             Operation::Swap(..) | Operation::Negate(_) => {}

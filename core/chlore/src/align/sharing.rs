@@ -15,7 +15,7 @@ use super::operation::{Matrix, Operation, cost};
 use super::tree::Restructuring;
 use crate::effort::Effort;
 
-/// Row operations and the tree's steps, merged into one list. `None` if some piece's dates are out of reach.
+/// Row operations and the tree's steps, merged into one list. `None` if some piece's dimensions are out of reach.
 pub fn steps(
     matrices: Vec<(Matrix, Matrix)>,
     tree: &Restructuring,

@@ -8,7 +8,7 @@ use kiln_clay::{Position, Step};
 
 use crate::Result;
 use crate::effort::Effort;
-use crate::nest::renumber;
+use crate::pieces::renumber;
 
 /// The position of each piece.
 pub type Tree = Vec<Position>;

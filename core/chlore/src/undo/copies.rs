@@ -1,4 +1,4 @@
-//! Unrolled copies and vector lanes, which divide a date into a quotient and a remainder.
+//! Unrolled copies and vector lanes, which divide a dimension into a quotient and a remainder.
 
 use itertools::Itertools;
 use kiln_clay::Step;
@@ -9,28 +9,29 @@ use kiln_scop::{Dimension, Mark, Piece};
 
 use super::tiles::reveal;
 use super::{Guess, groups};
-use crate::dates::{dates, floors, frozen, install, real_dates, spans, without};
-use crate::nest::Nest;
+use crate::exprs::{exprs, floors, frozen, install, real_exprs, spans, without};
+use crate::pieces::Pieces;
 
 /// Ways to take one loop of copies or lanes off `leader`, and off the pieces that share its quotient loop.
-pub fn guesses(nest: &Nest, leader: usize) -> Vec<Guess> {
+pub fn guesses(nest: &Pieces, leader: usize) -> Vec<Guess> {
     let piece = &nest[leader];
     let mut guesses = Vec::new();
     for (remainder, &Dimension { mark, .. }) in frozen(piece) {
-        let real = (0..remainder).rev().filter(|&row| piece.dimensions[row].mark.copies().is_none());
-        for quotient in real.sorted_by_key(|&row| !is_quotient(piece, row, remainder)) {
+        let real = (0..remainder).rev().filter(|&level| piece.dimensions[level].mark.copies().is_none());
+        for quotient in real.sorted_by_key(|&level| !is_quotient(piece, level, remainder)) {
             for (at, members) in groups(nest, leader, quotient) {
                 let remainder_of = |member: usize| {
-                    let rows = frozen(&nest[member]).filter(|(row, it)| it.mark == mark && *row > quotient);
-                    let best = rows
-                        .map(|(row, _)| row)
-                        .min_by_key(|&row| !is_quotient(&nest[member], quotient, row));
+                    let levels =
+                        frozen(&nest[member]).filter(|(level, it)| it.mark == mark && *level > quotient);
+                    let best = levels
+                        .map(|(level, _)| level)
+                        .min_by_key(|&level| !is_quotient(&nest[member], quotient, level));
                     Some((member, if member == leader { remainder } else { best? }))
                 };
-                let Some(rows) = members.into_iter().map(remainder_of).collect::<Option<Vec<_>>>() else {
+                let Some(levels) = members.into_iter().map(remainder_of).collect::<Option<Vec<_>>>() else {
                     continue;
                 };
-                let Some(before) = rolled(nest, &at, quotient, &rows) else { continue };
+                let Some(before) = rolled(nest, &at, quotient, &levels) else { continue };
                 let at = before[leader].position[..=quotient].to_vec();
                 let steps = match mark {
                     Mark::Vector(lanes) => vec![Step::Vectorize { at, lanes }],
@@ -39,24 +40,25 @@ pub fn guesses(nest: &Nest, leader: usize) -> Vec<Guess> {
                     }
                     Mark::Sequential | Mark::Parallel => Vec::new(),
                 };
-                let guess = |step| Guess { before: before.clone(), step, adds: false, progress: rows.len() };
+                let guess =
+                    |step| Guess { before: before.clone(), step, adds: false, progress: levels.len() };
                 guesses.extend(steps.into_iter().map(guess));
             }
         }
     }
     let quotients = frozen(piece).filter_map(|(_, copies)| quotient_of(copies));
     guesses.extend(quotients.flat_map(|quotient| reshapes(nest, leader, &quotient.clone().into())));
-    let hidden = floors(dates(piece)).into_iter().filter(|floor| !spans(piece, &floor.clone().into()));
+    let hidden = floors(exprs(piece)).into_iter().filter(|floor| !spans(piece, &floor.clone().into()));
     guesses.extend(hidden.filter_map(|floor| Some(Guess { progress: 0, ..reveal(nest, leader, &floor)? })));
     guesses
 }
 
 /// Where iterators have been added to a quotient loop, takes one of them out again.
-fn reshapes(nest: &Nest, piece: usize, quotient: &Expr) -> Vec<Guess> {
-    let count = Space::around(dates(&nest[piece])).iterators;
+fn reshapes(nest: &Pieces, piece: usize, quotient: &Expr) -> Vec<Guess> {
+    let count = Space::around(exprs(&nest[piece])).iterators;
     let iterators = (0..count).map(Expr::iterator).collect_vec();
     let Some(Combination { factors, denominator }) =
-        Combination::of_exprs(real_dates(&nest[piece]).chain(&iterators), quotient)
+        Combination::of_exprs(real_exprs(&nest[piece]).chain(&iterators), quotient)
     else {
         return Vec::new();
     };
@@ -64,11 +66,11 @@ fn reshapes(nest: &Nest, piece: usize, quotient: &Expr) -> Vec<Guess> {
     let mixed = quotient.clone() * denominator - Expr::affine(added, &[], 0);
     let guess = |(iterator, &factor): (usize, &i64)| {
         let mut before = nest.clone();
-        let row = install(&mut before[piece], &mixed, &[])?;
-        before[piece].dimensions[row].expr = mixed.clone() + Expr::iterator(iterator) * factor;
+        let level = install(&mut before[piece], &mixed, &[])?;
+        before[piece].dimensions[level].expr = mixed.clone() + Expr::iterator(iterator) * factor;
         let step = Step::Reshape {
             at: before[piece].position.clone(),
-            depth: row + 1,
+            depth: level + 1,
             iterator: iterator + 1,
             factor,
         };
@@ -84,27 +86,27 @@ fn quotient_of(dimension: &Dimension) -> Option<&Atom> {
         .terms()
         .iter()
         .map(|term| &term.0)
-        .find(|atom| matches!(atom, Atom::Floor(date, count) if date.modulo(*count) == dimension.expr))
+        .find(|atom| matches!(atom, Atom::Floor(expr, count) if expr.modulo(*count) == dimension.expr))
 }
 
-fn is_quotient(piece: &Piece, row: usize, remainder: usize) -> bool {
+fn is_quotient(piece: &Piece, level: usize, remainder: usize) -> bool {
     quotient_of(&piece.dimensions[remainder])
-        .is_none_or(|floor| piece.dimensions[row].expr == floor.clone().into())
+        .is_none_or(|floor| piece.dimensions[level].expr == floor.clone().into())
 }
 
-/// Puts each piece's remainder, in the given row, back together with its quotient.
-fn rolled(nest: &Nest, at: &[usize], quotient: usize, remainders: &[(usize, usize)]) -> Option<Nest> {
+/// Puts each piece's remainder, at the given level, back together with its quotient.
+fn rolled(nest: &Pieces, at: &[usize], quotient: usize, remainders: &[(usize, usize)]) -> Option<Pieces> {
     let mut before = nest.clone();
     for &(member, remainder) in remainders {
         let (piece, copies) = (&mut before[member], &nest[member].dimensions[remainder]);
         if let Some(floor) = quotient_of(copies) {
-            let date: Expr = floor.clone().into();
-            let row =
-                if piece.dimensions[quotient].expr == date { quotient } else { install(piece, &date, &[])? };
-            piece.dimensions.swap(row, quotient);
+            let expr: Expr = floor.clone().into();
+            let level =
+                if piece.dimensions[quotient].expr == expr { quotient } else { install(piece, &expr, &[])? };
+            piece.dimensions.swap(level, quotient);
             let real = piece.dimensions.iter_mut().filter(|dimension| dimension.mark.copies().is_none());
             real.for_each(|dimension| dimension.expr = without(&dimension.expr, floor));
-            piece.dimensions[quotient].expr = date;
+            piece.dimensions[quotient].expr = expr;
         }
         let whole = &mut piece.dimensions[quotient].expr;
         *whole = whole.clone() * copies.mark.copies()? + copies.expr.clone();

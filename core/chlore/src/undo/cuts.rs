@@ -9,9 +9,9 @@ use kiln_math::{Constraint, Expr};
 use kiln_scop::{Piece, StatementId};
 
 use super::{End, Guess};
-use crate::cells::{Cell, Part, negation, statements, windmill};
-use crate::dates::dates;
-use crate::nest::{Nest, identity};
+use crate::exprs::exprs;
+use crate::matches::{Match, Part, negation, statements, windmill};
+use crate::pieces::{Pieces, identity};
 
 /// How many pairs of halves are tried as the last to have been cut apart.
 const PAIRS: usize = 2;
@@ -28,7 +28,7 @@ impl Form {
     fn all(piece: &Piece, cut: &Constraint, is_written: bool) -> Vec<Form> {
         let plain = Form { time: Vec::new(), rest: cut.expr.clone() };
         let timed =
-            Combination::of_exprs(dates(piece), &cut.expr).map(|Combination { factors, denominator }| {
+            Combination::of_exprs(exprs(piece), &cut.expr).map(|Combination { factors, denominator }| {
                 let form = Form { time: factors, rest: Expr::default() };
                 Form { rest: cut.expr.clone() * denominator - form.sum(piece), ..form }
             });
@@ -38,7 +38,7 @@ impl Form {
     }
 
     fn sum(&self, piece: &Piece) -> Expr {
-        dates(piece).zip(&self.time).map(|(date, &factor)| date.clone() * factor).sum::<Expr>()
+        exprs(piece).zip(&self.time).map(|(expr, &factor)| expr.clone() * factor).sum::<Expr>()
             + self.rest.clone()
     }
 
@@ -50,11 +50,11 @@ impl Form {
 }
 
 /// Ways to join two of `parts`, together with the other pieces that the same `iss` may have cut.
-pub fn guesses(nest: &Nest, end: End, parts: &[Part], cells: &[Cell]) -> Vec<Guess> {
+pub fn guesses(nest: &Pieces, end: End, parts: &[Part], matches: &[Match]) -> Vec<Guess> {
     if let Some(sails) = windmill(parts) {
         return cut_through(nest, end, &sails).into_iter().collect();
     }
-    let divided = cells.iter().map(|cell| &cell.0[end as usize]).filter(|parts| parts.len() > 1);
+    let divided = matches.iter().map(|pair| &pair.0[end as usize]).filter(|parts| parts.len() > 1);
     let pieces = divided.flatten().map(|part| part.piece).sorted();
     let joiner = Joiner { nest, divided: pieces.into_group_map_by(|&piece| identity(&nest[piece])) };
     let longest = parts.iter().map(|part| part.cuts.len()).max().unwrap_or(0);
@@ -84,7 +84,7 @@ pub fn guesses(nest: &Nest, end: End, parts: &[Part], cells: &[Cell]) -> Vec<Gue
 }
 
 struct Joiner<'a> {
-    nest: &'a Nest,
+    nest: &'a Pieces,
     /// The pieces that have to be joined to others sooner or later, by identity.
     divided: HashMap<(StatementId, Vec<Constraint>), Vec<usize>>,
 }
@@ -125,7 +125,7 @@ impl Joiner<'_> {
         (kept.contains(&leader) && members.iter().all(|member| taken.contains(member))).then_some(())?;
         let survives = |piece: &usize| kept.contains(piece) || !taken.contains(piece);
         let leader = (0..leader).filter(survives).count();
-        before = Nest((0..before.0.len()).filter(survives).map(|piece| before[piece].clone()).collect());
+        before = Pieces((0..before.0.len()).filter(survives).map(|piece| before[piece].clone()).collect());
         before.renumber();
         let windmills = |nest| statements(nest).iter().filter_map(|parts| windmill(parts)).count();
         (windmills(&before) <= windmills(self.nest)).then_some(())?;
@@ -136,7 +136,7 @@ impl Joiner<'_> {
 }
 
 /// Gives the piece an innermost loop to itself, and returns its depth.
-fn own_loop(nest: &mut Nest, piece: usize) -> usize {
+fn own_loop(nest: &mut Pieces, piece: usize) -> usize {
     if nest[piece].depth() == 0 {
         nest.embed(piece, Expr::constant(0));
     }
@@ -145,7 +145,7 @@ fn own_loop(nest: &mut Nest, piece: usize) -> usize {
 }
 
 /// Extends the commonest cut through one of the parts that it misses.
-fn cut_through(nest: &Nest, end: End, sails: &[Part]) -> Option<Guess> {
+fn cut_through(nest: &Pieces, end: End, sails: &[Part]) -> Option<Guess> {
     let missed = |cut: &Constraint| {
         let opposite = negation(cut);
         sails.iter().filter(|part| !part.cuts.contains(cut) && !part.cuts.contains(&opposite)).collect_vec()

@@ -7,7 +7,7 @@ pub mod tiles;
 use itertools::Itertools;
 use kiln_clay::{Position, Step};
 
-use crate::nest::Nest;
+use crate::pieces::Pieces;
 
 /// An end of the script, and the index of its nest in a pair.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -18,7 +18,7 @@ pub enum End {
 
 /// The claim that `step` turns `before` into the nest at hand, but for what `align` can change.
 pub struct Guess {
-    pub before: Nest,
+    pub before: Pieces,
     pub step: Step,
     /// Whether it is instead `before` that resembles the nest at hand, which needs one more tile or cut.
     pub adds: bool,
@@ -37,9 +37,10 @@ impl Guess {
     }
 }
 
-/// The loops around a piece from `row` inwards and then the piece itself, with what they hold, each set once.
-fn groups(nest: &Nest, piece: usize, row: usize) -> impl Iterator<Item = (Position, Vec<usize>)> {
+/// The loops around a piece from `level` inwards and then the piece itself, with what they hold, each set once.
+fn groups(nest: &Pieces, piece: usize, level: usize) -> impl Iterator<Item = (Position, Vec<usize>)> {
     let position = &nest[piece].position;
-    let all = (row..position.len()).map(|last| (position[..=last].to_vec(), nest.under(&position[..=last])));
+    let all =
+        (level..position.len()).map(|last| (position[..=last].to_vec(), nest.under(&position[..=last])));
     all.dedup_by(|outer, inner| outer.1 == inner.1)
 }

@@ -8,8 +8,8 @@ use kiln_math::{Atom, Expr};
 use kiln_scop::{Dimension, Piece};
 
 use super::{End, Guess, groups};
-use crate::dates::{Floors, dates, floors, install, spans, without};
-use crate::nest::Nest;
+use crate::exprs::{Floors, exprs, floors, install, spans, without};
+use crate::pieces::Pieces;
 
 /// `floor(point / size)`.
 #[derive(Clone, Copy, PartialEq)]
@@ -26,15 +26,15 @@ impl Tile<'_> {
     }
 }
 
-/// Neighbouring tile loops, and the rows that their point loops have once they are gone.
+/// Neighbouring tile loops, and the levels that their point loops have once they are gone.
 struct Band {
-    rows: Range<usize>,
+    levels: Range<usize>,
     sizes: Vec<i64>,
     points: Vec<usize>,
 }
 
 /// Ways to rid `leader` of some of its surplus floors, together with the pieces that share those loops.
-pub fn guesses(nest: &Nest, end: End, leader: usize, surplus: &[Floors]) -> Vec<Guess> {
+pub fn guesses(nest: &Pieces, end: End, leader: usize, surplus: &[Floors]) -> Vec<Guess> {
     let outermost = surplus.iter().map(outermost).collect_vec();
     let piece = &nest[leader];
     let mut bands = Vec::new();
@@ -42,25 +42,25 @@ pub fn guesses(nest: &Nest, end: End, leader: usize, surplus: &[Floors]) -> Vec<
         bands.extend(tiles_in(piece, first, &outermost[leader]).map(|tile| (first..first + 1, vec![tile])));
         // `linearize` undoes one loop at a time.
         let longer = (first + 2..piece.depth()).filter(|_| end == End::Finish).map(|last| first..last);
-        bands.extend(longer.filter_map(|rows| {
-            let tiles = assign(piece, rows.clone(), &outermost[leader], |_, _| true);
-            Some((rows, tiles.into_iter().collect::<Option<_>>()?))
+        bands.extend(longer.filter_map(|levels| {
+            let tiles = assign(piece, levels.clone(), &outermost[leader], |_, _| true);
+            Some((levels, tiles.into_iter().collect::<Option<_>>()?))
         }));
     }
     let mut guesses = Vec::new();
-    for (rows, tiles) in bands {
+    for (levels, tiles) in bands {
         let own = tiles.iter().copied().map(Some).collect_vec();
-        let Some((_, points)) = untile(piece, rows.clone(), &own) else { continue };
+        let Some((_, points)) = untile(piece, levels.clone(), &own) else { continue };
         let sizes = tiles.iter().map(|tile| tile.size).collect();
-        let band = Band { rows, sizes, points: points.into_iter().flatten().collect() };
+        let band = Band { levels, sizes, points: points.into_iter().flatten().collect() };
         for (at, members) in groups(nest, leader, band.outer_row()) {
             let tiles_of = |&member: &usize| match member == leader {
                 true => own.clone(),
-                false => assign(&nest[member], band.rows.clone(), &outermost[member], |index, tile| {
+                false => assign(&nest[member], band.levels.clone(), &outermost[member], |index, tile| {
                     tile.size == band.sizes[index]
                 }),
             };
-            if members.iter().all(|&member| nest[member].depth() >= band.rows.end) {
+            if members.iter().all(|&member| nest[member].depth() >= band.levels.end) {
                 guesses.extend(band.guess(nest, &at, &members, members.iter().map(tiles_of).collect()));
             }
         }
@@ -75,47 +75,49 @@ fn outermost(surplus: &Floors) -> Vec<Tile<'_>> {
     tiles.filter(|tile| !inner.contains(tile.atom)).collect()
 }
 
-fn tiles_in<'a>(piece: &Piece, row: usize, tiles: &[Tile<'a>]) -> impl Iterator<Item = Tile<'a>> {
-    tiles.iter().copied().filter(move |tile| piece.dimensions[row].expr.coefficient(tile.atom) != 0)
+fn tiles_in<'a>(piece: &Piece, level: usize, tiles: &[Tile<'a>]) -> impl Iterator<Item = Tile<'a>> {
+    tiles.iter().copied().filter(move |tile| piece.dimensions[level].expr.coefficient(tile.atom) != 0)
 }
 
-/// A different tile for each row, as far as there is one. A skewed row takes what the plain ones leave.
+/// A different tile for each level, as far as there is one. A skewed level takes what the plain ones leave.
 fn assign<'a>(
     piece: &Piece,
-    rows: Range<usize>,
+    levels: Range<usize>,
     tiles: &[Tile<'a>],
     fits: impl Fn(usize, &Tile) -> bool,
 ) -> Vec<Option<Tile<'a>>> {
-    let mut chosen = vec![None; rows.len()];
-    for (index, row) in rows.enumerate().sorted_by_key(|&(_, row)| tiles_in(piece, row, tiles).count()) {
+    let mut chosen = vec![None; levels.len()];
+    for (index, level) in
+        levels.enumerate().sorted_by_key(|&(_, level)| tiles_in(piece, level, tiles).count())
+    {
         chosen[index] =
-            tiles_in(piece, row, tiles).find(|tile| fits(index, tile) && !chosen.contains(&Some(*tile)));
+            tiles_in(piece, level, tiles).find(|tile| fits(index, tile) && !chosen.contains(&Some(*tile)));
     }
     chosen
 }
 
-/// The dates without the rows and the tiles, and the row of each tile's point loop among them.
+/// The dimensions without those at `levels` and without the tiles, and the level of each tile's point loop among them.
 fn untile(
     piece: &Piece,
-    rows: Range<usize>,
+    levels: Range<usize>,
     tiles: &[Option<Tile>],
 ) -> Option<(Vec<Expr>, Vec<Option<usize>>)> {
     let mut piece = piece.clone();
-    piece.dimensions.drain(rows);
+    piece.dimensions.drain(levels);
     // The same tiles may have been made twice.
     let gone = tiles
         .iter()
         .flatten()
-        .filter(|tile| !dates(&piece).contains(&Expr::from(tile.atom.clone())))
+        .filter(|tile| !exprs(&piece).contains(&Expr::from(tile.atom.clone())))
         .collect_vec();
     for dimension in &mut piece.dimensions {
-        dimension.expr = gone.iter().fold(dimension.expr.clone(), |date, tile| without(&date, tile.atom));
+        dimension.expr = gone.iter().fold(dimension.expr.clone(), |expr, tile| without(&expr, tile.atom));
     }
     let mut points = Vec::new();
     for tile in tiles {
         let taken = points.iter().flatten().copied().collect_vec();
         points.push(match tile {
-            Some(tile) => Some(point_row(&mut piece, tile.point, &taken)?),
+            Some(tile) => Some(point_level(&mut piece, tile.point, &taken)?),
             None => None,
         });
     }
@@ -123,7 +125,7 @@ fn untile(
 }
 
 /// A point loop over parameters alone may have been removed since, and is put back.
-fn point_row(piece: &mut Piece, point: &Expr, taken: &[usize]) -> Option<usize> {
+fn point_level(piece: &mut Piece, point: &Expr, taken: &[usize]) -> Option<usize> {
     install(piece, point, taken).or_else(|| {
         (taken.is_empty() && spans(piece, point)).then(|| {
             piece.dimensions.push(Dimension::new(point.clone(), ""));
@@ -138,33 +140,33 @@ impl Band {
     }
 
     fn outer_row(&self) -> usize {
-        self.first_point().min(self.rows.start)
+        self.first_point().min(self.levels.start)
     }
 
-    /// A member has no tile for a row where its floor vanished, as that of a constant does.
+    /// A member has no tile for a level where its floor vanished, as that of a constant does.
     fn guess(
         &self,
-        nest: &Nest,
+        nest: &Pieces,
         at: &[usize],
         members: &[usize],
         tiles: Vec<Vec<Option<Tile>>>,
     ) -> Option<Guess> {
         let mut before = nest.clone();
         before.isolate(at, self.outer_row());
-        self.rows
+        self.levels
             .clone()
-            .for_each(|_| before.dissolve(members.iter().map(|&member| (member, self.rows.start))));
+            .for_each(|_| before.dissolve(members.iter().map(|&member| (member, self.levels.start))));
         for (&member, tiles) in members.iter().zip(&tiles) {
-            let (mut dates, points) = untile(&nest[member], self.rows.clone(), tiles)?;
-            self.points.iter().all(|&row| row < dates.len()).then_some(())?;
-            let mut order = (0..dates.len()).collect_vec();
+            let (mut exprs, points) = untile(&nest[member], self.levels.clone(), tiles)?;
+            self.points.iter().all(|&level| level < exprs.len()).then_some(())?;
+            let mut order = (0..exprs.len()).collect_vec();
             for (own, &wanted) in points.into_iter().zip(&self.points) {
-                if let Some(row) = order.iter().position(|&old| Some(old) == own) {
-                    order.swap(row, wanted);
-                    dates.swap(row, wanted);
+                if let Some(level) = order.iter().position(|&old| Some(old) == own) {
+                    order.swap(level, wanted);
+                    exprs.swap(level, wanted);
                 }
             }
-            set_dates(&mut before, member, dates);
+            set_exprs(&mut before, member, exprs);
         }
         before.fuse(members, self.first_point());
         let at = before[members[0]].position[..=self.first_point()].to_vec();
@@ -172,7 +174,7 @@ impl Band {
             [size] => Step::Stripmine { depth: at.len(), at, size },
             _ => Step::Tile {
                 at,
-                depths: self.points.iter().map(|row| row + 1).collect(),
+                depths: self.points.iter().map(|level| level + 1).collect(),
                 sizes: self.sizes.clone(),
             },
         };
@@ -180,23 +182,23 @@ impl Band {
     }
 }
 
-fn set_dates(nest: &mut Nest, piece: usize, dates: Vec<Expr>) {
-    for (row, date) in dates.into_iter().enumerate() {
-        match nest[piece].dimensions.get_mut(row) {
-            Some(dimension) => dimension.expr = date,
-            None => nest.embed(piece, date),
+fn set_exprs(nest: &mut Pieces, piece: usize, exprs: Vec<Expr>) {
+    for (level, expr) in exprs.into_iter().enumerate() {
+        match nest[piece].dimensions.get_mut(level) {
+            Some(dimension) => dimension.expr = expr,
+            None => nest.embed(piece, expr),
         }
     }
 }
 
-/// Gives a loop of its own to a floor that no combination of the piece's dates yields.
-pub fn reveal(nest: &Nest, piece: usize, floor: &Atom) -> Option<Guess> {
+/// Gives a loop of its own to a floor that no combination of the piece's dimensions yields.
+pub fn reveal(nest: &Pieces, piece: usize, floor: &Atom) -> Option<Guess> {
     let (tile, mut before) = (Tile::of(floor)?, nest.clone());
     let mut changed = nest[piece].clone();
-    let row = point_row(&mut changed, tile.point, &[])?;
-    set_dates(&mut before, piece, changed.dimensions.into_iter().map(|dimension| dimension.expr).collect());
-    before.isolate(&before[piece].position.clone(), row);
+    let level = point_level(&mut changed, tile.point, &[])?;
+    set_exprs(&mut before, piece, changed.dimensions.into_iter().map(|dimension| dimension.expr).collect());
+    before.isolate(&before[piece].position.clone(), level);
     let step =
-        Step::Stripmine { at: before[piece].position[..=row].to_vec(), depth: row + 1, size: tile.size };
+        Step::Stripmine { at: before[piece].position[..=level].to_vec(), depth: level + 1, size: tile.size };
     Some(Guess { before, step, adds: true, progress: 1 })
 }

@@ -159,7 +159,7 @@ impl Call<'_> {
         ])
     }
 
-    /// The coefficients of dates, iterators and parameters, and the constant.
+    /// The coefficients of dimensions, iterators and parameters, and the constant.
     fn constraint(&self, place: &Place, most_groups: usize) -> Result<([&[i64]; 3], i64)> {
         let Value::List(groups) = self.value("constraint") else { return Err(self.mismatch("constraint")) };
         let refuse = |message: String| Err(self.error_in("constraint", message));

@@ -50,12 +50,12 @@ impl Call<'_> {
     pub fn loop_by_name(&self) -> Result<Value> {
         let name = self.text("name")?;
         let find = |piece: &Piece| {
-            let by_date = || {
+            let by_iterator = || {
                 let iterator = self.scop[piece.statement].iterators.iter().position(|other| other == name)?;
                 piece.dimensions.iter().rposition(|dimension| dimension.expr.uses_iterator(iterator))
             };
             let by_name = piece.dimensions.iter().position(|dimension| dimension.name == name);
-            by_name.or_else(by_date).map(|index| Value::position(&piece.position[..=index]))
+            by_name.or_else(by_iterator).map(|index| Value::position(&piece.position[..=index]))
         };
         self.schedule.pieces.iter().find_map(find).ok_or_else(|| {
             let known = self.schedule.pieces.iter().flat_map(|piece| &piece.dimensions).map(|it| &it.name);

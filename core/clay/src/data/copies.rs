@@ -5,7 +5,7 @@ use kiln_math::{Condition, Expr};
 use kiln_scop::{Access, AccessKind, ArrayId, Origin, Piece, Schedule, Scop, Statement, StatementId};
 
 /// An array with its subscripts.
-pub(super) type Cell = (ArrayId, Vec<Option<Expr>>);
+pub(super) type Reference = (ArrayId, Vec<Option<Expr>>);
 
 /// Adds a statement that reads the first cell and writes the second, as the original's nest number `nest`.
 pub(super) fn add_copy(
@@ -13,7 +13,7 @@ pub(super) fn add_copy(
     model: StatementId,
     iterators: Vec<String>,
     domain: Condition,
-    [from, to]: [Cell; 2],
+    [from, to]: [Reference; 2],
     nest: usize,
 ) -> StatementId {
     let access = |(array, subscripts), kind| Access { array, kind, subscripts, conditional: false };

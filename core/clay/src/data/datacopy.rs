@@ -5,11 +5,11 @@ use kiln_scop::sets::Space;
 use kiln_scop::{Access, ArrayId, Dimension, Origin, Piece, Scop, Site, StatementId};
 
 use super::arrays::show;
-use super::copies::{Cell, add_copy, first_piece, insert};
+use super::copies::{Reference, add_copy, first_piece, insert};
 use super::draft::Draft;
 use super::stand_in::StandIn;
 use crate::call::{Call, Result};
-use crate::step::check_distinct_dates;
+use crate::step::check_distinct_timestamps;
 
 impl Draft<'_> {
     pub(super) fn datacopy(&mut self, call: &Call) -> Result {
@@ -45,7 +45,7 @@ impl Draft<'_> {
         let mut piece = first_piece(scop, copy);
         let inherited = dimensions.map(|it| Dimension::new(it.expr.compose(&renumbering), &it.name));
         let inherited = Piece { dimensions: inherited.collect(), ..piece.clone() };
-        if check_distinct_dates(scop, &inherited).is_ok() {
+        if check_distinct_timestamps(scop, &inherited).is_ok() {
             piece = inherited;
         }
         insert(&mut self.schedule, piece, nest + usize::from(!is_before));
@@ -53,7 +53,7 @@ impl Draft<'_> {
     }
 
     /// What is read and what is written: both with the subscripts of the model's first access to either.
-    fn declared_cells(&mut self, call: &Call, to: ArrayId, from: ArrayId) -> Result<[Cell; 2]> {
+    fn declared_cells(&mut self, call: &Call, to: ArrayId, from: ArrayId) -> Result<[Reference; 2]> {
         let site = self.model_site(
             call,
             |access| access.array == to || access.array == from,
@@ -69,7 +69,7 @@ impl Draft<'_> {
     }
 
     /// What a `datacopy` reads and writes.
-    fn cells_of_stand_in(&self, call: &Call, to: ArrayId, from: ArrayId) -> Result<[Cell; 2]> {
+    fn cells_of_stand_in(&self, call: &Call, to: ArrayId, from: ArrayId) -> Result<[Reference; 2]> {
         let is_pair = |it: &&StandIn| [(to, from), (from, to)].contains(&(it.array, it.original));
         let stand_in = self.stand_ins.iter().find(is_pair).ok_or_else(|| {
             let (to, from) = (&call.scop[to].name, &call.scop[from].name);
@@ -118,7 +118,7 @@ impl Draft<'_> {
 fn narrowed(
     scop: &Scop,
     model: StatementId,
-    cell: &Cell,
+    cell: &Reference,
 ) -> kiln_scop::Result<(Vec<String>, Condition, Vec<Expr>)> {
     let model = &scop[model];
     let space = Space { parameters: scop.parameters.len(), iterators: model.depth() };

@@ -95,7 +95,7 @@ fn ties(first: &Piece, second: &Piece, offset: usize) -> impl Iterator<Item = Co
         .map(move |(one, other)| Constraint::equal(one.expr.clone(), other.expr.offset_iterators(offset)))
 }
 
-/// That two instances, the second's iterators starting at `offset`, lie in these pieces and agree in `loops` dates.
+/// That two instances, the second's iterators starting at `offset`, lie in these pieces and agree in `loops` dimensions.
 fn together(first: &Piece, second: &Piece, offset: usize, loops: usize) -> Vec<Constraint> {
     let moved = second.conditions.iter().map(|condition| condition.map(|it| it.offset_iterators(offset)));
     first.conditions.iter().cloned().chain(moved).chain(ties(first, second, offset).take(loops)).collect()

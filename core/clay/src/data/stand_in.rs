@@ -9,7 +9,7 @@ use kiln_scop::sets::Space;
 use kiln_scop::{ArrayId, Origin, Schedule, Scop, Site};
 
 use super::arrays::{OWNED, sites};
-use super::copies::{Cell, add_copy, first_piece, insert};
+use super::copies::{Reference, add_copy, first_piece, insert};
 
 pub(crate) struct StandIn {
     pub array: ArrayId,
@@ -20,7 +20,7 @@ pub(crate) struct StandIn {
 
 impl StandIn {
     /// What a copy of the buffer's cell at `subscripts` reads and writes.
-    pub fn cells(&self, subscripts: Vec<Option<Expr>>, is_inward: bool) -> [Cell; 2] {
+    pub fn cells(&self, subscripts: Vec<Option<Expr>>, is_inward: bool) -> [Reference; 2] {
         let as_declared = self.order.iter().zip(&subscripts).sorted().map(|pair| pair.1.clone()).collect();
         let (outer, inner) = ((self.original, as_declared), (self.array, subscripts));
         if is_inward { [outer, inner] } else { [inner, outer] }
@@ -54,7 +54,7 @@ impl StandIn {
     }
 }
 
-/// The cells that these accesses touch, with an iterator for each subscript.
+/// The cells that these accesses reach, with an iterator for each subscript.
 fn footprint<'a>(
     scop: &Scop,
     cells: Space,

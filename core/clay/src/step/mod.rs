@@ -1,6 +1,6 @@
 //! The schedule transformations, with their targets resolved to positions.
 
-mod dates;
+mod dimensions;
 mod error;
 mod pack;
 mod pieces;
@@ -16,7 +16,7 @@ use error::Result;
 pub use error::StepError;
 pub(crate) use error::require;
 pub(crate) use target::{counted, show_position};
-pub(crate) use validity::check_distinct_dates;
+pub(crate) use validity::check_distinct_timestamps;
 
 /// A beta vector or a prefix of one, in the numbering that the previous step left.
 pub type Position = Vec<usize>;
@@ -86,7 +86,7 @@ pub enum Step {
         at: Position,
         depth: usize,
     },
-    /// Splits where `time . dates + rest >= 0`; `rest` is over the original iterators and the parameters.
+    /// Splits where `time . dimensions + rest >= 0`; `rest` is over the original iterators and the parameters.
     IndexSetSplit {
         at: Position,
         time: Vec<i64>,
@@ -112,19 +112,19 @@ pub enum Step {
     Parallelize {
         at: Position,
     },
-    /// The loop's date `t` becomes `floor(t / factor)`, around one unrolled loop `t mod factor` that holds
+    /// The loop's dimension `t` becomes `floor(t / factor)`, around one unrolled loop `t mod factor` that holds
     /// its former children.
     Unroll {
         at: Position,
         factor: i64,
     },
-    /// The loop's date `t` becomes `floor(t / factor)`. Each piece inside gets an unrolled loop
+    /// The loop's dimension `t` becomes `floor(t / factor)`. Each piece inside gets an unrolled loop
     /// `t mod factor` of its own, outside any other copies and lanes that it has, but inside all real loops.
     UnrollJam {
         at: Position,
         factor: i64,
     },
-    /// The loop's date `t` becomes `floor(t / lanes)`. Each piece inside gets an innermost vector loop
+    /// The loop's dimension `t` becomes `floor(t / lanes)`. Each piece inside gets an innermost vector loop
     /// `t mod lanes` of its own.
     Vectorize {
         at: Position,

@@ -78,10 +78,10 @@ impl Target<'_> {
         let aligned = left.position[level] + distance == right.position[level]
             && left.position[level + 1..] == right.position[level + 1..];
         require!(aligned, "{}", refusal("is nested differently"));
-        let same_dates = std::iter::zip(&left.dimensions, &right.dimensions).all(|(left, right)| {
+        let same_dimensions = std::iter::zip(&left.dimensions, &right.dimensions).all(|(left, right)| {
             (&left.expr, left.mark, &left.packed) == (&right.expr, right.mark, &right.packed)
         });
-        require!(same_dates, "{}", refusal("has other dates or marks"));
+        require!(same_dimensions, "{}", refusal("has other dates or marks"));
 
         let mut unmatched: Vec<_> = right.conditions.iter().map(Constraint::tightened).collect();
         let (shared, own): (Vec<_>, Vec<_>) = left.conditions.iter().cloned().partition(|condition| {

@@ -123,10 +123,10 @@ impl Target<'_> {
         }
         let places = self.pieces().map(|piece| place(self, piece)).collect_vec();
         for (piece, index) in self.pieces_mut().zip(places) {
-            let Dimension { expr: date, name, .. } = piece.dimensions[depth - 1].clone();
+            let Dimension { expr: dimension, name, .. } = piece.dimensions[depth - 1].clone();
             let name = fresh_name(piece, &format!("{name}_{suffix}"));
-            piece.dimensions[depth - 1].expr = date.floor_div(count);
-            wrap(piece, index, Dimension { mark, ..Dimension::new(date.modulo(count), name) });
+            piece.dimensions[depth - 1].expr = dimension.floor_div(count);
+            wrap(piece, index, Dimension { mark, ..Dimension::new(dimension.modulo(count), name) });
         }
         Ok(())
     }

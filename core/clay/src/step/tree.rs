@@ -1,4 +1,4 @@
-//! Steps that rearrange the tree of loops and leave every date's expression alone.
+//! Steps that rearrange the tree of loops and leave every dimension's expression alone.
 
 use itertools::Itertools;
 use kiln_math::Expr;

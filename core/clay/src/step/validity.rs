@@ -62,8 +62,8 @@ fn check_piece(scop: &Scop, piece: &Piece) -> Result {
     let lanes_are_innermost =
         piece.dimensions.iter().rev().skip(1).all(|outer| !matches!(outer.mark, Mark::Vector(_)));
     require!(lanes_are_innermost, "no loop can go inside the vector lanes of {name}");
-    let dates = piece.dimensions.iter().map(|dimension| &dimension.expr);
-    dates.chain(piece.conditions.iter().map(|condition| &condition.expr)).try_for_each(check_expr)
+    let exprs = piece.dimensions.iter().map(|dimension| &dimension.expr);
+    exprs.chain(piece.conditions.iter().map(|condition| &condition.expr)).try_for_each(check_expr)
 }
 
 fn check_marks(scop: &Scop, left: &Piece, right: &Piece) -> Result {
@@ -94,22 +94,22 @@ fn describe(mark: Mark) -> String {
     }
 }
 
-/// No two instances in the piece have the same date.
-pub(crate) fn check_distinct_dates(scop: &Scop, piece: &Piece) -> Result {
+/// No two instances in the piece have the same timestamp.
+pub(crate) fn check_distinct_timestamps(scop: &Scop, piece: &Piece) -> Result {
     piece.dimensions.iter().try_for_each(|dimension| check_expr(&dimension.expr))?;
     let statement = &scop[piece.statement];
     let Some(lost) = undetermined_iterator(piece, statement.depth()) else { return Ok(()) };
-    let dates = piece.dimensions.iter().map(|dimension| dimension.expr.show(scop.names(piece.statement)));
+    let exprs = piece.dimensions.iter().map(|dimension| dimension.expr.show(scop.names(piece.statement)));
     let cancelled = piece.dimensions.iter().all(|dimension| !dimension.expr.uses_iterator(lost));
     let cause = match cancelled {
         true => format!("iterator {} would cancel out", statement.iterators[lost]),
         false => "the dimensions would be linearly dependent".to_owned(),
     };
-    let dates = dates.format(", ");
-    Err(StepError(format!("{cause}: instances of {} would share the date ({dates})", statement.name)))
+    let exprs = exprs.format(", ");
+    Err(StepError(format!("{cause}: instances of {} would share the date ({exprs})", statement.name)))
 }
 
-/// An iterator that is no rational combination of the dates and of floors of such combinations.
+/// An iterator that is no rational combination of the dimensions and of floors of such combinations.
 fn undetermined_iterator(piece: &Piece, iterators: usize) -> Option<usize> {
     let mut next = piece.dimensions.iter().map(|dimension| dimension.expr.clone()).collect_vec();
     let mut floors = Vec::new();

@@ -34,7 +34,7 @@ pub(super) fn find(run: &Interpreter, dependences: &Dependences, culprit: usize)
     {
         return Ok(None);
     }
-    let mut search = Search { run, dependences, replays: 0 };
+    let mut mender = Mender { run, dependences, replays: 0 };
     let mut trial = Trial {
         script: run.script.clone(),
         schedules: run.draft.states.iter().map(|state| state.schedule.clone()).collect(),
@@ -44,18 +44,18 @@ pub(super) fn find(run: &Interpreter, dependences: &Dependences, culprit: usize)
     while !trial.broken.is_empty() && repair.before.len() + repair.after.len() < MOST_STEPS {
         let before = culprit + repair.before.len();
         let places = [before, before + 1 + repair.after.len()].into_iter().filter(|&place| place >= first);
-        let Some((place, better)) = search.improve(&trial, places)? else { return Ok(None) };
+        let Some((place, better)) = mender.improve(&trial, places)? else { return Ok(None) };
         let list = if place == before { &mut repair.before } else { &mut repair.after };
         list.push(better.script.directives[place].clone());
         trial = better;
     }
     let last = &trial.schedules[trial.schedules.len() - 1];
-    let undoes = *last == *search.schedule_before(&trial, culprit);
+    let undoes = *last == *mender.schedule_before(&trial, culprit);
     let keeps_contractions = check_contractions(run, dependences, last).is_ok();
     Ok((trial.broken.is_empty() && !undoes && keeps_contractions).then_some(repair))
 }
 
-struct Search<'a> {
+struct Mender<'a> {
     run: &'a Interpreter<'a>,
     dependences: &'a Dependences,
     replays: usize,
@@ -68,7 +68,7 @@ struct Trial<'a> {
     broken: Vec<&'a Dependence>,
 }
 
-impl<'a> Search<'a> {
+impl<'a> Mender<'a> {
     fn schedule_before<'b>(&'b self, trial: &'b Trial, place: usize) -> &'b Schedule {
         place.checked_sub(1).map_or(&self.run.given.original, |index| &trial.schedules[index])
     }

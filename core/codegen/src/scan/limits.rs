@@ -10,7 +10,7 @@ use kiln_math::{Atom, Constraint, Expr, Operator};
 use super::Tree;
 use super::loose::{apply, integer};
 use crate::bounds::Bounds;
-use crate::nest::leaves;
+use crate::loops::leaves;
 
 /// Gives each loop of `ast` back the limits of its sets in `tree`, where it has lost a parameter of theirs.
 pub fn restore(ast: &mut Ast, tree: &Tree) -> Result<()> {
@@ -32,7 +32,7 @@ pub fn restore(ast: &mut Ast, tree: &Tree) -> Result<()> {
     }
 }
 
-/// `sign` is that of the date in the constraints that limit this end.
+/// `sign` is that of the dimension in the constraints that limit this end.
 fn limit(end: &mut AstExpr, sets: &[&[Constraint]], depth: usize, sign: i64) -> Result<()> {
     let known = parameters(end);
     let is_lost = |it: &Constraint| {

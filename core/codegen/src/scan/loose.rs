@@ -9,7 +9,7 @@ use kiln_scop::sets;
 use super::Tree;
 use crate::bounds::{Bounds, stays_within};
 
-/// The dates at one depth that a convex set may have.
+/// The values of one dimension that a convex set may have.
 #[derive(PartialEq)]
 struct Span {
     /// Where this fails, it has none.
@@ -56,8 +56,8 @@ fn span(case: &[Constraint], depth: usize) -> Result<Option<Span>> {
     let first = apply(Operator::Max, bounds.lower.iter().map(integer));
     let last = apply(Operator::Min, bounds.upper.iter().map(integer));
     let outer = shadow.into_iter().filter(|it| stays_within(&it.expr, depth)).collect_vec();
-    let has_dates = apply(Operator::LessOrEqual, [first.clone(), last.clone()]);
-    Ok(Some(Span { is_live: apply(Operator::And, [holds(&outer), has_dates]), first, last }))
+    let has_iterations = apply(Operator::LessOrEqual, [first.clone(), last.clone()]);
+    Ok(Some(Span { is_live: apply(Operator::And, [holds(&outer), has_iterations]), first, last }))
 }
 
 /// One end of the live spans. The others may lie anywhere, and must not stretch the loop.

@@ -9,7 +9,7 @@ use kiln_math::Condition;
 use kiln_scop::sets::Space;
 
 pub enum Tree {
-    /// Iterator `d` of `points` is the date of the loop at depth `d`.
+    /// Iterator `d` of `points` is the dimension of the loop at depth `d`.
     Leaf { number: usize, points: Condition },
     /// The children share a loop, and run in order within it.
     Loop(Vec<Tree>),

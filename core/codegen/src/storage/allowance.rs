@@ -1,4 +1,4 @@
-//! How much memory the buffers may take: a few tiles, and beyond that no more than a multiple of what the loops touch.
+//! How much memory the buffers may take: a few tiles, and beyond that no more than a multiple of what the loops access.
 
 use itertools::Itertools;
 use kiln_isl::Result;
@@ -8,9 +8,9 @@ use kiln_scop::{Access, Lifetime, Scop, sets};
 use crate::bounds::Bounds;
 use crate::{Buffer, work};
 
-/// More than any tile that is made for a cache needs. Each thread may have this much, whatever the loops touch.
+/// More than any tile that is made for a cache needs. Each thread may have this much, whatever the loops access.
 pub const PLAIN_BYTES: i64 = 4 << 20;
-const PER_BYTE_TOUCHED: i64 = 4;
+const PER_BYTE_ACCESSED: i64 = 4;
 /// Counts of cells stop growing here, so that they cannot overflow.
 const PLENTY: i64 = 1 << 30;
 
@@ -34,7 +34,7 @@ pub fn allowance(scop: &Scop, expanded: &Scop, buffers: &[Buffer]) -> Result<For
         let counts: Vec<Formula> =
             uses.unique().map(|(it, case, depth)| cells(&it, case, depth)).try_collect()?;
         let most = Formula::max(counts.into_iter().chain([Formula::constant(0)]));
-        let weight = Formula::constant(PER_BYTE_TOUCHED * scop[array].element_bytes as i64);
+        let weight = Formula::constant(PER_BYTE_ACCESSED * scop[array].element_bytes as i64);
         total = Formula::Apply(
             Operator::Add,
             vec![total, Formula::Apply(Operator::Multiply, vec![most, weight])],

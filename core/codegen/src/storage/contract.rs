@@ -1,4 +1,4 @@
-//! Cuts an expanded array down to a box around the cells that one iteration of its home loop touches.
+//! Cuts an expanded array down to a box around the cells that one iteration of its home loop accesses.
 
 use itertools::Itertools;
 use kiln_isl::{Result, Undecided};
@@ -9,10 +9,10 @@ use crate::Buffer;
 use crate::bounds::{Bounds, reduce_floors, stays_within};
 use crate::part::Part;
 
-/// One subscript of one access, with the dates at which it is used.
+/// One subscript of one access, with the timestamps at which it is used.
 type Use<'a> = (&'a Expr, &'a [Constraint]);
 
-/// Sizes the buffer, and moves the subscripts of `parts` into it. `None` if nothing touches it.
+/// Sizes the buffer, and moves the subscripts of `parts` into it. `None` if nothing accesses it.
 pub fn contract(scop: &Scop, parts: &mut [Part], array: ArrayId, home: Vec<usize>) -> Result<Option<Buffer>> {
     if !parts.iter().flat_map(|part| &part.accesses).any(|access| access.array == array) {
         return Ok(None);
@@ -65,7 +65,7 @@ fn along_lanes(parts: &[Part], array: ArrayId) -> Option<usize> {
     varying.into_iter().all_equal_value().ok()
 }
 
-/// The smallest window of constant size that holds all the uses, with its start given by the first `known` dates.
+/// The smallest window of constant size that holds all the uses, with its start given by the first `known` dimensions.
 fn sliding_window(uses: &[Use], known: usize) -> Result<Option<(Expr, i64)>> {
     const MOST_CANDIDATES: usize = 8;
     let (subscript, constraints) = uses[0];
@@ -98,7 +98,7 @@ fn sliding_window(uses: &[Use], known: usize) -> Result<Option<(Expr, i64)>> {
 /// The start and the size, from the parameters, of an interval that holds all the uses.
 fn bounding_interval(uses: &[Use]) -> Result<Option<(Formula, Formula)>> {
     let bounds: Vec<Bounds> =
-        uses.iter().map(|(subscript, dates)| Bounds::of(subscript, dates, 0)).try_collect()?;
+        uses.iter().map(|(subscript, dimensions)| Bounds::of(subscript, dimensions, 0)).try_collect()?;
     Ok(bounds.iter().all(Bounds::is_bounded).then(|| {
         let first = Formula::min(bounds.iter().map(Bounds::first));
         let size = Formula::max(bounds.iter().map(Bounds::last)).minus(first.clone()).plus(1);

@@ -1,4 +1,4 @@
-//! Packing: a read goes to a copy whose subscripts are the dates that it depends on, so it walks straight through it.
+//! Packing: a read goes to a copy whose subscripts are the dimensions that it depends on, so it has unit stride.
 
 use std::collections::HashMap;
 
@@ -13,7 +13,7 @@ use kiln_scop::{
 use kiln_target::Machine;
 
 use crate::bounds::slope;
-use crate::kernel::WIDEST_BLOCK;
+use crate::microkernel::WIDEST_BLOCK;
 use crate::part::Part;
 
 #[derive(Default)]
@@ -55,17 +55,18 @@ pub fn pack(
                 else {
                     continue;
                 };
-                let moves = |&date: &usize| subscripts.iter().any(|subscript| subscript.uses_iterator(date));
+                let moves =
+                    |&level: &usize| subscripts.iter().any(|subscript| subscript.uses_iterator(level));
                 let inner = (depth + 1..piece.depth()).filter(moves).collect_vec();
                 let packed = Access {
                     array: add_array(scop, read.array, inner.len()),
-                    subscripts: inner.iter().map(|&date| Some(Expr::iterator(date))).collect(),
+                    subscripts: inner.iter().map(|&level| Some(Expr::iterator(level))).collect(),
                     ..read.clone()
                 };
-                let dates = (0..=depth).chain(inner).collect_vec();
+                let levels = (0..=depth).chain(inner).collect_vec();
                 let write = Access { kind: AccessKind::Write, ..packed.clone() };
-                let statement = add_statement(scop, piece, &dates, [read, write])?;
-                let mut dimensions = loops(piece, &dates, depth);
+                let statement = add_statement(scop, piece, &levels, [read, write])?;
+                let mut dimensions = loops(piece, &levels, depth);
                 cut_into_blocks(&mut dimensions, &scop[statement], home.len(), machine);
                 let position =
                     [home.clone(), vec![copies.pieces.len()], vec![0; dimensions.len() - home.len()]]
@@ -96,26 +97,27 @@ fn add_array(scop: &mut Scop, original: ArrayId, rank: usize) -> ArrayId {
     ArrayId(scop.arrays.len() - 1)
 }
 
-/// The copy, whose iterators are these dates of `piece`. It runs for exactly the cells that are read.
+/// The copy, whose iterators are these dimensions of `piece`. It runs for exactly the cells that are read.
 fn add_statement(
     scop: &mut Scop,
     piece: &Piece,
-    dates: &[usize],
+    levels: &[usize],
     mut accesses: [Access; 2],
 ) -> Result<StatementId> {
-    let rank_of = |date: usize| Expr::iterator(dates.partition_point(|&other| other < date));
+    let rank_of = |level: usize| Expr::iterator(levels.partition_point(|&other| other < level));
     for subscript in accesses.iter_mut().flat_map(|access| &mut access.subscripts).flatten() {
         *subscript = subscript.map_iterators(&rank_of);
     }
     let reader = &scop[piece.statement];
-    let behind = |expr: &Expr| expr.offset_iterators(dates.len());
-    let is_date = |&date: &usize| Constraint::equal(rank_of(date), behind(&piece.dimensions[date].expr));
+    let behind = |expr: &Expr| expr.offset_iterators(levels.len());
+    let in_schedule =
+        |&level: &usize| Constraint::equal(rank_of(level), behind(&piece.dimensions[level].expr));
     let instances = reader.domain.and(&Condition::all(piece.conditions.clone())).map(behind);
-    let space = Space { parameters: scop.parameters.len(), iterators: dates.len() + reader.depth() };
-    let pairs = space.union(&instances.and(&Condition::all(dates.iter().map(is_date).collect())))?;
+    let space = Space { parameters: scop.parameters.len(), iterators: levels.len() + reader.depth() };
+    let pairs = space.union(&instances.and(&Condition::all(levels.iter().map(in_schedule).collect())))?;
     let domain = pairs.project_out(space.variables() - reader.depth()..space.variables()).simplify();
     scop.statements.push(Statement {
-        iterators: dates.iter().map(|&date| piece.dimensions[date].name.clone()).collect(),
+        iterators: levels.iter().map(|&level| piece.dimensions[level].name.clone()).collect(),
         domain: space.condition(&domain)?,
         work: Work { widest_bytes: scop[accesses[0].array].element_bytes, ..Work::default() },
         accesses: accesses.into(),
@@ -128,12 +130,12 @@ fn add_statement(
 }
 
 /// Where threads wait for a copy, they also share in making it.
-fn loops(piece: &Piece, dates: &[usize], depth: usize) -> Vec<Dimension> {
+fn loops(piece: &Piece, levels: &[usize], depth: usize) -> Vec<Dimension> {
     let mut wants_threads = piece.dimensions[depth + 1..].iter().any(|inner| inner.mark == Mark::Parallel);
-    let each = dates.iter().enumerate().map(|(index, &date)| {
-        let Dimension { name, mark, .. } = &piece.dimensions[date];
+    let each = levels.iter().enumerate().map(|(index, &level)| {
+        let Dimension { name, mark, .. } = &piece.dimensions[level];
         let mark = match mark {
-            _ if date <= depth || mark.copies().is_some() => *mark,
+            _ if level <= depth || mark.copies().is_some() => *mark,
             _ if std::mem::take(&mut wants_threads) => Mark::Parallel,
             _ => Mark::Sequential,
         };
@@ -148,9 +150,9 @@ fn cut_into_blocks(dimensions: &mut Vec<Dimension>, copy: &Statement, home: usiz
     let (native, lane) = (machine.lanes(copy.work.widest_bytes), dimensions.len() - 1);
     let Some(Some(column)) = copy.accesses[0].subscripts.last() else { return };
     let has_whole_vectors = matches!(across.mark, Mark::Vector(lanes) if native > 1 && lanes % native == 0);
-    let walks_along_rows =
+    let runs_along_rows =
         slope(column, lane - 1).is_some_and(|it| it.abs() == 1) && !column.uses_iterator(lane);
-    if has_whole_vectors && walks_along_rows && along.mark == Mark::Sequential && copy.work.vectorizable {
+    if has_whole_vectors && runs_along_rows && along.mark == Mark::Sequential && copy.work.vectorizable {
         let width = native.min(WIDEST_BLOCK);
         let cut = |whole: &Dimension, expr: Expr, mark: Mark| Dimension { expr, mark, ..whole.clone() };
         let blocks = [

@@ -11,8 +11,8 @@ use kiln_testing::brute_force::instances;
 
 type Address = (ArrayId, Vec<i64>);
 
-/// The program's own cells that a run has touched, with the last value of those that it has written.
-pub type Trace = BTreeMap<Address, Option<u64>>;
+/// The program's own cells that a run has accessed, with the last value of those that it has written.
+pub type Contents = BTreeMap<Address, Option<u64>>;
 
 const UNDEFINED: u64 = 0;
 /// No test has nearly so much work.
@@ -38,8 +38,8 @@ fn address(access: &Access, iterators: &[i64], mut evaluate: impl FnMut(&Expr) -
     (access.array, access.subscripts.iter().map(subscript).collect())
 }
 
-pub fn source(scop: &Scop, parameters: &[i64]) -> Trace {
-    let mut trace = Trace::new();
+pub fn source(scop: &Scop, parameters: &[i64]) -> Contents {
+    let mut contents = Contents::new();
     for instance in instances(scop, &scop.original, parameters) {
         let iterators = &instance.iterators;
         let at = |access| address(access, iterators, |expr| expr.evaluate(iterators, parameters));
@@ -47,20 +47,20 @@ pub fn source(scop: &Scop, parameters: &[i64]) -> Trace {
             scop[instance.statement].accesses.iter().partition(|it| it.is_write());
         let reads = reads
             .into_iter()
-            .map(|it| trace.entry(at(it)).or_default().unwrap_or(hash(at(it))))
+            .map(|it| contents.entry(at(it)).or_default().unwrap_or(hash(at(it))))
             .collect_vec();
-        trace.insert(at(writes[0]), Some(value(scop, instance.statement, iterators, &reads)));
+        contents.insert(at(writes[0]), Some(value(scop, instance.statement, iterators, &reads)));
     }
-    trace.retain(|(array, _), _| scop[*array].lifetime == Lifetime::Outside);
-    trace
+    contents.retain(|(array, _), _| scop[*array].lifetime == Lifetime::Outside);
+    contents
 }
 
-pub fn planned(program: &Program, parameters: &[i64]) -> Trace {
+pub fn planned(program: &Program, parameters: &[i64]) -> Contents {
     let mut machine = Machine { program, parameters, ..Machine::new(program) };
     program.shared.iter().for_each(|&array| _ = machine.buffers.insert(array, HashMap::new()));
     machine.run(&program.code);
-    machine.trace.retain(|(array, _), _| program.scop[*array].lifetime == Lifetime::Outside);
-    machine.trace
+    machine.contents.retain(|(array, _), _| program.scop[*array].lifetime == Lifetime::Outside);
+    machine.contents
 }
 
 /// Whether the test in front of the new loops lets them run. No array is too short.
@@ -73,35 +73,35 @@ struct Machine<'a> {
     program: &'a Program,
     parameters: &'a [i64],
     counters: HashMap<usize, i64>,
-    dates: Vec<i64>,
+    dimensions: Vec<i64>,
     registers: HashMap<Register, Vec<u64>>,
-    trace: Trace,
+    contents: Contents,
     buffers: HashMap<ArrayId, HashMap<Vec<i64>, u64>>,
-    /// What the current iteration of a parallel loop has touched, and whether it wrote.
-    touched: Vec<(Address, bool)>,
+    /// What the current iteration of a parallel loop has accessed, and whether it wrote.
+    accessed: Vec<(Address, bool)>,
     /// The reductions of the current parallel loop, and the terms that they add when it ends.
     deferred: HashMap<StatementId, Vec<(Address, u64)>>,
 }
 
 impl<'a> Machine<'a> {
     fn new(program: &'a Program) -> Machine<'a> {
-        let (counters, registers, trace, buffers, touched, deferred) = Default::default();
+        let (counters, registers, contents, buffers, accessed, deferred) = Default::default();
         Machine {
             program,
             parameters: &[],
             counters,
-            dates: vec![i64::MIN; 32],
+            dimensions: vec![i64::MIN; 32],
             registers,
-            trace,
+            contents,
             buffers,
-            touched,
+            accessed,
             deferred,
         }
     }
 
     fn formula(&self, formula: &Formula) -> i64 {
         let (operator, values) = match formula {
-            Formula::Affine(expr) => return expr.evaluate(&self.dates, self.parameters),
+            Formula::Affine(expr) => return expr.evaluate(&self.dimensions, self.parameters),
             Formula::Counter(counter) => return self.counters[counter],
             Formula::Apply(operator, operands) => {
                 (operator, operands.iter().map(|it| self.formula(it)).collect_vec())
@@ -129,7 +129,7 @@ impl<'a> Machine<'a> {
     }
 
     fn all(&self, exprs: &[Expr]) -> Vec<i64> {
-        exprs.iter().map(|expr| expr.evaluate(&self.dates, self.parameters)).collect()
+        exprs.iter().map(|expr| expr.evaluate(&self.dimensions, self.parameters)).collect()
     }
 
     fn values(&self, range: &Range) -> Vec<(Variable, i64)> {
@@ -141,15 +141,15 @@ impl<'a> Machine<'a> {
     fn set(&mut self, (variable, value): (Variable, i64)) {
         match variable {
             Variable::Counter(counter) => _ = self.counters.insert(counter, value),
-            Variable::Dimension(depth) => self.dates[depth] = value,
+            Variable::Dimension(depth) => self.dimensions[depth] = value,
         }
     }
 
     /// Reads the cell, or writes `new` to it.
-    fn touch(&mut self, address: Address, new: Option<u64>) -> u64 {
-        self.touched.push((address.clone(), new.is_some()));
+    fn visit(&mut self, address: Address, new: Option<u64>) -> u64 {
+        self.accessed.push((address.clone(), new.is_some()));
         let Some(buffer) = self.program.buffers.iter().find(|buffer| buffer.array == address.0) else {
-            let cell = self.trace.entry(address.clone()).or_default();
+            let cell = self.contents.entry(address.clone()).or_default();
             *cell = new.or(*cell);
             return cell.unwrap_or(hash(address));
         };
@@ -173,8 +173,8 @@ impl<'a> Machine<'a> {
         mut work: impl FnMut(&mut Self, usize) -> u64,
     ) -> Vec<Option<u64>> {
         let each = (0..lanes.count).map(|lane| {
-            self.dates[lanes.variable] = if lanes.count == 1 { i64::MIN } else { lane };
-            mask.holds(&self.dates, self.parameters).then(|| work(self, lane as usize))
+            self.dimensions[lanes.variable] = if lanes.count == 1 { i64::MIN } else { lane };
+            mask.holds(&self.dimensions, self.parameters).then(|| work(self, lane as usize))
         });
         each.collect()
     }
@@ -201,22 +201,22 @@ impl<'a> Machine<'a> {
             Code::If { condition, then, otherwise } => {
                 self.scoped(if self.formula(condition) == 1 { then } else { otherwise }, &[]);
             }
-            Code::At { dates, body } => {
-                let dates = dates.iter().map(|date| self.formula(date)).collect_vec();
-                self.dates.fill(i64::MIN);
-                self.dates[..dates.len()].copy_from_slice(&dates);
+            Code::At { dates: dimensions, body } => {
+                let dimensions = dimensions.iter().map(|dimension| self.formula(dimension)).collect_vec();
+                self.dimensions.fill(i64::MIN);
+                self.dimensions[..dimensions.len()].copy_from_slice(&dimensions);
                 self.run(body);
             }
             Code::Load { register, cell, mask } => {
                 let lanes =
-                    self.lanes(cell.lanes, mask, |machine, _| machine.touch(machine.cell(cell), None));
+                    self.lanes(cell.lanes, mask, |machine, _| machine.visit(machine.cell(cell), None));
                 self.registers
                     .insert(*register, lanes.into_iter().map(|it| it.unwrap_or(UNDEFINED)).collect());
             }
             Code::Store { register, cell, mask } => {
                 assert_eq!(self.registers[register].len() as i64, cell.lanes.count);
                 self.lanes(cell.lanes, mask, |it, lane| {
-                    it.touch(it.cell(cell), Some(it.lane(*register, lane)))
+                    it.visit(it.cell(cell), Some(it.lane(*register, lane)))
                 });
             }
             Code::Compute { instance, lanes, registers, mask, merges } => {
@@ -225,15 +225,15 @@ impl<'a> Machine<'a> {
             Code::Run { instance, lanes, accesses, mask } => {
                 let at = |it: &Self, access| {
                     address(access, &it.all(&instance.iterators), |expr| {
-                        expr.evaluate(&it.dates, it.parameters)
+                        expr.evaluate(&it.dimensions, it.parameters)
                     })
                 };
                 let (writes, reads): (Vec<_>, Vec<_>) = accesses.iter().partition(|it| it.is_write());
                 let values = self.lanes(*lanes, mask, |it, _| {
-                    let reads = reads.iter().map(|access| it.touch(at(it, access), None)).collect_vec();
+                    let reads = reads.iter().map(|access| it.visit(at(it, access), None)).collect_vec();
                     value(&it.program.scop, instance.statement, &it.all(&instance.iterators), &reads)
                 });
-                self.lanes(*lanes, mask, |it, lane| it.touch(at(it, writes[0]), values[lane]));
+                self.lanes(*lanes, mask, |it, lane| it.visit(at(it, writes[0]), values[lane]));
             }
             Code::Prefetch { .. } => {}
             Code::Slide { register, earlier, later, by } => {
@@ -264,8 +264,8 @@ impl<'a> Machine<'a> {
     }
 
     fn add(&mut self, (address, term): (Address, u64)) {
-        let old = self.touch(address.clone(), None);
-        self.touch(address, Some(old.wrapping_add(term)));
+        let old = self.visit(address.clone(), None);
+        self.visit(address, Some(old.wrapping_add(term)));
     }
 
     fn scoped(&mut self, code: &Code, carried: &[Register]) {
@@ -312,16 +312,16 @@ impl<'a> Machine<'a> {
         {
             iteration.into_iter().for_each(|value| self.set(value));
             self.buffers.extend(threads.private.iter().map(|&array| (array, HashMap::new())));
-            self.touched.clear();
+            self.accessed.clear();
             self.scoped(&threads.body, &[]);
-            self.touched.retain(|((array, _), _)| !threads.private.contains(array));
-            for (address, writes) in &self.touched {
+            self.accessed.retain(|((array, _), _)| !threads.private.contains(array));
+            for (address, writes) in &self.accessed {
                 assert!(
                     before.get(address).is_none_or(|wrote| !wrote && !writes),
                     "threads race on {address:?}"
                 );
             }
-            self.touched
+            self.accessed
                 .drain(..)
                 .for_each(|(address, writes)| *before.entry(address).or_default() |= writes);
         }

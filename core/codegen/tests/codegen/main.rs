@@ -1,4 +1,4 @@
-//! Planned programs leave the same values as the source, and touch nothing else.
+//! Planned programs leave the same values as the source, and access nothing else.
 
 mod interpreter;
 
@@ -34,15 +34,15 @@ fn check(scop: &Scop, schedule: &Schedule, options: &Options) {
 
 fn compare(scop: &Scop, program: &Program) {
     for sizes in [[0, 2], [1, 1], [4, 3], [11, 7]].iter().map(|sizes| &sizes[..scop.parameters.len()]) {
-        let mut traces = [interpreter::source(scop, sizes), interpreter::planned(program, sizes)];
-        for address in traces[1].keys() {
+        let mut contents = [interpreter::source(scop, sizes), interpreter::planned(program, sizes)];
+        for address in contents[1].keys() {
             assert!(
-                traces[0].contains_key(address),
+                contents[0].contains_key(address),
                 "at sizes {sizes:?}, the source never touches {address:?}"
             );
         }
-        traces.iter_mut().for_each(|trace| trace.retain(|_, written| written.is_some()));
-        assert_eq!(traces[0], traces[1], "at sizes {sizes:?}");
+        contents.iter_mut().for_each(|contents| contents.retain(|_, written| written.is_some()));
+        assert_eq!(contents[0], contents[1], "at sizes {sizes:?}");
     }
 }
 
@@ -77,7 +77,7 @@ fn with_free_sums(text: &str) -> Scop {
 }
 
 /// Nests with reuse, each with a script in which every `#` stands for a small random size.
-const KERNELS: [(&str, &str); 14] = [
+const MICROKERNELS: [(&str, &str); 14] = [
     (
         "for i in 0..N { local s; s = 0; for k in 0..M { s += A[i][k]; } if i == N - 1 { x[0] = s; } }",
         "parallelize(S1.i);",
@@ -174,7 +174,7 @@ fn check_scripts(cases: &[(&str, &str)], read: fn(&str) -> Scop) {
 
 #[test]
 fn register_tiles() {
-    check_scripts(&KERNELS, sketch);
+    check_scripts(&MICROKERNELS, sketch);
 }
 
 #[test]

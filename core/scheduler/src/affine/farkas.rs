@@ -1,12 +1,12 @@
-//! Turns "a row respects this dependence" into linear constraints on the row's coefficients.
+//! Turns "a hyperplane respects this dependence" into linear constraints on the hyperplane's coefficients.
 //!
-//! A row respects a dependence if its distance, the target's date less the source's, is nowhere negative.
+//! A hyperplane respects a dependence if its distance, its value at the target less that at the source, is nowhere negative.
 //! That is one condition for each of infinitely many pairs of instances. By Farkas' lemma, the affine forms
 //! that are non-negative on a polyhedron make a cone with finitely many facets, one for each vertex, ray and
 //! line of the polyhedron. So it is enough to test the distance on those *generators*.
 //!
-//! The polyhedron is taken over the rationals, which can only add pairs: a row that passes is legal, but
-//! a legal row may fail where a dependence has strides.
+//! The polyhedron is taken over the rationals, which can only add pairs: a hyperplane that passes is legal, but
+//! a legal hyperplane may fail where a dependence has strides.
 
 use kiln_math::linear::Vector;
 use kiln_math::{Atom, Constraint, Expr};

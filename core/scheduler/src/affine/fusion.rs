@@ -7,7 +7,7 @@ use kiln_scop::{Result, StatementId, Undecided};
 use super::band::{self, Bond};
 use super::group::{Group, Part};
 use super::search::Search;
-use super::tree::{Node, Row};
+use super::tree::{Hyperplane, Node};
 use crate::Strategy;
 
 /// Past this many statements, a loop runs out of registers and prefetch streams.
@@ -16,16 +16,16 @@ const LARGEST_FUSION: usize = 12;
 /// Statements that are to share a band.
 struct Cluster {
     group: Group,
-    rows: Vec<Row>,
+    hyperplanes: Vec<Hyperplane>,
 }
 
 impl Cluster {
     fn new(search: &Search, group: Group, bond: Bond) -> Result<Cluster> {
-        Ok(Cluster { rows: band::find(search, &group, bond)?, group })
+        Ok(Cluster { hyperplanes: band::find(search, &group, bond)?, group })
     }
 
-    fn parallel_rows(&self) -> usize {
-        self.rows.iter().filter(|row| row.parallel).count()
+    fn parallel_loops(&self) -> usize {
+        self.hyperplanes.iter().filter(|hyperplane| hyperplane.parallel).count()
     }
 }
 
@@ -46,7 +46,7 @@ pub fn arrange(search: &Search, group: &Group) -> Result<Vec<Node>> {
 fn units(search: &Search, group: Group) -> Result<Vec<Cluster>> {
     let whole = Cluster::new(search, group, Bond::Necessary)?;
     let (group, parts) = (&whole.group, whole.group.components(search));
-    if parts.len() == 1 || group.threaded || whole.parallel_rows() > 0 {
+    if parts.len() == 1 || group.threaded || whole.parallel_loops() > 0 {
         return Ok(vec![whole]);
     }
     let together = |one, other| parts.iter().any(|part| part.contains(one) && part.contains(other));
@@ -54,7 +54,7 @@ fn units(search: &Search, group: Group) -> Result<Vec<Cluster>> {
         together(&edge.source, &edge.target) || search.region.affords(growth, group.level)
     });
     let apart = separate(search, group)?;
-    let gains = apart.iter().any(|it| it.group.missing() == group.missing() && it.parallel_rows() > 0);
+    let gains = apart.iter().any(|it| it.group.missing() == group.missing() && it.parallel_loops() > 0);
     Ok(if is_cheap && gains { apart } else { vec![whole] })
 }
 
@@ -74,18 +74,22 @@ fn fuse(search: &Search, group: &Group, first: &Cluster, second: &Cluster) -> Re
     }
     let shared = search.shared_loops(both.statements());
     let deepest = || [first, second].into_iter().filter(|it| it.group.missing() == both.missing());
-    let (fewest, most) = deepest().map(Cluster::parallel_rows).minmax().into_option().unwrap_or_default();
+    let (fewest, most) = deepest().map(Cluster::parallel_loops).minmax().into_option().unwrap_or_default();
     let all_stream = both.statements().all(|statement| streams(search, statement));
     let keeps_enough = |fused: &Cluster| match search.strategy {
         // Inside threads, the shaper distributes statements as it sees fit.
-        _ if group.threaded => !fused.rows.is_empty(),
-        Strategy::SyncFree => fused.parallel_rows() >= first.parallel_rows().max(second.parallel_rows()),
-        Strategy::Locality if most == 0 => deepest().all(|it| fused.rows.len() >= it.rows.len().max(1)),
-        // Inside the tiles of the outer loops, the shaper can still set apart the innermost.
-        Strategy::Locality if all_stream && fused.rows.first().is_some_and(|row| row.parallel) => {
-            fused.parallel_rows() >= fewest.min(both.missing() - 1)
+        _ if group.threaded => !fused.hyperplanes.is_empty(),
+        Strategy::SyncFree => fused.parallel_loops() >= first.parallel_loops().max(second.parallel_loops()),
+        Strategy::Locality if most == 0 => {
+            deepest().all(|it| fused.hyperplanes.len() >= it.hyperplanes.len().max(1))
         }
-        Strategy::Locality => fused.parallel_rows() >= fewest.max(1),
+        // Inside the tiles of the outer loops, the shaper can still set apart the innermost.
+        Strategy::Locality
+            if all_stream && fused.hyperplanes.first().is_some_and(|hyperplane| hyperplane.parallel) =>
+        {
+            fused.parallel_loops() >= fewest.min(both.missing() - 1)
+        }
+        Strategy::Locality => fused.parallel_loops() >= fewest.max(1),
     };
     let is_linked = both.edges.len() > first.group.edges.len() + second.group.edges.len();
     let may_gain = !group.threaded
@@ -110,15 +114,15 @@ fn fuse(search: &Search, group: &Group, first: &Cluster, second: &Cluster) -> Re
     Ok(None)
 }
 
-/// Whether each instance touches a cell of its own, so that memory sets the pace and fusion can help.
+/// Whether each instance accesses a cell of its own, so that memory sets the pace and fusion can help.
 fn streams(search: &Search, statement: StatementId) -> bool {
     search.region.sites(statement).any(|site| search.region.cell(site).len() >= search.depth(statement))
 }
 
-/// Whether the deepest statements all have the same dates, so that equal accesses meet in one iteration.
+/// Whether the deepest statements all have the same dimensions, so that equal accesses meet in one iteration.
 fn keeps_in_step(search: &Search, cluster: &Cluster) -> bool {
     let deepest = cluster.group.statements().max_set_by_key(|&id| search.depth(id));
-    cluster.rows.iter().all(|row| deepest.iter().map(|id| &row.dates[id]).all_equal())
+    cluster.hyperplanes.iter().all(|hyperplane| deepest.iter().map(|id| &hyperplane.exprs[id]).all_equal())
 }
 
 fn read_alike(search: &Search, first: &Group, second: &Group) -> bool {
@@ -132,20 +136,20 @@ fn read_alike(search: &Search, first: &Group, second: &Group) -> bool {
     first.iter().any(|access| second.contains(access))
 }
 
-fn descend(search: &Search, Cluster { group, mut rows }: Cluster) -> Result<Vec<Node>> {
+fn descend(search: &Search, Cluster { group, mut hyperplanes }: Cluster) -> Result<Vec<Node>> {
     if let Some(statement) = group.finished() {
         return Ok(vec![Node::Statement(statement)]);
     }
-    if rows.is_empty() {
-        rows.extend(band::last_resort(search, &group)?);
+    if hyperplanes.is_empty() {
+        hyperplanes.extend(band::last_resort(search, &group)?);
     }
-    if rows.is_empty() {
+    if hyperplanes.is_empty() {
         let apart = separate(search, &group)?;
         if apart.len() == 1 {
             return Err(Undecided::Failed("no loop of the source orders a cycle of dependences".to_owned()));
         }
         return apart.into_iter().map(|cluster| descend(search, cluster)).flatten_ok().collect();
     }
-    let body = arrange(search, &group.inside(search, &rows)?)?;
-    Ok(vec![Node::Band { rows, body }])
+    let body = arrange(search, &group.inside(search, &hyperplanes)?)?;
+    Ok(vec![Node::Band { hyperplanes, body }])
 }

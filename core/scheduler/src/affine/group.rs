@@ -10,12 +10,12 @@ use kiln_scop::{Result, StatementId, Undecided};
 
 use super::farkas::Pairs;
 use super::search::Search;
-use super::tree::Row;
+use super::tree::Hyperplane;
 use crate::distance::Signs;
 use crate::graph;
 use crate::region::Growth;
 
-pub type Dates = BTreeMap<StatementId, Expr>;
+pub type Exprs = BTreeMap<StatementId, Expr>;
 pub type Part = BTreeSet<StatementId>;
 
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -27,19 +27,19 @@ pub struct Edge {
 }
 
 impl Edge {
-    fn distance(&self, search: &Search, dates: &Dates) -> Expr {
-        search.region.distance(self.source, &dates[&self.source], &dates[&self.target])
+    fn distance(&self, search: &Search, exprs: &Exprs) -> Expr {
+        search.region.distance(self.source, &exprs[&self.source], &exprs[&self.target])
     }
 
-    pub fn signs(&self, search: &Search, dates: &Dates) -> Result<Signs> {
-        search.region.distances.signs(&self.pairs.constraints, &self.distance(search, dates))
+    pub fn signs(&self, search: &Search, exprs: &Exprs) -> Result<Signs> {
+        search.region.distances.signs(&self.pairs.constraints, &self.distance(search, exprs))
     }
 
-    /// The pairs that get equal dates from all of `rows`.
-    fn inside(&self, search: &Search, rows: &[Row]) -> Result<Option<Edge>> {
+    /// The pairs whose distance is zero in all of `hyperplanes`.
+    fn inside(&self, search: &Search, hyperplanes: &[Hyperplane]) -> Result<Option<Edge>> {
         let mut constraints = self.pairs.constraints.clone();
-        for row in rows.iter().filter(|row| !row.parallel) {
-            match search.region.distances.tie(constraints, &self.distance(search, &row.dates))? {
+        for hyperplane in hyperplanes.iter().filter(|hyperplane| !hyperplane.parallel) {
+            match search.region.distances.tie(constraints, &self.distance(search, &hyperplane.exprs))? {
                 Some(tied) => constraints = tied,
                 None => return Ok(None),
             }
@@ -50,7 +50,7 @@ impl Edge {
 
 #[derive(Clone, Debug)]
 pub struct Group {
-    /// Each statement, with the span of the rows around it.
+    /// Each statement, with the span of the hyperplanes around it.
     pub members: BTreeMap<StatementId, Span>,
     pub edges: Vec<Edge>,
     /// The number of loops around the group.
@@ -84,12 +84,12 @@ impl Group {
         self.members.keys().copied()
     }
 
-    /// The number of rows that the deepest statement still needs.
+    /// The number of hyperplanes that the deepest statement still needs.
     pub fn missing(&self) -> usize {
         self.members.values().map(Span::missing).max().unwrap_or(0)
     }
 
-    /// The only statement, once it needs no more rows.
+    /// The only statement, once it needs no more hyperplanes.
     pub fn finished(&self) -> Option<StatementId> {
         self.statements().exactly_one().ok().filter(|_| self.missing() == 0)
     }
@@ -103,23 +103,24 @@ impl Group {
         }
     }
 
-    /// The group after one more row of the same band, which must respect all the same dependences.
-    pub fn add(&mut self, search: &Search, row: &Row) -> Result<()> {
+    /// The group after one more hyperplane of the same band, which must respect all the same dependences.
+    pub fn add(&mut self, search: &Search, hyperplane: &Hyperplane) -> Result<()> {
         for (id, span) in &mut self.members {
-            span.add(&row.dates[id].iterator_coefficients(search.depth(*id))).or(Err(Undecided::Overflow))?;
+            span.add(&hyperplane.exprs[id].iterator_coefficients(search.depth(*id)))
+                .or(Err(Undecided::Overflow))?;
         }
         self.level += 1;
-        self.threaded |= row.parallel;
+        self.threaded |= hyperplane.parallel;
         Ok(())
     }
 
-    /// What is left to order within one iteration of `rows`.
-    pub fn inside(&self, search: &Search, rows: &[Row]) -> Result<Group> {
+    /// What is left to order within one iteration of `hyperplanes`.
+    pub fn inside(&self, search: &Search, hyperplanes: &[Hyperplane]) -> Result<Group> {
         let mut inner = self.clone();
-        rows.iter().try_for_each(|row| inner.add(search, row))?;
+        hyperplanes.iter().try_for_each(|hyperplane| inner.add(search, hyperplane))?;
         let may_be_open =
             |edge: &&Edge| edge.source != edge.target || inner.members[&edge.source].missing() > 0;
-        let edges = self.edges.iter().filter(may_be_open).map(|edge| edge.inside(search, rows));
+        let edges = self.edges.iter().filter(may_be_open).map(|edge| edge.inside(search, hyperplanes));
         Ok(Group { edges: edges.flatten_ok().collect::<Result<_>>()?, ..inner })
     }
 

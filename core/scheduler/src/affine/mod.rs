@@ -1,4 +1,4 @@
-//! Finds an affine schedule in the manner of Pluto: a tree of permutable bands, each row the solution of an
+//! Finds an affine schedule in the manner of Pluto: a tree of permutable bands, each hyperplane the solution of an
 //! integer program. `docs/scheduler.md` has the formulation.
 
 mod band;

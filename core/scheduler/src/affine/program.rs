@@ -1,4 +1,4 @@
-//! The integer program for one row.
+//! The integer program for one hyperplane.
 //!
 //! Its unknowns are each statement's coefficients, each split into a positive and a negative part. It minimizes,
 //! in this order: how fast distances grow with the sizes, the greatest distance, the coefficients, the negative
@@ -14,7 +14,7 @@ use kiln_scop::StatementId;
 use super::farkas::Generator;
 use super::group::{Edge, Group};
 use super::search::Search;
-use super::tree::Row;
+use super::tree::Hyperplane;
 use crate::Strategy;
 
 // The objectives are the first variables.
@@ -33,7 +33,7 @@ const LARGEST_SKEW: i64 = 12;
 const LARGEST_SKEW_IN_SPACE: i64 = 3;
 const LARGEST_SHIFT: i64 = 16;
 const LARGEST_SYNC_FREE_COEFFICIENTS: i64 = 256;
-/// The programs that the search for independent rows may solve.
+/// The programs that the search for independent hyperplanes may solve.
 const BRANCHES: usize = 48;
 
 #[derive(Clone, Copy)]
@@ -41,16 +41,16 @@ pub struct Demands {
     pub parallel: bool,
     /// No skewing or scaling.
     pub plain: bool,
-    /// Statements that need fewer rows than others may repeat an outer one.
+    /// Statements that need fewer hyperplanes than others may repeat an outer one.
     pub slack: bool,
     /// Distances between different statements may not grow with the sizes.
     pub near: bool,
-    /// No date may use a loop that only [adds terms](Search::sums) to a cell.
+    /// It may not use a loop that only [adds terms](Search::sums) to a cell.
     pub by_cell: bool,
 }
 
 impl Demands {
-    pub fn needs_new_row(self, group: &Group, statement: StatementId) -> bool {
+    pub fn needs_new(self, group: &Group, statement: StatementId) -> bool {
         !self.slack || group.members[&statement].missing() == group.missing()
     }
 }
@@ -64,13 +64,13 @@ struct Program<'a> {
     demands: Demands,
     /// Where each statement's variables start: those of its iterators, of the parameters, and of the constant.
     starts: BTreeMap<StatementId, usize>,
-    /// The parameters by which a date may be shifted.
+    /// The parameters by which a statement may be shifted.
     parameters: usize,
     variables: usize,
 }
 
-/// The best row that respects all the group's dependences, if one is found within the budget.
-pub fn best_row(search: &Search, group: &Group, demands: Demands) -> Option<Row> {
+/// The best hyperplane that respects all the group's dependences, if one is found within the budget.
+pub fn best_hyperplane(search: &Search, group: &Group, demands: Demands) -> Option<Hyperplane> {
     let parameters =
         if search.strategy == Strategy::SyncFree { search.region.scop.parameters.len() } else { 0 };
     let mut program =
@@ -81,8 +81,8 @@ pub fn best_row(search: &Search, group: &Group, demands: Demands) -> Option<Row>
     }
     let solution =
         program.branch(&program.constraints()?, vec![0; program.variables], true, &mut { BRANCHES })?;
-    let dates = group.statements().map(|statement| (statement, program.date(statement, &solution))).collect();
-    Some(Row { dates, parallel: solution[GROWTH] == 0 && solution[DISTANCE] == 0 })
+    let exprs = group.statements().map(|statement| (statement, program.expr(statement, &solution))).collect();
+    Some(Hyperplane { exprs, parallel: solution[GROWTH] == 0 && solution[DISTANCE] == 0 })
 }
 
 impl Program<'_> {
@@ -100,7 +100,7 @@ impl Program<'_> {
         places.zip(factors).flat_map(|(place, factor)| [(place, -factor), (place + 1, factor)]).collect()
     }
 
-    fn date(&self, statement: StatementId, solution: &[i64]) -> Expr {
+    fn expr(&self, statement: StatementId, solution: &[i64]) -> Expr {
         let depth = self.search.depth(statement);
         let parts = solution[self.starts[&statement]..].chunks(2).take(depth + self.parameters + 1);
         let numbers: Vector = parts.map(|part| part[1] - part[0]).collect();
@@ -182,7 +182,7 @@ impl Program<'_> {
         })
     }
 
-    /// Linear independence is not convex. So while a statement's row in `relaxed` repeats its outer ones, this tries
+    /// Linear independence is not convex. So while a statement's hyperplane in `relaxed` repeats its outer ones, this tries
     /// each way out of their span: all of them for the first such statement, and later just until one works.
     fn branch(
         &self,
@@ -192,8 +192,10 @@ impl Program<'_> {
         branches: &mut usize,
     ) -> Option<Vector> {
         let repeats = |&statement: &StatementId| {
-            let row = self.date(statement, &relaxed).iterator_coefficients(self.search.depth(statement));
-            self.demands.needs_new_row(self.group, statement) && self.group.members[&statement].contains(&row)
+            let hyperplane =
+                self.expr(statement, &relaxed).iterator_coefficients(self.search.depth(statement));
+            self.demands.needs_new(self.group, statement)
+                && self.group.members[&statement].contains(&hyperplane)
         };
         let Some(statement) = self.group.statements().find(repeats) else { return Some(relaxed) };
         let mut best: Option<Vector> = None;

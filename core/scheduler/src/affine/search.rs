@@ -13,7 +13,7 @@ use super::farkas::{Generator, Pairs};
 use crate::Strategy;
 use crate::region::Region;
 
-/// The matrix entries that one search may hand to the solver. Past that, rows come from the source.
+/// The matrix entries that one search may hand to the solver. Past that, hyperplanes come from the source.
 const ENTRIES: usize = 2_000_000;
 const ENTRIES_PER_PROGRAM: usize = 150_000;
 /// The isl operations for one program, or for the generators of one dependence.
@@ -37,7 +37,7 @@ pub struct Search<'a> {
 }
 
 impl<'a> Search<'a> {
-    /// `None` if the source order is itself split or tiled, and so gives no rows to fall back on.
+    /// `None` if the source order is itself split or tiled, and so gives no hyperplanes to fall back on.
     pub fn new(region: &'a Region, strategy: Strategy) -> Option<Search<'a>> {
         let only_piece = |statement| {
             let piece = region.scop.original.pieces_of(statement).exactly_one().ok()?;

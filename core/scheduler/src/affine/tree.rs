@@ -5,17 +5,17 @@ use std::collections::BTreeMap;
 use kiln_math::{Atom, Expr};
 use kiln_scop::{Dimension, Piece, Schedule, Scop, StatementId};
 
-/// One loop: an affine date for each statement inside it.
+/// One loop: an affine expression for each statement inside it.
 #[derive(Clone, Debug)]
-pub struct Row {
-    pub dates: BTreeMap<StatementId, Expr>,
+pub struct Hyperplane {
+    pub exprs: BTreeMap<StatementId, Expr>,
     /// Whether every dependence that enters the band has distance zero.
     pub parallel: bool,
 }
 
-/// The source loop that a date stands for: `j` in `2*t + j`.
-pub fn pivot(date: &Expr) -> Option<usize> {
-    date.terms().iter().rev().find_map(|(atom, _)| match atom {
+/// The source loop that a dimension stands for: `j` in `2*t + j`.
+pub fn pivot(expr: &Expr) -> Option<usize> {
+    expr.terms().iter().rev().find_map(|(atom, _)| match atom {
         Atom::Iterator(index) => Some(*index),
         _ => None,
     })
@@ -24,13 +24,13 @@ pub fn pivot(date: &Expr) -> Option<usize> {
 #[derive(Clone, Debug)]
 pub enum Node {
     Statement(StatementId),
-    Band { rows: Vec<Row>, body: Vec<Node> },
+    Band { hyperplanes: Vec<Hyperplane>, body: Vec<Node> },
 }
 
 struct Leaf<'a> {
     statement: StatementId,
     position: Vec<usize>,
-    bands: Vec<&'a [Row]>,
+    bands: Vec<&'a [Hyperplane]>,
 }
 
 fn leaves(nodes: &[Node]) -> Vec<Leaf<'_>> {
@@ -40,9 +40,9 @@ fn leaves(nodes: &[Node]) -> Vec<Leaf<'_>> {
             &Node::Statement(statement) => {
                 found.push(Leaf { statement, position: vec![index], bands: Vec::new() })
             }
-            Node::Band { rows, body } => found.extend(leaves(body).into_iter().map(|mut leaf| {
-                leaf.position = [&[index], &vec![0; rows.len() - 1][..], &leaf.position].concat();
-                leaf.bands.insert(0, rows);
+            Node::Band { hyperplanes, body } => found.extend(leaves(body).into_iter().map(|mut leaf| {
+                leaf.position = [&[index], &vec![0; hyperplanes.len() - 1][..], &leaf.position].concat();
+                leaf.bands.insert(0, hyperplanes);
                 leaf
             })),
         }
@@ -53,12 +53,12 @@ fn leaves(nodes: &[Node]) -> Vec<Leaf<'_>> {
 pub fn to_schedule(scop: &Scop, nodes: &[Node]) -> Schedule {
     let piece = |Leaf { statement, position, bands }: Leaf| {
         let mut dimensions: Vec<Dimension> = Vec::new();
-        for date in bands.into_iter().flatten().map(|row| &row.dates[&statement]) {
-            let mut name = pivot(date).map_or("once", |index| &scop[statement].iterators[index]).to_owned();
+        for expr in bands.into_iter().flatten().map(|hyperplane| &hyperplane.exprs[&statement]) {
+            let mut name = pivot(expr).map_or("once", |index| &scop[statement].iterators[index]).to_owned();
             while dimensions.iter().any(|dimension| dimension.name == name) {
                 name.push('_');
             }
-            dimensions.push(Dimension::new(date.clone(), name));
+            dimensions.push(Dimension::new(expr.clone(), name));
         }
         Piece { statement, conditions: Vec::new(), position, dimensions }
     };

@@ -6,16 +6,16 @@ use kiln_clay::Step;
 use kiln_math::Atom;
 use kiln_scop::{Piece, Result};
 
-use super::kernel::{Block, IN_BLOCKS, Kernel, vectors};
-use super::nest::Nest;
-use super::profile::{Profile, Walk};
+use super::microkernel::{Block, IN_BLOCKS, Microkernel, vectors};
+use super::profile::{Profile, Stride};
 use super::shaper::Shaper;
+use super::subtree::Subtree;
 use super::{cost, plan};
 
 /// The most iterations of inner loops that LLVM unrolls completely.
 const UNROLLED: i64 = 27;
 
-/// Kernels of their own pass temporaries through buffers as large as a tile.
+/// Microkernels of their own pass temporaries through buffers as large as a tile.
 const BUFFER_PRICE: f64 = 1.2;
 /// The columns that an inner loop may take at a time.
 const BLOCK_WIDTHS: [i64; 2] = [4, 8];
@@ -30,7 +30,7 @@ struct Around {
 
 impl Shaper<'_> {
     /// Tells whether the nest is better off without distribution, and has then given it its vectors.
-    pub(super) fn keep_together(&mut self, nest: &Nest) -> Result<bool> {
+    pub(super) fn keep_together(&mut self, nest: &Subtree) -> Result<bool> {
         if self.is_left_to_llvm(nest)? {
             return Ok(true);
         }
@@ -45,7 +45,7 @@ impl Shaper<'_> {
     }
 
     /// The sets of pieces that temporaries tie, if there are several and one of them is best kept together.
-    pub(super) fn tied_groups(&self, nest: &Nest) -> Result<Option<Vec<Vec<usize>>>> {
+    pub(super) fn tied_groups(&self, nest: &Subtree) -> Result<Option<Vec<Vec<usize>>>> {
         let groups = nest.tied_components();
         for group in groups.iter().filter(|_| groups.len() > 1).map(|group| nest.only(group)) {
             if self.is_left_to_llvm(&group)? || self.lanes_around(&group)?.is_some() {
@@ -57,7 +57,7 @@ impl Shaper<'_> {
 
     /// Whether the inner loops are so short that LLVM unrolls them, and then vectorizes the loop around them. It keeps
     /// their temporaries in registers throughout.
-    fn is_left_to_llvm(&self, nest: &Nest) -> Result<bool> {
+    fn is_left_to_llvm(&self, nest: &Subtree) -> Result<bool> {
         if nest.is_perfect() || !(0..nest.loops()).all(|index| nest.is_parallel(index)) {
             return Ok(false);
         }
@@ -74,16 +74,16 @@ impl Shaper<'_> {
                 && inner.iter().fold(1, |all, it| it.extent.trips.saturating_mul(all)) <= UNROLLED
                 && profile.vectorizes
                 && profile
-                    .touches
+                    .accesses
                     .iter()
-                    .all(|it| it.walks[index] != Walk::Far || self.region.private_loops(it.site) > 0)
+                    .all(|it| it.strides[index] != Stride::Far || self.region.private_loops(it.site) > 0)
         };
         Ok(nest.pieces.iter().all(is_rectangular)
             && (0..nest.loops()).any(|index| profiles.iter().all(|profile| unrolls_inside(index, profile))))
     }
 
-    /// The loop and its lanes, if that is cheaper than a kernel for each part of the nest.
-    fn lanes_around(&self, nest: &Nest) -> Result<Option<Around>> {
+    /// The loop and its lanes, if that is cheaper than a microkernel for each part of the nest.
+    fn lanes_around(&self, nest: &Subtree) -> Result<Option<Around>> {
         let free = (0..nest.loops()).filter(|&index| nest.is_parallel(index)).collect_vec();
         if nest.is_perfect() || free.is_empty() {
             return Ok(None);
@@ -106,7 +106,7 @@ impl Shaper<'_> {
         Ok(best)
     }
 
-    fn cycles_apart(&self, nest: &Nest, profiles: &[Profile]) -> Result<f64> {
+    fn cycles_apart(&self, nest: &Subtree, profiles: &[Profile]) -> Result<f64> {
         let mut cycles = 0.0;
         for cluster in self.clusters(nest)? {
             let parts = if nest.only(&cluster).is_perfect() { vec![cluster] } else { bodies(nest, &cluster) };
@@ -118,7 +118,7 @@ impl Shaper<'_> {
     }
 
     /// With its cycles.
-    fn together(&self, nest: &Nest, profiles: &[Profile], vector: Block, lanes: i64) -> (f64, Around) {
+    fn together(&self, nest: &Subtree, profiles: &[Profile], vector: Block, lanes: i64) -> (f64, Around) {
         let (mut cycles, mut unrolled) = (0.0, Vec::new());
         for body in bodies(nest, &(0..nest.pieces.len()).collect_vec()) {
             let own = body
@@ -127,7 +127,7 @@ impl Shaper<'_> {
                 .collect_vec();
             let (part, count) = (nest.only(&body), own[0].loops.len());
             let reduces = |index: &usize| own.iter().all(|profile| profile.reduces(*index));
-            let kernel = Kernel {
+            let microkernel = Microkernel {
                 order: (0..count).collect(),
                 reductions: (nest.loops()..count).rev().take_while(reduces).count(),
                 held: 0,
@@ -138,10 +138,12 @@ impl Shaper<'_> {
             };
             let may_unroll =
                 count > nest.loops() && own.iter().all(|it| it.jams && it.loops[count - 1].dense);
-            let in_blocks = BLOCK_WIDTHS
-                .map(|size| Kernel { jam: Some(Block { index: count - 1, size }), ..kernel.clone() });
+            let in_blocks = BLOCK_WIDTHS.map(|size| Microkernel {
+                jam: Some(Block { index: count - 1, size }),
+                ..microkernel.clone()
+            });
             let in_blocks = in_blocks.into_iter().filter(|it| may_unroll && it.transposes_any(&own));
-            let priced = [kernel]
+            let priced = [microkernel]
                 .into_iter()
                 .chain(in_blocks)
                 .map(|it| (cost::cycles(&self.machine, &part, &own, &it), it.jam));
@@ -153,20 +155,20 @@ impl Shaper<'_> {
     }
 
     /// The temporaries that are private to the loop get buffers with the lanes side by side.
-    fn in_lanes(&self, nest: &Nest, mut profile: Profile, index: usize) -> Profile {
-        for touch in &mut profile.touches {
-            let piece = nest.pieces.iter().find(|piece| piece.statement == touch.site.statement);
-            let date = &piece.expect("the profile is of this nest").dimensions[nest.outer + index].expr;
-            let is_private = (0..self.region.copied_loops(touch.site)).any(|it| date.uses_iterator(it));
-            let is_moved = touch.walks[index] == Walk::Far || self.region.private_loops(touch.site) > 0;
+    fn in_lanes(&self, nest: &Subtree, mut profile: Profile, index: usize) -> Profile {
+        for access in &mut profile.accesses {
+            let piece = nest.pieces.iter().find(|piece| piece.statement == access.site.statement);
+            let dimension = &piece.expect("the profile is of this nest").dimensions[nest.outer + index].expr;
+            let is_private = (0..self.region.copied_loops(access.site)).any(|it| dimension.uses_iterator(it));
+            let is_moved = access.strides[index] == Stride::Far || self.region.private_loops(access.site) > 0;
             if is_private && is_moved {
-                touch
-                    .walks
+                access
+                    .strides
                     .iter_mut()
-                    .filter(|walk| **walk != Walk::Still)
-                    .for_each(|walk| *walk = Walk::Near(2));
-                touch.walks[index] = Walk::Contiguous;
-                (touch.streams, touch.is_at_hand) = (false, true);
+                    .filter(|stride| **stride != Stride::Zero)
+                    .for_each(|stride| *stride = Stride::Near(2));
+                access.strides[index] = Stride::Unit;
+                (access.streams, access.is_at_hand) = (false, true);
             }
         }
         profile
@@ -174,6 +176,6 @@ impl Shaper<'_> {
 }
 
 /// The runs of pieces that have all their loops in common.
-fn bodies(nest: &Nest, pieces: &[usize]) -> Vec<Vec<usize>> {
+fn bodies(nest: &Subtree, pieces: &[usize]) -> Vec<Vec<usize>> {
     pieces.chunk_by(|&left, &right| nest.only(&[left, right]).is_perfect()).map(Vec::from).collect()
 }

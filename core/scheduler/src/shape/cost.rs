@@ -1,11 +1,11 @@
-//! The cycles that a kernel takes, from its loads, stores, arithmetic, latency and registers.
+//! The cycles that a microkernel takes, from its loads, stores, arithmetic, latency and registers.
 
 use itertools::Itertools;
 use kiln_target::{Machine, costs};
 
-use super::kernel::{Block, Kernel};
-use super::nest::Nest;
-use super::profile::{Profile, Touch, Walk};
+use super::microkernel::{Block, Microkernel};
+use super::profile::{AccessPattern, Profile, Stride};
+use super::subtree::Subtree;
 
 const UNROLLED_TRIPS: i64 = 4;
 /// The most iterations that a tile leaves to the innermost loop, and to the loop that reuses a copy.
@@ -39,7 +39,7 @@ struct Body {
     lines: f64,
     jumps: f64,
     streams: f64,
-    /// The rows that vectors walk along.
+    /// The rows that vectors run along.
     rows: f64,
     /// Cycles spent once for each run of the innermost loop.
     start: f64,
@@ -48,20 +48,20 @@ struct Body {
     /// Registers for the operands that all copies share, and for those that all vectors share.
     shared: [f64; 2],
     /// The cells so far, and whether each is being written.
-    touched: Vec<(Cell, bool)>,
+    accessed: Vec<(Address, bool)>,
 }
 
-/// For one instance of each piece; infinite if the kernel does not fit the registers.
-pub fn cycles(machine: &Machine, nest: &Nest, profiles: &[Profile], kernel: &Kernel) -> f64 {
+/// For one instance of each piece; infinite if the microkernel does not fit the registers.
+pub fn cycles(machine: &Machine, nest: &Subtree, profiles: &[Profile], microkernel: &Microkernel) -> f64 {
     let is_bulk = |it: &&Profile| !profiles.iter().any(|other| it.is_border_of(other));
     let bulk = profiles.iter().filter(is_bulk).collect_vec();
     let profiles = if bulk.is_empty() { profiles.iter().collect() } else { bulk };
     let size = |block: Option<Block>| block.map_or(1.0, |block| block.size as f64);
-    let lanes = if kernel.vector.is_some() { kernel.lanes as f64 } else { 1.0 };
-    let copies = size(kernel.jam) * size(kernel.vector) / lanes;
+    let lanes = if microkernel.vector.is_some() { microkernel.lanes as f64 } else { 1.0 };
+    let copies = size(microkernel.jam) * size(microkernel.vector) / lanes;
     let code: usize = profiles
         .iter()
-        .map(|it| it.touches.len() + it.work.simple_operations + it.work.slow_operations)
+        .map(|it| it.accesses.len() + it.work.simple_operations + it.work.slow_operations)
         .sum();
     if copies > 1.0 && copies * code as f64 > LARGEST_BODY {
         return f64::INFINITY;
@@ -74,8 +74,8 @@ pub fn cycles(machine: &Machine, nest: &Nest, profiles: &[Profile], kernel: &Ker
             * (profile.work.slow_operations - profile.work.calls) as f64
             * costs::SLOW_CYCLES.max(lanes * costs::SLOW_CYCLES_PER_LANE);
         body.calls += copies * lanes * profile.work.calls as f64;
-        let in_memory = profile.touches.iter().filter(|touch| !touch.is_register || profile.is_guarded);
-        in_memory.for_each(|touch| body.add(machine, profile, touch, kernel));
+        let in_memory = profile.accesses.iter().filter(|access| !access.is_register || profile.is_guarded);
+        in_memory.for_each(|access| body.add(machine, profile, access, microkernel));
     }
     let registers = body.resident + body.shared[0].min(body.shared[1]) + SPARE_REGISTERS;
     if copies > 1.0 && registers > machine.vector_registers as f64 || body.lane_accesses > MOST_LANE_ACCESSES
@@ -90,20 +90,25 @@ pub fn cycles(machine: &Machine, nest: &Nest, profiles: &[Profile], kernel: &Ker
         body.slow_cycles,
         body.lines * costs::CYCLES_PER_LINE,
     ];
-    let steps = if kernel.unrolls() { size(kernel.jam) } else { 1.0 };
-    let busiest = units.into_iter().fold(latency(nest, &profiles, kernel) * steps, f64::max);
+    let steps = if microkernel.unrolls() { size(microkernel.jam) } else { 1.0 };
+    let busiest = units.into_iter().fold(latency(nest, &profiles, microkernel) * steps, f64::max);
     let memory = body.jumps
         + (body.rows - costs::WAYS).max(0.0) * costs::CYCLES_PER_LINE
         + (body.streams - costs::STREAMS.max(lanes + 2.0)).max(0.0);
     let trips =
-        |index: usize| (profiles[0].loops[index].trips() as f64 / kernel.block(index) as f64).max(1.0);
-    let run =
-        kernel.order.iter().rev().take(kernel.reductions.max(1)).map(|&index| trips(index)).product::<f64>();
-    let inner = profiles[0].loops[kernel.inner()].extent;
+        |index: usize| (profiles[0].loops[index].trips() as f64 / microkernel.block(index) as f64).max(1.0);
+    let run = microkernel
+        .order
+        .iter()
+        .rev()
+        .take(microkernel.reductions.max(1))
+        .map(|&index| trips(index))
+        .product::<f64>();
+    let inner = profiles[0].loops[microkernel.inner()].extent;
     // LLVM unrolls a short loop of known length.
     let starts = match inner.known && inner.trips <= UNROLLED_TRIPS {
         true => body.start / run.min(LONGEST_RUN),
-        false => (costs::LOOP_START + body.start) / run.min(LONGEST_RUN) + 1.0 / trips(kernel.inner()),
+        false => (costs::LOOP_START + body.start) / run.min(LONGEST_RUN) + 1.0 / trips(microkernel.inner()),
     };
     let per_run = busiest
         + costs::OVERLAP_LOSS * units.iter().sum::<f64>()
@@ -111,72 +116,82 @@ pub fn cycles(machine: &Machine, nest: &Nest, profiles: &[Profile], kernel: &Ker
         + starts
         + 0.5
         + body.calls * costs::CALL;
-    let waste: f64 = kernel
+    let waste: f64 = microkernel
         .vector
         .iter()
-        .chain(&kernel.jam)
+        .chain(&microkernel.jam)
         .map(|&block| waste(profiles[0], block, body.lane_accesses > 0.0))
         .product();
     // Where the lanes start or end at different iterations, those that cross rows go one by one.
-    let ragged =
-        kernel.vector.filter(|it| body.crosses_rows && it.index != kernel.inner()).map_or(0.0, |vector| {
+    let ragged = microkernel.vector.filter(|it| body.crosses_rows && it.index != microkernel.inner()).map_or(
+        0.0,
+        |vector| {
             let ends = profiles[0]
                 .slants
                 .iter()
-                .filter(|it| it.contains(&vector.index) && it.contains(&kernel.inner()));
+                .filter(|it| it.contains(&vector.index) && it.contains(&microkernel.inner()));
             RAGGED_PRICE * (ends.count() as i64 * vector.size) as f64 / inner.trips as f64
-        });
+        },
+    );
     let each = per_run * (waste + ragged) / (copies * lanes);
     // Where memory sets the pace, more code buys little.
     let streamed =
-        profiles.iter().flat_map(|it| &it.touches).filter(|it| it.streams).unique_by(|it| it.array);
-    let waiting = streamed.map(|touch| touch.bytes as f64).sum::<f64>() / costs::STREAMED_BYTES_PER_CYCLE;
+        profiles.iter().flat_map(|it| &it.accesses).filter(|it| it.streams).unique_by(|it| it.array);
+    let waiting = streamed.map(|access| access.bytes as f64).sum::<f64>() / costs::STREAMED_BYTES_PER_CYCLE;
     each + (COPY_PRICE * copies + LANE_PRICE * body.lane_accesses) * (each + waiting)
 }
 
 /// Tells the cells of one run of the body apart.
 #[derive(Clone, Copy, PartialEq)]
-struct Cell {
+struct Address {
     family: usize,
     /// The constants of all subscripts but the last, mixed into one number.
     row: i64,
     column: i64,
 }
 
-impl Cell {
-    fn of(touch: &Touch, jam: Option<Block>, copy: i64) -> Cell {
-        let mut cell = Cell { family: touch.family, row: 0, column: 0 };
-        for (index, subscript) in touch.cell.iter().enumerate() {
+impl Address {
+    fn of(access: &AccessPattern, jam: Option<Block>, copy: i64) -> Address {
+        let mut cell = Address { family: access.family, row: 0, column: 0 };
+        for (index, subscript) in access.cell.iter().enumerate() {
             cell.row = cell.row.wrapping_mul(1_000_003).wrapping_add(cell.column);
             cell.column =
-                subscript.constant_term() + jam.map_or(0, |jam| copy * touch.strides[jam.index][index]);
+                subscript.constant_term() + jam.map_or(0, |jam| copy * access.deltas[jam.index][index]);
         }
         cell
     }
 }
 
 impl Body {
-    fn add(&mut self, machine: &Machine, profile: &Profile, touch: &Touch, kernel: &Kernel) {
-        let walk = |block: Option<Block>| block.map_or(Walk::Still, |block| touch.walks[block.index]);
+    fn add(
+        &mut self,
+        machine: &Machine,
+        profile: &Profile,
+        access: &AccessPattern,
+        microkernel: &Microkernel,
+    ) {
+        let stride = |block: Option<Block>| block.map_or(Stride::Zero, |block| access.strides[block.index]);
         let (mut across, mut down, along) =
-            (walk(kernel.vector), walk(kernel.jam), touch.walks[kernel.inner()]);
+            (stride(microkernel.vector), stride(microkernel.jam), access.strides[microkernel.inner()]);
         // Each copy and lane has a partial result of its own.
-        let is_partial = kernel.folds() && touch.is_write;
+        let is_partial = microkernel.reduces_lanes() && access.is_write;
         if is_partial {
-            (across, down) = (Walk::Contiguous, Walk::Far);
+            (across, down) = (Stride::Unit, Stride::Far);
         }
-        let lanes = kernel.lanes as f64;
-        let vectors =
-            kernel.vector.filter(|_| across != Walk::Still).map_or(1.0, |block| block.size as f64 / lanes);
+        let lanes = microkernel.lanes as f64;
+        let vectors = microkernel
+            .vector
+            .filter(|_| across != Stride::Zero)
+            .map_or(1.0, |block| block.size as f64 / lanes);
         // The accesses and operations for one register, and the rows that it comes from.
         let (accesses, operations, rows) = match across {
-            Walk::Still => (1.0, 0.0, 1.0),
-            Walk::Contiguous => (costs::VECTOR_ACCESS, 0.0, 1.0),
-            Walk::Near(cells) if cells <= machine.widest_spacing() => {
+            Stride::Zero => (1.0, 0.0, 1.0),
+            Stride::Unit => (costs::VECTOR_ACCESS, 0.0, 1.0),
+            Stride::Near(cells) if cells <= machine.widest_spacing() => {
                 (cells as f64 * costs::VECTOR_ACCESS, cells as f64, 1.0)
             }
-            Walk::Near(_) => (lanes, lanes * costs::LANE_OPERATIONS, 1.0),
-            Walk::Far => match kernel.transposes(profile, touch) {
+            Stride::Near(_) => (lanes, lanes * costs::LANE_OPERATIONS, 1.0),
+            Stride::Far => match microkernel.transposes(profile, access) {
                 Some(columns) => {
                     let pieces = lanes / columns as f64;
                     (
@@ -188,67 +203,66 @@ impl Body {
                 None => (lanes, lanes * costs::LANE_OPERATIONS, lanes * vectors),
             },
         };
-        let jam = kernel.jam.filter(|_| down != Walk::Still);
-        if let Some(jam) = kernel.jam.filter(|_| kernel.packs_vectors(profile, touch)) {
+        let jam = microkernel.jam.filter(|_| down != Stride::Zero);
+        if let Some(jam) = microkernel.jam.filter(|_| microkernel.packs_vectors(profile, access)) {
             let uses = (profile.loops[jam.index].trips() as f64).min(LONGEST_REUSE) / jam.size as f64;
             self.operations += vectors * (accesses + operations + costs::PACKED_STORE) / uses;
             self.loads += vectors;
             self.shared[0] += vectors;
             return;
         }
-        self.crosses_rows |= across == Walk::Far && along != Walk::Still;
+        self.crosses_rows |= across == Stride::Far && along != Stride::Zero;
         for copy in 0..jam.map_or(1, |jam| jam.size) {
-            let cell = Cell::of(touch, jam, copy);
-            let before = self.touched.iter().rfind(|it| it.0 == cell).map(|it| it.1);
-            if before.is_some_and(|written| written || !touch.is_write) {
+            let cell = Address::of(access, jam, copy);
+            let before = self.accessed.iter().rfind(|it| it.0 == cell).map(|it| it.1);
+            if before.is_some_and(|written| written || !access.is_write) {
                 continue;
             }
             let is_new_row =
-                !self.touched.iter().any(|(it, _)| (it.family, it.row) == (cell.family, cell.row));
-            self.touched.push((cell, touch.is_write));
+                !self.accessed.iter().any(|(it, _)| (it.family, it.row) == (cell.family, cell.row));
+            self.accessed.push((cell, access.is_write));
             if operations >= lanes {
                 // Under a condition on data, each lane would be a branch.
                 self.lane_accesses += if profile.is_guarded { f64::INFINITY } else { vectors * accesses };
             }
-            if along == Walk::Still && !profile.is_guarded {
+            if along == Stride::Zero && !profile.is_guarded {
                 self.start += vectors
                     * if is_partial {
-                        costs::FOLD
+                        costs::REDUCE_LANES
                     } else {
                         accesses + operations / costs::OPERATIONS_PER_CYCLE
                     };
                 self.resident += if before.is_none() || is_partial { vectors } else { 0.0 };
                 continue;
             }
-            *(if touch.is_write { &mut self.stores } else { &mut self.loads }) += vectors * accesses;
+            *(if access.is_write { &mut self.stores } else { &mut self.loads }) += vectors * accesses;
             self.operations += vectors * operations;
             match (across, down) {
-                (Walk::Still, Walk::Still) => {}
-                (_, Walk::Still) => self.shared[0] += vectors,
-                (Walk::Still, _) => self.shared[1] += 1.0,
+                (Stride::Zero, Stride::Zero) => {}
+                (_, Stride::Zero) => self.shared[0] += vectors,
+                (Stride::Zero, _) => self.shared[1] += 1.0,
                 _ => {}
             }
             let slides =
-                along == Walk::Contiguous && kernel.vector.is_some_and(|it| it.index != kernel.inner());
-            let takes_lines = across == Walk::Contiguous && !slides && (is_new_row || touch.is_write);
-            if (takes_lines || kernel.transposes(profile, touch).is_some()) && !touch.is_at_hand {
+                along == Stride::Unit && microkernel.vector.is_some_and(|it| it.index != microkernel.inner());
+            let takes_lines = across == Stride::Unit && !slides && (is_new_row || access.is_write);
+            if (takes_lines || microkernel.transposes(profile, access).is_some()) && !access.is_at_hand {
                 self.lines += vectors;
             }
-            if kernel.reductions == 0 && (across, along) == (Walk::Contiguous, Walk::Contiguous) && is_new_row
-            {
+            if microkernel.reductions == 0 && (across, along) == (Stride::Unit, Stride::Unit) && is_new_row {
                 self.rows += 1.0;
             }
             match along {
-                Walk::Far if touch.is_write && !touch.streams => {
+                Stride::Far if access.is_write && !access.streams => {
                     self.jumps += rows.max(vectors) * costs::STORED_JUMP
                 }
-                Walk::Far if touch.is_write => self.jumps += rows * costs::MEMORY_JUMP,
+                Stride::Far if access.is_write => self.jumps += rows * costs::MEMORY_JUMP,
                 _ if !is_new_row => {}
-                Walk::Far => {
-                    self.jumps += rows * if touch.streams { costs::MEMORY_JUMP } else { costs::CACHED_JUMP }
+                Stride::Far => {
+                    self.jumps += rows * if access.streams { costs::MEMORY_JUMP } else { costs::CACHED_JUMP }
                 }
-                _ if touch.streams => {
-                    self.streams += rows * if touch.is_write { 2.0 } else { 1.0 };
+                _ if access.streams => {
+                    self.streams += rows * if access.is_write { 2.0 } else { 1.0 };
                     self.start += rows * costs::MEMORY_JUMP;
                 }
                 _ => {}
@@ -258,12 +272,12 @@ impl Body {
 }
 
 /// The least time between two iterations of the innermost loop.
-fn latency(nest: &Nest, profiles: &[&Profile], kernel: &Kernel) -> f64 {
-    if !kernel.has_recurrence(nest) {
+fn latency(nest: &Subtree, profiles: &[&Profile], microkernel: &Microkernel) -> f64 {
+    if !microkernel.has_recurrence(nest) {
         return 0.0;
     }
-    if kernel.reductions > 0 {
-        let is_masked = kernel.vector.is_some() && profiles.iter().any(|profile| profile.is_guarded);
+    if microkernel.reductions > 0 {
+        let is_masked = microkernel.vector.is_some() && profiles.iter().any(|profile| profile.is_guarded);
         return costs::LATENCY + if is_masked { costs::STORE_STALL } else { 0.0 };
     }
     // Half of the simple operations are taken to lie on the chain, which also passes through memory.
@@ -271,9 +285,9 @@ fn latency(nest: &Nest, profiles: &[&Profile], kernel: &Kernel) -> f64 {
         costs::LATENCY * profile.work.simple_operations.div_ceil(2) as f64
             + costs::SLOW_LATENCY * (profile.work.slow_operations - profile.work.calls) as f64
     };
-    let stalls = match kernel.vector {
-        Some(vector) if kernel.recurrences(nest).any(|edge| edge.signs[vector.index].positive) => {
-            costs::STORE_STALL * (vector.size / kernel.lanes) as f64
+    let stalls = match microkernel.vector {
+        Some(vector) if microkernel.recurrences(nest).any(|edge| edge.signs[vector.index].positive) => {
+            costs::STORE_STALL * (vector.size / microkernel.lanes) as f64
         }
         _ => 0.0,
     };

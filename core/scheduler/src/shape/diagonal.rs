@@ -5,14 +5,14 @@ use kiln_clay::Step;
 use kiln_math::{Constraint, Expr};
 use kiln_scop::{Piece, Result, sets};
 
-use super::nest::Nest;
 use super::profile::tile_of;
 use super::shaper::Shaper;
+use super::subtree::Subtree;
 
-/// A term needs a result from this date of a shared loop, and so has to wait if that is in the current tile.
+/// A term needs a result from this iteration of a shared loop, and so has to wait if that is in the current tile.
 pub struct Diagonal {
     pub bound: usize,
-    /// `None` for the date of the reduction's own loop.
+    /// `None` for the counter of the reduction's own loop.
     source: Option<Expr>,
 }
 
@@ -20,7 +20,7 @@ impl Shaper<'_> {
     /// In a factorization or a triangular solve, a reduction runs up to the diagonal. Its part before the current
     /// tile uses finished values only, so splitting it there frees a plain product from the cycle.
     /// Tells whether that worked; if not, nothing has changed.
-    pub(super) fn split_at_diagonal(&mut self, nest: &Nest) -> Result<bool> {
+    pub(super) fn split_at_diagonal(&mut self, nest: &Subtree) -> Result<bool> {
         let before = self.clone();
         for (index, piece) in nest.pieces.iter().enumerate().rev() {
             for Diagonal { bound, source } in self.diagonals(nest, index)? {
@@ -46,7 +46,7 @@ impl Shaper<'_> {
     }
 
     /// Where the terms of a piece's innermost loop stop being final, if that is a reduction.
-    pub(super) fn diagonals(&self, nest: &Nest, index: usize) -> Result<Vec<Diagonal>> {
+    pub(super) fn diagonals(&self, nest: &Subtree, index: usize) -> Result<Vec<Diagonal>> {
         let piece = &nest.pieces[index];
         let last = piece.depth() - 1;
         let is_alone = self.schedule.under(&piece.position[..=last]).count() == 1;
@@ -61,15 +61,15 @@ impl Shaper<'_> {
             return Ok(tightest.map(|bound| Diagonal { bound, source: None }).collect());
         }
         // The terms may come in any order, so those at either end can wait.
-        let touches = self.profile(piece, nest.outer)?.touches;
-        let Some(write) = touches.iter().find(|touch| touch.is_write) else { return Ok(Vec::new()) };
-        let reads = touches.iter().filter(|read| read.array == write.array && read.cell != write.cell);
+        let accesses = self.profile(piece, nest.outer)?.accesses;
+        let Some(write) = accesses.iter().find(|access| access.is_write) else { return Ok(Vec::new()) };
+        let reads = accesses.iter().filter(|read| read.array == write.array && read.cell != write.cell);
         let cuts = iproduct!(reads, bounds).filter_map(|(read, bound)| {
-            let subscript = write.strides[bound].iter().position(|stride| stride.abs() == 1)?;
+            let subscript = write.deltas[bound].iter().position(|delta| delta.abs() == 1)?;
             let distance = (read.cell[subscript].clone() - write.cell[subscript].clone())
-                * write.strides[bound][subscript];
+                * write.deltas[bound][subscript];
             let source = Some(piece.dimensions[nest.outer + bound].expr.clone() + distance);
-            (read.strides[last - nest.outer][subscript] != 0).then_some(Diagonal { bound, source })
+            (read.deltas[last - nest.outer][subscript] != 0).then_some(Diagonal { bound, source })
         });
         Ok(cuts.unique_by(|cut| cut.bound).collect())
     }
@@ -77,13 +77,13 @@ impl Shaper<'_> {
     /// The shared loops that bound the piece's own innermost loop, less those that another bounds in turn.
     fn tightest_bounds(
         &self,
-        nest: &Nest,
+        nest: &Subtree,
         piece: &Piece,
         bounds: impl Iterator<Item = usize>,
     ) -> Result<Vec<usize>> {
         let always = |low: usize, high: usize| {
-            let date = |index: usize| piece.dimensions[nest.outer + index].expr.clone();
-            let claim = Constraint::at_least(date(high), date(low));
+            let dimension = |index: usize| piece.dimensions[nest.outer + index].expr.clone();
+            let claim = Constraint::at_least(dimension(high), dimension(low));
             let cases = self.region.scop[piece.statement].domain.cases.iter();
             cases.map(|case| sets::implies(case, &claim)).process_results(|mut all| all.all(|holds| holds))
         };

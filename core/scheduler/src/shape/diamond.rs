@@ -1,17 +1,17 @@
 //! Time tiles with concurrent start (Bandishti et al., SC 2012). A wavefront of ordinary tiles is only as wide as
-//! there are tiles of time; tiles that lean both ways make it as wide as the space.
+//! there are tiles of time; tiles that are skewed both ways make it as wide as the space.
 
 use itertools::Itertools;
 use kiln_clay::Step;
 use kiln_scop::{Result, sets};
 
-use super::nest::Nest;
 use super::shaper::Shaper;
+use super::subtree::Subtree;
 
 /// Steeper tiles than this reuse too little.
 const STEEPEST: i64 = 8;
 
-/// A second date, `factor * time - space + offset`, that no dependence runs against.
+/// A second dimension, `factor * time - space + offset`, that no dependence runs against.
 pub struct Diamond {
     factor: i64,
     /// By piece.
@@ -20,8 +20,9 @@ pub struct Diamond {
 
 impl Shaper<'_> {
     /// For a nest whose first two loops are time and skewed space.
-    pub(super) fn diamond(&self, nest: &Nest) -> Result<Option<Diamond>> {
-        let is_within_a_sweep = |edge: &&super::nest::Edge| edge.source == edge.target && edge.signs[0].zero;
+    pub(super) fn diamond(&self, nest: &Subtree) -> Result<Option<Diamond>> {
+        let is_within_a_sweep =
+            |edge: &&super::subtree::Edge| edge.source == edge.target && edge.signs[0].zero;
         if nest.outer > 0 || nest.edges.iter().filter(is_within_a_sweep).any(|edge| edge.signs[1].positive) {
             return Ok(None);
         }
@@ -34,8 +35,8 @@ impl Shaper<'_> {
     }
 
     /// The least that will do, as longest paths.
-    fn offsets(&self, nest: &Nest, factor: i64) -> Result<Option<Vec<i64>>> {
-        let date = |piece: usize| {
+    fn offsets(&self, nest: &Subtree, factor: i64) -> Result<Option<Vec<i64>>> {
+        let dimension = |piece: usize| {
             let dimensions = &nest.pieces[piece].dimensions;
             dimensions[0].expr.clone() * factor - dimensions[1].expr.clone()
         };
@@ -45,7 +46,8 @@ impl Shaper<'_> {
             for (source, target) in
                 pieces_of(dependence.source).cartesian_product(pieces_of(dependence.target))
             {
-                let distance = self.region.distance(dependence.source, &date(source), &date(target));
+                let distance =
+                    self.region.distance(dependence.source, &dimension(source), &dimension(target));
                 let (least, most) = sets::extremes(&dependence.constraints, &distance)?;
                 // A temporary that left its tile would need a cell for every iteration.
                 if least == most && self.region.growth(dependence).is_some() {
@@ -70,8 +72,8 @@ impl Shaper<'_> {
         Ok(None)
     }
 
-    /// Turns the time loop at `at` into the diamond's second date.
-    pub(super) fn lean(&mut self, diamond: &Diamond, at: &[usize]) -> Result<()> {
+    /// Turns the time loop at `at` into the diamond's second dimension.
+    pub(super) fn skew_for_diamond(&mut self, diamond: &Diamond, at: &[usize]) -> Result<()> {
         const REASON: &str = "tiles that lean both ways can all start at once";
         let depth = at.len();
         if diamond.factor > 1 {
@@ -82,7 +84,7 @@ impl Shaper<'_> {
     }
 
     /// Turns it back, inside the tiles.
-    pub(super) fn stand_up(&mut self, diamond: &Diamond, at: &[usize]) -> Result<()> {
+    pub(super) fn unskew(&mut self, diamond: &Diamond, at: &[usize]) -> Result<()> {
         const REASON: &str = "inside a tile, time runs as before";
         let depth = at.len();
         self.push(Step::Skew { at: at.to_vec(), depth, by_depth: depth + 1, factor: -1 }, REASON)?;

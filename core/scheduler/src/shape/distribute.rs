@@ -4,7 +4,7 @@ use itertools::Itertools;
 use kiln_clay::{Position, Step};
 use kiln_scop::{Piece, Result};
 
-use super::nest::Nest;
+use super::subtree::Subtree;
 
 use super::shaper::Shaper;
 
@@ -14,7 +14,7 @@ const TEMPORARY_ALLOWANCE: f64 = 1.5;
 
 impl Shaper<'_> {
     /// The sets of pieces that are to have loops of their own, in order.
-    pub(super) fn clusters(&self, nest: &Nest) -> Result<Vec<Vec<usize>>> {
+    pub(super) fn clusters(&self, nest: &Subtree) -> Result<Vec<Vec<usize>>> {
         let cycles = |chosen: &[usize]| -> Result<f64> {
             let part = nest.only(chosen);
             Ok(self.plan(&part, 0)?.cycles)
@@ -55,7 +55,7 @@ impl Shaper<'_> {
     }
 
     /// Turns the nest into one for each cluster.
-    pub(super) fn distribute(&mut self, nest: &Nest, clusters: &[Vec<usize>]) -> Result<()> {
+    pub(super) fn distribute(&mut self, nest: &Subtree, clusters: &[Vec<usize>]) -> Result<()> {
         let mut at = nest.position(0);
         for cluster in &clusters[..clusters.len() - 1] {
             let part = nest.only(cluster);

@@ -7,8 +7,7 @@ mod diagonal;
 mod diamond;
 mod distribute;
 mod inner;
-mod kernel;
-mod nest;
+mod microkernel;
 mod outer;
 mod pack;
 mod pivot;
@@ -16,6 +15,7 @@ mod plan;
 mod profile;
 mod shaper;
 mod sizes;
+mod subtree;
 mod temporaries;
 
 use kiln_clay::Step;

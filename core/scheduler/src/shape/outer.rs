@@ -5,11 +5,11 @@ use kiln_clay::Step;
 use kiln_scop::Result;
 use kiln_target::thresholds;
 
-use super::kernel::Kernel;
-use super::nest::{Edge, Nest};
+use super::microkernel::Microkernel;
 use super::profile::Profile;
 use super::shaper::{Shaper, has_marks};
 use super::sizes::{Kept, Reuse, Sizes};
+use super::subtree::{Edge, Subtree};
 
 /// Iterations of parallel loops that keep threads evenly loaded.
 const ITERATIONS: i64 = 256;
@@ -19,12 +19,12 @@ const SOLVE: i64 = 8;
 /// The tiles of a wavefront that reuses nothing: rows, and cells of each.
 const FRONT: [i64; 2] = [64, 256];
 
-/// The piece that takes the most time, or all of them where they will form one kernel.
+/// The piece that takes the most time, or all of them where they will form one microkernel.
 struct Heaviest {
     piece: usize,
-    nest: Nest,
+    nest: Subtree,
     profile: Profile,
-    kernel: Kernel,
+    microkernel: Microkernel,
     /// The loops that bound a reduction, where a cycle ties the piece to others.
     diagonals: Vec<usize>,
 }
@@ -32,8 +32,11 @@ struct Heaviest {
 impl Heaviest {
     /// Whether it runs in vectors through one row after the other. Tiles would only break those streams.
     fn streams_rows(&self) -> bool {
-        let is_vector = self.kernel.vector.is_some_and(|vector| vector.index == self.kernel.inner());
-        is_vector && self.profile.loops.len() == 2 && Reuse::of(&self.profile, &self.kernel) == Reuse::None
+        let is_vector =
+            self.microkernel.vector.is_some_and(|vector| vector.index == self.microkernel.inner());
+        is_vector
+            && self.profile.loops.len() == 2
+            && Reuse::of(&self.profile, &self.microkernel) == Reuse::None
     }
 }
 
@@ -97,7 +100,7 @@ impl Shaper<'_> {
     }
 
     /// Whether the outermost loop would be parallel, but for reductions that nothing else in it looks at.
-    fn only_gathers_terms(&self, nest: &Nest) -> bool {
+    fn only_gathers_terms(&self, nest: &Subtree) -> bool {
         let scop = self.region.scop;
         let statements = nest.pieces.iter().map(|piece| &scop[piece.statement]);
         let is_alone = |edge: &Edge| {
@@ -108,7 +111,7 @@ impl Shaper<'_> {
     }
 
     /// Whether one iteration of a perfect nest's outermost loop has work for threads.
-    fn is_parallel_inside(&self, at: &[usize], nest: &Nest) -> Result<bool> {
+    fn is_parallel_inside(&self, at: &[usize], nest: &Subtree) -> Result<bool> {
         let is_free = |index: usize| {
             nest.edges.iter().all(|edge| !edge.signs[0].zero || edge.signs[index].always_zero())
         };
@@ -116,9 +119,9 @@ impl Shaper<'_> {
             || nest.loops() > 2 && self.past_pivot(&self.nest(&[at, &[0]].concat())?, 0)?.is_some())
     }
 
-    fn heaviest(&self, nest: &Nest) -> Result<Heaviest> {
+    fn heaviest(&self, nest: &Subtree) -> Result<Heaviest> {
         let weight = |profile: &Profile| {
-            profile.instances() * (profile.touches.len() + profile.work.simple_operations) as f64
+            profile.instances() * (profile.accesses.len() + profile.work.simple_operations) as f64
         };
         let weights = self.profiles(nest)?.iter().map(weight).collect_vec();
         let index = weights.iter().position_min_by(|left, right| right.total_cmp(left)).unwrap_or(0);
@@ -132,43 +135,50 @@ impl Shaper<'_> {
         let diagonals = cycle.iter().flatten().map(|&it| self.diagonals(nest, it)).flatten_ok();
         let diagonals: Vec<usize> = diagonals.map_ok(|diagonal| diagonal.bound).try_collect()?;
         let held = cycle.filter(|_| diagonals.is_empty()).map_or(0, |cycle| nest.only(&cycle).carrier() + 1);
-        let kernel = self.plan(&part, held)?;
+        let microkernel = self.plan(&part, held)?;
         Ok(Heaviest {
             piece: index,
             profile: self.profile(&nest.pieces[index], nest.outer)?,
-            kernel,
+            microkernel,
             nest: part,
             diagonals,
         })
     }
 
     /// Loops that the heaviest piece does not share can get tiles later, unless a cycle ties it to others.
-    fn sizes<'a>(&self, nest: &Nest, heaviest: &'a Heaviest) -> Sizes<'a> {
-        let tileable = if heaviest.kernel.held > 0 { nest.band() } else { heaviest.nest.band() };
-        let mut sizes = Sizes::new(&self.machine, &heaviest.profile, &heaviest.kernel, tileable);
+    fn sizes<'a>(&self, nest: &Subtree, heaviest: &'a Heaviest) -> Sizes<'a> {
+        let tileable = if heaviest.microkernel.held > 0 { nest.band() } else { heaviest.nest.band() };
+        let mut sizes = Sizes::new(&self.machine, &heaviest.profile, &heaviest.microkernel, tileable);
         heaviest.diagonals.iter().for_each(|&bound| sizes.fix(bound, DIAGONAL));
         sizes
     }
 
-    fn share_parallel_loops(&mut self, nest: &Nest, heaviest: &Heaviest, parallel: &[usize]) -> Result<()> {
-        let Heaviest { profile, kernel, .. } = heaviest;
+    fn share_parallel_loops(
+        &mut self,
+        nest: &Subtree,
+        heaviest: &Heaviest,
+        parallel: &[usize],
+    ) -> Result<()> {
+        let Heaviest { profile, microkernel, .. } = heaviest;
         if parallel[0] == 0 && self.keep_together(nest)? {
             let is_short = profile.loops[0].trips() < ITERATIONS && parallel.contains(&1);
             return self.parallelize(&nest.position(0), 1 + usize::from(is_short));
         }
         let mut sizes = self.sizes(nest, heaviest);
-        let is_one_kernel = heaviest.nest.pieces.len() == nest.pieces.len()
+        let is_one_microkernel = heaviest.nest.pieces.len() == nest.pieces.len()
             && nest.is_perfect()
             && self.past_pivot(nest, nest.loops() - 1)?.is_none();
-        let leading =
-            kernel.order.iter().take_while(|&index| parallel.contains(index) && *index != kernel.inner());
+        let leading = microkernel
+            .order
+            .iter()
+            .take_while(|&index| parallel.contains(index) && *index != microkernel.inner());
         let leading = leading.copied().collect_vec();
-        if is_one_kernel && !leading.is_empty() && (0..nest.band()).all(|index| !sizes.is_tiled(index)) {
-            self.apply(nest, kernel)?;
+        if is_one_microkernel && !leading.is_empty() && (0..nest.band()).all(|index| !sizes.is_tiled(index)) {
+            self.apply(nest, microkernel)?;
             let iterations = leading.iter().scan(1_i64, |all, &index| {
                 Some(std::mem::replace(
                     all,
-                    all.saturating_mul(profile.loops[index].trips() / kernel.block(index)),
+                    all.saturating_mul(profile.loops[index].trips() / microkernel.block(index)),
                 ))
             });
             return self.parallelize(
@@ -176,7 +186,7 @@ impl Shaper<'_> {
                 iterations.take_while(|&outside| outside < ITERATIONS).count(),
             );
         }
-        if !is_one_kernel {
+        if !is_one_microkernel {
             sizes.fit(&self.machine, parallel, Kept::Results);
         }
         sizes.share_out(&self.machine, parallel);
@@ -192,8 +202,8 @@ impl Shaper<'_> {
     }
 
     /// Each thread gathers a partial result.
-    fn share_terms(&mut self, nest: &Nest, heaviest: &Heaviest) -> Result<()> {
-        let mut sizes = Sizes::new(&self.machine, &heaviest.profile, &heaviest.kernel, 0);
+    fn share_terms(&mut self, nest: &Subtree, heaviest: &Heaviest) -> Result<()> {
+        let mut sizes = Sizes::new(&self.machine, &heaviest.profile, &heaviest.microkernel, 0);
         sizes.share_out(&self.machine, &[0]);
         if !sizes.is_tiled(0) {
             return self.shape_for_one_thread(&nest.position(0));
@@ -204,11 +214,11 @@ impl Shaper<'_> {
     }
 
     /// No loop is parallel, but the tiles on one diagonal of the first two are independent.
-    fn wavefront(&mut self, nest: &Nest, heaviest: &Heaviest) -> Result<()> {
+    fn wavefront(&mut self, nest: &Subtree, heaviest: &Heaviest) -> Result<()> {
         let mut sizes = self.sizes(nest, heaviest);
         let front = (0..nest.band()).filter(|&index| heaviest.profile.loops[index].trips() > 1).take(2);
         for index in front {
-            let is_inner = index == heaviest.kernel.inner();
+            let is_inner = index == heaviest.microkernel.inner();
             if !sizes.is_tiled(index) && (!is_inner || heaviest.profile.loops[index].trips() > FRONT[1]) {
                 sizes.limit(index, FRONT[usize::from(is_inner)]);
             }
@@ -219,16 +229,16 @@ impl Shaper<'_> {
         }
         let is_stencil = tiled[..2] == [0, 1]
             && heaviest.diagonals.is_empty()
-            && Reuse::of(&heaviest.profile, &heaviest.kernel) == Reuse::Sweeps;
+            && Reuse::of(&heaviest.profile, &heaviest.microkernel) == Reuse::Sweeps;
         let diamond = if is_stencil { self.diamond(nest)? } else { None };
         if let Some(diamond) = &diamond {
-            self.lean(diamond, &nest.position(0))?;
+            self.skew_for_diamond(diamond, &nest.position(0))?;
             sizes.sizes[1] *= 2;
             sizes.sizes[0] = sizes.sizes[1];
         }
         let points = self.tile(nest, heaviest, &tiled, &sizes.sizes)?;
         if let Some(diamond) = &diamond {
-            self.stand_up(diamond, &points)?;
+            self.unskew(diamond, &points)?;
         }
         self.shape_for_one_thread(&points)?;
         let (at, depth) = (nest.position(0), nest.depth(0));
@@ -238,8 +248,8 @@ impl Shaper<'_> {
     }
 
     /// Runs a triangular solve a few rows at a time. Tells whether the nest is one; if not, nothing has changed.
-    fn block_solve(&mut self, nest: &Nest, heaviest: &Heaviest) -> Result<bool> {
-        if heaviest.profile.loops.len() != 2 || heaviest.kernel.reductions != 1 {
+    fn block_solve(&mut self, nest: &Subtree, heaviest: &Heaviest) -> Result<bool> {
+        if heaviest.profile.loops.len() != 2 || heaviest.microkernel.reductions != 1 {
             return Ok(false);
         }
         let before = self.clone();
@@ -254,12 +264,12 @@ impl Shaper<'_> {
     /// Gives where the point loops start.
     fn tile(
         &mut self,
-        nest: &Nest,
+        nest: &Subtree,
         heaviest: &Heaviest,
         tiled: &[usize],
         sizes: &[i64],
     ) -> Result<Vec<usize>> {
-        let reason = match Reuse::of(&heaviest.profile, &heaviest.kernel) {
+        let reason = match Reuse::of(&heaviest.profile, &heaviest.microkernel) {
             Reuse::Product => "operands are reused from the caches",
             Reuse::Sweeps => "a tile stays in L2 from one sweep to the next",
             Reuse::Lines => "whole cache lines are used in both directions",

@@ -4,19 +4,22 @@ use itertools::Itertools;
 use kiln_clay::Step;
 use kiln_scop::{ArrayId, Result, Site};
 
-use super::kernel::Kernel;
-use super::nest::Nest;
-use super::profile::{Profile, Touch};
+use super::microkernel::Microkernel;
+use super::profile::{AccessPattern, Profile};
 use super::shaper::Shaper;
+use super::subtree::Subtree;
 
 impl Shaper<'_> {
-    /// `at` is the kernel's vector loop.
-    pub(super) fn pack(&mut self, nest: &Nest, kernel: &Kernel, at: &[usize]) -> Result<()> {
+    /// `at` is the microkernel's vector loop.
+    pub(super) fn pack(&mut self, nest: &Subtree, microkernel: &Microkernel, at: &[usize]) -> Result<()> {
         let (scop, profiles) = (self.region.scop, self.profiles(nest)?);
-        let chosen = |packs: fn(&Kernel, &Profile, &Touch) -> bool| {
-            let touches =
-                profiles.iter().flat_map(|profile| profile.touches.iter().map(move |it| (profile, it)));
-            touches.filter(|(profile, touch)| packs(kernel, profile, touch)).map(|it| it.1.site).collect_vec()
+        let chosen = |packs: fn(&Microkernel, &Profile, &AccessPattern) -> bool| {
+            let accesses =
+                profiles.iter().flat_map(|profile| profile.accesses.iter().map(move |it| (profile, it)));
+            accesses
+                .filter(|(profile, access)| packs(microkernel, profile, access))
+                .map(|it| it.1.site)
+                .collect_vec()
         };
         let statements = nest.pieces.iter().map(|piece| piece.statement).sorted().dedup();
         let reads = statements.flat_map(|id| self.region.sites(id)).filter(|site| !site.of(scop).is_write());
@@ -27,9 +30,9 @@ impl Shaper<'_> {
                 .schedule
                 .under(around)
                 .all(|piece| piece.dimensions[..around.len()].iter().any(|it| !it.expr.is_affine()));
-        let scalars = if is_own_tile { chosen(Kernel::packs_scalars) } else { Vec::new() };
+        let scalars = if is_own_tile { chosen(Microkernel::packs_scalars) } else { Vec::new() };
         let levels = [
-            (chosen(Kernel::packs_vectors), at, "whole vectors, one after the other"),
+            (chosen(Microkernel::packs_vectors), at, "whole vectors, one after the other"),
             (scalars, around, "ready for all the vectors, in one piece"),
         ];
         for (sites, at, reason) in levels {

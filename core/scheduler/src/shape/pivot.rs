@@ -4,33 +4,39 @@ use kiln_clay::Step;
 use kiln_math::{Constraint, Expr};
 use kiln_scop::{DependenceKind, Result};
 
-use super::nest::Nest;
-use super::profile::Touch;
+use super::profile::AccessPattern;
 use super::shaper::Shaper;
+use super::subtree::Subtree;
 
 impl Shaper<'_> {
     /// How far past the pivot an iteration of the loop lies, if it has one.
-    pub(super) fn past_pivot(&self, nest: &Nest, index: usize) -> Result<Option<Expr>> {
+    pub(super) fn past_pivot(&self, nest: &Subtree, index: usize) -> Result<Option<Expr>> {
         let [piece] = &nest.pieces[..] else { return Ok(None) };
-        let touches = self.profile(piece, nest.outer)?.touches;
-        let Some(write) = touches.iter().find(|touch| touch.is_write) else { return Ok(None) };
-        let past = |read: &Touch| {
-            let subscript = write.strides[index].iter().position(|stride| stride.abs() == 1)?;
-            let movers = |touch: &Touch| touch.strides.iter().filter(|it| it[subscript] != 0).count();
+        let accesses = self.profile(piece, nest.outer)?.accesses;
+        let Some(write) = accesses.iter().find(|access| access.is_write) else { return Ok(None) };
+        let past = |read: &AccessPattern| {
+            let subscript = write.deltas[index].iter().position(|delta| delta.abs() == 1)?;
+            let movers =
+                |access: &AccessPattern| access.deltas.iter().filter(|it| it[subscript] != 0).count();
             (read.array == write.array && movers(read) == 0 && movers(write) == 1).then(|| {
                 (write.cell[subscript].clone() - read.cell[subscript].clone())
-                    * write.strides[index][subscript]
+                    * write.deltas[index][subscript]
             })
         };
         let carried =
             nest.edges.iter().filter(|it| it.kind == DependenceKind::Flow && it.signs[index].positive);
-        let mut reads = carried.map(|edge| &touches[edge.target_access]);
+        let mut reads = carried.map(|edge| &accesses[edge.target_access]);
         Ok(reads.find_map(past))
     }
 
     /// Sets apart the iterations of a loop that come after its pivot, and for threads also the pivot's own.
     /// Gives the number of nests that take this one's place; 1 if nothing has changed.
-    pub(super) fn split_at_pivot(&mut self, nest: &Nest, index: usize, for_threads: bool) -> Result<usize> {
+    pub(super) fn split_at_pivot(
+        &mut self,
+        nest: &Subtree,
+        index: usize,
+        for_threads: bool,
+    ) -> Result<usize> {
         let Some(past) = self.past_pivot(nest, index)? else { return Ok(1) };
         let before = self.clone();
         let cuts = [(1, "these come after the pivot's update"), (0, "sets apart the pivot itself")];

@@ -4,9 +4,9 @@ use itertools::{Itertools, iproduct};
 use kiln_target::Machine;
 
 use super::cost;
-use super::kernel::{Block, Kernel};
-use super::nest::Nest;
-use super::profile::{Profile, Walk};
+use super::microkernel::{Block, Microkernel};
+use super::profile::{Profile, Stride};
+use super::subtree::Subtree;
 
 const JAM_FACTORS: [i64; 6] = [2, 3, 4, 6, 8, 12];
 const VECTOR_COUNTS: [i64; 5] = [1, 2, 3, 4, 8];
@@ -18,10 +18,11 @@ const LEAST_GAIN: f64 = 1.1;
 const NARROW_GAIN: f64 = 4.0;
 
 /// LLVM gives such a loop more lanes than its widest value allows, and has idioms for sums of bytes.
-fn walks_along_bytes(profile: &Profile) -> bool {
-    let mut walks = profile.touches.iter().filter_map(|touch| Some((*touch.walks.last()?, touch.bytes)));
+fn runs_along_bytes(profile: &Profile) -> bool {
+    let mut strides =
+        profile.accesses.iter().filter_map(|access| Some((*access.strides.last()?, access.bytes)));
     let is_plain = profile.vectorizes && profile.work.slow_operations == 0;
-    is_plain && walks.all(|(walk, bytes)| walk == Walk::Still || bytes == 1 && walk != Walk::Far)
+    is_plain && strides.all(|(stride, bytes)| stride == Stride::Zero || bytes == 1 && stride != Stride::Far)
 }
 
 /// The lanes of one register.
@@ -40,26 +41,30 @@ pub fn vector_sizes(lanes: i64) -> Vec<i64> {
 }
 
 /// The cheapest legal plan. `profiles` has one entry for each piece of the nest, which is perfect.
-pub fn plan(machine: &Machine, nest: &Nest, profiles: &[Profile], held: usize) -> Kernel {
+pub fn plan(machine: &Machine, nest: &Subtree, profiles: &[Profile], held: usize) -> Microkernel {
     let count = nest.loops();
     let lanes = lanes(machine, profiles);
     let reduces = |index: usize| profiles.iter().all(|profile| profile.reduces(index));
     let commutes = profiles.iter().all(|profile| profile.work.accumulator.is_some());
-    let counted = |mut kernel: Kernel| {
-        kernel.reductions = kernel
+    let counted = |mut microkernel: Microkernel| {
+        microkernel.reductions = microkernel
             .order
             .iter()
             .rev()
             .take_while(|&&index| {
                 index >= held
                     && reduces(index)
-                    && (kernel.block(index) == 1 || (commutes || kernel.unrolls()) && index == kernel.inner())
+                    && (microkernel.block(index) == 1
+                        || (commutes || microkernel.unrolls()) && index == microkernel.inner())
             })
             .count();
-        kernel
+        microkernel
     };
-    let priced = |kernel: Kernel| Kernel { cycles: cost::cycles(machine, nest, profiles, &kernel), ..kernel };
-    let plain = Kernel {
+    let priced = |microkernel: Microkernel| Microkernel {
+        cycles: cost::cycles(machine, nest, profiles, &microkernel),
+        ..microkernel
+    };
+    let plain = Microkernel {
         order: (0..count).collect(),
         reductions: 0,
         held,
@@ -100,8 +105,9 @@ pub fn plan(machine: &Machine, nest: &Nest, profiles: &[Profile], held: usize) -
         }
         // A panel of vectors that serves all the jammed rows stays in the cache while those go by.
         let has_panel = vector.zip(jam).filter(|_| !is(jam, inner)).is_some_and(|(vector, jam)| {
-            let mut touches = profiles.iter().flat_map(|profile| &profile.touches);
-            touches.any(|it| it.walks[jam.index] == Walk::Still && it.walks[vector.index] != Walk::Still)
+            let mut accesses = profiles.iter().flat_map(|profile| &profile.accesses);
+            accesses
+                .any(|it| it.strides[jam.index] == Stride::Zero && it.strides[vector.index] != Stride::Zero)
         });
         let rank = |&index: &usize| match () {
             _ if index < held => 0,
@@ -113,42 +119,48 @@ pub fn plan(machine: &Machine, nest: &Nest, profiles: &[Profile], held: usize) -
         };
         let (order, lanes) =
             ((0..count).sorted_by_key(rank).collect(), vector.map_or(lanes, |it| it.size.min(lanes)));
-        let kernel = counted(Kernel { order, vector, jam, lanes, ..plain.clone() });
+        let microkernel = counted(Microkernel { order, vector, jam, lanes, ..plain.clone() });
         let is_useful = |jam: Block| {
             let shares = || profiles.iter().any(|it| it.shares(jam.index) && !it.is_guarded);
             // Lanes along the rows themselves would need no shuffles.
-            let mut walks = profiles.iter().flat_map(|it| &it.touches).map(|touch| touch.walks[jam.index]);
-            let has_plain_vectors = nest.is_parallel(jam.index) && walks.all(|walk| walk != Walk::Far);
-            kernel.transposes_any(profiles) && !has_plain_vectors
-                || !kernel.unrolls() && (kernel.has_recurrence(nest) || shares())
+            let mut strides =
+                profiles.iter().flat_map(|it| &it.accesses).map(|access| access.strides[jam.index]);
+            let has_plain_vectors =
+                nest.is_parallel(jam.index) && strides.all(|stride| stride != Stride::Far);
+            microkernel.transposes_any(profiles) && !has_plain_vectors
+                || !microkernel.unrolls() && (microkernel.has_recurrence(nest) || shares())
         };
         // Vectors that lag by one lane would wait for each other's stores.
-        let stalls = vector.is_some() && kernel.needs_skew(nest);
+        let stalls = vector.is_some() && microkernel.needs_skew(nest);
         let holds_something = || {
             profiles.iter().any(|it| {
                 it.loops[inner].trips() > 1
-                    && it.touches.iter().any(|it| it.walks[inner] == Walk::Still)
+                    && it.accesses.iter().any(|it| it.strides[inner] == Stride::Zero)
                     && it.instances() == most
             })
         };
-        let is_too_wide =
-            vector.is_some_and(|it| it.size > lanes) && !kernel.has_recurrence(nest) && !holds_something();
+        let is_too_wide = vector.is_some_and(|it| it.size > lanes)
+            && !microkernel.has_recurrence(nest)
+            && !holds_something();
         if !stalls
             && !is_too_wide
             && jam.is_none_or(is_useful)
-            && nest.edges.iter().all(|edge| kernel.respects(edge))
+            && nest.edges.iter().all(|edge| microkernel.respects(edge))
         {
-            let kernel = priced(kernel);
-            if kernel.cycles < best.cycles && jam.is_none_or(|jam| jam.size <= kernel.largest_jam(nest)) {
-                best = kernel;
+            let microkernel = priced(microkernel);
+            if microkernel.cycles < best.cycles
+                && jam.is_none_or(|jam| jam.size <= microkernel.largest_jam(nest))
+            {
+                best = microkernel;
             }
         }
     }
-    let by_llvm = counted(Kernel { vector: Some(Block { index: count - 1, size: lanes }), ..plain.clone() });
-    let packs = profiles.iter().any(|it| it.touches.iter().any(|touch| best.packs_vectors(it, touch)));
-    let is_narrow = lanes < machine.lanes(1) && profiles.iter().all(walks_along_bytes);
+    let by_llvm =
+        counted(Microkernel { vector: Some(Block { index: count - 1, size: lanes }), ..plain.clone() });
+    let packs = profiles.iter().any(|it| it.accesses.iter().any(|access| best.packs_vectors(it, access)));
+    let is_narrow = lanes < machine.lanes(1) && profiles.iter().all(runs_along_bytes);
     let plain = match is_narrow && !packs && nest.edges.iter().all(|edge| by_llvm.respects(edge)) {
-        true => Kernel { cycles: plain.cycles.min(priced(by_llvm).cycles / NARROW_GAIN), ..plain },
+        true => Microkernel { cycles: plain.cycles.min(priced(by_llvm).cycles / NARROW_GAIN), ..plain },
         false => plain,
     };
     if best.cycles * LEAST_GAIN < plain.cycles { best } else { plain }

@@ -40,27 +40,27 @@ impl Loop {
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Walk {
-    Still,
+pub enum Stride {
+    Zero,
     /// To the next or the previous cell.
-    Contiguous,
+    Unit,
     /// This many cells along the row, or across short rows.
     Near(i64),
     Far,
 }
 
 #[derive(Clone)]
-pub struct Touch {
+pub struct AccessPattern {
     pub site: Site,
     pub array: ArrayId,
     pub is_write: bool,
     pub bytes: i64,
     pub cell: Vec<Expr>,
-    /// Equal for the touches of one nest whose cells differ by constants alone.
+    /// Equal for the accesses of one nest whose cells differ by constants alone.
     pub family: usize,
     /// For each loop, the change in each subscript.
-    pub strides: Vec<Vector>,
-    pub walks: Vec<Walk>,
+    pub deltas: Vec<Vector>,
+    pub strides: Vec<Stride>,
     /// Whether the loops come back to no cell, so that it is read from memory as they go.
     pub streams: bool,
     /// Whether it is in a buffer of just one vector's temporaries, which stays close by.
@@ -71,14 +71,14 @@ pub struct Touch {
     pub may_be_copied: bool,
 }
 
-impl Touch {
-    /// The bytes of the cache lines touched if each loop runs so many times.
+impl AccessPattern {
+    /// The bytes of the cache lines accessed if each loop runs so many times.
     pub fn footprint(&self, trips: &[i64]) -> f64 {
         let span = |subscript: usize| {
-            let reach = |(strides, &trips): (&Vector, &i64)| {
-                strides[subscript].abs().min(2) as f64 * (trips - 1) as f64
+            let reach = |(deltas, &trips): (&Vector, &i64)| {
+                deltas[subscript].abs().min(2) as f64 * (trips - 1) as f64
             };
-            1.0 + self.strides.iter().zip(trips).map(reach).sum::<f64>()
+            1.0 + self.deltas.iter().zip(trips).map(reach).sum::<f64>()
         };
         let Some(last) = self.cell.len().checked_sub(1) else { return 0.0 };
         (0..last).map(span).product::<f64>()
@@ -89,7 +89,7 @@ impl Touch {
 #[derive(Clone)]
 pub struct Profile {
     pub loops: Vec<Loop>,
-    pub touches: Vec<Touch>,
+    pub accesses: Vec<AccessPattern>,
     pub work: Work,
     /// Whether copies of the piece may be put side by side.
     pub jams: bool,
@@ -107,9 +107,9 @@ impl Profile {
         let directions: Vec<_> =
             (outer..piece.depth()).map(|index| direction(piece, index, statement.depth())).try_collect()?;
         let describe = |(index, direction): (usize, &Option<Vector>)| {
-            let date = &piece.dimensions[outer + index].expr;
+            let dimension = &piece.dimensions[outer + index].expr;
             let moving = direction.as_ref().map(|direction| {
-                let own = pivot(date).filter(|&iterator| direction[iterator] != 0);
+                let own = pivot(dimension).filter(|&iterator| direction[iterator] != 0);
                 (own.or(direction.iter().position(|&step| step != 0)).unwrap_or(0), direction)
             });
             let is_pinned = |direction: &Vector| {
@@ -124,11 +124,11 @@ impl Profile {
                 extent: moving.map_or(Extent { trips: 1, known: true }, |(iterator, _)| extents[iterator]),
                 tile: tile_of(piece, outer + index).map(|(_, size)| size),
                 dense: moving
-                    .is_some_and(|(_, it)| dot(it, &date.iterator_coefficients(statement.depth())) == 1),
+                    .is_some_and(|(_, it)| dot(it, &dimension.iterator_coefficients(statement.depth())) == 1),
             }
         };
         let loops = directions.iter().enumerate().map(describe).collect_vec();
-        let touches = region.sites(piece.statement).map(|site| touch(region, site, &directions, &loops));
+        let accesses = region.sites(piece.statement).map(|site| pattern(region, site, &directions, &loops));
         let is_affine = statement.domain.constraints().all(|it| it.expr.is_affine());
         let jams = is_affine && statement.domain.cases.len() == 1;
         // Such as `i != j`.
@@ -143,7 +143,7 @@ impl Profile {
         };
         Ok(Profile {
             slants: statement.domain.constraints().map(tied).collect(),
-            touches: touches.try_collect()?,
+            accesses: accesses.try_collect()?,
             loops,
             work: statement.work,
             jams,
@@ -165,35 +165,38 @@ impl Profile {
 
     /// Whether the loop keeps updating the same cell.
     pub fn reduces(&self, index: usize) -> bool {
-        self.touches.iter().filter(|touch| touch.is_write).all(|touch| touch.walks[index] == Walk::Still)
+        self.accesses
+            .iter()
+            .filter(|access| access.is_write)
+            .all(|access| access.strides[index] == Stride::Zero)
     }
 
-    /// Whether neighbouring iterations of the loop may touch the same cell of an array.
+    /// Whether neighbouring iterations of the loop may access the same cell of an array.
     pub fn shares(&self, index: usize) -> bool {
-        let is_beside = |(one, other): (&Touch, &Touch)| {
+        let is_beside = |(one, other): (&AccessPattern, &AccessPattern)| {
             let gap = one
                 .cell
                 .iter()
                 .zip(&other.cell)
                 .map(|(one, other)| (one.clone() - other.clone()).as_constant());
-            let after = |steps: i64| one.strides[index].iter().map(move |stride| Some(stride * steps));
+            let after = |steps: i64| one.deltas[index].iter().map(move |delta| Some(delta * steps));
             one.array == other.array
                 && (1..=SHORT_LOOP).any(|steps| gap.clone().eq(after(steps)) || gap.clone().eq(after(-steps)))
         };
-        self.touches.iter().any(|touch| touch.walks[index] == Walk::Still && !touch.cell.is_empty())
-            || self.touches.iter().tuple_combinations().any(is_beside)
+        self.accesses.iter().any(|access| access.strides[index] == Stride::Zero && !access.cell.is_empty())
+            || self.accesses.iter().tuple_combinations().any(is_beside)
     }
 
     pub fn streams(&self) -> bool {
-        self.touches.iter().any(|touch| touch.streams)
+        self.accesses.iter().any(|access| access.streams)
     }
 }
 
 /// The index of the innermost loop that counts tiles of the loop at `index`, and their size.
 pub fn tile_of(piece: &Piece, index: usize) -> Option<(usize, i64)> {
-    let date = &piece.dimensions[index].expr;
+    let dimension = &piece.dimensions[index].expr;
     let size = |(atom, _): &(Atom, i64)| match atom {
-        Atom::Floor(inner, size) if **inner == *date => Some(*size),
+        Atom::Floor(inner, size) if **inner == *dimension => Some(*size),
         _ => None,
     };
     (0..index).rev().find_map(|tile| Some((tile, piece.dimensions[tile].expr.terms().iter().find_map(size)?)))
@@ -201,21 +204,26 @@ pub fn tile_of(piece: &Piece, index: usize) -> Option<(usize, i64)> {
 
 /// The change in the iterators when one loop advances and the others stand still; `None` if it cannot.
 fn direction(piece: &Piece, index: usize, iterators: usize) -> Result<Option<Vector>> {
-    let row = |index: usize| piece.dimensions[index].expr.iterator_coefficients(iterators);
+    let coefficients = |index: usize| piece.dimensions[index].expr.iterator_coefficients(iterators);
     let others =
         (0..piece.depth()).filter(|&other| other != index && piece.dimensions[other].expr.is_affine());
-    let normals = Span::of(iterators, others.map(row)).and_then(|span| span.normals());
-    let forward = |normal: &Vector| match dot(normal, &row(index)).signum() as i64 {
+    let normals = Span::of(iterators, others.map(coefficients)).and_then(|span| span.normals());
+    let forward = |normal: &Vector| match dot(normal, &coefficients(index)).signum() as i64 {
         0 => None,
         sign => Some(normal.iter().map(|step| step * sign).collect()),
     };
     Ok(normals.or(Err(Undecided::Overflow))?.iter().find_map(forward))
 }
 
-fn touch(region: &Region, site: Site, directions: &[Option<Vector>], loops: &[Loop]) -> Result<Touch> {
+fn pattern(
+    region: &Region,
+    site: Site,
+    directions: &[Option<Vector>],
+    loops: &[Loop],
+) -> Result<AccessPattern> {
     let (access, cell) = (site.of(region.scop), region.cell(site));
     let array = &region.scop[access.array];
-    let stride = |subscript: &Option<Expr>, direction: &Vector| {
+    let delta = |subscript: &Option<Expr>, direction: &Vector| {
         let Some(subscript) = subscript else { return IRREGULAR };
         let moves = |atom: &Atom| matches!(atom, Atom::Iterator(index) if direction[*index] != 0);
         match subscript.mentions(&|atom| matches!(atom, Atom::Floor(inner, _) if inner.mentions(&moves))) {
@@ -225,13 +233,13 @@ fn touch(region: &Region, site: Site, directions: &[Option<Vector>], loops: &[Lo
         }
     };
     let along = |direction: &Option<Vector>| {
-        cell.iter().map(|subscript| direction.as_ref().map_or(0, |it| stride(subscript, it))).collect_vec()
+        cell.iter().map(|subscript| direction.as_ref().map_or(0, |it| delta(subscript, it))).collect_vec()
     };
-    let mut strides = directions.iter().map(along).collect_vec();
+    let mut deltas = directions.iter().map(along).collect_vec();
 
     let is_scalar = array.extents.is_empty();
-    let walk = |strides: &Vector| match strides.split_last() {
-        _ if strides.iter().all(|&stride| stride == 0) => Walk::Still,
+    let stride = |deltas: &Vector| match deltas.split_last() {
+        _ if deltas.iter().all(|&delta| delta == 0) => Stride::Zero,
 
         Some((last, rest)) if array.contiguous || is_scalar => {
             let across = match (rest.split_last(), array.extents.last()) {
@@ -244,24 +252,24 @@ fn touch(region: &Region, site: Site, directions: &[Option<Vector>], loops: &[Lo
                 _ => IRREGULAR,
             };
             match last.abs().saturating_add(across.saturating_abs()) {
-                1 if across == 0 => Walk::Contiguous,
-                cells @ 2..=Machine::WIDEST_SPACING => Walk::Near(cells),
-                _ => Walk::Far,
+                1 if across == 0 => Stride::Unit,
+                cells @ 2..=Machine::WIDEST_SPACING => Stride::Near(cells),
+                _ => Stride::Far,
             }
         }
-        _ => Walk::Far,
+        _ => Stride::Far,
     };
-    let walks = strides.iter().map(walk).collect();
+    let strides = deltas.iter().map(stride).collect();
     // A subscript such as `t % 2` keeps coming back.
     for (index, subscript) in cell.iter().enumerate() {
         if subscript.as_ref().is_some_and(is_periodic) {
-            strides.iter_mut().for_each(|strides| strides[index] = 0);
+            deltas.iter_mut().for_each(|deltas| deltas[index] = 0);
         }
     }
     let long =
-        strides.iter().zip(loops).filter(|(_, it)| it.trips() > SHORT_LOOP).map(|it| it.0).collect_vec();
+        deltas.iter().zip(loops).filter(|(_, it)| it.trips() > SHORT_LOOP).map(|it| it.0).collect_vec();
     let rank = Span::of(cell.len(), &long).map_or(cell.len(), |span| span.rank());
-    Ok(Touch {
+    Ok(AccessPattern {
         family: site.access,
         is_at_hand: false,
         is_register: false,
@@ -274,9 +282,9 @@ fn touch(region: &Region, site: Site, directions: &[Option<Vector>], loops: &[Lo
         is_write: access.is_write(),
         bytes: array.element_bytes as i64,
         cell: cell.iter().map(|subscript| subscript.clone().unwrap_or_default()).collect(),
-        walks,
-        streams: !is_scalar && rank == long.len(),
         strides,
+        streams: !is_scalar && rank == long.len(),
+        deltas,
     })
 }
 

@@ -10,10 +10,10 @@ use kiln_math::{Constraint, Expr};
 use kiln_scop::{DependenceKind, Dimension, Mark, Piece, Result, Schedule, StatementId, Undecided};
 use kiln_target::Machine;
 
-use super::kernel::Kernel;
-use super::nest::Nest;
+use super::microkernel::Microkernel;
 use super::plan;
-use super::profile::{self, Extent, Profile, Walk};
+use super::profile::{self, Extent, Profile, Stride};
+use super::subtree::Subtree;
 use crate::region::Region;
 
 /// What is done with the loop at a position.
@@ -46,8 +46,8 @@ impl<'a> Shaper<'a> {
         Ok(())
     }
 
-    pub fn nest(&self, at: &[usize]) -> Result<Nest> {
-        Nest::at(self.region, &self.schedule, at)
+    pub fn nest(&self, at: &[usize]) -> Result<Subtree> {
+        Subtree::at(self.region, &self.schedule, at)
     }
 
     pub fn profile(&self, piece: &Piece, outer: usize) -> Result<Profile> {
@@ -74,36 +74,36 @@ impl<'a> Shaper<'a> {
         Ok(known[&key].clone())
     }
 
-    pub fn profiles(&self, nest: &Nest) -> Result<Vec<Profile>> {
+    pub fn profiles(&self, nest: &Subtree) -> Result<Vec<Profile>> {
         let mut profiles: Vec<Profile> =
             nest.pieces.iter().map(|it| self.profile(it, nest.outer)).try_collect()?;
         for edge in nest.edges.iter().filter(|edge| edge.kind == DependenceKind::Flow) {
-            profiles[edge.target].touches[edge.target_access].may_be_copied = false;
+            profiles[edge.target].accesses[edge.target_access].may_be_copied = false;
         }
         let (scop, mut families) = (self.region.scop, HashMap::new());
-        for touch in profiles.iter_mut().flat_map(|profile| &mut profile.touches) {
-            let (count, moving) = (families.len(), touch.cell.iter().map(Expr::variable_part).collect_vec());
-            touch.family = *families.entry((touch.array, moving)).or_insert(count);
+        for access in profiles.iter_mut().flat_map(|profile| &mut profile.accesses) {
+            let (count, moving) = (families.len(), access.cell.iter().map(Expr::variable_part).collect_vec());
+            access.family = *families.entry((access.array, moving)).or_insert(count);
             // A scalar that stays within the nest needs no more copies than there are lanes.
-            let uses = |id: StatementId| scop[id].accesses.iter().any(|it| it.array == touch.array);
+            let uses = |id: StatementId| scop[id].accesses.iter().any(|it| it.array == access.array);
             let mut users = scop.statement_ids().filter(|&id| uses(id));
-            if scop[touch.array].extents.is_empty()
+            if scop[access.array].extents.is_empty()
                 && users.all(|id| nest.pieces.iter().any(|it| it.statement == id))
             {
                 let pieces = nest.pieces.iter().filter(|piece| uses(piece.statement));
-                touch.is_register = pieces.map(|it| &it.position[..it.depth()]).all_equal()
-                    && !touch.walks.contains(&Walk::Still);
-                touch
-                    .walks
+                access.is_register = pieces.map(|it| &it.position[..it.depth()]).all_equal()
+                    && !access.strides.contains(&Stride::Zero);
+                access
+                    .strides
                     .iter_mut()
-                    .filter(|walk| **walk != Walk::Still)
-                    .for_each(|walk| *walk = Walk::Contiguous);
+                    .filter(|stride| **stride != Stride::Zero)
+                    .for_each(|stride| *stride = Stride::Unit);
             }
         }
         Ok(profiles)
     }
 
-    pub fn plan(&self, nest: &Nest, held: usize) -> Result<Kernel> {
+    pub fn plan(&self, nest: &Subtree, held: usize) -> Result<Microkernel> {
         Ok(plan::plan(&self.machine, nest, &self.profiles(nest)?, held))
     }
 
@@ -117,7 +117,7 @@ impl<'a> Shaper<'a> {
     }
 
     /// Whether deeper nests take the region's time.
-    pub fn is_minor(&self, nest: &Nest) -> bool {
+    pub fn is_minor(&self, nest: &Subtree) -> bool {
         let statements = &self.region.scop.statements;
         let deepest = statements.iter().map(|it| it.depth()).max().unwrap_or(0);
         nest.pieces.iter().all(|piece| self.region.scop[piece.statement].depth() < deepest)
@@ -181,7 +181,7 @@ impl<'a> Shaper<'a> {
     /// order of loops that puts them there.
     pub fn insert_tiles(
         &mut self,
-        nest: &Nest,
+        nest: &Subtree,
         tiled: &[usize],
         sizes: &[i64],
         reason: &str,

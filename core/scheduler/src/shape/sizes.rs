@@ -1,12 +1,12 @@
-//! Tile sizes, from the role that each loop has in the kernel of the heaviest piece.
+//! Tile sizes, from the role that each loop has in the microkernel of the heaviest piece.
 
 use itertools::Itertools;
 use kiln_target::{Machine, thresholds};
 
-use super::kernel::Kernel;
-use super::profile::{Profile, Walk};
+use super::microkernel::Microkernel;
+use super::profile::{Profile, Stride};
 
-/// Bytes of a row that the innermost loop walks along: enough for the prefetchers to pay off.
+/// Bytes of a row that the innermost loop runs along: enough for the prefetchers to pay off.
 const LONG_ROW: i64 = 4096;
 /// Bytes of a row that register blocks step along.
 const PANEL_ROW: i64 = 2048;
@@ -43,13 +43,14 @@ pub enum Reuse {
 }
 
 impl Reuse {
-    pub fn of(profile: &Profile, kernel: &Kernel) -> Reuse {
-        let crosses_rows =
-            |walks: &[Walk]| walks[kernel.inner()] == Walk::Far && walks.contains(&Walk::Contiguous);
+    pub fn of(profile: &Profile, microkernel: &Microkernel) -> Reuse {
+        let crosses_rows = |strides: &[Stride]| {
+            strides[microkernel.inner()] == Stride::Far && strides.contains(&Stride::Unit)
+        };
         match profile.streams() {
-            false if kernel.reductions > 0 && kernel.held == 0 => Reuse::Product,
+            false if microkernel.reductions > 0 && microkernel.held == 0 => Reuse::Product,
             false => Reuse::Sweeps,
-            true if profile.touches.iter().any(|touch| touch.streams && crosses_rows(&touch.walks)) => {
+            true if profile.accesses.iter().any(|access| access.streams && crosses_rows(&access.strides)) => {
                 Reuse::Lines
             }
             true => Reuse::None,
@@ -60,7 +61,7 @@ impl Reuse {
 /// What is to stay in L2.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Kept {
-    /// All that one iteration of the kernel's outermost loop touches, for the next.
+    /// All that one iteration of the microkernel's outermost loop accesses, for the next.
     Operands,
     /// What a whole tile writes, for the next piece.
     Results,
@@ -70,37 +71,42 @@ pub enum Kept {
 #[derive(Clone)]
 pub struct Sizes<'a> {
     profile: &'a Profile,
-    kernel: &'a Kernel,
+    microkernel: &'a Microkernel,
     pub sizes: Vec<i64>,
 }
 
 impl<'a> Sizes<'a> {
     /// Loops from `tileable` on keep their whole length.
-    pub fn new(machine: &Machine, profile: &'a Profile, kernel: &'a Kernel, tileable: usize) -> Sizes<'a> {
-        let reuse = Reuse::of(profile, kernel);
-        let bytes = profile.touches.iter().map(|touch| touch.bytes).max().unwrap_or(1).max(1);
-        let is_vector = |index| kernel.vector.is_some_and(|block| block.index == index);
+    pub fn new(
+        machine: &Machine,
+        profile: &'a Profile,
+        microkernel: &'a Microkernel,
+        tileable: usize,
+    ) -> Sizes<'a> {
+        let reuse = Reuse::of(profile, microkernel);
+        let bytes = profile.accesses.iter().map(|access| access.bytes).max().unwrap_or(1).max(1);
+        let is_vector = |index| microkernel.vector.is_some_and(|block| block.index == index);
         let is_contiguous =
-            |index| profile.touches.iter().any(|touch| touch.walks[index] == Walk::Contiguous);
-        let reductions = kernel.reduction_loops();
+            |index| profile.accesses.iter().any(|access| access.strides[index] == Stride::Unit);
+        let reductions = microkernel.reduction_loops();
         let wanted = |index: usize| match reuse {
             _ if index >= tileable => i64::MAX,
-            Reuse::Product if reductions[0] == index => panel_depth(machine, profile, kernel, bytes),
+            Reuse::Product if reductions[0] == index => panel_depth(machine, profile, microkernel, bytes),
             Reuse::Product if reductions.contains(&index) => i64::MAX,
             Reuse::Product if is_vector(index) && profile.work.prepared_reads != 0 => {
                 PREPARED_ROW.max(PANEL_ROW / bytes)
             }
             Reuse::Product if is_vector(index) => PANEL_ROW / bytes,
-            Reuse::Product if kernel.block(index) > 1 => PANEL_HEIGHT,
-            Reuse::Product if kernel.vector.is_none() => SQUARE,
+            Reuse::Product if microkernel.block(index) > 1 => PANEL_HEIGHT,
+            Reuse::Product if microkernel.vector.is_none() => SQUARE,
             Reuse::Product => BATCH,
-            Reuse::Sweeps if index == kernel.inner() || is_vector(index) => LONG_ROW / bytes,
-            Reuse::Sweeps if index == kernel.order[0] => SWEEPS,
+            Reuse::Sweeps if index == microkernel.inner() || is_vector(index) => LONG_ROW / bytes,
+            Reuse::Sweeps if index == microkernel.order[0] => SWEEPS,
             Reuse::Sweeps => SWEPT_ROWS,
-            Reuse::Lines if index == kernel.inner() || is_contiguous(index) => SQUARE,
+            Reuse::Lines if index == microkernel.inner() || is_contiguous(index) => SQUARE,
             Reuse::Lines | Reuse::None => i64::MAX,
         };
-        let mut sizes = Sizes { profile, kernel, sizes: Vec::new() };
+        let mut sizes = Sizes { profile, microkernel, sizes: Vec::new() };
         sizes.sizes = (0..profile.loops.len()).map(|index| sizes.rounded(index, wanted(index))).collect();
         if matches!(reuse, Reuse::Product | Reuse::Sweeps) {
             let outer = (0..tileable.min(profile.loops.len())).filter(|index| !reductions.contains(index));
@@ -111,17 +117,20 @@ impl<'a> Sizes<'a> {
 
     /// Shrinks the tiles of these loops, apart from the innermost, until a tile fits in L2 with room to spare.
     pub fn fit(&mut self, machine: &Machine, loops: &[usize], kept: Kept) {
-        let packs = self.profile.touches.iter().any(|touch| self.kernel.packs_vectors(self.profile, touch));
+        let packs =
+            self.profile.accesses.iter().any(|access| self.microkernel.packs_vectors(self.profile, access));
         let room = (machine.l2_bytes as f64 * 0.6).max(if packs { PACKED_TILE_BYTES } else { 0.0 });
-        let repays_copy = |index: usize| packs && self.kernel.jam.is_some_and(|jam| jam.index == index);
+        let repays_copy = |index: usize| packs && self.microkernel.jam.is_some_and(|jam| jam.index == index);
         while self.footprint(kept) > room {
             let helps = |&index: &usize| {
                 let mut smaller = self.clone();
                 smaller.halve(index);
                 smaller.footprint(kept) < 0.9 * self.footprint(kept)
             };
-            let outer =
-                loops.iter().copied().filter(|&index| index != self.kernel.inner() && self.blocks(index) > 1);
+            let outer = loops
+                .iter()
+                .copied()
+                .filter(|&index| index != self.microkernel.inner() && self.blocks(index) > 1);
             let outer = outer.filter(|&index| !repays_copy(index) || self.sizes[index] >= PANEL_HEIGHT);
             let Some(index) = outer.filter(helps).rev().max_by_key(|&index| self.sizes[index]) else { break };
             self.halve(index);
@@ -147,8 +156,8 @@ impl<'a> Sizes<'a> {
     pub fn share_out(&mut self, machine: &Machine, parallel: &[usize]) {
         let wanted = TASKS_PER_CORE * machine.cores as i64;
         let trusted = if parallel.len() == 1 { wanted } else { TRUSTED_TASKS.max(wanted.isqrt() + 1) };
-        for &index in parallel.iter().sorted_by_key(|&&index| index == self.kernel.inner()) {
-            let least = if index == self.kernel.inner() { SHARED_ROW } else { 1 };
+        for &index in parallel.iter().sorted_by_key(|&&index| index == self.microkernel.inner()) {
+            let least = if index == self.microkernel.inner() { SHARED_ROW } else { 1 };
             while parallel.iter().fold(1, |all, &it| self.tasks(it, trusted).saturating_mul(all)) < wanted
                 && (self.tasks(index, trusted) < trusted || self.profile.loops[index].extent.known)
                 && self.blocks(index) > 1
@@ -171,16 +180,16 @@ impl<'a> Sizes<'a> {
     }
 
     fn blocks(&self, index: usize) -> i64 {
-        self.sizes[index] / self.kernel.block(index)
+        self.sizes[index] / self.microkernel.block(index)
     }
 
     fn halve(&mut self, index: usize) {
-        let (blocks, block) = (self.blocks(index), self.kernel.block(index));
+        let (blocks, block) = (self.blocks(index), self.microkernel.block(index));
         self.sizes[index] = self.rounded(index, self.sizes[index] / 2).min((blocks - 1) * block);
     }
 
     fn rounded(&self, index: usize, size: i64) -> i64 {
-        let (details, block) = (&self.profile.loops[index], self.kernel.block(index));
+        let (details, block) = (&self.profile.loops[index], self.microkernel.block(index));
         let trips = details.trips();
         if size >= trips {
             return trips;
@@ -191,23 +200,27 @@ impl<'a> Sizes<'a> {
     }
 
     fn footprint(&self, kept: Kept) -> f64 {
-        let (mut sizes, first) = (self.sizes.clone(), self.kernel.order[0]);
+        let (mut sizes, first) = (self.sizes.clone(), self.microkernel.order[0]);
         if kept == Kept::Operands {
-            sizes[first] = self.kernel.block(first);
+            sizes[first] = self.microkernel.block(first);
         }
-        let touches = self.profile.touches.iter().filter(|touch| touch.is_write || kept == Kept::Operands);
-        touches.unique_by(|touch| (touch.array, &touch.strides)).map(|touch| touch.footprint(&sizes)).sum()
+        let accesses =
+            self.profile.accesses.iter().filter(|access| access.is_write || kept == Kept::Operands);
+        accesses
+            .unique_by(|access| (access.array, &access.deltas))
+            .map(|access| access.footprint(&sizes))
+            .sum()
     }
 }
 
 /// The iterations of the outermost reduction loop whose vector operands fill L1 twice: L2 keeps up with the rest.
-fn panel_depth(machine: &Machine, profile: &Profile, kernel: &Kernel, bytes: i64) -> i64 {
-    let row = kernel.vector.map_or(1, |block| block.size) * bytes;
-    let rest: i64 = kernel.reduction_loops()[1..]
+fn panel_depth(machine: &Machine, profile: &Profile, microkernel: &Microkernel, bytes: i64) -> i64 {
+    let row = microkernel.vector.map_or(1, |block| block.size) * bytes;
+    let rest: i64 = microkernel.reduction_loops()[1..]
         .iter()
         .fold(1, |all, &it| profile.loops[it].trips().saturating_mul(all));
     let depth = (2 * machine.l1_bytes as i64 / row).min(LONG_ROW / bytes);
     // Each tile loads and stores its accumulators again, so a loop that is not much longer stays whole.
-    let trips = profile.loops[kernel.reduction_loops()[0]].trips();
+    let trips = profile.loops[microkernel.reduction_loops()[0]].trips();
     if trips.saturating_mul(rest) <= 3 * depth { trips } else { (depth / rest).max(SHALLOWEST_PANEL) }
 }

@@ -4,9 +4,9 @@
 use itertools::Itertools;
 use kiln_scop::Result;
 
-use super::nest::{Edge, Nest};
 use super::profile::Profile;
 use super::shaper::{Shaper, Visit};
+use super::subtree::{Edge, Subtree};
 
 /// So many iterations may have a copy each of as much as one of the program's arrays holds.
 const STRIP: i64 = 16;
@@ -18,7 +18,7 @@ impl Shaper<'_> {
     /// Shapes a nest whose `clusters` cannot have loops of their own as it stands. Tells whether it is one.
     pub(super) fn confine_temporaries(
         &mut self,
-        nest: &Nest,
+        nest: &Subtree,
         clusters: &[Vec<usize>],
         visit: Visit<Self>,
     ) -> Result<bool> {
@@ -47,7 +47,12 @@ impl Shaper<'_> {
 
     /// Runs a loop a strip at a time, if only a temporary ties its heaviest piece to those that need its order. Within a
     /// strip, that piece can then have threads and vectors. Tells whether it has done so.
-    pub(super) fn run_in_strips(&mut self, nest: &Nest, heaviest: usize, visit: Visit<Self>) -> Result<bool> {
+    pub(super) fn run_in_strips(
+        &mut self,
+        nest: &Subtree,
+        heaviest: usize,
+        visit: Visit<Self>,
+    ) -> Result<bool> {
         let components = nest.components();
         let is_free = |part: &Vec<usize>| part.contains(&heaviest) && nest.only(part).is_parallel(0);
         let Some(free) = components.iter().position(is_free).filter(|&it| it + 1 < components.len()) else {
@@ -71,10 +76,11 @@ impl Shaper<'_> {
     }
 
     /// The loops that need tiles before the ends of `edge` may part. `profile` is that of its source.
-    fn too_long(&self, nest: &Nest, edge: &Edge, profile: &Profile) -> Vec<usize> {
+    fn too_long(&self, nest: &Subtree, edge: &Edge, profile: &Profile) -> Vec<usize> {
         let Some(growth) = edge.growth else { return Vec::new() };
-        let dates = &nest.pieces[edge.source].dimensions[nest.outer..];
-        let copied = |index: usize| (0..growth.loops).filter(move |&it| dates[index].expr.uses_iterator(it));
+        let dimensions = &nest.pieces[edge.source].dimensions[nest.outer..];
+        let copied =
+            |index: usize| (0..growth.loops).filter(move |&it| dimensions[index].expr.uses_iterator(it));
         let trips = |index: usize| profile.loops[index].trips();
         let loops =
             (0..edge.signs.len()).filter(|&index| copied(index).next().is_some() && trips(index) > STRIP);
@@ -91,7 +97,7 @@ impl Shaper<'_> {
 }
 
 /// The edges that lead from one set of pieces to another.
-fn between<'a>(nest: &'a Nest, sets: &[Vec<usize>]) -> impl Iterator<Item = &'a Edge> {
+fn between<'a>(nest: &'a Subtree, sets: &[Vec<usize>]) -> impl Iterator<Item = &'a Edge> {
     let is_within =
         move |edge: &Edge| sets.iter().any(|it| it.contains(&edge.source) && it.contains(&edge.target));
     nest.edges.iter().filter(move |edge| edge.growth.is_some() && !is_within(edge))

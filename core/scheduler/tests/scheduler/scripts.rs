@@ -41,12 +41,12 @@ fn gemm_is_short_and_its_accumulators_fit_the_registers() {
 
 #[test]
 fn names_play_no_part() {
-    let dates = |text: &str| {
+    let dimensions = |text: &str| {
         let scop = sketch(text);
         let pieces = replay(&scop, &script(&scop, AVX512)).pieces.into_iter();
         pieces.flat_map(|piece| piece.dimensions).map(|it| (it.expr, it.mark, it.packed)).collect::<Vec<_>>()
     };
-    assert_eq!(dates(&GEMM.replace('k', "a").replace('C', "Out").replace("NI", "Z")), dates(GEMM));
+    assert_eq!(dimensions(&GEMM.replace('k', "a").replace('C', "Out").replace("NI", "Z")), dimensions(GEMM));
 }
 
 #[test]

@@ -8,7 +8,7 @@ use crate::{AVX512, decide, replay, script};
 
 const SYNC_FREE: Options = Options { strategy: Strategy::SyncFree, ..AVX512 };
 
-/// `expected` has, for each statement, the dates of its outermost loops as far as they are parallel.
+/// `expected` has, for each statement, the dimensions of its outermost loops as far as they are parallel.
 #[track_caller]
 fn check(nest: &str, transformation: &str, expected: &[&str]) {
     let scop = sketch(nest);

@@ -1,4 +1,4 @@
-//! Pairs of instances that touch the same cell, sorted by how far apart they are in the original order.
+//! Pairs of instances that access the same cell, sorted by how far apart they are in the original order.
 
 use std::collections::HashMap;
 
@@ -88,16 +88,17 @@ pub fn orderings(scop: &Scop, source: Site, target: Site, given: &[Constraint]) 
         let shared = first.shared_loops(second);
         for same_loops in 0..=shared {
             let carried = same_loops < shared;
-            let dates = carried.then(|| {
+            let dimensions = carried.then(|| {
                 let later = second.dimensions[same_loops].expr.offset_iterators(offset);
                 (first.dimensions[same_loops].expr.clone(), later)
             });
             if same_loops >= fresh_loops && (carried || first.position < second.position) {
                 let mut constraints = tied.clone();
-                constraints.extend(dates.clone().map(|(earlier, later)| Constraint::less(earlier, later)));
+                constraints
+                    .extend(dimensions.clone().map(|(earlier, later)| Constraint::less(earlier, later)));
                 found.push(Conflict { same_loops, carried, constraints });
             }
-            tied.extend(dates.map(|(earlier, later)| Constraint::equal(earlier, later)));
+            tied.extend(dimensions.map(|(earlier, later)| Constraint::equal(earlier, later)));
         }
     }
     found

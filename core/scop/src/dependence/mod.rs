@@ -32,7 +32,7 @@ pub enum DependenceKind {
     Output,
 }
 
-/// Pairs of instances that touch the same cell, of which the source runs first in the original order.
+/// Pairs of instances that access the same cell, of which the source runs first in the original order.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub struct Dependence {
     pub source: StatementId,

@@ -1,6 +1,6 @@
 //! From what the pointer did to the nearest steps that do it, and what would come of them.
 
-mod dates;
+mod drag;
 mod selection;
 mod tree;
 
@@ -152,7 +152,7 @@ pub fn violation(scene: &Scene, schedule: &Schedule) -> Option<String> {
     }
 }
 
-/// Positions and dates change from step to step; these do not.
+/// Positions and dimensions change from step to step; these do not.
 fn is_same(one: &Piece, other: &Piece) -> bool {
     (one.statement, &one.conditions) == (other.statement, &other.conditions)
 }
@@ -178,10 +178,10 @@ impl Draft<'_> {
     /// that is meant; any other would fit by chance.
     fn as_parameter(&self, number: i64, direction: usize) -> Option<Vec<i64>> {
         let statement = &self.sample.scop[self.held[0].piece.statement];
-        let date = &self.axis(direction).ok()?.date;
+        let expr = &self.axis(direction).ok()?.expr;
         let is_bound = |&index: &usize| {
             let is_along =
-                |it: &Atom| matches!(it, Atom::Iterator(iterator) if date.uses_iterator(*iterator));
+                |it: &Atom| matches!(it, Atom::Iterator(iterator) if expr.uses_iterator(*iterator));
             let mut bounds = statement.domain.constraints().filter(|it| it.expr.mentions(&is_along));
             bounds.any(|it| it.expr.mentions(&|it| *it == Atom::Parameter(index)))
         };

@@ -37,11 +37,12 @@ pub fn list(sample: &Sample, trace: &Trace, patterns: &[Pattern]) -> Vec<Entry> 
     let largest = sizes.filter(|it| it.1 > 0).sorted_by_key(|it| Reverse(it.1)).take(LISTED);
     let entry = |(number, accesses): (usize, usize)| {
         let statements = statements(patterns, number);
-        let touched = statements.iter().flat_map(|&it| in_memory(sample, StatementId(it))).map(|it| it.array);
+        let accessed =
+            statements.iter().flat_map(|&it| in_memory(sample, StatementId(it))).map(|it| it.array);
         Entry {
             number,
             text: describe(sample, patterns, &patterns[number].body),
-            arrays: touched.unique().map(|array| sample.scop[array].name.clone()).collect(),
+            arrays: accessed.unique().map(|array| sample.scop[array].name.clone()).collect(),
             statements,
             occurrences: patterns[number].occurrences.len(),
             accesses,

@@ -97,7 +97,7 @@ impl Mural {
         let images =
             self.sides.iter().zip(self.sides.iter().enumerate().map(image)).map(|(side, pixels)| Image {
                 accesses: side.trace.accesses.len(),
-                misses: side.trace.accesses.iter().filter(|touch| touch.misses).count(),
+                misses: side.trace.accesses.iter().filter(|access| access.misses).count(),
                 patterns: &side.listed,
                 pixels: STANDARD.encode(pixels),
             });
@@ -153,14 +153,14 @@ impl Mural {
         let shown = (time[0] * total) as usize..((time[1] * total).ceil() as usize).min(trace.accesses.len());
         let mut add = |numbers: Range<usize>, marks: &dyn Fn(bool) -> [bool; 3]| {
             for number in numbers.start.max(shown.start)..numbers.end.min(shown.end) {
-                let touch = trace.accesses[number];
-                let ((top, per_cell), marks) = (rows[touch.array as usize], marks(touch.misses));
+                let access = trace.accesses[number];
+                let ((top, per_cell), marks) = (rows[access.array as usize], marks(access.misses));
                 let columns = covered(
                     (number as f64 - time[0] * total) * columns_per_access,
                     columns_per_access,
                     width,
                 );
-                for row in covered(top + touch.cell as f64 * per_cell, per_cell, height) {
+                for row in covered(top + access.cell as f64 * per_cell, per_cell, height) {
                     for pixel in counts[row * width..][..width].get_mut(columns.clone()).into_iter().flatten()
                     {
                         pixel.iter_mut().zip(marks).for_each(|(count, mark)| *count += u32::from(mark));

@@ -6,13 +6,13 @@ use super::cache::{Cache, LINE_BYTES};
 use crate::sample::{Order, Sample};
 
 pub struct Trace {
-    pub accesses: Vec<Touch>,
+    pub accesses: Vec<Reference>,
     /// For each instance in turn: its statement, and the number of its first access.
     pub instances: Vec<(u32, u32)>,
 }
 
 #[derive(Clone, Copy)]
-pub struct Touch {
+pub struct Reference {
     pub cell: i64,
     pub array: u32,
     pub misses: bool,
@@ -45,7 +45,7 @@ impl Trace {
                 let cell = sample.addresses.cell(access, iterators, &sample.sizes);
                 let offset = (cell as u64).wrapping_mul(scop[access.array].element_bytes as u64);
                 let misses = cache.misses(starts[access.array.0].wrapping_add(offset));
-                trace.accesses.push(Touch { cell, array: access.array.0 as u32, misses });
+                trace.accesses.push(Reference { cell, array: access.array.0 as u32, misses });
             }
         }
         trace
@@ -56,7 +56,7 @@ impl Trace {
         self.instances.get(time).map_or(self.accesses.len(), |instance| instance.1 as usize)
     }
 
-    pub fn accesses_at(&self, time: usize) -> &[Touch] {
+    pub fn accesses_at(&self, time: usize) -> &[Reference] {
         &self.accesses[self.start(time)..self.start(time + 1)]
     }
 }

@@ -7,7 +7,7 @@ pub struct Axis {
     /// That of the real loop, counted from 1.
     pub depth: usize,
     /// The coordinate of an instance.
-    pub date: Expr,
+    pub expr: Expr,
     /// The depth and size of each tile loop, outermost first.
     pub tiles: Vec<(usize, i64)>,
     /// Copies and lanes.
@@ -18,26 +18,26 @@ pub fn of(piece: &Piece) -> Vec<Axis> {
     let dimensions = || piece.dimensions.iter().zip(1..);
     let (mut axes, mut tiles) = (Vec::new(), Vec::new());
     for (dimension, depth) in dimensions().filter(|(it, _)| it.mark.copies().is_none()) {
-        let (mut date, mut marks) = (dimension.expr.clone(), Vec::new());
+        let (mut expr, mut marks) = (dimension.expr.clone(), Vec::new());
         // `floor(t / n)` and `t mod n` give `t` back.
         while let Some((whole, mark)) = piece.dimensions.iter().find_map(|inner| {
             let count = inner.mark.copies()?;
-            let whole = date.clone() * count + inner.expr.clone();
-            (whole != date && whole.modulo(count) == inner.expr).then_some((whole, inner.mark))
+            let whole = expr.clone() * count + inner.expr.clone();
+            (whole != expr && whole.modulo(count) == inner.expr).then_some((whole, inner.mark))
         }) {
-            date = whole;
+            expr = whole;
             marks.push(mark);
         }
         let counts_tiles =
-            date.uses_iterators() && date.terms().iter().all(|term| !matches!(term.0, Atom::Iterator(_)));
+            expr.uses_iterators() && expr.terms().iter().all(|term| !matches!(term.0, Atom::Iterator(_)));
         match counts_tiles {
-            true => tiles.push((depth, date)),
-            false => axes.push(Axis { depth, date, tiles: Vec::new(), marks }),
+            true => tiles.push((depth, expr)),
+            false => axes.push(Axis { depth, expr, tiles: Vec::new(), marks }),
         }
     }
     for (depth, tile) in tiles {
         let [(Atom::Floor(point, size), 1)] = tile.terms() else { continue };
-        if let Some(axis) = axes.iter_mut().find(|axis| axis.date == **point && tile.constant_term() == 0) {
+        if let Some(axis) = axes.iter_mut().find(|axis| axis.expr == **point && tile.constant_term() == 0) {
             axis.tiles.push((depth, *size));
         }
     }
@@ -57,7 +57,7 @@ mod tests {
         let outcome =
             kiln_clay::run(&scop, &kiln_clay::parse(script).unwrap()[0], Default::default()).unwrap();
         let axes = of(&outcome.schedule.pieces[0]);
-        let found: Vec<_> = axes.into_iter().map(|it| (it.depth, it.date, it.tiles, it.marks)).collect();
+        let found: Vec<_> = axes.into_iter().map(|it| (it.depth, it.expr, it.tiles, it.marks)).collect();
         let (i, j) = (Expr::iterator(0), Expr::iterator(1));
         assert_eq!(
             found,

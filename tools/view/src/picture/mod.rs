@@ -23,14 +23,14 @@ const FULL_MATRIX: usize = 4;
 
 #[derive(Serialize)]
 pub struct Picture {
-    nests: Vec<Nest>,
+    nests: Vec<Column>,
     /// By instance: its statement, its place in the order of execution, and its iterators.
     instances: Vec<(usize, u32, Vec<i64>)>,
     arrows: Vec<Arrow>,
 }
 
 #[derive(Serialize)]
-struct Nest {
+struct Column {
     at: Position,
     piles: Vec<Pile>,
 }
@@ -49,14 +49,14 @@ struct Plane {
     /// The vertical loop, or else the one piece.
     at: Position,
     axis: Option<Axis>,
-    shapes: Vec<Shape>,
+    shapes: Vec<Polygon>,
 }
 
 #[derive(Serialize)]
 struct Axis {
     at: Position,
     name: String,
-    /// Its date for the first piece.
+    /// Its schedule dimension, for the first piece.
     date: String,
     is_parallel: bool,
     could_be_parallel: bool,
@@ -66,7 +66,7 @@ struct Axis {
 }
 
 #[derive(Serialize)]
-struct Shape {
+struct Polygon {
     at: Position,
     name: String,
     statement: usize,
@@ -104,7 +104,7 @@ impl<'a> Figure<'a> {
     /// An axis that the piece lacks counts as 0.
     pub fn point(&self, sample: &Sample, instance: u32, axes: [usize; 2]) -> Point {
         let iterators = sample.instances.iterators(instance as usize);
-        axes.map(|axis| self.axes.get(axis).map_or(0, |it| it.date.evaluate(iterators, &sample.sizes)))
+        axes.map(|axis| self.axes.get(axis).map_or(0, |it| it.expr.evaluate(iterators, &sample.sizes)))
     }
 
     /// The position of an axis's loop, or else of the piece.
@@ -154,7 +154,7 @@ struct Painter<'a> {
 }
 
 impl Painter<'_> {
-    fn nest(&mut self, figures: &[Figure]) -> Nest {
+    fn nest(&mut self, figures: &[Figure]) -> Column {
         let most = figures.iter().map(|figure| figure.axes.len()).max().unwrap_or(0).max(2);
         let pairs = (1..most).flat_map(|y| (0..y).map(move |x| [x, y]));
         let mut piles = Vec::new();
@@ -166,14 +166,14 @@ impl Painter<'_> {
                 piles.push(Pile { axes, axis: self.axis(pile, axes[0]), planes });
             }
         }
-        Nest { at: figures[0].piece.position[..1].to_vec(), piles }
+        Column { at: figures[0].piece.position[..1].to_vec(), piles }
     }
 
     fn plane(&mut self, figures: &[&Figure], axes: [usize; 2]) -> Plane {
-        let shape = |figure: &&Figure| {
+        let polygon = |figure: &&Figure| {
             let dots = figure.instances.iter().map(|&it| (figure.point(self.sample, it, axes), it));
             let dots = dots.into_group_map().into_iter().sorted().collect_vec();
-            Shape {
+            Polygon {
                 at: figure.piece.position.clone(),
                 name: kiln_clay::piece_name(&self.scene.scop, &self.scene.schedule, figure.piece),
                 statement: figure.piece.statement.0,
@@ -181,7 +181,7 @@ impl Painter<'_> {
                 dots,
             }
         };
-        let shapes = figures.iter().map(shape).collect();
+        let shapes = figures.iter().map(polygon).collect();
         Plane { at: figures[0].place(axes[1]).to_vec(), axis: self.axis(figures, axes[1]), shapes }
     }
 
@@ -203,7 +203,7 @@ impl Painter<'_> {
         let names = figures.iter().map(|figure| &figure.piece.dimensions[axis.depth - 1].name);
         Some(Axis {
             name: names.unique().take(3).join(" "),
-            date: axis.date.show(self.scene.scop.names(piece.statement)),
+            date: axis.expr.show(self.scene.scop.names(piece.statement)),
             is_parallel: has_threads(axis.depth),
             could_be_parallel: *(self.parallel.entry(at.clone()))
                 .or_insert_with(|| threads::could_be_parallel(self.scene, &at)),

@@ -1,4 +1,4 @@
-//! Lays the arrays out, each as the smallest box around the cells that are touched.
+//! Lays the arrays out, each as the smallest box around the cells that are accessed.
 
 use itertools::Itertools;
 use kiln_scop::{Access, ArrayId, Scop};

@@ -1,4 +1,4 @@
-//! A region at concrete sizes: its instances, the cells that they touch, and their order under a schedule.
+//! A region at concrete sizes: its instances, the cells that they access, and their order under a schedule.
 
 mod addresses;
 mod instances;

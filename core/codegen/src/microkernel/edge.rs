@@ -1,4 +1,4 @@
-//! The body of a kernel at its edges. Copies become a loop again there, which keeps the code small.
+//! The body of a microkernel at its edges. Copies become a loop again there, which keeps the code small.
 
 use itertools::Itertools;
 use kiln_math::{Constraint, Formula};
@@ -13,7 +13,7 @@ use crate::{Code, Finish, Range, Setting};
 pub fn rolled(setting: Setting, parts: &[Part], depth: usize, known: &[Constraint]) -> Code {
     let group = |parts: &[Part]| match parts[0].piece.dimensions.get(depth).map(|dimension| dimension.mark) {
         Some(Mark::Unrolled(copies)) => {
-            let range = Range::of_date(depth, Formula::constant(0), Formula::constant(copies - 1));
+            let range = Range::of_dimension(depth, Formula::constant(0), Formula::constant(copies - 1));
             let known = [known, &counts_below(depth, copies)].concat();
             range.around(Finish::Edge, rolled(setting, parts, depth + 1, &known))
         }

@@ -2,8 +2,8 @@
 
 use kiln_scop::DependenceKind;
 
-use super::nest::{Edge, Nest};
-use super::profile::{Extent, Profile, Touch, Walk};
+use super::profile::{AccessPattern, Extent, Profile, Stride};
+use super::subtree::{Edge, Subtree};
 
 pub const IN_BLOCKS: &str = "pieces of rows are transposed in registers";
 /// How often each cell of a copy must be read.
@@ -25,7 +25,7 @@ impl Block {
 }
 
 #[derive(Clone, Debug)]
-pub struct Kernel {
+pub struct Microkernel {
     /// The nest's loops, outermost first.
     pub order: Vec<usize>,
     /// How many of the last loops keep updating the same cells.
@@ -40,7 +40,7 @@ pub struct Kernel {
     pub cycles: f64,
 }
 
-impl Kernel {
+impl Microkernel {
     pub fn inner(&self) -> usize {
         self.order[self.order.len() - 1]
     }
@@ -56,7 +56,7 @@ impl Kernel {
     }
 
     /// Whether the lanes hold partial results of one reduction.
-    pub fn folds(&self) -> bool {
+    pub fn reduces_lanes(&self) -> bool {
         self.reductions > 0 && self.vector.is_some_and(|vector| vector.index == self.inner())
     }
 
@@ -65,42 +65,43 @@ impl Kernel {
         self.jam.is_some_and(|jam| jam.index == self.inner())
     }
 
-    /// The columns in a block, if the lanes of this touch cross rows along which its copies lie side by side.
-    pub fn transposes(&self, profile: &Profile, touch: &Touch) -> Option<i64> {
+    /// The columns in a block, if the lanes of this access cross rows along which its copies lie side by side.
+    pub fn transposes(&self, profile: &Profile, access: &AccessPattern) -> Option<i64> {
         let (vector, jam) = self.vector.zip(self.jam)?;
-        let is_block = (touch.walks[vector.index], touch.walks[jam.index]) == (Walk::Far, Walk::Contiguous);
+        let is_block =
+            (access.strides[vector.index], access.strides[jam.index]) == (Stride::Far, Stride::Unit);
         (is_block && jam.size.count_ones() == 1 && !profile.is_guarded).then_some(jam.size.min(self.lanes))
     }
 
     pub fn transposes_any(&self, profiles: &[Profile]) -> bool {
-        profiles.iter().any(|it| it.touches.iter().any(|touch| self.transposes(it, touch).is_some()))
+        profiles.iter().any(|it| it.accesses.iter().any(|access| self.transposes(it, access).is_some()))
     }
 
     /// Whether the vectors of this operand come from a copy, which then serves all the jammed rows.
-    pub fn packs_vectors(&self, profile: &Profile, touch: &Touch) -> bool {
+    pub fn packs_vectors(&self, profile: &Profile, access: &AccessPattern) -> bool {
         let Some((vector, jam)) = self.vector.zip(self.jam) else { return false };
-        let (across, along) = (touch.walks[vector.index], touch.walks[self.inner()]);
+        let (across, along) = (access.strides[vector.index], access.strides[self.inner()]);
         let is_scattered =
-            matches!((across, along), (Walk::Near(_) | Walk::Far, _) | (Walk::Contiguous, Walk::Far));
+            matches!((across, along), (Stride::Near(_) | Stride::Far, _) | (Stride::Unit, Stride::Far));
         self.reductions > 0
             && !self.unrolls()
-            && touch.may_be_copied
+            && access.may_be_copied
             && is_scattered
-            && along != Walk::Still
-            && touch.walks[jam.index] == Walk::Still
+            && along != Stride::Zero
+            && access.strides[jam.index] == Stride::Zero
             && profile.loops[jam.index].trips() >= LEAST_REUSE
     }
 
     /// Whether this operand, which all lanes share, would otherwise come from another row in each iteration, or need
     /// the same arithmetic again for each block of vectors.
-    pub fn packs_scalars(&self, profile: &Profile, touch: &Touch) -> bool {
+    pub fn packs_scalars(&self, profile: &Profile, access: &AccessPattern) -> bool {
         let Some((vector, jam)) = self.vector.zip(self.jam) else { return false };
         self.reductions > 0
             && !self.unrolls()
-            && touch.may_be_copied
-            && touch.walks[vector.index] == Walk::Still
-            && touch.walks[jam.index] != Walk::Still
-            && (touch.walks[self.inner()] == Walk::Far || profile.work.prepares(touch.site.access))
+            && access.may_be_copied
+            && access.strides[vector.index] == Stride::Zero
+            && access.strides[jam.index] != Stride::Zero
+            && (access.strides[self.inner()] == Stride::Far || profile.work.prepares(access.site.access))
             && profile.loops[vector.index].trips() >= 4 * vector.size
     }
 
@@ -109,7 +110,7 @@ impl Kernel {
     }
 
     /// Whether the copies would wait for each other in a recurrence, unless each lags behind the one before.
-    pub fn needs_skew(&self, nest: &Nest) -> bool {
+    pub fn needs_skew(&self, nest: &Subtree) -> bool {
         let Some(jam) = self.jam else { return false };
         let chains_copies = |edge: &Edge| self.may_tie(edge) && edge.signs[jam.index].positive;
         self.reductions == 0
@@ -120,11 +121,11 @@ impl Kernel {
     }
 
     /// Whether one iteration of the innermost loop needs a value from an earlier one.
-    pub fn has_recurrence(&self, nest: &Nest) -> bool {
+    pub fn has_recurrence(&self, nest: &Subtree) -> bool {
         self.recurrences(nest).next().is_some()
     }
 
-    pub fn recurrences<'a>(&self, nest: &'a Nest) -> impl Iterator<Item = &'a Edge> {
+    pub fn recurrences<'a>(&self, nest: &'a Subtree) -> impl Iterator<Item = &'a Edge> {
         let is_carried = move |edge: &&Edge| edge.signs[self.inner()].positive && self.may_tie_outside(edge);
         nest.edges.iter().filter(|edge| edge.kind == DependenceKind::Flow).filter(is_carried)
     }
@@ -135,7 +136,7 @@ impl Kernel {
     }
 
     /// Beyond this, row pointers no longer fit the registers, and the ragged ends take over.
-    pub fn largest_jam(&self, nest: &Nest) -> i64 {
+    pub fn largest_jam(&self, nest: &Subtree) -> i64 {
         match self.vector {
             Some(_) if self.reductions > 0 => 12,
             _ if self.needs_skew(nest) => 6,
@@ -167,7 +168,7 @@ impl Kernel {
             return edge.source < edge.target || !(moves(self.vector) || moves(self.jam));
         }
         let in_one_copy = self.jam.is_none_or(|jam| edge.signs[jam.index].zero);
-        !(in_one_copy && moves(self.vector)) || edge.fits_lanes || edge.commutes && self.folds()
+        !(in_one_copy && moves(self.vector)) || edge.fits_lanes || edge.commutes && self.reduces_lanes()
     }
 }
 

@@ -1,4 +1,4 @@
-//! Keeps cells in registers: for a whole kernel where they do not move, else for one iteration.
+//! Keeps cells in registers: for a whole microkernel where they do not move, else for one iteration.
 
 use std::collections::HashMap;
 use std::slice;
@@ -16,9 +16,9 @@ use super::windows::{self, Windows};
 use crate::Setting;
 use crate::{Cell, Code, Finish, Lanes, Range, Register};
 
-/// Answers whether two accesses of a kernel may touch the same cell.
+/// Answers whether two accesses of a microkernel may reach the same cell.
 pub struct Overlaps {
-    /// The dates from this depth on belong to the kernel's own loops.
+    /// The dimensions from this depth on belong to the microkernel's own loops.
     pub outer: usize,
     /// What holds in every iteration.
     pub facts: Vec<Constraint>,
@@ -34,7 +34,7 @@ pub struct Member {
 
 #[derive(Clone, Copy, PartialEq)]
 enum Residence {
-    Kernel,
+    Microkernel,
     Iteration,
     Memory,
 }
@@ -137,7 +137,7 @@ impl Overlaps {
         let mut is_alone = |same_iteration: bool| self.is_alone(groups, index, same_iteration);
         let moves = |expr: &Expr| own_loops.clone().any(|it| expr.uses_iterator(it));
         Ok(if !own_loops.is_empty() && !cell.subscripts.iter().any(moves) && is_alone(false)? {
-            Residence::Kernel
+            Residence::Microkernel
         } else if is_alone(true)? {
             Residence::Iteration
         } else {
@@ -204,7 +204,7 @@ pub fn in_registers(
     let (mut preloads, mut carried, mut final_stores) = (Vec::new(), Vec::new(), Vec::new());
 
     let mut prefetches = Vec::new();
-    // The loads, stores and accumulators that need no mask, and that nothing else touches.
+    // The loads, stores and accumulators that need no mask, and that nothing else accesses.
     let (mut free_loads, mut free_stores, mut residents) = (Vec::new(), Vec::new(), Vec::new());
     let is_whole = members.iter().all(|member| member.unit.constraints.is_empty());
 
@@ -225,7 +225,7 @@ pub fn in_registers(
         if group.partial.is_some() {
             let [start, combine] = members[users[0]].unit.start_and_combine(register, cell);
             merges[users[0]] = true;
-            if residence == Residence::Kernel {
+            if residence == Residence::Microkernel {
                 preloads.push(start);
                 carried.push(register);
                 final_stores.push(combine);
@@ -250,11 +250,11 @@ pub fn in_registers(
         }
         let partial = group.writers.iter().filter(|&&writer| mask(&[writer]) != mask(&users)).collect_vec();
         partial.iter().for_each(|&&writer| merges[writer] = true);
-        if residence == Residence::Kernel {
+        if residence == Residence::Microkernel {
             preloads.push(load(&users));
             residents.extend((is_whole && !group.writers.is_empty()).then_some((register, cell)));
             let around = overlaps.outer.checked_sub(1).filter(|_| is_whole && !group.writers.is_empty());
-            prefetches.extend(around.and_then(|date| prefetch::ahead(setting.scop, cell, date, 1)));
+            prefetches.extend(around.and_then(|dimension| prefetch::ahead(setting.scop, cell, dimension, 1)));
             carried.extend((!group.writers.is_empty()).then_some(register));
             final_stores.extend((!group.writers.is_empty()).then(|| store(&group.writers)));
         } else {
@@ -262,11 +262,11 @@ pub fn in_registers(
                 before[users[0]].push(load(&users));
                 free_loads.extend((mask(&users) == Condition::always()).then_some((register, cell)));
                 let is_copy = setting.scop[members[users[0]].unit.instance.statement].origin == Origin::Copy;
-                let date =
+                let dimension =
                     cell.lanes.variable.checked_sub(1).filter(|_| is_whole && is_copy && !loops.is_empty());
-                before[users[0]].extend(
-                    date.and_then(|date| prefetch::ahead(setting.scop, cell, date, prefetch::ROWS_AHEAD)),
-                );
+                before[users[0]].extend(dimension.and_then(|dimension| {
+                    prefetch::ahead(setting.scop, cell, dimension, prefetch::ROWS_AHEAD)
+                }));
             }
             if let Some(&last) = group.writers.last() {
                 after[last].push(store(&group.writers));

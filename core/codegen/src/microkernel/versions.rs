@@ -1,4 +1,4 @@
-//! The versions of a kernel: full tiles with no tests, masked tiles, and the ragged ends of its loop.
+//! The versions of a microkernel: full tiles with no tests, masked tiles, and the ragged ends of its loop.
 
 use std::collections::HashMap;
 
@@ -10,43 +10,45 @@ use kiln_scop::sets;
 use super::reach::{Reach, may_run};
 use super::registers::{Member, Overlaps, in_registers, plainly_implies};
 use super::unit::Unit;
-use super::{Kernel, edge};
+use super::{Microkernel, edge};
 use crate::bounds::{Bounds, slope};
 use crate::{Code, Finish, Range};
 
-pub fn code(kernel: &Kernel, known: &[Constraint]) -> Result<Code> {
-    let unrolled = || Code::Block(kernel.units.iter().map(|unit| unit.alone(0)).collect());
-    let rolled = || edge::rolled(kernel.setting, kernel.parts, kernel.depth, known);
-    let full = Full::find(kernel, known)?;
+pub fn code(microkernel: &Microkernel, known: &[Constraint]) -> Result<Code> {
+    let unrolled = || Code::Block(microkernel.units.iter().map(|unit| unit.alone(0)).collect());
+    let rolled = || edge::rolled(microkernel.setting, microkernel.parts, microkernel.depth, known);
+    let full = Full::find(microkernel, known)?;
     let has_middle = full.includes.contains(&true);
-    if !has_middle && kernel.outer == kernel.depth || kernel.units.is_empty() {
+    if !has_middle && microkernel.outer == microkernel.depth || microkernel.units.is_empty() {
         return Ok(unrolled());
     }
     let ragged = |first: Formula, last: Formula| {
-        let range = Range::of_date(kernel.depth - 1, first, last);
-        match kernel.is_blocked() && has_middle {
+        let range = Range::of_dimension(microkernel.depth - 1, first, last);
+        match microkernel.is_blocked() && has_middle {
             true => range.around(Finish::Edge, rolled()),
             false => range.around(Finish::Anything, unrolled()),
         }
     };
-    // Several loops form a kernel only if they are rectangular, so only a single one can have ragged ends.
-    let reach = (kernel.depth == kernel.outer + 1).then(|| Reach::of(kernel));
+    // Several loops form a microkernel only if they are rectangular, so only a single one can have ragged ends.
+    let reach = (microkernel.depth == microkernel.outer + 1).then(|| Reach::of(microkernel));
     if let (false, Some(Reach { first, last, .. })) = (has_middle, &reach) {
         return Ok(ragged(first.clone(), last.clone()));
     }
 
-    let bounds = (kernel.outer..kernel.depth).map(|date| (date, Bounds::on(date, &full.inside)));
-    let loops =
-        bounds.map(|(date, bounds)| Range::of_date(date, bounds.first(), bounds.last())).collect_vec();
-    let Middle { is_whole, whole, masked } = middle(kernel, known, &full, &loops)?;
+    let bounds = (microkernel.outer..microkernel.depth)
+        .map(|dimension| (dimension, Bounds::on(dimension, &full.inside)));
+    let loops = bounds
+        .map(|(dimension, bounds)| Range::of_dimension(dimension, bounds.first(), bounds.last()))
+        .collect_vec();
+    let Middle { is_whole, whole, masked } = middle(microkernel, known, &full, &loops)?;
     // Where none of its units runs, the middle may lie far from those that do.
-    let included = kernel.units.iter().zip(&full.includes).filter(|it| *it.1);
+    let included = microkernel.units.iter().zip(&full.includes).filter(|it| *it.1);
     let is_live = match reach.as_ref().is_some_and(|it| it.is_scattered) {
-        true => Formula::any(included.map(|(unit, _)| may_run(kernel, unit))),
+        true => Formula::any(included.map(|(unit, _)| may_run(microkernel, unit))),
         false => Formula::TRUE,
     };
-    let has_dates = loops.iter().map(|it| it.first.clone().at_most(it.last.clone()));
-    let is_entered = Formula::all(has_dates.chain([is_live.clone()]));
+    let has_iterations = loops.iter().map(|it| it.first.clone().at_most(it.last.clone()));
+    let is_entered = Formula::all(has_iterations.chain([is_live.clone()]));
     let middle =
         |masked: Code| Code::branch(is_entered, Code::branch(is_whole.clone(), whole, masked), Code::NOTHING);
     let (Some(Reach { first, last, is_scattered }), Some(inner)) = (reach, loops.last()) else {
@@ -71,22 +73,23 @@ pub fn code(kernel: &Kernel, known: &[Constraint]) -> Result<Code> {
 struct Full {
     /// By unit. The others are rare, such as the statement for a border.
     includes: Vec<bool>,
-    /// The bounds of the kernel's loops.
+    /// The bounds of the microkernel's loops.
     inside: Vec<Constraint>,
-    /// What the loops around the kernel must meet.
+    /// What the loops around the microkernel must meet.
     outside: Vec<Constraint>,
 }
 
 impl Full {
-    fn find(kernel: &Kernel, known: &[Constraint]) -> Result<Full> {
-        let mut includes = vec![false; kernel.units.len()];
+    fn find(microkernel: &Microkernel, known: &[Constraint]) -> Result<Full> {
+        let mut includes = vec![false; microkernel.units.len()];
         let mut all: Vec<Constraint> = Vec::new();
         let is_thin = |unit: &Unit| unit.is_pinned || unit.constraints.iter().any(|it| it.is_equality);
-        let all_are_thin = kernel.units.iter().all(is_thin);
-        for (index, unit) in kernel.units.iter().enumerate() {
+        let all_are_thin = microkernel.units.iter().all(is_thin);
+        for (index, unit) in microkernel.units.iter().enumerate() {
             let own = unit.in_all_lanes(|_| true);
-            let has_holes =
-                own.iter().any(|it| (kernel.outer..kernel.depth).any(|date| slope(&it.expr, date).is_none()));
+            let has_holes = own.iter().any(|it| {
+                (microkernel.outer..microkernel.depth).any(|dimension| slope(&it.expr, dimension).is_none())
+            });
             if has_holes || is_thin(unit) && !all_are_thin {
                 continue;
             }
@@ -100,16 +103,17 @@ impl Full {
                 includes[index] = true;
             }
         }
-        if let (Some(unit), true) = (kernel.units.first(), all.is_empty() && kernel.depth > kernel.outer + 1)
+        if let (Some(unit), true) =
+            (microkernel.units.first(), all.is_empty() && microkernel.depth > microkernel.outer + 1)
         {
-            all = unit.in_all_lanes(|constraint| kernel.is_own(constraint));
+            all = unit.in_all_lanes(|constraint| microkernel.is_own(constraint));
         }
-        let (inside, outside) = all.into_iter().partition(|constraint| kernel.is_own(constraint));
+        let (inside, outside) = all.into_iter().partition(|constraint| microkernel.is_own(constraint));
         Ok(Full { includes, inside, outside })
     }
 }
 
-/// The iterations in which no bound of the kernel's loops cuts through the included units.
+/// The iterations in which no bound of the microkernel's loops cuts through the included units.
 struct Middle {
     /// That no other bound does.
     is_whole: Formula,
@@ -118,20 +122,20 @@ struct Middle {
     masked: Option<Code>,
 }
 
-fn middle(kernel: &Kernel, known: &[Constraint], full: &Full, loops: &[Range]) -> Result<Middle> {
+fn middle(microkernel: &Microkernel, known: &[Constraint], full: &Full, loops: &[Range]) -> Result<Middle> {
     let facts = [known, &full.inside].concat();
-    let mut overlaps = Overlaps { outer: kernel.outer, facts: facts.clone(), answers: HashMap::new() };
+    let mut overlaps = Overlaps { outer: microkernel.outer, facts: facts.clone(), answers: HashMap::new() };
     let (mut whole, mut masked) = (Vec::new(), Vec::new());
     let mut is_whole = vec![Formula::holds(&full.outside)];
-    for (unit, &is_included) in kernel.units.iter().zip(&full.includes) {
+    for (unit, &is_included) in microkernel.units.iter().zip(&full.includes) {
         let member = |rest: Unit| Member {
-            in_registers: unit.is_speculable && !rest.constraints.iter().any(|it| kernel.is_own(it)),
+            in_registers: unit.is_speculable && !rest.constraints.iter().any(|it| microkernel.is_own(it)),
             facts: unit.constraints.clone(),
             unit: rest,
         };
         if is_included {
             whole.push(member(unit.keeping(|_| false)));
-            masked.push(member(unit.keeping(|it| !kernel.is_own(it))));
+            masked.push(member(unit.keeping(|it| !microkernel.is_own(it))));
             continue;
         }
         let needs = unit.lanes.relax(&unit.constraints);
@@ -139,7 +143,7 @@ fn middle(kernel: &Kernel, known: &[Constraint], full: &Full, loops: &[Range]) -
             continue;
         }
         masked.push(member(unit.clone()));
-        let outside = needs.iter().filter(|it| !kernel.is_own(it)).cloned().collect_vec();
+        let outside = needs.iter().filter(|it| !microkernel.is_own(it)).cloned().collect_vec();
         if outside.iter().any(|it| it.is_equality) {
             is_whole.push(Formula::fails(&outside));
         } else if !sets::is_empty(&[&facts[..], &full.outside, &needs].concat())? {
@@ -148,13 +152,15 @@ fn middle(kernel: &Kernel, known: &[Constraint], full: &Full, loops: &[Range]) -
     }
 
     let is_whole = Formula::all(is_whole);
-    let finish = if kernel.is_blocked() { Finish::Blocked } else { Finish::Anything };
-    let (whole, accumulates) = in_registers(kernel.setting, &whole, loops, finish, &mut overlaps)?;
+    let finish = if microkernel.is_blocked() { Finish::Blocked } else { Finish::Anything };
+    let (whole, accumulates) = in_registers(microkernel.setting, &whole, loops, finish, &mut overlaps)?;
     let masked = match () {
         () if is_whole == Formula::TRUE => Some(Code::NOTHING),
         // Masks pay only where they keep accumulators in registers.
-        () if accumulates => Some(in_registers(kernel.setting, &masked, loops, finish, &mut overlaps)?.0),
-        () if kernel.is_blocked() && !sheds_masks(kernel) => None,
+        () if accumulates => {
+            Some(in_registers(microkernel.setting, &masked, loops, finish, &mut overlaps)?.0)
+        }
+        () if microkernel.is_blocked() && !sheds_masks(microkernel) => None,
         () => {
             let body = Code::Block(masked.iter().map(|it| it.unit.alone(0)).collect());
             Some(loops.iter().rfold(body, |body, range| range.clone().around(finish, body)))
@@ -163,12 +169,12 @@ fn middle(kernel: &Kernel, known: &[Constraint], full: &Full, loops: &[Range]) -
     Ok(Middle { is_whole, whole, masked })
 }
 
-/// Whether vectors run along the kernel's own loop, so that a block that lacks some copies needs no masks in its middle.
-fn sheds_masks(kernel: &Kernel) -> bool {
-    let with_lanes = kernel.units.iter().flat_map(|unit| {
+/// Whether vectors run along the microkernel's own loop, so that a block that lacks some copies needs no masks in its middle.
+fn sheds_masks(microkernel: &Microkernel) -> bool {
+    let with_lanes = microkernel.units.iter().flat_map(|unit| {
         unit.constraints
             .iter()
             .filter(|it| unit.lanes.count > 1 && it.expr.uses_iterator(unit.lanes.variable))
     });
-    with_lanes.map(|it| kernel.is_own(it)).dedup().eq([true])
+    with_lanes.map(|it| microkernel.is_own(it)).dedup().eq([true])
 }

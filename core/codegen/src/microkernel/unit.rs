@@ -48,7 +48,7 @@ impl Maker<'_> {
             match group[0].piece.dimensions.get(depth).map(|dimension| dimension.mark) {
                 Some(Mark::Vector(count)) => group.iter().for_each(|part| self.cut_lanes(part, depth, count)),
                 Some(mark) => (0..mark.copies().unwrap_or(1)).for_each(|copy| {
-                    self.unroll(&group.iter().map(|part| part.at_date(depth, copy)).collect_vec(), depth + 1);
+                    self.unroll(&group.iter().map(|part| part.pinned(depth, copy)).collect_vec(), depth + 1);
                 }),
                 None => self.add(group[0].clone(), 1),
             }
@@ -176,7 +176,7 @@ impl Unit {
         ]
     }
 
-    /// The lanes of `cell` that this unit touches.
+    /// The lanes of `cell` that this unit accesses.
     pub fn mask(&self, cell: &Cell) -> Condition {
         match cell.lanes == self.lanes {
             true => Condition::all(self.constraints.clone()),
@@ -184,9 +184,9 @@ impl Unit {
         }
     }
 
-    /// Limits on a date outside which no lane runs.
-    pub fn reach(&self, date: usize) -> Bounds {
-        Bounds::on(date, &self.lanes.relax(&self.constraints))
+    /// Limits on a dimension outside which no lane runs.
+    pub fn reach(&self, dimension: usize) -> Bounds {
+        Bounds::on(dimension, &self.lanes.relax(&self.constraints))
     }
 
     pub fn in_all_lanes(&self, keep: impl Fn(&Constraint) -> bool) -> Vec<Constraint> {

@@ -3,7 +3,7 @@
 use itertools::Itertools;
 use kiln_math::Constraint;
 
-use crate::nest::{Nest, identity};
+use crate::pieces::{Pieces, identity};
 
 /// A piece, and those of its conditions that are still to be accounted for.
 #[derive(Clone)]
@@ -13,16 +13,16 @@ pub struct Part {
 }
 
 /// Some instances of a statement, as the first nest divides them and as the second does. They have no cut in common.
-pub struct Cell(pub [Vec<Part>; 2]);
+pub struct Match(pub [Vec<Part>; 2]);
 
-impl Cell {
-    pub fn is_matched(&self) -> bool {
+impl Match {
+    pub fn is_one_to_one(&self) -> bool {
         self.0.iter().all(|parts| parts.len() == 1)
     }
 }
 
-pub fn cells(nests: &[Nest; 2]) -> Vec<Cell> {
-    let mut cells = Vec::new();
+pub fn matches(nests: &[Pieces; 2]) -> Vec<Match> {
+    let mut matches = Vec::new();
     let [from, to] = [0, 1].map(|side| statements(&nests[side]));
     for (from, to) in from.into_iter().zip(to) {
         let identities = |side: usize, parts: &[Part]| {
@@ -30,26 +30,26 @@ pub fn cells(nests: &[Nest; 2]) -> Vec<Cell> {
         };
         if identities(0, &from) == identities(1, &to) {
             let whole = |part: Part| vec![Part { cuts: Vec::new(), ..part }];
-            cells.extend(from.into_iter().zip(to).map(|(from, to)| Cell([whole(from), whole(to)])));
+            matches.extend(from.into_iter().zip(to).map(|(from, to)| Match([whole(from), whole(to)])));
         } else {
-            divide(from, to, &mut cells);
+            divide(from, to, &mut matches);
         }
     }
-    cells
+    matches
 }
 
 /// The parts of each statement.
-pub fn statements(nest: &Nest) -> Vec<Vec<Part>> {
+pub fn statements(nest: &Pieces) -> Vec<Vec<Part>> {
     let part =
         |piece| Part { piece, cuts: nest[piece].conditions.iter().map(Constraint::tightened).collect() };
     let chunks = (0..nest.0.len()).chunk_by(|&piece| nest[piece].statement);
     chunks.into_iter().map(|(_, pieces)| pieces.map(part).collect()).collect()
 }
 
-fn divide(from: Vec<Part>, to: Vec<Part>, cells: &mut Vec<Cell>) {
+fn divide(from: Vec<Part>, to: Vec<Part>, matches: &mut Vec<Match>) {
     match from[0].cuts.iter().find_map(|cut| sides(&from, cut).zip(sides(&to, cut))) {
-        Some((from, to)) => from.into_iter().zip(to).for_each(|(from, to)| divide(from, to, cells)),
-        None => cells.push(Cell([from, to])),
+        Some((from, to)) => from.into_iter().zip(to).for_each(|(from, to)| divide(from, to, matches)),
+        None => matches.push(Match([from, to])),
     }
 }
 

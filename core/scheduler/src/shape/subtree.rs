@@ -35,7 +35,7 @@ impl Edge {
 
 /// Loops are numbered from 0, the nest's own.
 #[derive(Clone)]
-pub struct Nest {
+pub struct Subtree {
     /// The number of loops around the nest.
     pub outer: usize,
     /// In the order of the schedule.
@@ -43,10 +43,10 @@ pub struct Nest {
     pub edges: Vec<Edge>,
 }
 
-impl Nest {
-    pub fn at(region: &Region, schedule: &Schedule, at: &[usize]) -> Result<Nest> {
+impl Subtree {
+    pub fn at(region: &Region, schedule: &Schedule, at: &[usize]) -> Result<Subtree> {
         let mut nest =
-            Nest { outer: at.len() - 1, pieces: schedule.under(at).cloned().collect(), edges: Vec::new() };
+            Subtree { outer: at.len() - 1, pieces: schedule.under(at).cloned().collect(), edges: Vec::new() };
         // Tile loops are costly to isl, and tell nothing unless a piece is split along them.
         let is_split = nest.pieces.iter().any(|piece| !piece.conditions.is_empty());
         let pieces_of = |statement| nest.pieces.iter().positions(move |piece| piece.statement == statement);
@@ -63,9 +63,10 @@ impl Nest {
                 if pairs.len() > dependence.constraints.len() && region.distances.is_empty(pairs.clone())? {
                     continue;
                 }
-                let dates = first.dimensions.iter().zip(&second.dimensions).take(first.shared_loops(second));
+                let dimensions =
+                    first.dimensions.iter().zip(&second.dimensions).take(first.shared_loops(second));
                 let distances =
-                    dates.map(|(from, to)| region.distance(first.statement, &from.expr, &to.expr));
+                    dimensions.map(|(from, to)| region.distance(first.statement, &from.expr, &to.expr));
                 let distances = distances.collect_vec();
                 for distance in distances[..nest.outer].iter().filter(|it| is_split || it.is_affine()) {
                     let Some(tied) = region.distances.tie(pairs, distance)? else { continue 'pairs };
@@ -90,12 +91,12 @@ impl Nest {
     }
 
     /// These pieces, as if they were alone.
-    pub fn only(&self, chosen: &[usize]) -> Nest {
+    pub fn only(&self, chosen: &[usize]) -> Subtree {
         let index = |piece| chosen.iter().position(|&other| other == piece);
         let edge = |edge: &Edge| {
             Some(Edge { source: index(edge.source)?, target: index(edge.target)?, ..edge.clone() })
         };
-        Nest {
+        Subtree {
             outer: self.outer,
             pieces: chosen.iter().map(|&piece| self.pieces[piece].clone()).collect(),
             edges: self.edges.iter().filter_map(edge).collect(),

@@ -18,13 +18,13 @@ pub struct Windows {
 /// `reads` happen in every iteration and lane, of cells that the loop does not write. Registers from `spare` on are free.
 pub fn find(reads: &[(Register, &Cell)], range: &Range, spare: usize) -> Windows {
     let mut windows = Windows::default();
-    let Variable::Dimension(date) = range.variable else { return windows };
+    let Variable::Dimension(dimension) = range.variable else { return windows };
     let column = |cell: &Cell| cell.subscripts[cell.subscripts.len() - 1].constant_term();
     let row = |(_, cell): &(Register, &Cell)| {
         let (last, others) = cell.subscripts.split_last()?;
-        let stands_still = |it: &Expr| !it.uses_iterator(date) && !it.uses_iterator(cell.lanes.variable);
-        let advances =
-            cell.lanes.stride(last) == Some(1) && crate::bounds::slope(last, date) == Some(cell.lanes.count);
+        let stands_still = |it: &Expr| !it.uses_iterator(dimension) && !it.uses_iterator(cell.lanes.variable);
+        let advances = cell.lanes.stride(last) == Some(1)
+            && crate::bounds::slope(last, dimension) == Some(cell.lanes.count);
         (advances && others.iter().all(stands_still))
             .then(|| (cell.array, others.to_vec(), last.variable_part()))
     };
@@ -37,14 +37,14 @@ pub fn find(reads: &[(Register, &Cell)], range: &Range, spare: usize) -> Windows
         let Some(&(_, reach)) = behind.last() else { continue };
 
         let earlier = Register(spare + windows.carried.len());
-        let back = |it: &Expr| it.replace_iterator(date, &(Expr::iterator(date) - 1));
+        let back = |it: &Expr| it.replace_iterator(dimension, &(Expr::iterator(dimension) - 1));
         let cell = Cell { subscripts: foremost.subscripts.iter().map(back).collect(), ..foremost.clone() };
         let lane = Expr::iterator(cell.lanes.variable);
         let mask = Condition::all(vec![Constraint::at_least(lane, Expr::constant(cell.lanes.count - reach))]);
-        let dates =
-            (0..date).map(|outer| Formula::Affine(Expr::iterator(outer))).chain([range.first.clone()]);
+        let dimensions =
+            (0..dimension).map(|outer| Formula::Affine(Expr::iterator(outer))).chain([range.first.clone()]);
         let body = Box::new(Code::Load { register: earlier, cell, mask });
-        windows.before_loop.push(Code::At { dates: dates.collect(), body });
+        windows.before_loop.push(Code::At { dates: dimensions.collect(), body });
         windows.carried.push(earlier);
 
         windows.loads.push(Code::Load { register: later, cell: foremost.clone(), mask: Condition::always() });

@@ -1,4 +1,4 @@
-//! Steps that change the expression of a date and leave the tree of loops alone.
+//! Steps that change the expression of a dimension and leave the tree of loops alone.
 
 use kiln_math::Expr;
 use kiln_scop::Piece;
@@ -44,8 +44,8 @@ impl Target<'_> {
             );
         }
         self.subtract(depth, |_| Expr::iterator(iterator - 1) * factor);
-        // Every other step maps distinct dates to distinct dates.
-        self.pieces().try_for_each(|piece| validity::check_distinct_dates(self.scop, piece))
+        // Every other step maps distinct timestamps to distinct timestamps.
+        self.pieces().try_for_each(|piece| validity::check_distinct_timestamps(self.scop, piece))
     }
 
     pub fn interchange(mut self, depth: usize, other_depth: usize) -> Result {
@@ -69,8 +69,9 @@ impl Target<'_> {
     /// One divisor serves all the pieces, which keeps them in step with each other.
     pub fn densify(mut self, depth: usize) -> Result {
         self.require_enclosing_real_loop(depth)?;
-        let dates = self.pieces().map(|piece| &piece.dimensions[depth - 1].expr);
-        let divisor = dates.fold(0, |gcd, date| date.content().gcd(&date.constant_term()).gcd(&gcd));
+        let dimensions = self.pieces().map(|piece| &piece.dimensions[depth - 1].expr);
+        let divisor = dimensions
+            .fold(0, |gcd, dimension| dimension.content().gcd(&dimension.constant_term()).gcd(&gcd));
         self.rewrite(depth, |piece| piece.dimensions[depth - 1].expr.floor_div(divisor.max(1)));
         Ok(())
     }
@@ -79,8 +80,8 @@ impl Target<'_> {
         self.rewrite(depth, |piece| piece.dimensions[depth - 1].expr.clone() - amount(piece));
     }
 
-    fn rewrite(&mut self, depth: usize, date: impl Fn(&Piece) -> Expr) {
-        self.pieces_mut().for_each(|piece| piece.dimensions[depth - 1].expr = date(piece));
+    fn rewrite(&mut self, depth: usize, dimension: impl Fn(&Piece) -> Expr) {
+        self.pieces_mut().for_each(|piece| piece.dimensions[depth - 1].expr = dimension(piece));
     }
 }
 

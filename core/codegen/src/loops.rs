@@ -1,4 +1,4 @@
-//! The loops around the kernels.
+//! The loops around the microkernels.
 
 use itertools::Itertools;
 use kiln_isl::{Ast, Result};
@@ -6,24 +6,24 @@ use kiln_math::{Condition, Constraint, Expr, Formula};
 use kiln_scop::legality::Leeway;
 use kiln_scop::{Mark, Piece, StatementId};
 
-use crate::kernel::{Kernel, implies_all, is_straight};
+use crate::microkernel::{Microkernel, implies_all, is_straight};
 use crate::part::Part;
 use crate::scan::{Scanner, Tree};
 use crate::{Buffer, Code, Finish, Range, Setting, Threads, Variable, work};
 
 pub fn code(setting: Setting, parts: &[Part], buffers: &[Buffer], scanner: &mut Scanner) -> Result<Code> {
-    let mut nest = Nest { setting, buffers, leaves: Vec::new(), emitted: Vec::new() };
+    let mut builder = Builder { setting, buffers, leaves: Vec::new(), emitted: Vec::new() };
     let mut blocks = Vec::new();
     // isl's time grows faster than the tree, so it gets one nest at a time.
-    for tree in nest.trees(parts, 0, false)? {
+    for tree in builder.trees(parts, 0, false)? {
         let ast = scanner.scan(&tree)?;
-        nest.emitted = leaves(&ast);
-        blocks.push(nest.convert(&ast, false)?);
+        builder.emitted = leaves(&ast);
+        blocks.push(builder.convert(&ast, false)?);
     }
     Ok(Code::Block(blocks))
 }
 
-struct Nest<'a> {
+struct Builder<'a> {
     setting: Setting<'a>,
     buffers: &'a [Buffer],
     leaves: Vec<Leaf<'a>>,
@@ -36,7 +36,7 @@ struct Leaf<'a> {
     code: Code,
 }
 
-impl<'a> Nest<'a> {
+impl<'a> Builder<'a> {
     /// The children of a loop that all the parts share, or of the root.
     fn trees(&mut self, parts: &[Part<'a>], depth: usize, in_threads: bool) -> Result<Vec<Tree>> {
         let loops = parts.chunk_by(|left, right| left.piece.shared_loops(right.piece) > depth);
@@ -44,7 +44,7 @@ impl<'a> Nest<'a> {
         for (straight, run) in &loops.chunk_by(|group| group.iter().all(|part| is_straight(part, depth))) {
             if straight {
                 let parts = run.flatten().cloned().collect_vec();
-                trees.push(self.leaf(&parts, Kernel::straight(self.setting, &parts, depth))?);
+                trees.push(self.leaf(&parts, Microkernel::straight(self.setting, &parts, depth))?);
                 continue;
             }
             for group in run {
@@ -66,7 +66,7 @@ impl<'a> Nest<'a> {
         let mark = parts[0].piece.dimensions[depth].mark;
         if let Some(copies) = mark.copies() {
             for copy in 0..copies {
-                let mut parts = parts.iter().map(|part| part.at_date(depth, copy)).collect_vec();
+                let mut parts = parts.iter().map(|part| part.pinned(depth, copy)).collect_vec();
                 parts
                     .iter_mut()
                     .for_each(|part| part.constraints.push(Constraint::zero(Expr::iterator(depth) - copy)));
@@ -74,10 +74,10 @@ impl<'a> Nest<'a> {
             }
             return Ok(());
         }
-        let kernel = (in_threads || !parts.iter().any(is_parallel))
-            .then(|| Kernel::looping(self.setting, parts, depth));
-        trees.push(match kernel.flatten() {
-            Some(kernel) => self.leaf(parts, kernel)?,
+        let microkernel = (in_threads || !parts.iter().any(is_parallel))
+            .then(|| Microkernel::looping(self.setting, parts, depth));
+        trees.push(match microkernel.flatten() {
+            Some(microkernel) => self.leaf(parts, microkernel)?,
             None => {
                 let mut children = self.trees(parts, depth + 1, in_threads || mark == Mark::Parallel)?;
                 if self.has_private_buffer(parts[0].piece, depth) {
@@ -107,24 +107,24 @@ impl<'a> Nest<'a> {
     /// A leaf that does nothing in every iteration. isl moves a statement out of a loop if it runs only at its very
     /// start or end, which would cost the loop its threads. Between two of these, hardly any does.
     fn bracket(&mut self, parts: &[Part], depth: usize) -> Result<Tree> {
-        let points = outlines(parts, depth + 1)?;
+        let points = projections(parts, depth + 1)?;
         self.leaves.push(Leaf { parts: Vec::new(), code: Code::NOTHING });
         Ok(Tree::Leaf { number: self.leaves.len() - 1, points })
     }
 
-    fn leaf(&mut self, parts: &[Part<'a>], kernel: Kernel) -> Result<Tree> {
-        let outlines = outlines(parts, kernel.outer)?;
+    fn leaf(&mut self, parts: &[Part<'a>], microkernel: Microkernel) -> Result<Tree> {
+        let projections = projections(parts, microkernel.outer)?;
         let mut known = Vec::new();
-        'candidates: for candidate in outlines.constraints().unique() {
-            for case in &outlines.cases {
+        'candidates: for candidate in projections.constraints().unique() {
+            for case in &projections.cases {
                 if !implies_all(case, std::slice::from_ref(candidate))? {
                     continue 'candidates;
                 }
             }
             known.push(candidate.clone());
         }
-        self.leaves.push(Leaf { parts: parts.to_vec(), code: kernel.code(&known)? });
-        Ok(Tree::Leaf { number: self.leaves.len() - 1, points: outlines })
+        self.leaves.push(Leaf { parts: parts.to_vec(), code: microkernel.code(&known)? });
+        Ok(Tree::Leaf { number: self.leaves.len() - 1, points: projections })
     }
 
     fn convert(&self, ast: &Ast, in_threads: bool) -> Result<Code> {
@@ -191,7 +191,7 @@ impl<'a> Nest<'a> {
         Ok(Threads { ranges, grain, long_grain, private, reductions, body })
     }
 
-    /// Those of a parallel loop's statements that add terms in several threads. Another statement that touches the
+    /// Those of a parallel loop's statements that add terms in several threads. Another statement that accesses the
     /// array shows that they do so elsewhere, and not in this loop.
     fn reductions(&self, statements: Vec<StatementId>) -> Vec<StatementId> {
         let Setting { scop, leeways, .. } = self.setting;
@@ -204,9 +204,9 @@ impl<'a> Nest<'a> {
     }
 }
 
-/// The first `depth` dates at which any of the parts may run.
-fn outlines(parts: &[Part], depth: usize) -> Result<Condition> {
-    let cases: Vec<Vec<Constraint>> = parts.iter().map(|part| part.outline(depth)).try_collect()?;
+/// The values of the first `depth` dimensions at which any of the parts may run.
+fn projections(parts: &[Part], depth: usize) -> Result<Condition> {
+    let cases: Vec<Vec<Constraint>> = parts.iter().map(|part| part.projection(depth)).try_collect()?;
     Ok(Condition { cases: cases.into_iter().unique().collect() })
 }
 

@@ -68,8 +68,8 @@ impl Draft<'_> {
         if !reshape {
             return self.push(Step::Skew { at, depth, by_depth: other.depth, factor: -slope });
         }
-        let own = &self.axis(direction)?.date;
-        let iterators = other.date.terms().iter().filter_map(|term| match term {
+        let own = &self.axis(direction)?.expr;
+        let iterators = other.expr.terms().iter().filter_map(|term| match term {
             (Atom::Iterator(index), factor) => Some((*index, factor.signum())),
             _ => None,
         });

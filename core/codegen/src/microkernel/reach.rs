@@ -1,9 +1,9 @@
-//! How far a kernel's only loop must run to cover its units.
+//! How far a microkernel's only loop must run to cover its units.
 
 use itertools::Itertools;
 use kiln_math::{Atom, Constraint, Expr, Formula};
 
-use super::Kernel;
+use super::Microkernel;
 use super::unit::Unit;
 use crate::bounds::Bounds;
 
@@ -16,12 +16,12 @@ pub struct Reach {
 
 impl Reach {
     /// A unit that does not run may have its ends anywhere, and must not stretch the loop.
-    pub fn of(kernel: &Kernel) -> Reach {
-        let bounds = kernel.units.iter().map(|unit| unit.reach(kernel.outer)).collect_vec();
+    pub fn of(microkernel: &Microkernel) -> Reach {
+        let bounds = microkernel.units.iter().map(|unit| unit.reach(microkernel.outer)).collect_vec();
         let is_live = |(unit, bounds): (&Unit, &Bounds)| {
-            Formula::all([may_run(kernel, unit), bounds.first().at_most(bounds.last())])
+            Formula::all([may_run(microkernel, unit), bounds.first().at_most(bounds.last())])
         };
-        let live = kernel.units.iter().zip(&bounds).map(is_live).collect_vec();
+        let live = microkernel.units.iter().zip(&bounds).map(is_live).collect_vec();
         let if_live = |ends: Vec<Formula>, otherwise: Formula| {
             let select = |(is_live, end): (&Formula, Formula)| is_live.clone().select(end, otherwise.clone());
             live.iter().zip(ends).map(select).collect_vec()
@@ -41,10 +41,10 @@ impl Reach {
     }
 }
 
-/// What the loops around the kernel must meet for some lane of the unit to run.
-pub fn may_run(kernel: &Kernel, unit: &Unit) -> Formula {
+/// What the loops around the microkernel must meet for some lane of the unit to run.
+pub fn may_run(microkernel: &Microkernel, unit: &Unit) -> Formula {
     let needs = unit.lanes.relax(&unit.constraints);
-    let outside: Vec<Constraint> = needs.into_iter().filter(|it| !kernel.is_own(it)).collect();
+    let outside: Vec<Constraint> = needs.into_iter().filter(|it| !microkernel.is_own(it)).collect();
     Formula::holds(&outside)
 }
 

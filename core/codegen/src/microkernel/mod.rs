@@ -1,6 +1,6 @@
-//! Kernels: the innermost loops of a nest, with the copies and lanes that they hold.
+//! Microkernels: the innermost loops of a nest, with the copies and lanes that they hold.
 //!
-//! A kernel tests its own bounds, so the loops around it need only cover it.
+//! A microkernel tests its own bounds, so the loops around it need only cover it.
 
 mod edge;
 mod prefetch;
@@ -22,13 +22,13 @@ use crate::{Code, Setting};
 pub use transpose::WIDEST_BLOCK;
 use unit::Unit;
 
-pub struct Kernel<'a> {
+pub struct Microkernel<'a> {
     setting: Setting<'a>,
     parts: &'a [Part<'a>],
     units: Vec<Unit>,
-    /// The number of dates outside the kernel.
+    /// The number of dimensions outside the microkernel.
     pub outer: usize,
-    /// The number of dates outside its copies and lanes. Those from `outer` on are the kernel's own loops.
+    /// The number of dimensions outside its copies and lanes. Those from `outer` on are the microkernel's own loops.
     depth: usize,
 }
 
@@ -37,19 +37,19 @@ pub fn is_straight(part: &Part, depth: usize) -> bool {
     part.piece.dimensions[depth..].iter().all(|dimension| dimension.mark.copies().is_some())
 }
 
-impl<'a> Kernel<'a> {
-    /// The kernel without loops, of parts that are straight from `depth` on.
-    pub fn straight(setting: Setting<'a>, parts: &'a [Part], depth: usize) -> Kernel<'a> {
-        Kernel { setting, parts, units: unit::units(setting, parts, depth), outer: depth, depth }
+impl<'a> Microkernel<'a> {
+    /// The microkernel without loops, of parts that are straight from `depth` on.
+    pub fn straight(setting: Setting<'a>, parts: &'a [Part], depth: usize) -> Microkernel<'a> {
+        Microkernel { setting, parts, units: unit::units(setting, parts, depth), outer: depth, depth }
     }
 
-    /// The kernel whose outermost loop is the one at `outer` that all the parts share, if it can be one.
-    pub fn looping(setting: Setting<'a>, parts: &'a [Part], outer: usize) -> Option<Kernel<'a>> {
+    /// The microkernel whose outermost loop is the one at `outer` that all the parts share, if it can be one.
+    pub fn looping(setting: Setting<'a>, parts: &'a [Part], outer: usize) -> Option<Microkernel<'a>> {
         let first = parts[0].piece;
         let shared = parts.iter().map(|part| first.shared_loops(part.piece)).min()?;
         let depth = (outer + 1..=shared).find(|&depth| parts.iter().all(|part| is_straight(part, depth)))?;
         let is_real = |mark: Mark| mark.copies().is_none();
-        // isl steps over the holes of a lattice, where a kernel would test every iteration.
+        // isl steps over the holes of a lattice, where a microkernel would test every iteration.
         let has_holes = |part: &Part| {
             let stays =
                 |it: &Constraint| !it.expr.uses_iterator(depth - 1) || !it.is_equality || it.expr.is_affine();
@@ -62,9 +62,9 @@ impl<'a> Kernel<'a> {
         if is_chain && !accumulates(parts, outer, depth) {
             return None;
         }
-        let kernel = Kernel { outer, ..Kernel::straight(setting, parts, depth) };
-        let is_bounded = kernel.units.iter().all(|unit| unit.reach(depth - 1).is_bounded());
-        (is_bounded && (!is_chain || kernel.is_rectangular())).then_some(kernel)
+        let microkernel = Microkernel { outer, ..Microkernel::straight(setting, parts, depth) };
+        let is_bounded = microkernel.units.iter().all(|unit| unit.reach(depth - 1).is_bounded());
+        (is_bounded && (!is_chain || microkernel.is_rectangular())).then_some(microkernel)
     }
 
     /// Whether it has copies or lanes.
@@ -73,14 +73,15 @@ impl<'a> Kernel<'a> {
     }
 
     fn is_own(&self, constraint: &Constraint) -> bool {
-        (self.outer..self.depth).any(|date| constraint.expr.uses_iterator(date))
+        (self.outer..self.depth).any(|dimension| constraint.expr.uses_iterator(dimension))
     }
 
     /// Whether each loop has the same bounds in all units and lanes, whatever the other loops do.
     fn is_rectangular(&self) -> bool {
         let is_bound = |constraint: &Constraint| {
-            let used = (self.outer..=self.depth).filter(|&date| constraint.expr.uses_iterator(date));
-            used.exactly_one().is_ok_and(|date| slope(&constraint.expr, date).is_some())
+            let used =
+                (self.outer..=self.depth).filter(|&dimension| constraint.expr.uses_iterator(dimension));
+            used.exactly_one().is_ok_and(|dimension| slope(&constraint.expr, dimension).is_some())
         };
         let own = self
             .units
@@ -88,11 +89,12 @@ impl<'a> Kernel<'a> {
             .map(|unit| unit.constraints.iter().filter(|it| self.is_own(it)).sorted().collect_vec());
         own.dedup().exactly_one().is_ok_and(|own| {
             own.iter().all(|it| is_bound(it))
-                && (self.outer..self.depth).all(|date| Bounds::on(date, own.iter().copied()).is_bounded())
+                && (self.outer..self.depth)
+                    .all(|dimension| Bounds::on(dimension, own.iter().copied()).is_bounded())
         })
     }
 
-    /// The kernel's code, for a place where `known` holds.
+    /// The microkernel's code, for a place where `known` holds.
     pub fn code(mut self, known: &[Constraint]) -> Result<Code> {
         let mut settled = Vec::new();
         let outside = self.units.iter().flat_map(|unit| unit.constraints.iter().map(|it| (it, unit.lanes)));
@@ -113,7 +115,8 @@ impl<'a> Kernel<'a> {
 fn accumulates(parts: &[Part], outer: usize, depth: usize) -> bool {
     let writes = parts.iter().flat_map(|part| &part.accesses).filter(|access| access.is_write());
     let mut subscripts = writes.flat_map(|access| &access.subscripts);
-    subscripts.all(|it| it.as_ref().is_some_and(|it| !(outer..depth).any(|date| it.uses_iterator(date))))
+    subscripts
+        .all(|it| it.as_ref().is_some_and(|it| !(outer..depth).any(|dimension| it.uses_iterator(dimension))))
 }
 
 pub fn implies_all(known: &[Constraint], claims: &[Constraint]) -> Result<bool> {
