@@ -4,7 +4,7 @@ use std::ops::{Add, Mul};
 
 use itertools::Itertools;
 
-use crate::{Condition, Constraint, Expr};
+use crate::{Condition, Constraint, Expr, Polynomial};
 
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub enum Formula {
@@ -87,6 +87,10 @@ impl Formula {
 
     pub fn plus(self, constant: i64) -> Formula {
         self + Formula::constant(constant)
+    }
+
+    pub fn times_parameters(self, monomial: &[usize]) -> Formula {
+        monomial.iter().map(|&number| Formula::Affine(Expr::parameter(number))).fold(self, Mul::mul)
     }
 
     pub fn minus(self, other: Formula) -> Formula {
@@ -174,6 +178,13 @@ impl Mul for Formula {
 impl From<bool> for Formula {
     fn from(truth: bool) -> Formula {
         if truth { Formula::TRUE } else { Formula::FALSE }
+    }
+}
+
+impl From<&Polynomial> for Formula {
+    fn from(polynomial: &Polynomial) -> Formula {
+        let terms = polynomial.terms().map(|term| Formula::Affine(term.1.clone()).times_parameters(term.0));
+        terms.fold(Formula::constant(0), Add::add)
     }
 }
 

@@ -1,6 +1,5 @@
-// LLVM's analyses, its inliner, and the few changes to IR that the C API cannot make.
-
-#include "shim.h"
+// LLVM's analyses, its inliner, and the few changes to IR that the C API cannot make. `src/ir` declares
+// these functions with inkwell's types, which have the layout of the pointers here.
 
 #include "llvm/Analysis/AliasAnalysis.h"
 #include "llvm/Analysis/InlineCost.h"
@@ -24,67 +23,13 @@
 
 using namespace llvm;
 
-static FunctionAnalysisManager &manager(KilnAnalyses analyses) {
-  return *reinterpret_cast<FunctionAnalysisManager *>(analyses);
-}
+struct LoopParts {
+  BasicBlock *preheader, *header, *latch, *exiting, *exit;
+  Loop *parent;
+  DILocation *location;
+};
 
-// Only one of the two will be left, so they share their debug information. `CloneFunction` would describe a
-// second function, without the statics and the local types of the first.
-LLVMValueRef kilnCloneFunction(LLVMValueRef function) {
-  Function &old = *unwrap<Function>(function);
-  Function *copy = Function::Create(old.getFunctionType(), old.getLinkage(), old.getAddressSpace(),
-                                    old.getName(), old.getParent());
-  copy->copyAttributesFrom(&old);
-  copy->copyMetadata(&old, 0);
-  ValueToValueMapTy copies;
-  for (auto [from, to] : zip(old.args(), copy->args())) {
-    to.setName(from.getName());
-    copies[&from] = &to;
-  }
-  SmallVector<ReturnInst *> returns;
-  CloneFunctionBodyInto(*copy, old, copies, RF_NoModuleLevelChanges, returns);
-  DenseMap<DIAssignID *, DIAssignID *> assignments;
-  for (Instruction &instruction : instructions(copy))
-    at::remapAssignID(assignments, instruction);
-  return wrap(copy);
-}
-
-void kilnReplaceFunction(KilnAnalyses analyses, LLVMValueRef function, LLVMValueRef replacement) {
-  Function *old = unwrap<Function>(function), *copy = unwrap<Function>(replacement);
-  copy->setComdat(old->getComdat());
-  copy->takeName(old);
-  old->replaceAllUsesWith(copy);
-  auto &functions = old->getParent()->getFunctionList();
-  functions.splice(old->getIterator(), functions, copy->getIterator());
-  kilnEraseFunction(analyses, function);
-}
-
-void kilnEraseFunction(KilnAnalyses analyses, LLVMValueRef function) {
-  kilnForget(analyses, function);
-  unwrap<Function>(function)->eraseFromParent();
-}
-
-void kilnForget(KilnAnalyses analyses, LLVMValueRef function) {
-  manager(analyses).clear(*unwrap<Function>(function), "");
-}
-
-bool kilnMayInline(KilnAnalyses analyses, LLVMValueRef instruction) {
-  auto &call = *unwrap<CallBase>(instruction);
-  Function *callee = call.getCalledFunction();
-  if (!callee || callee->isDeclaration() || !isInlineViable(*callee).isSuccess())
-    return false;
-  auto libraries = [&](Function &function) -> const TargetLibraryInfo & {
-    return manager(analyses).getResult<TargetLibraryAnalysis>(function);
-  };
-  auto &target = manager(analyses).getResult<TargetIRAnalysis>(*callee);
-  auto decision = getAttributeBasedInliningDecision(call, callee, target, libraries);
-  return !decision || decision->isSuccess();
-}
-
-bool kilnInline(LLVMValueRef call) {
-  InlineFunctionInfo unused;
-  return InlineFunction(*unwrap<CallBase>(call), unused, /*MergeAttributes=*/true).isSuccess();
-}
+enum class Effects { None, Errno, Unknown };
 
 // SimplifyCFG makes a switch of `x == 2 || x == 3`, and will do so again later.
 static void expandShortSwitch(BasicBlock &block) {
@@ -108,101 +53,128 @@ static void expandShortSwitch(BasicBlock &block) {
   choice->eraseFromParent();
 }
 
-// Nothing here rotates a loop, moves an access or reassociates arithmetic.
-void kilnSimplify(KilnAnalyses analyses, LLVMValueRef function) {
-  auto run = [&](auto pass) {
-    Function &body = *unwrap<Function>(function);
-    manager(analyses).invalidate(body, pass.run(body, manager(analyses)));
+extern "C" {
+
+// Only one of the two will be left, so they share their debug information. `CloneFunction` would describe a
+// second function, without the statics and the local types of the first.
+Function *kilnCloneFunction(Function &old) {
+  Function *copy = Function::Create(old.getFunctionType(), old.getLinkage(), old.getAddressSpace(),
+                                    old.getName(), old.getParent());
+  copy->copyAttributesFrom(&old);
+  copy->copyMetadata(&old, 0);
+  ValueToValueMapTy copies;
+  for (auto [from, to] : zip(old.args(), copy->args())) {
+    to.setName(from.getName());
+    copies[&from] = &to;
+  }
+  SmallVector<ReturnInst *> returns;
+  CloneFunctionBodyInto(*copy, old, copies, RF_NoModuleLevelChanges, returns);
+  DenseMap<DIAssignID *, DIAssignID *> assignments;
+  for (Instruction &instruction : instructions(copy))
+    at::remapAssignID(assignments, instruction);
+  return copy;
+}
+
+void kilnTakePlace(Function &copy, Function &old) {
+  copy.setComdat(old.getComdat());
+  copy.takeName(&old);
+  old.replaceAllUsesWith(&copy);
+  auto &functions = old.getParent()->getFunctionList();
+  functions.splice(old.getIterator(), functions, copy.getIterator());
+}
+
+void kilnForget(FunctionAnalysisManager &analyses, Function &function) { analyses.clear(function, ""); }
+
+bool kilnMayInline(FunctionAnalysisManager &analyses, CallBase &call) {
+  Function *callee = call.getCalledFunction();
+  if (!callee || callee->isDeclaration() || !isInlineViable(*callee).isSuccess())
+    return false;
+  auto libraries = [&](Function &function) -> const TargetLibraryInfo & {
+    return analyses.getResult<TargetLibraryAnalysis>(function);
   };
+  auto &target = analyses.getResult<TargetIRAnalysis>(*callee);
+  auto decision = getAttributeBasedInliningDecision(call, callee, target, libraries);
+  return !decision || decision->isSuccess();
+}
+
+bool kilnInline(CallBase &call) {
+  InlineFunctionInfo unused;
+  return InlineFunction(call, unused, /*MergeAttributes=*/true).isSuccess();
+}
+
+// Nothing here rotates a loop, moves an access or reassociates arithmetic.
+void kilnSimplify(FunctionAnalysisManager &analyses, Function &function) {
+  auto run = [&](auto pass) { analyses.invalidate(function, pass.run(function, analyses)); };
   kilnForget(analyses, function);
   for (int round = 0; round < 2; ++round) {
     run(SROAPass(SROAOptions::ModifyCFG));
     run(EarlyCSEPass(/*UseMemorySSA=*/false));
     run(SimplifyCFGPass(SimplifyCFGOptions()));
   }
-  for (Loop *nest : manager(analyses).getResult<LoopAnalysis>(*unwrap<Function>(function)))
+  for (Loop *nest : analyses.getResult<LoopAnalysis>(function))
     for (BasicBlock *block : nest->blocks())
       expandShortSwitch(*block);
   kilnForget(analyses, function);
   run(LoopSimplifyPass());
 }
 
-KilnLoop kilnLoopAround(KilnAnalyses analyses, LLVMBasicBlockRef block) {
-  auto &loops = manager(analyses).getResult<LoopAnalysis>(*unwrap(block)->getParent());
-  return reinterpret_cast<KilnLoop>(loops.getLoopFor(unwrap(block)));
+Loop *kilnLoopAround(FunctionAnalysisManager &analyses, BasicBlock &block) {
+  return analyses.getResult<LoopAnalysis>(*block.getParent()).getLoopFor(&block);
 }
 
-KilnLoopParts kilnLoopParts(KilnLoop handle) {
-  Loop &loop = *reinterpret_cast<Loop *>(handle);
-  return {wrap(loop.getLoopPreheader()), wrap(loop.getHeader()),
-          wrap(loop.getLoopLatch()),     wrap(loop.getExitingBlock()),
-          wrap(loop.getExitBlock()),     reinterpret_cast<KilnLoop>(loop.getParentLoop()),
-          wrap(loop.getStartLoc().get())};
+LoopParts kilnLoopParts(Loop &loop) {
+  return {loop.getLoopPreheader(), loop.getHeader(),     loop.getLoopLatch(),     loop.getExitingBlock(),
+          loop.getExitBlock(),     loop.getParentLoop(), loop.getStartLoc().get()};
 }
 
-bool kilnLoopIsParallel(KilnLoop loop) {
-  return findOptionMDForLoop(reinterpret_cast<Loop *>(loop), "llvm.loop.parallel_accesses");
+bool kilnLoopIsParallel(Loop *loop) { return findOptionMDForLoop(loop, "llvm.loop.parallel_accesses"); }
+
+BasicBlock *kilnJoinAfter(FunctionAnalysisManager &analyses, BasicBlock &block) {
+  auto *node = analyses.getResult<PostDominatorTreeAnalysis>(*block.getParent()).getNode(&block);
+  return node && node->getIDom() ? node->getIDom()->getBlock() : nullptr;
 }
 
-LLVMBasicBlockRef kilnJoinAfter(KilnAnalyses analyses, LLVMBasicBlockRef block) {
-  auto &tree = manager(analyses).getResult<PostDominatorTreeAnalysis>(*unwrap(block)->getParent());
-  auto *node = tree.getNode(unwrap(block));
-  return node && node->getIDom() ? wrap(node->getIDom()->getBlock()) : nullptr;
+bool kilnMayOverwrite(FunctionAnalysisManager &analyses, Instruction *writer, LoadInst *load) {
+  auto &aliases = analyses.getResult<AAManager>(*load->getFunction());
+  return isModSet(aliases.getModRefInfo(writer, MemoryLocation::get(load)));
 }
 
-bool kilnMayOverwrite(KilnAnalyses analyses, LLVMValueRef store, LLVMValueRef instruction) {
-  auto *load = unwrap<LoadInst>(instruction);
-  auto &aliases = manager(analyses).getResult<AAManager>(*load->getFunction());
-  return isModSet(aliases.getModRefInfo(unwrap<Instruction>(store), MemoryLocation::get(load)));
-}
+bool kilnHasNoEffects(Instruction *instruction) { return isSafeToSpeculativelyExecute(instruction); }
 
-bool kilnHasNoEffects(LLVMValueRef instruction) {
-  return isSafeToSpeculativelyExecute(unwrap<Instruction>(instruction));
-}
-
-bool kilnCallsLibrary(KilnAnalyses analyses, LLVMValueRef instruction) {
-  auto &call = *unwrap<CallBase>(instruction);
+bool kilnCallsLibrary(FunctionAnalysisManager &analyses, CallBase &call) {
   LibFunc known;
-  return manager(analyses).getResult<TargetLibraryAnalysis>(*call.getFunction()).getLibFunc(call, known);
+  return analyses.getResult<TargetLibraryAnalysis>(*call.getFunction()).getLibFunc(call, known);
 }
 
-bool kilnIsSameOperation(LLVMValueRef left, LLVMValueRef right) {
-  return unwrap<Instruction>(left)->isSameOperationAs(unwrap<Instruction>(right));
+bool kilnIsSameOperation(Instruction *left, Instruction *right) { return left->isSameOperationAs(right); }
+
+bool kilnIsNeverNegative(Value *number, Module &module) {
+  return cannotBeOrderedLessThanZero(number, SimplifyQuery(module.getDataLayout()));
 }
 
-bool kilnIsNeverNegative(LLVMValueRef number, LLVMModuleRef module) {
-  return cannotBeOrderedLessThanZero(unwrap(number), SimplifyQuery(unwrap(module)->getDataLayout()));
-}
-
-KilnEffects kilnCallEffects(LLVMValueRef instruction) {
-  auto &call = *unwrap<CallBase>(instruction);
+Effects kilnCallEffects(CallBase &call) {
   MemoryEffects effects = call.getMemoryEffects();
   if (!call.willReturn() || !call.doesNotThrow() || call.isConvergent() || call.hasOperandBundles() ||
       !effects.getWithoutLoc(IRMemLocation::ErrnoMem).doesNotAccessMemory())
-    return KilnEffectsUnknown;
-  return effects.doesNotAccessMemory() ? KilnEffectsNone : KilnEffectsErrno;
+    return Effects::Unknown;
+  return effects.doesNotAccessMemory() ? Effects::None : Effects::Errno;
 }
 
-LLVMValueRef kilnCopyWithoutPromises(LLVMValueRef instruction) {
-  Instruction *copy = unwrap<Instruction>(instruction)->clone();
-  copy->dropUBImplyingAttrsAndMetadata();
-  copy->dropPoisonGeneratingAnnotations();
-  return wrap(copy);
+void kilnDropPromises(Instruction &instruction) {
+  instruction.dropUBImplyingAttrsAndMetadata();
+  instruction.dropPoisonGeneratingAnnotations();
 }
 
-LLVMBasicBlockRef kilnSplitBefore(LLVMValueRef instruction) {
-  auto *first = unwrap<Instruction>(instruction);
-  return wrap(first->getParent()->splitBasicBlock(first));
-}
+BasicBlock *kilnSplitBefore(Instruction *first) { return first->getParent()->splitBasicBlock(first); }
 
-void kilnReplaceUse(LLVMUseRef use, LLVMValueRef value) { unwrap(use)->set(unwrap(value)); }
-
-char *kilnSourceName(LLVMValueRef global) {
-  std::string name = unwrap(global)->getName().str();
+// To be freed with `LLVMDisposeMessage`.
+char *kilnSourceName(Value &global) {
+  std::string name = global.getName().str();
   ItaniumPartialDemangler demangler;
   if (!StringRef(name).starts_with("_Z") || demangler.partialDemangle(name.c_str()))
     return strdup(name.c_str());
   if (!demangler.isFunction())
     return demangler.finishDemangle(nullptr, nullptr);
   return demangler.getFunctionName(nullptr, nullptr);
+}
 }

@@ -1,7 +1,5 @@
 // The pass, its options and its diagnostics.
 
-#include "shim.h"
-
 #include "llvm/IR/DebugInfoMetadata.h"
 #include "llvm/IR/DiagnosticInfo.h"
 #include "llvm/IR/Module.h"
@@ -27,29 +25,31 @@ cl::opt<std::string> options[] = {
                          cl::desc("Whether the program says when the original loops run"), cl::init("false")),
 };
 
+using Run = bool (*)(Module &, FunctionAnalysisManager &, bool optimizes);
+
 struct KilnPass : PassInfoMixin<KilnPass> {
-  bool (*body)(LLVMModuleRef, KilnAnalyses, bool);
+  Run body;
   bool optimizes;
 
   PreservedAnalyses run(Module &module, ModuleAnalysisManager &analyses) {
     auto &functions = analyses.getResult<FunctionAnalysisManagerModuleProxy>(module).getManager();
-    bool changed = body(wrap(&module), reinterpret_cast<KilnAnalyses>(&functions), optimizes);
-    return changed ? PreservedAnalyses::none() : PreservedAnalyses::all();
+    return body(module, functions, optimizes) ? PreservedAnalyses::none() : PreservedAnalyses::all();
   }
 };
 } // namespace
 
+extern "C" {
+
 // Before inlining and loop passes, loops and subscripts are still as the source has them.
-void kilnAddPass(void *passBuilder, bool (*run)(LLVMModuleRef, KilnAnalyses, bool)) {
-  static_cast<PassBuilder *>(passBuilder)
-      ->registerPipelineEarlySimplificationEPCallback(
-          [run](ModulePassManager &passes, OptimizationLevel level, ThinOrFullLTOPhase phase) {
-            bool isLinking =
-                phase == ThinOrFullLTOPhase::ThinLTOPostLink || phase == ThinOrFullLTOPhase::FullLTOPostLink;
-            // At -O0 it only says which scripts are not applied.
-            if (!isLinking)
-              passes.addPass(KilnPass{{}, run, level != OptimizationLevel::O0});
-          });
+void kilnAddPass(PassBuilder &builder, Run run) {
+  builder.registerPipelineEarlySimplificationEPCallback(
+      [run](ModulePassManager &passes, OptimizationLevel level, ThinOrFullLTOPhase phase) {
+        bool isLinking =
+            phase == ThinOrFullLTOPhase::ThinLTOPostLink || phase == ThinOrFullLTOPhase::FullLTOPostLink;
+        // At -O0 it only says which scripts are not applied.
+        if (!isLinking)
+          passes.addPass(KilnPass{{}, run, level != OptimizationLevel::O0});
+      });
 }
 
 const char *kilnOption(const char *name) {
@@ -57,30 +57,31 @@ const char *kilnOption(const char *name) {
   return found == std::end(options) ? nullptr : found->c_str();
 }
 
-bool kilnWantsRemarks(LLVMModuleRef module) {
-  LLVMContext &context = unwrap(module)->getContext();
+bool kilnWantsRemarks(Module &module) {
+  LLVMContext &context = module.getContext();
   return context.getLLVMRemarkStreamer() || context.getDiagHandlerPtr()->isAnyRemarkEnabled("kiln");
 }
 
-void kilnRemark(LLVMBasicBlockRef block, LLVMMetadataRef location, bool passed, const char *message) {
-  DebugLoc place(cast_or_null<DILocation>(unwrap(location)));
-  LLVMContext &context = unwrap(block)->getContext();
+void kilnRemark(BasicBlock *block, DILocation *location, bool passed, const char *message) {
+  DebugLoc place(location);
+  LLVMContext &context = block->getContext();
   if (passed)
-    context.diagnose(OptimizationRemark("kiln", "Transformed", place, unwrap(block)) << message);
+    context.diagnose(OptimizationRemark("kiln", "Transformed", place, block) << message);
   else
-    context.diagnose(OptimizationRemarkMissed("kiln", "LeftAlone", place, unwrap(block)) << message);
+    context.diagnose(OptimizationRemarkMissed("kiln", "LeftAlone", place, block) << message);
 }
 
-void kilnReport(LLVMModuleRef module, bool isError, const char *message) {
-  unwrap(module)->getContext().diagnose(DiagnosticInfoGeneric(message, isError ? DS_Error : DS_Warning));
+void kilnReport(Module &module, bool isError, const char *message) {
+  module.getContext().diagnose(DiagnosticInfoGeneric(message, isError ? DS_Error : DS_Warning));
 }
 
-void kilnReportInFile(LLVMModuleRef module, bool isError, const char *file, const char *text, size_t offset,
+void kilnReportInFile(Module &module, bool isError, const char *file, const char *text, size_t offset,
                       const char *message) {
   SourceMgr sources;
   sources.AddNewSourceBuffer(MemoryBuffer::getMemBuffer(text, file), {});
   SMDiagnostic diagnostic =
       sources.GetMessage(SMLoc::getFromPointer(text + std::min(offset, strlen(text))),
                          isError ? SourceMgr::DK_Error : SourceMgr::DK_Warning, message);
-  unwrap(module)->getContext().diagnose(DiagnosticInfoSrcMgr(diagnostic, file, /*InlineAsmDiag=*/false));
+  module.getContext().diagnose(DiagnosticInfoSrcMgr(diagnostic, file, /*InlineAsmDiag=*/false));
+}
 }

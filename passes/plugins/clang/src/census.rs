@@ -2,10 +2,11 @@
 
 use std::path::Path;
 
+use inkwell::module::Linkage;
 use itertools::Itertools;
 use kiln_clay::Source;
-use kiln_llvm::{Analyses, Function, Location, Module};
-use kiln_raise::Miss;
+use kiln_llvm::ir::*;
+use kiln_llvm::raise::{self, Miss};
 
 use crate::pass::{Candidate, PREFIX, remark};
 use crate::processor::processor;
@@ -20,22 +21,22 @@ pub struct Census {
 
 impl Census {
     /// Warns of the scripts that it has to pass over.
-    pub fn take(module: Module, analyses: Analyses, settings: &Settings, optimizes: bool) -> Census {
+    pub fn take(module: &Module, analyses: Analyses, settings: &Settings, optimizes: bool) -> Census {
         let source = Source { path: emit::source_path(module).display().to_string(), ..Source::default() };
         let mut census = Census { source, candidates: Vec::new(), misses: Vec::new() };
         let (functions, needs_names) =
-            (module.functions(), settings.script.is_some() || settings.mlir_file.is_some());
+            (module.get_functions().collect_vec(), settings.script.is_some() || settings.mlir_file.is_some());
         let defined = functions.iter().filter(|function| needs_names && !function.is_defined_elsewhere());
         census.source.defined = defined.map(|function| function.value().source_name()).collect();
 
         let mut unread = Vec::from_iter((!settings.comments_are_read).then(|| module.source_file()));
         for (number, &function) in functions.iter().enumerate().filter(|_| optimizes || needs_names) {
-            let Some(nest) = kiln_raise::first_nest(analyses, function) else { continue };
+            let Some(nest) = raise::first_nest(analyses, function) else { continue };
             let is_header =
                 |file: &String| Path::new(file).file_name() != Path::new(&census.source.path).file_name();
             unread.extend(nest.location().map(Location::file).filter(is_header));
             let name = function.value().source_name();
-            let why = match kiln_raise::exemption(function) {
+            let why = match raise::exemption(function) {
                 _ if !optimizes => "the compiler does not optimize, as with `-O0`",
                 _ if !settings.includes(&name) => "the function is not among `--functions`",
                 Some(why) => {
@@ -59,21 +60,23 @@ impl Census {
     }
 
     fn survey(&mut self, analyses: Analyses, function: Function, number: usize, settings: &Settings) {
-        let options = kiln_raise::Options {
+        let options = raise::Options {
             prefix: format!("{PREFIX}{number}_"),
             thresholds: settings.thresholds,
             traces_fallbacks: settings.traces_fallbacks,
         };
         let (mut survey, name) =
-            (kiln_raise::survey(analyses, function, &options), function.value().source_name());
+            (raise::survey(analyses, function, &options), function.value().source_name());
         survey.misses.iter().for_each(|miss| remark(function, miss.location, Err(&miss.reason)));
         self.misses.append(&mut survey.misses);
         if !survey.regions.is_empty() && (settings.script.is_some() || settings.mlir_file.is_some()) {
             let helpers = inlined(function, survey.copy).into_iter().map(|it| it.value().source_name());
             self.source.inlined.extend(helpers.map(|helper| (helper, name.clone())));
         }
-        // A build may have many programs.
-        self.source.shared.extend((!function.is_unique() || name == "main").then(|| name.clone()));
+        // Other sources may define it too, and a build may have many programs.
+        self.source
+            .shared
+            .extend((function.get_linkage() != Linkage::External || name == "main").then(|| name.clone()));
         self.source.surveyed.insert(name.clone());
         self.candidates.push(Candidate { function, name, survey, processor: processor(function) });
     }

@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 
 use itertools::Itertools;
-use kiln_llvm::Analyses;
+use kiln_llvm::ir::*;
 use kiln_protocol::Kernel;
 
 use crate::pass::{Candidate, remark};
@@ -21,8 +21,8 @@ pub fn conclude(analyses: Analyses, candidate: &Candidate, kernels: &HashMap<Str
     }
     let transformed = decided.into_iter().filter(|(_, kernel)| kernel.outcome.is_ok()).collect_vec();
     for (region, kernel) in transformed.iter().rev() {
-        let code = function.module().function(&kernel.symbol).expect("the kernel has been linked");
-        region.splice(code);
+        let code = function.module().get_function(&kernel.symbol).expect("the kernel has been linked");
+        region.splice(code).expect("the builder has a position");
     }
     if transformed.is_empty() {
         analyses.erase(survey.copy);

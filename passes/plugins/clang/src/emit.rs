@@ -8,16 +8,16 @@ use std::path::{Path, PathBuf};
 use atomic_write_file::AtomicWriteFile;
 use itertools::Itertools;
 use kiln_clay::Source;
-use kiln_llvm::{Location, Module};
+use kiln_llvm::ir::*;
+use kiln_llvm::raise::Miss;
 use kiln_protocol::{Footer, Kernel, Unit};
-use kiln_raise::Miss;
 
 use crate::notices;
 use crate::pass::Candidate;
 use crate::settings::Settings;
 
 /// The same however the command line spells it.
-pub fn source_path(module: Module) -> PathBuf {
+pub fn source_path(module: &Module) -> PathBuf {
     let given = PathBuf::from(module.source_file());
     let resolved = || {
         let path = std::path::absolute(&given).ok()?;
@@ -27,7 +27,7 @@ pub fn source_path(module: Module) -> PathBuf {
 }
 
 pub fn mlir(
-    module: Module,
+    module: &Module,
     path: &Path,
     text: &str,
     unit: Unit,
@@ -38,7 +38,7 @@ pub fn mlir(
         return Err(format!("cannot write {}: it is also an input", path.display()));
     }
     let row = |miss: &Miss| match miss.location.map(Location::in_caller) {
-        Some(it) => (it.file(), it.line(), it.column(), miss.reason.clone()),
+        Some(it) => (it.file(), it.get_line(), it.get_column(), miss.reason.clone()),
         None => (module.source_file(), 0, 0, miss.reason.clone()),
     };
     let footer = Footer {
@@ -54,7 +54,7 @@ pub fn mlir(
 
 /// Each source has one file, for as long as it has scripts.
 pub fn scripts(
-    module: Module,
+    module: &Module,
     source: &Source,
     candidates: &[&Candidate],
     kernels: &HashMap<String, Kernel>,
@@ -82,7 +82,7 @@ pub fn scripts(
     }
     let written = match blocks[..] {
         // The host's compilation of the same source has the scripts.
-        [] if module.has_flag("openmp-device") => Ok(()),
+        [] if module.get_flag("openmp-device").is_some() => Ok(()),
         [] => fs::remove_file(&path)
             .or_else(|why| if why.kind() == ErrorKind::NotFound { Ok(()) } else { Err(why) }),
         _ => write(&path, &blocks.iter().join("\n")),
@@ -90,8 +90,8 @@ pub fn scripts(
     written.map_err(complaint)
 }
 
-fn is_input(module: Module, path: &Path) -> bool {
-    let mut inputs = [module.source_file()].into_iter().chain(kiln_llvm::option("kiln-script"));
+fn is_input(module: &Module, path: &Path) -> bool {
+    let mut inputs = [module.source_file()].into_iter().chain(option("kiln-script"));
     path.is_file()
         && inputs.any(|it| Path::new(&it).is_file() && same_file::is_same_file(it, path).unwrap_or(false))
 }

@@ -5,12 +5,12 @@ use std::ffi::{CStr, CString, OsStr, c_char, c_void};
 use std::os::unix::ffi::OsStrExt;
 use std::path::PathBuf;
 
-use kiln_llvm::Module;
+use kiln_llvm::ir::*;
 use kiln_protocol::{Request, Response, SERVE, Serve};
 use libloading::Library;
 
 /// The response, and the kernels in the context of `module`.
-pub fn ask(request: &Request, module: Module) -> Result<(Response, Option<Module>), String> {
+pub fn ask(request: &Request, module: &Module) -> Result<(Response, Option<Module>), String> {
     unsafe extern "C" fn keep(kept: *mut c_void, response: *const c_char) {
         unsafe { *kept.cast::<Vec<u8>>() = CStr::from_ptr(response).to_bytes().to_vec() }
     }
@@ -24,7 +24,9 @@ pub fn ask(request: &Request, module: Module) -> Result<(Response, Option<Module
     let kernels = unsafe {
         let library = Box::leak(Box::new(Library::new(&path).map_err(|why| format!("cannot load {why}"))?));
         let serve = library.get::<Serve>(SERVE.to_bytes_with_nul()).map_err(|why| why.to_string())?;
-        Module::from_raw(serve(request.as_ptr(), module.raw_context(), keep, (&raw mut response).cast()))
+        let code =
+            serve(request.as_ptr(), module.get_context().raw().cast(), keep, (&raw mut response).cast());
+        (!code.is_null()).then(|| Module::new(code.cast()))
     };
     let response =
         serde_json::from_slice(&response).map_err(|_| format!("{} is from another build", path.display()))?;

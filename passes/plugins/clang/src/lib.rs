@@ -12,9 +12,11 @@ mod processor;
 mod settings;
 
 use std::ffi::{c_char, c_void};
+use std::mem::ManuallyDrop;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 
-use kiln_llvm::{Analyses, Module};
+use kiln_llvm::ir::*;
+use llvm_sys::prelude::LLVMModuleRef;
 
 /// LLVM's `PassPluginLibraryInfo`.
 #[repr(C)]
@@ -40,11 +42,12 @@ pub extern "C" fn llvmGetPassPluginInfo() -> PluginInfo {
 }
 
 unsafe extern "C" fn register(pass_builder: *mut c_void) {
-    unsafe { kiln_llvm::add_pass(pass_builder, run) }
+    unsafe { add_pass(pass_builder, run) }
 }
 
-extern "C" fn run(module: Module, analyses: Analyses, optimizes: bool) -> bool {
-    let finished = catch_unwind(AssertUnwindSafe(|| pass::run(module, analyses, optimizes)));
+unsafe extern "C" fn run(module: LLVMModuleRef, analyses: Analyses, optimizes: bool) -> bool {
+    let module = ManuallyDrop::new(unsafe { Module::new(module) });
+    let finished = catch_unwind(AssertUnwindSafe(|| pass::run(&module, analyses, optimizes)));
     finished.unwrap_or_else(|_| Err("internal error in Kiln".to_owned())).unwrap_or_else(|error| {
         module.report(true, &format!("kiln: {error}"));
         true

@@ -4,9 +4,9 @@ use std::collections::{HashMap, HashSet};
 
 use itertools::Itertools;
 use kiln_clay::Source;
-use kiln_llvm::{Analyses, Function, Location, Module};
+use kiln_llvm::ir::*;
+use kiln_llvm::raise::{Region, Survey};
 use kiln_protocol::{Kernel, Processor, Raised, Request, Script, TOO_SMALL, Unit};
-use kiln_raise::{Region, Survey};
 
 use crate::census::Census;
 use crate::conclude::conclude;
@@ -31,11 +31,11 @@ impl Candidate {
 }
 
 /// Says whether the module has changed.
-pub fn run(module: Module, analyses: Analyses, optimizes: bool) -> Result<bool, String> {
+pub fn run(module: &Module, analyses: Analyses, optimizes: bool) -> Result<bool, String> {
     let Some(settings) = Settings::read(module)? else { return Ok(false) };
-    let before = module.functions();
+    let before: HashSet<Function> = module.get_functions().collect();
     // The plugin is loaded twice, or compiles its own output.
-    if before.iter().any(|function| function.value().name().starts_with(PREFIX)) {
+    if before.iter().any(|function| function.name().starts_with(PREFIX)) {
         return Ok(false);
     }
     let Census { source, candidates, misses } = Census::take(module, analyses, &settings, optimizes);
@@ -71,15 +71,22 @@ pub fn run(module: Module, analyses: Analyses, optimizes: bool) -> Result<bool, 
     changed.iter().for_each(|candidate| analyses.replace(candidate.function, candidate.survey.copy));
 
     // What only the copies called must not show in the output.
-    let before: HashSet<Function> = before.into_iter().collect();
     let is_leftover =
-        |it: &Function| !before.contains(it) && it.is_defined_elsewhere() && it.value().uses().is_empty();
-    module.functions().into_iter().filter(is_leftover).for_each(|function| analyses.erase(function));
+        |it: &Function| !before.contains(it) && it.is_defined_elsewhere() && it.value().users().is_empty();
+    module
+        .get_functions()
+        .filter(is_leftover)
+        .collect_vec()
+        .into_iter()
+        .for_each(|function| analyses.erase(function));
     written.map(|()| !changed.is_empty())
 }
 
 pub fn remark(function: Function, location: Option<Location>, outcome: Result<&str, &str>) {
-    let Some(entry) = function.blocks().next().filter(|_| function.module().wants_remarks()) else { return };
+    let Some(entry) = function.get_basic_block_iter().next().filter(|_| function.module().wants_remarks())
+    else {
+        return;
+    };
     let message = outcome
         .map_or_else(|why| format!("loop left alone: {why}"), |directives| format!("applied {directives}"));
     entry.remark(location, outcome.is_ok(), &message);
@@ -99,7 +106,7 @@ fn unit(source: Source, candidates: &[&Candidate]) -> Unit {
 
 /// Links the kernels into the module, and says what became of each. `None` after an error, which has been reported.
 fn optimize(
-    module: Module,
+    module: &Module,
     source: &Source,
     wanted: &[&Candidate],
     settings: &Settings,
@@ -125,7 +132,7 @@ fn optimize(
             strategy: settings.strategy.clone(),
             thresholds: settings.thresholds,
             records: settings.records,
-            line_tables: module.has_flag("Dwarf Version"),
+            line_tables: module.get_flag("Dwarf Version").is_some(),
         };
         let (response, code) = engine::ask(&request, module)?;
         for notice in response.notices.iter().filter(|&it| said.insert(it.clone())) {

@@ -1,6 +1,6 @@
 //! What the new loops of a function may use.
 
-use kiln_llvm::Function;
+use kiln_llvm::ir::*;
 use kiln_protocol::Processor;
 
 /// How the names of libomp's functions start that divide work among the threads of a team, or hold them together.
@@ -18,19 +18,18 @@ const WORKSHARING: [&str; 9] = [
 
 pub fn processor(function: Function) -> Processor {
     let (module, features) = (function.module(), function.setting("target-features").unwrap_or_default());
-    let has_runtime = module.has_flag("openmp") && !module.has_flag("openmp-device");
+    let has_runtime = module.get_flag("openmp").is_some() && module.get_flag("openmp-device").is_none();
     Processor {
         triple: module.triple(),
         name: function.setting("target-cpu").unwrap_or("generic".to_owned()),
         features: features.split(',').filter(|feature| !feature.is_empty()).map(String::from).collect(),
         vector_bits: function.setting("prefer-vector-width").and_then(|bits| bits.parse().ok()),
-        threads: has_runtime && kiln_raise::is_hosted(function) && !is_for_a_team(function),
+        threads: has_runtime && function.is_hosted() && !is_for_a_team(function),
     }
 }
 
 /// Whether it is the body of one of the user's constructs, or has one that binds to its caller's team.
 fn is_for_a_team(function: Function) -> bool {
-    let mut callees = function.instructions().filter_map(|it| Some(it.callee()?.value().name()));
-    function.value().name().contains(".omp_")
-        || callees.any(|name| WORKSHARING.iter().any(|start| name.starts_with(start)))
+    function.name().contains(".omp_")
+        || function.instructions().any(|it| WORKSHARING.iter().any(|start| it.calls(start)))
 }

@@ -6,7 +6,7 @@ use std::io::Read;
 use std::path::PathBuf;
 
 use kiln_clay::Script;
-use kiln_llvm::{Module, option};
+use kiln_llvm::ir::*;
 
 pub struct Settings {
     pub script: Option<ScriptFile>,
@@ -29,7 +29,7 @@ pub struct ScriptFile {
 
 impl Settings {
     /// `None` if the script has errors, which have been reported.
-    pub fn read(module: Module) -> Result<Option<Settings>, String> {
+    pub fn read(module: &Module) -> Result<Option<Settings>, String> {
         let switch = |name: &str| {
             option(name)
                 .unwrap_or_default()
@@ -74,7 +74,7 @@ impl Settings {
 }
 
 /// A file's name and its scripts: those that `kiln cc` has taken from the source's comments, or else the script file.
-fn script_text(module: Module) -> Result<Option<(String, String)>, String> {
+fn script_text(module: &Module) -> Result<Option<(String, String)>, String> {
     let comments = option("kiln-comments").map(|json| serde_json::from_str::<HashMap<String, String>>(&json));
     let comments = comments.transpose().map_err(|why| format!("`-kiln-comments` is malformed: {why}"))?;
     if let Some(found) = comments.and_then(|mut all| all.remove_entry(&module.source_file())) {

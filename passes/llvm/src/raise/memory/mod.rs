@@ -1,0 +1,156 @@
+//! From addresses to arrays with subscripts.
+
+mod delinearization;
+
+use std::collections::HashMap;
+
+use inkwell::types::AsTypeRef;
+use itertools::Itertools;
+use kiln_math::{Condition, Expr, Formula, Polynomial};
+use num_integer::Integer;
+
+use crate::ir::*;
+use crate::raise::dataflow::{Access, Dataflow};
+use crate::raise::names;
+use crate::raise::obstacle::{Result, refuse};
+use crate::raise::ranges::Ranges;
+use crate::raise::symbolic::Parameters;
+
+pub struct Array {
+    pub name: Option<String>,
+    pub element: Type,
+    pub is_read: bool,
+    pub is_written: bool,
+    pub base: Value,
+    /// In bytes, from `base` to the cell whose subscripts are all 0.
+    pub offset: Polynomial,
+    pub dimensions: Vec<Dimension>,
+    /// Arrays with the same number are different members of one array of structs, and share no cell.
+    pub family: Option<usize>,
+}
+
+pub struct Dimension {
+    /// In elements.
+    pub stride: Polynomial,
+    /// The least subscript, which the guard requires not to be negative, and one more than the greatest.
+    pub least: Formula,
+    pub size: Formula,
+}
+
+#[derive(Default)]
+pub struct Memory {
+    pub arrays: Vec<Array>,
+    /// The array and the subscripts of each access, in the order of [`Dataflow::all_steps`].
+    pub subscripts: Vec<(usize, Vec<Expr>)>,
+}
+
+/// An access, with its address in bytes from its array's base.
+struct Use<'a> {
+    number: usize,
+    access: &'a Access,
+    domain: &'a Condition,
+    base: Value,
+    /// The part of the offset that has nothing to do with the loops.
+    shift: Polynomial,
+    offset: Polynomial,
+}
+
+pub fn arrays(
+    dataflow: &Dataflow,
+    module: &Module,
+    parameters: &mut Parameters,
+    ranges: &mut Ranges,
+) -> Result<Memory> {
+    let steps = dataflow.all_steps();
+    let constraints =
+        steps.iter().map(|step| &step.place).dedup().flat_map(|place| place.domain.constraints());
+    let in_bounds = constraints.flat_map(|it| parameters.values(&(&it.expr).into())).unique().collect_vec();
+    let accesses = steps.iter().filter_map(|step| Some((dataflow.access(step)?, &step.place.domain)));
+    let uses = accesses
+        .enumerate()
+        .map(|(number, (access, domain))| anchor(number, access, domain, parameters, &in_bounds));
+    let mut uses: Vec<Use> = uses.try_collect()?;
+    keep_rows_together(&mut uses, parameters);
+
+    let interleaved =
+        uses.iter().filter(|it| it.access.address.path.is_interleaved).map(|it| it.base).collect_vec();
+    let member = |it: &Use| if interleaved.contains(&it.base) { 0 } else { it.access.address.path.member };
+    let owner = |it: &Use| (it.base, it.shift.clone(), member(it));
+    let mut memory = Memory { arrays: Vec::new(), subscripts: vec![Default::default(); uses.len()] };
+    for (number, own) in uses.iter().map(owner).unique().enumerate() {
+        let owned = uses.iter().filter(|it| owner(it) == own).collect_vec();
+        let types = owned.iter().map(|it| it.access.element).unique_by(AsTypeRef::as_type_ref).collect_vec();
+        let family = (types.len() > 1 && members_are_apart(&owned, module)).then_some(number);
+        for element in types {
+            let group = owned.iter().copied().filter(|it| it.access.element == element).collect_vec();
+            let (array, subscripts) = delinearization::array(&group, module, parameters, ranges)?;
+            for (used, subscripts) in group.iter().zip(subscripts) {
+                memory.subscripts[used.number] = (memory.arrays.len(), subscripts);
+            }
+            memory.arrays.push(Array { family, ..array });
+        }
+    }
+    Ok(memory)
+}
+
+/// Offsets that no bound mentions tell nothing about dependences, so they count as part of the base, and the
+/// overlap test decides.
+fn anchor<'a>(
+    number: usize,
+    access: &'a Access,
+    domain: &'a Condition,
+    parameters: &Parameters,
+    in_bounds: &[Value],
+) -> Result<Use<'a>> {
+    let Some((base, whole)) = parameters.base(&access.address.polynomial) else {
+        return refuse(access.instruction, "an address is made from an integer");
+    };
+    let is_unrelated = |&number: &usize| {
+        parameters.values(&Polynomial::parameter(number)).iter().any(|it| !in_bounds.contains(it))
+    };
+    let shift = whole.only(|monomial, factor| !factor.uses_iterators() && monomial.iter().any(is_unrelated));
+    Ok(Use { number, access, domain, base, offset: whole - shift.clone(), shift })
+}
+
+/// A shift by whole rows, as in `a[(i + 1) * n + j]`, stays with the subscripts.
+fn keep_rows_together(uses: &mut [Use], parameters: &Parameters) {
+    let mut strides: HashMap<Value, Vec<usize>> = HashMap::new();
+    for used in uses.iter() {
+        let slopes = used.offset.slopes();
+        strides.entry(used.base).or_default().extend(slopes.iter().flat_map(Polynomial::parameters));
+    }
+    for used in uses {
+        let is_stride =
+            |number: &usize| strides[&used.base].contains(number) && !parameters.is_pointer(*number);
+        let rows = used.shift.only(|monomial, _| monomial.iter().all(is_stride));
+        used.shift = used.shift.clone() - rows.clone();
+        used.offset = used.offset.clone() + rows;
+    }
+}
+
+/// Whether accesses of different types reach different bytes of each struct.
+fn members_are_apart(uses: &[&Use], module: &Module) -> bool {
+    let variable = |(monomial, factor): (&Vec<usize>, &Expr)| {
+        factor.content().gcd(&if monomial.is_empty() { 0 } else { factor.constant_term() })
+    };
+    let period =
+        uses.iter().flat_map(|it| it.offset.terms().map(variable)).fold(0, |all, factor| factor.gcd(&all));
+    let mut pairs =
+        uses.iter().tuple_combinations().filter(|(left, right)| left.access.element != right.access.element);
+    period > 0
+        && pairs.all(|(left, right)| {
+            let gap =
+                (right.offset.clone() - left.offset.clone()).factor(&[]).constant_term().rem_euclid(period);
+            module.bytes(left.access.element) <= gap && module.bytes(right.access.element) <= period - gap
+        })
+}
+
+impl Use<'_> {
+    fn name(&self) -> Option<String> {
+        let instruction = self.access.instruction;
+        let is_member = self.access.address.path.member > 0 && !self.access.address.path.is_interleaved;
+        let of_member =
+            || names::of(instruction.operand(usize::from(self.access.is_write))).filter(|_| is_member);
+        of_member().or_else(|| names::of(self.base))
+    }
+}

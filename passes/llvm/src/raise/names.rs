@@ -1,0 +1,72 @@
+//! What the source calls things, as far as clang's names for values tell.
+
+use crate::ir::*;
+
+/// clang's names for values that the source has no name for.
+const MADE_UP: [&str; 17] = [
+    "this",
+    "call",
+    "add",
+    "sub",
+    "mul",
+    "div",
+    "rem",
+    "shr",
+    "conv",
+    "cond",
+    "idx",
+    "idxprom",
+    "arrayidx",
+    "arraydecay",
+    "incdec",
+    "vla",
+    "spec",
+];
+
+/// The name of a loop's counter. clang numbers every later variable of a name that the function has used.
+pub fn counter(phi: Value) -> Option<String> {
+    let own = stem(phi)?;
+    let function = phi.block()?.function();
+    let is_used = |name: &&str| {
+        function.get_basic_block_iter().flat_map(|it| it.phis()).any(|it| stem(it).as_deref() == Some(name))
+    };
+    let mut shorter = (own.trim_end_matches(|letter: char| letter.is_ascii_digit()).len()..own.len())
+        .map(|end| &own[..end]);
+    Some(shorter.find(is_used).unwrap_or(&own).to_owned())
+}
+
+/// A value that is loaded is named after where it was: `image->width` is `image_width`.
+pub fn of(value: Value) -> Option<String> {
+    if value.global_type().is_some() {
+        return value.source_name().rsplit([':', '.']).find_map(identifier);
+    }
+    match value.opcode() {
+        Some(Opcode::Load | Opcode::SExt | Opcode::ZExt | Opcode::Trunc) => of(value.operand(0)),
+        Some(Opcode::GetElementPtr) => match (of(value.operand(0)), field(value)) {
+            (Some(owner), Some(field)) => Some(format!("{owner}_{field}")),
+            (owner, field) => owner.or(field),
+        },
+        _ => stem(value),
+    }
+}
+
+/// A field's name is repeated at each use, so any number after it is clang's.
+fn field(address: Value) -> Option<String> {
+    Some(stem(address)?.trim_end_matches(|letter: char| letter.is_ascii_digit() || letter == '_').to_owned())
+}
+
+fn stem(value: Value) -> Option<String> {
+    let name = identifier(value.name().split('.').next()?)?;
+    (!MADE_UP.contains(&name.trim_end_matches(|letter: char| letter.is_ascii_digit()))).then_some(name)
+}
+
+fn identifier(text: &str) -> Option<String> {
+    let is_plain = text.starts_with(|first: char| first.is_ascii_alphabetic())
+        && text.chars().all(|letter| letter.is_ascii_alphanumeric() || letter == '_');
+    is_plain.then(|| text.to_owned())
+}
+
+/// The name in backquotes, or else `anonymous`.
+pub fn quoted(value: Value, anonymous: &str) -> String {
+    of(value).map_or(anonymous.to_owned(), |name| format!("`{name}`"))
+}

@@ -1,0 +1,178 @@
+//! The values that stay the same throughout a region, so that the guard can compute them beforehand.
+
+use std::collections::{HashMap, HashSet};
+
+use itertools::Itertools;
+use kiln_math::{Expr, Formula, Monomial, Polynomial};
+
+use crate::ir::*;
+use crate::raise::{limits, speculation};
+
+#[derive(Clone, Debug, PartialEq)]
+pub enum Parameter {
+    /// An integer, read as signed, or a pointer.
+    Value(Value),
+    /// A product of other parameters, or a distance between pointers.
+    Derived(Polynomial),
+    /// The least subscript of an array, where that may be negative.
+    Origin(Formula),
+    /// Stands for a phi while its step is being found.
+    Probe(Value),
+}
+
+pub struct Parameters {
+    pub all: Vec<Parameter>,
+    analyses: Analyses,
+    pub blocks: HashSet<Block>,
+    stores: Vec<Value>,
+    /// For each instruction that has been asked about, the first that computes the same, if it is invariant.
+    representatives: HashMap<Value, Option<Value>>,
+    invariants: Vec<(Value, Vec<Value>)>,
+    /// The blocks of earlier regions, whose values are taken as they are.
+    pub(super) closed: HashSet<Block>,
+}
+
+impl Parameters {
+    pub fn new(analyses: Analyses, blocks: &[Block], closed: &HashSet<Block>) -> Parameters {
+        let instructions = blocks.iter().flat_map(|block| block.instructions());
+        Parameters {
+            all: Vec::new(),
+            analyses,
+            blocks: blocks.iter().copied().collect(),
+            stores: instructions.filter(|it| it.opcode() == Some(Opcode::Store)).collect(),
+            representatives: HashMap::new(),
+            invariants: Vec::new(),
+            closed: closed.clone(),
+        }
+    }
+
+    pub fn is_inside(&self, value: Value) -> bool {
+        value.block().is_some_and(|block| self.blocks.contains(&block))
+    }
+
+    pub fn number(&mut self, parameter: Parameter) -> usize {
+        self.all.iter().position(|known| *known == parameter).unwrap_or_else(|| {
+            self.all.push(parameter);
+            self.all.len() - 1
+        })
+    }
+
+    pub fn is_pointer(&self, number: usize) -> bool {
+        matches!(self.all[number], Parameter::Value(value) | Parameter::Probe(value) if value.ty().is_pointer())
+    }
+
+    /// The pointer that an address is counted from, and its offset in bytes.
+    pub fn base(&self, address: &Polynomial) -> Option<(Value, Polynomial)> {
+        address.parameters().into_iter().find_map(|number| match self.all[number] {
+            Parameter::Value(base)
+                if base.ty().is_pointer() && address.factor(&[number]).as_constant() == Some(1) =>
+            {
+                Some((base, address.clone() - Polynomial::parameter(number)))
+            }
+            _ => None,
+        })
+    }
+
+    pub(super) fn has_probe(&self, polynomial: &Polynomial) -> bool {
+        polynomial.parameters().into_iter().any(|number| matches!(self.all[number], Parameter::Probe(_)))
+    }
+
+    /// The same value, with a parameter of its own for what is not linear. `None` if that involves an iterator.
+    pub fn affine(&mut self, polynomial: &Polynomial) -> Option<Expr> {
+        let is_linear =
+            |monomial: &Monomial| monomial.len() <= 1 && !monomial.iter().any(|&it| self.is_pointer(it));
+        let rest = polynomial.only(|monomial, _| !is_linear(monomial));
+        let linear =
+            polynomial.terms().filter(|term| is_linear(term.0)).map(
+                |(monomial, factor)| match monomial[..] {
+                    [number] => Some(Expr::parameter(number) * factor.as_constant()?),
+                    _ => Some(factor.clone()),
+                },
+            );
+        let linear: Expr = linear.sum::<Option<Expr>>()?;
+        if rest.as_constant().is_some() {
+            return Some(linear);
+        }
+        (rest.is_fixed() && !self.has_probe(&rest)).then(|| {
+            let (content, primitive) = rest.primitive();
+            linear + Expr::parameter(self.number(Parameter::Derived(primitive))) * content
+        })
+    }
+
+    /// The one value that stands for all equal to this one, provided that no store changes what its loads read.
+    pub fn invariant(&mut self, value: Value) -> Option<Value> {
+        self.invariant_within(value, limits::CHAIN)
+    }
+
+    fn invariant_within(&mut self, value: Value, steps: usize) -> Option<Value> {
+        if !self.is_inside(value) {
+            return Some(value);
+        } else if let Some(&known) = self.representatives.get(&value) {
+            return known;
+        }
+        let can_repeat = match value.opcode()? {
+            Opcode::Phi | Opcode::Freeze => false,
+            Opcode::Load => value.plain_alignment().is_some(),
+            Opcode::Call => value.effects().is_some_and(|effects| effects != Effects::Unknown),
+            Opcode::SDiv | Opcode::UDiv | Opcode::SRem | Opcode::URem => true,
+            _ => value.has_no_effects(),
+        };
+        let steps = steps.checked_sub(1).filter(|_| can_repeat);
+        let operands = value.operands().into_iter().map(|operand| self.invariant_within(operand, steps?));
+        let found = operands.collect::<Option<Vec<_>>>().filter(|_| can_repeat).map(|operands| {
+            let known =
+                self.invariants.iter().find(|known| known.1 == operands && known.0.is_same_operation(value));
+            known.map(|known| known.0).unwrap_or_else(|| {
+                self.invariants.push((value, operands));
+                value
+            })
+        });
+        self.representatives.insert(value, found);
+        found
+    }
+
+    /// The operands of an invariant instruction, as their representatives.
+    pub fn operands(&self, invariant: Value) -> &[Value] {
+        self.invariants.iter().find(|known| known.0 == invariant).map_or(&[], |known| &known.1)
+    }
+
+    /// The region's instructions that an invariant value is computed by, operands first.
+    pub fn recipe(&self, invariant: Value) -> Vec<Value> {
+        let mut needed = HashSet::from([invariant]);
+        let steps = self.invariants.iter().rev().filter(|(instruction, operands)| {
+            needed.contains(instruction) && {
+                needed.extend(operands);
+                true
+            }
+        });
+        steps.map(|step| step.0).collect_vec().into_iter().rev().collect()
+    }
+
+    /// The values behind the parameters of `polynomial`.
+    pub fn values(&self, polynomial: &Polynomial) -> Vec<Value> {
+        let behind = |number: usize| match &self.all[number] {
+            Parameter::Value(value) => vec![*value],
+            Parameter::Derived(inner) => self.values(inner),
+            Parameter::Origin(_) | Parameter::Probe(_) => Vec::new(),
+        };
+        polynomial.parameters().into_iter().flat_map(behind).collect()
+    }
+
+    /// Whether alias analysis leaves open that the region overwrites what this load, or one like it, reads.
+    pub fn may_change(&self, step: Value) -> bool {
+        let mut equals =
+            self.representatives.iter().filter(|known| *known.1 == Some(step)).map(|known| *known.0);
+        step.opcode() == Some(Opcode::Load)
+            && equals.any(|load| self.stores.iter().any(|&store| self.analyses.may_overwrite(store, load)))
+    }
+
+    /// Whether an invariant value is known to be so, without a test.
+    pub fn is_certain(&self, invariant: Value) -> bool {
+        !self.recipe(invariant).into_iter().any(|step| self.may_change(step))
+    }
+
+    /// Whether the guard may compute it although the source might not.
+    pub fn is_harmless(&self, invariant: Value) -> bool {
+        self.recipe(invariant).into_iter().all(speculation::is_harmless)
+    }
+}

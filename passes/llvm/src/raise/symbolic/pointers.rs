@@ -1,0 +1,65 @@
+//! Address arithmetic, and what its types say about an array's shape.
+
+use super::{Evaluator, Form};
+use crate::ir::*;
+use crate::raise::obstacle::{Result, refuse};
+use kiln_math::Polynomial;
+
+/// Hints for delinearization. They decide speed alone, never results.
+#[derive(Clone, Debug, Default)]
+pub struct Path {
+    /// The sizes, in bytes, of the declared rows and structs that the address steps through.
+    pub strides: Vec<i64>,
+    /// The offset of the member of a struct that the address lies in.
+    pub member: i64,
+    /// Whether it steps through an array of structs, whose members then lie between one another.
+    pub is_interleaved: bool,
+}
+
+impl Evaluator {
+    pub(super) fn address(&mut self, value: Value) -> Result<Form> {
+        let (operands, mut ty) = (value.operands(), value.indexed_type().expect("it is a getelementptr"));
+        if matches!(ty, Type::ScalableVectorType(_)) {
+            return refuse(value, "the length of the processor's vectors");
+        }
+        let mut form = self.form(operands[0])?;
+        let mut is_member = false;
+        for (position, &index) in operands[1..].iter().enumerate() {
+            if position > 0 && ty.is_struct_type() {
+                let offset;
+                (offset, ty) = self.module.fields(ty)[index.as_integer().unwrap_or(0) as usize];
+                form.polynomial = form.polynomial + Polynomial::constant(offset);
+                form.path.member += offset;
+                is_member = true;
+                continue;
+            } else if position > 0 {
+                let Some(element) = ty.array_element() else { return refuse(value, "a lane of a vector") };
+                ty = element;
+            }
+            let (index, bytes) = (self.signed(index)?, self.module.bytes(ty));
+            form.path.is_interleaved |= ty.is_struct_type() && index.polynomial.as_constant().is_none();
+            if ty.is_struct_type() && index.polynomial.as_constant() != Some(0)
+                || ty.array_element().is_some()
+            {
+                form.path.strides.push(bytes);
+            }
+            form.polynomial = form.polynomial + index.polynomial * bytes;
+            form = form.needing(index.needs);
+        }
+        // A constant address in a global has lost its types.
+        if let (Some(whole), Some(offset), false) = (operands[0].global_type(), self.offset(&form), is_member)
+        {
+            form.path.member = self.member_at(whole, offset);
+        }
+        Ok(form)
+    }
+
+    fn offset(&self, form: &Form) -> Option<i64> {
+        (form.polynomial.terms().count() <= 2).then(|| form.polynomial.factor(&[]).as_constant())?
+    }
+
+    fn member_at(&self, ty: Type, offset: i64) -> i64 {
+        let found = self.module.fields(ty).into_iter().rfind(|field| field.0 <= offset);
+        found.map_or(0, |(start, field)| start + self.member_at(field, offset - start))
+    }
+}

@@ -1,0 +1,258 @@
+//! The call of a kernel, and the calls from it. Each thread has an `errno` of its own, so the kernel notes failures in
+//! a record of words: the latest failure as its time above its code, and then the settings of the clock.
+
+use inkwell::attributes::AttributeLoc;
+use inkwell::types::{BasicType, BasicTypeEnum};
+use inkwell::values::BasicValue;
+use inkwell::{AddressSpace, AtomicOrdering, AtomicRMWBinOp, FloatPredicate};
+use itertools::Itertools;
+
+use super::{Basic, Integer, Pointer};
+use crate::ir::*;
+use crate::raise::calls::{is_passed, is_square_root, sets_errno};
+use crate::raise::errno::Clock;
+use crate::raise::text::Call;
+
+/// Linux has no code that needs more.
+pub const CODE_BITS: u64 = 8;
+
+/// What a call does through a pointer.
+#[derive(Clone, Copy, Default)]
+pub struct PointerUse {
+    pub reads: bool,
+    pub writes: bool,
+}
+
+fn errno(builder: &Builder) -> Built<Pointer> {
+    let ty = builder.context().ptr_type(AddressSpace::default()).fn_type(&[], false);
+    let function = builder.block().function().module().declare("__errno_location", ty);
+    // As <errno.h> declares it, so that the call can leave a loop. A bare `memory` is `memory(none)`.
+    ["memory", "nounwind", "willreturn"].into_iter().for_each(|attribute| function.add(attribute));
+    Ok(builder.call(function, &[])?.into_pointer_value())
+}
+
+fn word(builder: &Builder, record: Pointer, number: usize) -> Built<Pointer> {
+    builder.advance(record, builder.context().i64_type().const_int(8 * number as u64, false))
+}
+
+/// Whether it, or a task of its, calls the C library or the OpenMP runtime. Either may set `errno`.
+fn calls_out(function: Function) -> bool {
+    let mut callees = function.instructions().filter_map(Value::callee);
+    callees.any(|it| if it.is_defined_elsewhere() { !it.name().starts_with("llvm.") } else { calls_out(it) })
+}
+
+/// The function to call in place of `kernel`, which leaves `errno` as the original loops would. It takes `arguments`:
+/// the kernel's, with the settings of the clock in place of the record.
+pub fn entry(
+    kernel: Function,
+    arguments: &[Basic],
+    calls: &[Call],
+    clock: &Clock,
+    caller: Function,
+) -> Built<Function> {
+    let module = kernel.module();
+    for call in calls {
+        module.get_function(&call.symbol).map_or(Ok(()), |function| define(function, call, clock, caller))?;
+    }
+    let has_errno = caller.is_hosted() && calls_out(kernel);
+    let notes = calls.iter().any(|call| sets_errno(call.instruction));
+    if calls.is_empty() && !has_errno {
+        return Ok(kernel);
+    }
+    let result = kernel.get_type().get_return_type().expect("a kernel says whether it ran");
+    let entry = helper(&format!("{}.entry", kernel.name()), result, arguments, caller);
+
+    let (builder, context) = (Builder::at_end(entry.append_block()), module.get_context());
+    let (int, long, mut parameters) = (context.i32_type(), context.i64_type(), entry.get_params());
+    let settings = parameters.split_off(parameters.len() - clock.settings().len());
+    let record = builder.build_alloca(long.array_type(1 + settings.len() as u32), "")?;
+    for (number, &value) in [long.const_zero().into()].iter().chain(&settings).enumerate() {
+        builder.build_store::<Basic>(word(&builder, record, number)?, value)?;
+    }
+    parameters.extend((!calls.is_empty()).then_some(Basic::from(record)));
+    let errno = (has_errno || notes).then(|| errno(&builder)).transpose()?;
+    let before = errno.map(|errno| builder.build_load(int, errno, "")).transpose()?;
+    let returned = builder.call(kernel, &parameters)?;
+    if let Some((errno, before)) = errno.zip(before) {
+        let latest = builder.build_load(long, record, "")?.into_int_value();
+        let code = builder.build_and(latest, long.const_int((1 << CODE_BITS) - 1, false), "")?;
+        let code = builder.build_int_truncate(code, int, "")?;
+        let has_failed = builder.build_int_compare(Predicate::NE, code, int.const_zero(), "")?;
+        let counts = builder.build_and(has_failed, has_run(&builder, returned)?, "")?;
+        builder.build_store(errno, builder.build_select(counts, code.into(), before, "")?)?;
+    }
+    builder.build_return(Some(&returned))?;
+    Ok(entry)
+}
+
+/// A new function for `caller` to call with `arguments`, which is never inlined.
+fn helper(name: &str, result: impl BasicType<'static>, arguments: &[Basic], caller: Function) -> Function {
+    let types = arguments.iter().map(|it| it.get_type().into()).collect_vec();
+    let function = caller.module().add_function(name, result.fn_type(&types, false), None);
+    function.make_helper_of(caller);
+    function.add("noinline");
+    function
+}
+
+pub fn has_run(builder: &Builder, returned: Basic) -> Built<Integer> {
+    match returned {
+        Basic::StructValue(fields) => Ok(builder.build_extract_value(fields, 0, "")?.into_int_value()),
+        _ => Ok(returned.into_int_value()),
+    }
+}
+
+/// The operands of `call`, with the next of `parameters` for each that is passed.
+fn substitute(call: Value, operands: &[Value], parameters: &mut impl Iterator<Item = Basic>) -> Vec<Value> {
+    let pass = |&it: &Value| is_passed(call, it).then(|| parameters.next()).flatten().map_or(it, Value::of);
+    operands.iter().map(pass).collect()
+}
+
+/// Its parameters are the operands, the record, and the iterators if the clock has digits.
+fn define(function: Function, call: &Call, clock: &Clock, caller: Function) -> Built {
+    function.make_helper_of(caller);
+    function.add("alwaysinline");
+    let builder = Builder::at_end(function.append_block());
+    let (instruction, long) = (call.instruction, builder.context().i64_type());
+    let mut parameters = function.get_param_iter();
+    let operands = substitute(instruction, &instruction.operands(), &mut parameters);
+    if !sets_errno(instruction) {
+        return builder.build_return(Some(&builder.repeat(instruction, &operands).basic())).map(drop);
+    }
+    let record = parameters.next().expect("the record follows the operands").into_pointer_value();
+    let (result, has_failed, code) = attempt(&builder, instruction, &operands)?;
+    let [failed, later, done] = [(); 3].map(|()| function.append_block());
+    builder.build_conditional_branch(has_failed, failed, done)?;
+
+    builder.position_at_end(failed);
+    let places = clock.places.get(&call.node).map_or(&[][..], Vec::as_slice);
+    let time = time(&builder, clock, record, places, &parameters.map(Basic::into_int_value).collect_vec())?;
+    let shifted = builder.build_left_shift(time, long.const_int(CODE_BITS, false), "")?;
+    let failure = builder.build_or(shifted, builder.build_int_s_extend(code, long, "")?, "")?;
+    // Threads that only read the record do not take its cache line from one another.
+    let latest = builder.build_load(long, record, "")?.into_int_value();
+    let ordered =
+        latest.as_instruction_value().map(|load| load.set_atomic_ordering(AtomicOrdering::Monotonic));
+    assert_eq!(ordered, Some(Ok(())));
+    let is_later = builder.build_int_compare(Predicate::UGT, failure, latest, "")?;
+    builder.build_conditional_branch(is_later, later, done)?;
+    builder.position_at_end(later);
+    builder.build_atomicrmw(AtomicRMWBinOp::UMax, record, failure, AtomicOrdering::Monotonic)?;
+    builder.build_unconditional_branch(done)?;
+
+    builder.position_at_end(done);
+    builder.build_return(Some(&result)).map(drop)
+}
+
+fn time(
+    builder: &Builder,
+    clock: &Clock,
+    record: Pointer,
+    places: &[i64],
+    iterators: &[Integer],
+) -> Built<Integer> {
+    let long = builder.context().i64_type();
+    let place = |depth: usize| long.const_int(places.get(depth).copied().unwrap_or(0) as u64, true);
+    let setting =
+        |number| builder.build_load(long, word(builder, record, number)?, "").map(Basic::into_int_value);
+    let append =
+        |time, radix, digit| builder.build_int_add(builder.build_int_mul(time, radix, "")?, digit, "");
+    (0..clock.iterators.len()).try_fold(place(0), |time, depth| {
+        let (least, width) = (setting(2 * depth + 1)?, setting(2 * depth + 2)?);
+        let digit =
+            iterators.get(depth).map_or(Ok(long.const_zero()), |&it| builder.build_int_sub(it, least, ""))?;
+        append(append(time, width, digit)?, long.const_int(clock.radix() as u64, true), place(depth + 1))
+    })
+}
+
+/// The result of a call, whether it has failed, and with which code.
+fn attempt(builder: &Builder, call: Value, operands: &[Value]) -> Built<(Basic, Integer, Integer)> {
+    const EDOM: u64 = 33;
+    let int = builder.context().i32_type();
+    // In this form LLVM can drop the test where it knows the sign, as it does for the source's call.
+    if is_square_root(call) {
+        let number = operands[0].into_float_value();
+        let root = builder.intrinsic("llvm.sqrt", &[number.into()])?;
+        let is_negative =
+            builder.build_float_compare(FloatPredicate::OLT, number, number.get_type().const_zero(), "")?;
+        return Ok((root, is_negative, int.const_int(EDOM, false)));
+    }
+    let errno = errno(builder)?;
+    builder.build_store(errno, int.const_zero())?;
+    let result = builder.repeat(call, operands).basic();
+    let code = builder.build_load(int, errno, "")?.into_int_value();
+    Ok((result, builder.build_int_compare(Predicate::NE, code, int.const_zero(), "")?, code))
+}
+
+/// The result of a call, and whether it has failed. `errno` stays as it was.
+pub fn attempt_quietly(builder: &Builder, call: Value, operands: &[Value]) -> Built<(Value, Integer)> {
+    let passed = operands.iter().filter(|&&it| is_passed(call, it)).map(|it| it.basic()).collect_vec();
+    let types = [call.basic().get_type(), builder.context().bool_type().into()];
+    let [result, has_failed] = apart(builder, &passed, types, |builder, parameters| {
+        let errno = errno(builder)?;
+        let before = builder.build_load(builder.context().i32_type(), errno, "")?;
+        let operands = substitute(call, operands, &mut parameters.into_iter());
+        let (result, has_failed, _) = attempt(builder, call, &operands)?;
+        builder.build_store(errno, before)?;
+        Ok([result, has_failed.into()])
+    })?;
+    Ok((Value::of(result), has_failed.into_int_value()))
+}
+
+/// Whether the first address is not between the other two.
+pub fn is_outside(builder: &Builder, addresses: [Pointer; 3]) -> Built<Integer> {
+    let types = [builder.context().bool_type().into()];
+    let [is_outside] = apart(builder, &addresses.map(Basic::from), types, |builder, parameters| {
+        let [address, low, high] = [0, 1, 2].map(|it| parameters[it].into_pointer_value());
+        let below = builder.build_int_compare(Predicate::ULE, address, low, "")?;
+        let above = builder.build_int_compare(Predicate::UGE, address, high, "")?;
+        Ok([builder.build_or(below, above, "")?.into()])
+    })?;
+    Ok(is_outside.into_int_value())
+}
+
+/// Does a part of the guard in a function of its own, which is declared to have no effects. In the user's function it
+/// would spoil what LLVM infers: that addresses are not looked at, or that only `errno` is written.
+fn apart<const N: usize>(
+    builder: &Builder,
+    arguments: &[Basic],
+    results: [BasicTypeEnum<'static>; N],
+    body: impl FnOnce(&Builder, Vec<Basic>) -> Built<[Basic; N]>,
+) -> Built<[Basic; N]> {
+    let result = builder.context().struct_type(&results, false);
+    let function = helper("__kiln.guard", result, arguments, builder.block().function());
+    function.add("norecurse");
+    let inside = Builder::at_end(function.append_block());
+    inside.build_aggregate_return(&body(&inside, function.get_params())?)?;
+    let returned = call_with_effects(builder, function, arguments, &[], false)?.into_struct_value();
+    let fields: Vec<_> =
+        (0..N as u32).map(|it| builder.build_extract_value(returned, it, "")).try_collect()?;
+    Ok(std::array::from_fn(|it| fields[it]))
+}
+
+/// A call that promises to return, to keep no pointer, and to do no more than this. `uses` are of the first arguments.
+pub fn call_with_effects(
+    builder: &Builder,
+    callee: Function,
+    arguments: &[Basic],
+    uses: &[PointerUse],
+    sets_errno: bool,
+) -> Built<Basic> {
+    // `memory` has a bit to read and one to write for each kind of memory, starting with that behind arguments.
+    const WRITES_ERRNO: u64 = 2 << 4;
+    let (module, mut memory) = (callee.module(), if sets_errno { WRITES_ERRNO } else { 0 });
+    let call = builder.build_call(callee, &arguments.iter().map(|&it| it.into()).collect_vec(), "")?;
+    for number in arguments.iter().positions(|it| it.is_pointer_value()) {
+        let PointerUse { reads, writes } = uses.get(number).copied().unwrap_or_default();
+        let bits = usize::from(reads) + 2 * usize::from(writes);
+        memory |= bits as u64;
+        // A bare `captures` is `captures(none)`.
+        for name in ["captures"].iter().chain(["readnone", "readonly", "writeonly"].get(bits)) {
+            call.add_attribute(AttributeLoc::Param(number as u32), module.attribute(name, 0));
+        }
+    }
+    call.add_attribute(AttributeLoc::Function, module.attribute("memory", memory));
+    for name in ["nocallback", "nofree", "nosync", "nounwind", "willreturn"] {
+        call.add_attribute(AttributeLoc::Function, module.attribute(name, 0));
+    }
+    Ok(call.try_as_basic_value().unwrap_basic())
+}

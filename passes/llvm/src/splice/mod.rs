@@ -1,0 +1,163 @@
+//! Puts a region's guard and the call of its kernel in front of the original loops, which stay as the fallback.
+
+mod calls;
+mod numbers;
+
+use std::collections::HashSet;
+
+use calls::PointerUse;
+use inkwell::AddressSpace;
+use itertools::Itertools;
+use kiln_math::Formula;
+use numbers::Numbers;
+
+use crate::ir::*;
+use crate::raise::Region;
+use crate::raise::calls::{lifetime_markers, sets_errno};
+use crate::raise::dataflow::Export;
+use crate::raise::guard::LEAST_STORES;
+use crate::raise::memory::Array;
+use crate::raise::symbolic::Parameter;
+
+type Basic = inkwell::values::BasicValueEnum<'static>;
+type Integer = inkwell::values::IntValue<'static>;
+type Pointer = inkwell::values::PointerValue<'static>;
+
+impl Region {
+    /// `kernel` is what has become of [`Region::mlir`], linked into the module.
+    pub fn splice(&self, kernel: Function) -> Built {
+        let fallback = self.preheader.split_before(self.preheader.get_terminator());
+        self.preheader.terminator().erase();
+        self.fallback_notice.iter().try_for_each(|notice| say(fallback, notice))?;
+        let join = self.exit.split_before(self.exit.get_first_instruction());
+        let builder = Builder::at_end(self.preheader);
+        let location = self.location.or(self.blocks[0].terminator().location());
+        location.inspect(|&location| builder.set_current_debug_location(location));
+        self.keep_variables_alive(&builder, join);
+        let mut numbers = Numbers::new(&builder, &self.parameters, fallback);
+        self.test(&mut numbers)?;
+
+        let arguments = self.arguments(&mut numbers)?;
+        let known = |(value, export): &(Value, Export)| match export {
+            Export::Known(form) => numbers.value(&form.polynomial, value.ty()).map(Some),
+            Export::Result(_) => Ok(None),
+        };
+        let known: Vec<_> = self.dataflow.exports.iter().map(known).try_collect()?;
+        numbers.require(&Formula::TRUE)?;
+
+        let entry = calls::entry(kernel, &arguments, &self.kernel.calls, &self.clock, join.function())?;
+        let returned = self.call(&builder, entry, &arguments)?;
+        let mut results =
+            (1..).map(|index| builder.build_extract_value(returned.into_struct_value(), index, ""));
+        let values = known.into_iter().filter_map(|value| value.map(Ok).or_else(|| results.next()));
+        let values: Vec<_> = values.try_collect()?;
+        builder.build_conditional_branch(calls::has_run(&builder, returned)?, join, fallback)?;
+        self.merge(join, builder.block(), &values)
+    }
+
+    fn arguments(&self, numbers: &mut Numbers) -> Built<Vec<Basic>> {
+        let mut arguments: Vec<Basic> = Vec::new();
+        // The values that MLIR passes a memref as.
+        for array in &self.memory.arrays {
+            arguments.extend([Basic::from(numbers.address(array.base, &Formula::from(&array.offset))?); 2]);
+            let sizes = array.dimensions.iter().map(|dimension| dimension.size.clone());
+            let strides = array.dimensions.iter().map(|dimension| Formula::from(&dimension.stride));
+            for word in [Formula::constant(0)].into_iter().chain(sizes).chain(strides) {
+                arguments.push(numbers.formula(&word)?.into());
+            }
+        }
+        for &number in &self.kernel.parameters {
+            arguments.push(numbers.parameter(number)?.into());
+        }
+        for &argument in &self.kernel.arguments {
+            arguments.push(numbers.invariant(argument)?);
+        }
+        for setting in self.clock.settings() {
+            arguments.push(numbers.formula(&setting)?.into());
+        }
+        Ok(arguments)
+    }
+
+    /// No caller can tell that a kernel has buffers and threads, so LLVM may infer of the function what it did before.
+    fn call(&self, builder: &Builder, entry: Function, arguments: &[Basic]) -> Built<Basic> {
+        entry.add("norecurse");
+        let words = |it: &Array| {
+            vec![PointerUse { reads: it.is_read, writes: it.is_written }; 3 + 2 * it.dimensions.len()]
+        };
+        let uses = self.memory.arrays.iter().flat_map(words).collect_vec();
+        let sets_errno = self.kernel.calls.iter().any(|it| sets_errno(it.instruction));
+        calls::call_with_effects(builder, entry, arguments, &uses, sets_errno)
+    }
+
+    fn test(&self, numbers: &mut Numbers) -> Built {
+        let least = if self.thresholds { LEAST_STORES } else { i64::MIN / 4 };
+        let is_large = Formula::constant(least).at_most(self.guard.stores.clone());
+        let is_at_hand =
+            |it: &Parameter| !matches!(it, Parameter::Value(value) if !self.parameters.is_harmless(*value));
+        // Small runs should pay for as few tests as possible.
+        if self.thresholds && self.parameters.all.iter().all(is_at_hand) {
+            numbers.require(&is_large)?;
+        }
+        self.guard.tests.iter().try_for_each(|test| numbers.require(test))?;
+        if self.thresholds {
+            numbers.require(&is_large)?;
+        }
+        self.guard.calls.iter().try_for_each(|&call| numbers.invariant(call).map(drop))?;
+        numbers.require(&self.clock.end().at_most(Formula::constant(1 << (63 - calls::CODE_BITS))))?;
+        let dimensions = self.memory.arrays.iter().flat_map(|array| &array.dimensions);
+        numbers
+            .require(&Formula::all(dimensions.map(|it| Formula::constant(0).at_most(it.least.clone()))))?;
+        let written = self.memory.arrays.iter().filter(|array| array.is_written);
+        let mut pairs = written.cartesian_product(&self.guard.doubtful);
+        pairs.try_for_each(|(array, &load)| self.require_apart(numbers, array, load))
+    }
+
+    fn require_apart(&self, numbers: &mut Numbers, array: &Array, load: Value) -> Built {
+        let [cell, read] = [array.element, load.ty()].map(|ty| self.exit.function().module().bytes(ty));
+        let (mut low, mut high) =
+            (Formula::from(&array.offset).plus(-read), Formula::from(&array.offset).plus(cell));
+        for dimension in &array.dimensions {
+            let span = dimension.size.clone().plus(-1) * Formula::from(&(dimension.stride.clone() * cell));
+            low = low + Formula::min([span.clone(), Formula::constant(0)]);
+            high = high + Formula::max([span, Formula::constant(0)]);
+        }
+        let (low, high) = (numbers.address(array.base, &low)?, numbers.address(array.base, &high)?);
+        let address = numbers.invariant(self.parameters.operands(load)[0])?.into_pointer_value();
+        numbers.require_value(calls::is_outside(numbers.builder, [address, low, high])?)
+    }
+
+    /// A variable that is declared in the loops is now used before them too. Outside the region it still shares its
+    /// place on the stack.
+    fn keep_variables_alive(&self, before: &Builder, join: Block) {
+        let (after, mut moved) = (Builder::at_start(join), HashSet::new());
+        for marker in lifetime_markers(&self.blocks) {
+            let is_start = marker.calls("llvm.lifetime.start");
+            if moved.insert((marker.operand(0), is_start)) {
+                if is_start { before } else { &after }.repeat(marker, &[]);
+            }
+            marker.erase();
+        }
+    }
+
+    fn merge(&self, join: Block, from_kernel: Block, values: &[Basic]) -> Built {
+        for (&(old, _), new) in self.dataflow.exports.iter().zip(values) {
+            let later = old.users().into_iter().filter(|&user| !self.parameters.is_inside(user)).collect();
+            let merged = Builder::at_start(join).build_phi(new.get_type(), "")?;
+            merged.add_incoming(&[(&old.basic(), self.exit), (new, from_kernel)]);
+            old.replace_in(later, Value::of(merged));
+        }
+        Ok(())
+    }
+}
+
+fn say(block: Block, notice: &str) -> Built {
+    const STANDARD_ERROR: u64 = 2;
+    let (builder, context) = (Builder::at_start(block), block.get_context());
+    let (int, pointer, size) =
+        (context.i32_type(), context.ptr_type(AddressSpace::default()), context.i64_type());
+    let ty = size.fn_type(&[int.into(), pointer.into(), size.into()], false);
+    let write = block.function().module().declare("write", ty);
+    let text = builder.build_global_string_ptr(notice, "")?.as_pointer_value();
+    let (file, length) = (int.const_int(STANDARD_ERROR, false), size.const_int(notice.len() as u64, false));
+    builder.build_call(write, &[file.into(), text.into(), length.into()], "").map(drop)
+}
