@@ -260,3 +260,15 @@ impl Code {
         }
     }
 }
+
+/// How much of a thread's stack the buffers of one region, or of one parallel loop, may take.
+pub const STACK_BYTES: i64 = 1 << 10;
+
+impl Program {
+    pub fn fits_on_the_stack(&self) -> bool {
+        let mut bytes = self.buffers.iter().map(|buffer| buffer.constant_bytes(&self.scop));
+        bytes
+            .try_fold(0, |sum: i64, own| Some(sum.saturating_add(own?)))
+            .is_some_and(|sum| sum <= STACK_BYTES)
+    }
+}

@@ -14,7 +14,9 @@ mod storage;
 mod work;
 
 pub use bounds::Bounds;
-pub use code::{Buffer, Cell, Code, Finish, Instance, Lanes, Program, Range, Register, Threads, Variable};
+pub use code::{
+    Buffer, Cell, Code, Finish, Instance, Lanes, Program, Range, Register, STACK_BYTES, Threads, Variable,
+};
 use itertools::Itertools;
 use kiln_math::Formula;
 use kiln_scop::legality::{self, Leeway};

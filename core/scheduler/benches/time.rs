@@ -31,8 +31,9 @@ fn main() -> Result<(), Box<dyn Error>> {
     for path in paths.into_iter().sorted() {
         let scop = sketch(&fs::read_to_string(&path)?);
         let dependences = Dependences::of(&scop)?;
-        let (decision, deciding) = timed(|| schedule(&scop, &dependences, &options));
-        let Decision::Script(mut script) = decision? else { continue };
+        let (decision, deciding) =
+            timed(|| schedule(&scop, &dependences, &options, kiln_scheduler::FallbackLevel::Full));
+        let Ok(Decision::Script(mut script)) = decision else { continue };
         let affine = script.directives.iter().take_while(|it| !SHAPING.contains(&&*it.name)).count();
         script.directives.truncate(affine);
         let target =

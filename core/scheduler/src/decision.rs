@@ -1,8 +1,8 @@
-//! The whole road: an affine schedule, the steps that lead to it, the steps that shape it, and a last check.
+//! An affine schedule, the steps that lead to it, the steps that shape it, and a last check.
 
 use std::collections::HashSet;
 
-use kiln_clay::{Auto, Recorder, Script, Step};
+use kiln_clay::{Recorder, Script, Step};
 use kiln_scop::{Dependences, Phase, Result, Schedule, Scop, Undecided, legality, spend, with_budget};
 
 use crate::region::Region;
@@ -14,7 +14,8 @@ const NEST_SHARE: u64 = 4;
 /// Statements times dependences. The search's programs grow with this, and are written out before isl sees them.
 const LARGEST_SEARCH: usize = 100_000;
 
-type Steps = Vec<(Step, String)>;
+/// Each with its reason.
+pub type Steps = Vec<(Step, String)>;
 
 #[derive(Clone, Debug)]
 pub enum Decision {
@@ -36,24 +37,35 @@ pub enum FallbackLevel {
     Threads,
 }
 
-impl FallbackLevel {
-    pub const ALL: [FallbackLevel; 4] =
-        [FallbackLevel::Full, FallbackLevel::SourceOrder, FallbackLevel::NestByNest, FallbackLevel::Threads];
-}
-
-/// Optimizes a whole region, with the highest level that succeeds.
-pub fn schedule(scop: &Scop, dependences: &Dependences, options: &Options) -> Result<Decision> {
-    decision(scop, optimize(&region(scop, dependences)?, options)?, options)
-}
-
 /// Optimizes a whole region in one way.
-pub fn schedule_with(
+pub fn schedule(
     scop: &Scop,
     dependences: &Dependences,
     options: &Options,
     level: FallbackLevel,
 ) -> Result<Decision> {
-    decision(scop, attempt(&region(scop, dependences)?, options, level)?, options)
+    decision(scop, steps(scop, dependences, options, level)?, options)
+}
+
+/// Those of [`schedule`]'s script.
+pub fn steps(
+    scop: &Scop,
+    dependences: &Dependences,
+    options: &Options,
+    level: FallbackLevel,
+) -> Result<Steps> {
+    attempt(&region(scop, dependences)?, options, level)
+}
+
+/// Tiles, threads and vectors for the loops at `at`, whose fusion and skewing stay as they are.
+pub fn complete(
+    scop: &Scop,
+    dependences: &Dependences,
+    options: &Options,
+    schedule: &Schedule,
+    at: &[usize],
+) -> Result<Steps> {
+    shape_legally(&region(scop, dependences)?, options, schedule, at)
 }
 
 fn region<'a>(scop: &'a Scop, dependences: &'a Dependences) -> Result<Region<'a>> {
@@ -72,35 +84,6 @@ fn decision(scop: &Scop, steps: Steps, options: &Options) -> Result<Decision> {
         recorder.push(step, reason).map_err(failed)?;
     }
     Ok(Decision::Script(recorder.finish()))
-}
-
-/// Carries out the `auto` directive.
-#[derive(Clone, Copy, Debug)]
-pub struct Optimizer {
-    pub options: Options,
-}
-
-impl Auto for Optimizer {
-    /// An untouched region gets the whole road. Otherwise the script's fusion and skewing stay as they are.
-    fn complete(
-        &self,
-        scop: &Scop,
-        dependences: &Dependences,
-        schedule: &Schedule,
-        at: &[usize],
-    ) -> std::result::Result<Steps, String> {
-        let steps = region(scop, dependences).and_then(|region| match at {
-            [] if *schedule == scop.original => optimize(&region, &self.options),
-            _ => shape_legally(&region, &self.options, schedule, at),
-        });
-        steps.map_err(|error| error.to_string())
-    }
-}
-
-fn optimize(region: &Region, options: &Options) -> Result<Steps> {
-    let [full, plainer @ ..] = FallbackLevel::ALL;
-    let first = attempt(region, options, full);
-    first.or_else(|why| plainer.into_iter().find_map(|it| attempt(region, options, it).ok()).ok_or(why))
 }
 
 fn attempt(region: &Region, options: &Options, level: FallbackLevel) -> Result<Steps> {
@@ -229,18 +212,20 @@ mod tests {
     }
 
     #[test]
-    fn every_ambition_gives_a_legal_script_with_threads() {
+    fn every_level_gives_a_legal_script_with_threads() {
         let options = Options { strategy: Strategy::Locality, machine: kiln_target::Machine::new(32) };
-        for (text, level) in
-            itertools::iproduct!(nests!["2mm", "jacobi-2d", "covariance"], FallbackLevel::ALL)
-        {
+        use FallbackLevel::*;
+        for (text, level) in itertools::iproduct!(
+            nests!["2mm", "jacobi-2d", "covariance"],
+            [Full, SourceOrder, NestByNest, Threads]
+        ) {
             let scop = sketch(text);
-            let decision = schedule_with(&scop, &Dependences::of(&scop).unwrap(), &options, level);
+            let decision = schedule(&scop, &Dependences::of(&scop).unwrap(), &options, level);
             let Ok(Decision::Script(script)) = decision else { panic!("{level:?}: {decision:?}") };
             kiln_clay::run(&scop, &script, kiln_clay::Options::default()).unwrap();
             let threads = script.directives.iter().filter(|it| it.name == "parallelize").count();
             assert!(threads > 0, "{script}");
-            assert_eq!(threads == script.directives.len(), level == FallbackLevel::Threads, "{script}");
+            assert_eq!(threads == script.directives.len(), level == Threads, "{script}");
         }
     }
 }

@@ -7,7 +7,7 @@ mod graph;
 mod region;
 mod shape;
 
-pub use decision::{Decision, FallbackLevel, Optimizer, schedule, schedule_with};
+pub use decision::{Decision, FallbackLevel, Steps, complete, schedule, steps};
 use kiln_target::Machine;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

@@ -1,19 +1,29 @@
 //! Loop nests as unions of relations. Everything here is plain data; isl answers questions about it.
 
+mod body;
 mod budget;
 mod dependence;
+mod extract;
+mod fault;
 pub mod legality;
+mod region;
 mod schedule;
 mod scop;
+mod search;
 pub mod sets;
 #[cfg(any(test, feature = "sketch"))]
 pub mod sketch;
 
+pub use body::{Body, Node, NodeId, NodeKind};
 pub use budget::Phase;
 pub use dependence::{Dependence, DependenceKind, Dependences, Site, Temporary, Web};
+pub use extract::extract;
+pub use fault::guarded;
 pub use kiln_isl::{Result, Undecided, count_operations, spend, with_budget};
+pub use region::{Memory, Region, Storage};
 pub use schedule::{Dimension, Mark, Piece, Schedule};
 pub use scop::{
     Access, AccessKind, Accumulator, Array, ArrayId, Combination, Lifetime, Origin, Scop, Statement,
     StatementId, Work,
 };
+pub use search::{Found, Host, find_regions, model};

@@ -3,22 +3,7 @@
 use crate::Attribute;
 use crate::sys::*;
 
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub enum AffineExpr {
-    /// The operand of this number: dimensions come first, then symbols.
-    Operand(usize),
-    Constant(i64),
-    Binary(AffineOperator, Box<AffineExpr>, Box<AffineExpr>),
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum AffineOperator {
-    Add,
-    Mul,
-    Mod,
-    FloorDiv,
-    CeilDiv,
-}
+pub use kiln_nest::{Affine as AffineExpr, AffineOperator};
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct AffineMap {
@@ -33,6 +18,22 @@ pub struct IntegerSet {
 }
 
 impl Attribute {
+    /// The first `dimensions` of its operands are dimensions, and the others symbols.
+    pub fn affine_map(context: crate::Context, map: &AffineMap, dimensions: usize) -> Attribute {
+        let (dimensions, symbols) = (dimensions as isize, (map.operands - dimensions) as isize);
+        unsafe {
+            let mut results: Vec<_> = map.results.iter().map(|it| write(context.0, it, dimensions)).collect();
+            let count = results.len() as isize;
+            Attribute(mlirAffineMapAttrGet(mlirAffineMapGet(
+                context.0,
+                dimensions,
+                symbols,
+                count,
+                results.as_mut_ptr(),
+            )))
+        }
+    }
+
     pub fn as_affine_map(self) -> Option<AffineMap> {
         unsafe {
             let map = mlirAttributeIsAAffineMap(self.0).then(|| mlirAffineMapAttrGetValue(self.0))?;
@@ -52,6 +53,28 @@ impl Attribute {
             Some(IntegerSet {
                 constraints: (0..mlirIntegerSetGetNumConstraints(set)).map(constraint).collect(),
             })
+        }
+    }
+}
+
+unsafe fn write(context: MlirContext, expr: &AffineExpr, dimensions: isize) -> MlirAffineExpr {
+    unsafe {
+        match *expr {
+            AffineExpr::Operand(it) if (it as isize) < dimensions => {
+                mlirAffineDimExprGet(context, it as isize)
+            }
+            AffineExpr::Operand(it) => mlirAffineSymbolExprGet(context, it as isize - dimensions),
+            AffineExpr::Constant(value) => mlirAffineConstantExprGet(context, value),
+            AffineExpr::Binary(operator, ref left, ref right) => {
+                let combine = match operator {
+                    AffineOperator::Add => mlirAffineAddExprGet,
+                    AffineOperator::Mul => mlirAffineMulExprGet,
+                    AffineOperator::Mod => mlirAffineModExprGet,
+                    AffineOperator::FloorDiv => mlirAffineFloorDivExprGet,
+                    AffineOperator::CeilDiv => mlirAffineCeilDivExprGet,
+                };
+                combine(write(context, left, dimensions), write(context, right, dimensions))
+            }
         }
     }
 }

@@ -36,6 +36,16 @@ impl Attribute {
         Attribute(unsafe { mlirArrayAttrGet(context.0, elements.len() as isize, elements.as_ptr().cast()) })
     }
 
+    pub fn dictionary(context: Context, entries: &[(&str, Attribute)]) -> Attribute {
+        unsafe {
+            let named = |it: &(&str, Attribute)| {
+                mlirNamedAttributeGet(mlirIdentifierGet(context.0, MlirStringRef::new(it.0)), it.1.0)
+            };
+            let entries: Vec<_> = entries.iter().map(named).collect();
+            Attribute(mlirDictionaryAttrGet(context.0, entries.len() as isize, entries.as_ptr()))
+        }
+    }
+
     /// `array<i32: ...>`, as in `operandSegmentSizes`.
     pub fn i32_array(context: Context, values: &[i32]) -> Attribute {
         Attribute(unsafe { mlirDenseI32ArrayGet(context.0, values.len() as isize, values.as_ptr()) })

@@ -72,6 +72,11 @@ impl Context {
         unsafe { mlirContextGetOrLoadDialect(self.0, MlirStringRef::new(name)) };
     }
 
+    /// Whether an operation of this name is loaded.
+    pub fn knows(self, name: &str) -> bool {
+        unsafe { mlirContextIsRegisteredOperation(self.0, MlirStringRef::new(name)) }
+    }
+
     /// The size of MLIR's pool, or 1 if its threading is off.
     pub fn threads(self) -> usize {
         unsafe { mlirContextGetNumThreads(self.0) as usize }

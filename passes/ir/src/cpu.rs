@@ -23,12 +23,8 @@ impl Cpu {
         Cpu::describe(triple, name).filter(|_| !name.is_empty())
     }
 
-    pub fn has_architecture_of(&self, triple: &str) -> bool {
-        unsafe { kilnSameArchitecture(MlirStringRef::new(&self.triple), MlirStringRef::new(triple)) }
-    }
-
-    pub fn has(&self, feature: &str) -> bool {
-        self.features.iter().any(|listed| listed.strip_prefix('+') == Some(feature))
+    pub fn same_architecture(own: &str, triple: &str) -> bool {
+        unsafe { kilnSameArchitecture(MlirStringRef::new(own), MlirStringRef::new(triple)) }
     }
 
     fn describe(triple: &str, name: &str) -> Option<Cpu> {

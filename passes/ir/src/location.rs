@@ -30,6 +30,10 @@ impl Location {
         Location(unsafe { mlirLocationFileLineColGet(context.0, file, line as u32, column as u32) })
     }
 
+    pub fn named(self, name: &str) -> Location {
+        Location(unsafe { mlirLocationNameGet(self.context().0, MlirStringRef::new(name), self.0) })
+    }
+
     pub fn context(self) -> Context {
         Context(unsafe { mlirLocationGetContext(self.0) })
     }

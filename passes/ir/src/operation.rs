@@ -49,6 +49,18 @@ impl Operation {
         Operation(unsafe { mlirOperationClone(self.0) })
     }
 
+    /// Its text, with each location and map where it is used.
+    pub fn with_locations(self) -> String {
+        text::collect(|callback, data| unsafe {
+            let flags = mlirOpPrintingFlagsCreate();
+            mlirOpPrintingFlagsEnableDebugInfo(flags, true, false);
+            mlirOpPrintingFlagsUseLocalScope(flags);
+            mlirOpPrintingFlagsPrintNameLocAsPrefix(flags);
+            mlirOperationPrintWithFlags(self.0, flags, callback, data);
+            mlirOpPrintingFlagsDestroy(flags);
+        })
+    }
+
     pub fn name(&self) -> &str {
         let bytes = unsafe { mlirIdentifierStr(mlirOperationGetName(self.0)).bytes() };
         std::str::from_utf8(bytes).unwrap_or("?")

@@ -1,21 +1,20 @@
-//! Lifts, generates and lowers MLIR.
+//! MLIR's side: lifts loops into nests, writes the driver's programs out, and lowers them.
 
-mod fault;
-pub mod generate;
+mod generate;
 pub mod isolate;
 pub mod lift;
+mod lifted;
 mod lower;
+pub mod operations;
 mod passes;
-pub mod road;
-mod serve;
-mod target;
+mod pipeline;
+mod raised;
+pub mod serve;
+pub mod target;
 mod transaction;
-mod workers;
 
-pub use fault::guarded;
-pub use kiln_ir as ir;
+use kiln_ir as ir;
+pub use lifted::{Lifted, Twins};
 pub use lower::lower;
 pub use passes::register;
-pub use serve::serve;
-pub use target::Target;
-pub use workers::Workers;
+pub use pipeline::{Decided, decide};

@@ -1,8 +1,8 @@
 //! Down to the LLVM and OpenMP dialects, with upstream's conversions.
 
 use itertools::Itertools;
+use kiln_target::Target;
 
-use crate::Target;
 use crate::ir::{Attribute, Diagnostic, Operation, Severity};
 use crate::transaction::Draft;
 
@@ -58,17 +58,18 @@ pub fn lower(module: Operation, target: &Target) -> bool {
         return false;
     }
     for &function in operations.iter().filter(|operation| operation.name() == "llvm.func") {
-        let target = target.at(function);
+        let target = crate::target::at(target, function);
         let is_open = !function.blocks().is_empty() && function.attribute("target_cpu").is_none();
-        if is_open && !target.cpu.name.is_empty() {
+        if is_open && !target.processor.name.is_empty() {
             aim(function, &target);
         }
     }
     operations.iter().copied().filter(|&it| tests_a_register_tile(it)).for_each(expect_many_trips);
     if module.attribute("llvm.target_triple").is_none() {
-        draft
-            .module
-            .set_attribute("llvm.target_triple", Attribute::string(module.context(), &target.cpu.triple));
+        draft.module.set_attribute(
+            "llvm.target_triple",
+            Attribute::string(module.context(), &target.processor.triple),
+        );
     }
     draft.commit();
     true
@@ -90,12 +91,12 @@ fn expect_many_trips(branch: Operation) {
 fn aim(function: Operation, target: &Target) {
     let context = function.context();
     let string = |text: &str| Attribute::string(context, text);
-    function.set_attribute("target_cpu", string(&target.cpu.name));
+    function.set_attribute("target_cpu", string(&target.processor.name));
     // LLVM would turn jammed scalar loads into gathers, which are slower than the loads.
     let tuning: &[&str] =
-        if target.cpu.has("avx2") { &["+prefer-no-gather", "+prefer-no-scatter"] } else { &[] };
+        if target.processor.has("avx2") { &["+prefer-no-gather", "+prefer-no-scatter"] } else { &[] };
     let features = target
-        .cpu
+        .processor
         .features
         .iter()
         .map(String::as_str)
@@ -106,7 +107,7 @@ fn aim(function: Operation, target: &Target) {
     function.set_attribute("target_features", features.expect("LLVM's feature names are plain words"));
 
     // Without these, LLVM halves 512-bit vectors on processors that are tuned to avoid them.
-    let bits = (target.vector_bytes() * 8).to_string();
+    let bits = (target.machine.vector_bytes * 8).to_string();
     let mut passthrough = function.attribute("passthrough").and_then(Attribute::as_array).unwrap_or_default();
     for key in ["prefer-vector-width", "min-legal-vector-width"] {
         passthrough.push(Attribute::array(context, &[string(key), string(&bits)]));

@@ -3,14 +3,16 @@
 use std::path::Path;
 use std::sync::Once;
 
+use kiln_driver::{Message, Options, ScriptFile, Workers, strategy_named};
+use kiln_target::Target;
+
 use crate::ir::{Diagnostic, Operation, OptionValues, Pass, PassOption, Registry, Severity};
 use crate::lift::Sources;
-use crate::road::{self, Message, Options, Plan, ScriptFile};
-use crate::{Target, lower};
+use crate::{Decided, decide, lower};
 
 const CPU: PassOption =
     PassOption { name: "cpu", initial: "native", description: "The processor to generate code for" };
-const ROAD_OPTIONS: &[PassOption] = &[
+const OPTIONS: &[PassOption] = &[
     PassOption {
         name: "script",
         initial: "",
@@ -34,23 +36,23 @@ static PASSES: [Pass; 4] = [
     Pass {
         name: "kiln-schedule",
         description: "Attach a script to each region of affine loops",
-        options: ROAD_OPTIONS,
+        options: OPTIONS,
         pipeline: "",
-        run: |module, option| travel(module, options(module, option, true), road::attach, "scheduled"),
+        run: |module, option| optimize(module, options(module, option, true), Decided::attach, "scheduled"),
     },
     Pass {
         name: "kiln-apply",
         description: "Check and carry out the scripts of the regions that have one",
-        options: ROAD_OPTIONS,
+        options: OPTIONS,
         pipeline: "",
-        run: |module, option| travel(module, options(module, option, false), road::apply, "applied"),
+        run: |module, option| optimize(module, options(module, option, false), Decided::apply, "applied"),
     },
     Pass {
         name: "kiln-optimize",
         description: "Schedule each region of affine loops, and carry out its script",
-        options: ROAD_OPTIONS,
+        options: OPTIONS,
         pipeline: "",
-        run: |module, option| travel(module, options(module, option, true), road::apply, "applied"),
+        run: |module, option| optimize(module, options(module, option, true), Decided::apply, "applied"),
     },
     Pass {
         name: "kiln-lower",
@@ -81,15 +83,16 @@ fn options(module: Operation, option: &OptionValues, automatic: bool) -> Result<
     Ok(Options {
         file: script.map(|path| ScriptFile::read(Path::new(&path))).transpose()?,
         automatic,
-        strategy: road::strategy_named(&option("strategy"))?,
+        workers: Workers(module.context().threads()),
+        strategy: strategy_named(&option("strategy"))?,
         target: target(module, &option("cpu"))?.with_machine(&option("machine"))?,
         thresholds: option("thresholds").parse().map_err(|_| "`thresholds` must be `true` or `false`")?,
     })
 }
 
 fn target(module: Operation, cpu: &str) -> Result<Target, String> {
-    let target = Target::for_module(cpu, module)?;
-    if let Some(warning) = target.mismatch(cpu) {
+    let target = crate::target::named(cpu, Some(module))?;
+    if let Some(warning) = crate::target::mismatch(&target, cpu) {
         Diagnostic::new(Severity::Warning, module.location(), warning).emit();
     }
     Ok(target)
@@ -99,21 +102,22 @@ fn report<T>(module: Operation, result: Result<T, String>) -> Option<T> {
     result.map_err(|message| Diagnostic::new(Severity::Error, module.location(), message).emit()).ok()
 }
 
-fn travel(
+fn optimize(
     module: Operation,
     options: Result<Options, String>,
-    finish: fn(Operation, &mut Plan, &Options),
+    finish: fn(&mut Decided, &Options),
     verb: &str,
 ) -> bool {
     let Some(options) = report(module, options) else { return false };
-    let mut plan = road::decide(module, Sources::default(), &options);
-    finish(module, &mut plan, &options);
+    let mut decided = decide(module, Sources::default(), None, &options);
+    finish(&mut decided, &options);
+    let plan = &mut decided.plan;
     plan.messages.extend(plan.notices.drain(..).map(Message::InScriptFile));
     let succeeded = !plan.has_errors();
     if succeeded {
         plan.messages.extend(if options.automatic { plan.omissions() } else { plan.caveats() });
         plan.messages.extend(plan.successes(verb));
     }
-    plan.messages.iter().for_each(|message| message.emit(module.context(), &options));
+    decided.plan.messages.iter().for_each(|message| decided.report(message, &options));
     succeeded
 }

@@ -1,100 +1,60 @@
-//! The road for functions that the clang plugin has raised.
+//! What the clang plugin asks for: its nests as MLIR, or their new loops as LLVM IR.
 
 use std::ffi::c_void;
 
 use itertools::Itertools;
-use kiln_dialect::APPLIED;
-use kiln_protocol::{Kernel, Message, Request, Response};
+use kiln_driver::Failure;
+use kiln_protocol::{Compilation, Kernel};
+use kiln_scop::guarded;
 
-use crate::ir::{Block, Diagnostic, Operation, OwnedContext, Region, Severity, Value};
-use crate::lift::{self, Sources};
-use crate::road::{self, Options, ScriptFile, Verdict};
-use crate::{Target, Workers, fault, lower};
+use crate::ir::{Block, Operation, OwnedContext, Region, Value};
+use crate::isolate::{self, Isolated};
+use crate::{generate, lower, raised};
 
-/// The response, and an `LLVMModuleRef` or null. A fault in Kiln costs the kernels, and not the build.
-///
-/// # Safety
-/// `llvm` must be an `LLVMContextRef`.
-pub unsafe fn serve(request: &Request, llvm: *mut c_void) -> (Response, *mut c_void) {
-    let attempt = || {
-        let context = OwnedContext::new(crate::register);
-        context.load_dialect("llvm");
-        let (served, diagnostics) = context.capture(|| {
-            let module = context.parse_module("raised.mlir", request.mlir.as_bytes())?;
-            let response = optimize(module, request);
-            let is_wanted = response.kernels.iter().any(|kernel| kernel.outcome.is_ok());
-            let translated = match is_wanted {
-                true => finish(module, request).then(|| unsafe { module.translate(llvm) }).flatten()?,
-                false => std::ptr::null_mut(),
-            };
-            Some((response, translated))
-        });
-        let complaint =
-            |diagnostics: Vec<Diagnostic>| diagnostics.into_iter().map(|it| it.message).join("; ");
-        served.ok_or_else(|| format!("internal error in Kiln: {}", complaint(diagnostics)))
-    };
-    fault::guarded(attempt).flatten().unwrap_or_else(|text| {
-        let messages = vec![Message { is_error: request.script.is_some(), text, offset: None }];
-        (Response { messages, ..Response::default() }, std::ptr::null_mut())
+pub fn print(kernels: &[Kernel]) -> Result<String, String> {
+    with_module(|module| {
+        kernels.iter().for_each(|kernel| _ = raised::add(module, kernel));
+        Some(module.blocks()[0].operations().into_iter().map(|it| it.with_locations() + "\n").collect())
     })
 }
 
-fn optimize(module: Operation, request: &Request) -> Response {
-    let target = Target::described(&request.processor).with_machine(&request.machine);
-    let (strategy, target) = match road::strategy_named(&request.strategy).and_then(|it| Ok((it, target?))) {
-        Ok(both) => both,
-        Err(text) => {
-            let messages = vec![Message { is_error: true, text, offset: None }];
-            return Response { messages, ..Response::default() };
+/// An `LLVMModuleRef`. A fault in Kiln costs the kernels, and not the build.
+///
+/// # Safety
+/// `llvm` must be an `LLVMContextRef`.
+pub unsafe fn compile(compilation: &Compilation, llvm: *mut c_void) -> Result<*mut c_void, Vec<Failure>> {
+    let Compilation { jobs, records, line_tables } = *compilation;
+    let compiled = with_module(|module| {
+        let mut regions = jobs.iter().map(|(kernel, _)| raised::add(module, kernel)).collect_vec();
+        if records {
+            let headers =
+                jobs.iter().map(|(_, job)| job.planned.script.header.clone().expect("a plan has headers"));
+            let isolated = headers.zip(regions).map(|(header, it)| Isolated::new(header, it)).collect_vec();
+            isolate::record(module, &isolated);
+            regions = isolated.into_iter().map(|it| it.lifted).collect();
         }
-    };
-    let file = request.script.clone().map(|it| ScriptFile::new(it.file, it.text));
-    let options = Options { file, automatic: true, strategy, target, thresholds: request.thresholds };
-
-    let mut kernels = drop_partial(module);
-    if request.records {
-        crate::isolate::record(module, &mut Sources::default());
-    }
-    let workers = Workers::of(module.context());
-    let mut plan = road::decide_with(workers, module, Sources::default(), Some(&request.unit), &options);
-    road::apply(module, &mut plan, &options);
-    let messages = plan.messages.iter().map(message).collect();
-    let notices = plan.notices.drain(..).map(|it| message(&road::Message::InScriptFile(it))).collect();
-    if plan.has_errors() {
-        return Response { kernels: Vec::new(), messages, notices };
-    }
-    let functions = module.blocks()[0].operations().into_iter().filter(|&it| lift::raised_from(it).is_some());
-    for (function, region) in functions.zip_eq(&plan.regions) {
-        let outcome = match &region.verdict {
-            Verdict::LeaveAlone(why) => Err(why.clone()),
-            _ => {
-                let names =
-                    region.script.directives.iter().map(|directive| &directive.name).dedup().join(", ");
-                Ok([names].into_iter().chain(region.caveat()).join("; "))
-            }
-        };
-        let symbol = function.symbol().unwrap_or_default();
-        kernels.push(Kernel { symbol, script: region.script.to_string(), outcome });
-        match function.blocks()[0].operations().into_iter().find(|it| it.attribute(APPLIED).is_some()) {
-            Some(replacement) => report_instead_of_falling_back(replacement),
-            None => function.erase(),
+        match generate::replace_all(&regions.iter().zip(jobs.iter().map(|it| it.1)).collect_vec()) {
+            Ok(replacements) => replacements.into_iter().for_each(report_instead_of_falling_back),
+            Err(failures) => return Some(Err(failures)),
         }
-    }
-    kernels.retain(|kernel| request.unit.regions.contains_key(&kernel.symbol));
-    Response { kernels, messages, notices }
+        let is_lowered = lower(module, &jobs[0].1.planned.target)
+            && (!line_tables || module.run_passes("ensure-debug-info-scope-on-llvm-func"));
+        is_lowered.then(|| unsafe { module.translate(llvm) })?.map(Ok)
+    });
+    compiled.unwrap_or_else(|why| Err(jobs.iter().map(|(_, job)| (job.number, why.clone())).collect()))
 }
 
-/// Erases the functions that are not just one region.
-fn drop_partial(module: Operation) -> Vec<Kernel> {
-    let functions = lift::survey(module, &mut Sources::default());
-    let partial =
-        functions.into_iter().filter_map(|it| Some((it.operation, it.why_partial()?))).collect_vec();
-    let erase = |(function, why): (Operation, String)| {
-        let symbol = function.symbol().unwrap_or_default();
-        function.erase();
-        Kernel { symbol, script: String::new(), outcome: Err(why) }
+/// `work` gives `None` after MLIR has complained.
+fn with_module<T>(work: impl FnOnce(Operation) -> Option<T>) -> Result<T, String> {
+    let attempt = || {
+        let context = OwnedContext::new(crate::register);
+        ["llvm", "clay"].into_iter().for_each(|dialect| context.load_dialect(dialect));
+        let (done, diagnostics) = context.capture(|| work(context.parse_module("raised.mlir", b"")?));
+        done.ok_or_else(|| {
+            format!("internal error in Kiln: {}", diagnostics.iter().map(|it| &it.message).join("; "))
+        })
     };
-    partial.into_iter().map(erase).collect()
+    guarded(attempt).flatten()
 }
 
 /// The original loops are still in the caller, which runs them if the kernel returns false.
@@ -111,21 +71,4 @@ fn report_instead_of_falling_back(replacement: Operation) {
     holder.erase();
     let end = replacement.block().and_then(Block::terminator).expect("a function returns");
     end.set_operand(0, replacement.operand(0));
-}
-
-fn finish(module: Operation, request: &Request) -> bool {
-    lower(module, &Target::described(&request.processor))
-        && (!request.line_tables || module.run_passes("ensure-debug-info-scope-on-llvm-func"))
-}
-
-fn message(message: &road::Message) -> Message {
-    match message {
-        road::Message::InScriptFile(it) => {
-            Message { is_error: !it.is_warning, text: it.to_string(), offset: Some(it.span.start) }
-        }
-        road::Message::InModule(it) => {
-            let place = it.location.position().map_or(String::new(), |position| format!("{position}: "));
-            Message { is_error: it.severity == Severity::Error, text: place + &it.message, offset: None }
-        }
-    }
 }

@@ -8,8 +8,7 @@ use anyhow::{Context as _, Result, anyhow, ensure};
 use itertools::{Itertools, izip};
 use kiln_harness::{Toolchain, output_of};
 use kiln_ir::{Context, Operation, OwnedContext};
-use kiln_mlir::Target;
-use kiln_mlir::lift::{self, Sources};
+use kiln_mlir::lift;
 
 use crate::case::{Author, Build, Case, Fault, Language, Outcome};
 use crate::isolate;
@@ -122,7 +121,7 @@ impl<'a> Batch<'a> {
         self.save_scripts(|_| true)?;
         let [plain, optimized] =
             [originals, transformed].map(|it| joined(context, it.into_iter().flat_map(contents)));
-        let target = Target::new(self.build.cpu).map_err(anyhow::Error::msg)?;
+        let target = kiln_mlir::target::named(self.build.cpu, None).map_err(anyhow::Error::msg)?;
         let (lowered, complaints) =
             context.capture(|| plain.run_passes(STOCK_LOWERING) && kiln_mlir::lower(optimized, &target));
         ensure!(lowered, "cannot lower: {}", complaints.iter().map(|it| &it.message).join("; "));
@@ -230,13 +229,9 @@ fn joined(context: Context, operations: impl Iterator<Item = Operation>) -> Oper
     module
 }
 
-/// The functions that were raised from one program. As in the plugin, one that is not just one region is dropped.
+/// The functions that were raised from one program.
 fn kernels_of(program: &str, raised: &[Operation], context: Context) -> Operation {
     let is_own =
         |it: &Operation| lift::raised_from(*it).as_deref() == Some(program) || it.blocks().is_empty();
-    let module = joined(context, raised.iter().copied().filter(is_own));
-    let functions = lift::survey(module, &mut Sources::default()).into_iter();
-    let partial = functions.filter(|it| it.why_partial().is_some()).map(|it| it.operation);
-    partial.collect_vec().into_iter().for_each(Operation::erase);
-    module
+    joined(context, raised.iter().copied().filter(is_own))
 }

@@ -3,7 +3,7 @@
 use fastrand::Rng;
 use itertools::Itertools;
 use kiln_clay::Outcome;
-use kiln_mlir::road::Region;
+use kiln_driver::RegionPlan;
 use kiln_scop::{Dependences, Schedule, Scop, legality, with_budget};
 use regex_lite::{Captures, Regex};
 
@@ -15,16 +15,16 @@ const ATTEMPTS: usize = 8;
 
 /// Grows a script from the region's own, which may be empty, and keeps each change that Kiln accepts. Returns it with
 /// Kiln's reasons for turning others down.
-pub fn draw(region: &Region, random: &mut Rng) -> (String, Vec<String>) {
+pub fn draw(region: &RegionPlan, random: &mut Rng) -> (String, Vec<String>) {
     let own = region.script.to_string();
     let header = own.lines().next().unwrap_or_default();
     let text =
         |lines: &[String]| format!("{header}\n{}}}\n", lines.iter().map(|it| format!("  {it}\n")).join(""));
-    let Ok(dependences) = with_budget(4 * OPERATIONS, || Dependences::of(&region.scop)) else {
+    let Ok(dependences) = with_budget(4 * OPERATIONS, || Dependences::of(&region.region.scop)) else {
         return (text(&[]), Vec::new());
     };
     let mut judge = Judge {
-        scop: &region.scop,
+        scop: &region.region.scop,
         dependences,
         explains: random.u8(..EXPLAIN_EVERY) == 0,
         refusals: Vec::new(),
@@ -37,7 +37,7 @@ pub fn draw(region: &Region, random: &mut Rng) -> (String, Vec<String>) {
     if given.len() > 1 && random.u8(..4) == 0 {
         given.remove(random.usize(..given.len()));
     }
-    let untouched = || (Vec::new(), region.scop.clone(), region.scop.original.clone());
+    let untouched = || (Vec::new(), region.region.scop.clone(), region.region.scop.original.clone());
     let (mut lines, mut scop, mut schedule) =
         Some(given).filter(|it| !it.is_empty()).and_then(|it| accepted(&it)).unwrap_or_else(untouched);
     let wanted = lines.len() + if lines.is_empty() { random.usize(1..=5) } else { random.usize(..=2) };

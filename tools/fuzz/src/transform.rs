@@ -5,10 +5,10 @@ use std::path::Path;
 
 use fastrand::Rng;
 use itertools::Itertools;
+use kiln_driver::{Message, Options, Plan, RegionPlan, ScriptFile, Verdict};
 use kiln_ir::Operation;
-use kiln_mlir::Target;
+use kiln_mlir::Decided;
 use kiln_mlir::lift::Sources;
-use kiln_mlir::road::{self, Message, Options, Plan, Region, ScriptFile, Verdict};
 
 use crate::case::{Author, Case, Fault, Outcome};
 use crate::{isolate, script};
@@ -33,7 +33,7 @@ pub fn checked(
     let kiln = Kiln { case, source, notes };
     let plan = kiln.transform(module, outcome)?;
     outcome.seconds = isolate::processor_seconds() - start;
-    plan.omissions().iter().map(text).try_for_each(|remark| no_confession(&remark))?;
+    plan.omissions().iter().map(Message::text).try_for_each(no_confession)?;
     if plan.regions.iter().any(|region| region.is_loose) {
         outcome.note("got loose bounds");
     }
@@ -45,11 +45,11 @@ pub fn checked(
             _ => {}
         }
     }
-    let is_automatic = plan.regions.iter().all(|it| it.author == road::Author::Scheduler);
+    let is_automatic = plan.regions.iter().all(|it| it.author == kiln_driver::Author::Scheduler);
     if is_automatic && case.seed.is_multiple_of(REPLAY_EVERY) {
         let replayed = original.deep_clone();
         let options = kiln.options(Some(&outcome.script), false);
-        road::apply(replayed, &mut kiln.decide(replayed, &options), &options);
+        kiln.decide(replayed, &options).apply(&options);
         if replayed.to_string() != module.to_string() {
             return Err(Fault::new("the replay differs", "the emitted script gives other IR"));
         }
@@ -85,30 +85,27 @@ struct Kiln<'a> {
 
 impl Kiln<'_> {
     fn options(&self, script: Option<&str>, automatic: bool) -> Options {
-        let file = script.map(|text| {
-            let mut file = ScriptFile::read(Path::new("/dev/null")).expect("an empty file can be read");
-            file.text = text.to_owned();
-            file
-        });
-        let strategy = road::strategy_named(self.case.strategy).expect("the strategy exists");
-        let target = Target::new(self.case.build.cpu).expect("LLVM knows the processor");
-        Options { file, automatic, strategy, target, thresholds: self.case.build.is_large }
+        let file = script.map(|text| ScriptFile::new(String::new(), text.to_owned()));
+        let strategy = kiln_driver::strategy_named(self.case.strategy).expect("the strategy exists");
+        let target = kiln_mlir::target::named(self.case.build.cpu, None).expect("LLVM knows the processor");
+        Options { file, automatic, strategy, thresholds: self.case.build.is_large, ..Options::new(target) }
     }
 
-    fn decide(&self, module: Operation, options: &Options) -> Plan {
+    fn decide(&self, module: Operation, options: &Options) -> Decided {
         let mut sources = Sources::default();
         sources.add(SOURCE_NAME, self.source.as_bytes());
-        road::decide(module, sources, options)
+        kiln_mlir::decide(module, sources, None, options)
     }
 
     fn transform(&self, module: Operation, outcome: &mut Outcome) -> Result<Plan, Fault> {
         let author = &self.case.author;
         let fixed = if let Author::Fixed(script) = author { Some(script.as_str()) } else { None };
         let mut options = self.options(fixed, matches!(author, Author::Scheduler | Author::Editor));
-        let mut plan = self.decide(module, &options);
-        plan.omissions().iter().map(text).try_for_each(|remark| no_confession(&remark))?;
-        let is_transformed = |region: &Region| matches!(region.verdict, Verdict::Transform(_));
-        let is_kept = |region: &Region| {
+        let mut decided = self.decide(module, &options);
+        let plan = &decided.plan;
+        plan.omissions().iter().map(Message::text).try_for_each(no_confession)?;
+        let is_transformed = |region: &RegionPlan| matches!(region.verdict, Verdict::Transform(_));
+        let is_kept = |region: &RegionPlan| {
             *author == Author::Scheduler && (is_transformed(region) || self.case.build.is_large)
         };
         let (mut random, mut scripts) = (Rng::with_seed(self.case.seed), Vec::new());
@@ -138,10 +135,11 @@ impl Kiln<'_> {
         fs::write(self.notes, &outcome.script).expect("the folder can be written");
         if fixed.is_none() && !plan.regions.iter().all(is_kept) {
             options = self.options(Some(&outcome.script), false);
-            plan = self.decide(module, &options);
+            decided = self.decide(module, &options);
         }
-        road::apply(module, &mut plan, &options);
-        let errors = plan.messages.iter().filter(|it| it.is_error()).map(text).join("\n");
+        decided.apply(&options);
+        let plan = decided.plan;
+        let errors = plan.messages.iter().filter(|it| it.is_error()).map(Message::text).join("\n");
         no_confession(&errors)?;
         if !errors.is_empty() {
             outcome.note("had a legal script that is past the generator's limits");
@@ -156,13 +154,6 @@ impl Kiln<'_> {
 
 /// The file that a program is said to come from.
 pub const SOURCE_NAME: &str = "program";
-
-fn text(message: &Message) -> String {
-    match message {
-        Message::InModule(diagnostic) => diagnostic.message.clone(),
-        Message::InScriptFile(diagnostic) => diagnostic.message.clone(),
-    }
-}
 
 pub fn no_confession(messages: &str) -> Result<(), Fault> {
     let found =

@@ -3,7 +3,7 @@
 use anyhow::{Context, Result, bail};
 use itertools::Itertools;
 use kiln_ir::{Attribute, Operation};
-use kiln_mlir::lift;
+use kiln_mlir::{lift, operations};
 
 /// Such a callee may print, read or never return.
 pub fn refuse_unknown(function: Operation) -> Result<()> {
@@ -45,7 +45,7 @@ fn definition(call: Operation, name: &str) -> Option<Operation> {
     };
     let parameters =
         operands.iter().enumerate().map(|(number, it)| format!("%{number}: {}", it.ty())).join(", ");
-    let values = (0..lift::arity(call)).map(|number| format!("%{number}")).join(", ");
+    let values = (0..operations::lift(call)?.call()?.arity).map(|number| format!("%{number}")).join(", ");
     let body = format!("%result = math.{operation} {values} : {ty}\nreturn %result : {ty}");
     let text = format!("func.func @f({parameters}) -> {ty} {{ {body} }}");
     let (module, _) = call.context().capture(|| call.context().parse_module(name, text.as_bytes()));

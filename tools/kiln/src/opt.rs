@@ -6,8 +6,8 @@ use std::process::ExitCode;
 use anyhow::Result;
 use itertools::Itertools;
 use kiln_command::refuse_to_overwrite;
+use kiln_driver::{RegionPlan, Verdict};
 use kiln_ir::OwnedContext;
-use kiln_mlir::road::{Region, Verdict};
 use kiln_openscop as openscop;
 
 use crate::c::Raised;
@@ -40,6 +40,8 @@ enum Form {
     Llvm,
     /// Each region as it is in the source, or as its script leaves it if you gave it one
     Openscop,
+    /// The loops of each region as Kiln has read them. The notation may change
+    Nest,
 }
 
 pub fn run(arguments: &Arguments) -> Result<ExitCode> {
@@ -65,10 +67,11 @@ pub fn run(arguments: &Arguments) -> Result<ExitCode> {
     }
     let mut job = Job::load(&arguments.job)?;
     protect(&job.inputs)?;
-    job.options.automatic = arguments.emit != Form::Openscop;
+    job.options.automatic = !matches!(arguments.emit, Form::Openscop | Form::Nest);
     let plan = arguments.verify.optimize(&mut job)?;
     let text = match arguments.emit {
         Form::Script => plan.regions.iter().map(|region| &region.script).join("\n"),
+        Form::Nest => plan.regions.iter().map(|it| &it.region.nest).join("\n"),
         Form::Mlir => job.module.to_string(),
         Form::Llvm => {
             let folder = tempfile::tempdir()?;
@@ -80,9 +83,9 @@ pub fn run(arguments: &Arguments) -> Result<ExitCode> {
     Ok(ExitCode::SUCCESS)
 }
 
-fn export(region: &Region) -> String {
+fn export(region: &RegionPlan) -> String {
     match &region.verdict {
         Verdict::Transform(outcome) => openscop::export(&outcome.scop, &outcome.schedule),
-        _ => openscop::export(&region.scop, &region.scop.original),
+        _ => openscop::export(&region.region.scop, &region.region.scop.original),
     }
 }

@@ -2,8 +2,8 @@
 
 use anyhow::{Result, ensure};
 use kiln_command::tell;
+use kiln_driver::Plan;
 use kiln_ir::Operation;
-use kiln_mlir::road::Plan;
 use kiln_verify::{Options, Report, Verdict};
 
 use crate::job::{Job, place};
@@ -69,7 +69,7 @@ impl Arguments {
                 _ => "error",
             };
             has_passed &= severity != "error";
-            tell!("{}: {severity}: {verdict}", place(location, &job.name));
+            tell!("{}: {severity}: {verdict}", place(&kiln_mlir::operations::position(location), &job.name));
         }
         ensure!(has_passed, Reported);
         Ok(plan)

@@ -2,7 +2,7 @@
 
 use anyhow::Result;
 use kiln_clay::{Header, Options, Script, Source, Storage};
-use kiln_scheduler::Optimizer;
+use kiln_driver::Optimizer;
 use kiln_scop::Scop;
 use serde::Serialize;
 

@@ -1,6 +1,7 @@
 //! Requests and their answers, without a browser.
 
-use kiln_scheduler::{Optimizer, Options, Strategy};
+use kiln_driver::Optimizer;
+use kiln_scheduler::{Options, Strategy};
 use kiln_target::Machine;
 use serde_json::{Value, json};
 

@@ -2,7 +2,7 @@
 
 use itertools::Itertools;
 use kiln_clay::{Header, Storage};
-use kiln_scheduler::Optimizer;
+use kiln_driver::Optimizer;
 use kiln_scop::sketch::sketch;
 use kiln_scop::{Mark, Schedule, StatementId};
 use serde::{Deserialize, Serialize};

@@ -6,7 +6,8 @@
 use itertools::Itertools;
 use kiln_clay::{Options, Outcome, Storage, parse, run};
 use kiln_codegen::show;
-use kiln_scheduler::{Optimizer, Strategy};
+use kiln_driver::Optimizer;
+use kiln_scheduler::Strategy;
 use kiln_scop::sketch::sketch;
 use kiln_target::Machine;
 

@@ -1,6 +1,6 @@
 //! The `auto` directive, after steps by hand.
 
-use kiln_scheduler::Optimizer;
+use kiln_driver::Optimizer;
 use kiln_scop::sketch::sketch;
 use kiln_scop::{Mark, Piece, Scop};
 

@@ -4,14 +4,15 @@ mod scripts;
 mod sync_free;
 
 use kiln_clay::Script;
-use kiln_scheduler::{Decision, Options, Strategy, schedule};
-use kiln_scop::{Dependences, Schedule, Scop};
+use kiln_driver::Optimizer;
+use kiln_scheduler::{Decision, Options, Strategy};
+use kiln_scop::{Schedule, Scop};
 use kiln_target::Machine;
 
 const AVX512: Options = Options { strategy: Strategy::Locality, machine: Machine::new(64) };
 
 fn decide(scop: &Scop, options: Options) -> Decision {
-    schedule(scop, &Dependences::of(scop).unwrap(), &options).unwrap()
+    Optimizer { options }.automatic(scop).map_or_else(Decision::LeaveAlone, Decision::Script)
 }
 
 #[track_caller]

@@ -1,7 +1,8 @@
 //! Whatever is decided for a random nest, a brute-force run at small sizes must find it legal.
 
 use kiln_clay::Auto;
-use kiln_scheduler::{Decision, Optimizer, Options, Strategy, schedule};
+use kiln_driver::Optimizer;
+use kiln_scheduler::{Options, Strategy};
 use kiln_scop::Dependences;
 use kiln_scop::sketch::sketch;
 use kiln_target::Machine;
@@ -19,8 +20,13 @@ fn decisions_are_legal() {
         let options = Options { strategy, machine: Machine::new(16 << width) };
         let dependences = Dependences::of(&scop).unwrap();
         cases += 1;
-        let decision = schedule(&scop, &dependences, &options).unwrap();
-        let Decision::Script(script) = decision else { return };
+        let steps = Optimizer { options }.complete(&scop, &dependences, &scop.original, &[]).unwrap();
+        if steps.is_empty() {
+            return;
+        }
+        let mut recorder = kiln_clay::Recorder::new(&scop);
+        steps.into_iter().for_each(|(step, reason)| recorder.push(step, reason).unwrap());
+        let script = recorder.finish();
         scripts += 1;
         let sizes = &[7, 5][..scop.parameters.len()];
         let is_legal =

@@ -20,7 +20,7 @@ pub use analyses::{Analyses, Loop};
 pub use block::BlockExt;
 pub use builder::{BuilderExt, Built};
 pub use function::FunctionExt;
-pub use inkwell::IntPredicate as Predicate;
+pub use inkwell::IntPredicate;
 pub use inkwell::values::InstructionOpcode as Opcode;
 pub use module::ModuleExt;
 pub use plugin::{Run, add_pass, option};

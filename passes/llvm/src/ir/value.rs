@@ -175,7 +175,7 @@ pub impl Value {
         self.instruction()?.is_conditional().ok()?.then(|| self.operand(0))
     }
 
-    fn predicate(self) -> Option<Predicate> {
+    fn predicate(self) -> Option<IntPredicate> {
         self.instruction()?.get_icmp_predicate()
     }
 

@@ -6,6 +6,7 @@ use std::rc::Rc;
 use itertools::Itertools;
 use kiln_math::{Constraint, Expr, Formula, Polynomial};
 use kiln_scop::sets::{self, Space};
+use kiln_target::thresholds::MANY_STORES;
 
 use super::dataflow::{Action, Dataflow, Definition, Export, NodeId, Place, Step};
 use super::obstacle::{Result, refuse};
@@ -14,11 +15,6 @@ use super::samples::Sample;
 use super::symbolic::Parameters;
 use super::{calls, names, speculation};
 use crate::ir::*;
-
-/// With fewer stores than this, no schedule makes up for the guard.
-pub const LEAST_STORES: i64 = 1 << 13;
-/// The count of stores stops here.
-pub const MANY_STORES: i64 = 1 << 14;
 
 pub struct Guard {
     /// Each may use values that are safe to compute only because the earlier ones hold.
@@ -82,7 +78,7 @@ impl Collector<'_> {
             }
             Action::Branch(branch) => self.uses(&[branch.condition], place)?,
             Action::Define(node) => match &dataflow[*node].definition {
-                Definition::Apply(_, _, operands) | Definition::Opaque { operands, .. } => {
+                Definition::Apply(_, operands) | Definition::Opaque { operands, .. } => {
                     self.uses(operands, place)?
                 }
                 Definition::Integer(form) => {

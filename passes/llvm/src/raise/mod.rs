@@ -1,8 +1,8 @@
-//! Raises loop nests from LLVM IR to affine MLIR.
+//! Raises loop nests from LLVM IR into nests.
 //!
-//! `prepare` makes a tidy copy of a function, and `regions` picks runs of loops in it. For each, `structuring` recovers
+//! `prepare` makes a tidy copy of a function, and `survey` offers its loops to the search for regions. For each run, `structuring` recovers
 //! the nesting, `symbolic` the bounds and addresses, `dataflow` the computation and `memory` the arrays. `guard`
-//! collects what was assumed on the way, and `text` writes the MLIR.
+//! collects what was assumed on the way, and `translate` writes the nest.
 
 pub(crate) mod calls;
 pub(crate) mod dataflow;
@@ -14,15 +14,16 @@ pub(crate) mod memory;
 mod names;
 mod obstacle;
 mod prepare;
+mod raised;
 pub(crate) mod ranges;
-mod region;
-mod regions;
 mod samples;
 mod speculation;
 mod structuring;
+mod survey;
 pub(crate) mod symbolic;
-pub(crate) mod text;
+pub(crate) mod translate;
 
 pub use prepare::{exemption, first_nest};
-pub use region::Region;
-pub use regions::{Miss, Options, Survey, survey};
+pub use raised::Raised;
+pub use survey::{Miss, Options, Survey, survey};
+pub use translate::position;

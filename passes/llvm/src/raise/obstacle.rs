@@ -9,7 +9,7 @@ pub struct Obstacle {
     pub reason: String,
 }
 
-pub type Result<T = ()> = std::result::Result<T, Obstacle>;
+pub type Result<T = (), E = Obstacle> = std::result::Result<T, E>;
 
 pub fn refuse<T>(culprit: Value, reason: impl Into<String>) -> Result<T> {
     Err(Obstacle { culprit: Some(culprit), reason: reason.into() })

@@ -11,7 +11,7 @@ use super::{Basic, Integer, Pointer};
 use crate::ir::*;
 use crate::raise::calls::{is_passed, is_square_root, sets_errno};
 use crate::raise::errno::Clock;
-use crate::raise::text::Call;
+use crate::raise::translate::Call;
 
 /// Linux has no code that needs more.
 pub const CODE_BITS: u64 = 8;
@@ -77,7 +77,7 @@ pub fn entry(
         let latest = builder.build_load(long, record, "")?.into_int_value();
         let code = builder.build_and(latest, long.const_int((1 << CODE_BITS) - 1, false), "")?;
         let code = builder.build_int_truncate(code, int, "")?;
-        let has_failed = builder.build_int_compare(Predicate::NE, code, int.const_zero(), "")?;
+        let has_failed = builder.build_int_compare(IntPredicate::NE, code, int.const_zero(), "")?;
         let counts = builder.build_and(has_failed, has_run(&builder, returned)?, "")?;
         builder.build_store(errno, builder.build_select(counts, code.into(), before, "")?)?;
     }
@@ -133,7 +133,7 @@ fn define(function: Function, call: &Call, clock: &Clock, caller: Function) -> B
     let ordered =
         latest.as_instruction_value().map(|load| load.set_atomic_ordering(AtomicOrdering::Monotonic));
     assert_eq!(ordered, Some(Ok(())));
-    let is_later = builder.build_int_compare(Predicate::UGT, failure, latest, "")?;
+    let is_later = builder.build_int_compare(IntPredicate::UGT, failure, latest, "")?;
     builder.build_conditional_branch(is_later, later, done)?;
     builder.position_at_end(later);
     builder.build_atomicrmw(AtomicRMWBinOp::UMax, record, failure, AtomicOrdering::Monotonic)?;
@@ -180,7 +180,7 @@ fn attempt(builder: &Builder, call: Value, operands: &[Value]) -> Built<(Basic, 
     builder.build_store(errno, int.const_zero())?;
     let result = builder.repeat(call, operands).basic();
     let code = builder.build_load(int, errno, "")?.into_int_value();
-    Ok((result, builder.build_int_compare(Predicate::NE, code, int.const_zero(), "")?, code))
+    Ok((result, builder.build_int_compare(IntPredicate::NE, code, int.const_zero(), "")?, code))
 }
 
 /// The result of a call, and whether it has failed. `errno` stays as it was.
@@ -203,8 +203,8 @@ pub fn is_outside(builder: &Builder, addresses: [Pointer; 3]) -> Built<Integer> 
     let types = [builder.context().bool_type().into()];
     let [is_outside] = apart(builder, &addresses.map(Basic::from), types, |builder, parameters| {
         let [address, low, high] = [0, 1, 2].map(|it| parameters[it].into_pointer_value());
-        let below = builder.build_int_compare(Predicate::ULE, address, low, "")?;
-        let above = builder.build_int_compare(Predicate::UGE, address, high, "")?;
+        let below = builder.build_int_compare(IntPredicate::ULE, address, low, "")?;
+        let above = builder.build_int_compare(IntPredicate::UGE, address, high, "")?;
         Ok([builder.build_or(below, above, "")?.into()])
     })?;
     Ok(is_outside.into_int_value())

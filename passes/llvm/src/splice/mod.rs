@@ -9,13 +9,13 @@ use calls::PointerUse;
 use inkwell::AddressSpace;
 use itertools::Itertools;
 use kiln_math::Formula;
+use kiln_target::thresholds::LEAST_STORES;
 use numbers::Numbers;
 
 use crate::ir::*;
-use crate::raise::Region;
+use crate::raise::Raised;
 use crate::raise::calls::{lifetime_markers, sets_errno};
 use crate::raise::dataflow::Export;
-use crate::raise::guard::LEAST_STORES;
 use crate::raise::memory::Array;
 use crate::raise::symbolic::Parameter;
 
@@ -23,8 +23,8 @@ type Basic = inkwell::values::BasicValueEnum<'static>;
 type Integer = inkwell::values::IntValue<'static>;
 type Pointer = inkwell::values::PointerValue<'static>;
 
-impl Region {
-    /// `kernel` is what has become of [`Region::mlir`], linked into the module.
+impl Raised {
+    /// `kernel` is what has become of the nest, linked into the module.
     pub fn splice(&self, kernel: Function) -> Built {
         let fallback = self.preheader.split_before(self.preheader.get_terminator());
         self.preheader.terminator().erase();
@@ -45,7 +45,7 @@ impl Region {
         let known: Vec<_> = self.dataflow.exports.iter().map(known).try_collect()?;
         numbers.require(&Formula::TRUE)?;
 
-        let entry = calls::entry(kernel, &arguments, &self.kernel.calls, &self.clock, join.function())?;
+        let entry = calls::entry(kernel, &arguments, &self.interface.calls, &self.clock, join.function())?;
         let returned = self.call(&builder, entry, &arguments)?;
         let mut results =
             (1..).map(|index| builder.build_extract_value(returned.into_struct_value(), index, ""));
@@ -66,10 +66,10 @@ impl Region {
                 arguments.push(numbers.formula(&word)?.into());
             }
         }
-        for &number in &self.kernel.parameters {
+        for &number in &self.interface.parameters {
             arguments.push(numbers.parameter(number)?.into());
         }
-        for &argument in &self.kernel.arguments {
+        for &argument in &self.interface.arguments {
             arguments.push(numbers.invariant(argument)?);
         }
         for setting in self.clock.settings() {
@@ -85,7 +85,7 @@ impl Region {
             vec![PointerUse { reads: it.is_read, writes: it.is_written }; 3 + 2 * it.dimensions.len()]
         };
         let uses = self.memory.arrays.iter().flat_map(words).collect_vec();
-        let sets_errno = self.kernel.calls.iter().any(|it| sets_errno(it.instruction));
+        let sets_errno = self.interface.calls.iter().any(|it| sets_errno(it.instruction));
         calls::call_with_effects(builder, entry, arguments, &uses, sets_errno)
     }
 

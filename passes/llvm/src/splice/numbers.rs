@@ -93,7 +93,7 @@ impl<'a> Numbers<'a> {
         if !self.parameters.is_pointer(number) {
             let shifted = builder.build_int_add(value, self.constant(Expr::MAX_MAGNITUDE), "")?;
             let most = self.constant(2 * Expr::MAX_MAGNITUDE);
-            self.faults.push(builder.build_int_compare(Predicate::UGT, shifted, most, "")?);
+            self.faults.push(builder.build_int_compare(IntPredicate::UGT, shifted, most, "")?);
         }
         Ok(*self.numbered.entry(number).or_insert(value))
     }
@@ -168,9 +168,9 @@ impl<'a> Numbers<'a> {
             (Operator::Max, _) => intrinsic("llvm.smax").map(Basic::into_int_value),
             (Operator::And, _) => builder.build_and(left, right, ""),
             (Operator::Or, _) => builder.build_or(left, right, ""),
-            (Operator::Equal, _) => builder.build_int_compare(Predicate::EQ, left, right, ""),
-            (Operator::LessOrEqual, _) => builder.build_int_compare(Predicate::SLE, left, right, ""),
-            (Operator::GreaterOrEqual, _) => builder.build_int_compare(Predicate::SGE, left, right, ""),
+            (Operator::Equal, _) => builder.build_int_compare(IntPredicate::EQ, left, right, ""),
+            (Operator::LessOrEqual, _) => builder.build_int_compare(IntPredicate::SLE, left, right, ""),
+            (Operator::GreaterOrEqual, _) => builder.build_int_compare(IntPredicate::SGE, left, right, ""),
             _ => unreachable!("a guard has no {operator:?}"),
         }
     }

@@ -18,9 +18,6 @@ enum Direction {
     Spaced(i64),
 }
 
-/// Lanes that are further apart are accessed one by one.
-const WIDEST_SPACING: i64 = 4;
-
 impl Writer<'_> {
     /// A mask is a vector, or one truth value for all lanes. A cell that all lanes share is read if any needs it.
     pub(super) fn load(&mut self, cell: &Cell, mask: Option<Value>) -> Value {
@@ -105,7 +102,7 @@ impl Writer<'_> {
         match Some(step).filter(|_| is_packed && strides.last() == Some(&Some(1)))? {
             1 => Some(Direction::Forward),
             -1 => Some(Direction::Backward),
-            2..=WIDEST_SPACING if self.has_cheap_masks => Some(Direction::Spaced(step)),
+            2.. if step <= self.machine.widest_spacing() => Some(Direction::Spaced(step)),
             _ => None,
         }
     }

@@ -2,28 +2,26 @@
 
 use itertools::Itertools;
 use kiln_codegen::Buffer;
-use kiln_scop::{ArrayId, Origin, Scop};
+use kiln_scop::{ArrayId, Memory, NodeKind, Origin, Scop};
 
 use super::Writer;
 use crate::ir::{Type, Value};
-use crate::lift::{Lifted, Memory, NodeKind};
+use crate::lifted::Lifted;
 
 /// The arrays that the program itself has memory for.
 pub fn given(lifted: &Lifted) -> impl Iterator<Item = (ArrayId, Value)> {
-    lifted.arrays.iter().enumerate().filter_map(|(number, array)| match array.memory {
-        Memory::MemRef(memref) => Some((ArrayId(number), memref)),
-        Memory::Cell | Memory::None => None,
-    })
+    lifted.memrefs().enumerate().filter_map(|(number, memref)| Some((ArrayId(number), memref?)))
 }
 
 /// The scalars that stand for the region's results.
 pub fn cells(lifted: &Lifted) -> impl Iterator<Item = ArrayId> {
-    lifted.arrays.iter().positions(|array| matches!(array.memory, Memory::Cell)).map(ArrayId)
+    lifted.storage.iter().positions(|it| it.memory == Memory::Result).map(ArrayId)
 }
 
 /// An array that Kiln added has the type of whatever it stands in for.
 pub fn elements(lifted: &Lifted, scop: &Scop) -> Vec<Option<Type>> {
-    let mut elements = scop.array_ids().map(|id| lifted.arrays.get(id.0).map(|it| it.element)).collect_vec();
+    let mut elements =
+        scop.array_ids().map(|id| lifted.storage.get(id.0).map(|it| &it.element)).collect_vec();
     let mut copies = Vec::new();
     for statement in &scop.statements {
         let Origin::Source(number) = statement.origin else {
@@ -33,11 +31,11 @@ pub fn elements(lifted: &Lifted, scop: &Scop) -> Vec<Option<Type>> {
         let body = &lifted.bodies[number];
         for node in &body.nodes {
             if let NodeKind::Load { access, .. } = node.kind {
-                elements[statement.accesses[access].array.0] = Some(node.ty);
+                elements[statement.accesses[access].array.0] = Some(&node.ty);
             }
         }
         for write in statement.accesses.iter().filter(|access| access.is_write()) {
-            elements[write.array.0] = Some(body.nodes[body.value.0].ty);
+            elements[write.array.0] = Some(&body.nodes[body.value.0].ty);
         }
     }
     while let Some(&[left, right]) =
@@ -46,7 +44,7 @@ pub fn elements(lifted: &Lifted, scop: &Scop) -> Vec<Option<Type>> {
         let element = elements[left].or(elements[right]);
         (elements[left], elements[right]) = (element, element);
     }
-    elements
+    elements.into_iter().map(|element| Some(lifted.ty(element?))).collect()
 }
 
 impl<'a> Writer<'a> {

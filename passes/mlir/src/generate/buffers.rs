@@ -2,15 +2,13 @@
 //! loops start, so that the old ones can run if there is none to be had.
 
 use itertools::Itertools;
-use kiln_codegen::{Code, PLAIN_BYTES, Program};
+use kiln_codegen::{Code, PLAIN_BYTES, STACK_BYTES};
 use kiln_scop::ArrayId;
 
 use super::builder::Comparison;
 use super::{Writer, arrays};
 use crate::ir::{Attribute, Block, Operation, Type, Value};
 
-/// How much of a thread's stack the buffers of one region, or of one parallel loop, may take.
-const STACK_BYTES: i64 = 1 << 10;
 /// A cache line, which is also the widest vector.
 const ALIGNMENT: i64 = 64;
 /// Sizes stop growing here, so that they cannot overflow. No address space has this much to spare.
@@ -24,11 +22,6 @@ pub struct Heap {
     bytes_per_thread: Value,
     /// How many shares there are.
     pub threads: Value,
-}
-
-pub fn fit_on_the_stack(program: &Program) -> bool {
-    let mut bytes = program.buffers.iter().map(|buffer| buffer.constant_bytes(&program.scop));
-    bytes.fold_options(0, i64::saturating_add).is_some_and(|bytes| bytes <= STACK_BYTES)
 }
 
 /// The block that starts the stack frame in which `place` runs, unless other threads may share it.

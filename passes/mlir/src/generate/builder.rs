@@ -3,6 +3,7 @@
 use std::collections::HashMap;
 
 use itertools::Itertools;
+use kiln_nest::Literal;
 
 use crate::ir::{Attribute, Block, Context, Location, Operation, Region, Type, Value};
 
@@ -28,6 +29,17 @@ struct Level {
 enum Computation {
     New(&'static str, Vec<Value>, Type, Vec<Attribute>),
     Like(Operation, Vec<Value>),
+    Implied(kiln_nest::Operator, Vec<Value>),
+}
+
+/// An operation of a statement's.
+#[derive(Clone, Copy)]
+pub struct Model<'a> {
+    pub operation: &'a kiln_nest::Operation,
+    /// `None` if the source does not spell it out.
+    pub source: Option<Operation>,
+    /// That of the first result.
+    pub ty: Type,
 }
 
 /// The predicates of `arith.cmpi` on signed numbers.
@@ -115,8 +127,20 @@ impl Builder {
     }
 
     /// What `model`, which has no effects, computes from other operands.
-    pub fn like(&mut self, model: Operation, operands: &[Value], results: &[Type]) -> Operation {
-        self.once(Computation::Like(model, operands.to_vec()), || model.recreate(operands, results))
+    pub fn like(&mut self, model: Model, operands: &[Value], results: &[Type]) -> Operation {
+        let (Model { operation, source, .. }, location) = (model, self.location);
+        match source {
+            Some(source) => {
+                self.once(Computation::Like(source, operands.to_vec()), || source.recreate(operands, results))
+            }
+            None => self.once(Computation::Implied(operation.operator, operands.to_vec()), || {
+                crate::operations::create(operation, operands, results[0], location)
+            }),
+        }
+    }
+
+    pub fn literal(&mut self, literal: Literal, ty: Type) -> Value {
+        self.constant(crate::operations::literal(literal, ty), ty)
     }
 
     fn once(&mut self, key: Computation, make: impl FnOnce() -> Operation) -> Operation {

@@ -6,12 +6,12 @@
 use itertools::Itertools;
 use kiln_codegen::Lanes;
 use kiln_math::Condition;
+use kiln_nest::{Hazard, Operator};
 
 use super::Writer;
-use super::builder::{Builder, Comparison, lanes_of, widen};
+use super::builder::{Builder, Comparison, Model, lanes_of, widen};
 use super::disguise::is_real;
-use crate::ir::{Attribute, Operation, Type, Value};
-use crate::lift::{Hazard, arity};
+use crate::ir::{Attribute, Type, Value};
 
 /// The narrowest vector register. LLVM fills up a shorter vector with whatever is at hand.
 const LEAST_VECTOR_BYTES: i64 = 16;
@@ -79,18 +79,16 @@ impl Writer<'_> {
     }
 
     /// What `model` gives in the lanes of `mask`, with no harm done in the others. The operands have `lanes` or none.
-    pub(super) fn apply(
-        &mut self,
-        model: Operation,
-        operands: &[Value],
-        lanes: i64,
-        mask: &Mask,
-    ) -> Vec<Value> {
-        let hazard = Hazard::of(model);
+    pub(super) fn apply(&mut self, model: Model, operands: &[Value], lanes: i64, mask: &Mask) -> Vec<Value> {
+        let hazard = model.operation.hazard;
         let count = if operands.iter().any(|operand| operand.ty().is_vector()) { lanes } else { 1 };
         let (operands, nan_unless) = self.disarm(model, operands, count, mask);
-        let types = model.results().into_iter().map(Value::ty).collect_vec();
-        if model.name() == "arith.shli" && operands[1].ty().is_vector() && !self.has_lane_shifts {
+        let types =
+            model.source.map_or(vec![model.ty], |it| it.results().into_iter().map(Value::ty).collect());
+        if model.operation.operator == Operator::ShiftLeft
+            && operands[1].ty().is_vector()
+            && !self.machine.has_lane_shifts
+        {
             return vec![self.shift_left(model, &operands, count)];
         }
         let results = self.in_whole_registers(hazard, &operands, count, |builder, operands, count| {
@@ -104,7 +102,7 @@ impl Writer<'_> {
 
     /// Without an instruction for it, LLVM multiplies by a power of two that it converts from a float. That is invalid from
     /// 2³¹ on, so no count gets past 15.
-    fn shift_left(&mut self, model: Operation, operands: &[Value], count: i64) -> Value {
+    fn shift_left(&mut self, model: Model, operands: &[Value], count: i64) -> Value {
         let builder = &mut self.builder;
         let (value, by) = (builder.spread(operands[0], count), operands[1]);
         let ty = value.ty();
@@ -128,15 +126,15 @@ impl Writer<'_> {
     /// Harmless operands, and the tests that the result is NaN without.
     pub(super) fn disarm(
         &mut self,
-        model: Operation,
+        model: Model,
         operands: &[Value],
         count: i64,
         mask: &Mask,
     ) -> (Vec<Value>, Vec<Value>) {
-        let hazard = Hazard::of(model);
+        let hazard = model.operation.hazard;
         let mut operands =
             if hazard == Hazard::None { operands.to_vec() } else { self.settle_choices(operands) };
-        if matches!(model.name(), "arith.negf" | "math.absf") {
+        if matches!(model.operation.operator, Operator::NegateF | Operator::AbsF) {
             let tests = self.nan_unless.get(&operands[0]).cloned().unwrap_or_default();
             return (operands, tests);
         } else if mask.tests.is_empty() || matches!(hazard, Hazard::None | Hazard::Unknown) {
@@ -144,7 +142,7 @@ impl Writer<'_> {
         }
         let mask = mask.for_lanes(&mut self.builder, count);
         let is_variable = |&at: &usize| !is_made_by(operands[at], "arith.constant");
-        let variables = (0..arity(model)).filter(is_variable).collect_vec();
+        let variables = (0..model.operation.own(&operands).len()).filter(is_variable).collect_vec();
         let covers = |writer: &Self, values: &[Value]| {
             let known =
                 values.iter().filter_map(|value| writer.nan_unless.get(value)).flatten().collect_vec();
@@ -172,7 +170,8 @@ impl Writer<'_> {
                 }
                 // A product is computed before the third operand is added to it. One of constants must stay so, as
                 // LLVM rounds it first.
-                let first = if variables == [2] { 2..3 } else { 0..arity(model).min(2) };
+                let first =
+                    if variables == [2] { 2..3 } else { 0..model.operation.own(&operands).len().min(2) };
                 if !covers(self, &operands[first.clone()]) {
                     let at = first.min_by_key(|&at| !operands[at].ty().is_vector()).expect("it has operands");
                     operands[at] = self.quieted(operands[at], count, &mask);

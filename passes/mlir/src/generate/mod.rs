@@ -11,9 +11,9 @@ mod functions;
 mod idle;
 mod integers;
 mod overlap;
-mod plans;
 mod provenance;
 mod reductions;
+mod replace;
 mod square_root;
 mod statement;
 mod symbols;
@@ -23,85 +23,42 @@ use std::collections::HashMap;
 
 use itertools::Itertools;
 use kiln_codegen::{Program, Register, Variable};
-use kiln_scop::{ArrayId, Dependences, Schedule, Scop, StatementId};
+use kiln_scop::{ArrayId, StatementId};
+use kiln_target::Machine;
 
 use crate::ir::{Block, Operation, Region, Type, Value};
-use crate::lift::Lifted;
+use crate::lifted::Lifted;
 pub(crate) use builder::Builder;
 use builder::Comparison;
 pub(crate) use footprint::{Layout, footprint};
 pub(crate) use functions::capture;
-pub(crate) use plans::{Brief, Job, Plans};
+pub use replace::replace_all;
 pub use symbols::Symbols;
 
 /// Past this, a value that cancels out of the model takes the original loops, whose arithmetic may wrap.
 const LARGEST_PARAMETER: i64 = 1 << 40;
 
-pub struct Options {
-    pub vector_bytes: usize,
-    /// Whether a masked load or store costs no more than a plain one.
-    pub has_cheap_masks: bool,
-    /// Whether an instruction shifts each lane by a count of its own.
-    pub has_lane_shifts: bool,
-    /// Without them, parallel loops run in order.
-    pub threads: bool,
-    /// Whether small sizes take the original loops, and small loops stay on one thread.
-    pub thresholds: bool,
-}
-
 /// Replaces the region by one operation that runs the new loops, or the old ones where an assumption fails.
-/// `scop` is the region's model as the script left it. After an error, nothing has changed.
-pub fn replace(
-    lifted: &Lifted,
-    scop: &Scop,
-    schedule: &Schedule,
-    dependences: &Dependences,
-    options: &Options,
-) -> Result<Operation, String> {
-    let mut symbols = Symbols::default();
-    symbols.enter(lifted.operations[0]);
-    replace_among(&mut symbols, lifted, scop, schedule, dependences, options)
-}
-
-/// [`replace`], for one of many regions. `symbols` has entered its function.
-pub fn replace_among(
-    symbols: &mut Symbols,
-    lifted: &Lifted,
-    scop: &Scop,
-    schedule: &Schedule,
-    dependences: &Dependences,
-    options: &Options,
-) -> Result<Operation, String> {
-    let program = Brief::new(lifted, scop, schedule, dependences, options).plan()?;
-    Ok(write(symbols, lifted, &program, options))
-}
-
-/// The part of [`replace_among`] that cannot fail.
+/// `symbols` has entered its function.
 pub(crate) fn write(
     symbols: &mut Symbols,
     lifted: &Lifted,
     program: &Program,
-    options: &Options,
+    machine: Machine,
 ) -> Operation {
-    let Options { has_cheap_masks, has_lane_shifts, .. } = *options;
-    let first = lifted.operations[0];
-    lifted.move_out_invariants();
-
-    let mut writer =
-        Writer { has_cheap_masks, has_lane_shifts, ..Writer::new(lifted, program, symbols, first) };
+    let (first, original) = (lifted.first(), lifted.move_out_invariants());
+    let mut writer = Writer::new(lifted, program, symbols, machine);
     let guard = writer.guard();
     let guard = writer.reserve(guard);
     let generated = writer.block(&[], "scf.yield", |writer, _| writer.region());
-    let old_results = lifted.results.iter().map(|result| result.0).collect_vec();
+    let old_results = lifted.results.iter().map(|result| lifted.value(result.0)).collect_vec();
     let types = old_results.iter().map(|result| result.ty()).collect_vec();
     let fallback = Block::new(&[], first.location());
     let regions = [generated, fallback].map(|block| Region::new(&[block]));
     let replacement = writer.builder.create("scf.if", &[guard], &types, &[], &regions);
     writer.builder.finish_before(first);
 
-    let has_moved =
-        |operation: &&Operation| lifted.hoisted.contains(operation) || lifted.sunk.contains(operation);
-    for &operation in lifted.operations.iter().filter(|operation| !has_moved(operation)) {
+    for operation in original {
         fallback.append(operation);
     }
     fallback.append(Operation::create("scf.yield", replacement.location(), &old_results, &[], &[], &[]));
@@ -118,8 +75,7 @@ struct Writer<'a> {
     symbols: &'a mut Symbols,
     /// Where the new loops will stand.
     place: Operation,
-    has_cheap_masks: bool,
-    has_lane_shifts: bool,
+    machine: Machine,
     builder: Builder,
     heap: Option<buffers::Heap>,
     /// The model's parameters, then the program's extents.
@@ -150,18 +106,17 @@ impl<'a> Writer<'a> {
         lifted: &'a Lifted,
         program: &'a Program,
         symbols: &'a mut Symbols,
-        first: Operation,
+        machine: Machine,
     ) -> Writer<'a> {
         let mut writer = Writer {
             lifted,
             program,
             symbols,
-            place: first,
-            has_cheap_masks: false,
-            has_lane_shifts: false,
-            builder: Builder::new(first.location()),
+            place: lifted.first(),
+            machine,
+            builder: Builder::new(lifted.first().location()),
             heap: None,
-            parameters: lifted.parameters.clone(),
+            parameters: lifted.parameters.iter().map(|&it| lifted.value(it)).collect(),
             elements: arrays::elements(lifted, &program.scop),
             scope: Scope { memrefs: arrays::given(lifted).collect(), ..Scope::default() },
             nan_unless: HashMap::new(),
@@ -177,7 +132,7 @@ impl<'a> Writer<'a> {
     fn guard(&mut self) -> Value {
         let holds = self.formula(&self.program.precondition);
         let mut tests = self.overlap_tests();
-        for &value in &self.lifted.cancelled {
+        for value in self.lifted.cancelled.iter().map(|&it| self.lifted.value(it)) {
             let [least, most] = [-LARGEST_PARAMETER, LARGEST_PARAMETER].map(|it| self.builder.index(it));
             let pairs = [(least, value), (value, most)];
             tests.extend(pairs.map(|(low, high)| self.builder.compare(Comparison::LessOrEqual, low, high)));

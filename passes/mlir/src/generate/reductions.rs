@@ -38,7 +38,7 @@ impl Writer<'_> {
         let body = &self.lifted.bodies[number];
         let accumulator =
             self.program.scop[statement].work.accumulator.expect("only a reduction has partial results");
-        (accumulator.combination, body.nodes[body.value.0].ty)
+        (accumulator.combination, self.lifted.ty(&body.nodes[body.value.0].ty))
     }
 
     /// The result of no terms.

@@ -3,18 +3,18 @@
 use itertools::Itertools;
 use kiln_codegen::{Finish, Lanes, Variable};
 use kiln_math::Expr;
+use kiln_nest::Hazard;
 
 use super::Writer;
-use super::builder::{Comparison, lanes_of, widen};
+use super::builder::{Comparison, Model, lanes_of, widen};
 use super::idle::Mask;
-use crate::ir::{Attribute, Operation, Type, Value};
-use crate::lift::Hazard;
+use crate::ir::{Attribute, Type, Value};
 
 impl Writer<'_> {
     /// `record` and the source's `iterators` are the further operands of `call`.
     pub(super) fn square_root(
         &mut self,
-        call: Operation,
+        call: Model,
         [number, record]: [Value; 2],
         iterators: &[Expr],
         lanes: Lanes,
@@ -59,14 +59,7 @@ impl Writer<'_> {
         self.builder.all([above, below])
     }
 
-    fn note_each_lane(
-        &mut self,
-        call: Operation,
-        record: Value,
-        iterators: &[Expr],
-        lanes: Lanes,
-        fails: Value,
-    ) {
+    fn note_each_lane(&mut self, call: Model, record: Value, iterators: &[Expr], lanes: Lanes, fails: Value) {
         let bounds = [0, lanes.count, 1].map(|bound| self.builder.index(bound));
         self.counted(bounds, &[], Finish::Edge, |writer, lane, _| {
             writer.scope.variables.insert(Variable::Dimension(lanes.variable), lane);
@@ -76,8 +69,8 @@ impl Writer<'_> {
         });
     }
 
-    fn note(&mut self, call: Operation, record: Value, iterators: &[Expr]) {
-        let ty = call.result(0).ty();
+    fn note(&mut self, call: Model, record: Value, iterators: &[Expr]) {
+        let ty = call.ty;
         let negative = self.builder.constant(Attribute::float(ty, -1.0), ty);
         let iterators = iterators.iter().map(|it| self.expr(it)).collect_vec();
         self.builder.like(call, &[&[negative, record], &iterators[..]].concat(), &[ty]);

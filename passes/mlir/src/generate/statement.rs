@@ -5,12 +5,13 @@ use std::collections::{BTreeSet, HashMap};
 use itertools::Itertools;
 use kiln_codegen::{Cell, Instance, Lanes, Register};
 use kiln_math::{Condition, Expr};
-use kiln_scop::{Access, ArrayId, Origin, StatementId};
+use kiln_nest::{Detail, Hazard, Operation, Operator, StepId};
+use kiln_scop::{Access, ArrayId, Body, Node, NodeId, NodeKind, Origin, StatementId};
 
 use super::Writer;
+use super::builder::Model;
 use super::idle::Mask;
 use crate::ir::{Type, Value};
-use crate::lift::{Body, Hazard, Node, NodeId, NodeKind, is_slow, is_square_root};
 
 /// Where the reads of a body get their values.
 #[derive(Clone, Copy)]
@@ -32,8 +33,10 @@ struct Evaluation<'a> {
     mask: Mask,
     /// Whether both sides of every choice may be evaluated, in all lanes.
     is_eager: bool,
-    /// Whether a condition protects a division or a function, which LLVM must then not take out of its branch.
+    /// Whether its branches may hold a division, a function or a conversion, which LLVM must then not take out.
     is_wary: bool,
+    /// Whether it has two quotients that would fill half a register.
+    has_narrow_quotients: bool,
     /// The nodes whose values a packed copy holds, each with the access that reads them.
     prepared: HashMap<NodeId, usize>,
     values: HashMap<NodeId, Value>,
@@ -41,19 +44,8 @@ struct Evaluation<'a> {
 
 impl<'a> Evaluation<'a> {
     fn new(body: &'a Body, iterators: &'a [Expr], lanes: Lanes, reads: Reads<'a>) -> Evaluation<'a> {
-        let is_harmless = |node: &Node| match node.kind {
-            NodeKind::Apply { operation, .. } => {
-                node.level.is_some() || Hazard::of(operation) == Hazard::None
-            }
-            _ => true,
-        };
-        let is_protected = |node: &Node| match node.kind {
-            NodeKind::Apply { operation, .. } => {
-                let may_raise = matches!(Hazard::of(operation), Hazard::Arithmetic | Hazard::Function);
-                node.level != Some(0) && may_raise && is_slow(operation)
-            }
-            _ => false,
-        };
+        let is_harmless =
+            |node: &Node| node.level.is_some() || node.operation().is_none_or(|it| it.hazard == Hazard::None);
         Evaluation {
             body,
             iterators,
@@ -61,7 +53,8 @@ impl<'a> Evaluation<'a> {
             reads,
             mask: Mask::default(),
             is_eager: matches!(reads, Reads::Registers(_)) && body.nodes.iter().all(is_harmless),
-            is_wary: body.nodes.iter().any(is_protected),
+            is_wary: body.operations().any(Operation::is_worth_a_condition),
+            has_narrow_quotients: body.nodes.iter().filter(|it| is_narrow_quotient(it)).count() > 1,
             prepared: HashMap::new(),
             values: HashMap::new(),
         }
@@ -84,7 +77,7 @@ impl<'a> Evaluation<'a> {
             match &self.body.nodes[node.0].kind {
                 // It makes its own use of the others.
                 NodeKind::Apply { operation, operands, .. }
-                    if is_square_root(*operation) && self.roots_at_once() =>
+                    if operation.is_square_root() && self.roots_at_once() =>
                 {
                     pending.extend(&operands[..2]);
                 }
@@ -105,13 +98,10 @@ impl<'a> Evaluation<'a> {
     /// side of a choice has a use for them. A call must not move there, and lanes would need another mask for it.
     fn due(&self, level: usize) -> Vec<NodeId> {
         let body = self.body;
-        let mut is_used = vec![false; body.nodes.len()];
-        body.roots().for_each(|root| is_used[root.0] = true);
-        for (number, node) in body.nodes.iter().enumerate().rev() {
-            if is_used[number] && !self.prepared.contains_key(&NodeId(number)) {
-                node.kind.operands().iter().for_each(|operand| is_used[operand.0] = true);
-            }
-        }
+        let is_used =
+            body.needed(
+                |id, node| if self.prepared.contains_key(&id) { Vec::new() } else { node.kind.operands() },
+            );
         let is_due = |(node, is_used): (&Node, bool)| {
             let is_work = matches!(node.kind, NodeKind::Apply { .. } | NodeKind::Choice { .. });
             is_used && is_work && node.level == Some(level) && (node.sets_errno || self.masks())
@@ -285,11 +275,26 @@ impl<'a> Writer<'a> {
     fn node(&mut self, evaluation: &Evaluation, id: NodeId) -> Value {
         let Evaluation { body, iterators, lanes, reads, ref mask, ref prepared, ref values, .. } =
             *evaluation;
+        let lifted = self.lifted;
+        let ty = &body.nodes[id.0].ty;
+        let model = |operation, step: &Option<StepId>| Model {
+            operation,
+            source: step.and_then(|it| lifted.ties.steps.get(&it).copied()),
+            ty: lifted.ty(ty),
+        };
         let known = |nodes: &[NodeId]| nodes.iter().map(|node| values[node]).collect_vec();
         let load =
             prepared.get(&id).map(|&access| NodeKind::Load { access, unmodelled_subscripts: Vec::new() });
         match load.as_ref().unwrap_or(&body.nodes[id.0].kind) {
-            NodeKind::Outside(value) => *value,
+            NodeKind::Outside(value) => match self.lifted.ties.values.get(value) {
+                Some(&value) => value,
+                None => self
+                    .builder
+                    .literal(self.lifted.nest.literal(*value).expect("it is implied"), self.lifted.ty(ty)),
+            },
+            NodeKind::Apply { operation: Operation { detail: Detail::Literal(literal), .. }, .. } => {
+                self.builder.literal(*literal, self.lifted.ty(ty))
+            }
             NodeKind::Index(expr) => self.in_lanes(&expr.compose(iterators), lanes),
             NodeKind::Holds(condition) => {
                 self.truth_in_lanes(&condition.map(|it| it.compose(iterators)), lanes)
@@ -302,22 +307,27 @@ impl<'a> Writer<'a> {
                 Reads::Given(value) => value,
                 Reads::Cells => self.read(&[self.scope.memrefs[&ArrayId(*access)]]),
             },
-            NodeKind::Apply { operation, operands, .. }
-                if is_square_root(*operation) && evaluation.roots_at_once() =>
+            NodeKind::Apply { operation, step, operands, .. }
+                if operation.is_square_root() && evaluation.roots_at_once() =>
             {
                 let iterator = |node: &NodeId| match &body.nodes[node.0].kind {
                     NodeKind::Index(expr) => expr.compose(iterators),
                     _ => unreachable!("a time is made of iterators"),
                 };
                 let time = operands[2..].iter().map(iterator).collect_vec();
-                self.square_root(*operation, [0, 1].map(|at| values[&operands[at]]), &time, lanes, mask)
+                self.square_root(
+                    model(operation, step),
+                    [0, 1].map(|at| values[&operands[at]]),
+                    &time,
+                    lanes,
+                    mask,
+                )
             }
-            NodeKind::Apply { operation, result, operands } => {
-                let value = self.apply(*operation, &known(operands), lanes.count, mask)[*result];
+            NodeKind::Apply { operation, step, result, operands } => {
+                let value = self.apply(model(operation, step), &known(operands), lanes.count, mask)[*result];
                 // LLVM would put two quotients into half a register, and divide by 0 in the other half.
                 let is_paired = is_narrow_quotient(&body.nodes[id.0])
-                    && (self.scope.has_copies
-                        || body.nodes.iter().filter(|it| is_narrow_quotient(it)).count() > 1);
+                    && (self.scope.has_copies || evaluation.has_narrow_quotients);
                 if is_paired && !value.ty().is_vector() { self.fence_in_place(value) } else { value }
             }
             &NodeKind::Choice { condition, then, otherwise } if evaluation.masks() || evaluation.is_eager => {
@@ -334,7 +344,7 @@ impl<'a> Writer<'a> {
                 let side = |writer: &mut Self, mut evaluation: Evaluation, taken: bool| {
                     vec![writer.evaluate(&mut evaluation, if taken { then } else { otherwise })]
                 };
-                self.fork(evaluation, values[&condition], &[body.nodes[id.0].ty], side)[0]
+                self.fork(evaluation, values[&condition], &[lifted.ty(ty)], side)[0]
             }
         }
     }
@@ -347,6 +357,6 @@ impl<'a> Writer<'a> {
 }
 
 fn is_narrow_quotient(node: &Node) -> bool {
-    matches!(node.kind, NodeKind::Apply { operation, .. } if operation.name() == "arith.divf")
+    node.operation().is_some_and(|it| matches!(it.operator, Operator::DivF | Operator::Rsqrt))
         && node.ty.bits() < Some(64)
 }

@@ -29,13 +29,6 @@ impl Symbols {
         &self.added
     }
 
-    pub fn erase_added(&mut self) {
-        for function in self.added.drain(..) {
-            self.types.remove(&entry(function).expect("it was added with a name").0);
-            function.erase();
-        }
-    }
-
     pub(super) fn contains(&self, name: &str) -> bool {
         self.types.contains_key(name)
     }

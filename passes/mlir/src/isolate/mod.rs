@@ -9,12 +9,14 @@ use std::hash::{DefaultHasher, Hash, Hasher};
 
 use itertools::Itertools;
 use kiln_clay::Header;
+use kiln_scop::NodeKind;
 pub use outline::{KERNEL, outline};
 pub use record::record;
 
 use crate::generate::Builder;
 use crate::ir::{Operation, Type, Value};
-use crate::lift::{self, Lifted, Memory, NodeKind, Sources};
+use crate::lift::{self, Sources};
+use crate::lifted::Lifted;
 
 /// A region, with all that does not depend on its loops moved out of it.
 pub struct Isolated {
@@ -25,35 +27,37 @@ pub struct Isolated {
 
 /// Every region, in the order of the text. The module keeps its meaning.
 pub fn regions(module: Operation, sources: &mut Sources) -> Vec<Isolated> {
-    let functions = lift::survey(module, sources);
-    let headers = crate::road::headers(&functions);
-    let regions = functions.into_iter().flat_map(|function| function.regions);
-    headers.into_iter().zip(regions).map(|(header, lifted)| Isolated::new(header, lifted)).collect()
+    let mut survey = lift::survey(module, sources);
+    let headers = kiln_driver::headers(&survey.candidates());
+    headers.into_iter().zip(survey.regions).map(|(header, lifted)| Isolated::new(header, lifted)).collect()
 }
 
 impl Isolated {
-    fn new(header: Header, mut lifted: Lifted) -> Isolated {
-        lifted.move_out_invariants();
-        let moved = [std::mem::take(&mut lifted.hoisted), std::mem::take(&mut lifted.sunk)].concat();
-        lifted.operations.retain(|operation| !moved.contains(operation));
+    pub(crate) fn new(header: Header, mut lifted: Lifted) -> Isolated {
+        lifted.ties.operations = lifted.move_out_invariants();
+        // Nothing is to move again, past what is put around the loops.
+        lifted.ties.sunk.clear();
+        lifted.region.hoisted.iter().for_each(|step| _ = lifted.ties.steps.remove(step));
 
-        let operations = lifted.operations.iter().flat_map(|operation| operation.walk()).collect_vec();
+        let operations = lifted.ties.operations.iter().flat_map(|operation| operation.walk()).collect_vec();
         let arguments = operations.iter().flat_map(|it| it.blocks()).flat_map(|block| block.arguments());
         let own: HashSet<Value> = operations.iter().flat_map(|it| it.results()).chain(arguments).collect();
         // New loops may use what the old ones reach only through other values.
         let bodies = lifted.bodies.iter().chain(lifted.results.iter().map(|result| &result.1));
         let outside = bodies.flat_map(|body| &body.nodes).filter_map(|node| match node.kind {
-            NodeKind::Outside(value) => Some(value),
-            _ => None,
-        });
-        let memrefs = lifted.arrays.iter().filter_map(|array| match array.memory {
-            Memory::MemRef(memref) => Some(memref),
+            NodeKind::Outside(value) => lifted.ties.values.get(&value).copied(),
             _ => None,
         });
         let used = operations.iter().flat_map(|operation| operation.operands());
         let is_constant =
             |value: &Value| value.defining_operation().is_some_and(|it| it.name() == "arith.constant");
-        let all = lifted.parameters.iter().copied().chain(memrefs).chain(outside).chain(used);
+        let all = lifted
+            .parameters
+            .iter()
+            .map(|&it| lifted.value(it))
+            .chain(lifted.memrefs().flatten())
+            .chain(outside)
+            .chain(used);
         let inputs = all.filter(|value| !own.contains(value) && !is_constant(value)).unique().collect();
         Isolated { header, lifted, inputs }
     }
@@ -67,13 +71,13 @@ impl Isolated {
 
     /// The value of each parameter, given the words that were recorded.
     pub fn sizes(&self, words: &[i64]) -> Option<Vec<i64>> {
-        let size = |parameter: &Value| {
-            let before = self.inputs.iter().take_while(|&input| input != parameter);
+        let size = |parameter: Value| {
+            let before = self.inputs.iter().take_while(|&&input| input != parameter);
             parameter
                 .as_constant()
                 .or(words.get(before.map(|it| word_count(it.ty())).sum::<usize>()).copied())
         };
-        self.lifted.parameters.iter().map(size).collect()
+        self.lifted.parameters.iter().map(|&it| size(self.lifted.value(it))).collect()
     }
 
     pub fn word_count(&self) -> usize {
@@ -88,13 +92,15 @@ impl Isolated {
             |ty: Type| ty.is_memref() && ty.strides_and_offset().is_some() && ty.element().bytes().is_some();
         let inputs =
             self.inputs.iter().map(|it| it.ty()).filter(|&ty| !(is_array(ty) || is_raised && is_errno(ty)));
-        inputs.chain(self.lifted.results.iter().map(|it| it.0.ty())).find(|&ty| !is_word(ty))
+        inputs
+            .chain(self.lifted.results.iter().map(|it| self.lifted.value(it.0).ty()))
+            .find(|&ty| !is_word(ty))
     }
 }
 
 /// The only pointer that a raised function takes.
 fn is_errno(ty: Type) -> bool {
-    ty.to_string() == "!llvm.ptr"
+    crate::operations::lift_type(ty) == kiln_nest::Type::Pointer
 }
 
 /// A memref is two pointers, an offset, sizes and strides.

@@ -3,45 +3,48 @@
 use std::collections::HashMap;
 
 use itertools::Itertools;
-use kiln_clay::Outcome;
-use kiln_scop::Phase;
+use kiln_codegen::Program;
+use kiln_scop::guarded;
+use kiln_target::Machine;
 
 use super::{Isolated, call, from_word, is_errno, to_word};
-use crate::fault::guarded;
-use crate::generate::{self, Builder};
+use crate::generate::{self, Builder, Symbols};
 use crate::ir::{Block, Operation, Type, Value};
-use crate::{lift, road};
+use crate::{Twins, lift};
 
 /// The function that takes the recorded words. It hands each scalar result to `kiln_replay_result`.
 pub const KERNEL: &str = "kiln_kernel";
 
-/// Generates `outcome` for a region of `module`, and erases the rest of the program. After an error the module is of no use.
-pub fn outline(
-    module: Operation,
-    region: Isolated,
-    outcome: &Outcome,
-    options: &road::Options,
-) -> Result<(), String> {
+/// A copy of the region's module that has `program` for it, and nothing else of the user's.
+pub fn outline(region: &Isolated, program: &Program, machine: Machine) -> Result<Operation, String> {
+    let original = region.lifted.first().ancestors().last().expect("it is among its ancestors");
+    let module = original.deep_clone();
+    let copy = Isolated::new(region.header.clone(), Twins::of(original, module).of_region(&region.lifted));
+    guarded(|| cut_down(module, copy, program, machine))
+        .flatten()
+        .map(|()| module)
+        .inspect_err(|_| module.erase())
+}
+
+fn cut_down(module: Operation, region: Isolated, program: &Program, machine: Machine) -> Result<(), String> {
     module.context().load_dialect("clay");
     let Isolated { lifted, inputs, .. } = region;
-    let (first, last) = (lifted.operations[0], lifted.operations[lifted.operations.len() - 1]);
+    let (first, last) = (lifted.first(), lifted.last());
     let (location, end) = (first.location(), last.next().expect("a block has a terminator"));
-    let program = lift::functions(module).into_iter().filter(|it| !it.blocks().is_empty()).collect_vec();
+    let others = lift::functions(module).into_iter().filter(|it| !it.blocks().is_empty()).collect_vec();
 
     let mut before = Builder::new(location);
     let marker = before.index(0).defining_operation().expect("it is a constant");
     before.finish_before(first);
     let mut after = Builder::new(location);
     for &(result, _) in &lifted.results {
-        let word = to_word(&mut after, result);
+        let word = to_word(&mut after, lifted.value(result));
         call(&mut after, module, "kiln_replay_result", &[word]);
     }
     after.finish_before(end);
-    let dependences = outcome.dependences.as_ref().expect("the script was checked");
-    let replace = || {
-        generate::replace(&lifted, &outcome.scop, &outcome.schedule, dependences, &options.for_generator())
-    };
-    guarded(|| Phase::Generation.run(&outcome.scop, replace)).flatten()?;
+    let mut symbols = Symbols::default();
+    symbols.enter(first);
+    generate::write(&mut symbols, &lifted, program, machine);
 
     let mut builder = Builder::new(location);
     let as_passed = |it: &Value| {
@@ -66,7 +69,7 @@ pub fn outline(
     if !is_closed {
         return Err("the new loops use a value that was not recorded".to_owned());
     }
-    for function in program {
+    for function in others {
         function.erase();
     }
     Ok(())

@@ -2,10 +2,9 @@
 
 use kiln_scop::Lifetime;
 
-use super::{Isolated, call, is_errno, regions, to_word};
+use super::{Isolated, call, is_errno, to_word};
 use crate::generate::{Builder, Layout, footprint};
 use crate::ir::{Operation, Type, Value};
-use crate::lift::{Memory, Sources};
 
 /// As in `tools/kiln/src/tune/recording.h`.
 #[derive(Clone, Copy)]
@@ -18,10 +17,10 @@ enum Role {
 
 const ERRNO_BYTES: i64 = 4;
 
-pub fn record(module: Operation, sources: &mut Sources) {
+pub fn record(module: Operation, regions: &[Isolated]) {
     module.context().load_dialect("clay");
-    for region in regions(module, sources).iter().filter(|region| region.obstacle().is_none()) {
-        let operations = &region.lifted.operations;
+    for region in regions.iter().filter(|region| region.obstacle().is_none()) {
+        let operations = &region.lifted.ties.operations;
         let mut builder = Builder::new(operations[0].location());
         region.inputs.iter().for_each(|&input| report(&mut builder, module, region, input));
         let number = builder.index(region.number());
@@ -60,10 +59,9 @@ fn report(builder: &mut Builder, module: Operation, region: &Isolated, input: Va
 }
 
 fn role(region: &Isolated, memref: Value) -> Role {
-    let (scop, arrays) = (&region.lifted.scop, &region.lifted.arrays);
+    let (scop, memrefs) = (&region.lifted.scop, Vec::from_iter(region.lifted.memrefs()));
     let writes = scop.statements.iter().flat_map(|it| &it.accesses).filter(|access| access.is_write());
-    let mut own =
-        writes.filter(|it| matches!(arrays[it.array.0].memory, Memory::MemRef(own) if own == memref));
+    let mut own = writes.filter(|it| memrefs[it.array.0] == Some(memref));
     match own.next().map(|access| scop[access.array].lifetime) {
         None => Role::Read,
         Some(Lifetime::Outside) => Role::Result,

@@ -3,22 +3,15 @@
 //! MLIR forgets `%name` when it parses, so it is looked up in the source file. Where a script is attached,
 //! the names that it may use go into `clay.name` and `clay.arrays` attributes, which survive printing.
 
-use std::collections::{HashMap, HashSet};
+use std::collections::HashMap;
 
 use kiln_dialect::{ARRAYS, NAME};
+use kiln_nest::identifier;
 
-use super::trace::Loop;
 use crate::ir::{Location, Operation, Value};
 
 /// A longer file is not searched for names.
 const SOURCE_BYTES: u64 = 1 << 30;
-
-fn identifier(text: &str) -> Option<String> {
-    let is_plain = text.starts_with(|first: char| first.is_ascii_alphabetic())
-        && text.chars().all(|letter| letter.is_ascii_alphanumeric() || letter == '_')
-        && text.len() <= 64;
-    (is_plain && !matches!(text, "true" | "false")).then(|| text.to_owned())
-}
 
 fn given(location: Location) -> Option<String> {
     identifier(&location.name()?)
@@ -29,11 +22,9 @@ fn attached(operation: Operation, number: usize) -> Option<String> {
     identifier(operation.attribute(NAME)?.as_string()?.split(',').nth(number)?.trim())
 }
 
-/// The names that a script beside them knows, unless the region now has another number of arrays.
-pub fn arrays(first_loop: Operation, count: usize) -> Option<Vec<String>> {
-    let list = first_loop.attribute(ARRAYS)?.as_string()?;
-    let names: Vec<String> = list.split(',').map(|name| identifier(name.trim())).collect::<Option<_>>()?;
-    (names.len() == count).then_some(names)
+/// The names that a script beside them knows.
+pub fn arrays(first_loop: Operation) -> Option<Vec<String>> {
+    first_loop.attribute(ARRAYS)?.as_string()?.split(',').map(|name| identifier(name.trim())).collect()
 }
 
 pub fn statement(store: Operation) -> Option<String> {
@@ -54,9 +45,8 @@ impl Sources {
         self.0.insert(file.to_owned(), lines(contents));
     }
 
-    /// A loop that has no name of its own goes by its depth: `i0`, `i1`. So a script that was written for the
-    /// source's `i` and `j` is refused where those names are lost, and not applied to other loops.
-    pub(super) fn iterator(&mut self, operation: Operation, variable: Value, outer: &[Loop]) -> String {
+    /// The names that a loop's variable has, best first.
+    pub(super) fn iterator(&mut self, operation: Operation, variable: Value) -> Vec<String> {
         // A conversion gives one location to all that it makes of an operation; that names no loop.
         let is_own = |location: &Location| {
             let inner = &operation.walk()[1..];
@@ -65,12 +55,11 @@ impl Sources {
         let named = [variable.location(), operation.location()].into_iter().filter(|it| it.name().is_some());
         let is_printers =
             |name: &String| name.strip_prefix("arg").is_some_and(|rest| rest.parse::<u32>().is_ok());
-        let mut candidates = attached(operation, variable.number())
+        attached(operation, variable.number())
             .into_iter()
             .chain(named.filter(is_own).filter_map(given))
             .chain(self.spelling(variable).filter(|name| !is_printers(name)))
-            .chain((outer.len()..).map(|depth| format!("i{depth}")));
-        candidates.find(|name| outer.iter().all(|outer| outer.iterator != *name)).expect("they never end")
+            .collect()
     }
 
     /// What the program calls `value`.
@@ -100,24 +89,5 @@ impl Sources {
             }
             Some(_) => None,
         }
-    }
-}
-
-/// Hands out each name once.
-#[derive(Default)]
-pub struct Namespace(HashSet<String>);
-
-impl Namespace {
-    pub fn reserve(&mut self, name: &str) -> bool {
-        self.0.insert(name.to_owned())
-    }
-
-    /// `wanted` or a variant of it; without a wish, `stem` and a number.
-    pub fn claim(&mut self, wanted: Option<String>, stem: &str) -> String {
-        let variants = wanted.iter().flat_map(|name| {
-            std::iter::once(name.clone()).chain((2..).map(move |number| format!("{name}_{number}")))
-        });
-        let numbered = (0..).map(|number| format!("{stem}{number}"));
-        variants.chain(numbered).find(|name| self.reserve(name)).expect("the candidates never end")
     }
 }

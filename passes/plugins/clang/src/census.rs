@@ -5,17 +5,53 @@ use std::path::Path;
 use inkwell::module::Linkage;
 use itertools::Itertools;
 use kiln_clay::Source;
+use kiln_driver::Circumstances;
 use kiln_llvm::ir::*;
-use kiln_llvm::raise::{self, Miss};
+use kiln_llvm::raise::{self, Miss, Survey};
+use kiln_protocol::Kernel;
+use kiln_target::Processor;
 
-use crate::pass::{Candidate, PREFIX, remark};
 use crate::processor::processor;
+use crate::remarks::remark;
 use crate::settings::Settings;
 use crate::{emit, notices};
 
+/// How the symbols of all kernels start.
+pub const PREFIX: &str = "__kiln";
+
+/// A function whose loops have been looked at.
+pub struct Surveyed {
+    pub function: Function,
+    pub name: String,
+    pub survey: Survey,
+    processor: Processor,
+}
+
+impl Surveyed {
+    pub fn is_small(&self) -> bool {
+        self.survey.regions.iter().all(|(_, raised)| raised.is_small())
+    }
+
+    /// One for each region.
+    pub fn kernels(&self) -> impl Iterator<Item = (Kernel, Circumstances)> {
+        self.survey.regions.iter().map(|(region, raised)| {
+            let circumstances = Circumstances {
+                processor: Some(self.processor.clone()),
+                is_freestanding: !self.function.is_hosted(),
+                is_small: self.is_small(),
+                objection: raised.objection.clone(),
+            };
+            (
+                Kernel { symbol: raised.symbol.clone(), function: self.name.clone(), region: region.clone() },
+                circumstances,
+            )
+        })
+    }
+}
+
 pub struct Census {
     pub source: Source,
-    pub candidates: Vec<Candidate>,
+    pub surveyed: Vec<Surveyed>,
     pub misses: Vec<Miss>,
 }
 
@@ -23,7 +59,7 @@ impl Census {
     /// Warns of the scripts that it has to pass over.
     pub fn take(module: &Module, analyses: Analyses, settings: &Settings, optimizes: bool) -> Census {
         let source = Source { path: emit::source_path(module).display().to_string(), ..Source::default() };
-        let mut census = Census { source, candidates: Vec::new(), misses: Vec::new() };
+        let mut census = Census { source, surveyed: Vec::new(), misses: Vec::new() };
         let (functions, needs_names) =
             (module.get_functions().collect_vec(), settings.script.is_some() || settings.mlir_file.is_some());
         let defined = functions.iter().filter(|function| needs_names && !function.is_defined_elsewhere());
@@ -78,7 +114,7 @@ impl Census {
             .shared
             .extend((function.get_linkage() != Linkage::External || name == "main").then(|| name.clone()));
         self.source.surveyed.insert(name.clone());
-        self.candidates.push(Candidate { function, name, survey, processor: processor(function) });
+        self.surveyed.push(Surveyed { function, name, survey, processor: processor(function) });
     }
 }
 

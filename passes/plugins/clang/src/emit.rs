@@ -1,6 +1,5 @@
 //! The files of `-kiln-emit-scripts` and `-kiln-emit-mlir`.
 
-use std::collections::HashMap;
 use std::fs;
 use std::io::{self, ErrorKind, Write};
 use std::path::{Path, PathBuf};
@@ -9,12 +8,13 @@ use atomic_write_file::AtomicWriteFile;
 use itertools::Itertools;
 use kiln_clay::Source;
 use kiln_llvm::ir::*;
-use kiln_llvm::raise::Miss;
-use kiln_protocol::{Footer, Kernel, Unit};
+use kiln_llvm::raise::{Miss, position};
+use kiln_protocol::{Footer, Unit};
 
-use crate::notices;
-use crate::pass::Candidate;
+use crate::census::Surveyed;
+use crate::optimize::Planned;
 use crate::settings::Settings;
+use crate::{backend, notices};
 
 /// The same however the command line spells it.
 pub fn source_path(module: &Module) -> PathBuf {
@@ -29,17 +29,23 @@ pub fn source_path(module: &Module) -> PathBuf {
 pub fn mlir(
     module: &Module,
     path: &Path,
-    text: &str,
-    unit: Unit,
+    source: &Source,
+    wanted: &[&Surveyed],
     misses: &[Miss],
     optimizes: bool,
 ) -> Result<(), String> {
     if is_input(module, path) {
         return Err(format!("cannot write {}: it is also an input", path.display()));
     }
-    let row = |miss: &Miss| match miss.location.map(Location::in_caller) {
-        Some(it) => (it.file(), it.get_line(), it.get_column(), miss.reason.clone()),
+    let row = |miss: &Miss| match position(miss.location) {
+        Some(it) => (it.file.to_string(), it.line, it.column, miss.reason.clone()),
         None => (module.source_file(), 0, 0, miss.reason.clone()),
+    };
+    let (kernels, circumstances): (Vec<_>, Vec<_>) = wanted.iter().flat_map(|it| it.kernels()).unzip();
+    let text = if kernels.is_empty() { String::new() } else { (backend::load()?.print)(&kernels)? };
+    let unit = Unit {
+        source: source.clone(),
+        regions: kernels.into_iter().map(|it| it.symbol).zip(circumstances).collect(),
     };
     let footer = Footer {
         name: module.source_file(),
@@ -56,8 +62,8 @@ pub fn mlir(
 pub fn scripts(
     module: &Module,
     source: &Source,
-    candidates: &[&Candidate],
-    kernels: &HashMap<String, Kernel>,
+    wanted: &[&Surveyed],
+    planned: &Planned,
     settings: &Settings,
 ) -> Result<(), String> {
     let Some(folder) = &settings.scripts_folder else { return Ok(()) };
@@ -72,11 +78,12 @@ pub fn scripts(
     }
 
     let mut blocks = Vec::new();
-    for candidate in candidates {
-        let own = candidate.survey.regions.iter().filter_map(|region| kernels.get(region.symbol()));
-        for mut script in own.flat_map(|kernel| kiln_clay::parse(&kernel.script).unwrap_or_default()) {
+    for function in wanted {
+        for mut script in
+            function.survey.regions.iter().filter_map(|it| Some(planned.get(&it.1.symbol)?.script.clone()))
+        {
             let Some(header) = &mut script.header else { continue };
-            header.source = source.shared.contains(&candidate.name).then(|| relative.clone());
+            header.source = source.shared.contains(&function.name).then(|| relative.clone());
             blocks.push(script);
         }
     }

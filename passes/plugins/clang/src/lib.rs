@@ -1,15 +1,17 @@
 //! The plugin that the stock `clang` loads with `-fpass-plugin`.
 
+mod backend;
 mod census;
-mod conclude;
 mod emit;
-mod engine;
 mod host;
 mod link;
 mod notices;
+mod optimize;
 mod pass;
 mod processor;
+mod remarks;
 mod settings;
+mod splice;
 
 use std::ffi::{c_char, c_void};
 use std::mem::ManuallyDrop;

@@ -6,10 +6,10 @@ use kiln_llvm::ir::*;
 use llvm_sys::LLVMGEPFlagInBounds;
 use llvm_sys::core::{LLVMGEPGetNoWrapFlags, LLVMGEPSetNoWrapFlags};
 
-use crate::pass::Candidate;
+use crate::census::Surveyed;
 
 /// `code` has the kernels of `group`, and the functions that they call.
-pub fn link(module: &Module, code: Module, group: &[&Candidate]) -> Result<(), String> {
+pub fn link(module: &Module, code: Module, group: &[&Surveyed]) -> Result<(), String> {
     let defined = code.get_functions().filter(|function| !function.is_defined_elsewhere());
     let names = defined.map(|it| it.name()).collect_vec();
     if !module.absorb(code) {

@@ -1,7 +1,7 @@
 //! What the new loops of a function may use.
 
 use kiln_llvm::ir::*;
-use kiln_protocol::Processor;
+use kiln_target::Processor;
 
 /// How the names of libomp's functions start that divide work among the threads of a team, or hold them together.
 const WORKSHARING: [&str; 9] = [

@@ -1,74 +1,58 @@
-//! What the clang plugin asks of the MLIR plugin, which it loads only on need. Both ways it is JSON, and private to
-//! two plugins of one build.
+//! What the clang plugin hands to the MLIR plugin, which it loads only on need, and to the `kiln` command.
 
 use std::collections::BTreeMap;
-use std::ffi::{CStr, c_char, c_void};
+use std::ffi::{CStr, c_void};
+use std::sync::Arc;
 
 use kiln_clay::Source;
+use kiln_driver::{Circumstances, Failure, Job};
+use kiln_scop::Region;
 use serde::{Deserialize, Serialize};
 
-/// Takes a [`Request`] and an `LLVMContextRef`. Hands `answer` its `data` and a [`Response`], and returns an
-/// `LLVMModuleRef` with the transformed kernels, or null if there are none.
-pub type Serve = unsafe extern "C" fn(
-    request: *const c_char,
-    context: *mut c_void,
-    answer: unsafe extern "C" fn(data: *mut c_void, response: *const c_char),
-    data: *mut c_void,
-) -> *mut c_void;
+/// The MLIR plugin's [`Backend`].
+pub const BACKEND: &CStr = c"kiln_backend";
 
-pub const SERVE: &CStr = c"kiln_serve";
+/// A digest of the compiler and of the sources of what crosses between the plugins.
+pub const BUILD: u64 = include!(concat!(env!("OUT_DIR"), "/digest"));
 
-#[derive(Serialize, Deserialize)]
-pub struct Request {
-    /// One function for each region.
-    pub mlir: String,
-    pub unit: Unit,
-    /// That of all the unit's regions.
-    pub processor: Processor,
-    pub script: Option<Script>,
-    pub strategy: String,
-    pub machine: String,
-    pub thresholds: bool,
-    pub line_tables: bool,
+/// Its functions take Rust's own types, so they may be called only if `build` is the caller's [`BUILD`].
+#[repr(C)]
+pub struct Backend {
+    pub build: u64,
+    /// The kernels with their original loops, as the text of an MLIR module.
+    pub print: fn(&[Kernel]) -> Result<String, String>,
+    pub compile: Compile,
+}
+
+/// Takes an `LLVMContextRef`, and gives an `LLVMModuleRef` with the transformed kernels.
+pub type Compile = unsafe fn(&Compilation, *mut c_void) -> Result<*mut c_void, Vec<Failure>>;
+
+/// A raised region as a function of its own.
+pub struct Kernel {
+    pub symbol: String,
+    /// The name that scripts know the user's function by.
+    pub function: String,
+    pub region: Arc<Region>,
+}
+
+pub struct Compilation<'a> {
+    /// At least one, and all for one processor.
+    pub jobs: &'a [(&'a Kernel, &'a Job<'a>)],
     /// Whether the regions report their inputs to `kiln tune`.
     pub records: bool,
-}
-
-#[derive(Clone, PartialEq, Eq, Hash, Serialize, Deserialize)]
-pub struct Processor {
-    pub triple: String,
-    pub name: String,
-    pub features: Vec<String>,
-    /// The widest vectors that the user wants.
-    pub vector_bits: Option<usize>,
-    pub threads: bool,
-}
-
-#[derive(Clone, Serialize, Deserialize)]
-pub struct Script {
-    pub file: String,
-    pub text: String,
+    pub line_tables: bool,
 }
 
 /// What the raised functions do not say of themselves.
 #[derive(Clone, Serialize, Deserialize)]
 pub struct Unit {
     pub source: Source,
-    /// By the symbol of the raised function. Any other is there only so that the regions have their numbers.
-    pub regions: BTreeMap<String, Raised>,
-}
-
-#[derive(Clone, Serialize, Deserialize)]
-pub struct Raised {
-    pub processor: Processor,
-    /// Whether only a script makes it worth transforming.
-    pub is_small: bool,
+    /// By the symbol of the raised function.
+    pub regions: BTreeMap<String, Circumstances>,
 }
 
 /// How a comment that holds a script starts.
 pub const COMMENT_OPENING: &str = "/* Clay";
-
-pub const TOO_SMALL: &str = "it has too few iterations";
 
 /// The comment on the last line of what `-kiln-emit-mlir` writes, from which the `kiln` command plans as a build does.
 #[derive(Serialize, Deserialize)]
@@ -78,32 +62,7 @@ pub struct Footer {
     pub unit: Unit,
     pub optimizes: bool,
     /// The nests that are not in the MLIR: file, line, column and reason.
-    pub misses: Vec<(String, u32, u32, String)>,
-}
-
-#[derive(Default, Serialize, Deserialize)]
-pub struct Response {
-    pub kernels: Vec<Kernel>,
-    pub messages: Vec<Message>,
-    /// Warnings of scripts that are not applied where they say.
-    pub notices: Vec<Message>,
-}
-
-#[derive(Serialize, Deserialize)]
-pub struct Kernel {
-    pub symbol: String,
-    /// Empty if the function did not become one region.
-    pub script: String,
-    /// The directives that were applied, or why none were.
-    pub outcome: Result<String, String>,
-}
-
-#[derive(Clone, PartialEq, Eq, Hash, Serialize, Deserialize)]
-pub struct Message {
-    pub is_error: bool,
-    pub text: String,
-    /// The byte of the script that it is about.
-    pub offset: Option<usize>,
+    pub misses: Vec<(String, usize, usize, String)>,
 }
 
 /// The names in `-kiln-functions`. A template's arguments may have commas of their own.

@@ -11,8 +11,8 @@ use std::process::Command;
 
 use anyhow::{Context, Error, Result, ensure};
 use kiln_command::Compilation;
+use kiln_driver::ScriptFile;
 use kiln_ir::OwnedContext;
-use kiln_mlir::road::ScriptFile;
 pub use raised::Raised;
 pub use spelling::check_names;
 

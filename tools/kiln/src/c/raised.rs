@@ -1,15 +1,18 @@
 //! The loops of one source, as the clang plugin sees them.
 
-use std::collections::HashMap;
 use std::fs;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context as _, Result, ensure};
-use kiln_clay::{Header, Place};
+use kiln_clay::Header;
 use kiln_command::Compilation;
-use kiln_ir::{Context, Location, Operation};
-use kiln_mlir::lift::{self, Lifted, Refusal, Sources};
+use kiln_driver::{Refusal, Site};
+use kiln_ir::{Context, Operation};
+use kiln_mlir::lift::{self, Sources};
+use kiln_nest::Position;
 use kiln_protocol::{Footer, Unit};
+use kiln_scop::Region;
+use std::sync::Arc;
 
 pub struct Raised {
     /// What the plugin knows the source by.
@@ -19,7 +22,6 @@ pub struct Raised {
     pub headers: Vec<PathBuf>,
     /// One function for each region.
     pub module: Operation,
-    pub regions: Vec<(Header, Lifted)>,
     pub misses: Vec<Refusal>,
     pub warnings: String,
 }
@@ -54,31 +56,26 @@ impl Raised {
         let module =
             context.parse_module("raised.mlir", text.as_bytes()).context("internal error in Kiln")?;
         let misses = misses.into_iter().map(|(file, line, column, reason)| Refusal {
-            location: Location::in_file(context, &file, line as usize, column as usize),
+            site: Site { position: Some(Position { file: file.into(), line, column }), host: 0 },
             reason,
         });
         let headers = fs::read_to_string(headers).unwrap_or_default().lines().map(PathBuf::from).collect();
-        let (regions, misses, warnings) = (Vec::new(), misses.collect(), warnings.into());
-        let mut raised = Raised { name, unit, optimizes, headers, module, regions, misses, warnings };
-        raised.find_regions();
-        Ok(Some(raised))
+        Ok(Some(Raised {
+            name,
+            unit,
+            optimizes,
+            headers,
+            module,
+            misses: misses.collect(),
+            warnings: warnings.into(),
+        }))
     }
 
-    pub fn places(&self) -> Vec<Place> {
-        self.regions.iter().map(|(header, region)| Place::new(header.clone(), &region.scop)).collect()
-    }
-
-    /// As in the plugin, a function that is not just one region is dropped, and takes no number.
-    fn find_regions(&mut self) {
-        let mut counts = HashMap::new();
-        for function in lift::survey(self.module, &mut Sources::default()) {
-            if let Some(reason) = function.why_partial() {
-                self.misses.push(Refusal { location: function.operation.location(), reason });
-                function.operation.erase();
-            } else if let Some(region) = function.regions.into_iter().next() {
-                let index = counts.entry(function.name.clone()).and_modify(|it| *it += 1).or_insert(0);
-                self.regions.push((Header::new(function.name, *index), region));
-            }
-        }
+    pub fn regions(&self) -> Vec<(Header, Arc<Region>)> {
+        let candidates = lift::survey(self.module, &mut Sources::default()).candidates();
+        kiln_driver::headers(&candidates)
+            .into_iter()
+            .zip(candidates.into_iter().map(|it| it.region))
+            .collect()
     }
 }

@@ -5,8 +5,8 @@ use anyhow::Result;
 use itertools::Itertools;
 use kiln_clay::Source;
 use kiln_command::{Compilation, tell};
+use kiln_driver::ScriptFile;
 use kiln_ir::OwnedContext;
-use kiln_mlir::road::ScriptFile;
 
 use super::Raised;
 use crate::reported;

@@ -1,8 +1,8 @@
 //! What there is to say of a module. The field names are those of `--json`, which `docs/usage.md` lists.
 
 use itertools::Itertools;
+use kiln_driver::{Author, Plan, Verdict};
 use kiln_math::Expr;
-use kiln_mlir::road::{self, Author, Plan, Verdict};
 use kiln_scop::{
     Access, DependenceKind, Dependences, Lifetime, Result, Schedule, Scop, StatementId, sets, with_budget,
 };
@@ -96,7 +96,7 @@ pub struct Step {
 impl Explanation {
     pub fn of(job: &Job, plan: &Plan) -> Explanation {
         let unmodelled = plan.refusals.iter().map(|refusal| Unmodelled {
-            location: place(refusal.location, &job.name),
+            location: place(&refusal.site.position, &job.name),
             reason: refusal.reason.clone(),
         });
         Explanation {
@@ -107,15 +107,16 @@ impl Explanation {
     }
 }
 
-fn region(job: &Job, region: &road::Region) -> Region {
-    let (scop, is_automatic) = (&region.scop, region.author == Author::Scheduler);
+fn region(job: &Job, region: &kiln_driver::RegionPlan) -> Region {
+    let (scop, is_automatic) = (&region.region.scop, region.author == Author::Scheduler);
     let (decision, reason, outcome) = match &region.verdict {
         Verdict::Transform(outcome) if is_automatic => (Decision::Automatic, None, Some(&**outcome)),
         Verdict::Transform(outcome) => (Decision::Scripted, None, Some(&**outcome)),
         Verdict::LeaveAlone(why) => (Decision::LeftAlone, Some(why.clone()), None),
         Verdict::Reject => (Decision::Rejected, None, None),
     };
-    let rehearsal = (decision == Decision::Rejected).then(|| road::rehearse(region, &job.options)).flatten();
+    let rehearsal =
+        (decision == Decision::Rejected).then(|| kiln_driver::rehearse(region, &job.options)).flatten();
     let steps = outcome.or(rehearsal.as_ref()).into_iter().flat_map(|outcome| {
         let steps = outcome.script.directives.iter().zip(&outcome.states).enumerate();
         steps.map(|(index, (directive, state))| Step {
@@ -130,7 +131,7 @@ fn region(job: &Job, region: &road::Region) -> Region {
         function: header.function.clone(),
         index: header.index,
         header: header.to_string(),
-        location: place(region.location, &job.name),
+        location: place(&region.site.position, &job.name),
         parameters: scop.parameters.clone(),
         statements: scop.statement_ids().map(|id| statement(scop, id)).collect(),
         dependences: with_budget(OPERATIONS, || dependences(scop)).ok(),

@@ -6,11 +6,10 @@ use std::path::PathBuf;
 use anyhow::{Error, Result, ensure};
 use clap::error::ErrorKind;
 use kiln_command::{Compilation, Language, tell};
+use kiln_driver::{Options, ScriptFile, Workers};
 use kiln_ir::Operation;
-use kiln_mlir::Target;
-use kiln_mlir::road::{self, Options, ScriptFile};
 use kiln_scheduler::Strategy;
-use kiln_target::Machine;
+use kiln_target::{Machine, Target};
 
 #[derive(clap::Args)]
 pub struct Arguments {
@@ -26,7 +25,7 @@ pub struct Arguments {
 #[derive(clap::Args)]
 pub struct Settings {
     /// `locality` (tiles, threads and vectors) or `sync-free` (outer loops that need no synchronization)
-    #[arg(long, default_value = "locality", value_parser = road::strategy_named)]
+    #[arg(long, default_value = "locality", value_parser = kiln_driver::strategy_named)]
     strategy: Strategy,
     /// The processor to generate code for, by LLVM's name
     #[arg(long, default_value = "native")]
@@ -95,13 +94,17 @@ impl Settings {
             strategy: self.strategy,
             target,
             thresholds: !self.no_thresholds,
+            workers: Workers::one_per_core(),
         })
     }
 
     /// The names of processors depend on the module's architecture.
     fn target(&self, module: Option<Operation>) -> Result<Target, clap::Error> {
-        let target = module.map_or_else(|| Target::new(&self.cpu), |it| Target::for_module(&self.cpu, it));
-        target.iter().flat_map(|it| it.mismatch(&self.cpu)).for_each(|why| tell!("warning: {why}"));
+        let target = kiln_mlir::target::named(&self.cpu, module);
+        target
+            .iter()
+            .flat_map(|it| kiln_mlir::target::mismatch(it, &self.cpu))
+            .for_each(|why| tell!("warning: {why}"));
         target.map_err(|why| clap::Error::raw(ErrorKind::InvalidValue, why + "\n"))
     }
 }
@@ -114,10 +117,11 @@ pub fn options_of(compilation: &Compilation, file: Option<ScriptFile>) -> Result
     Ok(Options {
         file,
         automatic: true,
-        strategy: road::strategy_named(&option("strategy", "locality")).map_err(Error::msg)?,
-        target: Target::new("native")
+        strategy: kiln_driver::strategy_named(&option("strategy", "locality")).map_err(Error::msg)?,
+        target: kiln_mlir::target::named("native", None)
             .and_then(|it| it.with_machine(&option("machine", "")))
             .map_err(Error::msg)?,
         thresholds: option("thresholds", "true") == "true",
+        workers: Workers::one_per_core(),
     })
 }

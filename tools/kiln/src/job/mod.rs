@@ -8,12 +8,14 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, Error, Result, bail, ensure};
 pub use arguments::{Arguments, Settings};
 use kiln_command::{Compilation, tell};
-use kiln_ir::{Diagnostic, Location, Operation, OwnedContext, Severity};
-use kiln_mlir::lift::{Refusal, Sources};
-use kiln_mlir::road::{self, Message, Options, Plan, ScriptFile};
-use kiln_mlir::{Target, Workers};
+use kiln_driver::{Message, Options, Plan, Refusal, ScriptFile};
+use kiln_ir::{Diagnostic, Operation, OwnedContext, Severity};
+use kiln_mlir::Decided;
+use kiln_mlir::lift::Sources;
+use kiln_nest::Position;
 use kiln_protocol::Unit;
 use kiln_runner::Toolchain;
+use kiln_target::Target;
 
 use self::nesting::{NESTING, too_deep};
 use crate::c::{self, Raised};
@@ -95,17 +97,16 @@ impl Job {
     }
 
     /// Changes nothing.
-    pub fn decide(&self, module: Operation) -> Plan {
-        road::decide_with(Workers::one_per_core(), module, self.sources(), self.unit.as_ref(), &self.options)
+    pub fn decide(&self, module: Operation) -> Decided {
+        kiln_mlir::decide(module, self.sources(), self.unit.as_ref(), &self.options)
     }
 
     /// The same for a copy of the module.
     pub fn plan_for(&self, module: Operation) -> Plan {
-        let mut plan = self.decide(module);
-        road::apply(module, &mut plan, &self.options);
-        let misses = self.misses.iter().flatten();
-        plan.refusals.extend(misses.map(|it| Refusal { location: it.location, reason: it.reason.clone() }));
-        plan
+        let mut decided = self.decide(module);
+        decided.apply(&self.options);
+        decided.plan.refusals.extend(self.misses.iter().flatten().cloned());
+        decided.plan
     }
 
     pub fn sources(&self) -> Sources {
@@ -132,7 +133,9 @@ impl Job {
         for message in messages {
             has_errors |= message.is_error();
             match (message, &self.options.file) {
-                (Message::InModule(diagnostic), _) => print(&self.name, diagnostic),
+                (Message::InProgram { severity, site, text }, _) => {
+                    tell!("{}: {severity}: {text}", place(&site.position, &self.name))
+                }
                 (Message::InScriptFile(diagnostic), Some(file)) => {
                     reported::in_script(diagnostic, &file.name, &file.text);
                 }
@@ -160,8 +163,8 @@ impl Job {
 }
 
 /// `file:line:column`, or `fallback` for a location that names no file.
-pub fn place(location: Location, fallback: &str) -> String {
-    location.position().map_or(fallback.to_owned(), |position| position.to_string())
+pub fn place(position: &Option<Position>, fallback: &str) -> String {
+    position.as_ref().map_or(fallback.to_owned(), Position::to_string)
 }
 
 fn print(file: &str, diagnostic: &Diagnostic) {
@@ -170,5 +173,9 @@ fn print(file: &str, diagnostic: &Diagnostic) {
         Severity::Warning => "warning",
         Severity::Remark => "remark",
     };
-    tell!("{}: {severity}: {}", place(diagnostic.location, file), diagnostic.message);
+    tell!(
+        "{}: {severity}: {}",
+        place(&kiln_mlir::operations::position(diagnostic.location), file),
+        diagnostic.message
+    );
 }

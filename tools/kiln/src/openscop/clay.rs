@@ -7,8 +7,9 @@ use anyhow::Result;
 use itertools::Itertools;
 use kiln_clay::{Diagnostic, Options, Place, Script, Storage};
 use kiln_command::{refuse_to_overwrite, tell};
+use kiln_driver::Optimizer;
 use kiln_openscop::{self as openscop, Region};
-use kiln_scheduler::{Optimizer, Strategy};
+use kiln_scheduler::Strategy;
 use kiln_target::Machine;
 
 use super::{Text, header};

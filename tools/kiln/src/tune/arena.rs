@@ -6,13 +6,10 @@ use std::process::Command;
 use anyhow::{Context, Error, Result, bail, ensure};
 use itertools::Itertools;
 use kiln_clay::{Outcome, Script};
-use kiln_ir::Operation;
-use kiln_mlir::guarded;
+use kiln_driver::{Options, RegionPlan};
 use kiln_mlir::isolate::{self, Isolated};
-use kiln_mlir::road::{Options, Region};
 use kiln_runner::{TIMED_OUT, Toolchain, output_of};
-use kiln_scheduler::Optimizer;
-use kiln_scop::{Dependences, Phase};
+use kiln_scop::{Dependences, Phase, guarded};
 use tempfile::TempDir;
 
 use super::clock::Clock;
@@ -31,8 +28,7 @@ pub struct Arena<'a> {
     pub dependences: Dependences,
     /// The parameters in the recorded call.
     pub sizes: Vec<i64>,
-    /// The region's number among the module's.
-    place: usize,
+    planned: &'a RegionPlan,
     recording: PathBuf,
     replayer: PathBuf,
     tools: Toolchain,
@@ -55,8 +51,7 @@ pub struct Effort {
 impl<'a> Arena<'a> {
     pub fn new(
         job: &'a Job,
-        planned: &Region,
-        place: usize,
+        planned: &'a RegionPlan,
         region: &'a Isolated,
         folder: &Path,
         clock: &'a Clock,
@@ -74,12 +69,11 @@ impl<'a> Arena<'a> {
         output_of(clang.args(["-O2", "-rdynamic", "-o"]).arg(&replayer))?;
         let dependences = Dependences::of(&region.lifted.scop)?;
         let options = job.options.for_region(planned);
-        Ok(Arena { job, options, clock, region, dependences, sizes, place, recording, replayer, tools })
+        Ok(Arena { job, options, clock, region, dependences, sizes, planned, recording, replayer, tools })
     }
 
     pub fn check(&self, script: &Script) -> Result<Outcome> {
-        let (scop, optimizer) =
-            (&self.region.lifted.scop, Optimizer { options: self.options.for_scheduler() });
+        let (scop, optimizer) = (&self.region.lifted.scop, self.options.optimizer());
         let options = kiln_clay::Options {
             dependences: Some(&self.dependences),
             auto: Some(&optimizer),
@@ -91,8 +85,12 @@ impl<'a> Arena<'a> {
     }
 
     pub fn build(&self, outcome: &Outcome) -> Result<Build> {
-        let (module, folder) = (self.job.module.deep_clone(), tempfile::tempdir()?);
-        let llvm_ir = self.outline(module, outcome, folder.path());
+        let (program, folder) =
+            (self.planned.program(outcome, &self.options).map_err(Error::msg)?, tempfile::tempdir()?);
+        let module =
+            isolate::outline(self.region, &program, self.options.target.machine).map_err(Error::msg)?;
+        let translate = |()| self.job.translate_copy(module, &self.options.target, folder.path());
+        let llvm_ir = library_calls::define(module).and_then(translate);
         module.erase();
         let build = Build {
             script: Script { header: Some(self.region.header.clone()), ..outcome.script.clone() },
@@ -102,14 +100,6 @@ impl<'a> Arena<'a> {
         clang.args(["-O3", "-shared", "-fPIC", "-Wno-override-module"]);
         output_of(clang.arg(llvm_ir?).arg("-o").arg(build.library()))?;
         Ok(build)
-    }
-
-    /// Cuts a copy of the job's module down to the transformed region, and gives its LLVM IR.
-    fn outline(&self, module: Operation, outcome: &Outcome, folder: &Path) -> Result<PathBuf> {
-        let region = isolate::regions(module, &mut self.job.sources()).swap_remove(self.place);
-        guarded(|| isolate::outline(module, region, outcome, &self.options)).flatten().map_err(Error::msg)?;
-        library_calls::define(module)?;
-        self.job.translate_copy(module, &self.options.target, folder)
     }
 
     /// The seconds of both, round by round. Fails unless their results have the same bits.

@@ -3,9 +3,8 @@
 use itertools::Itertools;
 use kiln_clay::{Directive, Script, Value};
 use kiln_math::{Condition, Constraint, Expr};
-use kiln_mlir::guarded;
 use kiln_scheduler::{Decision, FallbackLevel, Options};
-use kiln_scop::{Phase, Scop};
+use kiln_scop::{Phase, Scop, guarded};
 
 use super::arena::Arena;
 
@@ -15,14 +14,14 @@ const COPIES: [i64; 7] = [1, 2, 3, 4, 6, 8, 12];
 
 /// The automatic script, and what the scheduler makes of the real sizes, of less fusion, and of other machines.
 pub fn from_scheduler(arena: &Arena) -> Vec<Script> {
-    let (general, usual) = (&arena.region.lifted.scop, arena.options.for_scheduler());
+    let (general, usual) = (&arena.region.lifted.scop, arena.options.optimizer().options);
     let at_most =
         |(index, &size): (usize, &i64)| Constraint::at_least(Expr::constant(size), Expr::parameter(index));
     let bounds = Condition::all(arena.sizes.iter().enumerate().map(at_most).collect());
     let sized = Scop { context: general.context.and(&bounds), ..general.clone() };
     let schedule = |scop: &Scop, figures: &str, level| {
         let options = Options { machine: usual.machine.with(figures).ok()?, ..usual };
-        let run = || kiln_scheduler::schedule_with(scop, &arena.dependences, &options, level);
+        let run = || kiln_scheduler::schedule(scop, &arena.dependences, &options, level);
         match guarded(|| Phase::Script.run(scop, run)) {
             Ok(Ok(Decision::Script(script))) => Some(Script { fingerprint: None, ..script }),
             _ => None,

@@ -15,8 +15,8 @@ use std::process::ExitCode;
 use anyhow::{Result, ensure};
 use itertools::Itertools;
 use kiln_command::refuse_to_overwrite;
+use kiln_driver::{ScriptFile, Verdict};
 use kiln_mlir::isolate;
-use kiln_mlir::road::{ScriptFile, Verdict};
 
 use self::arena::Arena;
 use self::clock::Clock;
@@ -91,7 +91,7 @@ pub fn run(arguments: Arguments) -> Result<ExitCode> {
             clock.say(&format!("  left alone: {why}"));
             continue;
         }
-        let searched = Arena::new(&job, planned, place, &regions[place], folder.path(), &clock)
+        let searched = Arena::new(&job, planned, &regions[place], folder.path(), &clock)
             .and_then(|arena| search::run(&arena, planned, &mut output, clock.after_share(share)));
         match searched {
             // The child processes were cut short, which is no fault of the region's.

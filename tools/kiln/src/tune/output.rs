@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, bail, ensure};
 use kiln_clay::{Diagnostic, Header, Place, Script, Source};
-use kiln_mlir::road::Plan;
+use kiln_driver::Plan;
 
 use crate::files;
 use crate::job::Job;
@@ -25,7 +25,7 @@ impl Output {
         let folder =
             folder.with_context(|| format!("cannot write {}: there is no such folder", path.display()))?;
         let places =
-            plan.regions.iter().filter_map(|it| Some(Place::new(it.script.header.clone()?, &it.scop)));
+            plan.regions.iter().filter_map(|it| Some(Place::new(it.script.header.clone()?, &it.region.scop)));
         let source = job.unit.as_ref().map(|unit| unit.source.clone());
         let mut output =
             Output { path: path.to_owned(), folder, found: String::new(), places: places.collect(), source };

@@ -8,6 +8,7 @@ use std::process::{Command, Stdio};
 
 use anyhow::{Context, Result, bail, ensure};
 use itertools::Itertools;
+use kiln_mlir::isolate;
 use kiln_runner::{TIMED_OUT, Toolchain};
 
 use super::clock::Clock;
@@ -39,7 +40,7 @@ pub fn make(
         }
         None => {
             let module = job.module.deep_clone();
-            kiln_mlir::isolate::record(module, &mut job.sources());
+            isolate::record(module, &isolate::regions(module, &mut job.sources()));
             job.report(job.plan_for(module).messages.iter().filter(|it| it.is_error()))?;
             run::link_module(job, module, &[&recorder], folder)?
         }

@@ -8,7 +8,7 @@ use std::time::Instant;
 use anyhow::{Context, Result};
 use itertools::Itertools;
 use kiln_clay::Script;
-use kiln_mlir::road::{Author, Region};
+use kiln_driver::{Author, RegionPlan};
 
 use super::arena::{Arena, Build, Effort};
 use super::candidates;
@@ -31,7 +31,7 @@ struct Search<'a> {
 }
 
 /// `planned` is what the region gets without tuning.
-pub fn run(arena: &Arena, planned: &Region, output: &mut Output, end: Instant) -> Result<()> {
+pub fn run(arena: &Arena, planned: &RegionPlan, output: &mut Output, end: Instant) -> Result<()> {
     let (header, clock) = (&arena.region.header, arena.clock);
     let build = |script: &Script| arena.build(&arena.check(script)?).map(Rc::new);
     let untuned = build(&Script { fingerprint: None, ..planned.script.clone() });

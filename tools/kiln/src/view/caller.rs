@@ -6,7 +6,7 @@ use std::fmt::Write;
 use anyhow::{Result, bail, ensure};
 use itertools::Itertools;
 use kiln_ir::{Operation, Value};
-use kiln_mlir::lift::{Lifted, Memory};
+use kiln_mlir::Lifted;
 use kiln_scop::{ArrayId, Scop, sets};
 
 /// The name under which the function is linked.
@@ -18,7 +18,9 @@ pub fn write(function: Operation, lifted: &Lifted, sizes: &[i64]) -> Result<(Str
     let (scop, mut notes) = (&lifted.scop, Vec::new());
     // An argument, or the extent of one along a dimension.
     let mut given: HashMap<(Value, Option<usize>), i64> = HashMap::new();
-    for ((&parameter, name), &size) in lifted.parameters.iter().zip(&scop.parameters).zip(sizes) {
+    for ((parameter, name), &size) in
+        lifted.parameters.iter().map(|&it| lifted.value(it)).zip(&scop.parameters).zip(sizes)
+    {
         match source(parameter) {
             Some(source) => drop(given.insert(source, size)),
             None => notes.push(format!("The function works out {name} itself.")),
@@ -33,8 +35,7 @@ pub fn write(function: Operation, lifted: &Lifted, sizes: &[i64]) -> Result<(Str
     let arguments = function.blocks()[0].arguments();
     let mut names = Vec::new();
     for (number, &argument) in arguments.iter().enumerate() {
-        let is_it = |it: &_| matches!(it, &kiln_mlir::lift::HostArray { memory: Memory::MemRef(own), .. } if own == argument);
-        let (ty, array) = (argument.ty(), lifted.arrays.iter().position(is_it).map(ArrayId));
+        let (ty, array) = (argument.ty(), lifted.memrefs().position(|it| it == Some(argument)).map(ArrayId));
         let plain = |name: &&String| name.chars().all(|it| it.is_ascii_alphanumeric() || it == '_');
         let name = array.map(|it| &scop[it].name).filter(plain).cloned().unwrap_or(format!("_{number}"));
         if ty.is_memref() {

@@ -8,11 +8,11 @@ use std::time::Duration;
 use anyhow::{Context, Result, bail};
 use itertools::{Itertools, izip};
 use kiln_clay::{Header, Script};
-use kiln_ir::{Attribute, Location, Operation};
-use kiln_mlir::lift::{self, Lifted};
-use kiln_mlir::road::{self, Options, Plan, ScriptFile, Verdict};
+use kiln_driver::{Options, Plan, ScriptFile, Verdict};
+use kiln_ir::{Attribute, Operation};
+use kiln_mlir::Lifted;
+use kiln_mlir::lift::{self};
 use kiln_runner::{Convention, Kernel, Outcome, Program, Sizes, Toolchain};
-use kiln_scheduler::Optimizer;
 use kiln_view::{Compiler, Region, Timing};
 
 use super::caller::{self, CALLEE};
@@ -24,8 +24,8 @@ const ROUNDS: usize = 2;
 const TIME_LIMIT: Duration = Duration::from_secs(30);
 
 pub struct Build {
-    /// By region: its function, and its model. They point into `job`, which is dropped after them.
-    regions: Vec<(Operation, Lifted)>,
+    /// By region: its model. They point into `job`, which is dropped after them.
+    regions: Vec<Lifted>,
     headers: Vec<Header>,
     options: Vec<Options>,
     job: Job,
@@ -33,21 +33,22 @@ pub struct Build {
 
 impl Build {
     pub fn new(job: Job, headers: Vec<Header>, options: Vec<Options>) -> Build {
-        let functions = lift::survey(job.module, &mut job.sources()).into_iter();
-        let regions =
-            functions.flat_map(|it| it.regions.into_iter().map(move |region| (it.operation, region)));
-        Build { regions: regions.collect(), headers, options, job }
+        Build { regions: lift::survey(job.module, &mut job.sources()).regions, headers, options, job }
     }
 
     pub fn regions(&self) -> Vec<Region> {
-        let line = |location: &Location| {
-            let position = location.position()?;
-            (Path::new(&position.file).file_name() == Path::new(&self.job.name).file_name())
+        let line = |position: &Option<kiln_nest::Position>| {
+            let position = position.as_ref()?;
+            (Path::new(&*position.file).file_name() == Path::new(&self.job.name).file_name())
                 .then_some(position.line)
         };
-        let region = |((_, lifted), header, options): (&(Operation, Lifted), &Header, &Options)| {
-            let (lines, options) = (lifted.locations.iter().map(line).collect(), options.for_scheduler());
-            Region::new(header.clone(), lifted.scop.clone(), lines, Optimizer { options })
+        let region = |(lifted, header, options): (&Lifted, &Header, &Options)| {
+            Region::new(
+                header.clone(),
+                lifted.scop.clone(),
+                lifted.positions.iter().map(line).collect(),
+                options.optimizer(),
+            )
         };
         izip!(&self.regions, &self.headers, &self.options).map(region).collect()
     }
@@ -67,8 +68,7 @@ impl Build {
         let plan = self.job.plan_for(module);
         let mut errors = plan.messages.iter().filter(|message| message.is_error());
         match errors.next() {
-            Some(road::Message::InModule(error)) => bail!("{}", error.message),
-            Some(road::Message::InScriptFile(error)) => bail!("{}", error.message),
+            Some(error) => bail!("{}", error.text()),
             None => Ok((module, plan)),
         }
     }
@@ -80,7 +80,7 @@ impl Build {
         // Those that Kiln has generated stay.
         let written: HashSet<_> = lift::functions(self.job.module).iter().map(name).collect();
         for function in lift::functions(module).into_iter().filter(|it| !it.blocks().is_empty()) {
-            if name(&function) == name(&self.regions[region].0) {
+            if name(&function) == name(&self.regions[region].function()) {
                 function.set_attribute("sym_name", Attribute::string(context, CALLEE));
             } else if written.contains(&name(&function)) {
                 function.erase();
@@ -115,9 +115,9 @@ impl Compiler for Build {
     }
 
     fn time(&mut self, region: usize, script: &Script, sizes: &[i64]) -> Result<Timing> {
-        let (function, lifted) = &self.regions[region];
-        library_calls::refuse_unknown(*function)?;
-        let (text, mut notes) = caller::write(*function, lifted, sizes)?;
+        let (function, lifted) = (self.regions[region].function(), &self.regions[region]);
+        library_calls::refuse_unknown(function)?;
+        let (text, mut notes) = caller::write(function, lifted, sizes)?;
         let (caller, folder) = (Kernel::parse("the function", &text)?, tempfile::tempdir()?);
         let (scripted, _) = self.transformed(region, Some(script))?;
         let programs = [

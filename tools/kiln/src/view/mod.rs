@@ -10,7 +10,7 @@ use anyhow::Result;
 use itertools::Itertools;
 use kiln_clay::Storage;
 use kiln_command::{refuse_to_overwrite, tell};
-use kiln_scheduler::Optimizer;
+use kiln_driver::Optimizer;
 use kiln_view::{Region, ScriptFile, Server, Session, Subject};
 
 use self::compiler::Build;
@@ -39,7 +39,7 @@ pub struct Arguments {
 pub fn run(arguments: Arguments) -> Result<ExitCode> {
     let Arguments { file, script, port, no_open, settings } = arguments;
     let protect = |inputs: &[PathBuf]| script.iter().try_for_each(|it| refuse_to_overwrite(it, inputs));
-    let optimizer = || anyhow::Ok(Optimizer { options: settings.options(None, None)?.for_scheduler() });
+    let optimizer = || anyhow::Ok(settings.options(None, None)?.optimizer());
     protect(file.as_slice())?;
     let mut subject = match file {
         None => kiln_view::tutorial(optimizer()?),
@@ -97,12 +97,12 @@ fn from_openscop(path: &Path, optimizer: Optimizer) -> Result<Subject<'static>> 
 
 fn from_code(mut job: Job) -> Result<Subject<'static>> {
     job.options.automatic = false;
-    let plan = job.decide(job.module);
+    let plan = job.decide(job.module).plan;
     if plan.regions.is_empty() {
         job.report(&plan.messages)?;
     }
     let refusals = plan.refusals.iter().chain(job.misses.iter().flatten());
-    let omissions = refusals.map(|it| format!("{}: {}", job::place(it.location, &job.name), it.reason));
+    let omissions = refusals.map(|it| format!("{}: {}", job::place(&it.site.position, &job.name), it.reason));
     let omissions = omissions.collect_vec();
     let rule = job
         .misses

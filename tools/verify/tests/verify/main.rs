@@ -3,31 +3,23 @@
 mod planted;
 mod verdicts;
 
+use kiln_driver::{Options, Plan, ScriptFile};
 use kiln_ir::OwnedContext;
-use kiln_mlir::Target;
 use kiln_mlir::lift::Sources;
-use kiln_mlir::road::{self, Options, Plan, ScriptFile};
-use kiln_scheduler::Strategy;
 
 /// The module after a script, without thresholds. `meddle` gets the plan before it is carried out.
 fn generate_with(source: &str, script: &str, meddle: impl FnOnce(&mut Plan, &Options)) -> String {
-    let file = tempfile::NamedTempFile::new().unwrap();
-    std::fs::write(&file, script).unwrap();
-    let options = Options {
-        file: Some(ScriptFile::read(file.path()).unwrap()),
-        automatic: true,
-        strategy: Strategy::Locality,
-        target: Target::new("native").unwrap().with_machine("vector=32").unwrap(),
-        thresholds: false,
-    };
+    let target = kiln_mlir::target::named("native", None).unwrap().with_machine("vector=32").unwrap();
+    let file = Some(ScriptFile::new("script.clay".into(), script.into()));
+    let options = Options { file, thresholds: false, ..Options::new(target) };
     let context = OwnedContext::new(kiln_mlir::register);
     let module = context.parse_module("old.mlir", source.as_bytes()).expect("the source is valid");
     let mut sources = Sources::default();
     sources.add("old.mlir", source.as_bytes());
-    let mut plan = road::decide(module, sources, &options);
-    meddle(&mut plan, &options);
-    road::apply(module, &mut plan, &options);
-    assert!(!plan.has_errors(), "`{script}` is refused");
+    let mut decided = kiln_mlir::decide(module, sources, None, &options);
+    meddle(&mut decided.plan, &options);
+    decided.apply(&options);
+    assert!(!decided.plan.has_errors(), "`{script}` is refused");
     module.to_string()
 }
 

@@ -1,6 +1,6 @@
 //! Faults that an optimizer might have. The product has no switch for any of them.
 
-use kiln_mlir::road::{self, Verdict};
+use kiln_driver::Verdict;
 use kiln_scop::Dependences;
 
 use crate::{SCALE, WRONG, expect, generate, generate_with, spoil};
@@ -10,7 +10,7 @@ fn without_dependences(source: &str, script: &str) -> String {
     generate_with(source, script, |plan, options| {
         assert!(plan.has_errors(), "`{script}` is legal");
         plan.messages.clear();
-        let mut outcome = road::rehearse(&plan.regions[0], options).expect("the script can be run");
+        let mut outcome = kiln_driver::rehearse(&plan.regions[0], options).expect("the script can be run");
         outcome.dependences = Some(Dependences::default());
         plan.regions[0].verdict = Verdict::Transform(Box::new(outcome));
     })

@@ -6,14 +6,15 @@ mod operations;
 mod prune;
 mod walk;
 
+use kiln_math::{Condition, Expr, Predicate};
 use std::rc::Rc;
 
-use kiln_math::{Condition, Expr};
+use kiln_nest::{Literal, Operation};
 pub use walk::build;
 
 use crate::ir::*;
 use crate::raise::obstacle::Obstacle;
-use crate::raise::symbolic::{Form, Needs, Test};
+use crate::raise::symbolic::{Form, Needs};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct NodeId(pub usize);
@@ -40,11 +41,9 @@ pub struct Node {
 pub enum Definition {
     /// An invariant value, which the kernel is given.
     Argument(Value),
-    /// The attribute of an `arith.constant`, less its type.
-    Constant(String),
-    /// An operation's name, and its properties as text.
-    Apply(&'static str, String, Vec<NodeId>),
-    /// The source's instruction, which MLIR sees as a call without effects, on those operands that are not constants.
+    Constant(Literal),
+    Apply(Operation, Vec<NodeId>),
+    /// The source's instruction, which the nest has as a call without effects, on those operands that are not constants.
     Opaque {
         operands: Vec<NodeId>,
         /// A function that touches no memory may still give each thread another answer, as `pthread_self` does.
@@ -52,7 +51,7 @@ pub enum Definition {
     },
     Load(Access),
     Integer(Form),
-    Holds(Test, Needs),
+    Holds(Predicate, Needs),
     /// A loop or a branch hands it over, and takes it from these.
     Handed(Vec<NodeId>),
     Failed(Obstacle),

@@ -1,6 +1,7 @@
-//! LLVM's arithmetic as MLIR's.
+//! LLVM's arithmetic as the nest's.
 
-use itertools::Itertools;
+use inkwell::FloatPredicate;
+use kiln_nest::{Comparison, Detail, FastMath, Literal, Operation, Operator, Relation};
 
 use super::walk::{Walker, failure};
 use super::{Definition, NodeId};
@@ -10,44 +11,41 @@ use crate::raise::calls;
 use crate::raise::obstacle::{Result, refuse};
 
 /// Intrinsics with an operation that lowers to just the same, and the number of operands that it takes.
-const INTRINSICS: [(&str, &str, usize); 26] = [
-    ("fmuladd", "llvm.intr.fmuladd", 3),
-    ("fma", "math.fma", 3),
-    ("fabs", "math.absf", 1),
-    ("copysign", "math.copysign", 2),
-    ("sqrt", "math.sqrt", 1),
-    ("floor", "math.floor", 1),
-    ("ceil", "math.ceil", 1),
-    ("trunc", "math.trunc", 1),
-    ("round", "math.round", 1),
-    ("roundeven", "math.roundeven", 1),
-    ("exp", "math.exp", 1),
-    ("exp2", "math.exp2", 1),
-    ("log", "math.log", 1),
-    ("log2", "math.log2", 1),
-    ("log10", "math.log10", 1),
-    ("sin", "math.sin", 1),
-    ("cos", "math.cos", 1),
-    ("pow", "math.powf", 2),
-    ("minnum", "arith.minnumf", 2),
-    ("maxnum", "arith.maxnumf", 2),
-    ("smin", "arith.minsi", 2),
-    ("smax", "arith.maxsi", 2),
-    ("umin", "arith.minui", 2),
-    ("umax", "arith.maxui", 2),
-    ("abs", "math.absi", 1),
-    ("ctpop", "math.ctpop", 1),
+const INTRINSICS: [(&str, Operator, usize); 26] = [
+    ("fmuladd", Operator::MulAdd, 3),
+    ("fma", Operator::Fma, 3),
+    ("fabs", Operator::AbsF, 1),
+    ("copysign", Operator::CopySign, 2),
+    ("sqrt", Operator::Sqrt, 1),
+    ("floor", Operator::Floor, 1),
+    ("ceil", Operator::Ceil, 1),
+    ("trunc", Operator::Trunc, 1),
+    ("round", Operator::Round, 1),
+    ("roundeven", Operator::RoundEven, 1),
+    ("exp", Operator::Exp, 1),
+    ("exp2", Operator::Exp2, 1),
+    ("log", Operator::Log, 1),
+    ("log2", Operator::Log2, 1),
+    ("log10", Operator::Log10, 1),
+    ("sin", Operator::Sin, 1),
+    ("cos", Operator::Cos, 1),
+    ("pow", Operator::Pow, 2),
+    ("minnum", Operator::MinNumber, 2),
+    ("maxnum", Operator::MaxNumber, 2),
+    ("smin", Operator::MinS, 2),
+    ("smax", Operator::MaxS, 2),
+    ("umin", Operator::MinU, 2),
+    ("umax", Operator::MaxU, 2),
+    ("abs", Operator::AbsI, 1),
+    ("ctpop", Operator::CountOnes, 1),
 ];
 
 /// An undefined value may be anything, so it is 0.
-pub fn constant(value: Value) -> Option<String> {
-    let ty = value.ty();
-    match (ty.float_bits(), value.is_undefined()) {
-        (Some(_), true) => Some("0.0".to_owned()),
-        (Some(32), _) => value.as_float().map(|number| format!("{:#010x}", (number as f32).to_bits())),
-        (Some(_), _) => value.as_float().map(|number| format!("{:#018x}", number.to_bits())),
-        (None, true) => Some("0".to_owned()),
-        (None, _) => value.as_integer().map(|number| number.to_string()),
+pub fn constant(value: Value) -> Option<Literal> {
+    let zero = value.is_undefined().then_some(0);
+    match value.ty().float_bits() {
+        Some(bits) => value.as_float().or(zero.map(f64::from)).map(|value| Literal::Float { value, bits }),
+        None => value.as_integer().or(zero.map(i64::from)).map(Literal::Integer),
     }
 }
 
@@ -78,9 +76,9 @@ impl Walker<'_> {
             return self.data(operands[0]);
         }
         let definition = match self.counterpart(instruction) {
-            Some((name, count)) => {
+            Some((operator, count)) => {
                 let operands = operands[..count].iter().map(|&operand| self.data(operand)).collect();
-                Definition::Apply(name, properties(instruction, name), operands)
+                Definition::Apply(operation(instruction, operator), operands)
             }
             None if matches!(instruction.opcode(), Some(Call | FRem)) => {
                 operands.retain(|&operand| calls::is_passed(instruction, operand));
@@ -99,7 +97,7 @@ impl Walker<'_> {
             || self.evaluator.analyses.calls_library(instruction)
     }
 
-    fn counterpart(&self, instruction: Value) -> Option<(&'static str, usize)> {
+    fn counterpart(&self, instruction: Value) -> Option<(Operator, usize)> {
         if let Some(callee) = instruction.callee() {
             let name = callee.name();
             let name = match name.as_str() {
@@ -110,64 +108,72 @@ impl Walker<'_> {
             };
             return INTRINSICS.iter().find(|intrinsic| intrinsic.0 == name).map(|it| (it.1, it.2));
         }
-        let name = match instruction.opcode()? {
-            Add => "arith.addi",
-            Sub => "arith.subi",
-            Mul => "arith.muli",
-            SDiv => "arith.divsi",
-            UDiv => "arith.divui",
-            SRem => "arith.remsi",
-            URem => "arith.remui",
-            Shl => "arith.shli",
-            AShr => "arith.shrsi",
-            LShr => "arith.shrui",
-            And => "arith.andi",
-            Or => "arith.ori",
-            Xor => "arith.xori",
-            FNeg => "arith.negf",
-            FAdd => "arith.addf",
-            FSub => "arith.subf",
-            FMul => "arith.mulf",
-            FDiv => "arith.divf",
-            ICmp => "arith.cmpi",
-            FCmp => "arith.cmpf",
-            Select => "arith.select",
-            Trunc => "arith.trunci",
-            SExt => "arith.extsi",
-            ZExt => "arith.extui",
-            FPExt => "arith.extf",
-            FPTrunc => "arith.truncf",
-            SIToFP => "arith.sitofp",
-            UIToFP => "arith.uitofp",
-            FPToSI => "arith.fptosi",
-            FPToUI => "arith.fptoui",
-            BitCast => "arith.bitcast",
+        let operator = match instruction.opcode()? {
+            Add => Operator::AddI,
+            Sub => Operator::SubI,
+            Mul => Operator::MulI,
+            SDiv => Operator::DivS,
+            UDiv => Operator::DivU,
+            SRem => Operator::RemS,
+            URem => Operator::RemU,
+            Shl => Operator::ShiftLeft,
+            AShr => Operator::ShiftRightS,
+            LShr => Operator::ShiftRightU,
+            And => Operator::And,
+            Or => Operator::Or,
+            Xor => Operator::Xor,
+            FNeg => Operator::NegateF,
+            FAdd => Operator::AddF,
+            FSub => Operator::SubF,
+            FMul => Operator::MulF,
+            FDiv => Operator::DivF,
+            ICmp => Operator::CompareI,
+            FCmp => Operator::CompareF,
+            Select => Operator::Select,
+            Trunc => Operator::TruncateI,
+            SExt => Operator::ExtendS,
+            ZExt => Operator::ExtendU,
+            FPExt => Operator::ExtendF,
+            FPTrunc => Operator::TruncateF,
+            SIToFP => Operator::SToFloat,
+            UIToFP => Operator::UToFloat,
+            FPToSI => Operator::FloatToS,
+            FPToUI => Operator::FloatToU,
+            BitCast => Operator::Bitcast,
             _ => return None,
         };
-        Some((name, instruction.operands().len()))
+        Some((operator, instruction.operands().len()))
     }
 }
 
-fn properties(instruction: Value, name: &str) -> String {
-    use Predicate::*;
-    let order = [EQ, NE, SLT, SLE, SGT, SGE, ULT, ULE, UGT, UGE];
-    let of_integers = instruction.predicate().and_then(|own| order.iter().position(|&other| other == own));
-    // MLIR has `uno` after the other unordered comparisons, where LLVM has it before them.
-    let of_floats = instruction.instruction().and_then(Instruction::get_fcmp_predicate);
-    let of_floats = of_floats.map(|own| match Into::<llvm_sys::LLVMRealPredicate>::into(own) as usize {
-        8 => 14,
-        own @ 9..=14 => own - 1,
-        own => own,
-    });
-    let predicate = of_integers.or(of_floats).map(|number| format!("predicate = {number} : i64"));
+fn operation(instruction: Value, operator: Operator) -> Operation {
     // With flags, MLIR would drop a rounding that LLVM keeps: that of a narrowing which is widened again.
-    let takes_flags = !matches!(name, "arith.select" | "arith.truncf" | "arith.extf");
-    let names = ["reassoc", "nnan", "ninf", "nsz", "arcp", "contract", "afn"];
-    let mut flags = instruction.fast_math().iter().map(|flag| names[flag.bits().ilog2() as usize]);
-    let flags = Some(flags.join(", ")).filter(|flags| !flags.is_empty() && takes_flags);
-    let flags = flags.map(|flags| match name.starts_with("llvm.") {
-        true => format!("fastmathFlags = #llvm.fastmath<{flags}>"),
-        false => format!("fastmath = #arith.fastmath<{flags}>"),
-    });
-    predicate.into_iter().chain(flags).join(", ")
+    let takes_flags = !matches!(operator, Operator::Select | Operator::TruncateF | Operator::ExtendF);
+    let fast_math = FastMath(if takes_flags { instruction.fast_math().bits() as u8 } else { 0 });
+    Operation {
+        fast_math,
+        ..Operation::new(operator, comparison(instruction).map_or(Detail::None, Detail::Comparison))
+    }
+}
+
+fn comparison(instruction: Value) -> Option<Comparison> {
+    use Relation::*;
+    let (relation, is_unsigned) = if let Some(predicate) = instruction.predicate() {
+        use IntPredicate::*;
+        let relation = match predicate {
+            EQ => Equal,
+            NE => Unequal,
+            SLT | ULT => Less,
+            SLE | ULE => LessOrEqual,
+            SGT | UGT => Greater,
+            SGE | UGE => GreaterOrEqual,
+        };
+        (relation, matches!(predicate, ULT | ULE | UGT | UGE))
+    } else {
+        let predicate: FloatPredicate = instruction.instruction()?.get_fcmp_predicate()?;
+        // A bit each for equal, greater, less and unordered.
+        let bits = Into::<llvm_sys::LLVMRealPredicate>::into(predicate) as usize;
+        ([Never, Equal, Greater, GreaterOrEqual, Less, LessOrEqual, Unequal, Always][bits % 8], bits >= 8)
+    };
+    Some(Comparison { relation, is_unsigned })
 }

@@ -26,7 +26,7 @@ pub fn prune(mut dataflow: Dataflow) -> Result<Dataflow> {
         match &dataflow[node].definition {
             _ if !live.insert(node) => {}
             Definition::Failed(obstacle) => return Err(obstacle.clone()),
-            Definition::Apply(_, _, operands)
+            Definition::Apply(_, operands)
             | Definition::Opaque { operands, .. }
             | Definition::Handed(operands) => {
                 pending.extend(operands);

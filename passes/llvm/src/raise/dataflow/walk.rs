@@ -1,17 +1,17 @@
 //! One pass over a region's structure.
 
+use kiln_math::{Condition, Constraint, Expr, Predicate};
 use std::collections::HashMap;
 use std::rc::Rc;
 
 use itertools::Itertools;
-use kiln_math::{Condition, Constraint, Expr};
 use kiln_scop::sets;
 
 use super::{Access, Action, Branch, Carried, Dataflow, Definition, Export, Loop, Node, NodeId, Place, Step};
 use crate::ir::*;
 use crate::raise::obstacle::{Obstacle, Result, refuse};
 use crate::raise::structuring::{Item, LoopBlocks};
-use crate::raise::symbolic::{Evaluator, Joins, Needs, Test};
+use crate::raise::symbolic::{Evaluator, Joins, Needs};
 use crate::raise::{limits, names};
 
 /// Calls that only tell the optimizer something.
@@ -159,7 +159,7 @@ impl Walker<'_> {
                 if was_read(then) && was_read(otherwise) =>
             {
                 let operands = vec![self.data(condition), read(self, then), read(self, otherwise)];
-                self.define(load, Definition::Apply("arith.select", String::new(), operands))
+                self.define(load, Definition::Apply(kiln_nest::Operator::Select.into(), operands))
             }
             _ => self.load_by_cases(load, limits::CHOICES).unwrap_or_else(|| read(self, pointer)),
         }
@@ -306,13 +306,13 @@ impl Walker<'_> {
     }
 
     /// A condition whose parameters might fail the guard does better as data.
-    fn affine_test(&mut self, condition: Value) -> Option<(Test, Needs)> {
+    fn affine_test(&mut self, condition: Value) -> Option<(Predicate, Needs)> {
         let mut needs = Vec::new();
         let test = self.evaluator.test(condition, false, &mut needs).ok()?;
         self.is_safe_to_test(&test, &needs).then_some((test, needs))
     }
 
-    pub(super) fn is_safe_to_test(&self, test: &Test, needs: &Needs) -> bool {
+    pub(super) fn is_safe_to_test(&self, test: &Predicate, needs: &Needs) -> bool {
         let parameters = &self.evaluator.parameters;
         let polynomials = test.exprs().into_iter().map(Into::into).chain(needs.clone());
         let mut values = polynomials.flat_map(|polynomial| parameters.values(&polynomial));

@@ -1,11 +1,10 @@
 //! Integers that are one polynomial where an affine test holds, and another where it fails.
 
+use kiln_math::{Constraint, Polynomial, Predicate};
 use std::collections::HashMap;
 
-use kiln_math::{Constraint, Polynomial};
-
 use super::conditions::Extreme;
-use super::{Evaluator, Form, Needs, Scope, Test};
+use super::{Evaluator, Form, Needs, Scope};
 use crate::ir::Opcode::*;
 use crate::ir::*;
 use crate::raise::obstacle::{Result, refuse};
@@ -15,7 +14,7 @@ pub type Joins = HashMap<Value, [Value; 3]>;
 
 pub struct Choice {
     pub value: Value,
-    pub test: Test,
+    pub test: Predicate,
     pub needs: Needs,
     pub sides: [Side; 2],
 }
@@ -65,7 +64,7 @@ impl Evaluator {
         };
         let mut read = |it: Value| if is_signed { self.signed(it) } else { self.unsigned(it) };
         let (left, right) = (read(operands[0])?, read(operands[1])?);
-        let test = Test::Holds(Constraint::non_negative(self.gap(value, &right, &left, &mut needs)?));
+        let test = Predicate::Holds(Constraint::non_negative(self.gap(value, &right, &left, &mut needs)?));
         let sides = match extreme {
             Some((Extreme::Greatest, _)) => [operands[0], operands[1]].map(Side::Value),
             Some((Extreme::Least, _)) => [operands[1], operands[0]].map(Side::Value),

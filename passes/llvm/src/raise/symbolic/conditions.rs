@@ -1,62 +1,15 @@
 //! Conditions that are affine in the counters and parameters.
 
-use kiln_math::{Condition, Constraint, Expr, Polynomial};
+use kiln_math::{Constraint, Expr, Polynomial, Predicate};
 
 use super::{Evaluator, Form, Needs};
-use crate::ir::Predicate::*;
+use crate::ir::IntPredicate::*;
 use crate::ir::*;
 use crate::raise::limits;
 use crate::raise::obstacle::{Result, refuse};
 
 /// The largest factor in a comparison: times any parameter that the guard lets through, it cannot overflow.
 const LARGEST_FACTOR: i64 = 1 << 20;
-
-#[derive(Clone, Debug)]
-pub enum Test {
-    Holds(Constraint),
-    NotZero(Expr),
-    All(Vec<Test>),
-    Any(Vec<Test>),
-}
-
-impl Test {
-    pub fn negated(&self) -> Test {
-        match self {
-            Test::Holds(constraint) if constraint.is_equality => Test::NotZero(constraint.expr.clone()),
-            Test::Holds(constraint) => Test::Holds(Constraint::non_negative(-constraint.expr.clone() - 1)),
-            Test::NotZero(expr) => Test::Holds(Constraint::zero(expr.clone())),
-            Test::All(tests) => Test::Any(tests.iter().map(Test::negated).collect()),
-            Test::Any(tests) => Test::All(tests.iter().map(Test::negated).collect()),
-        }
-    }
-
-    pub fn condition(&self) -> Condition {
-        match self {
-            Test::Holds(constraint) => Condition::all(vec![constraint.clone()]),
-            Test::NotZero(expr) => Condition::not_all(&[Constraint::zero(expr.clone())]),
-            Test::All(tests) => {
-                tests.iter().fold(Condition::always(), |all, test| all.and(&test.condition()))
-            }
-            Test::Any(tests) => tests.iter().fold(Condition::never(), |any, test| any.or(test.condition())),
-        }
-    }
-
-    pub fn exprs(&self) -> Vec<&Expr> {
-        match self {
-            Test::Holds(Constraint { expr, .. }) | Test::NotZero(expr) => vec![expr],
-            Test::All(tests) | Test::Any(tests) => tests.iter().flat_map(Test::exprs).collect(),
-        }
-    }
-
-    /// The tests that must all hold for this one to.
-    pub fn conjuncts(self) -> Vec<Test> {
-        match self {
-            Test::All(tests) => tests.into_iter().flat_map(Test::conjuncts).collect(),
-            Test::Any(mut tests) if tests.len() == 1 => tests.remove(0).conjuncts(),
-            other => vec![other],
-        }
-    }
-}
 
 #[derive(Clone, Copy, PartialEq)]
 pub enum Extreme {
@@ -67,7 +20,7 @@ pub enum Extreme {
 impl Evaluator {
     /// `ends_a_loop` makes an unsigned comparison assume that its operands do not wrap, where any other allows for
     /// the idiom `(unsigned) i < n`.
-    pub fn test(&mut self, condition: Value, ends_a_loop: bool, needs: &mut Needs) -> Result<Test> {
+    pub fn test(&mut self, condition: Value, ends_a_loop: bool, needs: &mut Needs) -> Result<Predicate> {
         const COMPARISONS: usize = 8;
         let test = self.connective(condition, ends_a_loop, needs, 4)?;
         if test.exprs().len() > COMPARISONS { refuse(condition, "too many comparisons") } else { Ok(test) }
@@ -79,12 +32,12 @@ impl Evaluator {
         ends_a_loop: bool,
         needs: &mut Needs,
         depth: usize,
-    ) -> Result<Test> {
+    ) -> Result<Predicate> {
         let condition = self.scope.resolve(condition);
         let operands = condition.operands();
         let truth =
             |index: usize| operands.get(index).and_then(|operand| operand.as_integer()).map(|it| it != 0);
-        let mut both = |evaluator: &mut Self, sides: [usize; 2]| -> Result<Vec<Test>> {
+        let mut both = |evaluator: &mut Self, sides: [usize; 2]| -> Result<Vec<Predicate>> {
             sides
                 .iter()
                 .map(|&side| evaluator.connective(operands[side], ends_a_loop, needs, depth - 1))
@@ -96,10 +49,10 @@ impl Evaluator {
                 self.connective(operands[0], ends_a_loop, needs, depth - 1).map(|test| test.negated())
             }
             (Some(Opcode::And), ..) | (Some(Opcode::Select), _, Some(false)) => {
-                both(self, [0, 1]).map(Test::All)
+                both(self, [0, 1]).map(Predicate::All)
             }
-            (Some(Opcode::Or), ..) => both(self, [0, 1]).map(Test::Any),
-            (Some(Opcode::Select), Some(true), _) => both(self, [0, 2]).map(Test::Any),
+            (Some(Opcode::Or), ..) => both(self, [0, 1]).map(Predicate::Any),
+            (Some(Opcode::Select), Some(true), _) => both(self, [0, 2]).map(Predicate::Any),
             (Some(Opcode::ICmp), ..) if ends_a_loop || self.parameters.invariant(condition).is_none() => {
                 self.comparison(condition, ends_a_loop, needs)
             }
@@ -109,16 +62,17 @@ impl Evaluator {
         found.or_else(|obstacle| {
             let invariant = self.parameters.invariant(condition).ok_or(obstacle)?;
             let minus_one_if_true = self.parameter(invariant).polynomial;
-            Ok(Test::Holds(Constraint::non_negative(-self.affine(condition, &minus_one_if_true)? - 1)))
+            Ok(Predicate::Holds(Constraint::non_negative(-self.affine(condition, &minus_one_if_true)? - 1)))
         })
     }
 
-    fn comparison(&mut self, comparison: Value, ends_a_loop: bool, needs: &mut Needs) -> Result<Test> {
+    fn comparison(&mut self, comparison: Value, ends_a_loop: bool, needs: &mut Needs) -> Result<Predicate> {
         let predicate = comparison.predicate().expect("it is an icmp");
         let [mut low, mut high] = [0, 1].map(|side| comparison.operand(side));
         if matches!(predicate, EQ | NE) {
             let sides = [self.signed(low)?, self.signed(high)?];
-            let equal = Test::Holds(Constraint::zero(self.gap(comparison, &sides[0], &sides[1], needs)?));
+            let equal =
+                Predicate::Holds(Constraint::zero(self.gap(comparison, &sides[0], &sides[1], needs)?));
             return Ok(if predicate == EQ { equal } else { equal.negated() });
         } else if is_greater(predicate) {
             (low, high) = (high, low);
@@ -131,7 +85,7 @@ impl Evaluator {
         for low in &lows {
             for high in &highs {
                 let gap = self.gap(comparison, low, high, needs)? - i64::from(is_strict);
-                tests.push(Test::Holds(Constraint::non_negative(gap)));
+                tests.push(Predicate::Holds(Constraint::non_negative(gap)));
                 if is_range {
                     // Only then is every negative number above it.
                     let half = 1 << (super::integers::bits(comparison.operand(0)) - 1).min(40);
@@ -140,11 +94,11 @@ impl Evaluator {
             }
         }
         if let (true, [low]) = (is_range, &lows[..]) {
-            tests.push(Test::Holds(Constraint::non_negative(self.affine(comparison, &low.polynomial)?)));
+            tests.push(Predicate::Holds(Constraint::non_negative(self.affine(comparison, &low.polynomial)?)));
         } else if is_range {
             return refuse(comparison, "a choice between two values");
         }
-        Ok(Test::All(tests))
+        Ok(Predicate::All(tests))
     }
 
     pub(super) fn gap(
@@ -233,10 +187,10 @@ impl Evaluator {
     }
 }
 
-fn is_greater(predicate: Predicate) -> bool {
+fn is_greater(predicate: IntPredicate) -> bool {
     matches!(predicate, SGT | SGE | UGT | UGE)
 }
 
-fn is_signed(predicate: Predicate) -> bool {
+fn is_signed(predicate: IntPredicate) -> bool {
     matches!(predicate, SGT | SGE | SLT | SLE)
 }

@@ -1,10 +1,10 @@
 //! Loops: which variables advance by a fixed step, and how often the body runs.
 
 use itertools::Itertools;
-use kiln_math::{Atom, Constraint, Expr, Polynomial};
+use kiln_math::{Atom, Constraint, Expr, Polynomial, Predicate};
 
 use super::conditions::Extreme;
-use super::{Evaluator, Form, Needs, Parameter, Test};
+use super::{Evaluator, Form, Needs, Parameter};
 use crate::ir::*;
 use crate::raise::obstacle::{Result, refuse};
 use crate::raise::structuring::LoopBlocks;
@@ -191,12 +191,12 @@ impl Evaluator {
 
 impl Counted {
     /// Takes in one of the tests that the loop goes on under, if it is a limit.
-    fn limit(&mut self, test: Test, depth: usize, tests_last: bool) -> Option<()> {
+    fn limit(&mut self, test: Predicate, depth: usize, tests_last: bool) -> Option<()> {
         let at = |expr: &Expr, value: &Expr| Polynomial::from(&expr.replace_iterator(depth, value));
         let mut margin = match test {
-            Test::Holds(Constraint { expr, is_equality: false }) => expr,
+            Predicate::Holds(Constraint { expr, is_equality: false }) => expr,
             // Such a loop ends only if it hits the limit exactly.
-            Test::NotZero(gap) => {
+            Predicate::NotZero(gap) => {
                 let slope = gap.iterator_coefficient(depth);
                 let distance = gap * -slope.signum();
                 let first = self.lower.iter().exactly_one().ok().filter(|_| slope != 0)?;

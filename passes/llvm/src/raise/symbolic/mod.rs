@@ -14,7 +14,6 @@ use std::collections::HashMap;
 use std::mem::ManuallyDrop;
 
 pub use choices::{Choice, Joins};
-pub use conditions::Test;
 pub use parameters::{Parameter, Parameters};
 pub use pointers::Path;
 

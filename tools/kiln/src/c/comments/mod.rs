@@ -7,15 +7,15 @@ mod outline;
 mod tokens;
 
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
 use anyhow::{Context, Result, bail, ensure};
 use itertools::{EitherOrBoth, Itertools};
 use kiln_command::{Compilation, tell};
-use kiln_ir::Location;
-use kiln_mlir::lift::Lifted;
-use kiln_mlir::road::ScriptFile;
+use kiln_driver::ScriptFile;
+use kiln_nest::Position;
 use kiln_protocol::COMMENT_OPENING;
-use kiln_scop::Origin;
+use kiln_scop::{Origin, Region};
 use tokens::{Kind, Place, Token};
 
 use super::Raised;
@@ -65,12 +65,18 @@ impl Comments {
     /// that has anything for the source comes before all of its comments.
     pub fn scripts(&mut self, raised: &Raised, file: Option<&ScriptFile>) -> Result<Option<String>> {
         let (path, source) = (self.path.clone(), std::mem::take(&mut self.source));
+        if source.is_empty() {
+            return Ok(None);
+        }
         let in_file = match file.map(|file| kiln_clay::parse(&file.text)) {
             // It is left to be reported like any script's errors.
             Some(Err(_)) => return Ok(None),
             parsed => parsed.and_then(Result::ok).unwrap_or_default(),
         };
-        let assigned = kiln_clay::assign(&in_file, &raised.places(), Some(&raised.unit.source));
+        let all = raised.regions();
+        let places =
+            all.iter().map(|(header, it)| kiln_clay::Place::new(header.clone(), &it.scop)).collect_vec();
+        let assigned = kiln_clay::assign(&in_file, &places, Some(&raised.unit.source));
         let has_directives = |it: &&kiln_clay::Script| it.header.is_some() || !it.directives.is_empty();
         let is_for_here =
             !assigned.errors.is_empty() || assigned.scripts.iter().flatten().any(has_directives);
@@ -80,14 +86,14 @@ impl Comments {
         for tokens in self.scops(&tokens)? {
             let scop = Scop { path: &path, source: &source, tokens };
             let Some(comment) = tokens.iter().find(|token| is_script(token)) else { continue };
-            let regions = raised.regions.iter().positions(|it| scop.holds(&it.1)).collect_vec();
+            let regions = all.iter().positions(|it| scop.holds(&it.1)).collect_vec();
             if let Some(file) = replacement {
                 if regions.iter().all(|&region| assigned.scripts[region].is_none()) {
                     self.ignore(comment, &format!("{} replaces all the comments of this source", file.name));
                 }
                 continue;
             }
-            match scop.region(comment, raised, &regions)? {
+            match scop.region(comment, raised, &regions.iter().map(|&it| &all[it]).collect_vec())? {
                 Ok(header) => {
                     scop.copy_directives(&mut text);
                     text.replace_range(tokens[tokens.len() - 1].range.clone(), "}");
@@ -161,8 +167,8 @@ impl Scop<'_> {
         }
     }
 
-    fn holds(&self, region: &Lifted) -> bool {
-        region.locations.iter().any(|&it| self.place(it).is_some())
+    fn holds(&self, region: &Region) -> bool {
+        region.positions.iter().any(|it| self.place(it).is_some())
     }
 
     /// The region that its comments are for, or why its loops are not raised. It holds these `regions`.
@@ -170,7 +176,7 @@ impl Scop<'_> {
         &self,
         comment: &Token,
         raised: &'a Raised,
-        regions: &[usize],
+        regions: &[&'a (kiln_clay::Header, Arc<Region>)],
     ) -> Result<Result<&'a kiln_clay::Header, &'a str>> {
         let at = format!("{}:{}:{}", self.path.display(), comment.place.0, comment.place.1);
         if raised.optimizes {
@@ -178,11 +184,11 @@ impl Scop<'_> {
         }
         let why = match *regions {
             [] => {
-                let miss = raised.misses.iter().find(|miss| self.place(miss.location).is_some());
+                let miss = raised.misses.iter().find(|miss| self.place(&miss.site.position).is_some());
                 return Ok(Err(miss.map_or("no nest is compiled here", |miss| &miss.reason)));
             }
-            [region] => match self.compare(&raised.regions[region].1) {
-                Ok(()) => return Ok(Ok(&raised.regions[region].0)),
+            [(header, region)] => match self.compare(region) {
+                Ok(()) => return Ok(Ok(header)),
                 Err(why) => why,
             },
             _ => "its loops become several regions".to_owned(),
@@ -214,15 +220,15 @@ impl Scop<'_> {
     }
 
     /// `None` if it is not between the pragmas. clang's flags can change the folder that it gives for a file.
-    fn place(&self, location: Location) -> Option<Place> {
+    fn place(&self, position: &Option<Position>) -> Option<Place> {
         let position =
-            location.position().filter(|it| Path::new(&it.file).file_name() == self.path.file_name())?;
+            position.as_ref().filter(|it| Path::new(&*it.file).file_name() == self.path.file_name())?;
         let extent = self.tokens[0].place..self.tokens[self.tokens.len() - 1].place;
         Some((position.line, position.column)).filter(|place| extent.contains(place))
     }
 
     /// Fails with the first difference.
-    fn compare(&self, region: &Lifted) -> Result<(), String> {
+    fn compare(&self, region: &Region) -> Result<(), String> {
         let is_conditional =
             |token: &&Token| matches!(&token.kind, Kind::Directive(it) if it.starts_with("if"));
         if let Some(token) = self.tokens.iter().find(is_conditional) {
@@ -235,7 +241,7 @@ impl Scop<'_> {
             let Origin::Source(number) = statement.origin else { unreachable!("only scripts add copies") };
             let outside =
                 || format!("its region also holds `{}`, which is no statement of it", statement.text);
-            modelled.push((&piece.position, self.place(region.locations[number]).ok_or_else(outside)?));
+            modelled.push((&piece.position, self.place(&region.positions[number]).ok_or_else(outside)?));
         }
         for pair in outline::statements(&code)?.iter().zip_longest(modelled) {
             let line = match pair {

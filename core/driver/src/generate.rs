@@ -1,0 +1,138 @@
+//! From checked scripts to programs, which the host writes out: all of them or none.
+
+use std::collections::HashMap;
+
+use itertools::{Either, Itertools};
+use kiln_clay::Outcome;
+use kiln_codegen::Program;
+use kiln_scop::{Body, Dependences, Mark, Phase, Region, Schedule, Scop, guarded, with_budget};
+
+use crate::{Author, Options, Plan, RegionPlan, Severity, Verdict};
+
+/// What isl may spend on generating a user's script, which has no plainer one behind it.
+const SCRIPTED_OPERATIONS: u64 = 50_000_000;
+
+/// A region for the host to replace.
+pub struct Job<'a> {
+    /// Its place in the plan.
+    pub number: usize,
+    pub planned: &'a RegionPlan,
+    pub program: &'a Program,
+}
+
+/// A job's number, and why its loops cannot be had.
+pub type Failure = (usize, String);
+
+/// Plans the loops of each transformed region, and gives what `emit` makes of them. Where either fails, the scheduler
+/// offers a plainer script and `emit` starts anew; for a user's script that is an error. `None` if the plan has errors,
+/// or if there is nothing to emit.
+pub fn generate<T>(
+    plan: &mut Plan,
+    options: &Options,
+    mut emit: impl FnMut(&[Job]) -> Result<T, Vec<Failure>>,
+) -> Option<T> {
+    let mut programs: HashMap<Brief, Result<Program, String>> = HashMap::new();
+    while !plan.has_errors() {
+        let briefs = plan
+            .regions
+            .iter()
+            .enumerate()
+            .filter_map(|(number, it)| Some((number, Brief::of(it, options)?)));
+        let briefs = briefs.collect_vec();
+        let new = briefs.iter().map(|it| &it.1).filter(|brief| !programs.contains_key(brief)).cloned();
+        programs.extend(options.workers.finish(new, Brief::plan));
+
+        let (jobs, mut failures): (Vec<Job>, Vec<Failure>) =
+            briefs.iter().partition_map(|&(number, ref brief)| match &programs[brief] {
+                Ok(program) => Either::Left(Job { number, planned: &plan.regions[number], program }),
+                Err(why) => Either::Right((number, why.clone())),
+            });
+        if failures.is_empty() {
+            let loose = jobs.iter().filter(|job| job.program.is_loose).map(|job| job.number).collect_vec();
+            match (!jobs.is_empty()).then(|| emit(&jobs))? {
+                Ok(emitted) => {
+                    loose.into_iter().for_each(|number| plan.regions[number].is_loose = true);
+                    return Some(emitted);
+                }
+                Err(found) => failures = found,
+            }
+        }
+        for (number, why) in failures {
+            let region = &mut plan.regions[number];
+            if region.author == Author::Scheduler {
+                region.settle_for_less(why, options);
+            } else {
+                let text = format!("cannot generate the script's loops: {why}");
+                plan.messages.push(region.site.message(Severity::Error, text));
+                region.verdict = Verdict::Reject;
+            }
+        }
+    }
+    None
+}
+
+impl RegionPlan {
+    /// The loops for a checked script other than its own.
+    pub fn program(&self, outcome: &Outcome, options: &Options) -> Result<Program, String> {
+        Brief::new(self, outcome, options, Phase::Generation.operations(&outcome.scop)).plan()
+    }
+}
+
+/// All that a region's program depends on, so that regions which are alike share one.
+#[derive(Clone, PartialEq, Eq, Hash)]
+struct Brief {
+    scop: Scop,
+    schedule: Schedule,
+    dependences: Dependences,
+    options: kiln_codegen::Options,
+    is_freestanding: bool,
+    budget: u64,
+}
+
+impl Brief {
+    fn of(planned: &RegionPlan, options: &Options) -> Option<Brief> {
+        let Verdict::Transform(outcome) = &planned.verdict else { return None };
+        let budget = match planned.author {
+            Author::Scheduler => Phase::Generation.operations(&planned.region.scop),
+            _ => SCRIPTED_OPERATIONS,
+        };
+        Some(Brief::new(planned, outcome, options, budget))
+    }
+
+    fn new(planned: &RegionPlan, outcome: &Outcome, options: &Options, budget: u64) -> Brief {
+        let (RegionPlan { region, target, .. }, mut schedule) = (planned, outcome.schedule.clone());
+        if !target.processor.threads || stays_on_its_thread(region) {
+            let loops = schedule.pieces.iter_mut().flat_map(|piece| &mut piece.dimensions);
+            loops.filter(|it| it.mark == Mark::Parallel).for_each(|it| it.mark = Mark::Sequential);
+        }
+        Brief {
+            scop: outcome.scop.clone(),
+            schedule,
+            dependences: outcome.dependences.clone().expect("the script was checked"),
+            options: kiln_codegen::Options {
+                machine: target.machine,
+                thresholds: options.thresholds,
+                speculable: region.bodies.iter().map(Body::is_speculable).collect(),
+            },
+            is_freestanding: planned.circumstances.is_freestanding,
+            budget,
+        }
+    }
+
+    fn plan(&self) -> Result<Program, String> {
+        let plan = || kiln_codegen::plan(&self.scop, &self.schedule, &self.dependences, &self.options);
+        let program = guarded(|| with_budget(self.budget, plan))?.map_err(|why| why.to_string())?;
+        match !self.is_freestanding || program.fits_on_the_stack() {
+            true => Ok(program),
+            false => Err("the buffers need `malloc`, which freestanding code does not have".to_owned()),
+        }
+    }
+}
+
+fn stays_on_its_thread(region: &Region) -> bool {
+    region
+        .bodies
+        .iter()
+        .flat_map(Body::operations)
+        .any(|it| it.call().is_some_and(|call| call.stays_on_thread))
+}

@@ -1,0 +1,45 @@
+//! What the user has asked for.
+
+use kiln_scheduler::Strategy;
+use kiln_target::Target;
+
+use crate::{Optimizer, RegionPlan, ScriptFile, Workers};
+
+pub struct Options {
+    /// Its scripts come before those in the IR.
+    pub file: Option<ScriptFile>,
+    /// Whether a region without a script goes to the scheduler.
+    pub automatic: bool,
+    pub strategy: Strategy,
+    /// For the regions that bring no processor of their own.
+    pub target: Target,
+    /// Whether small sizes take the original loops, and small loops stay on one thread.
+    pub thresholds: bool,
+    pub workers: Workers,
+}
+
+impl Options {
+    pub fn new(target: Target) -> Options {
+        let (strategy, workers) = Default::default();
+        Options { file: None, automatic: true, strategy, target, thresholds: true, workers }
+    }
+
+    /// Those that hold for one region of a plan.
+    pub fn for_region(&self, region: &RegionPlan) -> Options {
+        Options { file: None, target: region.target.clone(), ..*self }
+    }
+
+    pub fn optimizer(&self) -> Optimizer {
+        Optimizer {
+            options: kiln_scheduler::Options { strategy: self.strategy, machine: self.target.machine },
+        }
+    }
+}
+
+pub fn strategy_named(name: &str) -> Result<Strategy, String> {
+    match name {
+        "locality" => Ok(Strategy::Locality),
+        "sync-free" => Ok(Strategy::SyncFree),
+        _ => Err(format!("unknown strategy `{name}`; the strategies are `locality` and `sync-free`")),
+    }
+}

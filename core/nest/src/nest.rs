@@ -1,0 +1,236 @@
+//! Loops, branches, loads, stores and operations.
+
+use std::collections::BTreeMap;
+use std::ops::Index;
+
+use crate::{Detail, Literal, Map, Operation, Position, Type};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct StepId(pub usize);
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct ValueId(pub usize);
+
+#[derive(Clone, Debug, Default)]
+pub struct Nest {
+    /// The outermost steps. The first and the last are loops.
+    pub body: Vec<StepId>,
+    /// The values of `body` that later code uses.
+    pub results: Vec<ValueId>,
+    /// Those that no block holds have run before the loops, and say how inputs relate: that one is `N - 1`.
+    pub steps: Vec<Step>,
+    pub values: Vec<Value>,
+    /// By the value that stands for its memory. Different ones are taken to share no element.
+    pub arrays: BTreeMap<ValueId, Array>,
+    /// What a stored script calls the arrays and scalars, in order of first use.
+    pub array_names: Vec<String>,
+}
+
+#[derive(Clone, Debug)]
+pub struct Value {
+    pub ty: Type,
+    /// What the source calls it.
+    pub name: Option<String>,
+    /// Its number among the arguments of the function around the loops.
+    pub argument: Option<usize>,
+    /// The step that computes it, if that is an [`Action::Apply`] or an [`Action::Index`].
+    pub definition: Option<StepId>,
+}
+
+#[derive(Clone, Debug)]
+pub struct Array {
+    pub element: Type,
+    /// `None` where the size is known only at run time.
+    pub extents: Vec<Option<i64>>,
+    /// In elements, likewise.
+    pub strides: Vec<Option<i64>>,
+    /// Arrays with the same number are different members of one array of structs, and are known to be apart.
+    pub family: Option<usize>,
+    /// Whether its contents matter to nothing but one run of the nest.
+    pub is_scratch: bool,
+}
+
+#[derive(Clone, Debug)]
+pub struct Step {
+    pub action: Action,
+    pub position: Option<Position>,
+}
+
+#[derive(Clone, Debug)]
+pub enum Action {
+    /// It has no effect on memory.
+    Apply {
+        operation: Operation,
+        operands: Vec<ValueId>,
+        results: Vec<ValueId>,
+    },
+    /// The least of the map's results, or the greatest.
+    Index {
+        map: Map,
+        is_least: bool,
+        result: ValueId,
+    },
+    Load {
+        element: Element,
+        result: ValueId,
+    },
+    Store {
+        element: Element,
+        value: ValueId,
+        name: Option<String>,
+    },
+    /// Memory with undefined contents, for the rest of the block.
+    Allocate {
+        sizes: Vec<ValueId>,
+        array: ValueId,
+    },
+    Loop(Loop),
+    Branch(Branch),
+    /// What the host cannot translate, and why.
+    Obstacle(String),
+}
+
+#[derive(Clone, Debug)]
+pub struct Element {
+    pub array: ValueId,
+    pub subscripts: Map,
+}
+
+#[derive(Clone, Debug, Default)]
+pub struct Block {
+    pub steps: Vec<StepId>,
+    /// The next values of a loop's [`Carried`], or the results of a branch.
+    pub yields: Vec<ValueId>,
+    pub end: Option<Position>,
+}
+
+/// It counts from the greatest result of `lower` up to, but not including, the least of `upper`.
+#[derive(Clone, Debug)]
+pub struct Loop {
+    pub counter: ValueId,
+    /// What a script might call it, best first.
+    pub names: Vec<String>,
+    pub lower: Map,
+    pub upper: Map,
+    pub step: i64,
+    pub carried: Vec<Carried>,
+    pub body: Block,
+}
+
+/// A value that goes from each iteration to the next.
+#[derive(Clone, Copy, Debug)]
+pub struct Carried {
+    pub initial: ValueId,
+    pub current: ValueId,
+    pub last: ValueId,
+}
+
+#[derive(Clone, Debug)]
+pub struct Branch {
+    pub test: Test,
+    /// Where the test holds, and where it fails.
+    pub sides: [Block; 2],
+    pub results: Vec<ValueId>,
+}
+
+#[derive(Clone, Debug)]
+pub enum Test {
+    Value(ValueId),
+    /// Each result of the map is zero if its flag is set, and otherwise not negative.
+    Affine(Map, Vec<bool>),
+}
+
+impl Nest {
+    pub fn add_value(&mut self, ty: Type, name: Option<String>) -> ValueId {
+        self.values.push(Value { ty, name, argument: None, definition: None });
+        ValueId(self.values.len() - 1)
+    }
+
+    /// The caller puts it in a block, unless it has run before the loops.
+    pub fn add_step(&mut self, action: Action, position: Option<Position>) -> StepId {
+        let id = StepId(self.steps.len());
+        if matches!(action, Action::Apply { .. } | Action::Index { .. }) {
+            action.results().into_iter().for_each(|result| self.values[result.0].definition = Some(id));
+        }
+        self.steps.push(Step { action, position });
+        id
+    }
+
+    pub fn definition(&self, value: ValueId) -> Option<&Action> {
+        Some(&self[self[value].definition?].action)
+    }
+
+    pub fn literal(&self, value: ValueId) -> Option<Literal> {
+        match self.definition(value)? {
+            Action::Apply { operation: Operation { detail: Detail::Literal(it), .. }, .. } => Some(*it),
+            _ => None,
+        }
+    }
+
+    /// These steps and all that they contain, in the order of the text.
+    pub fn walk(&self, steps: &[StepId]) -> Vec<StepId> {
+        let (mut seen, mut pending) = (Vec::new(), Vec::from_iter(steps.iter().rev()));
+        while let Some(&step) = pending.pop() {
+            seen.push(step);
+            pending.extend(self[step].action.blocks().iter().flat_map(|block| &block.steps).rev());
+        }
+        seen
+    }
+}
+
+impl Action {
+    /// What it uses, but for what its blocks do.
+    pub fn operands(&self) -> Vec<ValueId> {
+        match self {
+            Action::Apply { operands, .. } | Action::Allocate { sizes: operands, .. } => operands.clone(),
+            Action::Index { map, .. } | Action::Branch(Branch { test: Test::Affine(map, _), .. }) => {
+                map.operands.clone()
+            }
+            Action::Load { element, .. } => [&[element.array], &element.subscripts.operands[..]].concat(),
+            Action::Store { element, value, .. } => {
+                [&[*value, element.array], &element.subscripts.operands[..]].concat()
+            }
+            Action::Loop(Loop { lower, upper, carried, .. }) => {
+                let initial = carried.iter().map(|it| &it.initial);
+                lower.operands.iter().chain(&upper.operands).chain(initial).copied().collect()
+            }
+            Action::Branch(Branch { test: Test::Value(value), .. }) => vec![*value],
+            Action::Obstacle(_) => Vec::new(),
+        }
+    }
+
+    pub fn results(&self) -> Vec<ValueId> {
+        match self {
+            Action::Apply { results, .. } | Action::Branch(Branch { results, .. }) => results.clone(),
+            Action::Index { result, .. }
+            | Action::Load { result, .. }
+            | Action::Allocate { array: result, .. } => vec![*result],
+            Action::Loop(Loop { carried, .. }) => carried.iter().map(|it| it.last).collect(),
+            Action::Store { .. } | Action::Obstacle(_) => Vec::new(),
+        }
+    }
+
+    pub fn blocks(&self) -> &[Block] {
+        match self {
+            Action::Loop(Loop { body, .. }) => std::slice::from_ref(body),
+            Action::Branch(Branch { sides, .. }) => sides,
+            _ => &[],
+        }
+    }
+}
+
+impl Index<StepId> for Nest {
+    type Output = Step;
+
+    fn index(&self, id: StepId) -> &Step {
+        &self.steps[id.0]
+    }
+}
+
+impl Index<ValueId> for Nest {
+    type Output = Value;
+
+    fn index(&self, id: ValueId) -> &Value {
+        &self.values[id.0]
+    }
+}

@@ -1,0 +1,47 @@
+//! A nest with its model, and what ties the one to the other.
+
+use kiln_nest::{Nest, Position, StepId, Type, ValueId};
+
+use crate::{Body, Scop};
+
+pub struct Region {
+    pub nest: Nest,
+    pub scop: Scop,
+    /// What does not depend on the loops (constants, sizes, views, allocations), at any depth, in order.
+    /// They move in front of the generated code, so their results count as defined outside.
+    pub hoisted: Vec<StepId>,
+    /// The value of each parameter.
+    pub parameters: Vec<ValueId>,
+    /// Values that the model has no need of, as long as the source's sums with them do not wrap: `n` in a loop from `n`
+    /// to `n + 9` in steps of 3.
+    pub cancelled: Vec<ValueId>,
+    /// Whether a condition on data stands around most of the iterations.
+    pub may_skip_most: bool,
+    /// By `ArrayId`.
+    pub storage: Vec<Storage>,
+    /// By `Origin::Source` number.
+    pub bodies: Vec<Body>,
+    /// Where each statement is in the source, by the same number.
+    pub positions: Vec<Option<Position>>,
+    /// The nest's results, each with the expression that gives it at the end.
+    pub results: Vec<(ValueId, Body)>,
+    /// What scripts call the loops, and those stores that have a name.
+    pub names: Vec<(StepId, String)>,
+}
+
+#[derive(Clone)]
+pub struct Storage {
+    pub element: Type,
+    pub memory: Memory,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Memory {
+    /// One of the nest's arrays, from outside it or hoisted out of it.
+    Given(ValueId),
+    /// A scalar with `Lifetime::Outside` that stands for one of the nest's results. It needs a cell for the region's
+    /// duration.
+    Result,
+    /// An array with `Lifetime::Local`.
+    None,
+}

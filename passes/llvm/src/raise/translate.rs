@@ -1,0 +1,349 @@
+//! What a region computes, as a nest.
+
+use std::collections::{BTreeMap, HashMap};
+
+use itertools::Itertools;
+use kiln_math::{Atom, Expr, Polynomial, Predicate};
+use kiln_nest::{
+    self as nest, Action, Affine, AffineOperator, Comparison, Detail, Map, Nest, Operation, Operator,
+    Position, Relation, StepId, ValueId,
+};
+
+use super::dataflow::{self, Branch, Dataflow, Definition, Export, Loop, NodeId, Step};
+use super::errno::Clock;
+use super::memory::{Array, Memory};
+use super::symbolic::{Parameter, Parameters};
+use super::{calls, names};
+use crate::ir::*;
+
+/// How the nest's kernel is called. It takes the arrays, the parameters, the arguments and, if it has opaque
+/// operations, a record for `errno`. It returns whether it ran, and then the results.
+#[derive(Default)]
+pub struct Interface {
+    pub parameters: Vec<usize>,
+    pub arguments: Vec<Value>,
+    pub calls: Vec<Call>,
+}
+
+/// A function that stands for an opaque operation.
+pub struct Call {
+    pub instruction: Value,
+    pub node: NodeId,
+    pub symbol: String,
+}
+
+struct Translator<'a> {
+    dataflow: &'a Dataflow,
+    memory: &'a Memory,
+    clock: &'a Clock,
+    symbol: &'a str,
+    draft: Draft,
+}
+
+#[derive(Default)]
+struct Draft {
+    nest: Nest,
+    interface: Interface,
+    /// Those of the innermost open block.
+    steps: Vec<StepId>,
+    /// The counters of the loops around it, each with its name.
+    counters: Vec<(ValueId, Option<String>)>,
+    accesses: usize,
+    values: HashMap<NodeId, ValueId>,
+    arrays: Vec<ValueId>,
+    parameters: BTreeMap<usize, ValueId>,
+    arguments: Vec<ValueId>,
+    record: Option<ValueId>,
+}
+
+/// `symbol` is that of the kernel.
+pub fn translate(
+    dataflow: &Dataflow,
+    memory: &Memory,
+    parameters: &Parameters,
+    clock: &Clock,
+    symbol: &str,
+) -> (Nest, Interface) {
+    let mut translator = Translator { dataflow, memory, clock, symbol, draft: Draft::default() };
+    memory.arrays.iter().for_each(|array| translator.declare(array));
+    translator.steps(&dataflow.steps);
+    let results = dataflow.exports.iter().filter_map(|(_, export)| match export {
+        Export::Result(node) => Some(translator.value(*node)),
+        Export::Known(_) => None,
+    });
+    let results = results.collect();
+
+    let Draft { mut nest, mut interface, steps, arrays, parameters: used, arguments, record, .. } =
+        translator.draft;
+    for (&number, &id) in &used {
+        nest.values[id.0].name =
+            if let Parameter::Value(value) = parameters.all[number] { names::of(value) } else { None };
+        interface.parameters.push(number);
+    }
+    for (number, id) in
+        arrays.into_iter().chain(used.into_values()).chain(arguments).chain(record).enumerate()
+    {
+        let value = &mut nest.values[id.0];
+        value.name = value.name.as_deref().and_then(nest::identifier).or(Some(format!("arg{number}")));
+        value.argument = Some(number);
+    }
+    (Nest { body: steps, results, ..nest }, interface)
+}
+
+pub fn position(location: Option<Location>) -> Option<Position> {
+    let location = location?.in_caller();
+    Some(Position {
+        file: location.file().into(),
+        line: location.get_line() as usize,
+        column: location.get_column() as usize,
+    })
+}
+
+fn scalar(ty: Type) -> nest::Type {
+    ty.float_bits()
+        .map(nest::Type::Float)
+        .or(ty.integer_bits().map(nest::Type::Integer))
+        .expect("only numbers are data")
+}
+
+impl Translator<'_> {
+    fn declare(&mut self, array: &Array) {
+        let id = self.draft.nest.add_value(nest::Type::Pointer, array.name.clone());
+        let (extents, strides) =
+            array.dimensions.iter().map(|it| (it.size.as_constant(), it.stride.as_constant())).unzip();
+        let array = nest::Array {
+            element: scalar(array.element),
+            extents,
+            strides,
+            family: array.family,
+            is_scratch: false,
+        };
+        self.draft.nest.arrays.insert(id, array);
+        self.draft.arrays.push(id);
+    }
+
+    fn value(&mut self, node: NodeId) -> ValueId {
+        let Draft { nest, values, interface, arguments, .. } = &mut self.draft;
+        *values.entry(node).or_insert_with(|| {
+            let id = nest.add_value(scalar(self.dataflow[node].ty), None);
+            match self.dataflow[node].definition {
+                Definition::Argument(value) => {
+                    nest.values[id.0].name = names::of(value);
+                    interface.arguments.push(value);
+                    arguments.push(id);
+                }
+                Definition::Constant(literal) => {
+                    nest.add_step(
+                        Action::Apply {
+                            operation: Operation::constant(literal),
+                            operands: Vec::new(),
+                            results: vec![id],
+                        },
+                        None,
+                    );
+                }
+                _ => {}
+            }
+            id
+        })
+    }
+
+    fn values(&mut self, nodes: impl IntoIterator<Item = NodeId>) -> Vec<ValueId> {
+        nodes.into_iter().map(|node| self.value(node)).collect()
+    }
+
+    fn parameter(&mut self, number: usize) -> ValueId {
+        *self
+            .draft
+            .parameters
+            .entry(number)
+            .or_insert_with(|| self.draft.nest.add_value(nest::Type::Index, None))
+    }
+
+    fn add(&mut self, action: Action, location: Option<Location>) {
+        self.draft.steps.push(self.draft.nest.add_step(action, position(location)));
+    }
+
+    /// A step on the way to a node's value.
+    fn temporary(&mut self, ty: nest::Type, (operation, operands): (Operation, Vec<ValueId>)) -> ValueId {
+        let result = self.draft.nest.add_value(ty, None);
+        self.add(Action::Apply { operation, operands, results: vec![result] }, None);
+        result
+    }
+
+    fn steps(&mut self, steps: &[Step]) {
+        for step in steps {
+            match &step.action {
+                dataflow::Action::Define(node) => self.define(*node),
+                dataflow::Action::Store(access, value) => {
+                    let store =
+                        Action::Store { value: self.value(*value), element: self.next_element(), name: None };
+                    self.add(store, access.instruction.location());
+                }
+                dataflow::Action::Loop(it) => self.repeat(it),
+                dataflow::Action::Branch(it) => self.branch(it),
+                dataflow::Action::Need(..) | dataflow::Action::Pass(_) => {}
+            }
+        }
+    }
+
+    fn define(&mut self, id: NodeId) {
+        let (node, result) = (&self.dataflow[id], self.value(id));
+        let (operation, operands) = match &node.definition {
+            Definition::Apply(operation, operands) => {
+                let operands = self.values(operands.clone());
+                let divisor = operands.get(1).and_then(|&it| self.draft.nest.literal(it)?.as_integer());
+                (operation.clone().by_constant(divisor), operands)
+            }
+            Definition::Opaque { operands, stays_on_thread } => self.call(id, operands, *stays_on_thread),
+            Definition::Load(_) => {
+                let element = self.next_element();
+                return self.add(Action::Load { element, result }, node.source.location());
+            }
+            Definition::Integer(form) => (Operator::IndexCastS.into(), vec![self.integer(&form.polynomial)]),
+            Definition::Holds(predicate, _) => self.test(predicate),
+            _ => unreachable!("no step defines such a node"),
+        };
+        self.add(Action::Apply { operation, operands, results: vec![result] }, node.source.location());
+    }
+
+    fn call(&mut self, node: NodeId, own: &[NodeId], stays_on_thread: bool) -> (Operation, Vec<ValueId>) {
+        let (instruction, mut operands) = (self.dataflow[node].source, self.values(own.to_vec()));
+        let Draft { nest, interface, record, counters, .. } = &mut self.draft;
+        operands.push(
+            *record.get_or_insert_with(|| nest.add_value(nest::Type::Pointer, Some("errno".to_owned()))),
+        );
+        let depth = self.clock.places.get(&node).map_or(0, |places| places.len() - 1);
+        operands.extend(counters[..depth].iter().map(|it| it.0));
+        let symbol = format!("{}.call{}", self.symbol, interface.calls.len());
+        interface.calls.push(Call { instruction, node, symbol: symbol.clone() });
+        let call = nest::Call {
+            callee: instruction.callee().map_or("fmod".to_owned(), |callee| callee.value().source_name()),
+            symbol,
+            arity: own.len(),
+            sets_errno: calls::sets_errno(instruction),
+            is_square_root: calls::is_square_root(instruction) && own.len() == 1,
+            stays_on_thread,
+        };
+        (Operation::new(Operator::Call, Detail::Call(call)), operands)
+    }
+
+    fn next_element(&mut self) -> nest::Element {
+        let (array, subscripts) = &self.memory.subscripts[self.draft.accesses];
+        self.draft.accesses += 1;
+        nest::Element { array: self.draft.arrays[*array], subscripts: self.map(subscripts) }
+    }
+
+    /// Its operands are the counters, and then the parameters that it uses.
+    fn map(&mut self, results: &[Expr]) -> Map {
+        let used =
+            results.iter().flat_map(|it| Polynomial::from(it).parameters()).sorted().dedup().collect_vec();
+        let mut operands = self.draft.counters.iter().map(|it| it.0).collect_vec();
+        let results = results.iter().map(|it| affine(it, operands.len(), &used)).collect();
+        operands.extend(used.into_iter().map(|number| self.parameter(number)));
+        Map { operands, results, takes_data: false }
+    }
+
+    fn index(&mut self, expr: &Expr) -> ValueId {
+        let (map, result) =
+            (self.map(std::slice::from_ref(expr)), self.draft.nest.add_value(nest::Type::Index, None));
+        self.add(Action::Index { map, is_least: false, result }, None);
+        result
+    }
+
+    fn integer(&mut self, polynomial: &Polynomial) -> ValueId {
+        let mut sum = self.index(&polynomial.factor(&[]));
+        for (monomial, factor) in polynomial.terms().filter(|term| !term.0.is_empty()) {
+            let mut product = self.index(factor);
+            for &number in monomial {
+                let operands = vec![product, self.parameter(number)];
+                product = self.temporary(nest::Type::Index, (Operator::MulI.into(), operands));
+            }
+            sum = self.temporary(nest::Type::Index, (Operator::AddI.into(), vec![sum, product]));
+        }
+        sum
+    }
+
+    /// The last operation of those that compute it.
+    fn test(&mut self, predicate: &Predicate) -> (Operation, Vec<ValueId>) {
+        let (relation, expr) = match predicate {
+            Predicate::Holds(it) => {
+                (if it.is_equality { Relation::Equal } else { Relation::GreaterOrEqual }, &it.expr)
+            }
+            Predicate::NotZero(expr) => (Relation::Unequal, expr),
+            Predicate::All(parts) | Predicate::Any(parts) => {
+                let operator =
+                    if matches!(predicate, Predicate::All(_)) { Operator::And } else { Operator::Or };
+                let first = self.test(&parts[0]);
+                return parts[1..].iter().fold(first, |earlier, next| {
+                    let (earlier, next) = (self.temporary(nest::Type::Integer(1), earlier), self.test(next));
+                    (operator.into(), vec![earlier, self.temporary(nest::Type::Integer(1), next)])
+                });
+            }
+        };
+        let comparison = Detail::Comparison(Comparison { relation, is_unsigned: false });
+        (
+            Operation::new(Operator::CompareI, comparison),
+            vec![self.index(expr), self.index(&Expr::constant(0))],
+        )
+    }
+
+    fn block(&mut self, steps: &[Step], yields: impl IntoIterator<Item = NodeId>) -> nest::Block {
+        let outer = std::mem::take(&mut self.draft.steps);
+        self.steps(steps);
+        nest::Block {
+            steps: std::mem::replace(&mut self.draft.steps, outer),
+            yields: self.values(yields),
+            end: None,
+        }
+    }
+
+    fn repeat(&mut self, it: &Loop) {
+        let (lower, upper) = (self.map(&it.lower), self.map(&it.upper));
+        let carried = it.carried.iter().map(|it| nest::Carried {
+            initial: self.value(it.initial),
+            current: self.value(it.current),
+            last: self.value(it.last),
+        });
+        let (carried, counter) = (carried.collect(), self.draft.nest.add_value(nest::Type::Index, None));
+        let is_new = |name: &String| self.draft.counters.iter().all(|outer| outer.1.as_ref() != Some(name));
+        let name = it.name.as_deref().and_then(nest::identifier).filter(is_new);
+        self.draft.counters.push((counter, name.clone()));
+        let body = self.block(&it.body, it.carried.iter().map(|carried| carried.next));
+        self.draft.counters.pop();
+        let names = Vec::from_iter(name);
+        self.add(
+            Action::Loop(nest::Loop { counter, names, lower, upper, step: 1, carried, body }),
+            it.location,
+        );
+    }
+
+    fn branch(&mut self, it: &Branch) {
+        let (results, test) =
+            (self.values(it.results.iter().map(|it| it.0)), nest::Test::Value(self.value(it.condition)));
+        let sides =
+            [0, 1].map(|side| self.block(&it.sides[side], it.results.iter().map(|result| result.1[side])));
+        self.add(
+            Action::Branch(nest::Branch { test, sides, results }),
+            self.dataflow[it.condition].source.location(),
+        );
+    }
+}
+
+fn affine(expr: &Expr, depth: usize, parameters: &[usize]) -> Affine {
+    let terms = expr.terms().iter().map(|(atom, factor)| {
+        let atom = match atom {
+            Atom::Iterator(depth) => Affine::Operand(*depth),
+            Atom::Parameter(number) => Affine::Operand(depth + parameters.partition_point(|it| it < number)),
+            Atom::Floor(inner, divisor) => {
+                affine(inner, depth, parameters).binary(AffineOperator::FloorDiv, Affine::Constant(*divisor))
+            }
+        };
+        if *factor == 1 { atom } else { atom.binary(AffineOperator::Mul, Affine::Constant(*factor)) }
+    });
+    let constant = Some(expr.constant_term()).filter(|&it| it != 0).map(Affine::Constant);
+    terms
+        .chain(constant)
+        .reduce(|sum, term| sum.binary(AffineOperator::Add, term))
+        .unwrap_or(Affine::Constant(0))
+}

@@ -1,0 +1,162 @@
+//! `affine.for`, `affine.parallel`, `affine.if` and `scf.if`.
+
+use itertools::{Itertools, izip};
+use kiln_nest::{self as nest, Action, Affine, Branch, Carried, Loop, Map, Operator, StepId, Test, ValueId};
+
+use super::reduction;
+use super::translate::{Result, Translator};
+use crate::ir::{Attribute, Operation};
+use crate::operations;
+
+fn integers(operation: Operation, name: &str) -> Vec<i64> {
+    operation.attribute(name).and_then(Attribute::as_integers).expect("the verifier requires it")
+}
+
+/// Any value may have to wait in memory between its definition and its use.
+fn require_storable_results(operation: Operation) -> Result<()> {
+    match operation.results().into_iter().map(|it| it.ty()).find(|ty| ty.bytes().is_none()) {
+        Some(ty) => Err(format!("`{}` makes a `{ty}` that changes inside the loop", operation.name())),
+        None => Ok(()),
+    }
+}
+
+impl Translator<'_> {
+    pub(super) fn sequential_loop(&mut self, operation: Operation) -> Result<Action> {
+        require_storable_results(operation)?;
+        let (body, operands) = (operation.blocks()[0], operation.operands());
+        let lower = self.map(operation, "lowerBoundMap", &operands);
+        let upper = self.map(operation, "upperBoundMap", &operands[lower.operands.len()..]);
+        let initial = self.values(&operands[lower.operands.len() + upper.operands.len()..]);
+        let (arguments, results) = (self.values(&body.arguments()), self.values(&operation.results()));
+        let carried = izip!(initial, &arguments[1..], results);
+        Ok(Action::Loop(Loop {
+            counter: arguments[0],
+            names: self.sources.iterator(operation, body.argument(0)),
+            lower,
+            upper,
+            step: operation.attribute("step").and_then(Attribute::as_integer).unwrap_or(1),
+            carried: carried.map(|(initial, &current, last)| Carried { initial, current, last }).collect(),
+            body: self.block(body)?,
+        }))
+    }
+
+    /// A loop for each variable. Reductions keep the order in which MLIR's own lowering runs them.
+    pub(super) fn parallel_loop(
+        &mut self,
+        operation: Operation,
+        earlier: &mut Vec<StepId>,
+    ) -> Result<Action> {
+        let (results, mut initial, mut combiners) =
+            (self.values(&operation.results()), Vec::new(), Vec::new());
+        for (&result, kind) in results.iter().zip(integers(operation, "reductions")) {
+            let ty = self.ties.values[&result].ty();
+            let unknown = || format!("its reduction of `{ty}` is of a kind that Kiln does not know");
+            let (combiner, neutral) = reduction::combiner_and_neutral(kind, ty).ok_or_else(unknown)?;
+            let (step, neutral) =
+                self.implied(operation, nest::Operation::constant(neutral), Vec::new(), result);
+            earlier.push(step);
+            initial.push(neutral);
+            combiners.push(combiner);
+        }
+        let headers = self.headers(operation);
+        self.each_variable(operation, &headers, &combiners, &initial, &results)
+    }
+
+    /// The loops without their bodies. With no variable, the body runs once.
+    fn headers(&mut self, operation: Operation) -> Vec<Loop> {
+        let operands = operation.operands();
+        let lower = self.map(operation, "lowerBoundsMap", &operands);
+        let upper = self.map(operation, "upperBoundsMap", &operands[lower.operands.len()..]);
+        let grouped = |map: Map, groups: &str| {
+            let mut results = map.results.clone().into_iter();
+            let group =
+                move |size| Map { results: results.by_ref().take(size as usize).collect(), ..map.clone() };
+            integers(operation, groups).into_iter().map(group)
+        };
+        let header = |counter, names, lower, upper, step| Loop {
+            counter,
+            names,
+            lower,
+            upper,
+            step,
+            carried: Vec::new(),
+            body: nest::Block::default(),
+        };
+        let (lower, upper) = (grouped(lower, "lowerBoundsGroups"), grouped(upper, "upperBoundsGroups"));
+        let variables = izip!(operation.blocks()[0].arguments(), lower, upper, integers(operation, "steps"));
+        let own = variables.map(|(variable, lower, upper, step)| {
+            header(self.value(variable), self.sources.iterator(operation, variable), lower, upper, step)
+        });
+        Some(own.collect_vec()).filter(|own| !own.is_empty()).unwrap_or_else(|| {
+            let [lower, upper] =
+                [0, 1].map(|it| Map { results: vec![Affine::Constant(it)], ..Map::default() });
+            vec![header(self.nest.add_value(nest::Type::Index, None), Vec::new(), lower, upper, 1)]
+        })
+    }
+
+    fn each_variable(
+        &mut self,
+        operation: Operation,
+        headers: &[Loop],
+        combiners: &[Operator],
+        initial: &[ValueId],
+        last: &[ValueId],
+    ) -> Result<Action> {
+        let current = last.iter().map(|&it| self.another(it)).collect_vec();
+        let body = if headers.len() > 1 {
+            let yields = last.iter().map(|&it| self.another(it)).collect_vec();
+            let inner =
+                self.nested(|it| it.each_variable(operation, &headers[1..], combiners, &current, &yields))?;
+            nest::Block { steps: vec![self.add(operation, inner)], yields, end: None }
+        } else {
+            let mut body = self.block(operation.blocks()[0])?;
+            for (term, &sum, &combiner) in izip!(&mut body.yields, &current, combiners) {
+                let (step, combined) = self.implied(operation, combiner.into(), vec![sum, *term], sum);
+                body.steps.push(step);
+                *term = combined;
+            }
+            nest::Block { end: operations::position(operation.location()), ..body }
+        };
+        let carried = izip!(initial, current, last).map(|(&initial, current, &last)| Carried {
+            initial,
+            current,
+            last,
+        });
+        Ok(Action::Loop(Loop { carried: carried.collect(), body, ..headers[0].clone() }))
+    }
+
+    /// A value of the same type and name.
+    fn another(&mut self, like: ValueId) -> ValueId {
+        self.nest.add_value(self.nest[like].ty.clone(), self.nest[like].name.clone())
+    }
+
+    /// An operation that `owner` does not spell out, and its result.
+    fn implied(
+        &mut self,
+        owner: Operation,
+        operation: nest::Operation,
+        operands: Vec<ValueId>,
+        like: ValueId,
+    ) -> (StepId, ValueId) {
+        let result = self.another(like);
+        let action = Action::Apply { operation, operands, results: vec![result] };
+        (self.nest.add_step(action, operations::position(owner.location())), result)
+    }
+
+    pub(super) fn branch(&mut self, operation: Operation) -> Result<Action> {
+        require_storable_results(operation)?;
+        let operands = self.values(&operation.operands());
+        let test = match operation.attribute("condition").and_then(Attribute::as_integer_set) {
+            Some(set) if operation.name() == "affine.if" => {
+                let (results, equalities) = set.constraints.into_iter().unzip();
+                Test::Affine(Map { operands, results, takes_data: false }, equalities)
+            }
+            _ => Test::Value(operands[0]),
+        };
+        let mut sides = <[nest::Block; 2]>::default();
+        for (side, block) in sides.iter_mut().zip(operation.blocks()) {
+            *side = self.block(block)?;
+        }
+        Ok(Action::Branch(Branch { test, sides, results: self.values(&operation.results()) }))
+    }
+}

@@ -1,0 +1,129 @@
+//! The driver's stages on a module: [`decide`] finds and checks a script for each region, and [`Decided::apply`]
+//! generates what those scripts say.
+
+use std::collections::HashSet;
+
+use itertools::Itertools;
+use kiln_dialect::{ARRAYS, NAME, SCRIPT};
+use kiln_driver::{Author, Message, Options, Plan, Severity};
+use kiln_protocol::Unit;
+
+use crate::ir::{self, Attribute, Diagnostic, Location, Operation};
+use crate::lift::{self, Sources, Survey};
+use crate::lifted::{Lifted, Twins};
+use crate::transaction::Draft;
+use crate::{generate, target};
+
+pub struct Decided {
+    pub plan: Plan,
+    module: Operation,
+    survey: Survey,
+}
+
+/// Changes nothing. A module that the clang plugin has raised comes with its `unit`.
+pub fn decide(module: Operation, mut sources: Sources, unit: Option<&Unit>, options: &Options) -> Decided {
+    let mut survey = lift::survey(module, &mut sources);
+    let mut candidates = survey.candidates();
+    for (candidate, lifted) in candidates.iter_mut().zip(&survey.regions) {
+        match unit.and_then(|unit| unit.regions.get(&lifted.function().symbol()?)) {
+            Some(circumstances) => candidate.circumstances = circumstances.clone(),
+            None => {
+                candidate.circumstances.processor = target::other_processor(&options.target, lifted.first())
+            }
+        }
+    }
+    let mut plan = kiln_driver::decide(candidates, unit.map(|it| &it.source), options);
+    plan.messages.splice(..0, stray_scripts(module, &mut survey));
+    plan.refusals = std::mem::take(&mut survey.refusals);
+    Decided { plan, module, survey }
+}
+
+fn stray_scripts(module: Operation, survey: &mut Survey) -> Vec<Message> {
+    let starts: HashSet<Operation> = survey.regions.iter().map(Lifted::first).collect();
+    let strays =
+        module.walk().into_iter().filter(|it| it.attribute(SCRIPT).is_some() && !starts.contains(it));
+    let error = |stray: Operation| {
+        let text = match survey.refusals.iter().find(|it| survey.locations[it.site.host] == stray.location())
+        {
+            Some(refusal) => format!("this loop cannot take a script: {}", refusal.reason),
+            None => format!("`{SCRIPT}` belongs on the first of a region's outermost loops"),
+        };
+        survey.site(stray).message(Severity::Error, text)
+    };
+    strays.map(error).collect()
+}
+
+impl Decided {
+    /// Replaces the regions, unless the plan has or gains errors.
+    pub fn apply(&mut self, options: &Options) {
+        let (draft, regions) = (self.generate(options), std::mem::take(&mut self.survey.regions));
+        match draft {
+            Some(draft) => draft.commit(),
+            None if self.plan.has_errors() => {}
+            None => regions
+                .iter()
+                .zip(&self.plan.regions)
+                .filter(|it| it.1.author != Author::Nobody)
+                .for_each(|it| take_script(it.0)),
+        }
+    }
+
+    /// Gives each region its script as an attribute. Only a trial shows that [`Decided::apply`] will take it.
+    pub fn attach(&mut self, options: &Options) {
+        self.generate(options);
+        let context = self.module.context();
+        for (lifted, planned) in
+            self.survey.regions.iter().zip(&self.plan.regions).filter(|_| !self.plan.has_errors())
+        {
+            let arrays = lifted.scop.arrays.iter().map(|array| &array.name).join(", ");
+            lifted.first().set_attribute(ARRAYS, Attribute::string(context, &arrays));
+            // A loop over several variables has a name for each.
+            for (operation, names) in &lifted.names.iter().chunk_by(|it| lifted.ties.steps[&it.0]) {
+                operation.set_attribute(NAME, Attribute::string(context, &names.map(|it| &it.1).join(", ")));
+            }
+            lifted.first().set_attribute(SCRIPT, kiln_dialect::to_attribute(context, &planned.script));
+        }
+    }
+
+    /// A copy of the module with the new loops.
+    fn generate(&mut self, options: &Options) -> Option<Draft> {
+        self.module.context().load_dialect("clay");
+        let authors = self.plan.regions.iter().map(|it| it.author).collect_vec();
+        kiln_driver::generate(&mut self.plan, options, |jobs| {
+            let draft = Draft::of(self.module);
+            let twins = Twins::of(self.module, draft.module);
+            let regions = self.survey.regions.iter().map(|it| twins.of_region(it)).collect_vec();
+            regions
+                .iter()
+                .zip(&authors)
+                .filter(|it| *it.1 != Author::Nobody)
+                .for_each(|it| take_script(it.0));
+            generate::replace_all(&jobs.iter().map(|job| (&regions[job.number], job)).collect_vec())
+                .map(|_| draft)
+        })
+    }
+
+    /// Reports through MLIR, whose tools quote the line of the source or of the script.
+    pub(crate) fn report(&self, message: &Message, options: &Options) {
+        let (location, text) = match message {
+            Message::InProgram { site, text, .. } => (self.survey.locations[site.host], text.clone()),
+            Message::InScriptFile(it) => {
+                let name = options.file.as_ref().map_or("", |file| &file.name);
+                (Location::in_file(self.module.context(), name, it.span.line, it.span.column), it.to_string())
+            }
+        };
+        let severity = match message.severity() {
+            Severity::Error => ir::Severity::Error,
+            Severity::Warning => ir::Severity::Warning,
+            Severity::Remark => ir::Severity::Remark,
+        };
+        Diagnostic::new(severity, location, text).emit();
+    }
+}
+
+/// Takes away the attributes that have been carried out.
+fn take_script(lifted: &Lifted) {
+    lifted.first().remove_attribute(SCRIPT);
+    lifted.first().remove_attribute(ARRAYS);
+    lifted.names.iter().for_each(|(step, _)| lifted.ties.steps[step].remove_attribute(NAME));
+}
