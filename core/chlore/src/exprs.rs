@@ -25,15 +25,7 @@ pub type Floors = BTreeSet<Atom>;
 
 /// Every floor in the expressions, those inside others included.
 pub fn floors<'a>(exprs: impl IntoIterator<Item = &'a Expr>) -> Floors {
-    let mut all = Floors::new();
-    for (atom, _) in exprs.into_iter().flat_map(Expr::terms) {
-        if let Atom::Floor(numerator, _) = atom
-            && all.insert(atom.clone())
-        {
-            all.extend(floors([&**numerator]));
-        }
-    }
-    all
+    exprs.into_iter().flat_map(Expr::floors).map(|floor| floor.0.clone()).collect()
 }
 
 pub fn without(expr: &Expr, atom: &Atom) -> Expr {

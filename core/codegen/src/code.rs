@@ -43,83 +43,35 @@ impl Buffer {
 
 #[derive(Clone, Debug, PartialEq)]
 pub enum Code {
+    /// One after the other.
     Block(Vec<Code>),
     /// Of the registers that the body sets, only `carried` outlive an iteration.
-    For {
-        range: Range,
-        carried: Vec<Register>,
-        finish: Finish,
-        body: Box<Code>,
-    },
+    For { range: Range, carried: Vec<Register>, finish: Finish, body: Box<Code> },
+    /// Parallel loops.
     Threads(Threads),
     /// No register that a branch sets outlives it.
-    If {
-        condition: Formula,
-        then: Box<Code>,
-        otherwise: Box<Code>,
-    },
+    If { condition: Formula, then: Box<Code>, otherwise: Box<Code> },
     /// Sets the schedule dimensions, from depth 0 on.
-    At {
-        dates: Vec<Formula>,
-        body: Box<Code>,
-    },
+    At { dates: Vec<Formula>, body: Box<Code> },
     /// Lanes outside the mask get a value that is harmless to compute with.
-    Load {
-        register: Register,
-        cell: Cell,
-        mask: Condition,
-    },
-    Store {
-        register: Register,
-        cell: Cell,
-        mask: Condition,
-    },
+    Load { register: Register, cell: Cell, mask: Condition },
+    /// Writes the lanes in the mask.
+    Store { register: Register, cell: Cell, mask: Condition },
     /// Evaluates a statement on registers, one for each access. Outside the mask the result is of no use, unless
     /// it `merges`: then the written register keeps its value there.
-    Compute {
-        instance: Instance,
-        lanes: Lanes,
-        registers: Vec<Register>,
-        mask: Condition,
-        merges: bool,
-    },
+    Compute { instance: Instance, lanes: Lanes, registers: Vec<Register>, mask: Condition, merges: bool },
     /// Runs one instance in each lane of the mask against memory, as the source would.
-    Run {
-        instance: Instance,
-        lanes: Lanes,
-        accesses: Vec<Access>,
-        mask: Condition,
-    },
+    Run { instance: Instance, lanes: Lanes, accesses: Vec<Access>, mask: Condition },
     /// Asks for a cell that will soon be needed. It may lie outside its array.
-    Prefetch {
-        cell: Cell,
-    },
+    Prefetch { cell: Cell },
     /// Takes the last `by` lanes of `earlier`, and then the first ones of `later`.
-    Slide {
-        register: Register,
-        earlier: Register,
-        later: Register,
-        by: i64,
-    },
+    Slide { register: Register, earlier: Register, later: Register, by: i64 },
     /// Takes these lanes of the two sources, which are numbered through.
-    Shuffle {
-        register: Register,
-        sources: [Register; 2],
-        lanes: Vec<i64>,
-    },
+    Shuffle { register: Register, sources: [Register; 2], lanes: Vec<i64> },
     /// Starts a partial result of the statement's reduction in each lane, with no terms.
-    Start {
-        register: Register,
-        statement: StatementId,
-        lanes: Lanes,
-    },
+    Start { register: Register, statement: StatementId, lanes: Lanes },
     /// Adds the partial results to the cell, which may be one for all lanes.
-    Combine {
-        register: Register,
-        statement: StatementId,
-        cell: Cell,
-        mask: Condition,
-    },
+    Combine { register: Register, statement: StatementId, cell: Cell, mask: Condition },
 }
 
 /// What is left for the host's compiler to do with a loop.

@@ -17,7 +17,7 @@ pub fn code(setting: Setting, parts: &[Part], buffers: &[Buffer], scanner: &mut 
     // isl's time grows faster than the tree, so it gets one nest at a time.
     for tree in builder.trees(parts, 0, false)? {
         let ast = scanner.scan(&tree)?;
-        builder.emitted = leaves(&ast);
+        builder.emitted = ast.leaves();
         blocks.push(builder.convert(&ast, false)?);
     }
     Ok(Code::Block(blocks))
@@ -133,14 +133,13 @@ impl<'a> Builder<'a> {
                 Code::Block(children.iter().map(|it| self.convert(it, in_threads)).try_collect()?)
             }
             Ast::If { condition, then, otherwise } => Code::branch(
-                kiln_isl::AstExpr::truth(condition),
+                condition.clone(),
                 self.convert(then, in_threads)?,
                 self.convert(otherwise, in_threads)?,
             ),
-            Ast::Leaf { number, coordinates } => Code::At {
-                dates: coordinates.iter().map(Formula::from).collect(),
-                body: Box::new(self.leaves[*number].code.clone()),
-            },
+            Ast::Leaf { number, coordinates } => {
+                Code::At { dates: coordinates.clone(), body: Box::new(self.leaves[*number].code.clone()) }
+            }
             Ast::For { .. } if !in_threads && self.can_have_threads(ast) => Code::Threads(self.threads(ast)?),
             Ast::For { body, .. } => range(ast).around(Finish::Anything, self.convert(body, in_threads)?),
         })
@@ -149,7 +148,7 @@ impl<'a> Builder<'a> {
     /// If `ast` is a parallel loop: some piece in it, its depth and its body.
     fn parallel_piece<'b>(&self, ast: &'b Ast) -> Option<(&'a Piece, usize, &'b Ast)> {
         let Ast::For { depth, body, .. } = ast else { return None };
-        let piece = leaves(body).into_iter().find_map(|leaf| self.leaves[leaf].parts.first())?.piece;
+        let piece = body.leaves().into_iter().find_map(|leaf| self.leaves[leaf].parts.first())?.piece;
         (piece.dimensions[*depth].mark == Mark::Parallel).then_some((piece, *depth, body))
     }
 
@@ -157,7 +156,7 @@ impl<'a> Builder<'a> {
     fn can_have_threads(&self, ast: &Ast) -> bool {
         let Some((piece, depth, body)) = self.parallel_piece(ast) else { return false };
         let private = self.buffers_inside(piece, depth).map(|it| it.array).collect_vec();
-        let inside = leaves(body);
+        let inside = body.leaves();
         let outside = self.emitted.iter().filter(|leaf| !inside.contains(leaf));
         let mut accesses = outside.flat_map(|&leaf| &self.leaves[leaf].parts).flat_map(|part| &part.accesses);
         !accesses.any(|access| private.contains(&access.array))
@@ -178,7 +177,7 @@ impl<'a> Builder<'a> {
             ranges.push(next);
             (innermost, body) = (depth, inner);
         }
-        let parts = leaves(body).into_iter().unique().flat_map(|leaf| &self.leaves[leaf].parts);
+        let parts = body.leaves().into_iter().unique().flat_map(|leaf| &self.leaves[leaf].parts);
         let Setting { scop, options, .. } = self.setting;
         let reductions =
             self.reductions(parts.clone().map(|part| part.instance.statement).unique().collect());
@@ -212,14 +211,5 @@ fn projections(parts: &[Part], depth: usize) -> Result<Condition> {
 
 fn range(ast: &Ast) -> Range {
     let Ast::For { counter, first, last, step, .. } = ast else { unreachable!("only a loop has a range") };
-    Range { variable: Variable::Counter(*counter), first: first.into(), last: last.into(), step: *step }
-}
-
-pub fn leaves(ast: &Ast) -> Vec<usize> {
-    match ast {
-        Ast::Block(children) => children.iter().flat_map(leaves).collect(),
-        Ast::For { body, .. } => leaves(body),
-        Ast::If { then, otherwise, .. } => [leaves(then), leaves(otherwise)].concat(),
-        Ast::Leaf { number, .. } => vec![*number],
-    }
+    Range { variable: Variable::Counter(*counter), first: first.clone(), last: last.clone(), step: *step }
 }

@@ -3,7 +3,7 @@
 use itertools::Itertools;
 use kiln_isl::{Result, Undecided};
 use kiln_math::{Atom, Constraint, Expr};
-use kiln_scop::sets::{self, Space};
+use kiln_scop::sets;
 use kiln_scop::{Access, Piece, Schedule, Scop};
 use num_integer::Integer;
 
@@ -27,7 +27,7 @@ impl<'a> Part<'a> {
         for piece in &schedule.pieces {
             let statement = &scop[piece.statement];
             let (iterators, in_schedule) = invert(piece, statement.depth())?;
-            let space = Space { parameters: scop.parameters.len(), iterators: statement.depth() };
+            let space = scop.space(statement.depth());
             let domain = match statement.domain.cases.len() {
                 0 | 1 => statement.domain.clone(),
                 _ => space.condition(&space.union(&statement.domain)?.simplify().disjoint())?,

@@ -3,13 +3,12 @@
 use std::fmt::Write;
 
 use itertools::Itertools;
-use kiln_isl::{Ast, AstExpr, LoopTree, Result};
-use kiln_math::{Expr, Names, Operator};
+use kiln_isl::{Ast, LoopTree, Result};
+use kiln_math::{Expr, Formula, Names, Operator};
 use kiln_scop::sets::Space;
 use kiln_scop::{Mark, Schedule, Scop};
 
 use crate::bounds::reduce_floors;
-use crate::loops::leaves;
 use crate::part::Part;
 
 /// C-like pseudo-code. Copies and lanes appear as loops, under their marks.
@@ -51,7 +50,7 @@ impl Printer<'_> {
         match ast {
             Ast::Block(children) => children.iter().for_each(|child| self.node(child, indent)),
             Ast::For { depth, counter, first, last, step, body } => {
-                let Some(&leaf) = leaves(body).first() else { return };
+                let Some(&leaf) = body.leaves().first() else { return };
                 let dimension = &self.parts[leaf].piece.dimensions[*depth];
                 self.counters.resize(*counter, String::new());
                 let mut name = dimension.name.clone();
@@ -81,7 +80,7 @@ impl Printer<'_> {
             Ast::If { condition, then, otherwise } => {
                 self.line(indent, &format!("if ({})", self.expr(condition)));
                 self.node(then, indent + 1);
-                if !leaves(otherwise).is_empty() {
+                if !otherwise.leaves().is_empty() {
                     self.line(indent, "else");
                     self.node(otherwise, indent + 1);
                 }
@@ -94,7 +93,7 @@ impl Printer<'_> {
 
     /// The reads that the loop at `depth` around `body` copies, as the source has them.
     fn packed(&self, body: &Ast, depth: usize) -> Vec<String> {
-        let reads = leaves(body).into_iter().map(|leaf| self.parts[leaf].piece).flat_map(|piece| {
+        let reads = body.leaves().into_iter().map(|leaf| self.parts[leaf].piece).flat_map(|piece| {
             let accesses = &self.scop[piece.statement].accesses;
             piece.dimensions[depth]
                 .packed
@@ -105,7 +104,7 @@ impl Printer<'_> {
     }
 
     /// The statement's text, with a value in the place of each iterator.
-    fn statement(&self, part: &Part, coordinates: &[AstExpr]) -> String {
+    fn statement(&self, part: &Part, coordinates: &[Formula]) -> String {
         let statement = &self.scop[part.instance.statement];
         let mut names = self.counters.clone();
         let dimensions = coordinates.iter().map(|coordinate| {
@@ -149,16 +148,16 @@ impl Printer<'_> {
         Names { iterators: &self.counters, parameters: &self.scop.parameters }
     }
 
-    fn expr(&self, expr: &AstExpr) -> String {
-        let (None, AstExpr::Apply(operator, operands)) = (affine(expr), expr) else {
+    fn expr(&self, expr: &Formula) -> String {
+        let (None, Formula::Apply(operator, operands)) = (affine(expr), expr) else {
             return affine(expr).unwrap_or_default().show(self.names());
         };
         let plain = || operands.iter().map(|operand| self.expr(operand));
         let enclosed = || operands.iter().map(|operand| self.operand(operand));
         match operator {
             Operator::And => {
-                let show = |operand: &AstExpr| match operand {
-                    AstExpr::Apply(Operator::Or, _) => self.operand(operand),
+                let show = |operand: &Formula| match operand {
+                    Formula::Apply(Operator::Or, _) => self.operand(operand),
                     _ => self.expr(operand),
                 };
                 operands.iter().map(show).join(" && ")
@@ -181,12 +180,12 @@ impl Printer<'_> {
         }
     }
 
-    fn operand(&self, expr: &AstExpr) -> String {
+    fn operand(&self, expr: &Formula) -> String {
         match expr {
-            AstExpr::Apply(Operator::Min | Operator::Max | Operator::Select | Operator::Divide, _) => {
+            Formula::Apply(Operator::Min | Operator::Max | Operator::Select | Operator::Divide, _) => {
                 self.expr(expr)
             }
-            AstExpr::Apply(..) => format!("({})", self.expr(expr)),
+            Formula::Apply(_, operands) if !operands.is_empty() => format!("({})", self.expr(expr)),
             _ => self.expr(expr),
         }
     }
@@ -196,19 +195,20 @@ fn is_letter(letter: char) -> bool {
     letter.is_alphanumeric() || letter == '_'
 }
 
-fn affine(expr: &AstExpr) -> Option<Expr> {
+fn affine(expr: &Formula) -> Option<Expr> {
     Some(match expr {
-        AstExpr::Integer(value) => Expr::constant(*value),
-        AstExpr::Parameter(index) => Expr::parameter(*index),
-        AstExpr::Loop(counter) => Expr::iterator(*counter),
-        AstExpr::Apply(operator, operands) => match (operator, &operands[..]) {
+        Formula::Affine(expr) => expr.clone(),
+        Formula::Counter(counter) => Expr::iterator(*counter),
+        Formula::Apply(operator, operands) => match (operator, &operands[..]) {
             (Operator::Negate, [operand]) => -affine(operand)?,
             (Operator::Add, [left, right]) => affine(left)? + affine(right)?,
             (Operator::Subtract, [left, right]) => affine(left)? - affine(right)?,
-            (Operator::Multiply, [AstExpr::Integer(factor), other] | [other, AstExpr::Integer(factor)]) => {
-                affine(other)? * *factor
-            }
-            (Operator::Divide, [left, AstExpr::Integer(divisor)]) => affine(left)?.floor_div(*divisor),
+            (Operator::Multiply, [left, right]) => match left.as_constant() {
+                Some(factor) => affine(right)? * factor,
+                None => affine(left)? * right.as_constant()?,
+            },
+            (Operator::Divide, [left, divisor]) => affine(left)?.floor_div(divisor.as_constant()?),
+            (Operator::And | Operator::Or, []) => Expr::constant((*expr == Formula::TRUE).into()),
             _ => return None,
         },
     })

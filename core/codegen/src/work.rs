@@ -105,8 +105,8 @@ fn sweeps_as_before(statement: &Statement, piece: &Piece) -> bool {
     let mut rows =
         statement.accesses.iter().flat_map(|access| access.subscripts.iter().rev().skip(1).flatten());
     let real = piece.dimensions.iter().rfind(|dimension| dimension.mark.copies().is_none());
-    let lanes = piece.dimensions.last().filter(|dimension| matches!(dimension.mark, Mark::Vector(_)));
-    [real, lanes].iter().all(|it| it.is_some_and(|it| it.expr.uses_iterator(innermost)))
+
+    [real, piece.lanes()].iter().all(|it| it.is_some_and(|it| it.expr.uses_iterator(innermost)))
         && !rows.any(|subscript| subscript.uses_iterator(innermost))
 }
 

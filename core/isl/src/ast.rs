@@ -3,55 +3,43 @@
 use std::ffi::{CStr, CString, c_int, c_void};
 use std::ptr::null_mut;
 
-use kiln_math::Operator;
+use kiln_math::{Expr, Formula, Operator};
 
 use crate::context::{Context, Owned};
 use crate::ffi::{self, PARAMETER, VARIABLE};
 use crate::{Result, Set, Undecided};
 
 /// The order in which to scan. A leaf's set has the parameters, then one variable for each loop around it.
-pub enum LoopTree {
-    Leaf {
-        number: usize,
-        points: Set,
-    },
+pub enum LoopTree<Points = Set> {
+    /// The number comes back in [`Ast::Leaf`].
+    Leaf { number: usize, points: Points },
     /// The children share a loop, and run in order within it.
-    Loop(Vec<LoopTree>),
+    Loop(Vec<LoopTree<Points>>),
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Ast {
+    /// One after the other.
     Block(Vec<Ast>),
-    /// Scans coordinate number `depth`, up to and including `last`. Its variable is `AstExpr::Loop(counter)`.
-    For {
-        depth: usize,
-        counter: usize,
-        first: AstExpr,
-        last: AstExpr,
-        step: i64,
-        body: Box<Ast>,
-    },
-    If {
-        condition: AstExpr,
-        then: Box<Ast>,
-        otherwise: Box<Ast>,
-    },
+    /// Scans coordinate number `depth`, up to and including `last`. Its variable is `Formula::Counter(counter)`.
+    For { depth: usize, counter: usize, first: Formula, last: Formula, step: i64, body: Box<Ast> },
+    /// Without an `else`, `otherwise` is an empty block.
+    If { condition: Formula, then: Box<Ast>, otherwise: Box<Ast> },
     /// isl leaves out loops that run once and rescales strided ones, so a leaf is told its own coordinates.
-    Leaf {
-        number: usize,
-        coordinates: Vec<AstExpr>,
-    },
-}
-
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub enum AstExpr {
-    Integer(i64),
-    Parameter(usize),
-    Loop(usize),
-    Apply(Operator, Vec<AstExpr>),
+    Leaf { number: usize, coordinates: Vec<Formula> },
 }
 
 impl Ast {
+    /// The numbers of its leaves, in order.
+    pub fn leaves(&self) -> Vec<usize> {
+        match self {
+            Ast::Block(children) => children.iter().flat_map(Ast::leaves).collect(),
+            Ast::For { body, .. } => body.leaves(),
+            Ast::If { then, otherwise, .. } => [then.leaves(), otherwise.leaves()].concat(),
+            Ast::Leaf { number, .. } => vec![*number],
+        }
+    }
+
     /// Code that visits each point of each leaf once, for any values of the first `parameters` variables.
     pub fn scan(trees: &[LoopTree], parameters: usize) -> Result<Ast> {
         if trees.is_empty() {
@@ -164,7 +152,7 @@ impl Scanner<'_> {
             match self.context.count(ffi::isl_ast_node_get_type(node))? as c_int {
                 ffi::isl_ast_node_for => self.for_node(node, depth),
                 ffi::isl_ast_node_if => Ok(Ast::If {
-                    condition: self.expr(ffi::isl_ast_node_if_get_cond(node))?,
+                    condition: truth(self.expr(ffi::isl_ast_node_if_get_cond(node))?),
                     then: Box::new(self.node(ffi::isl_ast_node_if_get_then_node(node), depth)?),
                     otherwise: Box::new(
                         match self.context.count(ffi::isl_ast_node_if_has_else_node(node))? {
@@ -205,15 +193,15 @@ impl Scanner<'_> {
             let condition = self.expr(ffi::isl_ast_node_for_get_cond(node))?;
             let step = self.expr(ffi::isl_ast_node_for_get_inc(node))?;
             // With isl's default of atomic upper bounds, the condition compares the variable with one bound.
-            let (&AstExpr::Loop(counter), AstExpr::Apply(comparison, sides), AstExpr::Integer(step)) =
-                (&variable, condition, step)
+            let (&Formula::Counter(counter), Formula::Apply(comparison, sides), Some(step)) =
+                (&variable, condition, step.as_constant())
             else {
                 return Err(unexpected("loop"));
             };
             let last = match (comparison, &sides[..]) {
                 (Operator::LessOrEqual, [left, bound]) if *left == variable => bound.clone(),
                 (Operator::Less, [left, bound]) if *left == variable => {
-                    AstExpr::Apply(Operator::Subtract, vec![bound.clone(), AstExpr::Integer(1)])
+                    Formula::Apply(Operator::Subtract, vec![bound.clone(), Formula::constant(1)])
                 }
                 _ => return Err(unexpected("loop condition")),
             };
@@ -223,25 +211,25 @@ impl Scanner<'_> {
         }
     }
 
-    unsafe fn expr(&self, expr: *mut ffi::isl_ast_expr) -> Result<AstExpr> {
+    unsafe fn expr(&self, expr: *mut ffi::isl_ast_expr) -> Result<Formula> {
         unsafe {
             let owned = Owned::new(expr, ffi::isl_ast_expr_free);
             let expr = owned.raw;
             match self.context.count(ffi::isl_ast_expr_get_type(expr))? as c_int {
                 ffi::isl_ast_expr_op => {
                     let kind = self.context.count(ffi::isl_ast_expr_op_get_type(expr))? as c_int;
-                    Ok(AstExpr::Apply(operator(kind)?, self.operands(expr, 0)?))
+                    Ok(apply(operator(kind)?, self.operands(expr, 0)?))
                 }
                 ffi::isl_ast_expr_id => Ok(match self.name(ffi::isl_ast_expr_id_get_id(expr))? {
-                    ('p', index) => AstExpr::Parameter(index),
-                    (_, counter) => AstExpr::Loop(counter),
+                    ('p', index) => Formula::Affine(Expr::parameter(index)),
+                    (_, counter) => Formula::Counter(counter),
                 }),
-                _ => self.context.known_integer(ffi::isl_ast_expr_int_get_val(expr)).map(AstExpr::Integer),
+                _ => self.context.known_integer(ffi::isl_ast_expr_int_get_val(expr)).map(Formula::constant),
             }
         }
     }
 
-    unsafe fn operands(&self, expr: *mut ffi::isl_ast_expr, first: c_int) -> Result<Vec<AstExpr>> {
+    unsafe fn operands(&self, expr: *mut ffi::isl_ast_expr, first: c_int) -> Result<Vec<Formula>> {
         unsafe {
             let count = self.context.count(ffi::isl_ast_expr_op_get_n_arg(expr))? as c_int;
             (first..count).map(|index| self.expr(ffi::isl_ast_expr_op_get_arg(expr, index))).collect()
@@ -260,6 +248,19 @@ impl Scanner<'_> {
             letters.next().zip(letters.as_str().parse().ok()).ok_or_else(|| unexpected("name"))
         }
     }
+}
+
+/// As in C, isl writes true and false as numbers.
+fn truth(formula: Formula) -> Formula {
+    formula.as_constant().map_or(formula, |value| (value != 0).into())
+}
+
+fn apply(operator: Operator, operands: Vec<Formula>) -> Formula {
+    let operand = |(place, operand)| match (operator, place) {
+        (Operator::And | Operator::Or, _) | (Operator::Select, 0) => truth(operand),
+        _ => operand,
+    };
+    Formula::Apply(operator, operands.into_iter().enumerate().map(operand).collect())
 }
 
 /// isl's kinds of division differ only in what is known of them.
@@ -289,4 +290,19 @@ fn operator(kind: ffi::isl_ast_expr_op_type) -> Result<Operator> {
 
 fn unexpected(what: &str) -> Undecided {
     Undecided::Failed(format!("isl generated an unexpected {what}"))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn numbers_in_the_place_of_conditions_become_truths() {
+        let numbers = || vec![Formula::constant(1), Formula::constant(0)];
+        assert_eq!(
+            apply(Operator::Or, numbers()),
+            Formula::Apply(Operator::Or, vec![Formula::TRUE, Formula::FALSE])
+        );
+        assert_eq!(apply(Operator::Max, numbers()), Formula::Apply(Operator::Max, numbers()));
+    }
 }

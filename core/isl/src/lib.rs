@@ -6,11 +6,10 @@
 mod ast;
 mod context;
 mod ffi;
-mod formula;
 mod ilp;
 mod matrix;
 mod set;
 
-pub use ast::{Ast, AstExpr, LoopTree};
+pub use ast::{Ast, LoopTree};
 pub use context::{Result, Undecided, count_operations, spend, with_budget};
 pub use set::{Polyhedron, Quotient, Row, Set};

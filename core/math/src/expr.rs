@@ -104,6 +104,15 @@ impl Expr {
         self.mentions(&|atom| matches!(atom, Atom::Iterator(_)))
     }
 
+    /// Each floor with its numerator and divisor, after the floors that it holds.
+    pub fn floors(&self) -> Vec<(&Atom, &Expr, i64)> {
+        let floors = self.terms.iter().flat_map(|(atom, _)| match atom {
+            Atom::Floor(inner, divisor) => [inner.floors(), vec![(atom, &**inner, *divisor)]].concat(),
+            _ => Vec::new(),
+        });
+        floors.collect()
+    }
+
     /// The expression less its constant.
     pub fn variable_part(&self) -> Expr {
         Expr { terms: self.terms.clone(), constant: 0 }

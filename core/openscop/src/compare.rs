@@ -32,7 +32,7 @@ pub fn programs(block: &Block, scop: &Scop, other: &Scop) -> Result<()> {
         line,
         "the SCoPs differ in the order of parameters: {own} here, {theirs} in the other"
     );
-    let space = Space { parameters: scop.parameters.len(), iterators: 0 };
+    let space = scop.space(0);
     let is_same = same_points(space, &Condition::always(), [&scop.context, &other.context]);
     require!(is_same.map_err(|why| Error::at(line, why))?, line, "the SCoPs differ in their context");
 

@@ -96,13 +96,10 @@ pub struct Floor {
 
 /// Every floor in an expression, each after the floors that it holds.
 pub fn floors(expr: &Expr) -> Vec<Floor> {
-    let of_atom = |(atom, _): &(Atom, i64)| match atom {
-        Atom::Floor(numerator, divisor) => {
-            [floors(numerator), vec![Floor { numerator: (**numerator).clone(), divisor: *divisor }]].concat()
-        }
-        _ => Vec::new(),
-    };
-    expr.terms().iter().flat_map(of_atom).collect()
+    expr.floors()
+        .into_iter()
+        .map(|(_, numerator, divisor)| Floor { numerator: numerator.clone(), divisor })
+        .collect()
 }
 
 impl Floor {

@@ -90,10 +90,6 @@ impl<'a> Region<'a> {
         copy.chain(site.of(self.scop).subscripts.iter().cloned()).collect()
     }
 
-    pub fn sites(&self, statement: StatementId) -> impl Iterator<Item = Site> + use<> {
-        (0..self.scop[statement].accesses.len()).map(move |access| Site { statement, access })
-    }
-
     /// The temporary that would have to grow if the two ends were put into different loops.
     pub fn growth(&self, dependence: &Dependence) -> Option<Growth> {
         let loops =

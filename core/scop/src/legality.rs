@@ -6,9 +6,10 @@ use std::hash::Hash;
 use itertools::{Itertools, iproduct};
 use kiln_isl::{Result, Undecided};
 
-use crate::dependence::conditions;
-use crate::sets::{self, Space};
-use crate::{Dependence, DependenceKind, Dependences, Dimension, Mark, Piece, Schedule, Scop, StatementId};
+use crate::sets;
+use crate::{
+    Dependence, DependenceKind, Dependences, Dimension, Mark, Piece, Schedule, Scop, Site, StatementId, Web,
+};
 use kiln_math::Constraint;
 
 /// Two instances that a schedule runs in the wrong order, or at the same time.
@@ -113,6 +114,40 @@ pub fn leeway_taken(
     Ok(Leeway::None)
 }
 
+/// How many outer loops of a legal schedule, up to `most`, hold all of a web and carry none of these dependences in it.
+pub fn private_loops(
+    scop: &Scop,
+    schedule: &Schedule,
+    web: &Web,
+    dependences: &[&Dependence],
+    most: usize,
+) -> Result<usize> {
+    let pieces = web.sites.iter().flat_map(|site| schedule.pieces_of(site.statement)).collect_vec();
+    let mut loops = pieces.iter().map(|piece| pieces[0].shared_loops(piece)).fold(most, usize::min);
+    let in_web =
+        |it: &&&Dependence| web.sites.contains(&Site { statement: it.source, access: it.source_access });
+    for dependence in dependences.iter().filter(in_web) {
+        for (source, target) in
+            iproduct!(schedule.pieces_of(dependence.source), schedule.pieces_of(dependence.target))
+        {
+            let pairs = dependence.between(scop, source, target);
+            'loops: for depth in 0..loops {
+                let earlier = source.dimensions[depth].expr.clone();
+                let later = target.dimensions[depth].expr.offset_iterators(scop[dependence.source].depth());
+                // The first distance that is not zero is positive, unless the two commute.
+                let reversed = dependence.commutes.then(|| Constraint::less(later.clone(), earlier.clone()));
+                for apart in [Constraint::less(earlier, later)].into_iter().chain(reversed) {
+                    if !sets::is_empty(&[&pairs[..], &[apart]].concat())? {
+                        loops = depth;
+                        break 'loops;
+                    }
+                }
+            }
+        }
+    }
+    Ok(loops)
+}
+
 /// Threads hand in their partial results when they end, so nothing else in their loop may access the array.
 fn is_alone_in_threads(scop: &Scop, schedule: &Schedule, piece: &Piece, dependence: &Dependence) -> bool {
     let outermost = piece.dimensions.iter().position(|dimension| dimension.mark == Mark::Parallel);
@@ -165,9 +200,8 @@ fn find_fault(
         return Ok(None);
     }
     let offset = scop[dependence.source].depth();
-    let space =
-        Space { parameters: scop.parameters.len(), iterators: offset + scop[dependence.target].depth() };
-    let mut constraints = [dependence.constraints.clone(), conditions(source, target, offset)].concat();
+    let space = scop.space(offset + scop[dependence.target].depth());
+    let mut constraints = dependence.between(scop, source, target);
     let mut tied = space.set(&constraints)?;
     for (depth, (first, second)) in source.dimensions.iter().zip(&target.dimensions).take(shared).enumerate()
     {

@@ -16,14 +16,14 @@ pub mod sketch;
 
 pub use body::{Body, Node, NodeId, NodeKind};
 pub use budget::Phase;
-pub use dependence::{Dependence, DependenceKind, Dependences, Site, Temporary, Web};
+pub use dependence::{Dependence, DependenceKind, Dependences, Temporary, Web};
 pub use extract::extract;
 pub use fault::guarded;
 pub use kiln_isl::{Result, Undecided, count_operations, spend, with_budget};
 pub use region::{Memory, Region, Storage};
 pub use schedule::{Dimension, Mark, Piece, Schedule};
 pub use scop::{
-    Access, AccessKind, Accumulator, Array, ArrayId, Combination, Lifetime, Origin, Scop, Statement,
+    Access, AccessKind, Accumulator, Array, ArrayId, Combination, Lifetime, Origin, Scop, Site, Statement,
     StatementId, Work,
 };
 pub use search::{Found, Host, find_regions, model};

@@ -80,6 +80,17 @@ impl Piece {
         same.count().min(self.depth())
     }
 
+    /// Its innermost dimension, if that is the lanes of a vector.
+    pub fn lanes(&self) -> Option<&Dimension> {
+        self.dimensions.last().filter(|dimension| matches!(dimension.mark, Mark::Vector(_)))
+    }
+
+    /// That one instance lies in this piece, and another, whose iterators start at `offset`, in `other`.
+    pub fn conditions_with(&self, other: &Piece, offset: usize) -> Vec<Constraint> {
+        let shifted = other.conditions.iter().map(|it| it.map(|expr| expr.offset_iterators(offset)));
+        self.conditions.iter().cloned().chain(shifted).collect()
+    }
+
     /// The timestamp of one instance. Timestamps compare lexicographically.
     pub fn date(&self, iterators: &[i64], parameters: &[i64]) -> Vec<i64> {
         let times = self.dimensions.iter().map(|dimension| dimension.expr.evaluate(iterators, parameters));

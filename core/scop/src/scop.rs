@@ -5,6 +5,7 @@ use std::ops::Index;
 use itertools::Itertools;
 
 use crate::Schedule;
+use crate::sets::Space;
 use kiln_math::{Condition, Expr, Names};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -150,6 +151,19 @@ pub enum AccessKind {
     Write,
 }
 
+/// One access in the text of the program.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct Site {
+    pub statement: StatementId,
+    pub access: usize,
+}
+
+impl Site {
+    pub fn of(self, scop: &Scop) -> &Access {
+        &scop[self.statement].accesses[self.access]
+    }
+}
+
 impl Access {
     pub fn is_write(&self) -> bool {
         self.kind == AccessKind::Write
@@ -184,6 +198,15 @@ impl Scop {
 
     pub fn array_ids(&self) -> impl Iterator<Item = ArrayId> + Clone + use<> {
         (0..self.arrays.len()).map(ArrayId)
+    }
+
+    pub fn sites(&self, statement: StatementId) -> impl Iterator<Item = Site> + Clone + use<> {
+        (0..self[statement].accesses.len()).map(move |access| Site { statement, access })
+    }
+
+    /// That of the parameters and so many iterators.
+    pub fn space(&self, iterators: usize) -> Space {
+        Space { parameters: self.parameters.len(), iterators }
     }
 
     /// The names for showing an expression over the iterators of `statement`.

@@ -1,5 +1,6 @@
 //! Questions about sets of integer points, put to isl.
 
+use itertools::Itertools;
 use kiln_isl::{Polyhedron, Quotient, Result, Row, Set, Undecided};
 
 use kiln_math::{Atom, Condition, Constraint, Expr};
@@ -42,14 +43,12 @@ impl Space {
 
     /// The constraints as rows, with one quotient for each distinct floor.
     pub fn polyhedron(self, constraints: &[Constraint]) -> Result<Polyhedron> {
-        let mut floors = Vec::new();
-        for constraint in constraints {
-            // Arithmetic on expressions saturates, so a number this large may be a wrong one.
-            if constraint.expr.magnitude() > i64::MAX / 4 {
-                return Err(Undecided::Overflow);
-            }
-            collect_floors(&constraint.expr, &mut floors);
+        // Arithmetic on expressions saturates, so a number this large may be a wrong one.
+        if constraints.iter().any(|constraint| constraint.expr.magnitude() > i64::MAX / 4) {
+            return Err(Undecided::Overflow);
         }
+        let floors =
+            constraints.iter().flat_map(|it| it.expr.floors()).map(|it| (it.1, it.2)).unique().collect_vec();
         let rows = |equalities: bool| {
             let chosen = constraints.iter().filter(|constraint| constraint.is_equality == equalities);
             chosen.map(|constraint| self.row(&constraint.expr, &floors)).collect()
@@ -113,18 +112,6 @@ impl Space {
         let inequalities =
             polyhedron.inequalities.iter().map(|row| Constraint::non_negative(read(row, &columns)));
         equalities.chain(inequalities).collect()
-    }
-}
-
-/// Inner floors come before the floors that hold them.
-fn collect_floors<'a>(expr: &'a Expr, floors: &mut Vec<(&'a Expr, i64)>) {
-    for (atom, _) in expr.terms() {
-        if let Atom::Floor(inner, divisor) = atom
-            && !floors.contains(&(inner, *divisor))
-        {
-            collect_floors(inner, floors);
-            floors.push((inner, *divisor));
-        }
     }
 }
 

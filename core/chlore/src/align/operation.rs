@@ -18,31 +18,20 @@ pub struct Matrix {
 /// Rows count from 0, and amounts are added.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub enum Operation {
+    /// Of two rows.
     Swap(usize, usize),
-    Skew {
-        row: usize,
-        by: usize,
-        factor: i64,
-    },
+    /// Adds a multiple of another row.
+    Skew { row: usize, by: usize, factor: i64 },
+    /// Of a whole row.
     Negate(usize),
-    Multiply {
-        row: usize,
-        factor: i64,
-    },
+    /// By a positive factor.
+    Multiply { row: usize, factor: i64 },
     /// `factor` must be the whole content of the row.
-    Divide {
-        row: usize,
-        factor: i64,
-    },
-    Shift {
-        row: usize,
-        amount: Vec<i64>,
-    },
-    Reshape {
-        row: usize,
-        iterator: usize,
-        factor: i64,
-    },
+    Divide { row: usize, factor: i64 },
+    /// Adds to the coefficients of the parameters, and to the constant.
+    Shift { row: usize, amount: Vec<i64> },
+    /// Adds a multiple of an iterator.
+    Reshape { row: usize, iterator: usize, factor: i64 },
 }
 
 impl Matrix {

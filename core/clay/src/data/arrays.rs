@@ -23,10 +23,7 @@ pub fn add_array(scop: &mut Scop, name: String) -> ArrayId {
 }
 
 pub fn sites(scop: &Scop, array: ArrayId) -> impl Iterator<Item = Site> + Clone {
-    let all = scop.statement_ids().flat_map(|statement| {
-        (0..scop[statement].accesses.len()).map(move |access| Site { statement, access })
-    });
-    all.filter(move |site| site.of(scop).array == array)
+    scop.statement_ids().flat_map(|id| scop.sites(id)).filter(move |site| site.of(scop).array == array)
 }
 
 pub fn show(scop: &Scop, site: Site) -> String {

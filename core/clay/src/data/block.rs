@@ -4,8 +4,7 @@
 use std::collections::BTreeMap;
 
 use itertools::Itertools;
-use kiln_scop::sets::Space;
-use kiln_scop::{Mark, Piece, Schedule, Scop, StatementId};
+use kiln_scop::{Piece, Schedule, Scop, StatementId};
 
 use super::text;
 use crate::call::{Call, Result};
@@ -22,7 +21,7 @@ impl Blocks {
         if first == second {
             return Err(call.error(format!("{} cannot form a block with itself", one.name)));
         }
-        let space = Space { parameters: call.scop.parameters.len(), iterators: one.depth() };
+        let space = call.scop.space(one.depth());
         let have_one_domain = || {
             let (left, right) = (space.union(&one.domain)?, space.union(&other.domain)?);
             left.clone().subtract(&right).union(&right.subtract(&left)).is_empty()
@@ -67,10 +66,9 @@ impl Blocks {
         let stride = self.largest();
         let mut expanded = Schedule::default();
         for piece in &schedule.pieces {
-            let has_lanes = piece.dimensions.last().is_some_and(|last| matches!(last.mark, Mark::Vector(_)));
             for (rank, statement) in self.members(piece.statement).enumerate() {
                 let mut position = piece.position.iter().map(|index| index * stride).collect_vec();
-                position[piece.depth() - usize::from(has_lanes)] += rank;
+                position[piece.depth() - usize::from(piece.lanes().is_some())] += rank;
                 let mut member = Piece { statement, position, ..piece.clone() };
                 // Packing numbers the accesses of the first statement.
                 member.dimensions.iter_mut().filter(|_| rank > 0).for_each(|it| it.packed.clear());

@@ -1,7 +1,6 @@
 //! `datacopy`: which cells it copies, and where the copy runs.
 
 use kiln_math::{Condition, Expr};
-use kiln_scop::sets::Space;
 use kiln_scop::{Access, ArrayId, Dimension, Origin, Piece, Scop, Site, StatementId};
 
 use super::arrays::show;
@@ -90,10 +89,8 @@ impl Draft<'_> {
     /// The first access of the model statement that `fits`. `need` says in words what that takes.
     fn model_site(&self, call: &Call, fits: impl Fn(&Access) -> bool, need: &str) -> Result<Site> {
         let (scop, statement) = (call.scop, call.statement("other_statement")?);
-        let all = |statement: StatementId| {
-            (0..scop[statement].accesses.len()).map(move |access| Site { statement, access })
-        };
-        let message = match self.blocks.members(statement).flat_map(all).find(|site| fits(site.of(scop))) {
+        let mut all = self.blocks.members(statement).flat_map(|member| scop.sites(member));
+        let message = match all.find(|site| fits(site.of(scop))) {
             Some(site) if site.of(scop).exact_subscripts().is_some() => return Ok(site),
             Some(site) => format!("the cells that {} touches are not known", show(scop, site)),
             None => format!("{} does not {need}, so it cannot say what to copy", scop[statement].name),
@@ -121,7 +118,7 @@ fn narrowed(
     cell: &Reference,
 ) -> kiln_scop::Result<(Vec<String>, Condition, Vec<Expr>)> {
     let model = &scop[model];
-    let space = Space { parameters: scop.parameters.len(), iterators: model.depth() };
+    let space = scop.space(model.depth());
     let (used, unused): (Vec<_>, Vec<_>) =
         (0..model.depth()).partition(|&index| cell.1.iter().flatten().any(|it| it.uses_iterator(index)));
     let domain = match unused.is_empty() {

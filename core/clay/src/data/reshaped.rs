@@ -2,7 +2,7 @@
 
 use itertools::Itertools;
 use kiln_math::{Condition, Constraint, Expr};
-use kiln_scop::{ArrayId, Dependences, Piece, Schedule, Scop, Site, sets};
+use kiln_scop::{ArrayId, Dependences, Schedule, Scop, Site, legality, sets};
 
 use super::arrays::show;
 
@@ -23,6 +23,7 @@ impl Reshaped {
         dependences: &Dependences,
         schedule: &Schedule,
     ) -> kiln_scop::Result<Option<(usize, String)>> {
+        let kept = dependences.iter().filter(|it| !it.removable).collect_vec();
         let webs =
             dependences.temporaries().iter().filter(|it| it.array == self.array).flat_map(|it| &it.webs);
         for (&(subscript, directive), web) in self.deleted.iter().cartesian_product(webs) {
@@ -31,16 +32,20 @@ impl Reshaped {
                 .iter()
                 .flat_map(|&site| schedule.pieces_of(site.statement).map(move |it| (site, it)));
             let uses = uses.collect_vec();
-            let loops = private_loops(scop, dependences, &uses)?;
+            let loops = legality::private_loops(scop, schedule, web, &kept, usize::MAX)?;
             for (&(one, first), &(other, second)) in uses.iter().cartesian_product(&uses) {
                 let offset = scop[one.statement].depth();
                 let value = |site: Site| site.of(scop).subscripts[subscript].clone().unwrap_or_default();
-                let mut pairs = together(first, second, offset, loops);
-                pairs.extend(
-                    (0..web.depth).map(|index| {
-                        Constraint::equal(Expr::iterator(index), Expr::iterator(offset + index))
-                    }),
-                );
+                let dimensions = first
+                    .dimensions
+                    .iter()
+                    .zip(&second.dimensions)
+                    .take(loops)
+                    .map(|(one, other)| (one.expr.clone(), other.expr.clone()));
+                let tied = dimensions
+                    .chain((0..web.depth).map(|index| (Expr::iterator(index), Expr::iterator(index))));
+                let mut pairs = first.conditions_with(second, offset);
+                pairs.extend(tied.map(|(one, other)| Constraint::equal(one, other.offset_iterators(offset))));
                 pairs.push(Constraint::less(value(one), value(other).offset_iterators(offset)));
                 let domains = scop[one.statement]
                     .domain
@@ -61,42 +66,4 @@ impl Reshaped {
         }
         Ok(None)
     }
-}
-
-/// How many outer loops hold all the uses, and pass no value from one iteration to another.
-fn private_loops(
-    scop: &Scop,
-    dependences: &Dependences,
-    uses: &[(Site, &Piece)],
-) -> kiln_scop::Result<usize> {
-    let mut loops = uses.iter().map(|it| it.1.shared_loops(uses[0].1)).min().unwrap_or(0);
-    for dependence in dependences.iter().filter(|it| !it.removable) {
-        let at = |statement, access| {
-            uses.iter().filter(move |it| it.0 == Site { statement, access }).map(|it| it.1)
-        };
-        let offset = scop[dependence.source].depth();
-        let sources = at(dependence.source, dependence.source_access);
-        for (source, target) in sources.cartesian_product(at(dependence.target, dependence.target_access)) {
-            let pairs = [dependence.constraints.clone(), together(source, target, offset, 0)].concat();
-            for (depth, tie) in ties(source, target, offset).take(loops).enumerate() {
-                if !sets::implies(&pairs, &tie)? {
-                    loops = depth;
-                    break;
-                }
-            }
-        }
-    }
-    Ok(loops)
-}
-
-fn ties(first: &Piece, second: &Piece, offset: usize) -> impl Iterator<Item = Constraint> {
-    let dimensions = first.dimensions.iter().zip(&second.dimensions);
-    dimensions
-        .map(move |(one, other)| Constraint::equal(one.expr.clone(), other.expr.offset_iterators(offset)))
-}
-
-/// That two instances, the second's iterators starting at `offset`, lie in these pieces and agree in `loops` dimensions.
-fn together(first: &Piece, second: &Piece, offset: usize, loops: usize) -> Vec<Constraint> {
-    let moved = second.conditions.iter().map(|condition| condition.map(|it| it.offset_iterators(offset)));
-    first.conditions.iter().cloned().chain(moved).chain(ties(first, second, offset).take(loops)).collect()
 }

@@ -31,7 +31,7 @@ impl StandIn {
         scop.arrays[self.array.0].lifetime = OWNED;
         let (copies, uses): (Vec<_>, Vec<_>) =
             sites(scop, self.array).partition(|site| scop[site.statement].origin == Origin::Copy);
-        let space = Space { parameters: scop.parameters.len(), iterators: self.order.len() };
+        let space = scop.space(self.order.len());
         for is_inward in [true, false] {
             // Reads need a copy that writes the buffer, and writes need one that reads it.
             let needed =

@@ -102,7 +102,7 @@ fn read_of_old_contents(scop: &Scop, array: ArrayId) -> kiln_scop::Result<Option
     let dependences = Dependences::in_memory(scop)?;
     for read in sites(scop, array).filter(|site| !site.of(scop).is_write()) {
         let reader = &scop[read.statement];
-        let space = Space { parameters: scop.parameters.len(), iterators: reader.depth() };
+        let space = scop.space(reader.depth());
         let mut unserved = space.union(&reader.domain.and(&scop.context))?;
         // A read that repeats another has no dependences of its own.
         let serves = |it: &&Dependence| {

@@ -26,117 +26,55 @@ pub type Position = Vec<usize>;
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Step {
     /// The child at `p` moves to `order[p]`.
-    Reorder {
-        at: Position,
-        order: Vec<usize>,
-    },
+    Reorder { at: Position, order: Vec<usize> },
     /// Cuts the loops from `depth` inwards just after `at`.
-    Split {
-        at: Position,
-        depth: usize,
-    },
-    Fuse {
-        at: Position,
-    },
-    Shift {
-        at: Position,
-        depth: usize,
-        parameters: Vec<i64>,
-        constant: i64,
-    },
-    Skew {
-        at: Position,
-        depth: usize,
-        by_depth: usize,
-        factor: i64,
-    },
+    Split { at: Position, depth: usize },
+    /// Joins the loop with the next.
+    Fuse { at: Position },
+    /// Subtracts a constant and multiples of the parameters.
+    Shift { at: Position, depth: usize, parameters: Vec<i64>, constant: i64 },
+    /// Subtracts a multiple of another dimension.
+    Skew { at: Position, depth: usize, by_depth: usize, factor: i64 },
     /// `iterator` counts from 1.
-    Reshape {
-        at: Position,
-        depth: usize,
-        iterator: usize,
-        factor: i64,
-    },
-    Reverse {
-        at: Position,
-        depth: usize,
-    },
+    Reshape { at: Position, depth: usize, iterator: usize, factor: i64 },
+    /// Negates the dimension.
+    Reverse { at: Position, depth: usize },
     /// Names and marks travel with their loops.
-    Interchange {
-        at: Position,
-        depth: usize,
-        other_depth: usize,
-    },
-    Grain {
-        at: Position,
-        depth: usize,
-        factor: i64,
-    },
-    Densify {
-        at: Position,
-        depth: usize,
-    },
+    Interchange { at: Position, depth: usize, other_depth: usize },
+    /// Multiplies the dimension.
+    Grain { at: Position, depth: usize, factor: i64 },
+    /// Divides the dimension by all that its terms have in common.
+    Densify { at: Position, depth: usize },
     /// Acts on every piece in the loop at `depth`.
-    Stripmine {
-        at: Position,
-        depth: usize,
-        size: i64,
-    },
-    Linearize {
-        at: Position,
-        depth: usize,
-    },
+    Stripmine { at: Position, depth: usize, size: i64 },
+    /// Removes a tile loop.
+    Linearize { at: Position, depth: usize },
     /// Splits where `time . dimensions + rest >= 0`; `rest` is over the original iterators and the parameters.
-    IndexSetSplit {
-        at: Position,
-        time: Vec<i64>,
-        rest: Constraint,
-    },
-    Collapse {
-        at: Position,
-    },
-    Embed {
-        at: Position,
-    },
-    Unembed {
-        at: Position,
-    },
+    IndexSetSplit { at: Position, time: Vec<i64>, rest: Constraint },
+    /// Joins the two halves of an index-set split.
+    Collapse { at: Position },
+    /// Puts a loop of one iteration around a statement.
+    Embed { at: Position },
+    /// Removes such a loop.
+    Unembed { at: Position },
     /// Tiles the loops at `depths` around `at`. The tile loops go, in the order listed, just outside the
     /// outermost of them, and the point loops keep their order. Acts on every piece in that outermost loop,
     /// so each of them must be deep enough.
-    Tile {
-        at: Position,
-        depths: Vec<usize>,
-        sizes: Vec<i64>,
-    },
-    Parallelize {
-        at: Position,
-    },
+    Tile { at: Position, depths: Vec<usize>, sizes: Vec<i64> },
+    /// Marks the loop for threads.
+    Parallelize { at: Position },
     /// The loop's dimension `t` becomes `floor(t / factor)`, around one unrolled loop `t mod factor` that holds
     /// its former children.
-    Unroll {
-        at: Position,
-        factor: i64,
-    },
+    Unroll { at: Position, factor: i64 },
     /// The loop's dimension `t` becomes `floor(t / factor)`. Each piece inside gets an unrolled loop
     /// `t mod factor` of its own, outside any other copies and lanes that it has, but inside all real loops.
-    UnrollJam {
-        at: Position,
-        factor: i64,
-    },
+    UnrollJam { at: Position, factor: i64 },
     /// The loop's dimension `t` becomes `floor(t / lanes)`. Each piece inside gets an innermost vector loop
     /// `t mod lanes` of its own.
-    Vectorize {
-        at: Position,
-        lanes: i64,
-    },
+    Vectorize { at: Position, lanes: i64 },
     /// Each iteration of the loop first copies what it reads of the array. `read` picks one read, counted from 1
     /// through the loop's statements in the order of the source.
-    Pack {
-        at: Position,
-        array: String,
-        read: Option<usize>,
-    },
+    Pack { at: Position, array: String, read: Option<usize> },
 }
 
 impl Step {

@@ -23,12 +23,8 @@ impl Target<'_> {
         let (scop, depth) = (self.scop, self.depth());
         self.require_real_loops(depth)?;
         let statements = self.pieces().map(|piece| piece.statement).sorted().dedup();
-        let sites = statements.flat_map(|id| (0..scop[id].accesses.len()).map(move |number| (id, number)));
-        let mut reads = sites.collect_vec();
-        reads.retain(|&(id, number)| {
-            let access = &scop[id].accesses[number];
-            !access.is_write() && scop[access.array].name == array
-        });
+        let mut reads = statements.flat_map(|id| scop.sites(id)).collect_vec();
+        reads.retain(|site| !site.of(scop).is_write() && scop[site.of(scop).array].name == array);
         require!(!reads.is_empty(), "nothing in {} reads `{array}`", self.describe());
         if let Some(read) = read {
             let count = counted(reads.len(), "read");
@@ -39,8 +35,8 @@ impl Target<'_> {
             );
             reads = vec![reads[read - 1]];
         }
-        for (id, number) in reads {
-            let access = &scop[id].accesses[number];
+        for site in reads {
+            let (id, access) = (site.statement, site.of(scop));
             require!(
                 !access.conditional && access.exact_subscripts().is_some(),
                 "{} cannot be packed, since data decides which cells {} reads",

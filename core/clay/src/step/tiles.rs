@@ -102,9 +102,7 @@ impl Target<'_> {
     pub fn vectorize(mut self, lanes: i64) -> Result {
         require!(lanes <= limits::LANES, "{lanes} lanes are beyond the limit of {}", limits::LANES);
         for piece in self.pieces() {
-            let has_lanes =
-                piece.dimensions.iter().any(|dimension| matches!(dimension.mark, Mark::Vector(_)));
-            require!(!has_lanes, "{} is already vectorized", self.describe_piece(piece));
+            require!(piece.lanes().is_none(), "{} is already vectorized", self.describe_piece(piece));
         }
         self.divide("vectorize", Mark::Vector(lanes), |_, piece| piece.depth())
     }

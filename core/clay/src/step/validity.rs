@@ -1,8 +1,8 @@
 //! What every schedule must satisfy, whatever its dependences.
 
 use itertools::Itertools;
+use kiln_math::Expr;
 use kiln_math::linear::{Span, Variables};
-use kiln_math::{Atom, Expr};
 use kiln_scop::{Mark, Piece, Schedule, Scop};
 
 use super::error::{Result, StepError, require};
@@ -112,25 +112,15 @@ pub(crate) fn check_distinct_timestamps(scop: &Scop, piece: &Piece) -> Result {
 /// An iterator that is no rational combination of the dimensions and of floors of such combinations.
 fn undetermined_iterator(piece: &Piece, iterators: usize) -> Option<usize> {
     let mut next = piece.dimensions.iter().map(|dimension| dimension.expr.clone()).collect_vec();
-    let mut floors = Vec::new();
-    piece.dimensions.iter().for_each(|dimension| collect_floors(&dimension.expr, &mut floors));
+    let mut floors = piece.dimensions.iter().flat_map(|dimension| dimension.expr.floors()).collect_vec();
     let iterators = (0..iterators).map(Expr::iterator).collect_vec();
-    let variables = Variables::of(next.iter().chain(&iterators).chain(floors.iter().map(|floor| floor.0)));
+    let variables = Variables::of(next.iter().chain(&iterators).chain(floors.iter().map(|floor| floor.1)));
     let mut known = Span::empty(variables.0.len());
     while !next.is_empty() {
         // One whose numbers grow too large determines nothing.
         next.iter().for_each(|expr| _ = known.add(&variables.coefficients(expr)));
-        let settled = floors.extract_if(.., |floor| known.contains(&variables.coefficients(floor.0)));
-        next = settled.map(|floor| floor.1.clone().into()).collect();
+        let settled = floors.extract_if(.., |floor| known.contains(&variables.coefficients(floor.1)));
+        next = settled.map(|floor| floor.0.clone().into()).collect();
     }
     iterators.iter().position(|iterator| !known.contains(&variables.coefficients(iterator)))
-}
-
-fn collect_floors<'a>(expr: &'a Expr, floors: &mut Vec<(&'a Expr, &'a Atom)>) {
-    for (atom, _) in expr.terms() {
-        if let Atom::Floor(numerator, _) = atom {
-            floors.push((numerator, atom));
-            collect_floors(numerator, floors);
-        }
-    }
 }

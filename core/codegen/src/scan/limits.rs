@@ -4,13 +4,11 @@
 use std::collections::BTreeSet;
 
 use itertools::Itertools;
-use kiln_isl::{Ast, AstExpr, Result};
-use kiln_math::{Atom, Constraint, Expr, Operator};
+use kiln_isl::{Ast, Result};
+use kiln_math::{Atom, Constraint, Expr, Formula, Operator, Polynomial};
 
-use super::Tree;
-use super::loose::{apply, integer};
+use super::loose::{Tree, apply, cases, integer};
 use crate::bounds::Bounds;
-use crate::loops::leaves;
 
 /// Gives each loop of `ast` back the limits of its sets in `tree`, where it has lost a parameter of theirs.
 pub fn restore(ast: &mut Ast, tree: &Tree) -> Result<()> {
@@ -19,7 +17,8 @@ pub fn restore(ast: &mut Ast, tree: &Tree) -> Result<()> {
         Ast::If { then, otherwise, .. } => restore(then, tree).and_then(|()| restore(otherwise, tree)),
         Ast::Leaf { .. } => Ok(()),
         Ast::For { depth, first, last, step, body, .. } => {
-            let sets = sets_of(tree, &leaves(body)).into_iter().unique().collect_vec();
+            let inside = body.leaves();
+            let sets = cases(tree, &|leaf| inside.contains(&leaf));
             if sets.len() > 1 {
                 limit(last, &sets, *depth, -1)?;
                 // Another start would miss the steps.
@@ -33,7 +32,7 @@ pub fn restore(ast: &mut Ast, tree: &Tree) -> Result<()> {
 }
 
 /// `sign` is that of the dimension in the constraints that limit this end.
-fn limit(end: &mut AstExpr, sets: &[&[Constraint]], depth: usize, sign: i64) -> Result<()> {
+fn limit(end: &mut Formula, sets: &[&[Constraint]], depth: usize, sign: i64) -> Result<()> {
     let known = parameters(end);
     let is_lost = |it: &Constraint| {
         it.expr.iterator_coefficient(depth) * sign > 0
@@ -54,22 +53,12 @@ fn limit(end: &mut AstExpr, sets: &[&[Constraint]], depth: usize, sign: i64) -> 
     Ok(())
 }
 
-fn sets_of<'a>(tree: &'a Tree, leaves: &[usize]) -> Vec<&'a [Constraint]> {
-    match tree {
-        Tree::Leaf { number, points } if leaves.contains(number) => {
-            points.cases.iter().map(Vec::as_slice).collect()
-        }
-        Tree::Leaf { .. } => Vec::new(),
-        Tree::Loop(children) => children.iter().flat_map(|child| sets_of(child, leaves)).collect(),
-    }
-}
-
 /// Those that `expr` depends on in all its cases.
-fn parameters(expr: &AstExpr) -> BTreeSet<usize> {
+fn parameters(expr: &Formula) -> BTreeSet<usize> {
     match expr {
-        AstExpr::Apply(Operator::Select, operands) => &parameters(&operands[1]) & &parameters(&operands[2]),
-        AstExpr::Parameter(number) => [*number].into(),
-        AstExpr::Apply(_, operands) => operands.iter().flat_map(parameters).collect(),
-        AstExpr::Integer(_) | AstExpr::Loop(_) => BTreeSet::new(),
+        Formula::Apply(Operator::Select, operands) => &parameters(&operands[1]) & &parameters(&operands[2]),
+        Formula::Affine(expr) => Polynomial::from(expr).parameters(),
+        Formula::Apply(_, operands) => operands.iter().flat_map(parameters).collect(),
+        Formula::Counter(_) => BTreeSet::new(),
     }
 }

@@ -2,32 +2,34 @@
 //! them takes no integer programming.
 
 use itertools::Itertools;
-use kiln_isl::{Ast, AstExpr, Result, Undecided};
-use kiln_math::{Atom, Constraint, Expr, Operator};
+use kiln_isl::{Ast, LoopTree, Result, Undecided};
+use kiln_math::{Atom, Condition, Constraint, Expr, Formula, Operator};
 use kiln_scop::sets;
 
-use super::Tree;
 use crate::bounds::{Bounds, stays_within};
+
+/// Iterator `d` of a leaf is the dimension at depth `d`.
+pub type Tree = LoopTree<Condition>;
 
 /// The values of one dimension that a convex set may have.
 #[derive(PartialEq)]
 struct Span {
     /// Where this fails, it has none.
-    is_live: AstExpr,
-    first: AstExpr,
-    last: AstExpr,
+    is_live: Formula,
+    first: Formula,
+    last: Formula,
 }
 
 pub fn scan(tree: &Tree, depth: usize) -> Result<Ast> {
     let children = match tree {
         Tree::Leaf { number, points } => {
-            let leaf = Ast::Leaf { number: *number, coordinates: (0..depth).map(AstExpr::Loop).collect() };
+            let leaf = Ast::Leaf { number: *number, coordinates: (0..depth).map(Formula::Counter).collect() };
             return Ok(only_if(points.cases.iter().map(|case| holds(case)), leaf));
         }
         Tree::Loop(children) => children,
     };
     let mut spans = Vec::new();
-    for case in cases(tree).into_iter().unique() {
+    for case in cases(tree, &|_| true) {
         spans.extend(span(case, depth)?.filter(|span| !spans.contains(span)));
     }
     if spans.is_empty() {
@@ -40,11 +42,15 @@ pub fn scan(tree: &Tree, depth: usize) -> Result<Ast> {
     Ok(only_if(spans.into_iter().map(|span| span.is_live), repeated))
 }
 
-fn cases(tree: &Tree) -> Vec<&[Constraint]> {
-    match tree {
-        Tree::Leaf { points, .. } => points.cases.iter().map(Vec::as_slice).collect(),
-        Tree::Loop(children) => children.iter().flat_map(cases).collect(),
-    }
+/// The convex sets of the chosen leaves, each once.
+pub fn cases<'a>(tree: &'a Tree, is_chosen: &dyn Fn(usize) -> bool) -> Vec<&'a [Constraint]> {
+    let all: Vec<_> = match tree {
+        Tree::Leaf { number, points } => {
+            points.cases.iter().filter(|_| is_chosen(*number)).map(Vec::as_slice).collect()
+        }
+        Tree::Loop(children) => children.iter().flat_map(|child| cases(child, is_chosen)).collect(),
+    };
+    all.into_iter().unique().collect()
 }
 
 fn span(case: &[Constraint], depth: usize) -> Result<Option<Span>> {
@@ -61,7 +67,7 @@ fn span(case: &[Constraint], depth: usize) -> Result<Option<Span>> {
 }
 
 /// One end of the live spans. The others may lie anywhere, and must not stretch the loop.
-fn outermost(spans: &[Span], [outward, inward]: [Operator; 2], end: fn(&Span) -> &AstExpr) -> AstExpr {
+fn outermost(spans: &[Span], [outward, inward]: [Operator; 2], end: fn(&Span) -> &Formula) -> Formula {
     if spans.iter().map(end).all_equal() {
         return end(&spans[0]).clone();
     }
@@ -71,32 +77,32 @@ fn outermost(spans: &[Span], [outward, inward]: [Operator; 2], end: fn(&Span) ->
     apply(outward, spans.iter().map(if_live))
 }
 
-fn only_if(any: impl IntoIterator<Item = AstExpr>, then: Ast) -> Ast {
+fn only_if(any: impl IntoIterator<Item = Formula>, then: Ast) -> Ast {
     let condition = apply(Operator::Or, any);
     Ast::If { condition, then: Box::new(then), otherwise: Box::new(Ast::Block(Vec::new())) }
 }
 
-fn holds(constraints: &[Constraint]) -> AstExpr {
+fn holds(constraints: &[Constraint]) -> Formula {
     let test = |it: &Constraint| {
         let operator = if it.is_equality { Operator::Equal } else { Operator::GreaterOrEqual };
-        apply(operator, [integer(&it.expr), AstExpr::Integer(0)])
+        apply(operator, [integer(&it.expr), Formula::constant(0)])
     };
     apply(Operator::And, constraints.iter().map(test))
 }
 
-pub fn integer(expr: &Expr) -> AstExpr {
-    expr.terms().iter().fold(AstExpr::Integer(expr.constant_term()), |sum, (atom, factor)| {
+pub fn integer(expr: &Expr) -> Formula {
+    expr.terms().iter().fold(Formula::constant(expr.constant_term()), |sum, (atom, factor)| {
         let value = match atom {
-            Atom::Iterator(depth) => AstExpr::Loop(*depth),
-            Atom::Parameter(index) => AstExpr::Parameter(*index),
+            Atom::Iterator(depth) => Formula::Counter(*depth),
+            Atom::Parameter(index) => Formula::Affine(Expr::parameter(*index)),
             Atom::Floor(inner, divisor) => {
-                apply(Operator::Divide, [integer(inner), AstExpr::Integer(*divisor)])
+                apply(Operator::Divide, [integer(inner), Formula::constant(*divisor)])
             }
         };
-        apply(Operator::Add, [sum, apply(Operator::Multiply, [AstExpr::Integer(*factor), value])])
+        apply(Operator::Add, [sum, apply(Operator::Multiply, [Formula::constant(*factor), value])])
     })
 }
 
-pub fn apply(operator: Operator, operands: impl IntoIterator<Item = AstExpr>) -> AstExpr {
-    AstExpr::Apply(operator, operands.into_iter().collect())
+pub fn apply(operator: Operator, operands: impl IntoIterator<Item = Formula>) -> Formula {
+    Formula::Apply(operator, operands.into_iter().collect())
 }

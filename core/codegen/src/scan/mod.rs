@@ -5,15 +5,8 @@ mod loose;
 
 use itertools::Itertools;
 use kiln_isl::{Ast, LoopTree, Result, Undecided, count_operations, spend};
-use kiln_math::Condition;
 use kiln_scop::sets::Space;
-
-pub enum Tree {
-    /// Iterator `d` of `points` is the dimension of the loop at depth `d`.
-    Leaf { number: usize, points: Condition },
-    /// The children share a loop, and run in order within it.
-    Loop(Vec<Tree>),
-}
+pub use loose::Tree;
 
 /// Asks isl for tight loops while its allowance lasts, and makes loose ones after that.
 pub struct Scanner {

@@ -2,11 +2,10 @@
 
 use itertools::Itertools;
 use kiln_isl::Result;
-use kiln_math::{Constraint, Expr};
-use kiln_scop::sets;
+use kiln_math::Expr;
 use kiln_scop::{
-    Access, AccessKind, Array, ArrayId, Dependence, Dependences, Lifetime, Mark, Origin, Piece, Schedule,
-    Scop, Site, Statement, StatementId, Temporary, Web, legality,
+    Access, AccessKind, Array, ArrayId, Dependence, Dependences, Lifetime, Origin, Piece, Schedule, Scop,
+    Site, Statement, StatementId, Temporary, Web, legality,
 };
 
 pub struct Expanded {
@@ -54,8 +53,7 @@ pub fn expand(scop: &Scop, schedule: &Schedule, dependences: &Dependences) -> Re
 /// Whether some vector has its lanes in different rows and in different copies. In a buffer they can be neighbours.
 fn has_scattered_lanes(scop: &Scop, schedule: &Schedule, temporary: &Temporary) -> bool {
     let is_scattered = |web: &Web, site: &Site| {
-        let lanes = schedule.pieces_of(site.statement).filter_map(|piece| piece.dimensions.last());
-        let mut lanes = lanes.filter(|dimension| matches!(dimension.mark, Mark::Vector(_)));
+        let mut lanes = schedule.pieces_of(site.statement).filter_map(Piece::lanes);
         let rows = site.of(scop).subscripts.iter().rev().skip(1).flatten();
         lanes.any(|lane| {
             (0..web.depth)
@@ -115,12 +113,12 @@ impl Expanded {
         for piece in schedule.pieces_of(write.statement) {
             let mut copy = Piece { statement, ..piece.clone() };
             copy.dimensions.iter_mut().for_each(|dimension| dimension.packed.clear());
-            let has_lanes = piece.dimensions.last().is_some_and(|last| matches!(last.mark, Mark::Vector(_)));
+
             if piece.dimensions[home.len()..].iter().any(|inner| inner.mark.copies().is_none()) {
                 let last = self.schedule.under(home).map(|other| other.position[home.len()]).max();
                 copy.position[home.len()] = last.unwrap_or(0) + 2;
             } else {
-                copy.position[piece.depth() - usize::from(has_lanes)] += 1;
+                copy.position[piece.depth() - usize::from(piece.lanes().is_some())] += 1;
             }
             self.schedule.pieces.push(copy);
         }
@@ -129,44 +127,9 @@ impl Expanded {
 }
 
 fn home(scop: &Scop, schedule: &Schedule, web: &Web, dependences: &[&Dependence]) -> Result<Vec<usize>> {
-    let mut pieces = web.sites.iter().flat_map(|site| schedule.pieces_of(site.statement));
-    let Some(first) = pieces.next() else { return Ok(Vec::new()) };
-    let outside_lanes = first.dimensions.iter().take_while(|it| !matches!(it.mark, Mark::Vector(_))).count();
-    let mut depth = pieces.map(|piece| first.shared_loops(piece)).fold(outside_lanes, usize::min);
-    let in_web =
-        |it: &&&Dependence| web.sites.contains(&Site { statement: it.source, access: it.source_access });
-    for dependence in dependences.iter().filter(in_web) {
-        for source in schedule.pieces_of(dependence.source) {
-            for target in schedule.pieces_of(dependence.target) {
-                depth = loops_without_distance(scop, dependence, [source, target], depth)?;
-            }
-        }
-    }
-    Ok(first.position[..depth].to_vec())
-}
-
-/// How many of the outer loops, up to `most`, are in the same iteration at both ends of a dependence.
-fn loops_without_distance(
-    scop: &Scop,
-    dependence: &Dependence,
-    pieces: [&Piece; 2],
-    most: usize,
-) -> Result<usize> {
-    let [source, target] = pieces;
-    let offset = scop[dependence.source].depth();
-    let moved = target.conditions.iter().map(|condition| condition.map(|expr| expr.offset_iterators(offset)));
-    let pairs: Vec<Constraint> =
-        dependence.constraints.iter().chain(&source.conditions).cloned().chain(moved).collect();
-    for depth in 0..most {
-        let later = target.dimensions[depth].expr.offset_iterators(offset);
-        // The schedule is legal, so the first distance that is not zero is positive, unless the two commute.
-        let earlier = source.dimensions[depth].expr.clone();
-        let reversed = dependence.commutes.then(|| Constraint::less(later.clone(), earlier.clone()));
-        for apart in [Constraint::less(earlier, later)].into_iter().chain(reversed) {
-            if !sets::is_empty(&[&pairs[..], &[apart]].concat())? {
-                return Ok(depth);
-            }
-        }
-    }
-    Ok(most)
+    let Some(first) = web.sites.iter().flat_map(|site| schedule.pieces_of(site.statement)).next() else {
+        return Ok(Vec::new());
+    };
+    let outside_lanes = first.depth() - usize::from(first.lanes().is_some());
+    Ok(first.position[..legality::private_loops(scop, schedule, web, dependences, outside_lanes)?].to_vec())
 }

@@ -5,7 +5,6 @@ use std::collections::HashMap;
 use itertools::Itertools;
 use kiln_isl::Result;
 use kiln_math::{Condition, Constraint, Expr};
-use kiln_scop::sets::Space;
 use kiln_scop::{
     Access, AccessKind, Array, ArrayId, Dimension, Lifetime, Mark, Origin, Piece, Schedule, Scop, Site,
     Statement, StatementId, Work,
@@ -113,7 +112,7 @@ fn add_statement(
     let in_schedule =
         |&level: &usize| Constraint::equal(rank_of(level), behind(&piece.dimensions[level].expr));
     let instances = reader.domain.and(&Condition::all(piece.conditions.clone())).map(behind);
-    let space = Space { parameters: scop.parameters.len(), iterators: levels.len() + reader.depth() };
+    let space = scop.space(levels.len() + reader.depth());
     let pairs = space.union(&instances.and(&Condition::all(levels.iter().map(in_schedule).collect())))?;
     let domain = pairs.project_out(space.variables() - reader.depth()..space.variables()).simplify();
     scop.statements.push(Statement {

@@ -111,7 +111,8 @@ fn for_locality(search: &Search, group: &Group, bond: Bond, has_cycle: bool) -> 
 /// Whether the hyperplanes so far fix the cell that each statement writes. Such loops gain nothing from skewing.
 fn only_reductions_remain(search: &Search, group: &Group) -> bool {
     group.members.iter().all(|(&statement, span)| {
-        let writes = search.region.sites(statement).filter(|site| site.of(search.region.scop).is_write());
+        let writes =
+            search.region.scop.sites(statement).filter(|site| site.of(search.region.scop).is_write());
         let mut subscripts = writes.flat_map(|site| search.region.cell(site)).flatten();
         subscripts.all(|subscript| span.contains(&subscript.iterator_coefficients(search.depth(statement))))
     })

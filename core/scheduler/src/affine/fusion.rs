@@ -116,7 +116,7 @@ fn fuse(search: &Search, group: &Group, first: &Cluster, second: &Cluster) -> Re
 
 /// Whether each instance accesses a cell of its own, so that memory sets the pace and fusion can help.
 fn streams(search: &Search, statement: StatementId) -> bool {
-    search.region.sites(statement).any(|site| search.region.cell(site).len() >= search.depth(statement))
+    search.region.scop.sites(statement).any(|site| search.region.cell(site).len() >= search.depth(statement))
 }
 
 /// Whether the deepest statements all have the same dimensions, so that equal accesses meet in one iteration.

@@ -79,7 +79,7 @@ impl<'a> Search<'a> {
     }
 
     fn written(&self, statement: StatementId) -> Vec<Expr> {
-        let writes = self.region.sites(statement).filter(|site| site.of(self.region.scop).is_write());
+        let writes = self.region.scop.sites(statement).filter(|site| site.of(self.region.scop).is_write());
         writes.flat_map(|site| self.region.cell(site)).flatten().collect()
     }
 

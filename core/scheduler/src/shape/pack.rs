@@ -22,7 +22,8 @@ impl Shaper<'_> {
                 .collect_vec()
         };
         let statements = nest.pieces.iter().map(|piece| piece.statement).sorted().dedup();
-        let reads = statements.flat_map(|id| self.region.sites(id)).filter(|site| !site.of(scop).is_write());
+        let reads =
+            statements.flat_map(|id| self.region.scop.sites(id)).filter(|site| !site.of(scop).is_write());
         let reads = reads.collect_vec();
         let around = &at[..at.len() - 1];
         let is_own_tile = self.schedule.under(around).count() == nest.pieces.len()

@@ -128,7 +128,8 @@ impl Profile {
             }
         };
         let loops = directions.iter().enumerate().map(describe).collect_vec();
-        let accesses = region.sites(piece.statement).map(|site| pattern(region, site, &directions, &loops));
+        let accesses =
+            region.scop.sites(piece.statement).map(|site| pattern(region, site, &directions, &loops));
         let is_affine = statement.domain.constraints().all(|it| it.expr.is_affine());
         let jams = is_affine && statement.domain.cases.len() == 1;
         // Such as `i != j`.
@@ -330,8 +331,10 @@ fn guess(region: &Region, id: StatementId, iterator: usize, known: &[Option<i64>
             .filter(|&other| is_long(other) && subscript.is_some_and(|it| it.uses_iterator(other)))
             .count()
     };
-    let picks_result =
-        region.sites(id).any(|site| site.of(region.scop).is_write() && region.cell(site).iter().any(uses));
+    let picks_result = region
+        .scop
+        .sites(id)
+        .any(|site| site.of(region.scop).is_write() && region.cell(site).iter().any(uses));
     let slides = |subscript: &Option<Expr>| uses(subscript) && long_ones(subscript) > 1;
     if !picks_result && accesses.iter().any(|it| it.subscripts.len() > 1 && it.subscripts.iter().any(slides))
     {
@@ -340,7 +343,7 @@ fn guess(region: &Region, id: StatementId, iterator: usize, known: &[Option<i64>
     let rank =
         |access: &Access| access.subscripts.iter().filter(|it| it.is_none() || long_ones(it) > 0).count();
     let ranks = accesses.iter().filter(|access| access.subscripts.iter().any(uses)).map(rank);
-    let cells = region.sites(id).flat_map(|site| region.cell(site)).collect_vec();
+    let cells = region.scop.sites(id).flat_map(|site| region.cell(site)).collect_vec();
     let used = (0..known.len())
         .filter(|&it| is_long(it) && cells.iter().flatten().any(|cell| cell.uses_iterator(it)));
     let used = used.count();

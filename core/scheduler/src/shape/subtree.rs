@@ -2,7 +2,6 @@
 
 use itertools::Itertools;
 use kiln_clay::Position;
-use kiln_math::Constraint;
 use kiln_scop::{DependenceKind, Piece, Result, Schedule, legality};
 
 use crate::distance::Signs;
@@ -56,10 +55,7 @@ impl Subtree {
                 pieces_of(dependence.source).cartesian_product(pieces_of(dependence.target))
             {
                 let (first, second) = (&nest.pieces[source], &nest.pieces[target]);
-                let offset = region.scop[first.statement].depth();
-                let later = second.conditions.iter().map(|it| it.map(|expr| expr.offset_iterators(offset)));
-                let mut pairs: Vec<Constraint> =
-                    dependence.constraints.iter().chain(&first.conditions).cloned().chain(later).collect();
+                let mut pairs = dependence.between(region.scop, first, second);
                 if pairs.len() > dependence.constraints.len() && region.distances.is_empty(pairs.clone())? {
                     continue;
                 }

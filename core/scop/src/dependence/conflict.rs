@@ -5,22 +5,8 @@ use std::collections::HashMap;
 use itertools::Itertools;
 use kiln_isl::{Result, Set, spend};
 
-use crate::sets::Space;
-use crate::{Access, Lifetime, Piece, Scop, StatementId};
+use crate::{Lifetime, Scop, Site};
 use kiln_math::Constraint;
-
-/// One access in the text of the program.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
-pub struct Site {
-    pub statement: StatementId,
-    pub access: usize,
-}
-
-impl Site {
-    pub fn of(self, scop: &Scop) -> &Access {
-        &scop[self.statement].accesses[self.access]
-    }
-}
 
 /// Pairs in which the source runs first. Constraints are over the source's iterators, then the target's.
 pub struct Conflict {
@@ -33,16 +19,12 @@ pub struct Conflict {
 
 impl Conflict {
     pub fn pairs(&self, scop: &Scop, source: Site, target: Site) -> Result<Set> {
-        pair_space(scop, source.statement, target.statement).set(&self.constraints)
+        scop.space(scop[source.statement].depth() + scop[target.statement].depth()).set(&self.constraints)
     }
 }
 
 /// Which systems of constraints have no point.
 pub type Emptiness = HashMap<Vec<Constraint>, bool>;
-
-pub fn pair_space(scop: &Scop, source: StatementId, target: StatementId) -> Space {
-    Space { parameters: scop.parameters.len(), iterators: scop[source].depth() + scop[target].depth() }
-}
 
 /// The conflicts from one access to another of the same array. None is empty.
 pub fn conflicts(scop: &Scop, source: Site, target: Site, known: &mut Emptiness) -> Result<Vec<Conflict>> {
@@ -84,7 +66,7 @@ pub fn orderings(scop: &Scop, source: Site, target: Site, given: &[Constraint]) 
         .pieces_of(source.statement)
         .cartesian_product(scop.original.pieces_of(target.statement));
     for (first, second) in pieces {
-        let mut tied = [given, &conditions(first, second, offset)].concat();
+        let mut tied = [given, &first.conditions_with(second, offset)].concat();
         let shared = first.shared_loops(second);
         for same_loops in 0..=shared {
             let carried = same_loops < shared;
@@ -102,11 +84,4 @@ pub fn orderings(scop: &Scop, source: Site, target: Site, given: &[Constraint]) 
         }
     }
     found
-}
-
-/// That the source lies in one piece and the target, whose iterators start at `offset`, in another.
-pub fn conditions(source: &Piece, target: &Piece, offset: usize) -> Vec<Constraint> {
-    let shifted =
-        target.conditions.iter().map(|condition| condition.map(|expr| expr.offset_iterators(offset)));
-    source.conditions.iter().cloned().chain(shifted).collect()
 }

@@ -9,12 +9,10 @@ use std::collections::HashMap;
 use itertools::Itertools;
 use kiln_isl::{Result, Undecided, spend, with_budget};
 
-pub use conflict::Site;
-pub(crate) use conflict::conditions;
-use conflict::{Conflict, Emptiness, conflicts, orderings, pair_space};
+use conflict::{Conflict, Emptiness, conflicts, orderings};
 pub use temporary::{Temporary, Web};
 
-use crate::{ArrayId, Lifetime, Phase, Scop, StatementId};
+use crate::{ArrayId, Lifetime, Phase, Piece, Scop, Site, StatementId};
 use kiln_math::{Condition, Constraint, Expr};
 
 /// Ordered pairs of accesses to one array, of which at least one writes.
@@ -49,6 +47,13 @@ pub struct Dependence {
     pub commutes: bool,
     /// Finding the pairs was too costly, so it has all that could be among them.
     pub is_assumed: bool,
+}
+
+impl Dependence {
+    /// Its pairs whose ends lie in these pieces.
+    pub fn between(&self, scop: &Scop, source: &Piece, target: &Piece) -> Vec<Constraint> {
+        [self.constraints.clone(), source.conditions_with(target, scop[self.source].depth())].concat()
+    }
 }
 
 /// A schedule is correct exactly if it respects those that are not removable. Pairs whose order follows from
@@ -187,10 +192,8 @@ impl Dependences {
 
 fn sites_by_array(scop: &Scop) -> Vec<Vec<Site>> {
     let mut sites = vec![Vec::new(); scop.arrays.len()];
-    for statement in scop.statement_ids() {
-        for (access, details) in scop[statement].accesses.iter().enumerate() {
-            sites[details.array.0].push(Site { statement, access });
-        }
+    for site in scop.statement_ids().flat_map(|statement| scop.sites(statement)) {
+        sites[site.of(scop).array.0].push(site);
     }
     sites
 }
@@ -265,7 +268,7 @@ fn nearest_pairs(
     }
 
     // isl keeps the last point of the trailing variables: put the write there, negated if the first is wanted.
-    let space = pair_space(scop, source.statement, target.statement);
+    let space = scop.space(depths[0] + depths[1]);
     let given = space.iterators - depth;
     let rotate = |by: usize| move |index: usize| Expr::iterator((index + by) % space.iterators);
     let negate = |index: usize| Expr::iterator(index) * if index < given { 1 } else { -1 };

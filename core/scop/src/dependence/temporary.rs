@@ -8,9 +8,8 @@ use std::cmp::Reverse;
 use itertools::Itertools;
 use kiln_isl::Result;
 
-use super::conflict::{Emptiness, Site, conflicts};
-use crate::sets::Space;
-use crate::{ArrayId, Lifetime, Piece, Scop, StatementId};
+use super::conflict::{Emptiness, conflicts};
+use crate::{ArrayId, Lifetime, Piece, Scop, Site};
 use kiln_math::{Condition, Expr};
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
@@ -56,7 +55,7 @@ impl Temporary {
 
     /// The instances of a write whose value is still in its cell when the region ends.
     pub fn final_writes(&self, scop: &Scop, write: Site) -> Result<Condition> {
-        let space = space_of(scop, write.statement);
+        let space = scop.space(scop[write.statement].depth());
         let mut known = Emptiness::new();
         let mut last = space.union(&scop[write.statement].domain)?;
         for &later in self.webs.iter().flat_map(|web| &web.sites).filter(|site| site.of(scop).is_write()) {
@@ -72,10 +71,6 @@ impl Temporary {
 
 fn follows_iterators(piece: &Piece) -> bool {
     piece.dimensions.iter().enumerate().all(|(index, dimension)| dimension.expr == Expr::iterator(index))
-}
-
-fn space_of(scop: &Scop, statement: StatementId) -> Space {
-    Space { parameters: scop.parameters.len(), iterators: scop[statement].depth() }
 }
 
 fn piece_of(scop: &Scop, site: Site) -> &Piece {
@@ -124,7 +119,7 @@ fn sources(scop: &Scop, read: Site, writes: &[Site]) -> Result<(Vec<(Site, usize
     candidates.sort_by_key(|candidate| candidate.0);
 
     let mut unserved =
-        space_of(scop, read.statement).union(&scop[read.statement].domain.and(&scop.context))?;
+        scop.space(scop[read.statement].depth()).union(&scop[read.statement].domain.and(&scop.context))?;
     let mut found = Vec::new();
     for equally_near in candidates.chunk_by(|left, right| left.0 == right.0) {
         for (Reverse((same_loops, ..)), write, readers) in equally_near {
