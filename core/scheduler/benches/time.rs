@@ -11,7 +11,7 @@ use kiln_scop::sketch::sketch;
 use kiln_target::Machine;
 
 const NESTS: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/tests/scheduler/nests");
-const SHAPING: [&str; 5] = ["tile", "iss", "parallelize", "unroll_jam", "vectorize"];
+const TILING: [&str; 5] = ["tile", "iss", "parallelize", "unroll_jam", "vectorize"];
 const RUNS: usize = 5;
 
 /// The result, and the milliseconds of the fastest run.
@@ -34,7 +34,7 @@ fn main() -> Result<(), Box<dyn Error>> {
         let (decision, deciding) =
             timed(|| schedule(&scop, &dependences, &options, kiln_scheduler::FallbackLevel::Full));
         let Ok(Decision::Script(mut script)) = decision else { continue };
-        let affine = script.directives.iter().take_while(|it| !SHAPING.contains(&&*it.name)).count();
+        let affine = script.directives.iter().take_while(|it| !TILING.contains(&&*it.name)).count();
         script.directives.truncate(affine);
         let target =
             kiln_clay::run(&scop, &script, Default::default()).map_err(|it| it.to_string())?.schedule;

@@ -1,14 +1,14 @@
-//! An affine schedule, the steps that lead to it, the steps that shape it, and a last check.
+//! An affine schedule, the steps that lead to it, those that tile and vectorize it, and a last check.
 
 use std::collections::HashSet;
 
 use kiln_clay::{Recorder, Script, Step};
 use kiln_scop::{Dependences, Phase, Result, Schedule, Scop, Undecided, legality, spend, with_budget};
 
-use crate::region::Region;
-use crate::{Options, Strategy, affine, shape};
+use crate::region::AnalyzedRegion;
+use crate::{Options, Strategy, affine, tiling};
 
-/// One nest that is shaped alone may take this part of the region's budget.
+/// One nest that is tiled alone may take this part of the region's budget.
 const NEST_SHARE: u64 = 4;
 
 /// Statements times dependences. The search's programs grow with this, and are written out before isl sees them.
@@ -27,11 +27,11 @@ pub enum Decision {
 /// How much a script attempts. Where one kind costs too much to find, check or generate, the next may not.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum FallbackLevel {
-    /// A new affine schedule, shaped.
+    /// A new affine schedule, tiled and vectorized.
     Full,
-    /// The source's own order, shaped.
+    /// The source's own order, tiled and vectorized.
     SourceOrder,
-    /// Each nest shaped alone, or else the nests inside it.
+    /// Each nest tiled alone, or else the nests inside it.
     NestByNest,
     /// Threads for the outer loops that need no synchronization.
     Threads,
@@ -65,11 +65,11 @@ pub fn complete(
     schedule: &Schedule,
     at: &[usize],
 ) -> Result<Steps> {
-    shape_legally(&region(scop, dependences)?, options, schedule, at)
+    tile_legally(&region(scop, dependences)?, options, schedule, at)
 }
 
-fn region<'a>(scop: &'a Scop, dependences: &'a Dependences) -> Result<Region<'a>> {
-    Phase::Shaping.run(scop, || Region::new(scop, dependences))
+fn region<'a>(scop: &'a Scop, dependences: &'a Dependences) -> Result<AnalyzedRegion<'a>> {
+    Phase::Tiling.run(scop, || AnalyzedRegion::new(scop, dependences))
 }
 
 fn decision(scop: &Scop, steps: Steps, options: &Options) -> Result<Decision> {
@@ -86,7 +86,7 @@ fn decision(scop: &Scop, steps: Steps, options: &Options) -> Result<Decision> {
     Ok(Decision::Script(recorder.finish()))
 }
 
-fn attempt(region: &Region, options: &Options, level: FallbackLevel) -> Result<Steps> {
+fn attempt(region: &AnalyzedRegion, options: &Options, level: FallbackLevel) -> Result<Steps> {
     let original = &region.scop.original;
     match level {
         FallbackLevel::Full if region.scop.statements.len() * region.binding().count() > LARGEST_SEARCH => {
@@ -95,23 +95,23 @@ fn attempt(region: &Region, options: &Options, level: FallbackLevel) -> Result<S
         FallbackLevel::Full => {
             let (steps, schedule) =
                 Phase::Search.run(region.scop, || reschedule(region, options.strategy))?;
-            let shaping = shape_legally(region, options, &schedule, &[])?;
-            Ok(if shaping.is_empty() { shaping } else { [steps, shaping].concat() })
+            let tiles = tile_legally(region, options, &schedule, &[])?;
+            Ok(if tiles.is_empty() { tiles } else { [steps, tiles].concat() })
         }
-        FallbackLevel::SourceOrder => shape_legally(region, options, original, &[]),
+        FallbackLevel::SourceOrder => tile_legally(region, options, original, &[]),
         FallbackLevel::NestByNest => {
             let mut steps = Vec::new();
-            Phase::Shaping
-                .run(region.scop, || shape_each(region, options, &mut original.clone(), &[], &mut steps));
+            Phase::Tiling
+                .run(region.scop, || tile_each(region, options, &mut original.clone(), &[], &mut steps));
             if steps.is_empty() { Err(Undecided::OverBudget) } else { Ok(steps) }
         }
         FallbackLevel::Threads => {
-            shape_legally(region, &Options { strategy: Strategy::SyncFree, ..*options }, original, &[])
+            tile_legally(region, &Options { strategy: Strategy::SyncFree, ..*options }, original, &[])
         }
     }
 }
 
-fn reschedule(region: &Region, strategy: Strategy) -> Result<(Steps, Schedule)> {
+fn reschedule(region: &AnalyzedRegion, strategy: Strategy) -> Result<(Steps, Schedule)> {
     let scop = region.scop;
     let target = affine::find(region, strategy)?;
     if region.spills_in_vain(&target)? {
@@ -130,9 +130,9 @@ fn failed(why: impl ToString) -> Undecided {
     Undecided::Failed(why.to_string())
 }
 
-/// Shapes the loops directly inside `parent`, from the last, since shaping one may move those behind it.
-fn shape_each(
-    region: &Region,
+/// Tiles the loops directly inside `parent`, from the last, since tiling one may move those behind it.
+fn tile_each(
+    region: &AnalyzedRegion,
     options: &Options,
     schedule: &mut Schedule,
     parent: &[usize],
@@ -143,34 +143,37 @@ fn shape_each(
         if !schedule.is_loop(&at) || spend(0).is_err() {
             continue;
         }
-        let shape_one = || {
-            let (steps, shaped) = shape::shape(region, options, schedule, &at)?;
+        let tile_one = || {
+            let (steps, tiled) = tiling::tile(region, options, schedule, &at)?;
             let statements: HashSet<_> = schedule.under(&at).map(|piece| piece.statement).collect();
             let inside = region.dependences.iter().filter(|it| {
                 !it.removable && statements.contains(&it.source) && statements.contains(&it.target)
             });
-            Result::Ok(
-                legality::check_each(region.scop, inside, &shaped)?.is_none().then_some((steps, shaped)),
-            )
+            Result::Ok(legality::check_each(region.scop, inside, &tiled)?.is_none().then_some((steps, tiled)))
         };
-        match with_budget(Phase::Shaping.operations(region.scop) / NEST_SHARE, shape_one) {
-            Ok(Some((steps, shaped))) => {
+        match with_budget(Phase::Tiling.operations(region.scop) / NEST_SHARE, tile_one) {
+            Ok(Some((steps, tiled))) => {
                 all.extend(steps);
-                *schedule = shaped;
+                *schedule = tiled;
             }
-            _ => shape_each(region, options, schedule, &at, all),
+            _ => tile_each(region, options, schedule, &at, all),
         }
     }
 }
 
-fn shape_legally(region: &Region, options: &Options, schedule: &Schedule, at: &[usize]) -> Result<Steps> {
-    Phase::Shaping.run(region.scop, || {
-        let (steps, shaped) = shape::shape(region, options, schedule, at)?;
+fn tile_legally(
+    region: &AnalyzedRegion,
+    options: &Options,
+    schedule: &Schedule,
+    at: &[usize],
+) -> Result<Steps> {
+    Phase::Tiling.run(region.scop, || {
+        let (steps, tiled) = tiling::tile(region, options, schedule, at)?;
         let is_legal = |schedule| Ok(legality::check(region.scop, region.dependences, schedule)?.is_none());
         // A script may be illegal midway, and is then checked when it ends.
-        match steps.is_empty() || is_legal(&shaped)? || !is_legal(schedule)? {
+        match steps.is_empty() || is_legal(&tiled)? || !is_legal(schedule)? {
             true => Ok(steps),
-            false => Err(Undecided::Failed("the shaped schedule breaks a dependence".to_owned())),
+            false => Err(Undecided::Failed("the tiled schedule breaks a dependence".to_owned())),
         }
     })
 }
@@ -204,7 +207,7 @@ mod tests {
         let directives = |text: &str| {
             let scop = sketch(text);
             let dependences = Dependences::of(&scop).unwrap();
-            let region = Region::new(&scop, &dependences).unwrap();
+            let region = AnalyzedRegion::new(&scop, &dependences).unwrap();
             reschedule(&region, Strategy::Locality).expect("a schedule is found and recovered").0.len()
         };
         let counts = nests.map(directives);

@@ -5,7 +5,7 @@ mod decision;
 mod distance;
 mod graph;
 mod region;
-mod shape;
+mod tiling;
 
 pub use decision::{Decision, FallbackLevel, Steps, complete, schedule, steps};
 use kiln_target::Machine;

@@ -14,7 +14,7 @@ use crate::distance::Distances;
 /// The most iterations of a loop over the coordinates of a point.
 const SHORT_LOOP: i64 = 8;
 
-pub struct Region<'a> {
+pub struct AnalyzedRegion<'a> {
     pub scop: &'a Scop,
     pub dependences: &'a Dependences,
     pub distances: Distances,
@@ -22,12 +22,12 @@ pub struct Region<'a> {
     expanded: BTreeSet<ArrayId>,
 }
 
-impl<'a> Region<'a> {
+impl<'a> AnalyzedRegion<'a> {
     /// Scalars are always free to grow. An array is, where that makes a loop of the source parallel.
-    pub fn new(scop: &'a Scop, dependences: &'a Dependences) -> Result<Region<'a>> {
+    pub fn new(scop: &'a Scop, dependences: &'a Dependences) -> Result<AnalyzedRegion<'a>> {
         let arrays = dependences.temporaries().iter().map(|temporary| temporary.array);
         let (expanded, others): (BTreeSet<_>, _) = arrays.partition(|&array| scop[array].extents.is_empty());
-        let mut region = Region { scop, dependences, distances: Distances::default(), expanded };
+        let mut region = AnalyzedRegion { scop, dependences, distances: Distances::default(), expanded };
         if !others.is_empty() {
             let mut sequential = BTreeSet::new();
             for dependence in dependences.iter().filter(|dependence| !dependence.removable) {

@@ -15,8 +15,8 @@ pub enum Phase {
     Dependences,
     /// Finding an affine schedule, and the steps that lead to it.
     Search,
-    Shaping,
-    /// One of the scheduler's scripts in all: search, shaping and the check.
+    Tiling,
+    /// One of the scheduler's scripts in all: search, tiling and the check.
     Script,
     /// Planning the loops of one of the scheduler's scripts.
     Generation,
@@ -26,7 +26,7 @@ impl Phase {
     pub fn operations(self, scop: &Scop) -> u64 {
         let share = match self {
             Phase::Temporaries => 1_000_000,
-            Phase::Dependences | Phase::Search | Phase::Shaping => 2_000_000,
+            Phase::Dependences | Phase::Search | Phase::Tiling => 2_000_000,
             Phase::Script => 6_000_000,
             Phase::Generation => 4_000_000,
         };

@@ -77,13 +77,13 @@ fn fuse(search: &Search, group: &Group, first: &Cluster, second: &Cluster) -> Re
     let (fewest, most) = deepest().map(Cluster::parallel_loops).minmax().into_option().unwrap_or_default();
     let all_stream = both.statements().all(|statement| streams(search, statement));
     let keeps_enough = |fused: &Cluster| match search.strategy {
-        // Inside threads, the shaper distributes statements as it sees fit.
+        // Inside threads, the tiler distributes statements as it sees fit.
         _ if group.threaded => !fused.hyperplanes.is_empty(),
         Strategy::SyncFree => fused.parallel_loops() >= first.parallel_loops().max(second.parallel_loops()),
         Strategy::Locality if most == 0 => {
             deepest().all(|it| fused.hyperplanes.len() >= it.hyperplanes.len().max(1))
         }
-        // Inside the tiles of the outer loops, the shaper can still set apart the innermost.
+        // Inside the tiles of the outer loops, the tiler can still set apart the innermost.
         Strategy::Locality
             if all_stream && fused.hyperplanes.first().is_some_and(|hyperplane| hyperplane.parallel) =>
         {

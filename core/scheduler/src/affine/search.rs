@@ -11,7 +11,7 @@ use kiln_scop::{Piece, StatementId, sets, with_budget};
 
 use super::farkas::{Generator, Pairs};
 use crate::Strategy;
-use crate::region::Region;
+use crate::region::AnalyzedRegion;
 
 /// The matrix entries that one search may hand to the solver. Past that, hyperplanes come from the source.
 const ENTRIES: usize = 2_000_000;
@@ -28,7 +28,7 @@ const WINDOW: i64 = 9;
 type Generators = Option<Rc<[Generator]>>;
 
 pub struct Search<'a> {
-    pub region: &'a Region<'a>,
+    pub region: &'a AnalyzedRegion<'a>,
     pub strategy: Strategy,
     /// The source's one piece for each statement.
     source: Vec<&'a Piece>,
@@ -38,7 +38,7 @@ pub struct Search<'a> {
 
 impl<'a> Search<'a> {
     /// `None` if the source order is itself split or tiled, and so gives no hyperplanes to fall back on.
-    pub fn new(region: &'a Region, strategy: Strategy) -> Option<Search<'a>> {
+    pub fn new(region: &'a AnalyzedRegion, strategy: Strategy) -> Option<Search<'a>> {
         let only_piece = |statement| {
             let piece = region.scop.original.pieces_of(statement).exactly_one().ok()?;
             piece.dimensions.iter().all(|dimension| dimension.expr.is_affine()).then_some(piece)

@@ -8,7 +8,7 @@ use kiln_scop::{Access, StatementId};
 use serde::Serialize;
 
 use super::patterns::{Body, Part, Pattern};
-use super::trace::{Trace, is_in_memory};
+use super::trace::{AccessLog, is_in_memory};
 use crate::sample::Sample;
 
 const LISTED: usize = 12;
@@ -25,7 +25,7 @@ pub struct Entry {
 }
 
 /// Those with the most accesses.
-pub fn list(sample: &Sample, trace: &Trace, patterns: &[Pattern]) -> Vec<Entry> {
+pub fn list(sample: &Sample, trace: &AccessLog, patterns: &[Pattern]) -> Vec<Entry> {
     let stretches = |pattern: &Pattern| {
         pattern
             .occurrences

@@ -16,7 +16,7 @@ use kiln_scop::{Schedule, Scop};
 use serde::{Deserialize, Serialize};
 
 use self::patterns::Pattern;
-use self::trace::{Trace, is_in_memory};
+use self::trace::{AccessLog, is_in_memory};
 use crate::sample::{Sample, sizes};
 
 const USUAL_ACCESSES: f64 = 1.5e6;
@@ -31,7 +31,7 @@ pub struct Mural {
 }
 
 struct Side {
-    trace: Trace,
+    trace: AccessLog,
     patterns: Vec<Pattern>,
     listed: Vec<listing::Entry>,
 }
@@ -77,7 +77,7 @@ impl Mural {
         let mut sample = Sample::of(scop, &sizes, None, MOST_ACCESSES / busiest.max(4))?;
         sample.notes.extend(note);
         let sides = [&scop.original, schedule].map(|schedule| {
-            let trace = Trace::of(&sample, schedule, cache_bytes);
+            let trace = AccessLog::of(&sample, schedule, cache_bytes);
             let patterns = patterns::find(&trace);
             Side { listed: listing::list(&sample, &trace, &patterns), trace, patterns }
         });
@@ -128,7 +128,7 @@ impl Mural {
 
     fn pixels(
         &self,
-        trace: &Trace,
+        trace: &AccessLog,
         chosen: Option<&Pattern>,
         bands: &[Range<f64>],
         window: &Window,

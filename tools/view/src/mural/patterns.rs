@@ -10,7 +10,7 @@ use std::ops::Range;
 use itertools::Itertools;
 use rustc_hash::FxHashMap;
 
-use super::trace::Trace;
+use super::trace::AccessLog;
 
 const LONGEST_PERIOD: usize = 24;
 const LEVELS: usize = 4;
@@ -34,7 +34,7 @@ pub enum Part {
     Pattern(usize),
 }
 
-pub fn find(trace: &Trace) -> Vec<Pattern> {
+pub fn find(trace: &AccessLog) -> Vec<Pattern> {
     let (tokens, meanings) = strides(trace);
     let statement = |time: usize| trace.instances[time].0;
     let mut found = Found::default();
@@ -93,7 +93,7 @@ impl Found {
 }
 
 /// A number for each instance, and what each number stands for.
-fn strides(trace: &Trace) -> (Vec<u32>, Vec<(u32, Vec<i64>)>) {
+fn strides(trace: &AccessLog) -> (Vec<u32>, Vec<(u32, Vec<i64>)>) {
     let (mut numbers, mut meanings, mut latest) = (FxHashMap::default(), Vec::new(), FxHashMap::default());
     let mut meaning = (0, Vec::new());
     let token = |(time, &(statement, _)): (usize, &(u32, u32))| {

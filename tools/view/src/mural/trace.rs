@@ -5,7 +5,7 @@ use kiln_scop::{ArrayId, Schedule, Scop};
 use super::cache::{Cache, LINE_BYTES};
 use crate::sample::{Order, Sample};
 
-pub struct Trace {
+pub struct AccessLog {
     pub accesses: Vec<Reference>,
     /// For each instance in turn: its statement, and the number of its first access.
     pub instances: Vec<(u32, u32)>,
@@ -23,8 +23,8 @@ pub fn is_in_memory(scop: &Scop, array: ArrayId) -> bool {
     !scop[array].extents.is_empty()
 }
 
-impl Trace {
-    pub fn of(sample: &Sample, schedule: &Schedule, cache_bytes: usize) -> Trace {
+impl AccessLog {
+    pub fn of(sample: &Sample, schedule: &Schedule, cache_bytes: usize) -> AccessLog {
         let scop = &sample.scop;
         let starts: Vec<u64> = (scop.array_ids())
             .scan(0_u64, |next, array| {
@@ -36,7 +36,8 @@ impl Trace {
                 ))
             })
             .collect();
-        let (mut cache, mut trace) = (Cache::new(cache_bytes), Trace { accesses: vec![], instances: vec![] });
+        let (mut cache, mut trace) =
+            (Cache::new(cache_bytes), AccessLog { accesses: vec![], instances: vec![] });
         for instance in Order::of(sample, schedule).sequence.into_iter().map(|it| it as usize) {
             let (statement, iterators) =
                 (sample.instances.statement(instance), sample.instances.iterators(instance));

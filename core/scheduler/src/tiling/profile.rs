@@ -7,7 +7,7 @@ use kiln_scop::{Access, ArrayId, Piece, Result, Site, StatementId, Undecided, Wo
 use kiln_target::Machine;
 
 use crate::affine::pivot;
-use crate::region::Region;
+use crate::region::AnalyzedRegion;
 
 /// The stride of a subscript that does not move evenly.
 const IRREGULAR: i64 = 1 << 20;
@@ -102,7 +102,7 @@ pub struct Profile {
 
 impl Profile {
     /// For the loops of the piece past the first `outer`. `extents` has one entry for each iterator.
-    pub fn of(region: &Region, piece: &Piece, outer: usize, extents: &[Extent]) -> Result<Profile> {
+    pub fn of(region: &AnalyzedRegion, piece: &Piece, outer: usize, extents: &[Extent]) -> Result<Profile> {
         let statement = &region.scop[piece.statement];
         let directions: Vec<_> =
             (outer..piece.depth()).map(|index| direction(piece, index, statement.depth())).try_collect()?;
@@ -217,7 +217,7 @@ fn direction(piece: &Piece, index: usize, iterators: usize) -> Result<Option<Vec
 }
 
 fn pattern(
-    region: &Region,
+    region: &AnalyzedRegion,
     site: Site,
     directions: &[Option<Vector>],
     loops: &[Loop],
@@ -297,7 +297,7 @@ fn is_periodic(subscript: &Expr) -> bool {
 }
 
 /// How far each iterator of a statement can run while the others stand still, where `conditions` hold.
-pub fn extents(region: &Region, id: StatementId, conditions: &[Constraint]) -> Result<Vec<Extent>> {
+pub fn extents(region: &AnalyzedRegion, id: StatementId, conditions: &[Constraint]) -> Result<Vec<Extent>> {
     let (statement, context) = (&region.scop[id], &region.scop.context);
     let known = |iterator: usize| -> Result<Option<i64>> {
         let moved = Expr::iterator(statement.depth());
@@ -320,7 +320,7 @@ pub fn extents(region: &Region, id: StatementId, conditions: &[Constraint]) -> R
 }
 
 /// The more dimensions an array has, the shorter each is. `known` has the trips of the iterators that need no guess.
-fn guess(region: &Region, id: StatementId, iterator: usize, known: &[Option<i64>]) -> i64 {
+fn guess(region: &AnalyzedRegion, id: StatementId, iterator: usize, known: &[Option<i64>]) -> i64 {
     const LONGEST_WINDOW: i64 = 64;
     let accesses = &region.scop[id].accesses;
     let uses = |subscript: &Option<Expr>| subscript.as_ref().is_some_and(|it| it.uses_iterator(iterator));

@@ -8,8 +8,8 @@ use kiln_scop::{Piece, Result};
 
 use super::microkernel::{Block, IN_BLOCKS, Microkernel, vectors};
 use super::profile::{Profile, Stride};
-use super::shaper::Shaper;
 use super::subtree::Subtree;
+use super::tiler::Tiler;
 use super::{cost, plan};
 
 /// The most iterations of inner loops that LLVM unrolls completely.
@@ -28,7 +28,7 @@ struct Around {
     unrolled: Vec<(usize, i64)>,
 }
 
-impl Shaper<'_> {
+impl Tiler<'_> {
     /// Tells whether the nest is better off without distribution, and has then given it its vectors.
     pub(super) fn keep_together(&mut self, nest: &Subtree) -> Result<bool> {
         if self.is_left_to_llvm(nest)? {

@@ -1,4 +1,4 @@
-//! Shapes the outer loops: tiles for the caches, and a loop for the threads.
+//! Gives the outer loops tiles for the caches, and threads.
 
 use itertools::Itertools;
 use kiln_clay::Step;
@@ -7,9 +7,9 @@ use kiln_target::thresholds;
 
 use super::microkernel::Microkernel;
 use super::profile::Profile;
-use super::shaper::{Shaper, has_marks};
 use super::sizes::{Kept, Reuse, Sizes};
 use super::subtree::{Edge, Subtree};
+use super::tiler::{Tiler, has_marks};
 
 /// Iterations of parallel loops that keep threads evenly loaded.
 const ITERATIONS: i64 = 256;
@@ -40,10 +40,10 @@ impl Heaviest {
     }
 }
 
-impl Shaper<'_> {
-    pub(super) fn shape_for_threads(&mut self, at: &[usize]) -> Result<()> {
+impl Tiler<'_> {
+    pub(super) fn tile_for_threads(&mut self, at: &[usize]) -> Result<()> {
         if self.is_threaded(at) {
-            return self.shape_for_one_thread(at);
+            return self.tile_for_one_thread(at);
         }
         let nest = self.nest(at)?;
         if self.is_settled(at) {
@@ -52,18 +52,18 @@ impl Shaper<'_> {
             if is_unmarked && nest.is_parallel(0) {
                 self.parallelize(at, 1)?;
             }
-            return self.each_child(at, Shaper::shape_for_threads);
+            return self.each_child(at, Tiler::tile_for_threads);
         }
         let heaviest = self.heaviest(&nest)?;
         // A single loop is not worth threads if it runs many times over, or if deeper nests take the time.
         let is_minor =
             heaviest.profile.loops.len() == 1 && self.region.scop.statements.iter().any(|it| it.depth() > 1);
         if is_minor || heaviest.profile.instances() < thresholds::THREADED_INSTANCES {
-            return self.shape_for_one_thread(at);
+            return self.tile_for_one_thread(at);
         }
         let nests = self.split_at_pivot(&nest, 0, true)?;
         if nests > 1 {
-            return self.each_sibling(at, nests, Shaper::shape_for_threads);
+            return self.each_sibling(at, nests, Tiler::tile_for_threads);
         }
         let is_long = |index: usize| heaviest.profile.loops[index].trips() > 1;
         let parallel =
@@ -72,16 +72,16 @@ impl Shaper<'_> {
             self.share_parallel_loops(&nest, &heaviest, &parallel)
         } else if self.only_gathers_terms(&nest) && is_long(0) {
             self.share_terms(&nest, &heaviest)
-        } else if self.run_in_strips(&nest, heaviest.piece, Shaper::shape_for_threads)? {
+        } else if self.run_in_strips(&nest, heaviest.piece, Tiler::tile_for_threads)? {
             Ok(())
         } else if (0..nest.band()).filter(|&index| is_long(index)).count() > 1 && !heaviest.streams_rows() {
             self.wavefront(&nest, &heaviest)
         } else if nest.is_perfect() && !self.is_parallel_inside(at, &nest)? {
-            self.shape_for_one_thread(at)
+            self.tile_for_one_thread(at)
         } else if self.block_solve(&nest, &heaviest)? {
-            self.shape_for_one_thread(&[at, &[0]].concat())
+            self.tile_for_one_thread(&[at, &[0]].concat())
         } else {
-            self.each_child(at, Shaper::shape_for_threads)
+            self.each_child(at, Tiler::tile_for_threads)
         }
     }
 
@@ -94,7 +94,7 @@ impl Shaper<'_> {
             nest.is_parallel(index) && !has_marks(&nest.pieces[0].dimensions[nest.outer + index..][..1])
         };
         match (0..nest.loops()).take_while(|&index| is_free(index)).count() {
-            0 => self.each_child(at, Shaper::mark_outer_parallel_loops),
+            0 => self.each_child(at, Tiler::mark_outer_parallel_loops),
             count => self.parallelize(at, count),
         }
     }
@@ -194,11 +194,11 @@ impl Shaper<'_> {
             .filter(|&index| sizes.is_tiled(index))
             .partition(|index| parallel.contains(index));
         if shared.is_empty() {
-            return self.shape_for_one_thread(&nest.position(0));
+            return self.tile_for_one_thread(&nest.position(0));
         }
         let points = self.tile(nest, heaviest, &[&shared[..], &others].concat(), &sizes.sizes)?;
         self.parallelize(&nest.position(0), shared.len())?;
-        self.shape_for_one_thread(&points)
+        self.tile_for_one_thread(&points)
     }
 
     /// Each thread gathers a partial result.
@@ -206,11 +206,11 @@ impl Shaper<'_> {
         let mut sizes = Sizes::new(&self.machine, &heaviest.profile, &heaviest.microkernel, 0);
         sizes.share_out(&self.machine, &[0]);
         if !sizes.is_tiled(0) {
-            return self.shape_for_one_thread(&nest.position(0));
+            return self.tile_for_one_thread(&nest.position(0));
         }
         let (points, _) = self.insert_tiles(nest, &[0], &sizes.sizes, "a task for each thread")?;
         self.push(Step::Parallelize { at: nest.position(0) }, "the terms may come in any order")?;
-        self.shape_for_one_thread(&points)
+        self.tile_for_one_thread(&points)
     }
 
     /// No loop is parallel, but the tiles on one diagonal of the first two are independent.
@@ -225,7 +225,7 @@ impl Shaper<'_> {
         }
         let tiled = (0..nest.band()).filter(|&index| sizes.is_tiled(index)).collect_vec();
         if tiled.len() < 2 {
-            return self.shape_for_one_thread(&nest.position(0));
+            return self.tile_for_one_thread(&nest.position(0));
         }
         let is_stencil = tiled[..2] == [0, 1]
             && heaviest.diagonals.is_empty()
@@ -240,7 +240,7 @@ impl Shaper<'_> {
         if let Some(diamond) = &diamond {
             self.unskew(diamond, &points)?;
         }
-        self.shape_for_one_thread(&points)?;
+        self.tile_for_one_thread(&points)?;
         let (at, depth) = (nest.position(0), nest.depth(0));
         let skew = Step::Skew { at: at.clone(), depth, by_depth: depth + 1, factor: -1 };
         self.push(skew, "a wavefront: no tile on a diagonal needs another")?;

@@ -1,41 +1,41 @@
-//! Shapes the loops that one thread runs: down to perfect nests, and each of those into a microkernel.
+//! Takes the loops that one thread runs down to perfect nests, and makes each of those a microkernel.
 
 use itertools::Itertools;
 use kiln_clay::{Position, Step};
 use kiln_scop::Result;
 
 use super::microkernel::{IN_BLOCKS, Microkernel, vectors};
-use super::shaper::Shaper;
 use super::sizes::{Reuse, Sizes};
 use super::subtree::Subtree;
+use super::tiler::Tiler;
 use crate::affine::pivot;
 
-impl Shaper<'_> {
-    pub(super) fn shape_for_one_thread(&mut self, at: &[usize]) -> Result<()> {
+impl Tiler<'_> {
+    pub(super) fn tile_for_one_thread(&mut self, at: &[usize]) -> Result<()> {
         if self.is_settled(at) {
-            return self.each_child(at, Shaper::shape_for_one_thread);
+            return self.each_child(at, Tiler::tile_for_one_thread);
         }
         let nest = self.nest(at)?;
         if self.keep_together(&nest)? {
             return Ok(());
         }
         let clusters = self.tied_groups(&nest)?.map_or_else(|| self.clusters(&nest), Ok)?;
-        if self.confine_temporaries(&nest, &clusters, Shaper::shape_for_one_thread)? {
+        if self.confine_temporaries(&nest, &clusters, Tiler::tile_for_one_thread)? {
             return Ok(());
         }
         if clusters.len() > 1 {
             self.distribute(&nest, &clusters)?;
-            return self.each_sibling(at, clusters.len(), Shaper::shape_for_one_thread);
+            return self.each_sibling(at, clusters.len(), Tiler::tile_for_one_thread);
         }
         if self.split_at_diagonal(&nest)? {
-            return self.shape_for_one_thread(at);
+            return self.tile_for_one_thread(at);
         }
         if !nest.is_perfect() || nest.is_staggered() {
             return self.descend(&nest);
         }
         let nests = self.split_at_pivot(&nest, nest.loops() - 1, false)?;
         if nests > 1 {
-            return self.each_sibling(at, nests, Shaper::shape_for_one_thread);
+            return self.each_sibling(at, nests, Tiler::tile_for_one_thread);
         }
         self.tile_product(&nest, &self.plan(&nest, 0)?)
     }
@@ -45,7 +45,7 @@ impl Shaper<'_> {
         let index = nest.carrier();
         let order = (0..=index).sorted_by_key(|&other| other != index).collect_vec();
         self.permute(&nest.position(0), &order, "the loop that carries the cycle goes outside")?;
-        self.each_child(&nest.position(0), Shaper::shape_for_one_thread)
+        self.each_child(&nest.position(0), Tiler::tile_for_one_thread)
     }
 
     /// A product that has just got its own loops can have tiles in those that it did not share.
@@ -137,8 +137,8 @@ impl Shaper<'_> {
     fn straighten(&mut self, nest: &Subtree, at: &[usize]) -> Result<()> {
         const REASON: &str = "vectors start at multiples of their length";
         let (depth, count) = (at.len(), self.steps.len());
-        let dimensions = |shaper: &Self| {
-            shaper.schedule.under(at).next().map(|it| it.dimensions.clone()).unwrap_or_default()
+        let dimensions = |tiler: &Self| {
+            tiler.schedule.under(at).next().map(|it| it.dimensions.clone()).unwrap_or_default()
         };
         for (outer, around) in dimensions(self).iter().enumerate().take(nest.outer).rev() {
             let own = &dimensions(self)[depth - 1].expr;

@@ -5,10 +5,10 @@ use kiln_math::{Constraint, Expr};
 use kiln_scop::{DependenceKind, Result};
 
 use super::profile::AccessPattern;
-use super::shaper::Shaper;
 use super::subtree::Subtree;
+use super::tiler::Tiler;
 
-impl Shaper<'_> {
+impl Tiler<'_> {
     /// How far past the pivot an iteration of the loop lies, if it has one.
     pub(super) fn past_pivot(&self, nest: &Subtree, index: usize) -> Result<Option<Expr>> {
         let [piece] = &nest.pieces[..] else { return Ok(None) };

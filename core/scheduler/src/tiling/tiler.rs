@@ -14,7 +14,7 @@ use super::microkernel::Microkernel;
 use super::plan;
 use super::profile::{self, Extent, Profile, Stride};
 use super::subtree::Subtree;
-use crate::region::Region;
+use crate::region::AnalyzedRegion;
 
 /// What is done with the loop at a position.
 pub type Visit<T> = fn(&mut T, &[usize]) -> Result<()>;
@@ -22,8 +22,8 @@ pub type Visit<T> = fn(&mut T, &[usize]) -> Result<()>;
 type Extents = HashMap<(StatementId, Vec<Constraint>), Vec<Extent>>;
 
 #[derive(Clone)]
-pub struct Shaper<'a> {
-    pub region: &'a Region<'a>,
+pub struct Tiler<'a> {
+    pub region: &'a AnalyzedRegion<'a>,
     pub machine: Machine,
     extents: Rc<RefCell<Extents>>,
     pub schedule: Schedule,
@@ -34,9 +34,9 @@ pub fn has_marks(dimensions: &[Dimension]) -> bool {
     dimensions.iter().any(|dimension| dimension.mark != Mark::Sequential)
 }
 
-impl<'a> Shaper<'a> {
-    pub fn new(region: &'a Region<'a>, machine: Machine, schedule: &Schedule) -> Shaper<'a> {
-        Shaper { region, machine, extents: Rc::default(), schedule: schedule.clone(), steps: Vec::new() }
+impl<'a> Tiler<'a> {
+    pub fn new(region: &'a AnalyzedRegion<'a>, machine: Machine, schedule: &Schedule) -> Tiler<'a> {
+        Tiler { region, machine, extents: Rc::default(), schedule: schedule.clone(), steps: Vec::new() }
     }
 
     pub fn push(&mut self, step: Step, reason: impl Into<String>) -> Result<()> {

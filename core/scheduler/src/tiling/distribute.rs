@@ -6,13 +6,13 @@ use kiln_scop::{Piece, Result};
 
 use super::subtree::Subtree;
 
-use super::shaper::Shaper;
+use super::tiler::Tiler;
 
 /// What one loop for two sets of pieces may cost, over two loops: it saves a pass, or even a buffer.
 const FUSION_ALLOWANCE: f64 = 1.15;
 const TEMPORARY_ALLOWANCE: f64 = 1.5;
 
-impl Shaper<'_> {
+impl Tiler<'_> {
     /// The sets of pieces that are to have loops of their own, in order.
     pub(super) fn clusters(&self, nest: &Subtree) -> Result<Vec<Vec<usize>>> {
         let cycles = |chosen: &[usize]| -> Result<f64> {
@@ -85,12 +85,12 @@ impl Shaper<'_> {
 
     fn move_to_front(&mut self, at: &[usize], is_chosen: &dyn Fn(&Piece) -> bool, names: &str) -> Result<()> {
         // A child is all chosen (0), mixed (1), or not chosen at all (2).
-        let ranks = |shaper: &Shaper| {
+        let ranks = |tiler: &Tiler| {
             let rank = |child: Position| {
-                let mut pieces = shaper.schedule.under(&child);
+                let mut pieces = tiler.schedule.under(&child);
                 usize::from(!pieces.clone().all(is_chosen)) + usize::from(!pieces.any(is_chosen))
             };
-            (0..shaper.schedule.child_count(at)).map(|child| rank([at, &[child]].concat())).collect_vec()
+            (0..tiler.schedule.child_count(at)).map(|child| rank([at, &[child]].concat())).collect_vec()
         };
         let mixed = ranks(self).into_iter().positions(|rank| rank == 1).collect_vec();
         // A mixed child can stay whole only where nothing has to pass it.

@@ -6,10 +6,10 @@ use kiln_scop::{ArrayId, Result, Site};
 
 use super::microkernel::Microkernel;
 use super::profile::{AccessPattern, Profile};
-use super::shaper::Shaper;
 use super::subtree::Subtree;
+use super::tiler::Tiler;
 
-impl Shaper<'_> {
+impl Tiler<'_> {
     /// `at` is the microkernel's vector loop.
     pub(super) fn pack(&mut self, nest: &Subtree, microkernel: &Microkernel, at: &[usize]) -> Result<()> {
         let (scop, profiles) = (self.region.scop, self.profiles(nest)?);

@@ -5,8 +5,8 @@ use itertools::Itertools;
 use kiln_scop::Result;
 
 use super::profile::Profile;
-use super::shaper::{Shaper, Visit};
 use super::subtree::{Edge, Subtree};
+use super::tiler::{Tiler, Visit};
 
 /// So many iterations may have a copy each of as much as one of the program's arrays holds.
 const STRIP: i64 = 16;
@@ -14,8 +14,8 @@ const STRIP: i64 = 16;
 const TILE: i64 = 256;
 const REASON: &str = "temporaries stay as small as a tile";
 
-impl Shaper<'_> {
-    /// Shapes a nest whose `clusters` cannot have loops of their own as it stands. Tells whether it is one.
+impl Tiler<'_> {
+    /// Tiles a nest whose `clusters` cannot have loops of their own as it stands. Tells whether it is one.
     pub(super) fn confine_temporaries(
         &mut self,
         nest: &Subtree,

@@ -6,8 +6,8 @@ use kiln_math::{Constraint, Expr};
 use kiln_scop::{Piece, Result, sets};
 
 use super::profile::tile_of;
-use super::shaper::Shaper;
 use super::subtree::Subtree;
+use super::tiler::Tiler;
 
 /// A term needs a result from this iteration of a shared loop, and so has to wait if that is in the current tile.
 pub struct Diagonal {
@@ -16,7 +16,7 @@ pub struct Diagonal {
     source: Option<Expr>,
 }
 
-impl Shaper<'_> {
+impl Tiler<'_> {
     /// In a factorization or a triangular solve, a reduction runs up to the diagonal. Its part before the current
     /// tile uses finished values only, so splitting it there frees a plain product from the cycle.
     /// Tells whether that worked; if not, nothing has changed.

@@ -5,8 +5,8 @@ use itertools::Itertools;
 use kiln_clay::Step;
 use kiln_scop::{Result, sets};
 
-use super::shaper::Shaper;
 use super::subtree::Subtree;
+use super::tiler::Tiler;
 
 /// Steeper tiles than this reuse too little.
 const STEEPEST: i64 = 8;
@@ -18,7 +18,7 @@ pub struct Diamond {
     offsets: Vec<i64>,
 }
 
-impl Shaper<'_> {
+impl Tiler<'_> {
     /// For a nest whose first two loops are time and skewed space.
     pub(super) fn diamond(&self, nest: &Subtree) -> Result<Option<Diamond>> {
         let is_within_a_sweep =
