@@ -79,10 +79,12 @@ impl<'a> Batch<'a> {
             linker.arg("-shared").arg(library.with_extension("o")).args(first).arg("-o").arg(&library);
             output_of(&mut linker).map(|_| library)
         };
-        // C's reference has Kiln's level, and MLIR's has none.
+        // C's reference has Kiln's level and processor, and MLIR's has neither.
         let second_opinion = || {
             let (source, flags) = match build.language {
-                Language::Mlir => ("plain.ll", format!("-O{}", build.level.unwrap_or(0))),
+                Language::Mlir => {
+                    ("plain.ll", format!("-O{} -march={}", build.level.unwrap_or(0), build.cpu))
+                }
                 Language::C => ("batch.c", format!("-w -O0 {}", build.c_flags())),
             };
             if !folder.join("other").exists() {

@@ -328,7 +328,14 @@ impl<'a> Writer<'a> {
                 // LLVM would put two quotients into half a register, and divide by 0 in the other half.
                 let is_paired = is_narrow_quotient(&body.nodes[id.0])
                     && (self.scope.has_copies || evaluation.has_narrow_quotients);
-                if is_paired && !value.ty().is_vector() { self.fence_in_place(value) } else { value }
+                match value.ty().is_vector() {
+                    false if is_paired => self.fence_in_place(value),
+                    // To make a mask of it, LLVM would compare a whole register, with whatever its other lanes hold.
+                    false if evaluation.masks() && operation.operator == Operator::CompareF => {
+                        self.builder.disguise(value)
+                    }
+                    _ => value,
+                }
             }
             &NodeKind::Choice { condition, then, otherwise } if evaluation.masks() || evaluation.is_eager => {
                 let sides = [(then, true), (otherwise, false)].map(|(side, expected)| {

@@ -118,15 +118,29 @@ fn a_floor_division_at_the_edge() -> Result<()> {
     Ok(())
 }
 
+/// What `unsafe/NAME_main.c` prints when it calls `unsafe/NAME.mlir` under a script, on one thread.
+fn called_from_c(name: &str, script: &str) -> Result<String> {
+    let folder = TempDir::new()?;
+    let [file, code, program] = ["script.clay", "code.ll", "program"].map(|it| folder.path().join(it));
+    fs::write(&file, script)?;
+    let options = ["--emit=llvm", &format!("--script={}", file.display())];
+    fs::write(&code, kiln_opt(&data(&format!("unsafe/{name}.mlir")), &options)?)?;
+    both_outputs(
+        plain("-fopenmp -lm -o").arg(&program).arg(code).arg(data(&format!("unsafe/{name}_main.c"))),
+    )?;
+    output_of(Command::new(program).env("OMP_NUM_THREADS", "1"))
+}
+
 #[test]
 fn nothing_traps_ahead_of_its_condition() -> Result<()> {
-    let folder = TempDir::new()?;
-    let [script, code, program] = ["lanes.clay", "guarded.ll", "program"].map(|it| folder.path().join(it));
-    fs::write(&script, "unroll_jam(S0.i, 2); vectorize(S0.j, 8);")?;
-    let options = ["--emit=llvm", &format!("--script={}", script.display())];
-    fs::write(&code, kiln_opt(&data("unsafe/guarded.mlir"), &options)?)?;
-    both_outputs(plain("-lm -o").arg(&program).arg(code).arg(data("unsafe/guarded_main.c")))?;
-    assert_eq!(output_of(&mut Command::new(program))?, "0 1\n");
+    assert_eq!(called_from_c("guarded", "unroll_jam(S0.i, 2); vectorize(S0.j, 8);")?, "0 1\n");
+    Ok(())
+}
+
+#[test]
+fn nor_where_the_lanes_are_left_to_llvm() -> Result<()> {
+    let script = ["converted", "remainder_of"].map(|name| format!("scop @{name} 0 {{ parallelize(S0.i); }}"));
+    assert_eq!(called_from_c("guarded_scalars", &script.join("\n"))?, "0 4\n0 2.5\n");
     Ok(())
 }
 
