@@ -5,6 +5,7 @@ use std::fs;
 use anyhow::Result;
 
 use super::{PRODUCT, Source, both_outputs, plain, with_kiln};
+use crate::support::tools;
 
 #[test]
 fn threads_come_only_with_openmp_and_not_inside_the_users_own() -> Result<()> {
@@ -17,6 +18,37 @@ fn threads_come_only_with_openmp_and_not_inside_the_users_own() -> Result<()> {
         Source::new(&PRODUCT.replacen("  for", "#pragma omp parallel\n#pragma omp single\n  for", 1))?;
     let (text, _) = in_threads.compile(with_kiln("-fopenmp"))?;
     assert!(text.contains("@__kiln") && !text.contains("__kmpc_dispatch"));
+    Ok(())
+}
+
+#[test]
+fn mlir_is_loaded_only_for_loops_that_gain() -> Result<()> {
+    let alone = |text: &str| -> Result<_> {
+        let (source, name) = (Source::new(text)?, "libkiln_clang_plugin.so");
+        fs::copy(tools().built(name).get_program(), source.path(name))?;
+        Ok(source
+            .compile(plain(&format!("-Rpass-missed=kiln -fpass-plugin={}", source.path(name).display()))))
+    };
+    let chain = PRODUCT.replace("c[i * n + j] += a[i * n + k] * b[k * n + j]", "*c = 1 / (*c + a[k])");
+    let (_, remarks) = alone(&chain)??;
+    assert!(remarks.contains("no tiles, threads or vectors would make these loops faster"), "{remarks}");
+    assert!(alone(PRODUCT)?.is_err_and(|why| why.to_string().contains("cannot load")));
+    Ok(())
+}
+
+#[test]
+fn the_nests_inside_one_that_has_no_model_get_their_turn() -> Result<()> {
+    // Each inner nest has 40 parameters, and a region may have 64.
+    let nest = |first: usize| {
+        let sum = (first..first + 40).map(|number| format!(" + s[{number}]")).collect::<String>();
+        format!("for (long i = 0; i < 0{sum}; i++)\n for (long j = 0; j < 999; j++) a[i][j] += 1;\n")
+    };
+    let loops = format!("for (int t = 0; t < 9; t++) {{\n{}{}}}", nest(0), nest(40));
+    let source =
+        Source::new(&format!("void f(const long *restrict s, double (*restrict a)[999]) {{ {loops} }}"))?;
+    let (_, remarks) = source.compile(with_kiln("-Rpass=kiln -Rpass-missed=kiln"))?;
+    assert_eq!(remarks.matches("remark: applied").count(), 2, "{remarks}");
+    assert!(remarks.contains("it has more than 64 parameters"), "{remarks}");
     Ok(())
 }
 
