@@ -122,7 +122,7 @@ impl Combination {
         let equation =
             |at: usize| [target[at]].into_iter().chain(vectors.iter().rev().map(|it| it[at])).collect_vec();
         let equations = Span::of(1 + vectors.len(), (0..target.len()).map(equation)).ok()?;
-        let solution = equations.normal(0).filter(|_| equations.echelon.iter().all(|known| known.0 != 0))?;
+        let solution = equations.echelon.iter().all(|known| known.0 != 0).then(|| equations.normal(0))??;
         Some(Combination {
             denominator: solution[0],
             factors: solution[1..].iter().rev().map(|it| -it).collect(),

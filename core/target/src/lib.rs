@@ -1,4 +1,4 @@
-//! The one description of what code is made for: the processor's features, its caches, its costs, and whether there are threads.
+//! The one description of what code is made for: the processor's features, caches and costs, and its threads.
 
 pub mod costs;
 mod machine;

@@ -169,7 +169,7 @@ fn middle(microkernel: &Microkernel, known: &[Constraint], full: &Full, loops: &
     Ok(Middle { is_whole, whole, masked })
 }
 
-/// Whether vectors run along the microkernel's own loop, so that a block that lacks some copies needs no masks in its middle.
+/// Whether vectors run along the microkernel's own loop, so that the middle of a partial block needs no masks.
 fn sheds_masks(microkernel: &Microkernel) -> bool {
     let with_lanes = microkernel.units.iter().flat_map(|unit| {
         unit.constraints

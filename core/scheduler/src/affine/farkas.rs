@@ -1,6 +1,6 @@
 //! Turns "a hyperplane respects this dependence" into linear constraints on the hyperplane's coefficients.
 //!
-//! A hyperplane respects a dependence if its distance, its value at the target less that at the source, is nowhere negative.
+//! A hyperplane respects a dependence if its distance, from the source to the target, is nowhere negative.
 //! That is one condition for each of infinitely many pairs of instances. By Farkas' lemma, the affine forms
 //! that are non-negative on a polyhedron make a cone with finitely many facets, one for each vertex, ray and
 //! line of the polyhedron. So it is enough to test the distance on those *generators*.
