@@ -13,7 +13,7 @@ pub fn exprs(piece: &Piece) -> impl Iterator<Item = &Expr> + Clone {
 
 /// The dimensions of the loops that are neither copies nor lanes.
 pub fn real_exprs(piece: &Piece) -> impl Iterator<Item = &Expr> + Clone {
-    piece.dimensions.iter().filter(|it| it.mark.copies().is_none()).map(|dimension| &dimension.expr)
+    piece.dimensions.iter().filter(|it| it.is_real()).map(|dimension| &dimension.expr)
 }
 
 /// The levels of copies and lanes.
@@ -40,7 +40,7 @@ pub fn spans(piece: &Piece, target: &Expr) -> bool {
 /// Makes `expr` the dimension of a real loop, in a way that other steps can undo, and gives its level.
 /// The `taken` levels stay as they are.
 pub fn install(piece: &mut Piece, expr: &Expr, taken: &[usize]) -> Option<usize> {
-    let real = piece.dimensions.iter().positions(|it| it.mark.copies().is_none()).collect_vec();
+    let real = piece.dimensions.iter().positions(|it| it.is_real()).collect_vec();
     let at = |level: &usize| &piece.dimensions[*level].expr;
     let is_free = |level: &usize| !taken.contains(level);
     if let Some(level) = real.iter().copied().rfind(|level| is_free(level) && at(level) == expr) {

@@ -12,8 +12,7 @@ const GEMM: &str =
 /// What is recovered from the outcome of `script`, with the reasons.
 fn recovered(source: &str, script: &[Step]) -> (Vec<Step>, Vec<String>) {
     let scop = sketch(source);
-    let (mut goal, mut schedule) = (scop.original.clone(), scop.original.clone());
-    script.iter().for_each(|step| step.apply(&scop, &mut goal).unwrap());
+    let (goal, mut schedule) = (kiln_testing::applied(&scop, &scop.original, script), scop.original.clone());
     let steps = recover(&scop, &scop.original, &goal).unwrap();
     let explain = |step: &Step| {
         let reason = reason(&scop, &schedule, step);

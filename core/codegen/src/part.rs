@@ -225,10 +225,7 @@ mod tests {
             let instances = points.map(|point| {
                 let instance =
                     part.instance.iterators.iter().map(|it| it.evaluate(&point, &[])).collect_vec();
-                assert_eq!(
-                    dimensions.iter().map(|dimension| dimension.evaluate(&instance, &[])).collect_vec(),
-                    point
-                );
+                assert_eq!(dimensions.iter().map(|it| it.evaluate(&instance, &[])).collect_vec(), point);
                 instance
             });
             assert_eq!(

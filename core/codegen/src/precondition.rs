@@ -4,15 +4,14 @@ use itertools::Itertools;
 use kiln_isl::Result;
 use kiln_math::{Condition, Constraint, Expr, Formula};
 use kiln_scop::sets::Space;
-use kiln_scop::{ArrayId, Lifetime, Scop};
+use kiln_scop::{ArrayId, Scop};
 
 /// That every subscript of the program's own arrays stays within its extent, so that different subscripts mean
 /// different cells. The extents that are not constants become further parameters, listed in `extents`.
 pub fn in_bounds(scop: &Scop, extents: &mut Vec<(ArrayId, usize)>) -> Result<Formula> {
     let subscripts = scop.statements.iter().flat_map(|statement| {
         let accesses = statement.accesses.iter().filter(|access| !access.conditional);
-        let accesses =
-            accesses.filter(|access| !matches!(scop[access.array].lifetime, Lifetime::Local { .. }));
+        let accesses = accesses.filter(|access| !scop[access.array].is_local());
         accesses.flat_map(move |access| {
             let modelled =
                 access.subscripts.iter().enumerate().filter_map(|(index, it)| Some((index, it.as_ref()?)));

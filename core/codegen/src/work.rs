@@ -83,7 +83,7 @@ fn fills_lanes(statement: &Statement, piece: &Piece, lengths: &[Formula]) -> For
     let is_packed = |number: &usize| piece.dimensions.iter().any(|it| it.packed.contains(number));
     let long_enough = |(iterator, length): (usize, &Formula)| {
         let in_place = statement.accesses.iter().enumerate().filter(|it| !is_packed(&it.0));
-        let mut rows = in_place.flat_map(|(_, access)| access.subscripts.iter().rev().skip(1).flatten());
+        let mut rows = in_place.flat_map(|(_, access)| access.rows());
         let share = thresholds::SHARE_OF_LANES[usize::from(rows.any(|row| row.uses_iterator(iterator)))];
         Formula::constant(lanes / share).at_most(length.clone())
     };
@@ -102,9 +102,8 @@ fn is_in_time_loop(scop: &Scop, statement: StatementId) -> bool {
 /// from caches and threads, and so only on large arrays.
 fn sweeps_as_before(statement: &Statement, piece: &Piece) -> bool {
     let Some(innermost) = statement.depth().checked_sub(1) else { return false };
-    let mut rows =
-        statement.accesses.iter().flat_map(|access| access.subscripts.iter().rev().skip(1).flatten());
-    let real = piece.dimensions.iter().rfind(|dimension| dimension.mark.copies().is_none());
+    let mut rows = statement.accesses.iter().flat_map(|access| access.rows());
+    let real = piece.dimensions.iter().rfind(|dimension| dimension.is_real());
 
     [real, piece.lanes()].iter().all(|it| it.is_some_and(|it| it.expr.uses_iterator(innermost)))
         && !rows.any(|subscript| subscript.uses_iterator(innermost))

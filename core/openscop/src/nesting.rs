@@ -123,10 +123,7 @@ fn break_ties(scop: &Scop, piece: &mut Piece) -> kiln_scop::Result<()> {
     for index in 0..depth {
         let iterator = Expr::iterator(index);
         let dimensions = piece.dimensions.iter().map(|dimension| &dimension.expr);
-        if dimensions
-            .clone()
-            .any(|expr| matches!(expr.terms(), [(Atom::Iterator(only), _)] if *only == index))
-        {
+        if dimensions.clone().any(|it| matches!(it.terms(), [(Atom::Iterator(only), _)] if *only == index)) {
             continue;
         }
         let same_time = dimensions.map(|expr| Constraint::equal(expr.clone(), expr.offset_iterators(depth)));

@@ -5,7 +5,7 @@ use std::collections::HashSet;
 use kiln_clay::{Recorder, Script, Step};
 use kiln_scop::{Dependences, Phase, Result, Schedule, Scop, Undecided, legality, spend, with_budget};
 
-use crate::region::AnalyzedRegion;
+use crate::region::Analysis;
 use crate::{Options, Strategy, affine, tiling};
 
 /// One nest that is tiled alone may take this part of the region's budget.
@@ -68,8 +68,8 @@ pub fn complete(
     tile_legally(&region(scop, dependences)?, options, schedule, at)
 }
 
-fn region<'a>(scop: &'a Scop, dependences: &'a Dependences) -> Result<AnalyzedRegion<'a>> {
-    Phase::Tiling.run(scop, || AnalyzedRegion::new(scop, dependences))
+fn region<'a>(scop: &'a Scop, dependences: &'a Dependences) -> Result<Analysis<'a>> {
+    Phase::Tiling.run(scop, || Analysis::new(scop, dependences))
 }
 
 fn decision(scop: &Scop, steps: Steps, options: &Options) -> Result<Decision> {
@@ -86,7 +86,7 @@ fn decision(scop: &Scop, steps: Steps, options: &Options) -> Result<Decision> {
     Ok(Decision::Script(recorder.finish()))
 }
 
-fn attempt(region: &AnalyzedRegion, options: &Options, level: FallbackLevel) -> Result<Steps> {
+fn attempt(region: &Analysis, options: &Options, level: FallbackLevel) -> Result<Steps> {
     let original = &region.scop.original;
     match level {
         FallbackLevel::Full if region.scop.statements.len() * region.binding().count() > LARGEST_SEARCH => {
@@ -111,7 +111,7 @@ fn attempt(region: &AnalyzedRegion, options: &Options, level: FallbackLevel) -> 
     }
 }
 
-fn reschedule(region: &AnalyzedRegion, strategy: Strategy) -> Result<(Steps, Schedule)> {
+fn reschedule(region: &Analysis, strategy: Strategy) -> Result<(Steps, Schedule)> {
     let scop = region.scop;
     let target = affine::find(region, strategy)?;
     if region.spills_in_vain(&target)? {
@@ -132,7 +132,7 @@ fn failed(why: impl ToString) -> Undecided {
 
 /// Tiles the loops directly inside `parent`, from the last, since tiling one may move those behind it.
 fn tile_each(
-    region: &AnalyzedRegion,
+    region: &Analysis,
     options: &Options,
     schedule: &mut Schedule,
     parent: &[usize],
@@ -161,12 +161,7 @@ fn tile_each(
     }
 }
 
-fn tile_legally(
-    region: &AnalyzedRegion,
-    options: &Options,
-    schedule: &Schedule,
-    at: &[usize],
-) -> Result<Steps> {
+fn tile_legally(region: &Analysis, options: &Options, schedule: &Schedule, at: &[usize]) -> Result<Steps> {
     Phase::Tiling.run(region.scop, || {
         let (steps, tiled) = tiling::tile(region, options, schedule, at)?;
         let is_legal = |schedule| Ok(legality::check(region.scop, region.dependences, schedule)?.is_none());
@@ -207,7 +202,7 @@ mod tests {
         let directives = |text: &str| {
             let scop = sketch(text);
             let dependences = Dependences::of(&scop).unwrap();
-            let region = AnalyzedRegion::new(&scop, &dependences).unwrap();
+            let region = Analysis::new(&scop, &dependences).unwrap();
             reschedule(&region, Strategy::Locality).expect("a schedule is found and recovered").0.len()
         };
         let counts = nests.map(directives);

@@ -1,8 +1,5 @@
 //! The sign of a dependence's distance in a loop: the question that the whole scheduler keeps asking.
 
-use std::cell::RefCell;
-use std::collections::HashMap;
-
 use kiln_math::{Constraint, Expr};
 use kiln_scop::{Result, sets, spend};
 
@@ -20,10 +17,9 @@ impl Signs {
     }
 }
 
-/// Remembers isl's answers.
 #[derive(Default)]
 pub struct Distances {
-    emptiness: RefCell<HashMap<Vec<Constraint>, bool>>,
+    pub answers: sets::Answers,
 }
 
 impl Distances {
@@ -33,7 +29,7 @@ impl Distances {
         if let Some(constant) = distance.as_constant() {
             return Ok(Signs { negative: constant < 0, zero: constant == 0, positive: constant > 0 });
         }
-        let happens = |claim: Constraint| Ok(!self.is_empty([pairs, &[claim]].concat())?);
+        let happens = |claim: Constraint| Ok(!self.answers.is_empty([pairs, &[claim]].concat())?);
         let negative = happens(Constraint::non_negative(-distance.clone() - 1))?;
         let positive = happens(Constraint::non_negative(distance.clone() - 1))?;
         Ok(Signs { negative, positive, zero: negative == positive || happens(Constraint::zero(distance))? })
@@ -45,16 +41,7 @@ impl Distances {
             return Ok((constant == 0).then_some(pairs));
         }
         pairs.push(Constraint::zero(distance.clone()));
-        Ok((!self.is_empty(pairs.clone())?).then_some(pairs))
-    }
-
-    pub fn is_empty(&self, constraints: Vec<Constraint>) -> Result<bool> {
-        if let Some(&answer) = self.emptiness.borrow().get(&constraints) {
-            return Ok(answer);
-        }
-        let answer = sets::is_empty(&constraints)?;
-        self.emptiness.borrow_mut().insert(constraints, answer);
-        Ok(answer)
+        Ok((!self.answers.is_empty(pairs.clone())?).then_some(pairs))
     }
 }
 

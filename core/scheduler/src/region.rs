@@ -14,7 +14,7 @@ use crate::distance::Distances;
 /// The most iterations of a loop over the coordinates of a point.
 const SHORT_LOOP: i64 = 8;
 
-pub struct AnalyzedRegion<'a> {
+pub struct Analysis<'a> {
     pub scop: &'a Scop,
     pub dependences: &'a Dependences,
     pub distances: Distances,
@@ -22,12 +22,12 @@ pub struct AnalyzedRegion<'a> {
     expanded: BTreeSet<ArrayId>,
 }
 
-impl<'a> AnalyzedRegion<'a> {
+impl<'a> Analysis<'a> {
     /// Scalars are always free to grow. An array is, where that makes a loop of the source parallel.
-    pub fn new(scop: &'a Scop, dependences: &'a Dependences) -> Result<AnalyzedRegion<'a>> {
+    pub fn new(scop: &'a Scop, dependences: &'a Dependences) -> Result<Analysis<'a>> {
         let arrays = dependences.temporaries().iter().map(|temporary| temporary.array);
         let (expanded, others): (BTreeSet<_>, _) = arrays.partition(|&array| scop[array].extents.is_empty());
-        let mut region = AnalyzedRegion { scop, dependences, distances: Distances::default(), expanded };
+        let mut region = Analysis { scop, dependences, distances: Distances::default(), expanded };
         if !others.is_empty() {
             let mut sequential = BTreeSet::new();
             for dependence in dependences.iter().filter(|dependence| !dependence.removable) {
@@ -88,6 +88,12 @@ impl<'a> AnalyzedRegion<'a> {
     pub fn cell(&self, site: Site) -> Vec<Option<Expr>> {
         let copy = (0..self.private_loops(site)).map(|index| Some(Expr::iterator(index)));
         copy.chain(site.of(self.scop).subscripts.iter().cloned()).collect()
+    }
+
+    /// The modelled subscripts of what a statement writes.
+    pub fn written(&self, statement: StatementId) -> Vec<Expr> {
+        let writes = self.scop.sites(statement).filter(|site| site.of(self.scop).is_write());
+        writes.flat_map(|site| self.cell(site)).flatten().collect()
     }
 
     /// The temporary that would have to grow if the two ends were put into different loops.
@@ -154,8 +160,7 @@ impl<'a> AnalyzedRegion<'a> {
             |it: &&Statement| it.domain.constraints().all(|it| is_inner(it) || own.contains(&it));
         let accesses =
             self.beside(statement, innermost + 1).filter(runs_as_often).flat_map(|it| &it.accesses);
-        let is_given =
-            |it: &&Access| !it.conditional && !matches!(self.scop[it.array].lifetime, Lifetime::Local { .. });
+        let is_given = |it: &&Access| !it.conditional && !self.scop[it.array].is_local();
         accesses.filter(is_given).any(|access| {
             let subscripts = || access.subscripts.iter().flatten();
             let moving = subscripts().filter(|it| iterators.iter().any(|&own| it.uses_iterator(own)));

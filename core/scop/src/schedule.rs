@@ -57,6 +57,11 @@ impl Mark {
 }
 
 impl Dimension {
+    /// Whether it is a loop in the code, and not copies or lanes.
+    pub fn is_real(&self) -> bool {
+        self.mark.copies().is_none()
+    }
+
     pub fn new(expr: Expr, name: impl Into<String>) -> Dimension {
         Dimension { expr, name: name.into(), mark: Mark::Sequential, packed: Vec::new() }
     }

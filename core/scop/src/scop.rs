@@ -164,7 +164,18 @@ impl Site {
     }
 }
 
+impl Array {
+    pub fn is_local(&self) -> bool {
+        matches!(self.lifetime, Lifetime::Local { .. })
+    }
+}
+
 impl Access {
+    /// The subscripts that choose the row, as far as they are modelled.
+    pub fn rows(&self) -> impl Iterator<Item = &Expr> + Clone {
+        self.subscripts.iter().rev().skip(1).flatten()
+    }
+
     pub fn is_write(&self) -> bool {
         self.kind == AccessKind::Write
     }

@@ -1,5 +1,8 @@
 //! Questions about sets of integer points, put to isl.
 
+use std::cell::RefCell;
+use std::collections::HashMap;
+
 use itertools::Itertools;
 use kiln_isl::{Polyhedron, Quotient, Result, Row, Set, Undecided};
 
@@ -124,6 +127,21 @@ pub fn is_empty(constraints: &[Constraint]) -> Result<bool> {
         return Ok(true);
     }
     space_of(constraints).set(constraints)?.is_empty()
+}
+
+/// Remembers the answers of [`is_empty`].
+#[derive(Default)]
+pub struct Answers(RefCell<HashMap<Vec<Constraint>, bool>>);
+
+impl Answers {
+    pub fn is_empty(&self, constraints: Vec<Constraint>) -> Result<bool> {
+        if let Some(&answer) = self.0.borrow().get(&constraints) {
+            return Ok(answer);
+        }
+        let answer = is_empty(&constraints)?;
+        self.0.borrow_mut().insert(constraints, answer);
+        Ok(answer)
+    }
 }
 
 pub fn implies(known: &[Constraint], claim: &Constraint) -> Result<bool> {

@@ -17,7 +17,7 @@ pub fn guesses(nest: &Pieces, leader: usize) -> Vec<Guess> {
     let piece = &nest[leader];
     let mut guesses = Vec::new();
     for (remainder, &Dimension { mark, .. }) in frozen(piece) {
-        let real = (0..remainder).rev().filter(|&level| piece.dimensions[level].mark.copies().is_none());
+        let real = (0..remainder).rev().filter(|&level| piece.dimensions[level].is_real());
         for quotient in real.sorted_by_key(|&level| !is_quotient(piece, level, remainder)) {
             for (at, members) in groups(nest, leader, quotient) {
                 let remainder_of = |member: usize| {
@@ -104,7 +104,7 @@ fn rolled(nest: &Pieces, at: &[usize], quotient: usize, remainders: &[(usize, us
             let level =
                 if piece.dimensions[quotient].expr == expr { quotient } else { install(piece, &expr, &[])? };
             piece.dimensions.swap(level, quotient);
-            let real = piece.dimensions.iter_mut().filter(|dimension| dimension.mark.copies().is_none());
+            let real = piece.dimensions.iter_mut().filter(|dimension| dimension.is_real());
             real.for_each(|dimension| dimension.expr = without(&dimension.expr, floor));
             piece.dimensions[quotient].expr = expr;
         }

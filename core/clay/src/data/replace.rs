@@ -13,15 +13,15 @@ impl Draft<'_> {
     pub(super) fn replace(&mut self, call: &Call, original: ArrayId, array: ArrayId) -> Result {
         let scop = self.scop.clone();
         let name = &scop[original].name;
-        let is_local = |id: ArrayId| matches!(scop[id].lifetime, Lifetime::Local { .. });
-        if !is_local(array) || sites(&scop, array).next().is_some() {
+
+        if !scop[array].is_local() || sites(&scop, array).next().is_some() {
             let message = format!(
                 "`{}` is in use, so putting it in the place of `{name}` would change the results",
                 scop[array].name
             );
             return Err(call.error_in("other_array", message).with_help("make a new array with `add_array`"));
         }
-        if is_local(original)
+        if scop[original].is_local()
             || self.stand_ins.iter().any(|it| it.array == original || it.original == original)
         {
             return Err(call.error_in("array", format!("`{name}` already lives in a buffer of Kiln's")));
@@ -55,8 +55,7 @@ impl Draft<'_> {
         chosen: &[Site],
     ) -> Result {
         require_whole(call, array, chosen)?;
-        let is_local = matches!(self.scop[array].lifetime, Lifetime::Local { .. });
-        if !is_local && self.stand_ins.iter().all(|it| it.array != array) {
+        if !self.scop[array].is_local() && self.stand_ins.iter().all(|it| it.array != array) {
             let mut name = format!("{}_copy", self.scop[array].name);
             while is_taken(&self.scop, &name) {
                 name.push('_');

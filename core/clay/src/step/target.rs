@@ -118,7 +118,7 @@ impl<'a> Target<'a> {
             );
             let dimension = &piece.dimensions[depth - 1];
             require!(
-                dimension.mark.copies().is_none(),
+                dimension.is_real(),
                 "{} of {} is {}, which cannot be moved or changed; put this directive first",
                 dimension.name,
                 self.scop[piece.statement].name,

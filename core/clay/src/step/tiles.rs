@@ -60,7 +60,7 @@ impl Target<'_> {
         self.require_nothing_packed(depth)?;
         for piece in self.pieces() {
             let tied = piece.dimensions.get(depth).is_some_and(|point| {
-                point.mark.copies().is_none() && is_tile_of(&piece.dimensions[depth - 1].expr, &point.expr)
+                point.is_real() && is_tile_of(&piece.dimensions[depth - 1].expr, &point.expr)
             });
             require!(
                 tied,
@@ -93,7 +93,7 @@ impl Target<'_> {
             // An unrolled loop that holds a real one, for any piece, has to stay outside.
             let holds_real_loop = |index: usize| {
                 let inside = target.schedule.under(&piece.position[..=index]);
-                inside.flat_map(|other| &other.dimensions[index..]).any(|inner| inner.mark.copies().is_none())
+                inside.flat_map(|other| &other.dimensions[index..]).any(|it| it.is_real())
             };
             (0..piece.depth()).rfind(|&index| holds_real_loop(index)).map_or(0, |index| index + 1)
         })

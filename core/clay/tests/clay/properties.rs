@@ -68,7 +68,6 @@ fn follow_advice(script: &Script, error: &Diagnostic) -> Option<Script> {
 }
 
 struct Case {
-    text: String,
     scop: Scop,
     script: Script,
     options: Options<'static>,
@@ -82,12 +81,11 @@ fn case((nest, steps, storage): (String, Vec<Step>, Storage)) -> Case {
     let mut recorder = Recorder::new(&scop);
     steps.into_iter().for_each(|step| recorder.push(step, "").unwrap());
     let script = recorder.finish();
-    let text = format!("{storage:?}\n{nest}\n{script}");
     let find = if storage == Storage::Managed { Dependences::of } else { Dependences::in_memory };
-    let (dependences, options) = (find(&scop).expect(&text), Options { storage, ..Options::default() });
-    let schedule = run(&scop, &script, Options { skip_check: true, ..options }).expect(&text).schedule;
-    let violation = legality::check(&scop, &dependences, &schedule).expect(&text);
-    Case { text, scop, script, options, dependences, schedule, violation }
+    let (dependences, options) = (find(&scop).unwrap(), Options { storage, ..Options::default() });
+    let schedule = run(&scop, &script, Options { skip_check: true, ..options }).unwrap().schedule;
+    let violation = legality::check(&scop, &dependences, &schedule).unwrap();
+    Case { scop, script, options, dependences, schedule, violation }
 }
 
 /// A legal script passes at each of several small sizes, and an illegal one fails at the sizes of its example.
@@ -95,7 +93,7 @@ fn case((nest, steps, storage): (String, Vec<Step>, Storage)) -> Case {
 fn the_verdict_is_that_of_brute_force() {
     let mut verdicts = Vec::new();
     for_all(200, borderline_scripts(), |drawn| {
-        let Case { text, scop, dependences, schedule, violation, .. } = case(drawn);
+        let Case { scop, dependences, schedule, violation, .. } = case(drawn);
         let temporaries = dependences.temporaries();
         verdicts.push(violation.as_ref().map_or("legal", |violation| match violation.fault {
             Fault::Reversed => "reversed",
@@ -104,16 +102,12 @@ fn the_verdict_is_that_of_brute_force() {
             Fault::Stale { .. } => "stale",
         }));
         if let Some(violation) = violation {
-            return assert!(!is_legal(&scop, temporaries, &schedule, &violation.parameters), "{text}");
+            return assert!(!is_legal(&scop, temporaries, &schedule, &violation.parameters));
         }
         for sizes in [[1, 4], [2, 2], [4, 3], [6, 5]].iter().map(|sizes| &sizes[..scop.parameters.len()]) {
-            assert!(is_legal(&scop, temporaries, &schedule, sizes), "at {sizes:?}: {text}");
+            assert!(is_legal(&scop, temporaries, &schedule, sizes), "at {sizes:?}");
             let expected = execute(&scop, &[], &scop.original, sizes).computed;
-            assert_eq!(
-                execute(&scop, temporaries, &schedule, sizes).computed,
-                expected,
-                "at {sizes:?}: {text}"
-            );
+            assert_eq!(execute(&scop, temporaries, &schedule, sizes).computed, expected, "at {sizes:?}");
         }
     });
     let counts = verdicts.iter().counts();
@@ -125,19 +119,16 @@ fn the_verdict_is_that_of_brute_force() {
 fn a_script_is_refused_exactly_if_it_is_illegal_and_the_advice_mends_it() {
     let mut mended = Vec::new();
     for_all(40, borderline_scripts(), |drawn| {
-        let Case { text, scop, script, options, dependences, violation, .. } = case(drawn);
+        let Case { scop, script, options, dependences, violation, .. } = case(drawn);
         let error = run(&scop, &script, options).err();
-        assert_eq!(error.is_some(), violation.is_some(), "{error:?}\n{text}");
+        assert_eq!(error.is_some(), violation.is_some(), "{error:?}");
         let Some((error, violation)) = error.zip(violation) else { return };
-        assert!(error.message.starts_with("illegal script"), "{error}\n{text}");
+        assert!(error.message.starts_with("illegal script"), "{error}");
         let amended = follow_advice(&script, &error);
         mended.push(amended.is_some());
         let Some(amended) = amended else { return };
-        let schedule = run(&scop, &amended, options).expect(&text).schedule;
-        assert!(
-            is_legal(&scop, dependences.temporaries(), &schedule, &violation.parameters),
-            "{error}\n{text}"
-        );
+        let schedule = run(&scop, &amended, options).unwrap().schedule;
+        assert!(is_legal(&scop, dependences.temporaries(), &schedule, &violation.parameters), "{error}");
     });
     println!("mended: {:?}", mended.iter().counts());
     assert!(mended.len() < 10 || mended.contains(&true), "no advice was given");

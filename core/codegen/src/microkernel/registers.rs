@@ -1,6 +1,5 @@
 //! Keeps cells in registers: for a whole microkernel where they do not move, else for one iteration.
 
-use std::collections::HashMap;
 use std::slice;
 
 use itertools::Itertools;
@@ -22,7 +21,7 @@ pub struct Overlaps {
     pub outer: usize,
     /// What holds in every iteration.
     pub facts: Vec<Constraint>,
-    pub answers: HashMap<Vec<Constraint>, bool>,
+    pub answers: sets::Answers,
 }
 
 /// A unit with what is known to hold wherever it runs. Its own constraints are those that are still to be tested.
@@ -53,7 +52,7 @@ struct Group<'a> {
 }
 
 impl Overlaps {
-    fn possible(&mut self, left: &Group, right: &Group, same_iteration: bool) -> Result<bool> {
+    fn possible(&self, left: &Group, right: &Group, same_iteration: bool) -> Result<bool> {
         let commute = left.partial.is_some() && left.partial == right.partial;
         if commute
             || left.access.array != right.access.array
@@ -82,15 +81,10 @@ impl Overlaps {
         let facts =
             |group: &Group| [&self.facts[..], &group.facts, &counts_below(lane, group.lanes.count)].concat();
         question.extend(facts(left).into_iter().chain(facts(right).iter().map(|it| it.map(other))).unique());
-        if let Some(&answer) = self.answers.get(&question) {
-            return Ok(answer);
-        }
-        let answer = !sets::is_empty(&question)?;
-        self.answers.insert(question, answer);
-        Ok(answer)
+        Ok(!self.answers.is_empty(question)?)
     }
 
-    fn is_alone(&mut self, groups: &[Group], index: usize, same_iteration: bool) -> Result<bool> {
+    fn is_alone(&self, groups: &[Group], index: usize, same_iteration: bool) -> Result<bool> {
         for other in (0..groups.len()).filter(|&other| other != index) {
             if self.possible(&groups[index.min(other)], &groups[index.max(other)], same_iteration)? {
                 return Ok(false);
@@ -100,7 +94,7 @@ impl Overlaps {
     }
 
     fn windows(
-        &mut self,
+        &self,
         setting: Setting,
         members: &[Member],
         groups: &[Group],
@@ -130,11 +124,11 @@ impl Overlaps {
         Ok(windows::find(&unwritten, range, first_spare(members, groups)))
     }
 
-    fn residence(&mut self, groups: &[Group], index: usize) -> Result<Residence> {
+    fn residence(&self, groups: &[Group], index: usize) -> Result<Residence> {
         let group = &groups[index];
         let Some(cell) = &group.cell else { return Ok(Residence::Memory) };
         let own_loops = self.outer..cell.lanes.variable;
-        let mut is_alone = |same_iteration: bool| self.is_alone(groups, index, same_iteration);
+        let is_alone = |same_iteration: bool| self.is_alone(groups, index, same_iteration);
         let moves = |expr: &Expr| own_loops.clone().any(|it| expr.uses_iterator(it));
         Ok(if !own_loops.is_empty() && !cell.subscripts.iter().any(moves) && is_alone(false)? {
             Residence::Microkernel
@@ -193,7 +187,7 @@ pub fn in_registers(
     members: &[Member],
     loops: &[Range],
     finish: Finish,
-    overlaps: &mut Overlaps,
+    overlaps: &Overlaps,
 ) -> Result<(Code, bool)> {
     let groups = groups(members);
     let windows = overlaps.windows(setting, members, &groups, loops)?;

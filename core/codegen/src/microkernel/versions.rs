@@ -1,7 +1,5 @@
 //! The versions of a microkernel: full tiles with no tests, masked tiles, and the ragged ends of its loop.
 
-use std::collections::HashMap;
-
 use itertools::Itertools;
 use kiln_isl::Result;
 use kiln_math::{Constraint, Formula};
@@ -35,11 +33,9 @@ pub fn code(microkernel: &Microkernel, known: &[Constraint]) -> Result<Code> {
         return Ok(ragged(first.clone(), last.clone()));
     }
 
-    let bounds = (microkernel.outer..microkernel.depth)
-        .map(|dimension| (dimension, Bounds::on(dimension, &full.inside)));
-    let loops = bounds
-        .map(|(dimension, bounds)| Range::of_dimension(dimension, bounds.first(), bounds.last()))
-        .collect_vec();
+    let range = |level, bounds: Bounds| Range::of_dimension(level, bounds.first(), bounds.last());
+    let own = microkernel.outer..microkernel.depth;
+    let loops = own.map(|level| range(level, Bounds::on(level, &full.inside))).collect_vec();
     let Middle { is_whole, whole, masked } = middle(microkernel, known, &full, &loops)?;
     // Where none of its units runs, the middle may lie far from those that do.
     let included = microkernel.units.iter().zip(&full.includes).filter(|it| *it.1);
@@ -124,7 +120,7 @@ struct Middle {
 
 fn middle(microkernel: &Microkernel, known: &[Constraint], full: &Full, loops: &[Range]) -> Result<Middle> {
     let facts = [known, &full.inside].concat();
-    let mut overlaps = Overlaps { outer: microkernel.outer, facts: facts.clone(), answers: HashMap::new() };
+    let overlaps = Overlaps { outer: microkernel.outer, facts: facts.clone(), answers: Default::default() };
     let (mut whole, mut masked) = (Vec::new(), Vec::new());
     let mut is_whole = vec![Formula::holds(&full.outside)];
     for (unit, &is_included) in microkernel.units.iter().zip(&full.includes) {
@@ -153,13 +149,11 @@ fn middle(microkernel: &Microkernel, known: &[Constraint], full: &Full, loops: &
 
     let is_whole = Formula::all(is_whole);
     let finish = if microkernel.is_blocked() { Finish::Blocked } else { Finish::Anything };
-    let (whole, accumulates) = in_registers(microkernel.setting, &whole, loops, finish, &mut overlaps)?;
+    let (whole, accumulates) = in_registers(microkernel.setting, &whole, loops, finish, &overlaps)?;
     let masked = match () {
         () if is_whole == Formula::TRUE => Some(Code::NOTHING),
         // Masks pay only where they keep accumulators in registers.
-        () if accumulates => {
-            Some(in_registers(microkernel.setting, &masked, loops, finish, &mut overlaps)?.0)
-        }
+        () if accumulates => Some(in_registers(microkernel.setting, &masked, loops, finish, &overlaps)?.0),
         () if microkernel.is_blocked() && !sheds_masks(microkernel) => None,
         () => {
             let body = Code::Block(masked.iter().map(|it| it.unit.alone(0)).collect());

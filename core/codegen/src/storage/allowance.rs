@@ -3,7 +3,7 @@
 use itertools::Itertools;
 use kiln_isl::Result;
 use kiln_math::{Constraint, Expr, Formula, Operator};
-use kiln_scop::{Access, Lifetime, Scop, sets};
+use kiln_scop::{Access, Scop, sets};
 
 use crate::bounds::Bounds;
 use crate::{Buffer, work};
@@ -23,7 +23,7 @@ pub fn allowance(scop: &Scop, expanded: &Scop, buffers: &[Buffer]) -> Result<For
         return Ok(plain);
     }
     let mut total = plain;
-    for array in scop.array_ids().filter(|&it| !matches!(scop[it].lifetime, Lifetime::Local { .. })) {
+    for array in scop.array_ids().filter(|&it| !scop[it].is_local()) {
         let uses = scop.statements.iter().flat_map(|statement| {
             let accesses =
                 statement.accesses.iter().filter(|access| access.array == array && !access.conditional);

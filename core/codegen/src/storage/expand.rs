@@ -54,7 +54,7 @@ pub fn expand(scop: &Scop, schedule: &Schedule, dependences: &Dependences) -> Re
 fn has_scattered_lanes(scop: &Scop, schedule: &Schedule, temporary: &Temporary) -> bool {
     let is_scattered = |web: &Web, site: &Site| {
         let mut lanes = schedule.pieces_of(site.statement).filter_map(Piece::lanes);
-        let rows = site.of(scop).subscripts.iter().rev().skip(1).flatten();
+        let rows = site.of(scop).rows();
         lanes.any(|lane| {
             (0..web.depth)
                 .any(|it| lane.expr.uses_iterator(it) && rows.clone().any(|row| row.uses_iterator(it)))
@@ -114,7 +114,7 @@ impl Expanded {
             let mut copy = Piece { statement, ..piece.clone() };
             copy.dimensions.iter_mut().for_each(|dimension| dimension.packed.clear());
 
-            if piece.dimensions[home.len()..].iter().any(|inner| inner.mark.copies().is_none()) {
+            if piece.dimensions[home.len()..].iter().any(|it| it.is_real()) {
                 let last = self.schedule.under(home).map(|other| other.position[home.len()]).max();
                 copy.position[home.len()] = last.unwrap_or(0) + 2;
             } else {

@@ -43,9 +43,7 @@ pub fn pack(
     let Copies { schedule: mut copies, mut prepared } = Copies::default();
     for parts in parts.chunk_by_mut(|left, right| left.piece.position == right.piece.position) {
         let piece = parts[0].piece;
-        for (depth, dimension) in
-            piece.dimensions.iter().enumerate().filter(|it| it.1.mark.copies().is_none())
-        {
+        for (depth, dimension) in piece.dimensions.iter().enumerate().filter(|it| it.1.is_real()) {
             for &number in &dimension.packed {
                 let (read, home) = (parts[0].accesses[number].clone(), piece.position[..=depth].to_vec());
                 // Nothing has been written to a buffer that lives further inside.

@@ -54,7 +54,7 @@ fn left_looking(search: &Search, group: &Group) -> Result<Option<Vec<Hyperplane>
     if search.strategy != Strategy::Locality || group.level > 0 || !deepest.iter().all(sweeps) {
         return Ok(None);
     }
-    let demands = Demands { parallel: false, plain: true, slack: true, near: false, by_cell: true };
+    let demands = Demands { plain: true, slack: true, by_cell: true, ..Demands::default() };
     let (mut group, mut hyperplanes) = (group.clone(), Vec::new());
     for _ in 0..2 {
         let Some(hyperplane) = best_hyperplane(search, &group, demands) else { return Ok(None) };
@@ -66,40 +66,33 @@ fn left_looking(search: &Search, group: &Group) -> Result<Option<Vec<Hyperplane>
 }
 
 fn for_sync_free(search: &Search, group: &Group, bond: Bond) -> Result<Option<Hyperplane>> {
-    let demands =
-        Demands { parallel: true, plain: false, slack: bond == Bond::Necessary, near: false, by_cell: false };
-    Ok(source_hyperplane(search, group, demands, usize::MAX)?
-        .or_else(|| best_hyperplane(search, group, demands)))
+    let demands = Demands { parallel: true, slack: bond == Bond::Necessary, ..Demands::default() };
+    Ok(from_source(search, group, demands, usize::MAX)?.or_else(|| best_hyperplane(search, group, demands)))
 }
 
 fn for_locality(search: &Search, group: &Group, bond: Bond, has_cycle: bool) -> Result<Option<Hyperplane>> {
     let reduces = only_reductions_remain(search, group);
     // Squeezing a shallow statement into deeper loops pays only as the way to threads.
-    let demands = Demands {
-        parallel: false,
-        plain: false,
-        slack: has_cycle && !group.threaded && !reduces,
-        near: !has_cycle,
-        by_cell: false,
-    };
+    let slack = has_cycle && !group.threaded && !reduces;
+    let demands = Demands { slack, near: !has_cycle, ..Demands::default() };
     if !demands.slack && group.members.values().any(|span| span.missing() == 0) {
         return Ok(None);
     }
     let may_solve = search.strategy == Strategy::Locality && !reduces;
     let parallel = Demands { parallel: true, plain: true, ..demands };
     Ok(match bond {
-        Bond::Source(loops) => source_hyperplane(search, group, demands, loops)?,
+        Bond::Source(loops) => from_source(search, group, demands, loops)?,
         // Where only a temporary ties statements, a buffer for a tile costs less than skewing them into step.
         Bond::Necessary if group.threaded && !has_cycle && group.members.len() > 1 => {
-            source_hyperplane(search, group, demands, usize::MAX)?
+            from_source(search, group, demands, usize::MAX)?
         }
-        Bond::Necessary => source_hyperplane(search, group, demands, usize::MAX)?
+        Bond::Necessary => from_source(search, group, demands, usize::MAX)?
             .or_else(|| may_solve.then(|| best_hyperplane(search, group, demands))?),
-        Bond::Reuse => match source_hyperplane(search, group, parallel, usize::MAX)? {
+        Bond::Reuse => match from_source(search, group, parallel, usize::MAX)? {
             Some(hyperplane) => Some(hyperplane),
             None => match (!group.threaded).then(|| best_hyperplane(search, group, parallel)).flatten() {
                 Some(hyperplane) => Some(hyperplane),
-                None => match source_hyperplane(search, group, demands, usize::MAX)? {
+                None => match from_source(search, group, demands, usize::MAX)? {
                     Some(hyperplane) => Some(hyperplane),
                     None => best_hyperplane(search, group, Demands { plain: true, ..demands }),
                 },
@@ -111,9 +104,7 @@ fn for_locality(search: &Search, group: &Group, bond: Bond, has_cycle: bool) -> 
 /// Whether the hyperplanes so far fix the cell that each statement writes. Such loops gain nothing from skewing.
 fn only_reductions_remain(search: &Search, group: &Group) -> bool {
     group.members.iter().all(|(&statement, span)| {
-        let writes =
-            search.region.scop.sites(statement).filter(|site| site.of(search.region.scop).is_write());
-        let mut subscripts = writes.flat_map(|site| search.region.cell(site)).flatten();
+        let mut subscripts = search.region.written(statement).into_iter();
         subscripts.all(|subscript| span.contains(&subscript.iterator_coefficients(search.depth(statement))))
     })
 }
@@ -137,12 +128,7 @@ fn hyperplane(search: &Search, group: &Group, exprs: Exprs) -> Result<Option<Hyp
 }
 
 /// A hyperplane in which each statement has its source loop of one depth, which is less than `loops`.
-fn source_hyperplane(
-    search: &Search,
-    group: &Group,
-    demands: Demands,
-    loops: usize,
-) -> Result<Option<Hyperplane>> {
+fn from_source(search: &Search, group: &Group, demands: Demands, loops: usize) -> Result<Option<Hyperplane>> {
     let loops = group.statements().map(|id| search.source(id).depth()).max().unwrap_or(0).min(loops);
     for level in (0..loops).sorted_by_key(|&level| level != group.level) {
         let exprs = source_exprs(search, group, level);

@@ -25,7 +25,7 @@ impl Cluster {
     }
 
     fn parallel_loops(&self) -> usize {
-        self.hyperplanes.iter().filter(|hyperplane| hyperplane.parallel).count()
+        self.hyperplanes.iter().filter(|it| it.parallel).count()
     }
 }
 
@@ -84,9 +84,7 @@ fn fuse(search: &Search, group: &Group, first: &Cluster, second: &Cluster) -> Re
             deepest().all(|it| fused.hyperplanes.len() >= it.hyperplanes.len().max(1))
         }
         // Inside the tiles of the outer loops, the tiler can still set apart the innermost.
-        Strategy::Locality
-            if all_stream && fused.hyperplanes.first().is_some_and(|hyperplane| hyperplane.parallel) =>
-        {
+        Strategy::Locality if all_stream && fused.hyperplanes.first().is_some_and(|it| it.parallel) => {
             fused.parallel_loops() >= fewest.min(both.missing() - 1)
         }
         Strategy::Locality => fused.parallel_loops() >= fewest.max(1),

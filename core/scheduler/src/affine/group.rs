@@ -38,7 +38,7 @@ impl Edge {
     /// The pairs whose distance is zero in all of `hyperplanes`.
     fn inside(&self, search: &Search, hyperplanes: &[Hyperplane]) -> Result<Option<Edge>> {
         let mut constraints = self.pairs.constraints.clone();
-        for hyperplane in hyperplanes.iter().filter(|hyperplane| !hyperplane.parallel) {
+        for hyperplane in hyperplanes.iter().filter(|it| !it.parallel) {
             match search.region.distances.tie(constraints, &self.distance(search, &hyperplane.exprs))? {
                 Some(tied) => constraints = tied,
                 None => return Ok(None),

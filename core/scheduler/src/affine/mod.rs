@@ -12,11 +12,11 @@ mod tree;
 use kiln_scop::{Result, Schedule, Undecided, legality};
 
 use crate::Strategy;
-use crate::region::AnalyzedRegion;
+use crate::region::Analysis;
 pub use tree::pivot;
 
 /// A legal schedule in 2d+1 form, without tiles or marks.
-pub fn find(region: &AnalyzedRegion, strategy: Strategy) -> Result<Schedule> {
+pub fn find(region: &Analysis, strategy: Strategy) -> Result<Schedule> {
     let Some(search) = search::Search::new(region, strategy) else { return Ok(region.scop.original.clone()) };
     let schedule = tree::to_schedule(region.scop, &fusion::arrange(&search, &group::Group::root(&search))?);
     match legality::check_each(region.scop, region.binding(), &schedule)? {

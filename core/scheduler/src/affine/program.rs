@@ -36,7 +36,7 @@ const LARGEST_SYNC_FREE_COEFFICIENTS: i64 = 256;
 /// The programs that the search for independent hyperplanes may solve.
 const BRANCHES: usize = 48;
 
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Default)]
 pub struct Demands {
     pub parallel: bool,
     /// No skewing or scaling.

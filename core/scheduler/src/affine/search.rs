@@ -11,7 +11,7 @@ use kiln_scop::{Piece, StatementId, sets, with_budget};
 
 use super::farkas::{Generator, Pairs};
 use crate::Strategy;
-use crate::region::AnalyzedRegion;
+use crate::region::Analysis;
 
 /// The matrix entries that one search may hand to the solver. Past that, hyperplanes come from the source.
 const ENTRIES: usize = 2_000_000;
@@ -28,7 +28,7 @@ const WINDOW: i64 = 9;
 type Generators = Option<Rc<[Generator]>>;
 
 pub struct Search<'a> {
-    pub region: &'a AnalyzedRegion<'a>,
+    pub region: &'a Analysis<'a>,
     pub strategy: Strategy,
     /// The source's one piece for each statement.
     source: Vec<&'a Piece>,
@@ -38,10 +38,10 @@ pub struct Search<'a> {
 
 impl<'a> Search<'a> {
     /// `None` if the source order is itself split or tiled, and so gives no hyperplanes to fall back on.
-    pub fn new(region: &'a AnalyzedRegion, strategy: Strategy) -> Option<Search<'a>> {
+    pub fn new(region: &'a Analysis, strategy: Strategy) -> Option<Search<'a>> {
         let only_piece = |statement| {
             let piece = region.scop.original.pieces_of(statement).exactly_one().ok()?;
-            piece.dimensions.iter().all(|dimension| dimension.expr.is_affine()).then_some(piece)
+            piece.dimensions.iter().all(|it| it.expr.is_affine()).then_some(piece)
         };
         Some(Search {
             region,
@@ -69,7 +69,7 @@ impl<'a> Search<'a> {
 
     /// The loops of a product that pick its terms, and not its cell. It has two others at least.
     pub fn sums(&self, statement: StatementId) -> impl Iterator<Item = usize> {
-        let (cell, accesses) = (self.written(statement), &self.region.scop[statement].accesses);
+        let (cell, accesses) = (self.region.written(statement), &self.region.scop[statement].accesses);
         let picks = |subscripts: &[Expr], iterator: usize| {
             subscripts.iter().any(|it| it.is_affine() && it.uses_iterator(iterator))
         };
@@ -78,14 +78,9 @@ impl<'a> Search<'a> {
         (0..self.depth(statement)).filter(move |&it| is_product && !picks(&cell, it) && picks(&all, it))
     }
 
-    fn written(&self, statement: StatementId) -> Vec<Expr> {
-        let writes = self.region.scop.sites(statement).filter(|site| site.of(self.region.scop).is_write());
-        writes.flat_map(|site| self.region.cell(site)).flatten().collect()
-    }
-
     /// The statement's innermost loops that add up a few terms for one cell. They have no place in a skewed band.
     pub fn windows(&self, statement: StatementId) -> impl Iterator<Item = usize> {
-        let (cell, domain) = (self.written(statement), &self.region.scop[statement].domain);
+        let (cell, domain) = (self.region.written(statement), &self.region.scop[statement].domain);
         let is_short = |iterator: usize| {
             let ends = |case: &Vec<Constraint>| sets::extremes(case, &Expr::iterator(iterator));
             domain

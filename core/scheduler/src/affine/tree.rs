@@ -55,7 +55,7 @@ pub fn to_schedule(scop: &Scop, nodes: &[Node]) -> Schedule {
         let mut dimensions: Vec<Dimension> = Vec::new();
         for expr in bands.into_iter().flatten().map(|hyperplane| &hyperplane.exprs[&statement]) {
             let mut name = pivot(expr).map_or("once", |index| &scop[statement].iterators[index]).to_owned();
-            while dimensions.iter().any(|dimension| dimension.name == name) {
+            while dimensions.iter().any(|it| it.name == name) {
                 name.push('_');
             }
             dimensions.push(Dimension::new(expr.clone(), name));

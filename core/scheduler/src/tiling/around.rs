@@ -162,11 +162,7 @@ impl Tiler<'_> {
             let is_private = (0..self.region.copied_loops(access.site)).any(|it| dimension.uses_iterator(it));
             let is_moved = access.strides[index] == Stride::Far || self.region.private_loops(access.site) > 0;
             if is_private && is_moved {
-                access
-                    .strides
-                    .iter_mut()
-                    .filter(|stride| **stride != Stride::Zero)
-                    .for_each(|stride| *stride = Stride::Near(2));
+                access.set_strides(Stride::Near(2));
                 access.strides[index] = Stride::Unit;
                 (access.streams, access.is_at_hand) = (false, true);
             }

@@ -1,7 +1,8 @@
 //! The cycles that a microkernel takes, from its loads, stores, arithmetic, latency and registers.
 
 use itertools::Itertools;
-use kiln_target::{Machine, costs};
+use kiln_target::Machine;
+use kiln_target::costs::*;
 
 use super::microkernel::{Block, Microkernel};
 use super::profile::{AccessPattern, Profile, Stride};
@@ -72,7 +73,7 @@ pub fn cycles(machine: &Machine, nest: &Subtree, profiles: &[Profile], microkern
         body.operations += copies * profile.work.simple_operations as f64;
         body.slow_cycles += copies
             * (profile.work.slow_operations - profile.work.calls) as f64
-            * costs::SLOW_CYCLES.max(lanes * costs::SLOW_CYCLES_PER_LANE);
+            * SLOW_CYCLES.max(lanes * SLOW_CYCLES_PER_LANE);
         body.calls += copies * lanes * profile.work.calls as f64;
         let in_memory = profile.accesses.iter().filter(|access| !access.is_register || profile.is_guarded);
         in_memory.for_each(|access| body.add(machine, profile, access, microkernel));
@@ -84,38 +85,29 @@ pub fn cycles(machine: &Machine, nest: &Subtree, profiles: &[Profile], microkern
     }
 
     let units = [
-        body.loads / costs::LOADS_PER_CYCLE,
+        body.loads / LOADS_PER_CYCLE,
         body.stores,
-        body.operations / costs::OPERATIONS_PER_CYCLE,
+        body.operations / OPERATIONS_PER_CYCLE,
         body.slow_cycles,
-        body.lines * costs::CYCLES_PER_LINE,
+        body.lines * CYCLES_PER_LINE,
     ];
     let steps = if microkernel.unrolls() { size(microkernel.jam) } else { 1.0 };
     let busiest = units.into_iter().fold(latency(nest, &profiles, microkernel) * steps, f64::max);
     let memory = body.jumps
-        + (body.rows - costs::WAYS).max(0.0) * costs::CYCLES_PER_LINE
-        + (body.streams - costs::STREAMS.max(lanes + 2.0)).max(0.0);
+        + (body.rows - WAYS).max(0.0) * CYCLES_PER_LINE
+        + (body.streams - STREAMS.max(lanes + 2.0)).max(0.0);
     let trips =
         |index: usize| (profiles[0].loops[index].trips() as f64 / microkernel.block(index) as f64).max(1.0);
-    let run = microkernel
-        .order
-        .iter()
-        .rev()
-        .take(microkernel.reductions.max(1))
-        .map(|&index| trips(index))
-        .product::<f64>();
+    let running = microkernel.order.iter().rev().take(microkernel.reductions.max(1));
+    let run = running.map(|&index| trips(index)).product::<f64>();
     let inner = profiles[0].loops[microkernel.inner()].extent;
     // LLVM unrolls a short loop of known length.
     let starts = match inner.known && inner.trips <= UNROLLED_TRIPS {
         true => body.start / run.min(LONGEST_RUN),
-        false => (costs::LOOP_START + body.start) / run.min(LONGEST_RUN) + 1.0 / trips(microkernel.inner()),
+        false => (LOOP_START + body.start) / run.min(LONGEST_RUN) + 1.0 / trips(microkernel.inner()),
     };
-    let per_run = busiest
-        + costs::OVERLAP_LOSS * units.iter().sum::<f64>()
-        + memory
-        + starts
-        + 0.5
-        + body.calls * costs::CALL;
+    let per_run =
+        busiest + OVERLAP_LOSS * units.iter().sum::<f64>() + memory + starts + 0.5 + body.calls * CALL;
     let waste: f64 = microkernel
         .vector
         .iter()
@@ -137,7 +129,7 @@ pub fn cycles(machine: &Machine, nest: &Subtree, profiles: &[Profile], microkern
     // Where memory sets the pace, more code buys little.
     let streamed =
         profiles.iter().flat_map(|it| &it.accesses).filter(|it| it.streams).unique_by(|it| it.array);
-    let waiting = streamed.map(|access| access.bytes as f64).sum::<f64>() / costs::STREAMED_BYTES_PER_CYCLE;
+    let waiting = streamed.map(|access| access.bytes as f64).sum::<f64>() / STREAMED_BYTES_PER_CYCLE;
     each + (COPY_PRICE * copies + LANE_PRICE * body.lane_accesses) * (each + waiting)
 }
 
@@ -186,27 +178,23 @@ impl Body {
         // The accesses and operations for one register, and the rows that it comes from.
         let (accesses, operations, rows) = match across {
             Stride::Zero => (1.0, 0.0, 1.0),
-            Stride::Unit => (costs::VECTOR_ACCESS, 0.0, 1.0),
+            Stride::Unit => (VECTOR_ACCESS, 0.0, 1.0),
             Stride::Near(cells) if cells <= machine.widest_spacing() => {
-                (cells as f64 * costs::VECTOR_ACCESS, cells as f64, 1.0)
+                (cells as f64 * VECTOR_ACCESS, cells as f64, 1.0)
             }
-            Stride::Near(_) => (lanes, lanes * costs::LANE_OPERATIONS, 1.0),
+            Stride::Near(_) => (lanes, lanes * LANE_OPERATIONS, 1.0),
             Stride::Far => match microkernel.transposes(profile, access) {
                 Some(columns) => {
                     let pieces = lanes / columns as f64;
-                    (
-                        pieces * costs::VECTOR_ACCESS,
-                        f64::from(columns.ilog2()) + pieces - 1.0,
-                        lanes * vectors,
-                    )
+                    (pieces * VECTOR_ACCESS, f64::from(columns.ilog2()) + pieces - 1.0, lanes * vectors)
                 }
-                None => (lanes, lanes * costs::LANE_OPERATIONS, lanes * vectors),
+                None => (lanes, lanes * LANE_OPERATIONS, lanes * vectors),
             },
         };
         let jam = microkernel.jam.filter(|_| down != Stride::Zero);
         if let Some(jam) = microkernel.jam.filter(|_| microkernel.packs_vectors(profile, access)) {
             let uses = (profile.loops[jam.index].trips() as f64).min(LONGEST_REUSE) / jam.size as f64;
-            self.operations += vectors * (accesses + operations + costs::PACKED_STORE) / uses;
+            self.operations += vectors * (accesses + operations + PACKED_STORE) / uses;
             self.loads += vectors;
             self.shared[0] += vectors;
             return;
@@ -227,11 +215,7 @@ impl Body {
             }
             if along == Stride::Zero && !profile.is_guarded {
                 self.start += vectors
-                    * if is_partial {
-                        costs::REDUCE_LANES
-                    } else {
-                        accesses + operations / costs::OPERATIONS_PER_CYCLE
-                    };
+                    * if is_partial { REDUCE_LANES } else { accesses + operations / OPERATIONS_PER_CYCLE };
                 self.resident += if before.is_none() || is_partial { vectors } else { 0.0 };
                 continue;
             }
@@ -254,16 +238,14 @@ impl Body {
             }
             match along {
                 Stride::Far if access.is_write && !access.streams => {
-                    self.jumps += rows.max(vectors) * costs::STORED_JUMP
+                    self.jumps += rows.max(vectors) * STORED_JUMP
                 }
-                Stride::Far if access.is_write => self.jumps += rows * costs::MEMORY_JUMP,
+                Stride::Far if access.is_write => self.jumps += rows * MEMORY_JUMP,
                 _ if !is_new_row => {}
-                Stride::Far => {
-                    self.jumps += rows * if access.streams { costs::MEMORY_JUMP } else { costs::CACHED_JUMP }
-                }
+                Stride::Far => self.jumps += rows * if access.streams { MEMORY_JUMP } else { CACHED_JUMP },
                 _ if access.streams => {
                     self.streams += rows * if access.is_write { 2.0 } else { 1.0 };
-                    self.start += rows * costs::MEMORY_JUMP;
+                    self.start += rows * MEMORY_JUMP;
                 }
                 _ => {}
             }
@@ -278,20 +260,20 @@ fn latency(nest: &Subtree, profiles: &[&Profile], microkernel: &Microkernel) -> 
     }
     if microkernel.reductions > 0 {
         let is_masked = microkernel.vector.is_some() && profiles.iter().any(|profile| profile.is_guarded);
-        return costs::LATENCY + if is_masked { costs::STORE_STALL } else { 0.0 };
+        return LATENCY + if is_masked { STORE_STALL } else { 0.0 };
     }
     // Half of the simple operations are taken to lie on the chain, which also passes through memory.
     let chain = |profile: &&Profile| {
-        costs::LATENCY * profile.work.simple_operations.div_ceil(2) as f64
-            + costs::SLOW_LATENCY * (profile.work.slow_operations - profile.work.calls) as f64
+        LATENCY * profile.work.simple_operations.div_ceil(2) as f64
+            + SLOW_LATENCY * (profile.work.slow_operations - profile.work.calls) as f64
     };
     let stalls = match microkernel.vector {
         Some(vector) if microkernel.recurrences(nest).any(|edge| edge.signs[vector.index].positive) => {
-            costs::STORE_STALL * (vector.size / microkernel.lanes) as f64
+            STORE_STALL * (vector.size / microkernel.lanes) as f64
         }
         _ => 0.0,
     };
-    costs::LATENCY + stalls + profiles.iter().map(chain).fold(0.0, f64::max)
+    LATENCY + stalls + profiles.iter().map(chain).fold(0.0, f64::max)
 }
 
 /// The time of all blocks of a loop, over that of as many iterations in full blocks.

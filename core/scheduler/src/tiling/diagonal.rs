@@ -62,7 +62,7 @@ impl Tiler<'_> {
         }
         // The terms may come in any order, so those at either end can wait.
         let accesses = self.profile(piece, nest.outer)?.accesses;
-        let Some(write) = accesses.iter().find(|access| access.is_write) else { return Ok(Vec::new()) };
+        let Some(write) = accesses.iter().find(|it| it.is_write) else { return Ok(Vec::new()) };
         let reads = accesses.iter().filter(|read| read.array == write.array && read.cell != write.cell);
         let cuts = iproduct!(reads, bounds).filter_map(|(read, bound)| {
             let subscript = write.deltas[bound].iter().position(|delta| delta.abs() == 1)?;

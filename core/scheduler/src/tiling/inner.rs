@@ -73,9 +73,8 @@ impl Tiler<'_> {
 
     pub(super) fn apply(&mut self, nest: &Subtree, microkernel: &Microkernel) -> Result<()> {
         // LLVM vectorizes such a loop well enough, and the script stays short.
-        let is_simple = microkernel.order.is_sorted()
-            && microkernel.jam.is_none()
-            && microkernel.vector.is_some_and(|it| it.index == microkernel.inner());
+        let is_simple =
+            microkernel.order.is_sorted() && microkernel.jam.is_none() && microkernel.has_inner_lanes();
         if is_simple && self.is_minor(nest) {
             return Ok(());
         }
@@ -89,7 +88,7 @@ impl Tiler<'_> {
             let inside = microkernel.order.iter().take_while(|&&other| other != index).map(|_| 0);
             at.iter().copied().chain(inside).collect()
         };
-        if microkernel.vector.is_some_and(|vector| vector.index == microkernel.inner()) {
+        if microkernel.has_inner_lanes() {
             self.straighten(nest, &position(microkernel.inner()))?;
         }
         if let Some(jam) = microkernel.jam {

@@ -55,9 +55,14 @@ impl Microkernel {
             .product()
     }
 
+    /// Whether the lanes are neighbouring iterations of the innermost loop.
+    pub fn has_inner_lanes(&self) -> bool {
+        self.vector.is_some_and(|it| it.index == self.inner())
+    }
+
     /// Whether the lanes hold partial results of one reduction.
     pub fn reduces_lanes(&self) -> bool {
-        self.reductions > 0 && self.vector.is_some_and(|vector| vector.index == self.inner())
+        self.reductions > 0 && self.has_inner_lanes()
     }
 
     /// Whether the copies are neighbouring iterations of the innermost loop.

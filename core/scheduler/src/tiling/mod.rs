@@ -22,12 +22,12 @@ use kiln_clay::Step;
 use kiln_scop::{Result, Schedule};
 use tiler::Tiler;
 
-use crate::region::AnalyzedRegion;
+use crate::region::Analysis;
 use crate::{Options, Strategy};
 
 /// Steps that tile and vectorize what lies at `at`, each with its reason, and the schedule that they lead to.
 pub fn tile(
-    region: &AnalyzedRegion,
+    region: &Analysis,
     options: &Options,
     schedule: &Schedule,
     at: &[usize],

@@ -32,11 +32,10 @@ struct Heaviest {
 impl Heaviest {
     /// Whether it runs in vectors through one row after the other. Tiles would only break those streams.
     fn streams_rows(&self) -> bool {
-        let is_vector =
-            self.microkernel.vector.is_some_and(|vector| vector.index == self.microkernel.inner());
-        is_vector
-            && self.profile.loops.len() == 2
-            && Reuse::of(&self.profile, &self.microkernel) == Reuse::None
+        let Heaviest { profile, microkernel, .. } = self;
+        microkernel.has_inner_lanes()
+            && profile.loops.len() == 2
+            && Reuse::of(profile, microkernel) == Reuse::None
     }
 }
 

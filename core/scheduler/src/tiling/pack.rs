@@ -16,10 +16,7 @@ impl Tiler<'_> {
         let chosen = |packs: fn(&Microkernel, &Profile, &AccessPattern) -> bool| {
             let accesses =
                 profiles.iter().flat_map(|profile| profile.accesses.iter().map(move |it| (profile, it)));
-            accesses
-                .filter(|(profile, access)| packs(microkernel, profile, access))
-                .map(|it| it.1.site)
-                .collect_vec()
+            accesses.filter(|it| packs(microkernel, it.0, it.1)).map(|it| it.1.site).collect_vec()
         };
         let statements = nest.pieces.iter().map(|piece| piece.statement).sorted().dedup();
         let reads =

@@ -13,7 +13,7 @@ impl Tiler<'_> {
     pub(super) fn past_pivot(&self, nest: &Subtree, index: usize) -> Result<Option<Expr>> {
         let [piece] = &nest.pieces[..] else { return Ok(None) };
         let accesses = self.profile(piece, nest.outer)?.accesses;
-        let Some(write) = accesses.iter().find(|access| access.is_write) else { return Ok(None) };
+        let Some(write) = accesses.iter().find(|it| it.is_write) else { return Ok(None) };
         let past = |read: &AccessPattern| {
             let subscript = write.deltas[index].iter().position(|delta| delta.abs() == 1)?;
             let movers =

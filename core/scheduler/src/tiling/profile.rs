@@ -7,7 +7,7 @@ use kiln_scop::{Access, ArrayId, Piece, Result, Site, StatementId, Undecided, Wo
 use kiln_target::Machine;
 
 use crate::affine::pivot;
-use crate::region::AnalyzedRegion;
+use crate::region::Analysis;
 
 /// The stride of a subscript that does not move evenly.
 const IRREGULAR: i64 = 1 << 20;
@@ -72,6 +72,11 @@ pub struct AccessPattern {
 }
 
 impl AccessPattern {
+    /// Gives it this stride in every loop that moves it.
+    pub fn set_strides(&mut self, stride: Stride) {
+        self.strides.iter_mut().filter(|own| **own != Stride::Zero).for_each(|own| *own = stride);
+    }
+
     /// The bytes of the cache lines accessed if each loop runs so many times.
     pub fn footprint(&self, trips: &[i64]) -> f64 {
         let span = |subscript: usize| {
@@ -102,7 +107,7 @@ pub struct Profile {
 
 impl Profile {
     /// For the loops of the piece past the first `outer`. `extents` has one entry for each iterator.
-    pub fn of(region: &AnalyzedRegion, piece: &Piece, outer: usize, extents: &[Extent]) -> Result<Profile> {
+    pub fn of(region: &Analysis, piece: &Piece, outer: usize, extents: &[Extent]) -> Result<Profile> {
         let statement = &region.scop[piece.statement];
         let directions: Vec<_> =
             (outer..piece.depth()).map(|index| direction(piece, index, statement.depth())).try_collect()?;
@@ -166,10 +171,7 @@ impl Profile {
 
     /// Whether the loop keeps updating the same cell.
     pub fn reduces(&self, index: usize) -> bool {
-        self.accesses
-            .iter()
-            .filter(|access| access.is_write)
-            .all(|access| access.strides[index] == Stride::Zero)
+        self.accesses.iter().filter(|it| it.is_write).all(|it| it.strides[index] == Stride::Zero)
     }
 
     /// Whether neighbouring iterations of the loop may access the same cell of an array.
@@ -189,7 +191,7 @@ impl Profile {
     }
 
     pub fn streams(&self) -> bool {
-        self.accesses.iter().any(|access| access.streams)
+        self.accesses.iter().any(|it| it.streams)
     }
 }
 
@@ -217,7 +219,7 @@ fn direction(piece: &Piece, index: usize, iterators: usize) -> Result<Option<Vec
 }
 
 fn pattern(
-    region: &AnalyzedRegion,
+    region: &Analysis,
     site: Site,
     directions: &[Option<Vector>],
     loops: &[Loop],
@@ -297,7 +299,7 @@ fn is_periodic(subscript: &Expr) -> bool {
 }
 
 /// How far each iterator of a statement can run while the others stand still, where `conditions` hold.
-pub fn extents(region: &AnalyzedRegion, id: StatementId, conditions: &[Constraint]) -> Result<Vec<Extent>> {
+pub fn extents(region: &Analysis, id: StatementId, conditions: &[Constraint]) -> Result<Vec<Extent>> {
     let (statement, context) = (&region.scop[id], &region.scop.context);
     let known = |iterator: usize| -> Result<Option<i64>> {
         let moved = Expr::iterator(statement.depth());
@@ -320,7 +322,7 @@ pub fn extents(region: &AnalyzedRegion, id: StatementId, conditions: &[Constrain
 }
 
 /// The more dimensions an array has, the shorter each is. `known` has the trips of the iterators that need no guess.
-fn guess(region: &AnalyzedRegion, id: StatementId, iterator: usize, known: &[Option<i64>]) -> i64 {
+fn guess(region: &Analysis, id: StatementId, iterator: usize, known: &[Option<i64>]) -> i64 {
     const LONGEST_WINDOW: i64 = 64;
     let accesses = &region.scop[id].accesses;
     let uses = |subscript: &Option<Expr>| subscript.as_ref().is_some_and(|it| it.uses_iterator(iterator));
@@ -331,10 +333,7 @@ fn guess(region: &AnalyzedRegion, id: StatementId, iterator: usize, known: &[Opt
             .filter(|&other| is_long(other) && subscript.is_some_and(|it| it.uses_iterator(other)))
             .count()
     };
-    let picks_result = region
-        .scop
-        .sites(id)
-        .any(|site| site.of(region.scop).is_write() && region.cell(site).iter().any(uses));
+    let picks_result = region.written(id).iter().any(|it| it.uses_iterator(iterator));
     let slides = |subscript: &Option<Expr>| uses(subscript) && long_ones(subscript) > 1;
     if !picks_result && accesses.iter().any(|it| it.subscripts.len() > 1 && it.subscripts.iter().any(slides))
     {

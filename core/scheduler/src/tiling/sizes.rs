@@ -84,10 +84,9 @@ impl<'a> Sizes<'a> {
         tileable: usize,
     ) -> Sizes<'a> {
         let reuse = Reuse::of(profile, microkernel);
-        let bytes = profile.accesses.iter().map(|access| access.bytes).max().unwrap_or(1).max(1);
+        let bytes = profile.accesses.iter().map(|it| it.bytes).max().unwrap_or(1).max(1);
         let is_vector = |index| microkernel.vector.is_some_and(|block| block.index == index);
-        let is_contiguous =
-            |index| profile.accesses.iter().any(|access| access.strides[index] == Stride::Unit);
+        let is_contiguous = |index| profile.accesses.iter().any(|it| it.strides[index] == Stride::Unit);
         let reductions = microkernel.reduction_loops();
         let wanted = |index: usize| match reuse {
             _ if index >= tileable => i64::MAX,
@@ -204,12 +203,8 @@ impl<'a> Sizes<'a> {
         if kept == Kept::Operands {
             sizes[first] = self.microkernel.block(first);
         }
-        let accesses =
-            self.profile.accesses.iter().filter(|access| access.is_write || kept == Kept::Operands);
-        accesses
-            .unique_by(|access| (access.array, &access.deltas))
-            .map(|access| access.footprint(&sizes))
-            .sum()
+        let accesses = self.profile.accesses.iter().filter(|it| it.is_write || kept == Kept::Operands);
+        accesses.unique_by(|it| (it.array, &it.deltas)).map(|it| it.footprint(&sizes)).sum()
     }
 }
 

@@ -6,7 +6,7 @@ use kiln_scop::{DependenceKind, Piece, Result, Schedule, legality};
 
 use crate::distance::Signs;
 use crate::graph;
-use crate::region::{AnalyzedRegion, Growth};
+use crate::region::{Analysis, Growth};
 
 /// Pairs of instances that the loops around the nest leave unordered.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -43,7 +43,7 @@ pub struct Subtree {
 }
 
 impl Subtree {
-    pub fn at(region: &AnalyzedRegion, schedule: &Schedule, at: &[usize]) -> Result<Subtree> {
+    pub fn at(region: &Analysis, schedule: &Schedule, at: &[usize]) -> Result<Subtree> {
         let mut nest =
             Subtree { outer: at.len() - 1, pieces: schedule.under(at).cloned().collect(), edges: Vec::new() };
         // Tile loops are costly to isl, and tell nothing unless a piece is split along them.
@@ -56,7 +56,9 @@ impl Subtree {
             {
                 let (first, second) = (&nest.pieces[source], &nest.pieces[target]);
                 let mut pairs = dependence.between(region.scop, first, second);
-                if pairs.len() > dependence.constraints.len() && region.distances.is_empty(pairs.clone())? {
+                if pairs.len() > dependence.constraints.len()
+                    && region.distances.answers.is_empty(pairs.clone())?
+                {
                     continue;
                 }
                 let dimensions =

@@ -14,7 +14,7 @@ use super::microkernel::Microkernel;
 use super::plan;
 use super::profile::{self, Extent, Profile, Stride};
 use super::subtree::Subtree;
-use crate::region::AnalyzedRegion;
+use crate::region::Analysis;
 
 /// What is done with the loop at a position.
 pub type Visit<T> = fn(&mut T, &[usize]) -> Result<()>;
@@ -23,7 +23,7 @@ type Extents = HashMap<(StatementId, Vec<Constraint>), Vec<Extent>>;
 
 #[derive(Clone)]
 pub struct Tiler<'a> {
-    pub region: &'a AnalyzedRegion<'a>,
+    pub region: &'a Analysis<'a>,
     pub machine: Machine,
     extents: Rc<RefCell<Extents>>,
     pub schedule: Schedule,
@@ -31,11 +31,11 @@ pub struct Tiler<'a> {
 }
 
 pub fn has_marks(dimensions: &[Dimension]) -> bool {
-    dimensions.iter().any(|dimension| dimension.mark != Mark::Sequential)
+    dimensions.iter().any(|it| it.mark != Mark::Sequential)
 }
 
 impl<'a> Tiler<'a> {
-    pub fn new(region: &'a AnalyzedRegion<'a>, machine: Machine, schedule: &Schedule) -> Tiler<'a> {
+    pub fn new(region: &'a Analysis<'a>, machine: Machine, schedule: &Schedule) -> Tiler<'a> {
         Tiler { region, machine, extents: Rc::default(), schedule: schedule.clone(), steps: Vec::new() }
     }
 
@@ -93,11 +93,7 @@ impl<'a> Tiler<'a> {
                 let pieces = nest.pieces.iter().filter(|piece| uses(piece.statement));
                 access.is_register = pieces.map(|it| &it.position[..it.depth()]).all_equal()
                     && !access.strides.contains(&Stride::Zero);
-                access
-                    .strides
-                    .iter_mut()
-                    .filter(|stride| **stride != Stride::Zero)
-                    .for_each(|stride| *stride = Stride::Unit);
+                access.set_strides(Stride::Unit);
             }
         }
         Ok(profiles)
@@ -127,14 +123,14 @@ impl<'a> Tiler<'a> {
     pub fn is_settled(&self, at: &[usize]) -> bool {
         self.schedule.under(at).any(|piece| {
             let inside = &piece.dimensions[at.len() - 1..];
-            has_marks(inside) || inside.iter().any(|dimension| !dimension.expr.is_affine())
+            has_marks(inside) || inside.iter().any(|it| !it.expr.is_affine())
         })
     }
 
     /// Whether this loop or one around it is parallel.
     pub fn is_threaded(&self, at: &[usize]) -> bool {
         let mut around = self.schedule.under(at).take(1).flat_map(|piece| &piece.dimensions[..at.len()]);
-        around.any(|dimension| dimension.mark == Mark::Parallel)
+        around.any(|it| it.mark == Mark::Parallel)
     }
 
     pub fn each_child(&mut self, at: &[usize], visit: Visit<Self>) -> Result<()> {

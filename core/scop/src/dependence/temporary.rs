@@ -85,7 +85,7 @@ fn webs(scop: &Scop, array: ArrayId, sites: &[Site]) -> Result<Option<Vec<Web>>>
     // A write that may not happen passes the old value on, so it counts as a read too.
     for &read in sites.iter().filter(|site| !site.of(scop).is_write() || site.of(scop).conditional) {
         let (sources, reads_old_contents) = sources(scop, read, &writes)?;
-        if reads_old_contents && !matches!(scop[array].lifetime, Lifetime::Local { .. }) {
+        if reads_old_contents && !scop[array].is_local() {
             return Ok(None);
         }
         for (write, same_loops) in sources {

@@ -35,9 +35,8 @@ pub struct Gesture {
 #[derive(Deserialize)]
 #[serde(tag = "kind", rename_all = "snake_case")]
 enum Motion {
-    Shift {
-        by: [i32; 2],
-    },
+    /// Within its plane.
+    Shift { by: [i32; 2] },
     /// A handle is -1, 0 or 1 along each axis of the box around the points.
     Handle {
         handle: [i8; 2],
@@ -45,16 +44,13 @@ enum Motion {
         #[serde(default)]
         reshape: bool,
     },
-    Move {
-        to: Position,
-        side: tree::Side,
-    },
-    Cut {
-        points: Vec<[i32; 2]>,
-    },
-    Tile {
-        points: Vec<[i32; 2]>,
-    },
+    /// To another place in the tree of loops.
+    Move { to: Position, side: tree::Side },
+    /// Sets these points apart from the rest.
+    Cut { points: Vec<[i32; 2]> },
+    /// Makes these points one tile.
+    Tile { points: Vec<[i32; 2]> },
+    /// Of the loop that is held.
     Parallelize,
 }
 

@@ -17,7 +17,7 @@ pub struct Axis {
 pub fn of(piece: &Piece) -> Vec<Axis> {
     let dimensions = || piece.dimensions.iter().zip(1..);
     let (mut axes, mut tiles) = (Vec::new(), Vec::new());
-    for (dimension, depth) in dimensions().filter(|(it, _)| it.mark.copies().is_none()) {
+    for (dimension, depth) in dimensions().filter(|(it, _)| it.is_real()) {
         let (mut expr, mut marks) = (dimension.expr.clone(), Vec::new());
         // `floor(t / n)` and `t mod n` give `t` back.
         while let Some((whole, mark)) = piece.dimensions.iter().find_map(|inner| {
