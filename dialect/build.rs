@@ -13,7 +13,7 @@ const GENERATED: [(&str, &str); 4] = [
 
 fn main() {
     println!("cargo::rerun-if-changed=definition");
-    let prefix = PathBuf::from(env::var("DEP_MLIR_PREFIX").expect("set by kiln-ir"));
+    let prefix = PathBuf::from(env!("KILN_LLVM_PREFIX"));
     let (include, out) = (prefix.join("include"), PathBuf::from(env::var("OUT_DIR").expect("set by cargo")));
     for (action, file) in GENERATED {
         let mut tablegen = Command::new(prefix.join("bin/mlir-tblgen"));
@@ -29,8 +29,6 @@ fn main() {
         .flag(&include)
         .flag("-isystem")
         .flag(&out)
-        // `cargo fuzz` follows the branches of the C++ parser too.
-        .flags(env::var_os("CARGO_CFG_FUZZING").map(|_| "-fsanitize=fuzzer-no-link"))
         .opt_level(0)
         .file("definition/Clay.cpp")
         .compile("kiln_clay_dialect");

@@ -11,44 +11,24 @@ def Clay_Dialect : Dialect {
     `clay.name`, on a loop or a store, is the string that scripts call it by. `clay.arrays`, beside a
     script, has the names of the arrays.
   }];
-  let useDefaultAttributePrinterParser = 1;
   let hasOperationAttrVerify = 1;
-}
-
-class Clay_Attr<string name, string word> : AttrDef<Clay_Dialect, name> {
-  let mnemonic = word;
-  let hasCustomAssemblyFormat = 1;
-}
-
-def Clay_NameAttr : Clay_Attr<"Name", "name"> {
-  let summary = "A variable, an array, a loop (`k`), a statement (`S1`), a piece (`S1:0`) or a loop around one (`S1.k`)";
-  let parameters = (ins "mlir::StringAttr":$text);
-}
-
-def Clay_ConstraintAttr : Clay_Attr<"Constraint", "constraint"> {
-  let summary = "Groups of coefficients, as in `{1, 0 | | -1 | 0}`";
-  let parameters = (ins "mlir::ArrayAttr":$groups);
-}
-
-def Clay_DirectiveAttr : Clay_Attr<"Directive", "directive"> {
-  let summary = "One call, with its reason";
-  let description = [{
-    An argument is an `i64`, a string, a name, a constraint, or an array of integers and names. The variable and
-    the reason are empty where there is none. The call is verified against the signatures of the language.
-
-    ```mlir
-    #clay.directive<tile(S1, [i, j], [32, 32])  "a tile of C stays in L1">
-    ```
+  let extraClassDeclaration = [{
+    mlir::Attribute parseAttribute(mlir::DialectAsmParser &parser, mlir::Type type) const override;
+    void printAttribute(mlir::Attribute attribute, mlir::DialectAsmPrinter &printer) const override;
   }];
-  let parameters = (ins "mlir::StringAttr":$variable, "mlir::StringAttr":$callee, "mlir::ArrayAttr":$arguments,
-                        "mlir::StringAttr":$reason);
-  let genVerifyDecl = 1;
+}
+
+// It holds its text as Clay's printer gives it, so equal scripts are one attribute.
+class Clay_Attr<string name, string word> : AttrDef<Clay_Dialect, name> {
+  let attrName = "clay." # word;
+  let parameters = (ins StringRefParameter<>:$text);
 }
 
 def Clay_ScriptAttr : Clay_Attr<"Script", "script"> {
   let summary = "The directives for one region, in order";
   let description = [{
-    MLIR has no semicolons and drops comments, so what a script file has in comments is in strings here.
+    MLIR has no semicolons and drops comments, so what a script file has in comments is in strings here. Each call is
+    verified against the signatures of the language.
 
     ```mlir
     #clay.script<
@@ -59,5 +39,15 @@ def Clay_ScriptAttr : Clay_Attr<"Script", "script"> {
     >
     ```
   }];
-  let parameters = (ins "mlir::ArrayAttr":$notes, "mlir::StringAttr":$fingerprint, "mlir::ArrayAttr":$directives);
+}
+
+def Clay_PartAttr : Clay_Attr<"Part", "part"> {
+  let summary = "A part of a script on its own";
+  let description = [{
+    ```mlir
+    #clay.directive<tile(S1, [i, j], [32, 32])  "a tile of C stays in L1">
+    #clay.name<S1:0.k>
+    #clay.constraint<{1, 0 | | -1 | 0}>
+    ```
+  }];
 }

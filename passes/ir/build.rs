@@ -1,36 +1,22 @@
-//! Binds MLIR's C API, builds the shim, and links the `libMLIR.so` that the stock `mlir-opt` uses.
+//! Builds and binds the shim, and completes the link to the `libMLIR.so` that the stock `mlir-opt` uses.
 
-use std::env;
 use std::path::PathBuf;
-
-/// The C API comes only as static archives, which call into the shared library.
-const C_API: &[&str] = &["Affine", "Arith", "Func", "Math", "MemRef", "OpenMP", "SCF", "UB", "Vector", "IR"];
+use std::{env, fs};
 
 fn main() {
     println!("cargo::rerun-if-changed=shim");
     let prefix = PathBuf::from(env!("KILN_LLVM_PREFIX"));
-    let include = prefix.join("include");
-    assert!(
-        include.join("mlir-c/IR.h").exists(),
-        "no MLIR headers in {}: run `./x setup`, or set KILN_LLVM_PREFIX",
-        include.display()
-    );
-    println!("cargo::metadata=prefix={}", prefix.display());
-
+    let (include, out) = (prefix.join("include"), PathBuf::from(env::var("OUT_DIR").expect("set by cargo")));
     bindgen::builder()
         .header("shim/shim.h")
         .clang_arg(format!("-I{}", include.display()))
-        .allowlist_item("(mlir|Mlir|kiln|Kiln).*")
-        .prepend_enum_name(false)
+        .allowlist_item("(kiln|Kiln).*")
+        .allowlist_recursively(false)
         .generate_comments(false)
         .layout_tests(false)
-        .derive_eq(true)
-        .derive_hash(true)
-        .no_partialeq(".*Callbacks|KilnPass")
-        .no_hash(".*Callbacks|KilnPass")
         .generate()
         .expect("MLIR's headers should parse")
-        .write_to_file(PathBuf::from(env::var("OUT_DIR").expect("set by cargo")).join("bindings.rs"))
+        .write_to_file(out.join("shim.rs"))
         .expect("the build directory should be writable");
 
     // g++ computes other type identifiers than the clang that built MLIR, so traits would go unseen.
@@ -44,12 +30,16 @@ fn main() {
         .file("shim/shim.cpp")
         .compile("kiln_ir_shim");
 
+    // mlir-sys asks for a shared C API. Debian has only archives, which call into `libMLIR.so`, so a linker script stands in.
     let lib = prefix.join("lib");
-    println!("cargo::rustc-link-search=native={}", lib.display());
-    for archive in C_API {
-        println!("cargo::rustc-link-lib=static:-bundle=MLIRCAPI{archive}");
-    }
-    println!("cargo::rustc-link-lib=dylib=MLIR");
-    println!("cargo::rustc-link-lib=dylib=LLVM");
+    let names = fs::read_dir(&lib)
+        .expect("LLVM has libraries")
+        .flat_map(|it| it.ok()?.file_name().into_string().ok());
+    let mut archives: Vec<_> =
+        names.filter(|name| name.starts_with("libMLIRCAPI") && name.ends_with(".a")).collect();
+    archives.sort();
+    fs::write(out.join("libMLIR-C.so"), format!("GROUP({} -lMLIR)", archives.join(" ")))
+        .expect("the build directory should be writable");
+    println!("cargo::rustc-link-search=native={}", out.display());
     println!("cargo::rustc-link-arg=-Wl,-rpath,{}", lib.display());
 }

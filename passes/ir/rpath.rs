@@ -2,7 +2,7 @@
 //! arguments on from a dependency.
 
 fn main() {
-    let prefix = std::env::var("DEP_MLIR_PREFIX").expect("the crate should depend on kiln-ir");
+    let prefix = env!("KILN_LLVM_PREFIX");
     println!("cargo::rustc-link-arg=-Wl,-rpath,{prefix}/lib");
     println!("cargo::rustc-link-arg=-Wl,-z,defs");
 }

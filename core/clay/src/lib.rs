@@ -26,5 +26,5 @@ pub use recorder::Recorder;
 pub use run::run;
 pub use source::{Source, undefined_functions};
 pub use step::{Position, Step, StepError};
-pub use syntax::{Directive, Header, Script, Span, Value, edit, parse};
+pub use syntax::{Attribute, Directive, Header, Script, Span, Value, edit, parse};
 pub use verdict::Outcome;

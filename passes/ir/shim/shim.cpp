@@ -1,28 +1,11 @@
 #include "shim.h"
 
-#include "mlir-c/Dialect/Affine.h"
-#include "mlir-c/Dialect/Arith.h"
-#include "mlir-c/Dialect/Func.h"
-#include "mlir-c/Dialect/Math.h"
-#include "mlir-c/Dialect/MemRef.h"
-#include "mlir-c/Dialect/OpenMP.h"
-#include "mlir-c/Dialect/SCF.h"
-#include "mlir-c/Dialect/UB.h"
-#include "mlir-c/Dialect/Vector.h"
 #include "mlir/CAPI/IR.h"
 #include "mlir/CAPI/Support.h"
-#include "mlir/InitAllDialects.h"
-#include "mlir/InitAllExtensions.h"
-#include "mlir/InitAllPasses.h"
 #include "mlir/Interfaces/SideEffectInterfaces.h"
 #include "mlir/Parser/Parser.h"
 #include "mlir/Pass/Pass.h"
 #include "mlir/Pass/PassManager.h"
-#include "mlir/Target/LLVMIR/Dialect/Builtin/BuiltinToLLVMIRTranslation.h"
-#include "mlir/Target/LLVMIR/Dialect/LLVMIR/LLVMToLLVMIRTranslation.h"
-#include "mlir/Target/LLVMIR/Dialect/OpenMP/OpenMPToLLVMIRTranslation.h"
-#include "mlir/Target/LLVMIR/Export.h"
-#include "llvm/IR/Module.h"
 #include "llvm/MC/MCSubtargetInfo.h"
 #include "llvm/MC/TargetRegistry.h"
 #include "llvm/Support/SourceMgr.h"
@@ -47,11 +30,6 @@ bool kilnOperationIsIsolated(MlirOperation operation) {
   return unwrap(operation)->hasTrait<OpTrait::IsIsolatedFromAbove>();
 }
 
-void kilnOperationErase(MlirOperation operation) {
-  unwrap(operation)->dropAllDefinedValueUses();
-  unwrap(operation)->erase();
-}
-
 void kilnEmit(MlirLocation location, MlirDiagnosticSeverity severity, MlirStringRef message) {
   if (severity == MlirDiagnosticError)
     emitError(unwrap(location), unwrap(message));
@@ -61,25 +39,10 @@ void kilnEmit(MlirLocation location, MlirDiagnosticSeverity severity, MlirString
     emitRemark(unwrap(location), unwrap(message));
 }
 
-void kilnRegisterUpstream(MlirDialectRegistry registry) {
-  static std::once_flag passes;
-  std::call_once(passes, registerAllPasses);
-  registerAllDialects(*unwrap(registry));
-  registerAllExtensions(*unwrap(registry));
-}
-
-MlirOperation kilnParseModule(MlirContext context, MlirStringRef name, MlirStringRef contents) {
+MlirModule kilnParseModule(MlirContext context, MlirStringRef name, MlirStringRef contents) {
   auto sources = std::make_shared<llvm::SourceMgr>();
   sources->AddNewSourceBuffer(llvm::MemoryBuffer::getMemBufferCopy(unwrap(contents), unwrap(name)), {});
-  return wrap(parseSourceFile<ModuleOp>(sources, unwrap(context)).release().getOperation());
-}
-
-void *kilnTranslate(MlirOperation module, void *llvmContext) {
-  MLIRContext &context = *unwrap(module)->getContext();
-  registerBuiltinDialectTranslation(context);
-  registerLLVMDialectTranslation(context);
-  registerOpenMPDialectTranslation(context);
-  return translateModuleToLLVMIR(unwrap(module), *static_cast<llvm::LLVMContext *>(llvmContext)).release();
+  return wrap(parseSourceFile<ModuleOp>(sources, unwrap(context)).release());
 }
 
 namespace {
@@ -100,7 +63,7 @@ public:
   StringRef getDescription() const override { return unwrap(pass.description); }
 
   void getDependentDialects(DialectRegistry &registry) const override {
-    pass.addDialects(wrap(&registry));
+    pass.addDialects(pass.data, wrap(&registry));
     OpPassManager upstream(ModuleOp::getOperationName());
     if (succeeded(parsePassPipeline(unwrap(pass.pipeline), upstream)))
       upstream.getDependentDialects(registry);
@@ -122,14 +85,6 @@ private:
 
 void kilnRegisterPass(KilnPass pass) {
   registerPass([pass] { return std::make_unique<RustPass>(pass); });
-}
-
-void kilnAddGeneratedDialects(MlirDialectRegistry registry) {
-  for (auto handle :
-       {mlirGetDialectHandle__affine__, mlirGetDialectHandle__arith__, mlirGetDialectHandle__func__,
-        mlirGetDialectHandle__math__, mlirGetDialectHandle__memref__, mlirGetDialectHandle__omp__,
-        mlirGetDialectHandle__scf__, mlirGetDialectHandle__ub__, mlirGetDialectHandle__vector__})
-    mlirDialectHandleInsertDialect(handle(), registry);
 }
 
 bool kilnSameArchitecture(MlirStringRef left, MlirStringRef right) {

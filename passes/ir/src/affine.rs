@@ -1,9 +1,10 @@
-//! Affine maps and integer sets, read into plain data.
-
-use crate::Attribute;
-use crate::sys::*;
+//! Affine maps and integer sets, as plain data.
 
 pub use kiln_nest::{Affine as AffineExpr, AffineOperator};
+use melior::ir::AffineExpr as Expr;
+
+use crate::sys::*;
+use crate::{Attribute, Context};
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct AffineMap {
@@ -17,86 +18,65 @@ pub struct IntegerSet {
     pub constraints: Vec<(AffineExpr, bool)>,
 }
 
-impl Attribute {
+impl AffineMap {
     /// The first `dimensions` of its operands are dimensions, and the others symbols.
-    pub fn affine_map(context: crate::Context, map: &AffineMap, dimensions: usize) -> Attribute {
-        let (dimensions, symbols) = (dimensions as isize, (map.operands - dimensions) as isize);
-        unsafe {
-            let mut results: Vec<_> = map.results.iter().map(|it| write(context.0, it, dimensions)).collect();
-            let count = results.len() as isize;
-            Attribute(mlirAffineMapAttrGet(mlirAffineMapGet(
-                context.0,
-                dimensions,
-                symbols,
-                count,
-                results.as_mut_ptr(),
-            )))
-        }
+    pub fn to_attribute<'c>(&self, context: &'c Context, dimensions: usize) -> Attribute<'c> {
+        let results: Vec<_> = self.results.iter().map(|it| write(context, it, dimensions)).collect();
+        let map = melior::ir::AffineMap::new(context, dimensions, self.operands - dimensions, &results);
+        unsafe { Attribute::from_raw(mlirAffineMapAttrGet(map.to_raw())) }
     }
 
-    pub fn as_affine_map(self) -> Option<AffineMap> {
-        unsafe {
-            let map = mlirAttributeIsAAffineMap(self.0).then(|| mlirAffineMapAttrGetValue(self.0))?;
-            let result = |index| read(mlirAffineMapGetResult(map, index), mlirAffineMapGetNumDims(map));
-            let results = (0..mlirAffineMapGetNumResults(map)).map(result).collect();
-            Some(AffineMap { operands: mlirAffineMapGetNumInputs(map) as usize, results })
+    pub(crate) unsafe fn read(raw: MlirAffineMap) -> AffineMap {
+        let map = unsafe { melior::ir::AffineMap::from_raw(raw) };
+        let results = (0..map.result_count()).flat_map(|index| map.result(index));
+        AffineMap {
+            operands: map.input_count(),
+            results: results.map(|it| read(it, map.dim_count())).collect(),
         }
     }
+}
 
-    pub fn as_integer_set(self) -> Option<IntegerSet> {
+impl IntegerSet {
+    pub(crate) unsafe fn read(set: MlirIntegerSet) -> IntegerSet {
         unsafe {
-            let set = mlirAttributeIsAIntegerSet(self.0).then(|| mlirIntegerSetAttrGetValue(self.0))?;
             let constraint = |index| {
-                let expr = read(mlirIntegerSetGetConstraint(set, index), mlirIntegerSetGetNumDims(set));
-                (expr, mlirIntegerSetIsConstraintEq(set, index))
+                let expr = Expr::from_raw(mlirIntegerSetGetConstraint(set, index));
+                (read(expr, mlirIntegerSetGetNumDims(set) as usize), mlirIntegerSetIsConstraintEq(set, index))
             };
-            Some(IntegerSet {
-                constraints: (0..mlirIntegerSetGetNumConstraints(set)).map(constraint).collect(),
-            })
+            IntegerSet { constraints: (0..mlirIntegerSetGetNumConstraints(set)).map(constraint).collect() }
         }
     }
 }
 
-unsafe fn write(context: MlirContext, expr: &AffineExpr, dimensions: isize) -> MlirAffineExpr {
-    unsafe {
-        match *expr {
-            AffineExpr::Operand(it) if (it as isize) < dimensions => {
-                mlirAffineDimExprGet(context, it as isize)
-            }
-            AffineExpr::Operand(it) => mlirAffineSymbolExprGet(context, it as isize - dimensions),
-            AffineExpr::Constant(value) => mlirAffineConstantExprGet(context, value),
-            AffineExpr::Binary(operator, ref left, ref right) => {
-                let combine = match operator {
-                    AffineOperator::Add => mlirAffineAddExprGet,
-                    AffineOperator::Mul => mlirAffineMulExprGet,
-                    AffineOperator::Mod => mlirAffineModExprGet,
-                    AffineOperator::FloorDiv => mlirAffineFloorDivExprGet,
-                    AffineOperator::CeilDiv => mlirAffineCeilDivExprGet,
-                };
-                combine(write(context, left, dimensions), write(context, right, dimensions))
-            }
-        }
-    }
+fn read(expr: Expr, dimensions: usize) -> AffineExpr {
+    let operator = match () {
+        () if expr.is_dim() => return AffineExpr::Operand(expr.dim_position()),
+        () if expr.is_symbol() => return AffineExpr::Operand(dimensions + expr.symbol_position()),
+        () if expr.is_constant() => return AffineExpr::Constant(expr.constant_value()),
+        () if expr.is_add() => AffineOperator::Add,
+        () if expr.is_mul() => AffineOperator::Mul,
+        () if expr.is_mod() => AffineOperator::Mod,
+        () if expr.is_floor_div() => AffineOperator::FloorDiv,
+        () => AffineOperator::CeilDiv,
+    };
+    let [left, right] = [expr.lhs(), expr.rhs()].map(|side| Box::new(read(side, dimensions)));
+    AffineExpr::Binary(operator, left, right)
 }
 
-unsafe fn read(expr: MlirAffineExpr, dimensions: isize) -> AffineExpr {
-    unsafe {
-        if mlirAffineExprIsADim(expr) {
-            return AffineExpr::Operand(mlirAffineDimExprGetPosition(expr) as usize);
-        } else if mlirAffineExprIsASymbol(expr) {
-            return AffineExpr::Operand((dimensions + mlirAffineSymbolExprGetPosition(expr)) as usize);
-        } else if mlirAffineExprIsAConstant(expr) {
-            return AffineExpr::Constant(mlirAffineConstantExprGetValue(expr));
+fn write<'c>(context: &'c Context, expr: &AffineExpr, dimensions: usize) -> Expr<'c> {
+    match *expr {
+        AffineExpr::Operand(it) if it < dimensions => Expr::dim(context, it),
+        AffineExpr::Operand(it) => Expr::symbol(context, it - dimensions),
+        AffineExpr::Constant(value) => Expr::constant(context, value),
+        AffineExpr::Binary(operator, ref left, ref right) => {
+            let [left, right] = [left, right].map(|side| write(context, side, dimensions));
+            match operator {
+                AffineOperator::Add => left + right,
+                AffineOperator::Mul => left * right,
+                AffineOperator::Mod => Expr::modulo(left, right),
+                AffineOperator::FloorDiv => Expr::floor_div(left, right),
+                AffineOperator::CeilDiv => Expr::ceil_div(left, right),
+            }
         }
-        let operator = match () {
-            () if mlirAffineExprIsAAdd(expr) => AffineOperator::Add,
-            () if mlirAffineExprIsAMul(expr) => AffineOperator::Mul,
-            () if mlirAffineExprIsAMod(expr) => AffineOperator::Mod,
-            () if mlirAffineExprIsAFloorDiv(expr) => AffineOperator::FloorDiv,
-            () => AffineOperator::CeilDiv,
-        };
-        let left = read(mlirAffineBinaryOpExprGetLHS(expr), dimensions);
-        let right = read(mlirAffineBinaryOpExprGetRHS(expr), dimensions);
-        AffineExpr::Binary(operator, Box::new(left), Box::new(right))
     }
 }

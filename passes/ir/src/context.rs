@@ -1,143 +1,102 @@
-//! Contexts, and the diagnostics that pass through them.
+//! Contexts, Kiln's own and the host's.
 
-use std::ffi::c_void;
-use std::ops::Deref;
-use std::thread::{self, ThreadId};
+use std::cell::RefCell;
+use std::mem::{ManuallyDrop, transmute};
+use std::sync::mpsc;
+use std::thread;
+
+use melior::diagnostic::DiagnosticHandlerId;
+use melior::dialect::DialectHandle;
+use melior::utility::{register_all_dialects, register_all_passes};
 
 use crate::sys::*;
-use crate::{Location, Operation, handle, text};
+use crate::text::string_ref;
+use crate::{Context, Diagnostic, DialectRegistry, Location, Module};
 
-handle!(Context(MlirContext));
-handle!(
-    /// The dialects that a context may load.
-    Registry(MlirDialectRegistry)
-);
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Severity {
-    Error,
-    Warning,
-    Remark,
+/// The dialects that generated code is made of.
+pub(crate) fn generated_dialects() -> [DialectHandle; 9] {
+    let getters = [
+        mlirGetDialectHandle__affine__,
+        mlirGetDialectHandle__arith__,
+        mlirGetDialectHandle__func__,
+        mlirGetDialectHandle__math__,
+        mlirGetDialectHandle__memref__,
+        mlirGetDialectHandle__omp__,
+        mlirGetDialectHandle__scf__,
+        mlirGetDialectHandle__ub__,
+        mlirGetDialectHandle__vector__,
+    ];
+    getters.map(|get| unsafe { DialectHandle::from_raw(get()) })
 }
 
-#[derive(Clone, Debug)]
-pub struct Diagnostic {
-    pub severity: Severity,
-    pub location: Location,
-    pub message: String,
+/// A context without threads, with every upstream dialect and pass.
+pub fn new_context(register: impl FnOnce(&DialectRegistry)) -> Context {
+    let registry = DialectRegistry::new();
+    register_all_passes();
+    register_all_dialects(&registry);
+    register(&registry);
+    let context = Context::new_with_registry(&registry, false);
+    generated_dialects().iter().for_each(|dialect| _ = dialect.load_dialect(&context));
+    context
 }
 
-/// A context of Kiln's own, with every upstream dialect and pass.
-pub struct OwnedContext(Context);
-
-impl OwnedContext {
-    pub fn new(register: impl FnOnce(Registry)) -> OwnedContext {
-        unsafe {
-            let registry = mlirDialectRegistryCreate();
-            kilnRegisterUpstream(registry);
-            register(Registry(registry));
-            let context = mlirContextCreateWithRegistry(registry, false);
-            mlirDialectRegistryDestroy(registry);
-            let context = Context(context);
-            for name in ["affine", "arith", "func", "math", "memref", "omp", "scf", "ub", "vector"] {
-                context.load_dialect(name);
-            }
-            OwnedContext(context)
-        }
-    }
+/// Lends a registry that the host owns.
+///
+/// # Safety
+/// It must be alive.
+pub unsafe fn with_registry(registry: MlirDialectRegistry, work: impl FnOnce(&DialectRegistry)) {
+    work(&ManuallyDrop::new(unsafe { transmute::<MlirDialectRegistry, DialectRegistry>(registry) }));
 }
 
-impl Deref for OwnedContext {
-    type Target = Context;
-
-    fn deref(&self) -> &Context {
-        &self.0
-    }
-}
-
-impl Drop for OwnedContext {
-    fn drop(&mut self) {
-        unsafe { mlirContextDestroy(self.0.0) }
-    }
-}
-
-impl Registry {
-    pub fn add_generated_dialects(self) {
-        unsafe { kilnAddGeneratedDialects(self.0) }
-    }
-}
-
-impl Context {
-    pub fn load_dialect(self, name: &str) {
-        unsafe { mlirContextGetOrLoadDialect(self.0, MlirStringRef::new(name)) };
-    }
-
-    /// Whether an operation of this name is loaded.
-    pub fn knows(self, name: &str) -> bool {
-        unsafe { mlirContextIsRegisteredOperation(self.0, MlirStringRef::new(name)) }
-    }
-
-    /// The size of MLIR's pool, or 1 if its threading is off.
-    pub fn threads(self) -> usize {
-        unsafe { mlirContextGetNumThreads(self.0) as usize }
-    }
-
-    /// A verified module from text or bytecode. Errors are reported as diagnostics.
-    pub fn parse_module(self, name: &str, contents: &[u8]) -> Option<Operation> {
-        Operation::unless_null(unsafe {
-            kilnParseModule(self.0, MlirStringRef::new(name), MlirStringRef::new(contents))
+/// The reference that melior's constructors want. That of `ContextRef::to_ref` points into the `ContextRef`, and dies
+/// with it, so each thread keeps a copy of the pointer for good.
+pub(crate) unsafe fn borrow<'c>(context: MlirContext) -> &'c Context {
+    thread_local!(static KEPT: RefCell<Vec<&'static Context>> = const { RefCell::new(Vec::new()) });
+    KEPT.with_borrow_mut(|kept| {
+        kept.iter().copied().rfind(|it| it.to_raw().ptr == context.ptr).unwrap_or_else(|| {
+            kept.push(Box::leak(Box::new(unsafe { transmute::<MlirContext, Context>(context) })));
+            kept[kept.len() - 1]
         })
-    }
+    })
+}
+
+pub trait ContextExt {
+    /// A verified module from text or bytecode. Errors are reported as diagnostics.
+    fn parse_module(&self, name: &str, contents: &[u8]) -> Option<Module<'_>>;
 
     /// Runs `work`, and returns the diagnostics that it caused instead of reporting them.
-    pub fn capture<T>(self, work: impl FnOnce() -> T) -> (T, Vec<Diagnostic>) {
-        struct Attached(Context, MlirDiagnosticHandlerID);
-        impl Drop for Attached {
+    fn capture<T>(&self, work: impl FnOnce() -> T) -> (T, Vec<Diagnostic<'_>>);
+}
+
+impl ContextExt for Context {
+    fn parse_module(&self, name: &str, contents: &[u8]) -> Option<Module<'_>> {
+        unsafe {
+            Module::from_option_raw(kilnParseModule(self.to_raw(), string_ref(name), string_ref(contents)))
+        }
+    }
+
+    fn capture<T>(&self, work: impl FnOnce() -> T) -> (T, Vec<Diagnostic<'_>>) {
+        struct Attached<'c>(&'c Context, DiagnosticHandlerId);
+        impl Drop for Attached<'_> {
             fn drop(&mut self) {
-                unsafe { mlirContextDetachDiagnosticHandler(self.0.0, self.1) }
+                self.0.detach_diagnostic_handler(self.1);
             }
         }
-        unsafe extern "C" fn record(diagnostic: MlirDiagnostic, list: *mut c_void) -> MlirLogicalResult {
-            unsafe {
-                // A handler hears the whole context, where other threads may be running passes.
-                let (owner, list) = &mut *list.cast::<(ThreadId, Vec<Diagnostic>)>();
-                if *owner != thread::current().id() {
-                    return MlirLogicalResult { value: 0 };
-                }
-                #[allow(non_upper_case_globals)]
-                let severity = match mlirDiagnosticGetSeverity(diagnostic) {
-                    MlirDiagnosticError => Severity::Error,
-                    MlirDiagnosticWarning => Severity::Warning,
-                    _ => Severity::Remark,
-                };
-                let location = Location(mlirDiagnosticGetLocation(diagnostic));
-                let message = text::collect(|callback, data| mlirDiagnosticPrint(diagnostic, callback, data));
-                // MLIR holds a lock while it calls a handler.
-                list.push(Diagnostic { severity, location, message });
+        let (owner, (sender, heard)) = (thread::current().id(), mpsc::channel());
+        let handler = self.attach_diagnostic_handler(move |diagnostic| {
+            // A handler hears the whole context, where other threads may be running passes.
+            thread::current().id() == owner && {
+                let location = unsafe { Location::from_raw(diagnostic.location().to_raw()) };
+                sender.send(Diagnostic::new(diagnostic.severity(), location, message(diagnostic))).is_ok()
             }
-            MlirLogicalResult { value: 1 }
-        }
-        let mut list: (ThreadId, Vec<Diagnostic>) = (thread::current().id(), Vec::new());
-        let id =
-            unsafe { mlirContextAttachDiagnosticHandler(self.0, Some(record), (&raw mut list).cast(), None) };
-        let attached = Attached(self, id);
-        let result = work();
-        drop(attached);
-        (result, list.1)
+        });
+        let _attached = Attached(self, handler);
+        (work(), heard.try_iter().collect())
     }
 }
 
-impl Diagnostic {
-    pub fn new(severity: Severity, location: Location, message: impl Into<String>) -> Diagnostic {
-        Diagnostic { severity, location, message: message.into() }
-    }
-
-    pub fn emit(&self) {
-        let severity = match self.severity {
-            Severity::Error => MlirDiagnosticError,
-            Severity::Warning => MlirDiagnosticWarning,
-            Severity::Remark => MlirDiagnosticRemark,
-        };
-        unsafe { kilnEmit(self.location.0, severity, MlirStringRef::new(&self.message)) }
-    }
+/// melior's `Display` fails on a message that quotes bytes other than UTF-8.
+fn message(diagnostic: melior::diagnostic::Diagnostic) -> String {
+    let raw = unsafe { transmute::<melior::diagnostic::Diagnostic, MlirDiagnostic>(diagnostic) };
+    crate::text::pieces(|callback, data| unsafe { mlirDiagnosticPrint(raw, callback, data) }).0.concat()
 }

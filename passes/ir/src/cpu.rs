@@ -1,7 +1,7 @@
 //! What LLVM knows of a processor.
 
 use crate::sys::*;
-use crate::text;
+use crate::text::{pieces, string_ref};
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Cpu {
@@ -24,17 +24,13 @@ impl Cpu {
     }
 
     pub fn same_architecture(own: &str, triple: &str) -> bool {
-        unsafe { kilnSameArchitecture(MlirStringRef::new(own), MlirStringRef::new(triple)) }
+        unsafe { kilnSameArchitecture(string_ref(own), string_ref(triple)) }
     }
 
     fn describe(triple: &str, name: &str) -> Option<Cpu> {
-        let mut words = Vec::new();
-        let known = text::pieces(
-            &mut |word| words.push(String::from_utf8_lossy(word).into_owned()),
-            |callback, data| unsafe {
-                kilnDescribeCpu(MlirStringRef::new(triple), MlirStringRef::new(name), callback, data)
-            },
-        );
+        let (mut words, known) = pieces(|callback, data| unsafe {
+            kilnDescribeCpu(string_ref(triple), string_ref(name), callback, data)
+        });
         let (triple, name) = known.then(|| (words.remove(0), words.remove(0)))?;
         words.sort();
         Some(Cpu { triple, name, features: words })

@@ -1,72 +1,64 @@
-//! A thin wrapper over MLIR's C API.
+//! MLIR through melior, and what melior lacks.
 //!
-//! Handles are plain copies of MLIR's pointers, and keep its one rule: a handle is not used after what it
-//! names has been erased, or after its [`OwnedContext`] has been dropped.
+//! References into the IR carry the lifetime of their context alone, since a pass moves operations between owners. What
+//! frees IR that they may still name is therefore `unsafe`: see [`OperationExt::detach`].
 
 mod affine;
 mod attribute;
-mod block;
 mod context;
 mod cpu;
+mod diagnostic;
+mod key;
 mod location;
 mod operation;
 mod pass;
-mod text;
+pub mod text;
 mod types;
 mod value;
 
 pub use affine::{AffineExpr, AffineMap, AffineOperator, IntegerSet};
-pub use attribute::Attribute;
-pub use block::{Block, Region};
-pub use context::{Context, Diagnostic, OwnedContext, Registry, Severity};
+pub use attribute::{float_attribute, integer_attribute, parse_attribute, string_attribute};
+pub use context::{new_context, with_registry};
 pub use cpu::Cpu;
-pub use location::{Location, SourcePosition};
-pub use operation::Operation;
+pub use diagnostic::{Diagnostic, Severity};
+pub use key::Key;
+pub use kiln_ods as ods;
+pub use location::SourcePosition;
+pub use melior::Context;
+pub use melior::dialect::DialectRegistry;
+pub use melior::ir::{Attribute, Block, Location, Module, Operation, Region, Type};
 pub use pass::{OptionValues, Pass, PassOption};
-pub use types::Type;
-pub use value::Value;
+pub use types::{DYNAMIC, integer_type, memref_type, vector_type};
+pub use value::types_of;
 
-/// The C API itself, for crates with a shim of their own.
-#[allow(non_camel_case_types, non_snake_case, non_upper_case_globals)]
+pub type OperationRef<'c> = melior::ir::OperationRef<'c, 'c>;
+pub type BlockRef<'c> = melior::ir::BlockRef<'c, 'c>;
+pub type RegionRef<'c> = melior::ir::RegionRef<'c, 'c>;
+pub type Value<'c> = melior::ir::Value<'c, 'c>;
+
+/// The traits that have the methods, melior's and ours, and the names that most code needs.
+pub mod prelude {
+    pub use melior::ir::operation::{OperationLike, OperationMutLike};
+    pub use melior::ir::{AttributeLike, BlockLike, RegionLike, TypeLike, ValueLike};
+
+    pub use crate::attribute::AttributeExt;
+    pub use crate::context::ContextExt;
+    pub use crate::location::LocationExt;
+    pub use crate::operation::{BlockExt, OperationExt};
+    pub use crate::types::TypeExt;
+    pub use crate::value::ValueExt;
+    pub use crate::{
+        Attribute, BlockRef, Key, Location, OperationRef, Type, Value, float_attribute, integer_attribute,
+        integer_type, memref_type, parse_attribute, string_attribute, types_of, vector_type,
+    };
+}
+
+/// The C API, and `shim/shim.h`.
+#[allow(non_snake_case)]
 pub mod sys {
-    include!(concat!(env!("OUT_DIR"), "/bindings.rs"));
+    pub use mlir_sys::*;
+    include!(concat!(env!("OUT_DIR"), "/shim.rs"));
 }
 
 /// Where the LLVM that Kiln was built against is installed.
 pub const LLVM_PREFIX: &str = env!("KILN_LLVM_PREFIX");
-
-/// Defines a handle with the layout of the C API's, so that slices of it can be passed as they are.
-macro_rules! handle {
-    ($(#[$doc:meta])* $name:ident($raw:ident) $(, printed by $print:ident)?) => {
-        $(#[$doc])*
-        #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-        #[repr(transparent)]
-        pub struct $name(pub(crate) crate::sys::$raw);
-
-        impl $name {
-            #[allow(dead_code)]
-            pub(crate) fn unless_null(raw: crate::sys::$raw) -> Option<$name> {
-                (!raw.ptr.is_null()).then_some($name(raw))
-            }
-
-            pub fn raw(self) -> crate::sys::$raw {
-                self.0
-            }
-
-            /// # Safety
-            /// `raw` must name a live object.
-            pub unsafe fn from_raw(raw: crate::sys::$raw) -> $name {
-                $name(raw)
-            }
-        }
-
-        $(impl std::fmt::Display for $name {
-            fn fmt(&self, formatter: &mut std::fmt::Formatter) -> std::fmt::Result {
-                formatter.write_str(&crate::text::collect(|callback, data| unsafe {
-                    crate::sys::$print(self.0, callback, data)
-                }))
-            }
-        })?
-    };
-}
-use handle;

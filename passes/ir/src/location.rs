@@ -3,9 +3,8 @@
 use std::fmt;
 
 use crate::sys::*;
-use crate::{Context, handle};
-
-handle!(Location(MlirLocation), printed by mlirLocationPrint);
+use crate::text::lossy;
+use crate::{Context, Location};
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct SourcePosition {
@@ -20,51 +19,37 @@ impl fmt::Display for SourcePosition {
     }
 }
 
-impl Location {
-    pub fn unknown(context: Context) -> Location {
-        Location(unsafe { mlirLocationUnknownGet(context.0) })
-    }
-
-    pub fn in_file(context: Context, file: &str, line: usize, column: usize) -> Location {
-        let file = MlirStringRef::new(file);
-        Location(unsafe { mlirLocationFileLineColGet(context.0, file, line as u32, column as u32) })
-    }
-
-    pub fn named(self, name: &str) -> Location {
-        Location(unsafe { mlirLocationNameGet(self.context().0, MlirStringRef::new(name), self.0) })
-    }
-
-    pub fn context(self) -> Context {
-        Context(unsafe { mlirLocationGetContext(self.0) })
+pub trait LocationExt<'c>: Copy + Into<Location<'c>> {
+    /// Its context, as melior's constructors take it.
+    fn borrow_context(self) -> &'c Context {
+        unsafe { crate::context::borrow(mlirLocationGetContext(self.into().to_raw())) }
     }
 
     /// The name in `loc("name")`.
-    pub fn name(self) -> Option<String> {
-        unsafe {
-            mlirLocationIsAName(self.0).then(|| mlirIdentifierStr(mlirLocationNameGetName(self.0)).to_text())
-        }
+    fn as_name(self) -> Option<String> {
+        let this = self.into();
+        this.is_name().then(|| unsafe { lossy(this.name_value().as_string_ref().to_raw()) })
     }
 
     /// The first place in a file that the location mentions.
-    pub fn position(self) -> Option<SourcePosition> {
-        unsafe {
-            if mlirLocationIsAFileLineColRange(self.0) {
-                Some(SourcePosition {
-                    file: mlirIdentifierStr(mlirLocationFileLineColRangeGetFilename(self.0)).to_text(),
-                    line: mlirLocationFileLineColRangeGetStartLine(self.0) as usize,
-                    column: mlirLocationFileLineColRangeGetStartColumn(self.0) as usize,
-                })
-            } else if mlirLocationIsAName(self.0) {
-                Location(mlirLocationNameGetChildLoc(self.0)).position()
-            } else if mlirLocationIsACallSite(self.0) {
-                Location(mlirLocationCallSiteGetCallee(self.0)).position()
-            } else if mlirLocationIsAFused(self.0) {
-                let mut parts = vec![self; mlirLocationFusedGetNumLocations(self.0) as usize];
-                mlirLocationFusedGetLocations(self.0, parts.as_mut_ptr().cast());
-                parts.into_iter().find_map(Location::position)
-            } else {
-                None
-            }
+    fn position(self) -> Option<SourcePosition> {
+        let this = self.into();
+        if this.is_file_line_col_range() {
+            Some(SourcePosition {
+                file: unsafe { lossy(this.file_line_col_range_filename().as_string_ref().to_raw()) },
+                line: this.file_line_col_range_start_line(),
+                column: this.file_line_col_range_start_column(),
+            })
+        } else if this.is_name() {
+            this.name_child_location().position()
+        } else if this.is_call_site() {
+            this.call_site_callee().position()
+        } else if this.is_fused() {
+            (0..this.fused_num_locations()).find_map(|index| this.fused_location(index).position())
+        } else {
+            None
         }
     }
 }
+
+impl<'c> LocationExt<'c> for Location<'c> {}

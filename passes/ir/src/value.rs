@@ -1,62 +1,70 @@
-//! SSA values.
+//! Where an SSA value is defined, and where it is used.
 
+use std::iter::successors;
+
+use crate::prelude::*;
 use crate::sys::*;
-use crate::{Block, Location, Operation, Type, handle};
 
-handle!(Value(MlirValue), printed by mlirValuePrint);
+pub fn types_of<'c>(values: &[Value<'c>]) -> Vec<Type<'c>> {
+    values.iter().map(Value::r#type).collect()
+}
 
-impl Value {
-    pub fn ty(self) -> Type {
-        Type(unsafe { mlirValueGetType(self.0) })
-    }
-
-    pub fn location(self) -> Location {
-        Location(unsafe { mlirValueGetLocation(self.0) })
+pub trait ValueExt<'c>: ValueLike<'c> + Copy {
+    fn ty(self) -> Type<'c> {
+        self.r#type()
     }
 
     /// `None` for a block's argument.
-    pub fn defining_operation(self) -> Option<Operation> {
-        unsafe { mlirValueIsAOpResult(self.0).then(|| Operation(mlirOpResultGetOwner(self.0))) }
+    fn defining_operation(self) -> Option<OperationRef<'c>> {
+        self.is_operation_result()
+            .then(|| unsafe { OperationRef::from_raw(mlirOpResultGetOwner(self.to_raw())) })
     }
 
     /// Its number among its operation's results or its block's arguments.
-    pub fn number(self) -> usize {
-        match self.defining_operation() {
-            Some(_) => unsafe { mlirOpResultGetResultNumber(self.0) as usize },
-            None => unsafe { mlirBlockArgumentGetArgNumber(self.0) as usize },
-        }
+    fn number(self) -> usize {
+        let get = if self.is_block_argument() {
+            mlirBlockArgumentGetArgNumber
+        } else {
+            mlirOpResultGetResultNumber
+        };
+        unsafe { get(self.to_raw()) as usize }
     }
 
     /// The block that defines it.
-    pub fn block(self) -> Option<Block> {
+    fn block(self) -> Option<BlockRef<'c>> {
         match self.defining_operation() {
             Some(operation) => operation.block(),
-            None => Some(Block(unsafe { mlirBlockArgumentGetOwner(self.0) })),
+            None => Some(unsafe { BlockRef::from_raw(mlirBlockArgumentGetOwner(self.to_raw())) }),
         }
     }
 
     /// Each user with the number of its operand, in an order that depends on the IR's history.
-    pub fn uses(self) -> Vec<(Operation, usize)> {
-        let mut uses = Vec::new();
+    fn uses(self) -> Vec<(OperationRef<'c>, usize)> {
         unsafe {
-            let mut operand = mlirValueGetFirstUse(self.0);
-            while !mlirOpOperandIsNull(operand) {
-                let user = Operation(mlirOpOperandGetOwner(operand));
-                uses.push((user, mlirOpOperandGetOperandNumber(operand) as usize));
-                operand = mlirOpOperandGetNextUse(operand);
-            }
+            let present = |it: MlirOpOperand| (!mlirOpOperandIsNull(it)).then_some(it);
+            successors(present(mlirValueGetFirstUse(self.to_raw())), |&it| {
+                present(mlirOpOperandGetNextUse(it))
+            })
+            .map(|it| {
+                (
+                    OperationRef::from_raw(mlirOpOperandGetOwner(it)),
+                    mlirOpOperandGetOperandNumber(it) as usize,
+                )
+            })
+            .collect()
         }
-        uses
     }
 
-    pub fn replace_all_uses_with(self, other: Value) {
-        unsafe { mlirValueReplaceAllUsesOfWith(self.0, other.0) }
+    fn replace_all_uses_with(self, other: Value<'c>) {
+        unsafe { mlirValueReplaceAllUsesOfWith(self.to_raw(), other.to_raw()) }
     }
 
     /// The value of an integer or `index` that `arith.constant` or `index.constant` defines.
-    pub fn as_constant(self) -> Option<i64> {
+    fn as_constant(self) -> Option<i64> {
         let constant = self.defining_operation()?;
-        matches!(constant.name(), "arith.constant" | "index.constant")
-            .then(|| constant.attribute("value")?.as_integer())?
+        matches!(constant.name_str(), "arith.constant" | "index.constant")
+            .then(|| constant.attribute("value").ok()?.as_integer())?
     }
 }
+
+impl<'c> ValueExt<'c> for Value<'c> {}

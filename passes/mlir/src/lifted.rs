@@ -7,26 +7,26 @@ use std::sync::Arc;
 use kiln_nest::{StepId, ValueId};
 use kiln_scop::{Memory, Region};
 
-use crate::ir::{Operation, Type, Value};
+use crate::ir::prelude::*;
 
 #[derive(Clone, Default)]
-pub struct Ties {
+pub struct Ties<'c> {
     /// The region's operations, consecutive in one block. The first and the last are loops.
-    pub operations: Vec<Operation>,
+    pub operations: Vec<OperationRef<'c>>,
     /// Those of `operations` that free memory. They move behind the generated code.
-    pub sunk: Vec<Operation>,
+    pub sunk: Vec<OperationRef<'c>>,
     /// A step or a value that the IR does not spell out has no entry.
-    pub steps: HashMap<StepId, Operation>,
-    pub values: HashMap<ValueId, Value>,
+    pub steps: HashMap<StepId, OperationRef<'c>>,
+    pub values: HashMap<ValueId, Value<'c>>,
 }
 
 #[derive(Clone)]
-pub struct Lifted {
+pub struct Lifted<'c> {
     pub region: Arc<Region>,
-    pub ties: Ties,
+    pub ties: Ties<'c>,
 }
 
-impl Deref for Lifted {
+impl Deref for Lifted<'_> {
     type Target = Region;
 
     fn deref(&self) -> &Region {
@@ -34,33 +34,33 @@ impl Deref for Lifted {
     }
 }
 
-impl Lifted {
-    pub fn first(&self) -> Operation {
+impl<'c> Lifted<'c> {
+    pub fn first(&self) -> OperationRef<'c> {
         self.ties.operations[0]
     }
 
-    pub fn last(&self) -> Operation {
+    pub fn last(&self) -> OperationRef<'c> {
         self.ties.operations[self.ties.operations.len() - 1]
     }
 
-    pub fn function(&self) -> Operation {
+    pub fn function(&self) -> OperationRef<'c> {
         self.first().ancestors().find(|it| it.is_isolated()).expect("loops are in a function")
     }
 
-    pub fn value(&self, value: ValueId) -> Value {
+    pub fn value(&self, value: ValueId) -> Value<'c> {
         self.ties.values[&value]
     }
 
     /// The memref of each of the model's arrays, if the program has one.
-    pub fn memrefs(&self) -> impl Iterator<Item = Option<Value>> {
+    pub fn memrefs(&self) -> impl Iterator<Item = Option<Value<'c>>> {
         self.storage
             .iter()
             .map(|it| if let Memory::Given(array) = it.memory { Some(self.value(array)) } else { None })
     }
 
     /// A foreign type is that of some value of the nest's, or of some array's elements.
-    pub fn ty(&self, ty: &kiln_nest::Type) -> Type {
-        crate::operations::plain_type(self.first().context(), ty).unwrap_or_else(|| {
+    pub fn ty(&self, ty: &kiln_nest::Type) -> Type<'c> {
+        crate::operations::plain_type(self.first().borrow_context(), ty).unwrap_or_else(|| {
             let mut elements = self.nest.arrays.iter().filter(|it| it.1.element == *ty);
             let of_array = elements.next().map(|(&array, _)| self.value(array).ty().element());
             let of_value =
@@ -70,12 +70,12 @@ impl Lifted {
     }
 
     /// Puts what is hoisted in front of the loops, and `sunk` behind them. Gives the operations that are left.
-    pub fn move_out_invariants(&self) -> Vec<Operation> {
-        let hoisted: Vec<Operation> =
+    pub fn move_out_invariants(&self) -> Vec<OperationRef<'c>> {
+        let hoisted: Vec<OperationRef> =
             self.hoisted.iter().filter_map(|it| self.ties.steps.get(it)).copied().collect();
-        hoisted.iter().for_each(|operation| operation.move_before(self.first()));
-        self.ties.sunk.iter().rev().for_each(|operation| operation.move_after(self.last()));
-        let has_moved = |it: &Operation| hoisted.contains(it) || self.ties.sunk.contains(it);
+        hoisted.iter().for_each(|operation| operation.edit().move_before(self.first()));
+        self.ties.sunk.iter().rev().for_each(|operation| operation.edit().move_after(self.last()));
+        let has_moved = |it: &OperationRef<'c>| hoisted.contains(it) || self.ties.sunk.contains(it);
         self.ties.operations.iter().copied().filter(|it| !has_moved(it)).collect()
     }
 
@@ -85,28 +85,33 @@ impl Lifted {
 }
 
 /// What a copy of a module has in the place of each operation and value.
-pub struct Twins {
-    operations: HashMap<Operation, Operation>,
-    values: HashMap<Value, Value>,
+pub struct Twins<'c> {
+    operations: HashMap<Key<OperationRef<'c>>, OperationRef<'c>>,
+    values: HashMap<Key<Value<'c>>, Value<'c>>,
 }
 
-impl Twins {
-    pub fn of(original: Operation, copy: Operation) -> Twins {
-        let operations: HashMap<_, _> = original.walk().into_iter().zip(copy.walk()).collect();
-        let defined =
-            |it: Operation| it.blocks().into_iter().flat_map(|block| block.arguments()).chain(it.results());
-        let values = operations.iter().flat_map(|(&old, &new)| defined(old).zip(defined(new))).collect();
+impl<'c> Twins<'c> {
+    pub fn of(original: OperationRef<'c>, copy: OperationRef<'c>) -> Twins<'c> {
+        let operations: HashMap<_, _> =
+            original.descendants().into_iter().map(Key).zip(copy.descendants()).collect();
+        let defined = |it: OperationRef<'c>| {
+            it.blocks().into_iter().flat_map(|block| block.arguments()).chain(it.all_results())
+        };
+        let values =
+            operations.iter().flat_map(|(&Key(old), &new)| defined(old).map(Key).zip(defined(new))).collect();
         Twins { operations, values }
     }
 
     /// The same region in the copy.
-    pub fn of_region(&self, Lifted { region, ties }: &Lifted) -> Lifted {
-        let each = |operations: &[Operation]| operations.iter().map(|it| self.operations[it]).collect();
+    pub fn of_region(&self, Lifted { region, ties }: &Lifted<'c>) -> Lifted<'c> {
+        let each = |operations: &[OperationRef<'c>]| {
+            operations.iter().map(|it| self.operations[&Key(*it)]).collect()
+        };
         let ties = Ties {
             operations: each(&ties.operations),
             sunk: each(&ties.sunk),
-            steps: ties.steps.iter().map(|(&step, it)| (step, self.operations[it])).collect(),
-            values: ties.values.iter().map(|(&value, it)| (value, self.values[it])).collect(),
+            steps: ties.steps.iter().map(|(&step, it)| (step, self.operations[&Key(*it)])).collect(),
+            values: ties.values.iter().map(|(&value, it)| (value, self.values[&Key(*it)])).collect(),
         };
         Lifted { region: region.clone(), ties }
     }

@@ -2,8 +2,10 @@
 
 use itertools::Itertools;
 use kiln_target::Target;
+use melior::ir::attribute::{ArrayAttribute, DenseI32ArrayAttribute};
 
-use crate::ir::{Attribute, Diagnostic, Operation, Severity};
+use crate::ir::prelude::*;
+use crate::ir::{Diagnostic, Severity};
 use crate::transaction::Draft;
 
 /// None of these contracts or reassociates floating-point arithmetic. Vectors of a math function become calls of
@@ -33,65 +35,67 @@ pub(crate) const PIPELINE: &str = "\
 const MANY_VECTORS: usize = 8;
 
 /// Makes `module` ready for the stock `mlir-translate`, or reports errors and changes nothing.
-pub fn lower(module: Operation, target: &Target) -> bool {
+pub fn lower(module: OperationRef, target: &Target) -> bool {
     let draft = Draft::of(module);
-    for operation in draft.module.walk() {
-        for (name, _) in operation.attributes().iter().filter(|(name, _)| name.starts_with("clay.")) {
-            operation.remove_attribute(name);
+    for operation in draft.module().descendants() {
+        for (name, _) in operation.named_attributes().iter().filter(|(name, _)| name.starts_with("clay.")) {
+            _ = operation.edit().remove_attribute(name);
         }
     }
-    if !draft.module.run_passes(PIPELINE) {
+    if !draft.module().run_passes(PIPELINE) {
         return false;
     }
-    let operations = draft.module.walk();
-    let is_lowered = |operation: &Operation| {
-        let name = operation.name();
+    let operations = draft.module().descendants();
+    let is_lowered = |operation: &OperationRef| {
+        let name = operation.name_str();
         name == "builtin.module" || name.starts_with("llvm.") || name.starts_with("omp.")
     };
     // A cast is left only next to some other operation that was not converted, which is the one to blame.
     let left = operations.iter().filter(|operation| !is_lowered(operation));
-    if let Some(left) = left.min_by_key(|operation| operation.name() == "builtin.unrealized_conversion_cast")
+    if let Some(left) =
+        left.min_by_key(|operation| operation.name_str() == "builtin.unrealized_conversion_cast")
     {
         let message =
-            format!("cannot lower `{}`; convert it to loops, memrefs and arithmetic first", left.name());
+            format!("cannot lower `{}`; convert it to loops, memrefs and arithmetic first", left.name_str());
         Diagnostic::new(Severity::Error, left.location(), message).emit();
         return false;
     }
-    for &function in operations.iter().filter(|operation| operation.name() == "llvm.func") {
+    for &function in operations.iter().filter(|operation| operation.name_str() == "llvm.func") {
         let target = crate::target::at(target, function);
-        let is_open = !function.blocks().is_empty() && function.attribute("target_cpu").is_none();
+        let is_open = !function.blocks().is_empty() && !function.has_attribute("target_cpu");
         if is_open && !target.processor.name.is_empty() {
             aim(function, &target);
         }
     }
     operations.iter().copied().filter(|&it| tests_a_register_tile(it)).for_each(expect_many_trips);
-    if module.attribute("llvm.target_triple").is_none() {
-        draft.module.set_attribute(
+    if !module.has_attribute("llvm.target_triple") {
+        draft.module().edit().set_attribute(
             "llvm.target_triple",
-            Attribute::string(module.context(), &target.processor.triple),
+            string_attribute(module.borrow_context(), &target.processor.triple),
         );
     }
-    draft.commit();
+    // SAFETY: `operations` are the draft's.
+    unsafe { draft.commit() };
     true
 }
 
 /// Whether this is the test at the head of a loop that carries many vectors.
-fn tests_a_register_tile(branch: Operation) -> bool {
+fn tests_a_register_tile(branch: OperationRef) -> bool {
     let carried = || branch.block().into_iter().flat_map(|block| block.arguments());
-    branch.name() == "llvm.cond_br" && carried().filter(|it| it.ty().is_vector()).count() >= MANY_VECTORS
+    branch.name_str() == "llvm.cond_br" && carried().filter(|it| it.ty().is_vector()).count() >= MANY_VECTORS
 }
 
 /// LLVM guesses 32 trips for every loop. It then spills a tile's registers for the sake of the code around its loop.
-fn expect_many_trips(branch: Operation) {
-    let weights = Attribute::parse(branch.context(), "array<i32: 2000, 1>");
-    branch.set_attribute("branch_weights", weights.expect("the weights are well formed"));
+fn expect_many_trips(branch: OperationRef) {
+    let weights = DenseI32ArrayAttribute::new(branch.borrow_context(), &[2000, 1]);
+    branch.edit().set_attribute("branch_weights", weights.into());
 }
 
 /// OpenMP bodies that are outlined from `function` inherit these attributes.
-fn aim(function: Operation, target: &Target) {
-    let context = function.context();
-    let string = |text: &str| Attribute::string(context, text);
-    function.set_attribute("target_cpu", string(&target.processor.name));
+fn aim(function: OperationRef, target: &Target) {
+    let context = function.borrow_context();
+    let string = |text: &str| string_attribute(context, text);
+    function.edit().set_attribute("target_cpu", string(&target.processor.name));
     // LLVM would turn jammed scalar loads into gathers, which are slower than the loads.
     let tuning: &[&str] =
         if target.processor.has("avx2") { &["+prefer-no-gather", "+prefer-no-scatter"] } else { &[] };
@@ -103,14 +107,15 @@ fn aim(function: Operation, target: &Target) {
         .chain(tuning.iter().copied())
         .map(|feature| format!("\"{feature}\""))
         .join(", ");
-    let features = Attribute::parse(context, &format!("#llvm.target_features<[{features}]>"));
-    function.set_attribute("target_features", features.expect("LLVM's feature names are plain words"));
+    let features = parse_attribute(context, &format!("#llvm.target_features<[{features}]>"));
+    function.edit().set_attribute("target_features", features);
 
     // Without these, LLVM halves 512-bit vectors on processors that are tuned to avoid them.
     let bits = (target.machine.vector_bytes * 8).to_string();
-    let mut passthrough = function.attribute("passthrough").and_then(Attribute::as_array).unwrap_or_default();
+    let mut passthrough =
+        function.attribute("passthrough").ok().and_then(Attribute::as_array).unwrap_or_default();
     for key in ["prefer-vector-width", "min-legal-vector-width"] {
-        passthrough.push(Attribute::array(context, &[string(key), string(&bits)]));
+        passthrough.push(ArrayAttribute::new(context, &[string(key), string(&bits)]).into());
     }
-    function.set_attribute("passthrough", Attribute::array(context, &passthrough));
+    function.edit().set_attribute("passthrough", ArrayAttribute::new(context, &passthrough).into());
 }

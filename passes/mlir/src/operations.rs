@@ -7,8 +7,13 @@ use kiln_nest::{
     self as nest, Call, Comparison, Cost, Detail, FastMath, Foreign, Hazard, Literal, Operator, Position,
     Relation,
 };
+use melior::dialect::llvm;
+use melior::ir::attribute::FlatSymbolRefAttribute;
+use melior::ir::operation::OperationBuilder;
 
-use crate::ir::{Attribute, Context, Location, Operation, Type, Value};
+use crate::generate::with_attributes;
+use crate::ir::prelude::*;
+use crate::ir::{Context, Operation};
 
 /// What marks a `func.call` that stands for a [`Call`]: the callee's name in C, and then its three flags.
 const CALL: [&str; 4] = ["kiln.pure", "kiln.sets_errno", "kiln.square_root", "kiln.stays_on_thread"];
@@ -29,17 +34,17 @@ fn predicates(operator: Operator) -> Vec<Comparison> {
 }
 
 /// `operation` has no regions. `None` if it has effects.
-pub fn lift(operation: Operation) -> Option<nest::Operation> {
-    let has = |name| operation.attribute(name).is_some();
-    if let Some(callee) = operation.attribute(CALL[0]).and_then(Attribute::as_string) {
-        let operands = operation.operands();
+pub fn lift(operation: OperationRef) -> Option<nest::Operation> {
+    let has = |name| operation.has_attribute(name);
+    if let Some(callee) = operation.attribute(CALL[0]).ok().and_then(Attribute::as_string) {
+        let operands = operation.all_operands();
         let arity = operands
             .iter()
             .position(|it| lift_type(it.ty()) == nest::Type::Pointer)
             .unwrap_or(operands.len());
         let call = Call {
             callee,
-            symbol: operation.attribute("callee")?.as_symbol()?,
+            symbol: operation.attribute("callee").ok()?.as_symbol()?,
             arity,
             sets_errno: has(CALL[1]),
             is_square_root: has(CALL[2]),
@@ -49,12 +54,12 @@ pub fn lift(operation: Operation) -> Option<nest::Operation> {
     } else if !operation.is_effect_free() {
         return None;
     }
-    let plain = operator(operation.name()).map_or_else(|| foreign(operation), |it| known(it, operation));
-    let flags = |name| operation.attribute(name).map(|it| it.to_string()).unwrap_or_default();
+    let plain = operator(operation.name_str()).map_or_else(|| foreign(operation), |it| known(it, operation));
+    let flags = |name| operation.attribute(name).ok().map(|it| it.to_string()).unwrap_or_default();
     let is_among = |flags: &str, flag: &str| flags.split(['<', ',', '>']).any(|it| it.trim() == flag);
     let (fast_math, overflow) = (flags("fastmath") + &flags("fastmathFlags"), flags("overflowFlags"));
     Some(nest::Operation {
-        name: operation.name().into(),
+        name: operation.name_str().into(),
         fast_math: FastMath::those(|flag| is_among(&fast_math, flag) || is_among(&fast_math, "fast")),
         never_wraps: is_among(&overflow, "nsw") || is_among(&overflow, "nuw"),
         is_movable: operation.is_speculatable(),
@@ -81,26 +86,27 @@ fn operator(name: &str) -> Option<Operator> {
     })
 }
 
-fn known(operator: Operator, operation: Operation) -> nest::Operation {
+fn known(operator: Operator, operation: OperationRef) -> nest::Operation {
     let detail = match operator {
-        Operator::Constant => operation.attribute("value").and_then(|value| {
-            let float =
-                || Some(Literal::Float { value: value.as_float()?, bits: operation.result(0).ty().bits()? });
+        Operator::Constant => operation.attribute("value").ok().and_then(|value| {
+            let float = || {
+                Some(Literal::Float { value: value.as_float()?, bits: operation.result_at(0).ty().bits()? })
+            };
             value.as_integer().map(Literal::Integer).or_else(float).map(Detail::Literal)
         }),
         Operator::CompareI | Operator::CompareF => {
-            let number = operation.attribute("predicate").and_then(Attribute::as_integer);
+            let number = operation.attribute("predicate").ok().and_then(Attribute::as_integer);
             number.map(|it| Detail::Comparison(predicates(operator)[it as usize]))
         }
         _ => None,
     };
-    let divisor = operation.operands().get(1).and_then(|it| it.as_constant());
+    let divisor = operation.all_operands().get(1).and_then(|it| it.as_constant());
     nest::Operation::new(operator, detail.unwrap_or(Detail::None)).by_constant(divisor)
 }
 
 /// What the nest has no operator for is taken to be slow and dangerous, but for these.
-fn foreign(operation: Operation) -> nest::Operation {
-    let (dialect, name) = operation.name().split_once('.').unwrap_or_default();
+fn foreign(operation: OperationRef) -> nest::Operation {
+    let (dialect, name) = operation.name_str().split_once('.').unwrap_or_default();
     let is_harmless = match (dialect, name) {
         ("index", _)
         | ("arith", "addui_extended" | "mulsi_extended" | "mului_extended")
@@ -119,7 +125,7 @@ fn foreign(operation: Operation) -> nest::Operation {
             | "extract_aligned_pointer_as_index",
         ) => true,
         ("memref", "dim") => has_dimension(operation),
-        ("affine", "delinearize_index") => operation.operands().len() == 1,
+        ("affine", "delinearize_index") => operation.all_operands().len() == 1,
         _ => false,
     };
     let cost = match (dialect, name) {
@@ -136,26 +142,31 @@ fn foreign(operation: Operation) -> nest::Operation {
     }
 }
 
-fn has_dimension(question: Operation) -> bool {
-    let (ty, dimension) = (question.operand(0).ty(), question.operand(1).as_constant());
-    ty.is_memref() && dimension.is_some_and(|it| (0..ty.shape().len() as i64).contains(&it))
+fn has_dimension(question: OperationRef) -> bool {
+    let (ty, dimension) = (question.operand_at(0).ty(), question.operand_at(1).as_constant());
+    ty.is_mem_ref() && dimension.is_some_and(|it| (0..ty.shape().len() as i64).contains(&it))
 }
 
 /// For an operation that is not foreign.
-pub fn create(operation: &nest::Operation, operands: &[Value], ty: Type, location: Location) -> Operation {
-    let (context, operator) = (location.context(), operation.operator);
-    let parse = |text: String| Attribute::parse(context, &text).expect("it is well formed");
+pub fn create<'c>(
+    operation: &nest::Operation,
+    operands: &[Value<'c>],
+    ty: Type<'c>,
+    location: Location<'c>,
+) -> Operation<'c> {
+    let (context, operator) = (location.borrow_context(), operation.operator);
+    let parse = |text: String| parse_attribute(context, &text);
     let mut attributes = Vec::new();
     match &operation.detail {
         Detail::Literal(value) => attributes.push(("value", literal(*value, ty))),
         Detail::Comparison(own) => {
             let number =
                 predicates(operator).iter().position(|it| it == own).expect("MLIR has each comparison");
-            attributes.push(("predicate", Attribute::integer(Type::integer(context, 64), number as i64)));
+            attributes.push(("predicate", integer_attribute(integer_type(context, 64), number as i64)));
         }
         Detail::Call(call) => {
-            attributes.push(("callee", parse(format!("@{}", Attribute::string(context, &call.symbol)))));
-            attributes.push((CALL[0], Attribute::string(context, &call.callee)));
+            attributes.push(("callee", FlatSymbolRefAttribute::new(context, &call.symbol).into()));
+            attributes.push((CALL[0], string_attribute(context, &call.callee)));
             let marks = CALL[1..].iter().zip([call.sets_errno, call.is_square_root, call.stays_on_thread]);
             attributes.extend(marks.filter(|it| it.1).map(|it| (*it.0, Attribute::unit(context))));
         }
@@ -172,25 +183,33 @@ pub fn create(operation: &nest::Operation, operands: &[Value], ty: Type, locatio
         _ => {
             let mut names =
                 ["arith", "math"].into_iter().map(|dialect| format!("{dialect}.{}", operator.mnemonic()));
-            names.find(|name| context.knows(name)).expect("the operator is not foreign")
+            names.find(|name| context.is_registered_operation(name)).expect("the operator is not foreign")
         }
     };
-    Operation::create(&name, location, operands, &[ty], &attributes, &[])
+    let plain = OperationBuilder::new(&name, location).add_operands(operands).add_results(&[ty]);
+    with_attributes(plain.build().expect("no type is inferred"), attributes)
+}
+
+/// An operation like `model`, which has no regions, on other operands and with other result types.
+pub fn recreate<'c>(model: OperationRef<'c>, operands: &[Value<'c>], results: &[Type<'c>]) -> Operation<'c> {
+    let plain =
+        OperationBuilder::new(model.name_str(), model.location()).add_operands(operands).add_results(results);
+    plain.add_attributes(&model.attributes().collect_vec()).build().expect("no type is inferred")
 }
 
 pub fn literal(literal: Literal, ty: Type) -> Attribute {
     match literal {
-        Literal::Integer(value) => Attribute::integer(ty, value),
-        Literal::Float { value, .. } => Attribute::float(ty, value),
+        Literal::Integer(value) => integer_attribute(ty, value),
+        Literal::Float { value, .. } => float_attribute(ty, value),
     }
 }
 
 pub fn lift_type(ty: Type) -> nest::Type {
-    let context = ty.context();
+    let context = ty.borrow_context();
     match ty.bits() {
         _ if ty.is_index() => nest::Type::Index,
-        Some(bits) if ty.is_integer() && ty == Type::integer(context, bits) => nest::Type::Integer(bits),
-        Some(bits) if ty == Type::f32(context) || ty == Type::f64(context) => nest::Type::Float(bits),
+        Some(bits) if ty.is_integer() && ty == integer_type(context, bits) => nest::Type::Integer(bits),
+        Some(bits) if ty == Type::float32(context) || ty == Type::float64(context) => nest::Type::Float(bits),
         bits => match ty.to_string() {
             name if name == "!llvm.ptr" => nest::Type::Pointer,
             name => nest::Type::Foreign(Arc::new(Foreign { name, bits, bytes: ty.bytes() })),
@@ -199,13 +218,13 @@ pub fn lift_type(ty: Type) -> nest::Type {
 }
 
 /// `None` for a foreign type.
-pub fn plain_type(context: Context, ty: &nest::Type) -> Option<Type> {
+pub fn plain_type<'c>(context: &'c Context, ty: &nest::Type) -> Option<Type<'c>> {
     Some(match *ty {
         nest::Type::Index => Type::index(context),
-        nest::Type::Integer(bits) => Type::integer(context, bits),
-        nest::Type::Float(32) => Type::f32(context),
-        nest::Type::Float(_) => Type::f64(context),
-        nest::Type::Pointer => Type::parse(context, "!llvm.ptr")?,
+        nest::Type::Integer(bits) => integer_type(context, bits),
+        nest::Type::Float(32) => Type::float32(context),
+        nest::Type::Float(_) => Type::float64(context),
+        nest::Type::Pointer => llvm::r#type::pointer(context, 0),
         nest::Type::Foreign(_) => return None,
     })
 }

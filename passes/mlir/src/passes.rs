@@ -6,7 +6,8 @@ use std::sync::Once;
 use kiln_driver::{Message, Options, ScriptFile, Workers, strategy_named};
 use kiln_target::Target;
 
-use crate::ir::{Diagnostic, Operation, OptionValues, Pass, PassOption, Registry, Severity};
+use crate::ir::prelude::*;
+use crate::ir::{Diagnostic, DialectRegistry, OptionValues, Pass, PassOption, Severity};
 use crate::lift::Sources;
 use crate::{Decided, decide, lower};
 
@@ -38,6 +39,7 @@ static PASSES: [Pass; 4] = [
         description: "Attach a script to each region of affine loops",
         options: OPTIONS,
         pipeline: "",
+        add_dialects: kiln_dialect::register,
         run: |module, option| optimize(module, options(module, option, true), Decided::attach, "scheduled"),
     },
     Pass {
@@ -45,6 +47,7 @@ static PASSES: [Pass; 4] = [
         description: "Check and carry out the scripts of the regions that have one",
         options: OPTIONS,
         pipeline: "",
+        add_dialects: kiln_dialect::register,
         run: |module, option| optimize(module, options(module, option, false), Decided::apply, "applied"),
     },
     Pass {
@@ -52,6 +55,7 @@ static PASSES: [Pass; 4] = [
         description: "Schedule each region of affine loops, and carry out its script",
         options: OPTIONS,
         pipeline: "",
+        add_dialects: kiln_dialect::register,
         run: |module, option| optimize(module, options(module, option, true), Decided::apply, "applied"),
     },
     Pass {
@@ -59,6 +63,7 @@ static PASSES: [Pass; 4] = [
         description: "Lower to the LLVM and OpenMP dialects",
         options: &[CPU],
         pipeline: lower::PIPELINE,
+        add_dialects: kiln_dialect::register,
         run: |module, option| {
             let target = target(module, &option("cpu").unwrap_or_default());
             report(module, target).is_some_and(|target| lower(module, &target))
@@ -67,30 +72,26 @@ static PASSES: [Pass; 4] = [
 ];
 
 /// Adds the `clay` dialect to `registry`, and makes the passes known to this process.
-pub fn register(registry: Registry) {
-    extern "C" fn add_dialects(registry: Registry) {
-        registry.add_generated_dialects();
-        kiln_dialect::register(registry);
-    }
+pub fn register(registry: &DialectRegistry) {
     static REGISTERED: Once = Once::new();
-    REGISTERED.call_once(|| PASSES.iter().for_each(|pass| pass.register(add_dialects)));
+    REGISTERED.call_once(|| PASSES.iter().for_each(|pass| pass.register()));
     kiln_dialect::register(registry);
 }
 
-fn options(module: Operation, option: &OptionValues, automatic: bool) -> Result<Options, String> {
+fn options(module: OperationRef, option: &OptionValues, automatic: bool) -> Result<Options, String> {
     let option = |name| option(name).unwrap_or_default();
     let script = Some(option("script")).filter(|path| !path.is_empty());
     Ok(Options {
         file: script.map(|path| ScriptFile::read(Path::new(&path))).transpose()?,
         automatic,
-        workers: Workers(module.context().threads()),
+        workers: Workers(module.borrow_context().thread_count()),
         strategy: strategy_named(&option("strategy"))?,
         target: target(module, &option("cpu"))?.with_machine(&option("machine"))?,
         thresholds: option("thresholds").parse().map_err(|_| "`thresholds` must be `true` or `false`")?,
     })
 }
 
-fn target(module: Operation, cpu: &str) -> Result<Target, String> {
+fn target(module: OperationRef, cpu: &str) -> Result<Target, String> {
     let target = crate::target::named(cpu, Some(module))?;
     if let Some(warning) = crate::target::mismatch(&target, cpu) {
         Diagnostic::new(Severity::Warning, module.location(), warning).emit();
@@ -98,14 +99,14 @@ fn target(module: Operation, cpu: &str) -> Result<Target, String> {
     Ok(target)
 }
 
-fn report<T>(module: Operation, result: Result<T, String>) -> Option<T> {
+fn report<T>(module: OperationRef, result: Result<T, String>) -> Option<T> {
     result.map_err(|message| Diagnostic::new(Severity::Error, module.location(), message).emit()).ok()
 }
 
-fn optimize(
-    module: Operation,
+fn optimize<'c>(
+    module: OperationRef<'c>,
     options: Result<Options, String>,
-    finish: fn(&mut Decided, &Options),
+    finish: fn(&mut Decided<'c>, &Options),
     verb: &str,
 ) -> bool {
     let Some(options) = report(module, options) else { return false };

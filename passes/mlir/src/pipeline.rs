@@ -8,20 +8,26 @@ use kiln_dialect::{ARRAYS, NAME, SCRIPT};
 use kiln_driver::{Author, Message, Options, Plan, Severity};
 use kiln_protocol::Unit;
 
-use crate::ir::{self, Attribute, Diagnostic, Location, Operation};
+use crate::ir::Diagnostic;
+use crate::ir::prelude::*;
 use crate::lift::{self, Sources, Survey};
 use crate::lifted::{Lifted, Twins};
 use crate::transaction::Draft;
 use crate::{generate, target};
 
-pub struct Decided {
+pub struct Decided<'c> {
     pub plan: Plan,
-    module: Operation,
-    survey: Survey,
+    module: OperationRef<'c>,
+    survey: Survey<'c>,
 }
 
 /// Changes nothing. A module that the clang plugin has raised comes with its `unit`.
-pub fn decide(module: Operation, mut sources: Sources, unit: Option<&Unit>, options: &Options) -> Decided {
+pub fn decide<'c>(
+    module: OperationRef<'c>,
+    mut sources: Sources,
+    unit: Option<&Unit>,
+    options: &Options,
+) -> Decided<'c> {
     let mut survey = lift::survey(module, &mut sources);
     let mut candidates = survey.candidates();
     for (candidate, lifted) in candidates.iter_mut().zip(&survey.regions) {
@@ -38,11 +44,11 @@ pub fn decide(module: Operation, mut sources: Sources, unit: Option<&Unit>, opti
     Decided { plan, module, survey }
 }
 
-fn stray_scripts(module: Operation, survey: &mut Survey) -> Vec<Message> {
-    let starts: HashSet<Operation> = survey.regions.iter().map(Lifted::first).collect();
+fn stray_scripts<'c>(module: OperationRef<'c>, survey: &mut Survey<'c>) -> Vec<Message> {
+    let starts: HashSet<Key<OperationRef>> = survey.regions.iter().map(Lifted::first).map(Key).collect();
     let strays =
-        module.walk().into_iter().filter(|it| it.attribute(SCRIPT).is_some() && !starts.contains(it));
-    let error = |stray: Operation| {
+        module.descendants().into_iter().filter(|it| it.has_attribute(SCRIPT) && !starts.contains(&Key(*it)));
+    let error = |stray: OperationRef<'c>| {
         let text = match survey.refusals.iter().find(|it| survey.locations[it.site.host] == stray.location())
         {
             Some(refusal) => format!("this loop cannot take a script: {}", refusal.reason),
@@ -53,12 +59,13 @@ fn stray_scripts(module: Operation, survey: &mut Survey) -> Vec<Message> {
     strays.map(error).collect()
 }
 
-impl Decided {
+impl<'c> Decided<'c> {
     /// Replaces the regions, unless the plan has or gains errors.
     pub fn apply(&mut self, options: &Options) {
         let (draft, regions) = (self.generate(options), std::mem::take(&mut self.survey.regions));
         match draft {
-            Some(draft) => draft.commit(),
+            // SAFETY: the survey has given up its regions.
+            Some(draft) => unsafe { draft.commit() },
             None if self.plan.has_errors() => {}
             None => regions
                 .iter()
@@ -71,35 +78,37 @@ impl Decided {
     /// Gives each region its script as an attribute. Only a trial shows that [`Decided::apply`] will take it.
     pub fn attach(&mut self, options: &Options) {
         self.generate(options);
-        let context = self.module.context();
+        let context = self.module.borrow_context();
         for (lifted, planned) in
             self.survey.regions.iter().zip(&self.plan.regions).filter(|_| !self.plan.has_errors())
         {
             let arrays = lifted.scop.arrays.iter().map(|array| &array.name).join(", ");
-            lifted.first().set_attribute(ARRAYS, Attribute::string(context, &arrays));
+            lifted.first().edit().set_attribute(ARRAYS, string_attribute(context, &arrays));
             // A loop over several variables has a name for each.
             for (operation, names) in &lifted.names.iter().chunk_by(|it| lifted.ties.steps[&it.0]) {
-                operation.set_attribute(NAME, Attribute::string(context, &names.map(|it| &it.1).join(", ")));
+                operation
+                    .edit()
+                    .set_attribute(NAME, string_attribute(context, &names.map(|it| &it.1).join(", ")));
             }
-            lifted.first().set_attribute(SCRIPT, kiln_dialect::to_attribute(context, &planned.script));
+            lifted.first().edit().set_attribute(SCRIPT, kiln_dialect::to_attribute(context, &planned.script));
         }
     }
 
     /// A copy of the module with the new loops.
-    fn generate(&mut self, options: &Options) -> Option<Draft> {
-        self.module.context().load_dialect("clay");
+    fn generate(&mut self, options: &Options) -> Option<Draft<'c>> {
+        self.module.borrow_context().get_or_load_dialect("clay");
         let authors = self.plan.regions.iter().map(|it| it.author).collect_vec();
         kiln_driver::generate(&mut self.plan, options, |jobs| {
             let draft = Draft::of(self.module);
-            let twins = Twins::of(self.module, draft.module);
+            let twins = Twins::of(self.module, draft.module());
             let regions = self.survey.regions.iter().map(|it| twins.of_region(it)).collect_vec();
             regions
                 .iter()
                 .zip(&authors)
                 .filter(|it| *it.1 != Author::Nobody)
                 .for_each(|it| take_script(it.0));
-            generate::replace_all(&jobs.iter().map(|job| (&regions[job.number], job)).collect_vec())
-                .map(|_| draft)
+            generate::replace_all(&jobs.iter().map(|job| (&regions[job.number], job)).collect_vec())?;
+            Ok(draft)
         })
     }
 
@@ -109,13 +118,16 @@ impl Decided {
             Message::InProgram { site, text, .. } => (self.survey.locations[site.host], text.clone()),
             Message::InScriptFile(it) => {
                 let name = options.file.as_ref().map_or("", |file| &file.name);
-                (Location::in_file(self.module.context(), name, it.span.line, it.span.column), it.to_string())
+                (
+                    Location::new(self.module.borrow_context(), name, it.span.line, it.span.column),
+                    it.to_string(),
+                )
             }
         };
         let severity = match message.severity() {
-            Severity::Error => ir::Severity::Error,
-            Severity::Warning => ir::Severity::Warning,
-            Severity::Remark => ir::Severity::Remark,
+            Severity::Error => crate::ir::Severity::Error,
+            Severity::Warning => crate::ir::Severity::Warning,
+            Severity::Remark => crate::ir::Severity::Remark,
         };
         Diagnostic::new(severity, location, text).emit();
     }
@@ -123,7 +135,7 @@ impl Decided {
 
 /// Takes away the attributes that have been carried out.
 fn take_script(lifted: &Lifted) {
-    lifted.first().remove_attribute(SCRIPT);
-    lifted.first().remove_attribute(ARRAYS);
-    lifted.names.iter().for_each(|(step, _)| lifted.ties.steps[step].remove_attribute(NAME));
+    _ = lifted.first().edit().remove_attribute(SCRIPT);
+    _ = lifted.first().edit().remove_attribute(ARRAYS);
+    lifted.names.iter().for_each(|(step, _)| _ = lifted.ties.steps[step].edit().remove_attribute(NAME));
 }

@@ -2,27 +2,33 @@
 //! then the nest's results.
 
 use itertools::Itertools;
-use kiln_nest::{self as nest, Action, Branch, Element, Loop, Map, Nest, Position, StepId, Test, ValueId};
+use kiln_nest::{self as nest, Action, Branch, Loop, Map, Nest, Position, StepId, Test, ValueId};
 use kiln_protocol::Kernel;
+use melior::dialect::{arith, func, scf};
+use melior::ir::Identifier;
+use melior::ir::attribute::{ArrayAttribute, DictionaryAttribute, IntegerAttribute, StridedLayoutAttribute};
+use melior::ir::operation::OperationBuilder;
+use melior::ir::r#type::MemRefType;
 
-use crate::generate::Builder;
-use crate::ir::{AffineMap, Attribute, Block, Context, Location, Operation, Region, Type, Value};
+use crate::generate::{Builder, segments, with_attributes};
+use crate::ir::ods::affine;
+use crate::ir::prelude::*;
+use crate::ir::{AffineMap, Block, Context, DYNAMIC, Operation, Region};
 use crate::lifted::{Lifted, Ties};
 use crate::operations;
 
 /// Adds the function to `module`, behind declarations of those that it calls.
-pub fn add(module: Operation, kernel: &Kernel) -> Lifted {
-    let (context, nest) = (module.context(), &kernel.region.nest);
+pub fn add<'c>(module: OperationRef<'c>, kernel: &Kernel) -> Lifted<'c> {
+    let (context, nest) = (module.borrow_context(), &kernel.region.nest);
     let mut writer = Writer { context, module: module.blocks()[0], nest, ties: Ties::default() };
     let inputs = (0..nest.values.len()).map(ValueId).filter(|&it| nest[it].argument.is_some());
     let inputs = inputs.sorted_by_key(|&it| nest[it].argument).collect_vec();
-    let body = writer.block_with(&inputs);
+    let (region, body) = writer.block_with(&inputs);
 
-    let (truth, nowhere) = (Type::integer(context, 1), Location::unknown(context));
-    let ran = body.append(operations::create(
-        &nest::Operation::constant(nest::Literal::Integer(1)),
-        &[],
-        truth,
+    let nowhere = Location::unknown(context);
+    let ran = body.append_operation(arith::constant(
+        context,
+        integer_attribute(integer_type(context, 1), 1),
         nowhere,
     ));
     let constants = (0..nest.values.len()).map(ValueId).filter(|&it| nest.literal(it).is_some());
@@ -32,139 +38,164 @@ pub fn add(module: Operation, kernel: &Kernel) -> Lifted {
         &constants.filter_map(|it| nest[it].definition).filter(|it| !inside.contains(it)).collect_vec(),
     );
     writer.steps(body, &nest.body);
-    let results = [vec![ran.result(0)], writer.values(&nest.results)].concat();
-    body.append(Operation::create("func.return", nowhere, &results, &[], &[], &[]));
+    let results = [vec![ran.result_at(0)], writer.values(&nest.results)].concat();
+    body.append_operation(func::r#return(&results, nowhere));
 
     let marks = |input: &ValueId| {
         let family = nest.arrays.get(input).and_then(|array| array.family);
-        let family =
-            family.map(|it| ("kiln.family", Attribute::integer(Type::integer(context, 64), it as i64)));
-        Attribute::dictionary(context, family.as_slice())
+        let number = family.map(|it| integer_attribute(integer_type(context, 64), it as i64));
+        DictionaryAttribute::new(
+            context,
+            number.map(|it| (Identifier::new(context, "kiln.family"), it)).as_slice(),
+        )
+        .into()
     };
     let attributes = [
-        ("kiln.raised_from", Attribute::string(context, &kernel.function)),
-        ("arg_attrs", Attribute::array(context, &inputs.iter().map(marks).collect_vec())),
+        ("kiln.raised_from", string_attribute(context, &kernel.function)),
+        ("arg_attrs", ArrayAttribute::new(context, &inputs.iter().map(marks).collect_vec()).into()),
     ];
-    let signature = [&types(&body.arguments())[..], &types(&results)];
+    let signature = [&types_of(&body.arguments())[..], &types_of(&results)];
     let builder = Builder::new(writer.location(&nest[nest.body[0]].position));
-    writer.module.append(builder.function(&kernel.symbol, signature, &attributes, &[body]));
+    writer
+        .module
+        .append_operation(with_attributes(builder.function(&kernel.symbol, signature, region), attributes));
     writer.ties.operations = nest.body.iter().map(|step| writer.ties.steps[step]).collect();
     Lifted { region: kernel.region.clone(), ties: writer.ties }
 }
 
-fn types(values: &[Value]) -> Vec<Type> {
-    values.iter().map(|value| value.ty()).collect()
-}
-
-struct Writer<'a> {
-    context: Context,
-    module: Block,
+struct Writer<'a, 'c> {
+    context: &'c Context,
+    module: BlockRef<'c>,
     nest: &'a Nest,
-    ties: Ties,
+    ties: Ties<'c>,
 }
 
-impl Writer<'_> {
-    fn location(&self, position: &Option<Position>) -> Location {
-        let known = position.as_ref().map(|it| Location::in_file(self.context, &it.file, it.line, it.column));
+impl<'c> Writer<'_, 'c> {
+    fn location(&self, position: &Option<Position>) -> Location<'c> {
+        let known = position.as_ref().map(|it| Location::new(self.context, &it.file, it.line, it.column));
         known.unwrap_or_else(|| Location::unknown(self.context))
     }
 
-    fn ty(&self, value: ValueId) -> Type {
+    fn ty(&self, value: ValueId) -> Type<'c> {
         let plain = |ty| operations::plain_type(self.context, ty).expect("nothing foreign is raised");
         let Some(array) = self.nest.arrays.get(&value) else { return plain(&self.nest[value].ty) };
-        let layout = Attribute::strided_layout(self.context, &array.strides, Some(0));
-        Type::memref_with(&array.extents, plain(&array.element), Some(layout), None)
+        let [extents, strides] = [&array.extents, &array.strides]
+            .map(|it| it.iter().map(|it| it.unwrap_or(DYNAMIC)).collect_vec());
+        let layout = StridedLayoutAttribute::new(self.context, 0, &strides);
+        MemRefType::new(plain(&array.element), &extents, Some(layout.into()), None).into()
     }
 
-    fn values(&self, values: &[ValueId]) -> Vec<Value> {
+    fn values(&self, values: &[ValueId]) -> Vec<Value<'c>> {
         values.iter().map(|value| self.ties.values[value]).collect()
     }
 
-    fn block_with(&mut self, arguments: &[ValueId]) -> Block {
-        let nowhere = Location::unknown(self.context);
-        let block = Block::new(&[], nowhere);
-        for &argument in arguments {
-            let location = self.nest[argument].name.as_ref().map_or(nowhere, |name| nowhere.named(name));
-            self.ties.values.insert(argument, block.add_argument(self.ty(argument), location));
-        }
-        block
+    fn named(&self, name: Option<&String>, location: Location<'c>) -> Location<'c> {
+        name.map_or(location, |name| Location::name(self.context, name, location))
     }
 
-    fn region(&mut self, arguments: &[ValueId], source: &nest::Block, terminator: &str) -> Region {
-        let block = self.block_with(arguments);
+    /// A region, and its one block.
+    fn block_with(&mut self, arguments: &[ValueId]) -> (Region<'c>, BlockRef<'c>) {
+        let region = Region::new();
+        let block = region.append_block(Block::new(&[]));
+        for &argument in arguments {
+            let location = self.named(self.nest[argument].name.as_ref(), Location::unknown(self.context));
+            self.ties.values.insert(argument, block.add_argument(self.ty(argument), location));
+        }
+        (region, block)
+    }
+
+    fn region(
+        &mut self,
+        arguments: &[ValueId],
+        source: &nest::Block,
+        terminator: impl FnOnce(&[Value<'c>], Location<'c>) -> Operation<'c>,
+    ) -> Region<'c> {
+        let (region, block) = self.block_with(arguments);
         self.steps(block, &source.steps);
-        block.append(Operation::create(
-            terminator,
-            self.location(&source.end),
-            &self.values(&source.yields),
-            &[],
-            &[],
-            &[],
-        ));
-        Region::new(&[block])
+        block.append_operation(terminator(&self.values(&source.yields), self.location(&source.end)));
+        region
     }
 
     /// Counters are its dimensions, and come before the parameters.
-    fn map(&self, map: &Map) -> Attribute {
+    fn map(&self, map: &Map) -> Attribute<'c> {
         let dimensions = map.operands.iter().filter(|&&it| self.nest[it].argument.is_none()).count();
-        Attribute::affine_map(
-            self.context,
-            &AffineMap { operands: map.operands.len(), results: map.results.clone() },
-            dimensions,
-        )
+        AffineMap { operands: map.operands.len(), results: map.results.clone() }
+            .to_attribute(self.context, dimensions)
     }
 
-    fn steps(&mut self, block: Block, steps: &[StepId]) {
+    fn steps(&mut self, block: BlockRef<'c>, steps: &[StepId]) {
         for &step in steps {
-            let operation = block.append(self.operation(&self.nest[step]));
+            let operation = block.append_operation(self.operation(&self.nest[step]));
             self.ties.steps.insert(step, operation);
-            self.ties.values.extend(self.nest[step].action.results().into_iter().zip(operation.results()));
+            self.ties
+                .values
+                .extend(self.nest[step].action.results().into_iter().zip(operation.all_results()));
         }
     }
 
-    fn operation(&mut self, nest::Step { action, position }: &nest::Step) -> Operation {
-        let (operands, location) = (self.values(&action.operands()), self.location(position));
+    fn operation(&mut self, nest::Step { action, position }: &nest::Step) -> Operation<'c> {
+        let (context, at, operands) =
+            (self.context, self.location(position), self.values(&action.operands()));
         let results = action.results().into_iter().map(|it| self.ty(it)).collect_vec();
-        let create = |name, location, attributes: &[_], regions: &[_]| {
-            Operation::create(name, location, &operands, &results, attributes, regions)
-        };
-        let access =
-            |name, element: &Element| create(name, location, &[("map", self.map(&element.subscripts))], &[]);
         match action {
             Action::Apply { operation, .. } => {
                 if let Some(call) = operation.call() {
-                    let builder = Builder::new(Location::unknown(self.context));
-                    self.module.append(builder.function(
-                        &call.symbol,
-                        [&types(&operands), &results],
-                        &[builder.private()],
-                        &[],
-                    ));
+                    let builder = Builder::new(Location::unknown(context));
+                    self.module.append_operation(
+                        builder.declaration(&call.symbol, [&types_of(&operands), &results]),
+                    );
                 }
-                operations::create(operation, &operands, results[0], location)
+                operations::create(operation, &operands, results[0], at)
             }
-            Action::Index { map, .. } => create("affine.apply", location, &[("map", self.map(map))], &[]),
-            Action::Load { element, .. } => access("affine.load", element),
-            Action::Store { element, .. } => access("affine.store", element),
+            Action::Index { map, .. } => {
+                // The generated builder leaves out a result that has no name in TableGen.
+                let apply =
+                    OperationBuilder::new(affine::AffineApplyOperation::name(), at).add_operands(&operands);
+                with_attributes(
+                    apply.add_results(&results).build().expect("no type is inferred"),
+                    [("map", self.map(map))],
+                )
+            }
+            Action::Load { element, .. } => affine::load(
+                context,
+                results[0],
+                operands[0],
+                &operands[1..],
+                self.map(&element.subscripts),
+                at,
+            )
+            .into(),
+            Action::Store { element, .. } => affine::store(
+                context,
+                operands[0],
+                operands[1],
+                &operands[2..],
+                self.map(&element.subscripts),
+                at,
+            )
+            .into(),
             Action::Loop(Loop { counter, names, lower, upper, step, carried, body }) => {
-                let counts = [lower.operands.len(), upper.operands.len(), carried.len()].map(|it| it as i32);
-                let attributes = [
-                    ("lowerBoundMap", self.map(lower)),
-                    ("upperBoundMap", self.map(upper)),
-                    ("step", Attribute::integer(Type::index(self.context), *step)),
-                    ("operandSegmentSizes", Attribute::i32_array(self.context, &counts)),
-                ];
                 let arguments =
                     [*counter].into_iter().chain(carried.iter().map(|it| it.current)).collect_vec();
-                let location = names.first().map_or(location, |name| location.named(name));
-                create("affine.for", location, &attributes, &[self.region(&arguments, body, "affine.yield")])
+                let body = self.region(&arguments, body, |it, at| affine::r#yield(context, it, at).into());
+                let (below, rest) = operands.split_at(lower.operands.len());
+                let (above, initial) = rest.split_at(upper.operands.len());
+                let counted = affine::AffineForOperation::builder(context, self.named(names.first(), at))
+                    .lower_bound_operands(below)
+                    .upper_bound_operands(above)
+                    .inits(initial)
+                    .lower_bound_map(self.map(lower))
+                    .upper_bound_map(self.map(upper))
+                    .step(IntegerAttribute::new(Type::index(context), *step));
+                with_attributes(
+                    counted.results(&results).region(body).build(),
+                    segments(context, [below, above, initial]),
+                )
             }
-            Action::Branch(Branch { test: Test::Value(_), sides, .. }) => create(
-                "scf.if",
-                location,
-                &[],
-                &sides.each_ref().map(|side| self.region(&[], side, "scf.yield")),
-            ),
+            Action::Branch(Branch { test: Test::Value(_), sides, .. }) => {
+                let [then, otherwise] = sides.each_ref().map(|side| self.region(&[], side, scf::r#yield));
+                scf::r#if(operands[0], &results, then, otherwise, at)
+            }
             other => unreachable!("{other:?} is never raised"),
         }
     }

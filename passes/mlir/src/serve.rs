@@ -6,8 +6,12 @@ use itertools::Itertools;
 use kiln_driver::Failure;
 use kiln_protocol::{Compilation, Kernel};
 use kiln_scop::guarded;
+use melior::dialect::scf;
+use melior::utility::register_all_llvm_translations;
 
-use crate::ir::{Block, Operation, OwnedContext, Region, Value};
+use crate::ir::prelude::*;
+use crate::ir::sys::mlirTranslateModuleToLLVMIR;
+use crate::ir::{Block, Module, Region, new_context, ods};
 use crate::isolate::{self, Isolated};
 use crate::{generate, lower, raised};
 
@@ -39,17 +43,21 @@ pub unsafe fn compile(compilation: &Compilation, llvm: *mut c_void) -> Result<*m
         }
         let is_lowered = lower(module, &jobs[0].1.planned.target)
             && (!line_tables || module.run_passes("ensure-debug-info-scope-on-llvm-func"));
-        is_lowered.then(|| unsafe { module.translate(llvm) })?.map(Ok)
+        register_all_llvm_translations(module.borrow_context());
+        let translated =
+            is_lowered.then(|| unsafe { mlirTranslateModuleToLLVMIR(module.to_raw(), llvm.cast()) })?;
+        (!translated.is_null()).then_some(Ok(translated.cast()))
     });
     compiled.unwrap_or_else(|why| Err(jobs.iter().map(|(_, job)| (job.number, why.clone())).collect()))
 }
 
 /// `work` gives `None` after MLIR has complained.
-fn with_module<T>(work: impl FnOnce(Operation) -> Option<T>) -> Result<T, String> {
+fn with_module<T>(work: impl FnOnce(OperationRef) -> Option<T>) -> Result<T, String> {
     let attempt = || {
-        let context = OwnedContext::new(crate::register);
-        ["llvm", "clay"].into_iter().for_each(|dialect| context.load_dialect(dialect));
-        let (done, diagnostics) = context.capture(|| work(context.parse_module("raised.mlir", b"")?));
+        let context = new_context(crate::register);
+        ["llvm", "clay"].into_iter().for_each(|dialect| _ = context.get_or_load_dialect(dialect));
+        let module = Module::new(Location::new(&context, "raised.mlir", 0, 0));
+        let (done, diagnostics) = context.capture(|| work(module.as_operation()));
         done.ok_or_else(|| {
             format!("internal error in Kiln: {}", diagnostics.iter().map(|it| &it.message).join("; "))
         })
@@ -58,17 +66,14 @@ fn with_module<T>(work: impl FnOnce(Operation) -> Option<T>) -> Result<T, String
 }
 
 /// The original loops are still in the caller, which runs them if the kernel returns false.
-fn report_instead_of_falling_back(replacement: Operation) {
-    let location = replacement.location();
-    let nothing = Block::new(&[], location);
-    let poison = |result: &Value| {
-        nothing.append(Operation::create("ub.poison", location, &[], &[result.ty()], &[], &[])).result(0)
-    };
-    let results = replacement.results().iter().map(poison).collect_vec();
-    nothing.append(Operation::create("scf.yield", location, &results, &[], &[], &[]));
-    let holder = Operation::create("scf.execute_region", location, &[], &[], &[], &[Region::new(&[nothing])]);
-    replacement.regions()[1].take_body(holder.regions()[0]);
-    holder.erase();
-    let end = replacement.block().and_then(Block::terminator).expect("a function returns");
-    end.set_operand(0, replacement.operand(0));
+fn report_instead_of_falling_back(replacement: OperationRef) {
+    let (context, location, nothing) = (replacement.borrow_context(), replacement.location(), Region::new());
+    let block = nothing.append_block(Block::new(&[]));
+    let poison = |ty| block.append_operation(ods::ub::poison(context, ty, location).into()).result_at(0);
+    let results = types_of(&replacement.all_results()).into_iter().map(poison).collect_vec();
+    block.append_operation(scf::r#yield(&results, location));
+    // SAFETY: the regions that name the original loops have been written, and are not looked at again.
+    unsafe { replacement.take_body(1, &nothing) };
+    let end = replacement.block().and_then(|block| block.terminator()).expect("a function returns");
+    end.edit().set_operand(0, replacement.operand_at(0));
 }

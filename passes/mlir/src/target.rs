@@ -2,11 +2,12 @@
 
 use kiln_target::{Processor, Target};
 
-use crate::ir::{Attribute, Cpu, Operation};
+use crate::ir::Cpu;
+use crate::ir::prelude::*;
 
 /// `native`, or LLVM's name for a processor of the architecture that `module` names, or else of the host's. A
 /// processor of the host's stands for none of another architecture.
-pub fn named(cpu: &str, module: Option<Operation>) -> Result<Target, String> {
+pub fn named(cpu: &str, module: Option<OperationRef>) -> Result<Target, String> {
     let triple = module.and_then(triple_around);
     let named = |triple: &str| if cpu == "native" { Some(Cpu::host()) } else { Cpu::named(triple, cpu) };
     let Some(Cpu { triple, name, features }) =
@@ -26,22 +27,25 @@ pub fn mismatch(Target { processor, .. }: &Target, cpu: &str) -> Option<String> 
 }
 
 /// `target`, unless the module around `operation` is for another architecture.
-pub(crate) fn at(target: &Target, operation: Operation) -> Target {
+pub(crate) fn at(target: &Target, operation: OperationRef) -> Target {
     other_processor(target, operation).map_or_else(|| target.clone(), |it| target.changed_to(it))
 }
 
-pub(crate) fn other_processor(Target { processor, .. }: &Target, operation: Operation) -> Option<Processor> {
+pub(crate) fn other_processor(
+    Target { processor, .. }: &Target,
+    operation: OperationRef,
+) -> Option<Processor> {
     let triple = triple_around(operation).filter(|it| !Cpu::same_architecture(&processor.triple, it))?;
     Some(Processor { triple, threads: processor.threads, ..Processor::default() })
 }
 
-fn triple_around(operation: Operation) -> Option<String> {
+fn triple_around(operation: OperationRef) -> Option<String> {
     let in_target = |target: Attribute| {
         Some(target.to_string().split_once("triple = \"")?.1.split_once('"')?.0.to_owned())
     };
-    let triple = |it: Operation| match it.attribute("llvm.target_triple") {
+    let triple = |it: OperationRef| match it.attribute("llvm.target_triple").ok() {
         Some(triple) => triple.as_string(),
-        None => in_target(it.attribute("llvm.target")?),
+        None => in_target(it.attribute("llvm.target").ok()?),
     };
     operation.ancestors().find_map(triple).filter(|triple| !triple.is_empty())
 }

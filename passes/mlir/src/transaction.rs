@@ -1,33 +1,33 @@
 //! All-or-nothing changes to a module.
 
-use crate::ir::Operation;
+use crate::ir::Module;
+use crate::ir::prelude::*;
 
 /// A copy of a module to work on. Unless it is committed, the module stays as it was.
-pub struct Draft {
-    original: Operation,
-    pub module: Operation,
+pub struct Draft<'c> {
+    original: OperationRef<'c>,
+    copy: Module<'c>,
 }
 
-impl Draft {
-    pub fn of(original: Operation) -> Draft {
-        Draft { original, module: original.deep_clone() }
+impl<'c> Draft<'c> {
+    pub fn of(original: OperationRef<'c>) -> Self {
+        Draft { original, copy: original.clone_module() }
     }
 
-    pub fn commit(self) {
-        self.original.regions()[0].take_body(self.module.regions()[0]);
-        for (name, _) in self.original.attributes() {
-            if self.module.attribute(&name).is_none() {
-                self.original.remove_attribute(&name);
-            }
-        }
-        for (name, value) in self.module.attributes() {
-            self.original.set_attribute(&name, value);
-        }
+    pub fn module(&self) -> OperationRef<'_> {
+        self.copy.as_operation()
     }
-}
 
-impl Drop for Draft {
-    fn drop(&mut self) {
-        self.module.erase();
+    /// # Safety
+    /// It erases the old body of the module, into which no reference may be used again.
+    pub unsafe fn commit(self) {
+        let (original, copy) = (self.original, self.module());
+        unsafe { original.take_body(0, &copy.first_region().expect("a module has a body")) };
+        for (name, _) in original.named_attributes().iter().filter(|it| !copy.has_attribute(&it.0)) {
+            _ = original.edit().remove_attribute(name);
+        }
+        for (name, value) in copy.named_attributes() {
+            original.edit().set_attribute(&name, value);
+        }
     }
 }

@@ -3,43 +3,42 @@
 use std::cell::RefCell;
 
 use kiln_clay::Script;
-use kiln_ir::{Attribute, Context, OwnedContext, Severity};
+use kiln_ir::prelude::*;
+use kiln_ir::{Context, Diagnostic, new_context};
 
 /// A context keeps every attribute that it has seen, so it is replaced from time to time.
 const USES: usize = 20_000;
 
 thread_local! {
-    static CONTEXT: RefCell<Option<(OwnedContext, usize)>> = const { RefCell::new(None) };
+    static CONTEXT: RefCell<Option<(Context, usize)>> = const { RefCell::new(None) };
 }
 
 pub fn check(text: &str) -> bool {
     CONTEXT.with_borrow_mut(|slot| {
         slot.take_if(|(_, uses)| *uses == USES);
-        let (context, uses) = slot.get_or_insert_with(|| (OwnedContext::new(kiln_dialect::register), 0));
+        let (context, uses) = slot.get_or_insert_with(|| (new_context(kiln_dialect::register), 0));
         *uses += 1;
-        let Some(attribute) = parse(**context, &format!("#clay.{text}")) else { return false };
-        assert_eq!(parse(**context, &attribute.to_string()), Some(attribute), "for {attribute}");
+        let Some(attribute) = parse(context, &format!("#clay.{text}")) else { return false };
+        assert_eq!(parse(context, &attribute.to_string()), Some(attribute), "for {attribute}");
         if attribute.to_string().starts_with("#clay.script") {
-            agrees_with_its_file(attribute);
+            agrees_with_its_file(context, attribute);
         }
         true
     })
 }
 
-fn parse(context: Context, text: &str) -> Option<Attribute> {
+fn parse<'c>(context: &'c Context, text: &str) -> Option<Attribute<'c>> {
     let module = format!("module attributes {{fuzz.it = {text}\n}} {{}}");
     let (module, diagnostics) = context.capture(|| context.parse_module("in.mlir", module.as_bytes()));
     // The converse is false of MLIR itself, which reports a stray `.` after any attribute and then goes on.
-    assert!(module.is_some() || diagnostics.iter().any(|it| it.severity == Severity::Error));
-    let attribute = module?.attribute("fuzz.it");
-    module?.erase();
-    attribute
+    assert!(module.is_some() || diagnostics.iter().any(Diagnostic::is_error));
+    module?.as_operation().attribute("fuzz.it").ok()
 }
 
 /// An attribute and a script file are two spellings of one language.
-fn agrees_with_its_file(attribute: Attribute) {
+fn agrees_with_its_file(context: &Context, attribute: Attribute) {
     let script = kiln_dialect::from_attribute(attribute).expect("what parses is a script");
-    assert_eq!(kiln_dialect::to_attribute(attribute.context(), &script), attribute);
+    assert_eq!(kiln_dialect::to_attribute(context, &script), attribute);
     let calls = |script: &Script| script.directives.iter().map(ToString::to_string).collect::<Vec<_>>();
     let from_file =
         kiln_clay::parse(&script.to_string()).unwrap_or_else(|errors| panic!("{errors:?} in\n{script}"));
@@ -64,11 +63,11 @@ pub fn seeds() -> Vec<String> {
         .filter(|line| !line.starts_with("//"))
         .collect();
     let written = code.split("#clay.").skip(1).filter_map(|rest| Some(rest[..=rest.rfind('>')?].to_owned()));
-    let context = OwnedContext::new(kiln_dialect::register);
-    context.load_dialect("clay");
+    let context = new_context(kiln_dialect::register);
+    context.get_or_load_dialect("clay");
     let scripts =
         crate::script::seeds().into_iter().flat_map(|text| kiln_clay::parse(&text).unwrap_or_default());
     let converted =
-        scripts.map(|script| kiln_dialect::to_attribute(*context, &script).to_string().replace("#clay.", ""));
+        scripts.map(|script| kiln_dialect::to_attribute(&context, &script).to_string().replace("#clay.", ""));
     written.chain(converted).collect()
 }

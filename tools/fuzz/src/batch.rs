@@ -7,7 +7,8 @@ use std::process::Command;
 use anyhow::{Context as _, Result, anyhow, ensure};
 use itertools::{Itertools, izip};
 use kiln_harness::{Toolchain, output_of};
-use kiln_ir::{Context, Operation, OwnedContext};
+use kiln_ir::prelude::*;
+use kiln_ir::{Context, Module, Operation, new_context};
 use kiln_mlir::lift;
 
 use crate::case::{Author, Build, Case, Fault, Language, Outcome};
@@ -61,10 +62,10 @@ impl<'a> Batch<'a> {
     }
 
     fn judge(mut self) -> Result<Vec<Outcome>> {
-        let context = OwnedContext::new(kiln_mlir::register);
+        let context = new_context(kiln_mlir::register);
         match self.build.language {
-            Language::Mlir => self.compile_mlir(*context)?,
-            Language::C => self.compile_c(*context)?,
+            Language::Mlir => self.compile_mlir(&context)?,
+            Language::C => self.compile_c(&context)?,
         }
         if self.build.level.is_some() {
             self.run()?;
@@ -104,11 +105,19 @@ impl<'a> Batch<'a> {
         Ok(())
     }
 
-    fn compile_mlir(&mut self, context: Context) -> Result<()> {
+    fn compile_mlir(&mut self, context: &Context) -> Result<()> {
+        let parsed: Vec<_> = self.listings.iter().map(|it| parse(context, &it.text)).try_collect()?;
         let (mut originals, mut transformed) = (Vec::new(), Vec::new());
-        for (case, listing, outcome) in izip!(self.cases, &self.listings, &mut self.outcomes) {
-            let original = parse(context, &listing.text)?;
-            match transform::checked(case, original, &listing.text, &self.folder.join(SCRIPT), outcome) {
+        for (case, listing, original, outcome) in
+            izip!(self.cases, &self.listings, &parsed, &mut self.outcomes)
+        {
+            match transform::checked(
+                case,
+                original.as_operation(),
+                &listing.text,
+                &self.folder.join(SCRIPT),
+                outcome,
+            ) {
                 Ok(module) if outcome.remarks.contains("were transformed") => {
                     originals.push(parse(context, &listing.text.replace(ONLY_IN_THE_REFERENCE, ""))?);
                     transformed.push(module);
@@ -122,7 +131,8 @@ impl<'a> Batch<'a> {
         let Some(level) = self.build.level else { return Ok(()) };
         self.save_scripts(|_| true)?;
         let [plain, optimized] =
-            [originals, transformed].map(|it| joined(context, it.into_iter().flat_map(contents)));
+            [originals, transformed].map(|it| joined(context, it.iter().flat_map(contents)));
+        let [plain, optimized] = [&plain, &optimized].map(Module::as_operation);
         let target = kiln_mlir::target::named(self.build.cpu, None).map_err(anyhow::Error::msg)?;
         let (lowered, complaints) =
             context.capture(|| plain.run_passes(STOCK_LOWERING) && kiln_mlir::lower(optimized, &target));
@@ -137,7 +147,7 @@ impl<'a> Batch<'a> {
     }
 
     /// The checker gets the loops of small programs as clang raises them. Then clang compiles them with the same scripts.
-    fn compile_c(&mut self, context: Context) -> Result<()> {
+    fn compile_c(&mut self, context: &Context) -> Result<()> {
         let file = |name: &str| self.folder.join(name);
         let programs = self.listings.iter().map(|it| format!("#line 1 \"{}\"\n{}", it.name, it.text));
         fs::write(file("batch.c"), format!("{PRELUDE}{FALLBACK_COUNTER}{}", programs.format("")))?;
@@ -159,11 +169,12 @@ impl<'a> Batch<'a> {
         };
         if !is_large {
             clang(Some(("emit-mlir", "raised.mlir")), "-emit-llvm")?;
-            let raised = contents(parse(context, &fs::read_to_string(file("raised.mlir"))?)?);
+            let module = parse(context, &fs::read_to_string(file("raised.mlir"))?)?;
+            let raised = contents(&module);
             for (case, listing, outcome) in izip!(self.cases, &self.listings, &mut self.outcomes) {
                 outcome.fault = transform::checked(
                     case,
-                    kernels_of(&listing.name, &raised, context),
+                    kernels_of(&listing.name, &raised, context).as_operation(),
                     "",
                     &file(SCRIPT),
                     outcome,
@@ -212,28 +223,28 @@ fn note_layout(directives: &str, build: Build, outcome: &mut Outcome) {
     remarks.iter().filter(|it| it.0).for_each(|it| outcome.note(it.1));
 }
 
-fn parse(context: Context, text: &str) -> Result<Operation> {
+fn parse<'c>(context: &'c Context, text: &str) -> Result<Module<'c>> {
     let (module, complaints) = context.capture(|| context.parse_module(SOURCE_NAME, text.as_bytes()));
     let complaints = complaints.iter().map(|it| format!("{}: {}", it.location, it.message));
     module.ok_or_else(|| anyhow!(complaints.format("\n").to_string())).context("the MLIR is not valid")
 }
 
-fn contents(module: Operation) -> Vec<Operation> {
-    module.blocks()[0].operations()
+fn contents<'a>(module: &'a Module) -> Vec<OperationRef<'a>> {
+    module.body().operations()
 }
 
 /// A module with a copy of each symbol.
-fn joined(context: Context, operations: impl Iterator<Item = Operation>) -> Operation {
-    let module = context.parse_module(SOURCE_NAME, b"module {}").expect("an empty module is valid");
+fn joined<'c, 'a>(context: &'c Context, operations: impl Iterator<Item = OperationRef<'a>>) -> Module<'c> {
+    let module = Module::new(Location::unknown(context));
     for operation in operations.unique_by(|&it| it.symbol()) {
-        module.blocks()[0].append(operation.deep_clone());
+        module.body().append_operation(Operation::clone(&operation));
     }
     module
 }
 
 /// The functions that were raised from one program.
-fn kernels_of(program: &str, raised: &[Operation], context: Context) -> Operation {
+fn kernels_of<'c>(program: &str, raised: &[OperationRef], context: &'c Context) -> Module<'c> {
     let is_own =
-        |it: &Operation| lift::raised_from(*it).as_deref() == Some(program) || it.blocks().is_empty();
+        |it: &OperationRef| lift::raised_from(*it).as_deref() == Some(program) || it.blocks().is_empty();
     joined(context, raised.iter().copied().filter(is_own))
 }

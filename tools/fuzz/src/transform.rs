@@ -6,7 +6,8 @@ use std::path::Path;
 use fastrand::Rng;
 use itertools::Itertools;
 use kiln_driver::{Message, Options, Plan, RegionPlan, ScriptFile, Verdict};
-use kiln_ir::Operation;
+use kiln_ir::Module;
+use kiln_ir::prelude::*;
 use kiln_mlir::Decided;
 use kiln_mlir::lift::Sources;
 
@@ -22,14 +23,15 @@ const REPLAY_EVERY: u64 = 4;
 
 /// Returns a transformed copy of `original`, which was parsed from `source`. The script goes to `notes` before it is
 /// applied, for the report of a crash or a hang.
-pub fn checked(
+pub fn checked<'c>(
     case: &Case,
-    original: Operation,
+    original: OperationRef<'c>,
     source: &str,
     notes: &Path,
     outcome: &mut Outcome,
-) -> Result<Operation, Fault> {
-    let (module, start) = (original.deep_clone(), isolate::processor_seconds());
+) -> Result<Module<'c>, Fault> {
+    let (copy, start) = (original.clone_module(), isolate::processor_seconds());
+    let module = copy.as_operation();
     let kiln = Kiln { case, source, notes };
     let plan = kiln.transform(module, outcome)?;
     outcome.seconds = isolate::processor_seconds() - start;
@@ -37,27 +39,27 @@ pub fn checked(
     if plan.regions.iter().any(|region| region.is_loose) {
         outcome.note("got loose bounds");
     }
-    for operation in module.walk() {
-        match operation.name() {
+    for operation in module.descendants() {
+        match operation.name_str() {
             "omp.parallel" => outcome.note("got threads"),
             "vector.maskedstore" | "vector.maskedload" => outcome.note("got masked vectors"),
-            "scf.if" if operation.attribute("clay.applied").is_some() => outcome.note("were transformed"),
+            "scf.if" if operation.has_attribute("clay.applied") => outcome.note("were transformed"),
             _ => {}
         }
     }
     let is_automatic = plan.regions.iter().all(|it| it.author == kiln_driver::Author::Scheduler);
     if is_automatic && case.seed.is_multiple_of(REPLAY_EVERY) {
-        let replayed = original.deep_clone();
+        let replayed = original.clone_module();
         let options = kiln.options(Some(&outcome.script), false);
-        kiln.decide(replayed, &options).apply(&options);
-        if replayed.to_string() != module.to_string() {
+        kiln.decide(replayed.as_operation(), &options).apply(&options);
+        if replayed.as_operation().to_string() != module.to_string() {
             return Err(Fault::new("the replay differs", "the emitted script gives other IR"));
         }
         outcome.note("had their script replayed");
     }
     // The checker has too few steps to get past the thresholds.
     if case.build.is_large {
-        return Ok(module);
+        return Ok(copy);
     }
 
     let reports = kiln_verify::verify(original, module, kiln_verify::Options { steps: STEPS, source });
@@ -74,7 +76,7 @@ pub fn checked(
             failed => return Err(Fault::new("the checker objects", failed)),
         }
     }
-    Ok(module)
+    Ok(copy)
 }
 
 struct Kiln<'a> {
@@ -91,13 +93,13 @@ impl Kiln<'_> {
         Options { file, automatic, strategy, thresholds: self.case.build.is_large, ..Options::new(target) }
     }
 
-    fn decide(&self, module: Operation, options: &Options) -> Decided {
+    fn decide<'c>(&self, module: OperationRef<'c>, options: &Options) -> Decided<'c> {
         let mut sources = Sources::default();
         sources.add(SOURCE_NAME, self.source.as_bytes());
         kiln_mlir::decide(module, sources, None, options)
     }
 
-    fn transform(&self, module: Operation, outcome: &mut Outcome) -> Result<Plan, Fault> {
+    fn transform(&self, module: OperationRef, outcome: &mut Outcome) -> Result<Plan, Fault> {
         let author = &self.case.author;
         let fixed = if let Author::Fixed(script) = author { Some(script.as_str()) } else { None };
         let mut options = self.options(fixed, matches!(author, Author::Scheduler | Author::Editor));

@@ -7,7 +7,7 @@ use anyhow::Result;
 use itertools::Itertools;
 use kiln_command::refuse_to_overwrite;
 use kiln_driver::{RegionPlan, Verdict};
-use kiln_ir::OwnedContext;
+use kiln_ir::new_context;
 use kiln_openscop as openscop;
 
 use crate::c::Raised;
@@ -53,8 +53,8 @@ pub fn run(arguments: &Arguments) -> Result<ExitCode> {
             protect(&job.inputs)?;
             arguments.verify.optimize(&mut job)?;
         } else {
-            let context = OwnedContext::new(kiln_mlir::register);
-            let raised = Raised::of(&compilation, &arguments.job.file, *context)?;
+            let context = new_context(kiln_mlir::register);
+            let raised = Raised::of(&compilation, &arguments.job.file, &context)?;
             let (source, headers) = raised.map(|it| (it.unit.source, it.headers)).unzip();
             protect(&[compilation.inputs(), headers.unwrap_or_default()].concat())?;
             c::check_names(&compilation, c::script_file(&compilation)?.as_ref(), source.as_ref())?;

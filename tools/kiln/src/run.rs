@@ -6,7 +6,7 @@ use std::process::{Command, ExitCode};
 
 use anyhow::{Context, Result, bail};
 use kiln_command::{Compilation, tell};
-use kiln_ir::Operation;
+use kiln_ir::prelude::*;
 use kiln_runner::{Toolchain, output_of};
 
 use crate::c;
@@ -47,7 +47,7 @@ fn run_source(compilation: Compilation, no_opt: bool) -> Result<ExitCode> {
 }
 
 /// Makes a program in `folder` of the job's module, or of a copy of it.
-pub fn link_module(job: &Job, module: Operation, objects: &[&Path], folder: &Path) -> Result<PathBuf> {
+pub fn link_module(job: &Job, module: OperationRef, objects: &[&Path], folder: &Path) -> Result<PathBuf> {
     let (tools, has_status) = (Toolchain::beside_this_program()?, main_has_status(job)?);
     let [object, wrapper, program] = ["program.o", "status.c", "program"].map(|name| folder.join(name));
     tools.compile(&job.translate_copy(module, &job.options.target, folder)?, "-O3", &object)?;
@@ -78,13 +78,13 @@ fn execute(program: &Path, name: &str) -> Result<ExitCode> {
 }
 
 fn main_has_status(job: &Job) -> Result<bool> {
-    let is_main = |operation: &Operation| {
+    let is_main = |operation: &OperationRef| {
         operation.symbol().as_deref() == Some("main") && !operation.blocks().is_empty()
     };
     let Some(main) = job.module.blocks()[0].operations().into_iter().find(is_main) else {
         bail!("{} has no `@main` to run", job.name);
     };
-    match main.attribute("function_type").map(|ty| ty.to_string()).unwrap_or_default().as_str() {
+    match main.attribute("function_type").ok().map(|ty| ty.to_string()).unwrap_or_default().as_str() {
         "() -> i32" | "!llvm.func<i32 ()>" => Ok(true),
         "() -> ()" | "!llvm.func<void ()>" => Ok(false),
         _ => bail!(

@@ -3,7 +3,8 @@
 use anyhow::{Result, ensure};
 use kiln_command::tell;
 use kiln_driver::Plan;
-use kiln_ir::Operation;
+use kiln_ir::Module;
+use kiln_ir::prelude::*;
 use kiln_verify::{Options, Report, Verdict};
 
 use crate::job::{Job, place};
@@ -36,7 +37,8 @@ impl Arguments {
     /// Transforms the job's module, and checks the result if that is wanted.
     pub fn optimize(&self, job: &mut Job) -> Result<Plan> {
         let Some(mode) = self.verify else { return job.optimize() };
-        let original = job.module.deep_clone();
+        let copy = job.module.clone_module();
+        let original = copy.as_operation();
         let plan = job.optimize()?;
         let is_as_asked = !job.is_ignoring && plan.notices.is_empty();
         ensure!(
@@ -45,9 +47,9 @@ impl Arguments {
             job.name
         );
         let mut reports = self.check(job, original, job.module);
-        if job.options.thresholds {
+        let copy = job.options.thresholds.then(|| original.clone_module());
+        if let Some(eager) = copy.as_ref().map(Module::as_operation) {
             // At small sizes the output takes the original loops, so the same scripts are generated once more.
-            let eager = original.deep_clone();
             job.options.thresholds = false;
             job.report(job.plan_for(eager).messages.iter().filter(|it| it.is_error()))?;
             job.options.thresholds = true;
@@ -75,7 +77,12 @@ impl Arguments {
         Ok(plan)
     }
 
-    fn check(&self, job: &Job, original: Operation, transformed: Operation) -> Vec<Report> {
+    fn check<'c>(
+        &self,
+        job: &Job,
+        original: OperationRef<'c>,
+        transformed: OperationRef<'c>,
+    ) -> Vec<Report<'c>> {
         kiln_verify::verify(original, transformed, Options { steps: self.verify_steps, source: job.text() })
     }
 }

@@ -1,6 +1,7 @@
 //! The arguments of one call.
 
 use itertools::Itertools;
+use kiln_ir::prelude::*;
 
 use crate::scalar::{Number, mix};
 use crate::signature::{Extent, Signature, cell_bytes};

@@ -3,7 +3,7 @@
 
 use std::rc::Rc;
 
-use kiln_ir::Location;
+use kiln_ir::prelude::*;
 
 use crate::scalar::{Arithmetic, Number, Scalar};
 
@@ -16,17 +16,17 @@ pub struct Register(pub u32);
 pub struct Site(pub u32);
 
 #[derive(Default)]
-pub struct Program {
+pub struct Program<'c> {
     /// The one to call comes first.
     pub functions: Vec<Function>,
-    pub sites: Vec<Location>,
-    pub regions: Vec<NewLoops>,
+    pub sites: Vec<Location<'c>>,
+    pub regions: Vec<NewLoops<'c>>,
     /// The largest constant in the new loops that may be the size of a tile.
     pub longest_tile: i64,
 }
 
-pub struct NewLoops {
-    pub location: Location,
+pub struct NewLoops<'c> {
+    pub location: Location<'c>,
     pub stores: Vec<Site>,
 }
 

@@ -36,7 +36,7 @@ mod search;
 mod signature;
 mod view;
 
-use kiln_ir::Operation;
+use kiln_ir::prelude::*;
 pub use report::{Evidence, Failure, Report, Verdict};
 use rustc_hash::FxHashMap;
 pub use search::IDLE;
@@ -57,8 +57,14 @@ impl Options<'_> {
 }
 
 /// A report for each region of `transformed`, in the functions that differ from those of `original`.
-pub fn verify(original: Operation, transformed: Operation, options: Options) -> Vec<Report> {
-    let regions = |function: Operation| function.walk().iter().filter_map(|it| it.attribute(APPLIED)).count();
+pub fn verify<'c>(
+    original: OperationRef<'c>,
+    transformed: OperationRef<'c>,
+    options: Options,
+) -> Vec<Report<'c>> {
+    let regions = |function: OperationRef| {
+        function.descendants().iter().filter_map(|it| it.attribute(APPLIED).ok()).count()
+    };
     let originals: FxHashMap<_, _> = functions(original).into_iter().collect();
     let pairs =
         functions(transformed).into_iter().filter_map(|(name, new)| Some((*originals.get(&name)?, new)));
@@ -72,10 +78,10 @@ pub fn verify(original: Operation, transformed: Operation, options: Options) -> 
 /// Names what a function is in. Modules need no names, so each also has its number in the text.
 type Path = Vec<(Option<usize>, Option<String>)>;
 
-fn functions(top: Operation) -> Vec<(Path, Operation)> {
-    let operations = top.walk();
-    let named = |name: &'static str| operations.iter().copied().filter(move |it| it.name() == name);
-    let modules: FxHashMap<_, _> = named("builtin.module").zip(0..).collect();
-    let step = |it: Operation| (modules.get(&it).copied(), it.symbol());
+fn functions(top: OperationRef) -> Vec<(Path, OperationRef)> {
+    let operations = top.descendants();
+    let named = |name: &'static str| operations.iter().copied().filter(move |it| it.name_str() == name);
+    let modules: FxHashMap<_, _> = named("builtin.module").map(Key).zip(0..).collect();
+    let step = |it: OperationRef| (modules.get(&Key(it)).copied(), it.symbol());
     named("func.func").map(|function| (function.ancestors().map(step).collect(), function)).collect()
 }

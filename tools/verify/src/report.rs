@@ -2,11 +2,11 @@
 
 use std::fmt;
 
-use kiln_ir::Location;
+use kiln_ir::prelude::*;
 
-pub struct Report {
+pub struct Report<'c> {
     /// Of the region.
-    pub location: Location,
+    pub location: Location<'c>,
     pub verdict: Verdict,
 }
 

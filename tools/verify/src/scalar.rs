@@ -2,7 +2,7 @@
 
 use std::hash::{DefaultHasher, Hash, Hasher};
 
-use kiln_ir::Type;
+use kiln_ir::prelude::*;
 
 /// An integer, sign-extended; the fingerprint of anything else; or the number of a memref.
 #[derive(Clone, Copy, Debug, PartialEq)]

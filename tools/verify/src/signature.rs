@@ -3,16 +3,16 @@
 use std::rc::Rc;
 
 use itertools::Itertools;
-use kiln_ir::{Attribute, Location, Operation, Type, Value};
+use kiln_ir::prelude::*;
 
 use crate::scalar::Number;
 
 #[derive(Default)]
-pub struct Signature {
+pub struct Signature<'c> {
     /// One for each register.
     pub parameters: Vec<Parameter>,
     /// The memref arguments, and then the globals.
-    pub arrays: Vec<Array>,
+    pub arrays: Vec<Array<'c>>,
     /// The names of the numbers that a call may choose.
     pub sizes: Vec<String>,
 }
@@ -23,14 +23,14 @@ pub enum Parameter {
     Array(usize),
 }
 
-pub struct Array {
+pub struct Array<'c> {
     pub name: Rc<str>,
-    pub ty: Type,
+    pub ty: Type<'c>,
     pub extents: Vec<Extent>,
     /// The symbol of a global.
     pub global: Option<String>,
     is_alone: bool,
-    family: Option<Attribute>,
+    family: Option<Attribute<'c>>,
 }
 
 #[derive(Clone, Copy)]
@@ -40,21 +40,25 @@ pub enum Extent {
     Fitted(Option<usize>),
 }
 
-impl Signature {
+impl<'c> Signature<'c> {
     /// An error says what cannot be made up.
-    pub fn of(function: Operation, globals: &[(String, Type)], source: &str) -> Result<Signature, String> {
+    pub fn of(
+        function: OperationRef<'c>,
+        globals: &[(String, Type<'c>)],
+        source: &str,
+    ) -> Result<Signature<'c>, String> {
         let mut signature = Signature::default();
-        let marks = function.attribute("arg_attrs").and_then(Attribute::as_array).unwrap_or_default();
+        let marks = function.attribute("arg_attrs").ok().and_then(Attribute::as_array).unwrap_or_default();
         for (index, argument) in function.blocks()[0].arguments().into_iter().enumerate() {
             let (ty, number) = (argument.ty(), Number::of(argument.ty()));
             let name = name_at(argument.location(), source).unwrap_or(format!("arg{index}"));
-            if ty.is_memref() {
+            if ty.is_mem_ref() {
                 let mark = |name| marks.get(index)?.entry(name);
                 let (is_alone, family) = (mark("llvm.noalias").is_some(), mark("kiln.family"));
                 let array = signature.array(&name, ty, shows_its_shape(argument))?;
                 signature.parameters.push(Parameter::Array(signature.arrays.len()));
                 signature.arrays.push(Array { is_alone, family, ..array });
-            } else if is_unranked(ty) {
+            } else if ty.is_unranked_mem_ref() {
                 return Err(format!("the checker cannot make up a `{ty}`"));
             } else if ty.is_scalar() && number.is_exact && number.width > 8 {
                 signature.parameters.push(Parameter::Size(signature.sizes.len(), number));
@@ -70,7 +74,7 @@ impl Signature {
         Ok(signature)
     }
 
-    fn array(&mut self, name: &str, ty: Type, shows_its_shape: bool) -> Result<Array, String> {
+    fn array(&mut self, name: &str, ty: Type<'c>, shows_its_shape: bool) -> Result<Array<'c>, String> {
         if ty.strides_and_offset().is_none() {
             return Err(format!("the layout of `{ty}` is not strided"));
         }
@@ -103,12 +107,15 @@ impl Signature {
 
 /// Whether the program does more with a memref than to load and store its cells.
 fn shows_its_shape(memref: Value) -> bool {
-    memref.uses().iter().any(|(user, _)| !user.name().ends_with("load") && !user.name().ends_with("store"))
+    memref
+        .uses()
+        .iter()
+        .any(|(user, _)| !user.name_str().ends_with("load") && !user.name_str().ends_with("store"))
 }
 
 /// The name in a location, or the `%name` that it points to.
 pub fn name_at(location: Location, source: &str) -> Option<String> {
-    location.name().or_else(|| {
+    location.as_name().or_else(|| {
         let position = location.position()?;
         let line = source.lines().nth(position.line.checked_sub(1)?)?;
         let (before, after) = line.split_at_checked(position.column.checked_sub(1)?)?;
@@ -119,10 +126,6 @@ pub fn name_at(location: Location, source: &str) -> Option<String> {
 
 pub fn lanes(ty: Type) -> usize {
     if ty.is_vector() { ty.shape().into_iter().flatten().product::<i64>() as usize } else { 1 }
-}
-
-pub fn is_unranked(ty: Type) -> bool {
-    !ty.is_memref() && ty.element() != ty && ty.to_string().starts_with("memref<*")
 }
 
 pub fn cell_bytes(memref: Type) -> i64 {

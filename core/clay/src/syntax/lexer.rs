@@ -3,6 +3,13 @@
 use super::Span;
 use crate::limits;
 
+/// Where the text stands. In an attribute, comments, escapes and numbers are MLIR's.
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Syntax {
+    File,
+    Attribute,
+}
+
 #[derive(Clone, Debug, PartialEq)]
 pub(super) enum Kind {
     Name(String),
@@ -59,14 +66,17 @@ pub(super) fn plain(comment: &str) -> String {
 }
 
 /// The last token is always `End`.
-pub(super) fn tokens(text: &str) -> Vec<Token> {
+pub(super) fn tokens(text: &str, syntax: Syntax) -> Vec<Token> {
     let start = text.len() - text.trim_start_matches('\u{feff}').len();
-    let mut lexer = Lexer { text, here: Span { start, end: start, line: 1, column: 1 } };
+    let mut lexer = Lexer { text, syntax, here: Span { start, end: start, line: 1, column: 1 } };
     let (mut tokens, mut comments_above) = (Vec::<Token>::new(), Vec::new());
     loop {
         lexer.take_while(char::is_whitespace);
         let first = lexer.here;
-        if lexer.take('#') {
+        if syntax == Syntax::Attribute && text[first.end..].starts_with("//") {
+            lexer.take_while(|letter| !is_line_break(letter));
+            continue;
+        } else if syntax == Syntax::File && lexer.take('#') {
             let comment = plain(lexer.take_while(|letter| !is_line_break(letter)));
             match tokens.last_mut().filter(|token| token.span.line == first.line) {
                 Some(token) => token.comment_after = Some(comment).filter(|text| !text.is_empty()),
@@ -85,6 +95,7 @@ pub(super) fn tokens(text: &str) -> Vec<Token> {
 
 struct Lexer<'a> {
     text: &'a str,
+    syntax: Syntax,
     /// An empty span before the next letter.
     here: Span,
 }
@@ -113,7 +124,16 @@ impl<'a> Lexer<'a> {
     fn token(&mut self) -> Kind {
         let start = self.here.end;
         let Some(first) = self.next_if(|_| true) else { return Kind::End };
+        let in_attribute = self.syntax == Syntax::Attribute;
         match first {
+            '<' | '>' if in_attribute => Kind::Symbol(first),
+            ';' | '#' if in_attribute => {
+                Kind::Mistake("in the IR, a directive has no `;`, and its reason is a string".into())
+            }
+            _ if in_attribute && (is_word(first) || first == '-') => {
+                self.take_while(|letter| is_word(letter) || ".:$+-".contains(letter));
+                attribute_word(&self.text[start..self.here.end])
+            }
             '(' | ')' | '[' | ']' | '{' | '}' | ',' | ';' | '|' | '=' => Kind::Symbol(first),
             '"' => self.quoted().map_or_else(Kind::Mistake, Kind::Text),
             '@' if self.take('"') => self.quoted().map_or_else(Kind::Mistake, Kind::Function),
@@ -121,7 +141,7 @@ impl<'a> Lexer<'a> {
                 "" => Kind::Mistake("a function's name must follow `@`".into()),
                 name => Kind::Function(name.into()),
             },
-            '/' if self.take('/') || self.take('*') => {
+            '/' if !in_attribute && (self.take('/') || self.take('*')) => {
                 self.take_while(|letter| !is_line_break(letter));
                 Kind::Mistake("comments start with `#`".into())
             }
@@ -133,7 +153,8 @@ impl<'a> Lexer<'a> {
         }
     }
 
-    /// Reads up to the closing quote. The escapes are `\"`, `\\` and two hexadecimal digits, as in MLIR.
+    /// Reads up to the closing quote. The escapes are `\"`, `\\` and two hexadecimal digits, as in MLIR. An
+    /// attribute also has `\n` and `\t`.
     fn quoted(&mut self) -> Result<String, String> {
         let mut bytes = Vec::new();
         while !self.take('"') {
@@ -143,6 +164,10 @@ impl<'a> Lexer<'a> {
                 bytes.extend(letter.to_string().bytes());
             } else if let Some(escaped) = self.next_if(|letter| matches!(letter, '"' | '\\')) {
                 bytes.push(escaped as u8);
+            } else if self.syntax == Syntax::Attribute
+                && let Some(escaped) = self.next_if(|letter| matches!(letter, 'n' | 't'))
+            {
+                bytes.push(if escaped == 'n' { b'\n' } else { b'\t' });
             } else {
                 let mut digit = || self.next_if(|letter| letter.is_ascii_hexdigit())?.to_digit(16);
                 let (high, low) = digit().zip(digit()).ok_or("a backslash must be written `\\\\`")?;
@@ -150,6 +175,16 @@ impl<'a> Lexer<'a> {
             }
         }
         String::from_utf8(bytes).map_err(|_| "this string is not valid UTF-8".into())
+    }
+}
+
+/// A malformed name and a number beyond the limit pass, for the check of the directive to judge.
+fn attribute_word(text: &str) -> Kind {
+    let radix = if text.trim_start_matches('-').starts_with("0x") { 16 } else { 10 };
+    match (i64::from_str_radix(&text.replacen("0x", "", usize::from(radix == 16)), radix), word(text)) {
+        (Ok(number), _) => Kind::Integer(number),
+        (_, Kind::Mistake(_)) if is_identifier(&text[..1]) => Kind::Name(text.into()),
+        (_, kind) => kind,
     }
 }
 

@@ -1,11 +1,13 @@
 //! Scripts as they are written. Nothing here knows of a region.
 
+mod attribute;
 pub mod edit;
 mod lexer;
 mod parser;
 mod print;
 pub(crate) mod signature;
 
+pub use attribute::Attribute;
 pub(crate) use lexer::is_identifier;
 pub use parser::parse;
 
@@ -74,6 +76,14 @@ impl Script {
     /// The directives as text, without their reasons and places: what tells two scripts apart.
     pub fn words(&self) -> Vec<String> {
         self.directives.iter().map(ToString::to_string).collect()
+    }
+
+    /// As if it had not been read from text.
+    pub fn without_spans(mut self) -> Script {
+        for directive in &mut self.directives {
+            (directive.span, directive.argument_spans) = Default::default();
+        }
+        self
     }
 }
 

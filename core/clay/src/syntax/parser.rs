@@ -2,12 +2,12 @@
 
 use itertools::Itertools;
 
-use super::lexer::{Kind, Token, is_identifier, tokens};
+use super::lexer::{Kind, Syntax, Token, is_identifier, tokens};
 use super::print::{FINGERPRINT, SOURCE};
 use super::{Directive, Header, Script, Span, Value, signature};
 use crate::{Diagnostic, limits};
 
-type Parsed<T> = Result<T, Diagnostic>;
+pub(super) type Parsed<T> = Result<T, Diagnostic>;
 
 /// Gives one script for each `scop` header or, if the text has none, a single script without a header.
 pub fn parse(text: &str) -> Result<Vec<Script>, Vec<Diagnostic>> {
@@ -15,7 +15,7 @@ pub fn parse(text: &str) -> Result<Vec<Script>, Vec<Diagnostic>> {
         let message = format!("the script is longer than the limit of {} bytes", limits::BYTES);
         return Err(vec![Diagnostic::error(Span { line: 1, column: 1, ..Span::default() }, message)]);
     }
-    let mut parser = Parser { tokens: tokens(text), next: 0, errors: Vec::new() };
+    let mut parser = Parser::new(text, Syntax::File);
     let scripts = parser.file();
     let mut errors = parser.errors;
     errors.sort_by_key(|error| error.span.start);
@@ -26,22 +26,28 @@ pub fn parse(text: &str) -> Result<Vec<Script>, Vec<Diagnostic>> {
     if errors.is_empty() { Ok(scripts) } else { Err(errors) }
 }
 
-struct Parser {
-    tokens: Vec<Token>,
-    next: usize,
+pub(super) struct Parser<'a> {
+    pub text: &'a str,
+    syntax: Syntax,
+    pub tokens: Vec<Token>,
+    pub next: usize,
     errors: Vec<Diagnostic>,
 }
 
-impl Parser {
-    fn ahead(&self, distance: usize) -> &Token {
+impl Parser<'_> {
+    pub fn new(text: &str, syntax: Syntax) -> Parser<'_> {
+        Parser { text, syntax, tokens: tokens(text, syntax), next: 0, errors: Vec::new() }
+    }
+
+    pub fn ahead(&self, distance: usize) -> &Token {
         &self.tokens[(self.next + distance).min(self.tokens.len() - 1)]
     }
 
-    fn previous(&self) -> &Token {
+    pub fn previous(&self) -> &Token {
         &self.tokens[self.next.saturating_sub(1)]
     }
 
-    fn at(&self, symbol: char) -> bool {
+    pub fn at(&self, symbol: char) -> bool {
         self.ahead(0).kind == Kind::Symbol(symbol)
     }
 
@@ -53,7 +59,7 @@ impl Parser {
         matches!(&self.ahead(0).kind, Kind::Name(name) if name == "scop") && !self.at_directive()
     }
 
-    fn at_directive(&self) -> bool {
+    pub fn at_directive(&self) -> bool {
         matches!((&self.ahead(0).kind, &self.ahead(1).kind), (Kind::Name(_), Kind::Symbol('(' | '=')))
     }
 
@@ -67,11 +73,11 @@ impl Parser {
         found
     }
 
-    fn expect(&mut self, symbol: char, expected: &str) -> Parsed<()> {
+    pub fn expect(&mut self, symbol: char, expected: &str) -> Parsed<()> {
         if self.take(symbol) { Ok(()) } else { Err(self.unexpected(expected)) }
     }
 
-    fn unexpected(&self, expected: &str) -> Diagnostic {
+    pub fn unexpected(&self, expected: &str) -> Diagnostic {
         let token = self.ahead(0);
         let found = match &token.kind {
             Kind::Mistake(message) => return Diagnostic::error(token.span, message),
@@ -194,6 +200,17 @@ impl Parser {
     }
 
     fn directive(&mut self) -> Parsed<Directive> {
+        let mut directive = self.call()?;
+        let is_call = self.previous().kind == Kind::Symbol(')');
+        if !self.take(';') && !is_call {
+            return Err(self.unexpected("`;`"));
+        }
+        directive.reason = self.previous().comment_after.clone();
+        Ok(directive)
+    }
+
+    /// A directive up to its last argument, and the parenthesis after that.
+    pub fn call(&mut self) -> Parsed<Directive> {
         let first = self.ahead(0).span;
         let mut directive = Directive::new("let", Vec::new());
         match (self.ahead(0).kind.clone(), &self.ahead(1).kind) {
@@ -220,10 +237,6 @@ impl Parser {
         };
         (directive.arguments, directive.argument_spans) = arguments.into_iter().unzip();
         directive.span = first.to(self.previous().span);
-        if !self.take(';') && !is_call {
-            return Err(self.unexpected("`;`"));
-        }
-        directive.reason = self.previous().comment_after.clone();
         Ok(directive)
     }
 
@@ -245,7 +258,7 @@ impl Parser {
         Ok(items)
     }
 
-    fn argument(&mut self) -> Parsed<(Value, Span)> {
+    pub fn argument(&mut self) -> Parsed<(Value, Span)> {
         let first = self.ahead(0).span;
         let value = if self.take('[') {
             Value::Array(self.items(&[']'], "`,` or `]`", Parser::element).inspect(|_| self.next += 1)?)
@@ -277,6 +290,7 @@ impl Parser {
             }
             Kind::Name(name) if !self.at_directive() => Value::Name(name.clone()),
             Kind::Integer(number) => Value::Integer(*number),
+            _ if self.syntax == Syntax::Attribute => return Err(self.unexpected("integer value or name")),
             _ => return Err(self.unexpected("a value")),
         };
         self.next += 1;

@@ -47,13 +47,15 @@ impl Display for Header {
     }
 }
 
-/// Without the semicolon and the reason.
+/// Without the semicolon and the reason. `{:#}` prints it as an attribute has it.
 impl Display for Directive {
     fn fmt(&self, out: &mut Formatter) -> Result {
-        match (&self.variable, self.name.as_str(), &self.arguments[..]) {
-            (Some(variable), "let", [value]) => write!(out, "{variable} = {value}"),
-            (Some(variable), name, all) => write!(out, "{variable} = {name}({})", all.iter().format(", ")),
-            (None, name, all) => write!(out, "{name}({})", all.iter().format(", ")),
+        let spell = |value| if out.alternate() { format!("{value:#}") } else { format!("{value}") };
+        let all = self.arguments.iter().map(spell).join(", ");
+        match (&self.variable, self.name.as_str(), self.arguments.len()) {
+            (Some(variable), "let", 1) => write!(out, "{variable} = {all}"),
+            (Some(variable), name, _) => write!(out, "{variable} = {name}({all})"),
+            (None, name, _) => write!(out, "{name}({all})"),
         }
     }
 }
@@ -65,7 +67,16 @@ impl Display for Value {
             Value::Name(name) => out.write_str(name),
             Value::Array(items) => write!(out, "[{}]", items.iter().format(", ")),
             Value::List(groups) => {
-                write!(out, "{{{}}}", groups.iter().map(|group| group.iter().join(",")).format("|"))
+                let comma = if out.alternate() { ", " } else { "," };
+                write!(out, "{{{}}}", groups.iter().map(|group| group.iter().join(comma)).format("|"))
+            }
+            Value::Text(text) if out.alternate() => {
+                let escaped = text.bytes().format_with("", |byte, write| match byte {
+                    b'\\' => write(&"\\\\"),
+                    b' '..=b'~' if byte != b'"' => write(&char::from(byte)),
+                    _ => write(&format_args!("\\{byte:02X}")),
+                });
+                write!(out, "\"{escaped}\"")
             }
             Value::Text(text) => {
                 out.write_char('"')?;

@@ -1,13 +1,15 @@
 //! Loads and stores: of one cell, of neighbours as a vector, or lane by lane.
 
-use itertools::Itertools;
 use kiln_codegen::{Cell, Finish, Variable};
 use kiln_math::{Expr, Formula};
 use kiln_scop::ArrayId;
+use melior::dialect::memref;
+use melior::ir::attribute::{BoolAttribute, IntegerAttribute};
 
 use super::Writer;
 use super::builder::widen;
-use crate::ir::{Type, Value};
+use crate::ir::ods::{self, vector};
+use crate::ir::prelude::*;
 
 /// The order in which the lanes of a cell lie side by side in memory.
 #[derive(Clone, Copy, PartialEq)]
@@ -18,9 +20,9 @@ enum Direction {
     Spaced(i64),
 }
 
-impl Writer<'_> {
+impl<'c> Writer<'_, 'c> {
     /// A mask is a vector, or one truth value for all lanes. A cell that all lanes share is read if any needs it.
-    pub(super) fn load(&mut self, cell: &Cell, mask: Option<Value>) -> Value {
+    pub(super) fn load(&mut self, cell: &Cell, mask: Option<Value<'c>>) -> Value<'c> {
         let element = self.scope.memrefs[&cell.array].ty().element();
         let Some(direction) = self.direction(cell) else {
             let nothing = self.filler(widen(element, cell.lanes.count));
@@ -32,11 +34,16 @@ impl Writer<'_> {
                 .expect("a value is carried through");
         };
         let spacing = if let Direction::Spaced(spacing) = direction { spacing } else { 1 };
-        let ty = Type::vector(cell.lanes.count * spacing, element);
-        let (mut operands, mask) = self.all_lanes(cell, mask, direction);
-        operands.extend(mask.into_iter().flat_map(|mask| [mask, self.filler(ty)]));
-        let name = if mask.is_some() { "vector.maskedload" } else { "vector.load" };
-        let loaded = self.builder.create(name, &operands, &[ty], &[], &[]).result(0);
+        let ty = vector_type(cell.lanes.count * spacing, element);
+        let (address, mask) = self.all_lanes(cell, mask, direction);
+        let (base, indices) = (address[0], &address[1..]);
+        let load = match mask.map(|mask| (mask, self.filler(ty))) {
+            Some((mask, idle)) => self
+                .builder
+                .append(|context, at| vector::maskedload(context, ty, base, indices, mask, idle, at)),
+            None => self.builder.append(|context, at| vector::load(context, ty, base, indices, at)),
+        };
+        let loaded = load.result_at(0);
         match direction {
             Direction::Spaced(spacing) => {
                 self.builder.shuffle([loaded; 2], (0..cell.lanes.count).map(|lane| lane * spacing))
@@ -45,7 +52,7 @@ impl Writer<'_> {
         }
     }
 
-    pub(super) fn store(&mut self, value: Value, cell: &Cell, mask: Option<Value>) {
+    pub(super) fn store(&mut self, value: Value<'c>, cell: &Cell, mask: Option<Value<'c>>) {
         let Some(direction) = self.direction(cell) else {
             self.each_lane(cell, mask, None, |writer, address, lane, _| {
                 let value = writer.builder.lane(value, lane);
@@ -55,30 +62,35 @@ impl Writer<'_> {
             return;
         };
         let value = self.turn(value, cell, direction);
-        let (name, operands) = match self.all_lanes(cell, mask, direction) {
-            (address, Some(mask)) => ("vector.maskedstore", [address, vec![mask, value]].concat()),
-            (address, None) => ("vector.store", [vec![value], address].concat()),
+        let (address, mask) = self.all_lanes(cell, mask, direction);
+        let (base, indices) = (address[0], &address[1..]);
+        match mask {
+            Some(mask) => self
+                .builder
+                .append(|context, at| vector::maskedstore(context, base, indices, mask, value, at)),
+            None => self.builder.append(|context, at| vector::store(context, value, base, indices, at)),
         };
-        self.builder.create(name, &operands, &[], &[], &[]);
     }
 
     pub(super) fn prefetch(&mut self, cell: &Cell) {
         let address = self.lane_address(cell, 0);
-        let hints = [("isWrite", "false"), ("localityHint", "3 : i32"), ("isDataCache", "true")];
-        let hints = hints.map(|(name, value)| (name, self.builder.attribute(value)));
-        self.builder.create("memref.prefetch", &address, &[], &hints, &[]);
+        self.builder.append(|context, at| {
+            let [is_write, is_data] = [false, true].map(|it| BoolAttribute::new(context, it).into());
+            let locality = IntegerAttribute::new(integer_type(context, 32), 3);
+            ods::memref::prefetch(context, address[0], &address[1..], is_write, locality, is_data, at)
+        });
     }
 
-    pub(super) fn read(&mut self, address: &[Value]) -> Value {
-        self.builder.create("memref.load", address, &[address[0].ty().element()], &[], &[]).result(0)
+    pub(super) fn read(&mut self, address: &[Value<'c>]) -> Value<'c> {
+        self.builder.append(|_, at| memref::load(address[0], &address[1..], at)).result_at(0)
     }
 
-    pub(super) fn write(&mut self, value: Value, address: &[Value]) {
-        self.builder.create("memref.store", &[&[value], address].concat(), &[], &[], &[]);
+    pub(super) fn write(&mut self, value: Value<'c>, address: &[Value<'c>]) {
+        self.builder.append(|_, at| memref::store(value, address[0], &address[1..], at));
     }
 
     /// The memref, and then the indices into it.
-    pub(super) fn address(&mut self, array: ArrayId, subscripts: Vec<Value>) -> Vec<Value> {
+    pub(super) fn address(&mut self, array: ArrayId, subscripts: Vec<Value<'c>>) -> Vec<Value<'c>> {
         let origin: &[Formula] = self.buffer(array).map_or(&[], |buffer| &buffer.origin);
         let mut address = [vec![self.scope.memrefs[&array]], subscripts].concat();
         for (index, first) in address[1..].iter_mut().zip(origin) {
@@ -107,7 +119,7 @@ impl Writer<'_> {
         }
     }
 
-    fn lane_address(&mut self, cell: &Cell, lane: i64) -> Vec<Value> {
+    fn lane_address(&mut self, cell: &Cell, lane: i64) -> Vec<Value<'c>> {
         let subscripts = cell.subscripts.iter().map(|it| self.expr(&cell.lanes.pick(lane, it))).collect();
         self.address(cell.array, subscripts)
     }
@@ -117,27 +129,28 @@ impl Writer<'_> {
     pub(super) fn each_lane(
         &mut self,
         cell: &Cell,
-        mask: Option<Value>,
-        carried: Option<Value>,
-        mut visit: impl FnMut(&mut Self, &[Value], Value, Option<Value>) -> Option<Value>,
-    ) -> Option<Value> {
+        mask: Option<Value<'c>>,
+        carried: Option<Value<'c>>,
+        mut visit: impl FnMut(&mut Self, &[Value<'c>], Value<'c>, Option<Value<'c>>) -> Option<Value<'c>>,
+    ) -> Option<Value<'c>> {
         let Some(mask) = mask else {
             return (0..cell.lanes.count).fold(carried, |carried, lane| {
                 let (address, lane) = (self.lane_address(cell, lane), self.builder.index(lane));
                 visit(self, &address, lane, carried)
             });
         };
-        let mut where_it_runs = |writer: &mut Self, runs: Value, lane: Value, carried: Option<Value>| {
-            let types = carried.iter().map(|it| it.ty()).collect_vec();
-            writer.branch(runs, &types, |writer, taken| {
-                if !taken {
-                    return Vec::from_iter(carried);
-                }
-                let subscripts = cell.subscripts.iter().map(|subscript| writer.expr(subscript)).collect();
-                let address = writer.address(cell.array, subscripts);
-                Vec::from_iter(visit(writer, &address, lane, carried))
-            })
-        };
+        let mut where_it_runs =
+            |writer: &mut Self, runs: Value<'c>, lane: Value<'c>, carried: Option<Value<'c>>| {
+                let types = types_of(carried.as_slice());
+                writer.branch(runs, &types, |writer, taken| {
+                    if !taken {
+                        return Vec::from_iter(carried);
+                    }
+                    let subscripts = cell.subscripts.iter().map(|subscript| writer.expr(subscript)).collect();
+                    let address = writer.address(cell.array, subscripts);
+                    Vec::from_iter(visit(writer, &address, lane, carried))
+                })
+            };
         let bounds = [0, cell.lanes.count, 1].map(|bound| self.builder.index(bound));
         if cell.lanes.count == 1 {
             let runs = self.builder.in_any_lane(mask);
@@ -155,9 +168,9 @@ impl Writer<'_> {
     fn all_lanes(
         &mut self,
         cell: &Cell,
-        mask: Option<Value>,
+        mask: Option<Value<'c>>,
         direction: Direction,
-    ) -> (Vec<Value>, Option<Value>) {
+    ) -> (Vec<Value<'c>>, Option<Value<'c>>) {
         let lowest = if direction == Direction::Backward { cell.lanes.count - 1 } else { 0 };
         let mask =
             mask.or_else(|| matches!(direction, Direction::Spaced(_)).then(|| self.builder.truth(true)));
@@ -166,7 +179,7 @@ impl Writer<'_> {
     }
 
     /// From the order of lanes to the order of memory, with zeros in any gaps.
-    fn turn(&mut self, value: Value, cell: &Cell, direction: Direction) -> Value {
+    fn turn(&mut self, value: Value<'c>, cell: &Cell, direction: Direction) -> Value<'c> {
         let (count, value) = (cell.lanes.count, self.builder.spread(value, cell.lanes.count));
         match direction {
             Direction::Forward => value,

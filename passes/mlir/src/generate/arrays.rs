@@ -5,11 +5,11 @@ use kiln_codegen::Buffer;
 use kiln_scop::{ArrayId, Memory, NodeKind, Origin, Scop};
 
 use super::Writer;
-use crate::ir::{Type, Value};
+use crate::ir::prelude::*;
 use crate::lifted::Lifted;
 
 /// The arrays that the program itself has memory for.
-pub fn given(lifted: &Lifted) -> impl Iterator<Item = (ArrayId, Value)> {
+pub fn given<'c>(lifted: &Lifted<'c>) -> impl Iterator<Item = (ArrayId, Value<'c>)> {
     lifted.memrefs().enumerate().filter_map(|(number, memref)| Some((ArrayId(number), memref?)))
 }
 
@@ -19,7 +19,7 @@ pub fn cells(lifted: &Lifted) -> impl Iterator<Item = ArrayId> {
 }
 
 /// An array that Kiln added has the type of whatever it stands in for.
-pub fn elements(lifted: &Lifted, scop: &Scop) -> Vec<Option<Type>> {
+pub fn elements<'c>(lifted: &Lifted<'c>, scop: &Scop) -> Vec<Option<Type<'c>>> {
     let mut elements =
         scop.array_ids().map(|id| lifted.storage.get(id.0).map(|it| &it.element)).collect_vec();
     let mut copies = Vec::new();
@@ -47,7 +47,7 @@ pub fn elements(lifted: &Lifted, scop: &Scop) -> Vec<Option<Type>> {
     elements.into_iter().map(|element| Some(lifted.ty(element?))).collect()
 }
 
-impl<'a> Writer<'a> {
+impl<'a> Writer<'a, '_> {
     pub(super) fn is_packed_copy(&self, array: ArrayId) -> bool {
         let mut copies = self.program.scop.statements.iter().filter(|it| it.origin == Origin::Copy);
         copies.any(|copy| copy.accesses.iter().any(|access| access.is_write() && access.array == array))

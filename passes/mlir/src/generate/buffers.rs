@@ -3,11 +3,15 @@
 
 use itertools::Itertools;
 use kiln_codegen::{Code, PLAIN_BYTES, STACK_BYTES};
-use kiln_scop::ArrayId;
+use kiln_scop::{ArrayId, Combination};
+use melior::dialect::{arith, memref};
+use melior::ir::attribute::IntegerAttribute;
+use melior::ir::r#type::MemRefType;
 
-use super::builder::Comparison;
+use super::builder::Predicate;
 use super::{Writer, arrays};
-use crate::ir::{Attribute, Block, Operation, Type, Value};
+use crate::ir::prelude::*;
+use crate::ir::{Context, Operation, ods};
 
 /// A cache line, which is also the widest vector.
 const ALIGNMENT: i64 = 64;
@@ -16,16 +20,16 @@ const TOO_MANY_BYTES: i64 = 1 << 52;
 
 /// A counter of threads comes first, then the shared buffers, and then a share for each thread.
 #[derive(Clone, Copy)]
-pub struct Heap {
-    memory: Value,
-    shared_end: Value,
-    bytes_per_thread: Value,
+pub struct Heap<'c> {
+    memory: Value<'c>,
+    shared_end: Value<'c>,
+    bytes_per_thread: Value<'c>,
     /// How many shares there are.
-    pub threads: Value,
+    pub threads: Value<'c>,
 }
 
 /// The block that starts the stack frame in which `place` runs, unless other threads may share it.
-fn frame(place: Operation) -> Option<Block> {
+fn frame(place: OperationRef) -> Option<BlockRef> {
     const SEQUENTIAL: [&str; 7] = [
         "affine.for",
         "affine.if",
@@ -35,8 +39,12 @@ fn frame(place: Operation) -> Option<Block> {
         "scf.index_switch",
         "scf.execute_region",
     ];
-    let owner = place.ancestors().skip(1).find(|ancestor| !SEQUENTIAL.contains(&ancestor.name()))?;
-    matches!(owner.name(), "func.func" | "omp.parallel").then(|| owner.blocks()[0])
+    let owner = place.ancestors().skip(1).find(|ancestor| !SEQUENTIAL.contains(&ancestor.name_str()))?;
+    matches!(owner.name_str(), "func.func" | "omp.parallel").then(|| owner.blocks()[0])
+}
+
+fn alignment(context: &Context) -> Option<IntegerAttribute<'_>> {
+    Some(IntegerAttribute::new(integer_type(context, 64), ALIGNMENT))
 }
 
 /// The private buffers of each parallel loop.
@@ -47,26 +55,27 @@ fn teams(code: &Code) -> Vec<&[ArrayId]> {
     }
 }
 
-impl Writer<'_> {
+impl<'c> Writer<'_, 'c> {
     fn shared(&self) -> Vec<ArrayId> {
         arrays::cells(self.lifted).chain(self.program.shared.iter().copied()).collect()
     }
 
     /// Takes what is needed from the heap, where `guard` holds. Gives whether it holds and there is memory.
-    pub(super) fn reserve(&mut self, guard: Value) -> Value {
+    pub(super) fn reserve(&mut self, guard: Value<'c>) -> Value<'c> {
         let shared = self.on_heap(&self.shared(), frame(self.place).is_some());
         let teams = teams(&self.program.code).into_iter().map(|private| self.on_heap(private, true));
         let teams = teams.filter(|private| !private.is_empty()).collect_vec();
         if shared.is_empty() && teams.is_empty() {
             return guard;
         }
-        let (zero, context) = (self.builder.index(0), self.builder.context());
-        let bytes = Type::memref(&[None], Type::integer(context, 8));
+        let (zero, context) = (self.builder.index(0), self.builder.context);
+        let bytes = memref_type(&[None], integer_type(context, 8));
         let nothing = |writer: &mut Self| {
-            let memory = writer.builder.create("ub.poison", &[], &[bytes], &[], &[]).result(0);
+            let memory =
+                writer.builder.append(|context, at| ods::ub::poison(context, bytes.into(), at)).result_at(0);
             vec![writer.builder.truth(false), memory]
         };
-        let types = [guard.ty(), bytes, zero.ty(), zero.ty(), zero.ty()];
+        let types = [guard.ty(), bytes.into(), zero.ty(), zero.ty(), zero.ty()];
         let results = self.branch(guard, &types, |writer, holds| {
             if !holds {
                 return [nothing(writer), vec![zero; 3]].concat();
@@ -75,11 +84,11 @@ impl Writer<'_> {
             let (shared_end, mut each) = (writer.offsets(&shared, start)[shared.len()], zero);
             for private in &teams {
                 let own = writer.offsets(private, zero)[private.len()];
-                each = writer.builder.binary("arith.maxsi", each, own);
+                each = writer.builder.binary(arith::maxsi, each, own);
             }
             let allowance = writer.formula(&writer.program.allowance);
             let room = writer.builder.subtract(allowance, shared_end);
-            let fits = writer.builder.compare(Comparison::LessOrEqual, each, room);
+            let fits = writer.builder.compare(Predicate::Sle, each, room);
             let threads = if teams.is_empty() { zero } else { writer.affordable_threads(each, room) };
             let outcome = writer.branch(fits, &types[..2], |writer, fits| {
                 if !fits {
@@ -87,10 +96,14 @@ impl Writer<'_> {
                 }
                 let private = writer.builder.multiply(each, threads);
                 let total = writer.builder.add(shared_end, private);
-                let memory = writer.allocation("memref.alloc", &[total], bytes).result(0);
-                let start =
-                    writer.builder.pure("memref.extract_aligned_pointer_as_index", &[memory], zero.ty(), &[]);
-                let has_failed = writer.builder.compare(Comparison::Equal, start, zero);
+                let memory = writer
+                    .builder
+                    .append(|context, at| {
+                        memref::alloc(context, bytes, &[total], &[], alignment(context), at)
+                    })
+                    .result_at(0);
+                let start = writer.builder.base_address(memory);
+                let has_failed = writer.builder.compare(Predicate::Eq, start, zero);
                 vec![writer.builder.narrow(None, has_failed, false), memory]
             });
             [outcome, vec![shared_end, each, threads]].concat()
@@ -101,41 +114,35 @@ impl Writer<'_> {
     }
 
     /// Any number of threads may have a tile each. Larger shares are only as many as there is room for.
-    fn affordable_threads(&mut self, each: Value, room: Value) -> Value {
+    fn affordable_threads(&mut self, each: Value<'c>, room: Value<'c>) -> Value<'c> {
         let (wanted, tile) = (self.team_size(), self.builder.index(PLAIN_BYTES));
         let most = self.builder.divide(room, each);
-        let fewer = self.builder.binary("arith.minsi", wanted, most);
-        let is_tile = self.builder.compare(Comparison::LessOrEqual, each, tile);
+        let fewer = self.builder.binary(arith::minsi, wanted, most);
+        let is_tile = self.builder.compare(Predicate::Sle, each, tile);
         self.builder.select(is_tile, wanted, fewer)
     }
 
     /// The heap, if some of these buffers of a thread's are in it.
-    pub(super) fn heap_for(&self, private: &[ArrayId]) -> Option<Heap> {
+    pub(super) fn heap_for(&self, private: &[ArrayId]) -> Option<Heap<'c>> {
         self.heap.filter(|_| !self.on_heap(private, true).is_empty())
     }
 
     /// Starts the count from which each thread of a new team takes the number of its share. The OpenMP runtime that
     /// would tell a thread its number need not be the one that has started it.
-    pub(super) fn start_counting(&mut self, heap: Heap) -> Value {
-        let ty = Type::integer(self.builder.context(), 64);
-        let operands = [heap.memory, self.builder.index(0)];
-        let counter =
-            self.builder.create("memref.view", &operands, &[Type::memref(&[], ty)], &[], &[]).result(0);
+    pub(super) fn start_counting(&mut self, heap: Heap<'c>) -> Value<'c> {
+        let ty = integer_type(self.builder.context, 64);
+        let start = self.builder.index(0);
+        let counter = self.view(heap, start, &[], memref_type(&[], ty));
         let zero = self.builder.zero(ty);
         self.write(zero, &[counter]);
         counter
     }
 
-    pub(super) fn take_a_number(&mut self, counter: Value) -> Value {
-        const ADD_INTEGERS: i64 = 1;
+    pub(super) fn take_a_number(&mut self, counter: Value<'c>) -> Value<'c> {
         let ty = counter.ty().element();
-        let (one, kind) =
-            (self.builder.constant(Attribute::integer(ty, 1), ty), Attribute::integer(ty, ADD_INTEGERS));
-        let number = self
-            .builder
-            .create("memref.atomic_rmw", &[one, counter], &[ty], &[("kind", kind)], &[])
-            .result(0);
-        self.builder.pure("arith.index_cast", &[number], Type::index(ty.context()), &[])
+        let one = self.builder.constant(integer_attribute(ty, 1));
+        let number = self.update_atomically(Combination::Add, one, &[counter]);
+        self.builder.cast(arith::index_cast, number, Type::index(ty.borrow_context()))
     }
 
     pub(super) fn place_shared(&mut self) {
@@ -143,7 +150,7 @@ impl Writer<'_> {
     }
 
     /// For the thread of this number, whose frame starts with the current block.
-    pub(super) fn place_private(&mut self, arrays: &[ArrayId], thread: Value) {
+    pub(super) fn place_private(&mut self, arrays: &[ArrayId], thread: Value<'c>) {
         self.place_all(arrays, Some(self.builder.block()), |writer, heap| {
             let earlier = writer.builder.multiply(thread, heap.bytes_per_thread);
             writer.builder.add(heap.shared_end, earlier)
@@ -152,36 +159,48 @@ impl Writer<'_> {
 
     pub(super) fn release(&mut self) {
         if let Some(heap) = self.heap {
-            self.builder.create("memref.dealloc", &[heap.memory], &[], &[], &[]);
+            self.builder.append(|_, at| memref::dealloc(heap.memory, at));
         }
     }
 
     fn place_all(
         &mut self,
         arrays: &[ArrayId],
-        frame: Option<Block>,
-        start: impl FnOnce(&mut Self, Heap) -> Value,
+        frame: Option<BlockRef<'c>>,
+        start: impl FnOnce(&mut Self, Heap<'c>) -> Value<'c>,
     ) {
         let on_heap = self.on_heap(arrays, frame.is_some());
         for (&array, frame) in arrays.iter().filter(|array| !on_heap.contains(array)).cartesian_product(frame)
         {
-            let allocation = self.allocation("memref.alloca", &[], self.buffer_type(array));
-            self.scope.memrefs.insert(array, frame.prepend(allocation).result(0));
+            let allocation = self.on_stack(self.buffer_type(array));
+            self.scope.memrefs.insert(array, frame.insert_operation(0, allocation).result_at(0));
         }
         let Some(heap) = self.heap.filter(|_| !on_heap.is_empty()) else { return };
         let start = start(self, heap);
         for (&array, offset) in on_heap.iter().zip(self.offsets(&on_heap, start)) {
-            let mut operands = vec![heap.memory, offset];
-            operands.extend(self.unknown_extents(array));
-            let view = self.builder.create("memref.view", &operands, &[self.buffer_type(array)], &[], &[]);
-            self.scope.memrefs.insert(array, view.result(0));
+            let sizes = self.unknown_extents(array);
+            let view = self.view(heap, offset, &sizes, self.buffer_type(array));
+            self.scope.memrefs.insert(array, view);
         }
     }
 
-    pub(super) fn allocation(&mut self, name: &str, sizes: &[Value], ty: Type) -> Operation {
-        let alignment = Attribute::integer(Type::integer(ty.context(), 64), ALIGNMENT);
-        let attributes = [("alignment", alignment), self.builder.segments(&[sizes.len() as i32, 0])];
-        self.builder.create(name, sizes, &[ty], &attributes, &[])
+    fn view(
+        &mut self,
+        heap: Heap<'c>,
+        offset: Value<'c>,
+        sizes: &[Value<'c>],
+        ty: MemRefType<'c>,
+    ) -> Value<'c> {
+        let view =
+            self.builder.append(|context, at| memref::view(context, heap.memory, offset, sizes, ty, at));
+        // melior adds it, though the operation has no segments.
+        _ = view.edit().remove_attribute("operand_segment_sizes");
+        view.result_at(0)
+    }
+
+    pub(super) fn on_stack(&self, ty: MemRefType<'c>) -> Operation<'c> {
+        let context = self.builder.context;
+        memref::alloca(context, ty, &[], &[], alignment(context), self.builder.location)
     }
 
     fn on_heap(&self, arrays: &[ArrayId], has_frame: bool) -> Vec<ArrayId> {
@@ -200,7 +219,7 @@ impl Writer<'_> {
     }
 
     /// Where each array starts, and where the last one ends.
-    fn offsets(&mut self, arrays: &[ArrayId], start: Value) -> Vec<Value> {
+    fn offsets(&mut self, arrays: &[ArrayId], start: Value<'c>) -> Vec<Value<'c>> {
         let mut offsets = vec![start];
         for &array in arrays {
             let known = self.builder.index(self.known_bytes(array));
@@ -217,11 +236,11 @@ impl Writer<'_> {
     }
 
     /// Both factors are positive.
-    fn capped_product(&mut self, left: Value, right: Value) -> Value {
+    fn capped_product(&mut self, left: Value<'c>, right: Value<'c>) -> Value<'c> {
         let cap = self.builder.index(TOO_MANY_BYTES);
-        let right = self.builder.binary("arith.minsi", right, cap);
+        let right = self.builder.binary(arith::minsi, right, cap);
         let most = self.builder.divide(cap, right);
-        let left = self.builder.binary("arith.minsi", left, most);
+        let left = self.builder.binary(arith::minsi, left, most);
         self.builder.multiply(left, right)
     }
 
@@ -229,8 +248,8 @@ impl Writer<'_> {
         self.buffer(array).iter().flat_map(|buffer| &buffer.extents).map(|it| it.as_constant()).collect()
     }
 
-    fn buffer_type(&self, array: ArrayId) -> Type {
-        Type::memref(&self.shape(array), self.elements[array.0].expect("a statement touches the array"))
+    fn buffer_type(&self, array: ArrayId) -> MemRefType<'c> {
+        memref_type(&self.shape(array), self.elements[array.0].expect("a statement touches the array"))
     }
 
     /// The size, but for the extents that are known only at run time.
@@ -239,7 +258,7 @@ impl Writer<'_> {
         self.shape(array).into_iter().flatten().fold(element, i64::saturating_mul).clamp(1, TOO_MANY_BYTES)
     }
 
-    fn unknown_extents(&mut self, array: ArrayId) -> Vec<Value> {
+    fn unknown_extents(&mut self, array: ArrayId) -> Vec<Value<'c>> {
         let extents = self.buffer(array).into_iter().flat_map(|buffer| &buffer.extents);
         extents.filter(|extent| extent.as_constant().is_none()).map(|extent| self.formula(extent)).collect()
     }

@@ -3,12 +3,14 @@
 use itertools::Itertools;
 use kiln_codegen::{Cell, Code, Finish, Lanes, Range, Register, Variable};
 use kiln_math::Condition;
+use melior::dialect::scf;
 
 use super::Writer;
-use super::builder::{lanes_of, widen};
-use crate::ir::{Region, Value};
+use super::builder::{lanes_of, widen, with_attributes};
+use crate::ir::ods;
+use crate::ir::prelude::*;
 
-impl Writer<'_> {
+impl<'c> Writer<'_, 'c> {
     pub(super) fn code(&mut self, code: &Code) {
         match code {
             Code::Block(children) => children.iter().for_each(|child| self.code(child)),
@@ -75,7 +77,7 @@ impl Writer<'_> {
 
     /// The part of a mask that is a branch, and the rest. A buffer's unused rows may have no pages yet, and a masked
     /// access to such a page takes hundreds of cycles.
-    fn row_test(&mut self, cell: &Cell, mask: &Condition) -> (Option<Value>, Option<Value>) {
+    fn row_test(&mut self, cell: &Cell, mask: &Condition) -> (Option<Value<'c>>, Option<Value<'c>>) {
         let ([case], true) = (&mask.cases[..], cell.lanes.count > 1 && self.buffer(cell.array).is_some())
         else {
             return (None, self.mask(mask, cell.lanes));
@@ -103,25 +105,23 @@ impl Writer<'_> {
     /// An `scf.for` with these bounds and this step. `body` gets the counter and the carried values.
     pub(super) fn counted(
         &mut self,
-        bounds: [Value; 3],
-        initial: &[Value],
+        bounds: [Value<'c>; 3],
+        initial: &[Value<'c>],
         finish: Finish,
-        body: impl FnOnce(&mut Self, Value, &[Value]) -> Vec<Value>,
-    ) -> Vec<Value> {
+        body: impl FnOnce(&mut Self, Value<'c>, &[Value<'c>]) -> Vec<Value<'c>>,
+    ) -> Vec<Value<'c>> {
         let types = bounds[..1].iter().chain(initial).map(|value| value.ty()).collect_vec();
-        let block =
-            self.block(&types, "scf.yield", |writer, arguments| body(writer, arguments[0], &arguments[1..]));
+        let region =
+            self.block(&types, scf::r#yield, |writer, arguments| body(writer, arguments[0], &arguments[1..]));
         let hints = match finish {
             Finish::Anything => None,
             Finish::Blocked => Some("unroll = <runtimeDisable = true>"),
             Finish::Edge => Some("vectorize = <disable = true>, unroll = <disable = true>"),
         };
-        let hints = hints.map(|hints| {
-            ("loop_annotation", self.builder.attribute(&format!("#llvm.loop_annotation<{hints}>")))
-        });
-        let operands = [&bounds, initial].concat();
-        self.builder
-            .create("scf.for", &operands, &types[1..], hints.as_slice(), &[Region::new(&[block])])
-            .results()
+        let ([first, end, step], context) = (bounds, self.builder.context);
+        let hints = hints
+            .map(|it| ("loop_annotation", parse_attribute(context, &format!("#llvm.loop_annotation<{it}>"))));
+        let make = |context, at| ods::scf::r#for(context, &types[1..], first, end, step, initial, region, at);
+        self.builder.append(|context, at| with_attributes(make(context, at), hints)).all_results()
     }
 }

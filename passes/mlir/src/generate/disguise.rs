@@ -1,37 +1,45 @@
 //! Hides values from LLVM, which assumes that nobody watches floating-point exceptions, and would undo what `idle` does.
 
-use super::builder::{Builder, Comparison};
-use crate::ir::{Attribute, Type, Value};
+use melior::dialect::arith;
+use melior::ir::attribute::{DenseI32ArrayAttribute, StringAttribute};
 
-impl Builder {
+use super::builder::{Builder, Predicate, segments, with_attributes};
+use crate::ir::ods;
+use crate::ir::prelude::*;
+
+impl<'c> Builder<'c> {
     /// LLVM keeps every lane of what passes its arithmetic fence, and moves no operation across it. It does move the
     /// fence into a choice on a single truth value, if one side is a constant.
-    pub fn fence(&mut self, value: Value) -> Value {
+    pub fn fence(&mut self, value: Value<'c>) -> Value<'c> {
         if !is_real(value.ty()) {
             return value;
         }
-        let attributes = [
-            ("intrin", Attribute::string(self.context(), "llvm.arithmetic.fence")),
-            ("op_bundle_sizes", Attribute::i32_array(self.context(), &[])),
-            self.segments(&[1, 0]),
-        ];
-        self.pure("llvm.call_intrinsic", &[value], value.ty(), &attributes)
+        self.pure(|context, at| {
+            let name = StringAttribute::new(context, "llvm.arithmetic.fence");
+            let call =
+                ods::llvm::CallIntrinsicOperation::builder(context, at).intrin(name).results(value.ty());
+            let call = call
+                .args(&[value])
+                .op_bundle_operands(&[])
+                .op_bundle_sizes(DenseI32ArrayAttribute::new(context, &[]));
+            with_attributes(call.build(), segments(context, [&[value], &[]]))
+        })
     }
 
     /// The same number or truth value, of which LLVM knows nothing. For a constant that costs nothing inside a loop.
-    pub fn disguise(&mut self, scalar: Value) -> Value {
+    pub fn disguise(&mut self, scalar: Value<'c>) -> Value<'c> {
         let (ty, zero) = (scalar.ty(), self.unknown_zero());
-        let bits = Type::integer(self.context(), ty.bits().expect("it is a number"));
+        let bits = integer_type(self.context, ty.bits().expect("it is a number"));
         if ty.bits() == Some(1) {
-            let number = self.pure("arith.extui", &[scalar], zero.ty(), &[]);
-            return self.compare(Comparison::Greater, number, zero);
+            let number = self.cast(arith::extui, scalar, zero.ty());
+            return self.compare(Predicate::Sgt, number, zero);
         } else if !is_real(ty) || ty.bits() > zero.ty().bits() {
             return scalar;
         }
-        let zero = if bits == zero.ty() { zero } else { self.pure("arith.trunci", &[zero], bits, &[]) };
-        let own = self.pure("arith.bitcast", &[scalar], bits, &[]);
-        let same = self.pure("arith.xori", &[own, zero], bits, &[]);
-        self.pure("arith.bitcast", &[same], ty, &[])
+        let zero = if bits == zero.ty() { zero } else { self.cast(arith::trunci, zero, bits) };
+        let own = self.cast(arith::bitcast, scalar, bits);
+        let same = self.binary(arith::xori, own, zero);
+        self.cast(arith::bitcast, same, ty)
     }
 }
 

@@ -3,13 +3,14 @@
 use itertools::Itertools;
 use kiln_codegen::{Lanes, Variable};
 use kiln_math::{Atom, Condition, Constraint, Expr, Formula, Operator};
+use melior::dialect::arith;
 
 use super::Writer;
-use super::builder::Comparison;
-use crate::ir::Value;
+use super::builder::Predicate;
+use crate::ir::prelude::*;
 
-impl Writer<'_> {
-    pub(super) fn expr(&mut self, expr: &Expr) -> Value {
+impl<'c> Writer<'_, 'c> {
+    pub(super) fn expr(&mut self, expr: &Expr) -> Value<'c> {
         // What changes least comes first, so that loops and unrolled copies share the partial sums.
         let innermost = |atom: &Atom| {
             let term = Expr::from(atom.clone());
@@ -35,7 +36,7 @@ impl Writer<'_> {
         self.builder.offset(sum, expr.constant_term())
     }
 
-    pub(super) fn formula(&mut self, formula: &Formula) -> Value {
+    pub(super) fn formula(&mut self, formula: &Formula) -> Value<'c> {
         let (operator, operands) = match formula {
             Formula::Affine(expr) => return self.expr(expr),
             Formula::Counter(counter) => return self.scope.variables[&Variable::Counter(*counter)],
@@ -47,8 +48,8 @@ impl Writer<'_> {
             Operator::And => builder.all(values),
             Operator::Or => builder.any(values),
             Operator::Max | Operator::Min => {
-                let name = if *operator == Operator::Max { "arith.maxsi" } else { "arith.minsi" };
-                values[1..].iter().fold(values[0], |best, &value| builder.binary(name, best, value))
+                let make = if *operator == Operator::Max { arith::maxsi } else { arith::minsi };
+                values[1..].iter().fold(values[0], |best, &value| builder.binary(make, best, value))
             }
             Operator::Negate => builder.scale(values[0], -1),
             Operator::Add => builder.add(values[0], values[1]),
@@ -61,16 +62,16 @@ impl Writer<'_> {
                 builder.subtract(values[0], multiple)
             }
             Operator::Select => builder.select(values[0], values[1], values[2]),
-            Operator::Equal => builder.compare(Comparison::Equal, values[0], values[1]),
-            Operator::LessOrEqual => builder.compare(Comparison::LessOrEqual, values[0], values[1]),
-            Operator::Less => builder.compare(Comparison::Less, values[0], values[1]),
-            Operator::GreaterOrEqual => builder.compare(Comparison::GreaterOrEqual, values[0], values[1]),
-            Operator::Greater => builder.compare(Comparison::Greater, values[0], values[1]),
+            Operator::Equal => builder.compare(Predicate::Eq, values[0], values[1]),
+            Operator::LessOrEqual => builder.compare(Predicate::Sle, values[0], values[1]),
+            Operator::Less => builder.compare(Predicate::Slt, values[0], values[1]),
+            Operator::GreaterOrEqual => builder.compare(Predicate::Sge, values[0], values[1]),
+            Operator::Greater => builder.compare(Predicate::Sgt, values[0], values[1]),
         }
     }
 
     /// The value of `expr` in each lane, or a scalar if they all agree.
-    pub(super) fn in_lanes(&mut self, expr: &Expr, lanes: Lanes) -> Value {
+    pub(super) fn in_lanes(&mut self, expr: &Expr, lanes: Lanes) -> Value<'c> {
         match lanes.stride(expr) {
             Some(0) => self.expr(expr),
             Some(stride) => {
@@ -88,7 +89,7 @@ impl Writer<'_> {
     }
 
     /// Whether `condition` holds in each lane, or a scalar if they all agree.
-    pub(super) fn truth_in_lanes(&mut self, condition: &Condition, lanes: Lanes) -> Value {
+    pub(super) fn truth_in_lanes(&mut self, condition: &Condition, lanes: Lanes) -> Value<'c> {
         let mut cases = Vec::new();
         for case in &condition.cases {
             let tests = case.iter().map(|constraint| self.test(constraint, lanes)).collect_vec();
@@ -98,17 +99,17 @@ impl Writer<'_> {
     }
 
     /// As [`Writer::truth_in_lanes`], but `None` where there is nothing to test.
-    pub(super) fn mask(&mut self, condition: &Condition, lanes: Lanes) -> Option<Value> {
+    pub(super) fn mask(&mut self, condition: &Condition, lanes: Lanes) -> Option<Value<'c>> {
         (!condition.cases.iter().any(Vec::is_empty)).then(|| self.truth_in_lanes(condition, lanes))
     }
 
-    pub(super) fn test(&mut self, constraint: &Constraint, lanes: Lanes) -> Value {
+    pub(super) fn test(&mut self, constraint: &Constraint, lanes: Lanes) -> Value<'c> {
         if !constraint.expr.uses_iterator(lanes.variable) {
             return self.formula(&Formula::holds(std::slice::from_ref(constraint)));
         }
         let value = self.in_lanes(&constraint.expr.variable_part(), lanes);
         let limit = self.builder.index_vector(&vec![-constraint.expr.constant_term(); lanes.count as usize]);
-        let comparison = if constraint.is_equality { Comparison::Equal } else { Comparison::GreaterOrEqual };
+        let comparison = if constraint.is_equality { Predicate::Eq } else { Predicate::Sge };
         self.builder.compare(comparison, value, limit)
     }
 }

@@ -25,11 +25,13 @@ use itertools::Itertools;
 use kiln_codegen::{Program, Register, Variable};
 use kiln_scop::{ArrayId, StatementId};
 use kiln_target::Machine;
+use melior::dialect::{memref, scf};
 
-use crate::ir::{Block, Operation, Region, Type, Value};
+use crate::ir::prelude::*;
+use crate::ir::{Block, Operation, Region};
 use crate::lifted::Lifted;
-pub(crate) use builder::Builder;
-use builder::Comparison;
+use builder::Predicate;
+pub(crate) use builder::{Builder, segments, with_attributes};
 pub(crate) use footprint::{Layout, footprint};
 pub(crate) use functions::capture;
 pub use replace::replace_all;
@@ -40,74 +42,77 @@ const LARGEST_PARAMETER: i64 = 1 << 40;
 
 /// Replaces the region by one operation that runs the new loops, or the old ones where an assumption fails.
 /// `symbols` has entered its function.
-pub(crate) fn write(
-    symbols: &mut Symbols,
-    lifted: &Lifted,
+pub(crate) fn write<'c>(
+    symbols: &mut Symbols<'c>,
+    lifted: &Lifted<'c>,
     program: &Program,
     machine: Machine,
-) -> Operation {
+) -> OperationRef<'c> {
     let (first, original) = (lifted.first(), lifted.move_out_invariants());
     let mut writer = Writer::new(lifted, program, symbols, machine);
     let guard = writer.guard();
     let guard = writer.reserve(guard);
-    let generated = writer.block(&[], "scf.yield", |writer, _| writer.region());
+    let generated = writer.block(&[], scf::r#yield, |writer, _| writer.region());
     let old_results = lifted.results.iter().map(|result| lifted.value(result.0)).collect_vec();
-    let types = old_results.iter().map(|result| result.ty()).collect_vec();
-    let fallback = Block::new(&[], first.location());
-    let regions = [generated, fallback].map(|block| Region::new(&[block]));
-    let replacement = writer.builder.create("scf.if", &[guard], &types, &[], &regions);
+    let otherwise = Region::new();
+    let fallback = otherwise.append_block(Block::new(&[]));
+    let replacement =
+        writer.builder.append(|_, at| scf::r#if(guard, &types_of(&old_results), generated, otherwise, at));
     writer.builder.finish_before(first);
 
     for operation in original {
-        fallback.append(operation);
+        fallback.adopt(operation);
     }
-    fallback.append(Operation::create("scf.yield", replacement.location(), &old_results, &[], &[], &[]));
-    for (old, new) in old_results.into_iter().zip(replacement.results()) {
-        let is_outside = |&(user, _): &(Operation, usize)| !user.ancestors().contains(&replacement);
-        old.uses().into_iter().filter(is_outside).for_each(|(user, operand)| user.set_operand(operand, new));
+    fallback.append_operation(scf::r#yield(&old_results, replacement.location()));
+    for (old, new) in old_results.into_iter().zip(replacement.all_results()) {
+        let is_outside = |&(user, _): &(OperationRef, usize)| !user.ancestors().contains(&replacement);
+        old.uses()
+            .into_iter()
+            .filter(is_outside)
+            .for_each(|(user, operand)| user.edit().set_operand(operand, new));
     }
     replacement
 }
 
-struct Writer<'a> {
-    lifted: &'a Lifted,
+struct Writer<'a, 'c> {
+    lifted: &'a Lifted<'c>,
     program: &'a Program,
-    symbols: &'a mut Symbols,
+    symbols: &'a mut Symbols<'c>,
     /// Where the new loops will stand.
-    place: Operation,
+    place: OperationRef<'c>,
     machine: Machine,
-    builder: Builder,
-    heap: Option<buffers::Heap>,
+    builder: Builder<'c>,
+    heap: Option<buffers::Heap<'c>>,
     /// The model's parameters, then the program's extents.
-    parameters: Vec<Value>,
+    parameters: Vec<Value<'c>>,
     /// By `ArrayId`; `None` for an array that nothing touches.
-    elements: Vec<Option<Type>>,
-    scope: Scope,
+    elements: Vec<Option<Type<'c>>>,
+    scope: Scope<'c>,
     /// For a value, truth values without any of which it is a quiet NaN, lane by lane.
-    nan_unless: HashMap<Value, Vec<Value>>,
+    nan_unless: HashMap<Key<Value<'c>>, Vec<Value<'c>>>,
     /// For a short vector, one that fills a register with copies of its first lane.
-    padded: HashMap<Value, Value>,
+    padded: HashMap<Key<Value<'c>>, Value<'c>>,
 }
 
 /// What the block being written can see.
 #[derive(Clone, Default)]
-struct Scope {
-    variables: HashMap<Variable, Value>,
+struct Scope<'c> {
+    variables: HashMap<Variable, Value<'c>>,
     /// A value that is the same in all lanes may be a scalar.
-    registers: HashMap<Register, Value>,
-    memrefs: HashMap<ArrayId, Value>,
-    pending: HashMap<StatementId, reductions::Pending>,
+    registers: HashMap<Register, Value<'c>>,
+    memrefs: HashMap<ArrayId, Value<'c>>,
+    pending: HashMap<StatementId, reductions::Pending<'c>>,
     /// Whether the innermost loop has copies or lanes already, so that LLVM is not to vectorize it.
     has_copies: bool,
 }
 
-impl<'a> Writer<'a> {
+impl<'a, 'c> Writer<'a, 'c> {
     fn new(
-        lifted: &'a Lifted,
+        lifted: &'a Lifted<'c>,
         program: &'a Program,
-        symbols: &'a mut Symbols,
+        symbols: &'a mut Symbols<'c>,
         machine: Machine,
-    ) -> Writer<'a> {
+    ) -> Self {
         let mut writer = Writer {
             lifted,
             program,
@@ -123,25 +128,25 @@ impl<'a> Writer<'a> {
             padded: HashMap::new(),
         };
         for &(array, dimension) in &program.extents {
-            let operands = [writer.scope.memrefs[&array], writer.builder.index(dimension as i64)];
-            writer.parameters.push(writer.builder.pure("memref.dim", &operands, operands[1].ty(), &[]));
+            let (memref, dimension) = (writer.scope.memrefs[&array], writer.builder.index(dimension as i64));
+            writer.parameters.push(writer.builder.binary(memref::dim, memref, dimension));
         }
         writer
     }
 
-    fn guard(&mut self) -> Value {
+    fn guard(&mut self) -> Value<'c> {
         let holds = self.formula(&self.program.precondition);
         let mut tests = self.overlap_tests();
         for value in self.lifted.cancelled.iter().map(|&it| self.lifted.value(it)) {
             let [least, most] = [-LARGEST_PARAMETER, LARGEST_PARAMETER].map(|it| self.builder.index(it));
             let pairs = [(least, value), (value, most)];
-            tests.extend(pairs.map(|(low, high)| self.builder.compare(Comparison::LessOrEqual, low, high)));
+            tests.extend(pairs.map(|(low, high)| self.builder.compare(Predicate::Sle, low, high)));
         }
         self.builder.all([holds].into_iter().chain(tests))
     }
 
     /// The new loops, and the values that they leave.
-    fn region(&mut self) -> Vec<Value> {
+    fn region(&mut self) -> Vec<Value<'c>> {
         self.builder.promise_no_overflow();
         self.place_shared();
         self.code(&self.program.code);
@@ -153,39 +158,34 @@ impl<'a> Writer<'a> {
     /// A block that `fill` writes, which ends by handing what `fill` returns to `terminator`.
     fn block(
         &mut self,
-        arguments: &[Type],
-        terminator: &str,
-        fill: impl FnOnce(&mut Self, &[Value]) -> Vec<Value>,
-    ) -> Block {
+        arguments: &[Type<'c>],
+        terminator: impl FnOnce(&[Value<'c>], Location<'c>) -> Operation<'c>,
+        fill: impl FnOnce(&mut Self, &[Value<'c>]) -> Vec<Value<'c>>,
+    ) -> Region<'c> {
         let outer = self.scope.clone();
         let block = self.builder.enter(arguments);
         let yielded = fill(self, &block.arguments());
-        self.builder.create(terminator, &yielded, &[], &[], &[]);
-        self.builder.leave();
+        self.builder.append(|_, at| terminator(&yielded, at));
         self.scope = outer;
-        block
+        self.builder.leave()
     }
 
     /// An `scf.if` whose sides give values of `types`.
     fn branch(
         &mut self,
-        condition: Value,
-        types: &[Type],
-        mut side: impl FnMut(&mut Self, bool) -> Vec<Value>,
-    ) -> Vec<Value> {
-        let regions = [true, false].map(|taken| {
-            let block = self.block(&[], "scf.yield", |writer, _| side(writer, taken));
-            if !taken && types.is_empty() && block.first_operation() == block.terminator() {
-                block.discard();
-                return Region::new(&[]);
-            }
-            Region::new(&[block])
-        });
-        self.builder.create("scf.if", &[condition], types, &[], &regions).results()
+        condition: Value<'c>,
+        types: &[Type<'c>],
+        mut side: impl FnMut(&mut Self, bool) -> Vec<Value<'c>>,
+    ) -> Vec<Value<'c>> {
+        let [then, otherwise] =
+            [true, false].map(|taken| self.block(&[], scf::r#yield, |writer, _| side(writer, taken)));
+        let is_idle = otherwise.first_block().is_some_and(|it| it.first_operation() == it.terminator());
+        let otherwise = if is_idle && types.is_empty() { Region::new() } else { otherwise };
+        self.builder.append(|_, at| scf::r#if(condition, types, then, otherwise, at)).all_results()
     }
 
     /// Does what `then` writes only where `condition` holds; `None` is always.
-    fn only_if(&mut self, condition: Option<Value>, mut then: impl FnMut(&mut Self)) {
+    fn only_if(&mut self, condition: Option<Value<'c>>, mut then: impl FnMut(&mut Self)) {
         let Some(condition) = condition else { return then(self) };
         self.branch(condition, &[], |writer, taken| {
             if taken {

@@ -5,30 +5,30 @@ use std::collections::{HashMap, HashSet};
 use itertools::Itertools;
 use kiln_codegen::Finish;
 
-use super::builder::{Builder, Comparison};
+use super::builder::{Builder, Predicate};
 use super::footprint::{Layout, footprint};
 use super::provenance::Provenance;
 use super::{Writer, arrays};
-use crate::ir::{Type, Value};
+use crate::ir::prelude::*;
 
 /// More pairs than this are compared in a loop, so that the code grows with the arrays and not with their square.
 const WRITTEN_OUT_PAIRS: usize = 256;
 
-struct Array {
-    memref: Value,
+struct Array<'c> {
+    memref: Value<'c>,
     is_written: bool,
-    provenance: Provenance,
+    provenance: Provenance<'c>,
 }
 
-impl Array {
-    fn may_clash_with(&self, other: &Array) -> bool {
+impl<'c> Array<'c> {
+    fn may_clash_with(&self, other: &Array<'c>) -> bool {
         (self.is_written || other.is_written) && !self.provenance.is_apart_from(&other.provenance)
     }
 }
 
-impl Writer<'_> {
+impl<'c> Writer<'_, 'c> {
     /// Truth values that all hold if no cell that the region writes has two names.
-    pub(super) fn overlap_tests(&mut self) -> Vec<Value> {
+    pub(super) fn overlap_tests(&mut self) -> Vec<Value<'c>> {
         let (arrays, builder) = (self.touched_arrays(), &mut self.builder);
         let strided = || arrays.iter().filter(|it| !it.memref.ty().has_identity_layout());
         let mut tests = Vec::new();
@@ -43,9 +43,9 @@ impl Writer<'_> {
         }
         let pairs = || arrays.iter().tuple_combinations().filter(|(left, right)| left.may_clash_with(right));
         if pairs().nth(WRITTEN_OUT_PAIRS).is_some() {
-            let doubtful: HashSet<Value> =
-                pairs().flat_map(|(left, right)| [left.memref, right.memref]).collect();
-            let rows = arrays.iter().filter(|it| doubtful.contains(&it.memref));
+            let doubtful: HashSet<Key<Value>> =
+                pairs().flat_map(|(left, right)| [left.memref, right.memref].map(Key)).collect();
+            let rows = arrays.iter().filter(|it| doubtful.contains(&Key(it.memref)));
             let rows = rows.sorted_by_key(|it| !it.is_written).collect_vec();
             let test = self.outline("test", 0, |writer, _| vec![writer.compare_in_table(&rows)]);
             tests.extend(self.call(&test, &[]));
@@ -54,13 +54,13 @@ impl Writer<'_> {
         let mut known = HashMap::new();
         for (left, right) in pairs() {
             let ends = [left, right]
-                .map(|it| *known.entry(it.memref).or_insert_with(|| footprint(builder, it.memref)));
+                .map(|it| *known.entry(Key(it.memref)).or_insert_with(|| footprint(builder, it.memref)));
             tests.push(are_apart(builder, ends));
         }
         tests
     }
 
-    fn touched_arrays(&self) -> Vec<Array> {
+    fn touched_arrays(&self) -> Vec<Array<'c>> {
         let accesses = self.program.scop.statements.iter().flat_map(|statement| &statement.accesses);
         let writes = accesses.map(|access| (access.array, access.is_write())).into_grouping_map().max();
         let describe = |(array, memref)| {
@@ -70,34 +70,30 @@ impl Writer<'_> {
     }
 
     /// Whether each written array is apart from all that follow it. The written ones come first.
-    fn compare_in_table(&mut self, arrays: &[&Array]) -> Value {
-        let index = Type::index(self.builder.context());
-        let ty = Type::memref(&[Some(arrays.len() as i64), Some(3)], index);
-        let table = self.allocation("memref.alloca", &[], ty).result(0);
+    fn compare_in_table(&mut self, arrays: &[&Array<'c>]) -> Value<'c> {
+        let index = Type::index(self.builder.context);
+        let ty = memref_type(&[Some(arrays.len() as i64), Some(3)], index);
+        let table = self.builder.block().append_operation(self.on_stack(ty)).result_at(0);
         let columns = [0, 1, 2].map(|column| self.builder.index(column));
         for (row, (array, group)) in (0..).zip(arrays.iter().zip(groups(arrays))) {
             let [low, high] = footprint(&mut self.builder, array.memref);
             let [row, group] = [row, group as i64].map(|number| self.builder.index(number));
             for (value, column) in [low, high, group].into_iter().zip(columns) {
-                self.builder.create("memref.store", &[value, table, row, column], &[], &[], &[]);
+                self.write(value, &[table, row, column]);
             }
         }
-        let read = |builder: &mut Builder, row: Value| {
-            columns.map(|column| {
-                builder.create("memref.load", &[table, row, column], &[index], &[], &[]).result(0)
-            })
-        };
+        let read = |writer: &mut Self, row| columns.map(|column| writer.read(&[table, row, column]));
         let written = arrays.iter().filter(|it| it.is_written).count();
         let [zero, one, written, count] =
             [0, 1, written, arrays.len()].map(|it| self.builder.index(it as i64));
         let yes = self.builder.truth(true);
         self.counted([zero, written, one], &[yes], Finish::Edge, |writer, row, so_far| {
-            let [low, high, group] = read(&mut writer.builder, row);
+            let [low, high, group] = read(writer, row);
             let next = writer.builder.offset(row, 1);
             writer.counted([next, count, one], so_far, Finish::Anything, |writer, other, so_far| {
+                let [other_low, other_high, other_group] = read(writer, other);
                 let builder = &mut writer.builder;
-                let [other_low, other_high, other_group] = read(builder, other);
-                let is_known = builder.compare(Comparison::Equal, group, other_group);
+                let is_known = builder.compare(Predicate::Eq, group, other_group);
                 let is_found = are_apart(builder, [[low, high], [other_low, other_high]]);
                 let is_apart = builder.any([is_known, is_found]);
                 vec![builder.all([so_far[0], is_apart])]
@@ -119,8 +115,8 @@ fn groups(arrays: &[&Array]) -> Vec<usize> {
     groups
 }
 
-fn are_apart(builder: &mut Builder, [left, right]: [[Value; 2]; 2]) -> Value {
+fn are_apart<'c>(builder: &mut Builder<'c>, [left, right]: [[Value<'c>; 2]; 2]) -> Value<'c> {
     let orders = [(left, right), (right, left)]
-        .map(|([_, end], [start, _])| builder.compare(Comparison::LessOrEqual, end, start));
+        .map(|([_, end], [start, _])| builder.compare(Predicate::Sle, end, start));
     builder.any(orders)
 }

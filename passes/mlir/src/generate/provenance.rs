@@ -1,20 +1,20 @@
 //! Which memrefs share no cell, going by where they come from.
 
-use crate::ir::{Attribute, Operation, Value};
+use crate::ir::prelude::*;
 
-pub struct Provenance {
-    root: Value,
-    source: Source,
-    family: Option<Attribute>,
+pub struct Provenance<'c> {
+    root: Value<'c>,
+    source: Source<'c>,
+    family: Option<Attribute<'c>>,
 }
 
-impl Provenance {
-    pub fn of(memref: Value) -> Provenance {
+impl<'c> Provenance<'c> {
+    pub fn of(memref: Value<'c>) -> Provenance<'c> {
         let root = root(memref);
         Provenance { root, source: source(root), family: mark(root, "kiln.family") }
     }
 
-    pub fn is_apart_from(&self, other: &Provenance) -> bool {
+    pub fn is_apart_from(&self, other: &Provenance<'c>) -> bool {
         match [&self.source, &other.source] {
             _ if self.family.is_some() && self.family == other.family => self.root != other.root,
             [Source::Unknown, _] | [_, Source::Unknown] => false,
@@ -26,7 +26,7 @@ impl Provenance {
 }
 
 /// The memref that `memref` is a view of.
-fn root(memref: Value) -> Value {
+fn root<'c>(memref: Value<'c>) -> Value<'c> {
     const VIEWS: [&str; 8] = [
         "memref.subview",
         "memref.view",
@@ -37,25 +37,25 @@ fn root(memref: Value) -> Value {
         "memref.transpose",
         "memref.assume_alignment",
     ];
-    let source = |view: &Value| {
-        view.defining_operation().filter(|it| VIEWS.contains(&it.name())).map(|it| it.operand(0))
+    let source = |view: &Value<'c>| {
+        view.defining_operation().filter(|it| VIEWS.contains(&it.name_str())).map(|it| it.operand_at(0))
     };
     std::iter::successors(Some(memref), source).last().unwrap_or(memref)
 }
 
-enum Source {
+enum Source<'c> {
     /// Memory that the function allocates, or an argument that is marked `llvm.noalias`.
     Own,
     Argument,
-    Global(Option<Attribute>),
+    Global(Option<Attribute<'c>>),
     Unknown,
 }
 
 fn source(root: Value) -> Source {
     if let Some(operation) = root.defining_operation() {
-        return match operation.name() {
+        return match operation.name_str() {
             "memref.alloc" | "memref.alloca" => Source::Own,
-            "memref.get_global" => Source::Global(operation.attribute("name")),
+            "memref.get_global" => Source::Global(operation.attribute("name").ok()),
             _ => Source::Unknown,
         };
     }
@@ -66,11 +66,11 @@ fn source(root: Value) -> Source {
     }
 }
 
-fn function_of(argument: Value) -> Option<Operation> {
+fn function_of(argument: Value) -> Option<OperationRef> {
     let block = argument.block().filter(|_| argument.defining_operation().is_none())?;
-    block.parent_operation().filter(|owner| owner.name() == "func.func" && owner.blocks()[0] == block)
+    block.parent_operation().filter(|owner| owner.name_str() == "func.func" && owner.blocks()[0] == block)
 }
 
-fn mark(argument: Value, name: &str) -> Option<Attribute> {
-    function_of(argument)?.attribute("arg_attrs")?.as_array()?[argument.number()].entry(name)
+fn mark<'c>(argument: Value<'c>, name: &str) -> Option<Attribute<'c>> {
+    function_of(argument)?.attribute("arg_attrs").ok()?.as_array()?[argument.number()].entry(name)
 }

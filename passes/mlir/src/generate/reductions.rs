@@ -3,35 +3,37 @@
 use itertools::{Itertools, izip};
 use kiln_codegen::Cell;
 use kiln_scop::{Combination, Origin, StatementId};
+use melior::dialect::{arith, memref};
 
 use super::Writer;
-use super::builder::Comparison;
-use crate::ir::{Attribute, Type, Value};
+use super::builder::{Binary, Predicate, reassociation, with_attributes};
+use crate::ir::ods;
+use crate::ir::prelude::*;
 
 /// What one task has gathered for one cell, and not yet added to it. All are memrefs without dimensions.
 #[derive(Clone)]
-pub struct Pending {
-    value: Value,
-    indices: Vec<Value>,
+pub struct Pending<'c> {
+    value: Value<'c>,
+    indices: Vec<Value<'c>>,
 }
 
 /// The operation in `arith`, the kind in `vector`, and the number of the kind for `memref.atomic_rmw`.
-fn spellings(combination: Combination) -> (&'static str, &'static str, i64) {
+fn spellings<'c>(combination: Combination) -> (Binary<'c>, &'static str, i64) {
     match combination {
-        Combination::AddFloats => ("arith.addf", "add", 0),
-        Combination::Add => ("arith.addi", "add", 1),
-        Combination::And => ("arith.andi", "and", 2),
-        Combination::Max { is_signed: true } => ("arith.maxsi", "maxsi", 6),
-        Combination::Max { is_signed: false } => ("arith.maxui", "maxui", 7),
-        Combination::Min { is_signed: true } => ("arith.minsi", "minsi", 10),
-        Combination::Min { is_signed: false } => ("arith.minui", "minui", 11),
-        Combination::Or => ("arith.ori", "or", 14),
-        Combination::Xor => ("arith.xori", "xor", 15),
+        Combination::AddFloats => (arith::addf, "add", 0),
+        Combination::Add => (arith::addi, "add", 1),
+        Combination::And => (arith::andi, "and", 2),
+        Combination::Max { is_signed: true } => (arith::maxsi, "maxsi", 6),
+        Combination::Max { is_signed: false } => (arith::maxui, "maxui", 7),
+        Combination::Min { is_signed: true } => (arith::minsi, "minsi", 10),
+        Combination::Min { is_signed: false } => (arith::minui, "minui", 11),
+        Combination::Or => (arith::ori, "or", 14),
+        Combination::Xor => (arith::xori, "xor", 15),
     }
 }
 
-impl Writer<'_> {
-    fn reduction(&self, statement: StatementId) -> (Combination, Type) {
+impl<'c> Writer<'_, 'c> {
+    fn reduction(&self, statement: StatementId) -> (Combination, Type<'c>) {
         let Origin::Source(number) = self.program.scop[statement].origin else {
             unreachable!("a copy adds nothing")
         };
@@ -42,27 +44,27 @@ impl Writer<'_> {
     }
 
     /// The result of no terms.
-    pub(super) fn neutral(&mut self, statement: StatementId) -> Value {
+    pub(super) fn neutral(&mut self, statement: StatementId) -> Value<'c> {
         let (combination, ty) = self.reduction(statement);
         let lowest = -1_i64 << (ty.bits().expect("it is a number") - 1);
         let value = match combination {
-            Combination::AddFloats => Attribute::float(ty, -0.0),
-            Combination::And | Combination::Min { is_signed: false } => Attribute::integer(ty, -1),
-            Combination::Max { is_signed: true } => Attribute::integer(ty, lowest),
-            Combination::Min { is_signed: true } => Attribute::integer(ty, !lowest),
-            _ => Attribute::integer(ty, 0),
+            Combination::AddFloats => float_attribute(ty, -0.0),
+            Combination::And | Combination::Min { is_signed: false } => integer_attribute(ty, -1),
+            Combination::Max { is_signed: true } => integer_attribute(ty, lowest),
+            Combination::Min { is_signed: true } => integer_attribute(ty, !lowest),
+            _ => integer_attribute(ty, 0),
         };
-        self.builder.constant(value, ty)
+        self.builder.constant(value)
     }
 
     pub(super) fn combine(
         &mut self,
         statement: StatementId,
-        mut terms: Value,
+        mut terms: Value<'c>,
         cell: &Cell,
-        mask: Option<Value>,
+        mask: Option<Value<'c>>,
     ) {
-        let (name, kind, _) = spellings(self.reduction(statement).0);
+        let (make, kind, _) = spellings(self.reduction(statement).0);
         if cell.lanes.count == 1 {
             terms = self.builder.fold(terms, kind);
         }
@@ -76,11 +78,8 @@ impl Writer<'_> {
             };
             let (old, term) = (writer.read(&place), writer.builder.lane(terms, lane));
             // The source's sum may wrap, and so may a part of one that does not.
-            let leave = old
-                .ty()
-                .is_float()
-                .then(|| ("fastmath", writer.builder.attribute("#arith.fastmath<reassoc>")));
-            let new = writer.builder.pure(name, &[old, term], old.ty(), leave.as_slice());
+            let new =
+                writer.builder.pure(|_, at| with_attributes(make(old, term, at), reassociation(old.ty())));
             writer.write(new, &place);
             None
         });
@@ -90,9 +89,12 @@ impl Writer<'_> {
     pub(super) fn open(&mut self, statement: StatementId) {
         let (rank, neutral) = (self.accumulator(statement).ty().shape().len(), self.neutral(statement));
         let origin = self.builder.index(0);
-        let mut variable = |initial: Value| {
-            let (ty, segments) = (Type::memref(&[], initial.ty()), self.builder.segments(&[0, 0]));
-            let variable = self.builder.create("memref.alloca", &[], &[ty], &[segments], &[]).result(0);
+        let mut variable = |initial: Value<'c>| {
+            let ty = memref_type(&[], initial.ty());
+            let variable = self
+                .builder
+                .append(|context, at| memref::alloca(context, ty, &[], &[], None, at))
+                .result_at(0);
             self.write(initial, &[variable]);
             variable
         };
@@ -101,20 +103,20 @@ impl Writer<'_> {
         self.scope.pending.insert(statement, pending);
     }
 
-    fn accumulator(&self, statement: StatementId) -> Value {
+    fn accumulator(&self, statement: StatementId) -> Value<'c> {
         let write = self.program.scop[statement].accesses.iter().find(|access| access.is_write());
         self.scope.memrefs[&write.expect("a statement writes").array]
     }
 
     /// Hands in what is pending, unless it is for this address too.
-    fn turn_to(&mut self, statement: StatementId, pending: &Pending, address: &[Value]) {
+    fn turn_to(&mut self, statement: StatementId, pending: &Pending<'c>, address: &[Value<'c>]) {
         if pending.indices.is_empty() {
             return;
         }
         let pairs = izip!(&pending.indices, &address[1..]);
         let same = pairs.clone().map(|(&kept, &index)| {
             let kept = self.read(&[kept]);
-            self.builder.compare(Comparison::Equal, kept, index)
+            self.builder.compare(Predicate::Eq, kept, index)
         });
         let same = same.collect_vec();
         let same = self.builder.all(same);
@@ -130,16 +132,29 @@ impl Writer<'_> {
         let (pending, (combination, ty)) =
             (self.scope.pending[&statement].clone(), self.reduction(statement));
         let (value, neutral) = (self.read(&[pending.value]), self.neutral(statement));
-        let bits = Type::integer(ty.context(), ty.bits().expect("it is a number"));
-        let [own, none] = [value, neutral].map(|it| self.builder.pure("arith.bitcast", &[it], bits, &[]));
-        let is_empty = self.builder.compare(Comparison::Equal, own, none);
+        let bits = integer_type(ty.borrow_context(), ty.bits().expect("it is a number"));
+        let [own, none] = [value, neutral].map(|it| self.builder.cast(arith::bitcast, it, bits));
+        let is_empty = self.builder.compare(Predicate::Eq, own, none);
         let has_terms = self.builder.narrow(None, is_empty, false);
         self.only_if(Some(has_terms), |writer| {
-            let mut operands = vec![value, writer.accumulator(statement)];
-            operands.extend(pending.indices.iter().map(|&kept| writer.read(&[kept])));
-            let kind = Attribute::integer(Type::integer(ty.context(), 64), spellings(combination).2);
-            writer.builder.create("memref.atomic_rmw", &operands, &[ty], &[("kind", kind)], &[]);
+            let mut address = vec![writer.accumulator(statement)];
+            address.extend(pending.indices.iter().map(|&kept| writer.read(&[kept])));
+            writer.update_atomically(combination, value, &address);
             writer.write(neutral, &[pending.value]);
         });
+    }
+
+    /// Gives what the cell held before.
+    pub(super) fn update_atomically(
+        &mut self,
+        combination: Combination,
+        term: Value<'c>,
+        address: &[Value<'c>],
+    ) -> Value<'c> {
+        let kind = integer_attribute(integer_type(self.builder.context, 64), spellings(combination).2);
+        let update = |context, at| {
+            ods::memref::atomic_rmw(context, term.ty(), term, address[0], &address[1..], kind, at)
+        };
+        self.builder.append(update).result_at(0)
     }
 }

@@ -6,7 +6,7 @@ use kiln_driver::{Author, Failure, Job};
 use kiln_scop::guarded;
 
 use super::{Symbols, write};
-use crate::ir::Operation;
+use crate::ir::prelude::*;
 use crate::lifted::Lifted;
 
 /// The operations that the scheduler's script may make of a region: so many, and so many for each that it had.
@@ -14,7 +14,7 @@ const CODE_OPERATIONS: usize = 30_000;
 const CODE_GROWTH: usize = 30;
 
 /// Gives what has taken the place of each region. After a failure the module is of no use.
-pub fn replace_all(jobs: &[(&Lifted, &Job)]) -> Result<Vec<Operation>, Vec<Failure>> {
+pub fn replace_all<'c>(jobs: &[(&Lifted<'c>, &Job)]) -> Result<Vec<OperationRef<'c>>, Vec<Failure>> {
     let (mut symbols, mut replacements, mut failures) = (Symbols::default(), Vec::new(), Vec::new());
     // A region may use the results of earlier ones.
     for own in jobs.chunk_by(|left, right| left.0.function() == right.0.function()).rev() {
@@ -26,8 +26,8 @@ pub fn replace_all(jobs: &[(&Lifted, &Job)]) -> Result<Vec<Operation>, Vec<Failu
             Some((job.number, replacement.ok()?))
         });
         let written = written.collect_vec();
-        if let (true, Err(why)) = (failures.len() == known, function.verify()) {
-            let culprits = written.iter().filter_map(|it| Some((it.0, it.1.verify().err()?))).collect_vec();
+        if let (true, Err(why)) = (failures.len() == known, function.check()) {
+            let culprits = written.iter().filter_map(|it| Some((it.0, it.1.check().err()?))).collect_vec();
             let blamed = if culprits.is_empty() {
                 written.iter().map(|it| (it.0, why.clone())).collect()
             } else {
@@ -43,21 +43,23 @@ pub fn replace_all(jobs: &[(&Lifted, &Job)]) -> Result<Vec<Operation>, Vec<Failu
     if failures.is_empty() { Ok(replacements) } else { Err(failures) }
 }
 
-fn replace(
-    symbols: &mut Symbols,
-    lifted: &Lifted,
+fn replace<'c>(
+    symbols: &mut Symbols<'c>,
+    lifted: &Lifted<'c>,
     &Job { planned, program, .. }: &Job,
-) -> Result<Operation, String> {
+) -> Result<OperationRef<'c>, String> {
     let (limit, known) =
         (CODE_OPERATIONS + CODE_GROWTH * size(&lifted.ties.operations), symbols.added().len());
     let replacement = guarded(|| write(symbols, lifted, program, planned.target.machine))?;
     if planned.author == Author::Scheduler && size(&[replacement]) + size(&symbols.added()[known..]) > limit {
         return Err(format!("the new loops would have more than {limit} operations"));
     }
-    replacement.set_attribute(APPLIED, kiln_dialect::to_attribute(replacement.context(), &planned.script));
+    replacement
+        .edit()
+        .set_attribute(APPLIED, kiln_dialect::to_attribute(replacement.borrow_context(), &planned.script));
     Ok(replacement)
 }
 
-fn size(operations: &[Operation]) -> usize {
-    operations.iter().map(|operation| operation.walk().len()).sum()
+fn size(operations: &[OperationRef]) -> usize {
+    operations.iter().map(|operation| operation.descendants().len()).sum()
 }

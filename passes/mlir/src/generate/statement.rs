@@ -11,26 +11,26 @@ use kiln_scop::{Access, ArrayId, Body, Node, NodeId, NodeKind, Origin, Statement
 use super::Writer;
 use super::builder::Model;
 use super::idle::Mask;
-use crate::ir::{Type, Value};
+use crate::ir::prelude::*;
 
 /// Where the reads of a body get their values.
 #[derive(Clone, Copy)]
-enum Reads<'a> {
+enum Reads<'a, 'c> {
     Registers(&'a [Register]),
     Memory(&'a [Access]),
     Cells,
     /// There is just one read.
-    Given(Value),
+    Given(Value<'c>),
 }
 
 #[derive(Clone)]
-struct Evaluation<'a> {
+struct Evaluation<'a, 'c> {
     body: &'a Body,
     iterators: &'a [Expr],
     lanes: Lanes,
-    reads: Reads<'a>,
+    reads: Reads<'a, 'c>,
     /// The lanes in which the source would get here.
-    mask: Mask,
+    mask: Mask<'c>,
     /// Whether both sides of every choice may be evaluated, in all lanes.
     is_eager: bool,
     /// Whether its branches may hold a division, a function or a conversion, which LLVM must then not take out.
@@ -39,11 +39,11 @@ struct Evaluation<'a> {
     has_narrow_quotients: bool,
     /// The nodes whose values a packed copy holds, each with the access that reads them.
     prepared: HashMap<NodeId, usize>,
-    values: HashMap<NodeId, Value>,
+    values: HashMap<NodeId, Value<'c>>,
 }
 
-impl<'a> Evaluation<'a> {
-    fn new(body: &'a Body, iterators: &'a [Expr], lanes: Lanes, reads: Reads<'a>) -> Evaluation<'a> {
+impl<'a, 'c> Evaluation<'a, 'c> {
+    fn new(body: &'a Body, iterators: &'a [Expr], lanes: Lanes, reads: Reads<'a, 'c>) -> Evaluation<'a, 'c> {
         let is_harmless =
             |node: &Node| node.level.is_some() || node.operation().is_none_or(|it| it.hazard == Hazard::None);
         Evaluation {
@@ -60,7 +60,7 @@ impl<'a> Evaluation<'a> {
         }
     }
 
-    fn of(body: &'a Body, instance: &'a Instance, lanes: Lanes, reads: Reads<'a>) -> Evaluation<'a> {
+    fn of(body: &'a Body, instance: &'a Instance, lanes: Lanes, reads: Reads<'a, 'c>) -> Evaluation<'a, 'c> {
         let node = |&access: &usize| (body.preparation(access).expect("the model says so"), access);
         let prepared = instance.prepared.iter().map(node).collect();
         Evaluation { prepared, ..Evaluation::new(body, &instance.iterators, lanes, reads) }
@@ -119,7 +119,7 @@ impl<'a> Evaluation<'a> {
     }
 }
 
-impl<'a> Writer<'a> {
+impl<'a, 'c> Writer<'a, 'c> {
     pub(super) fn compute(
         &mut self,
         instance: &Instance,
@@ -161,7 +161,7 @@ impl<'a> Writer<'a> {
         self.guarded(evaluation, 0, write);
     }
 
-    pub(super) fn result(&mut self, body: &Body) -> Value {
+    pub(super) fn result(&mut self, body: &Body) -> Value<'c> {
         self.evaluate(&mut Evaluation::new(body, &[], Lanes::NONE, Reads::Cells), body.value)
     }
 
@@ -174,7 +174,7 @@ impl<'a> Writer<'a> {
     }
 
     /// What a copy stores for the value that it has read.
-    fn prepare(&mut self, read: Value, copy: &Instance, lanes: Lanes, mask: &Mask) -> Value {
+    fn prepare(&mut self, read: Value<'c>, copy: &Instance, lanes: Lanes, mask: &Mask<'c>) -> Value<'c> {
         let Some(site) = copy.prepares else { return read };
         let body = self.body(site.statement).expect("only the source has arithmetic");
         let node = body.preparation(site.access).expect("the model says so");
@@ -184,14 +184,14 @@ impl<'a> Writer<'a> {
         )
     }
 
-    fn catch_up(&mut self, evaluation: &mut Evaluation, level: usize) {
+    fn catch_up(&mut self, evaluation: &mut Evaluation<'_, 'c>, level: usize) {
         for node in evaluation.due(level) {
             self.evaluate(evaluation, node);
         }
     }
 
     /// The rest of a statement, past this many of its guards.
-    fn guarded(&mut self, mut evaluation: Evaluation, level: usize, write: &Access) {
+    fn guarded(&mut self, mut evaluation: Evaluation<'_, 'c>, level: usize, write: &Access) {
         let body = evaluation.body;
         self.catch_up(&mut evaluation, level);
         let Some(&(guard, expected)) = body.guards.get(level) else {
@@ -217,11 +217,11 @@ impl<'a> Writer<'a> {
     /// A branch on a condition of the source's, for an instance without lanes.
     fn fork(
         &mut self,
-        evaluation: &Evaluation,
-        condition: Value,
-        types: &[Type],
-        mut side: impl FnMut(&mut Self, Evaluation, bool) -> Vec<Value>,
-    ) -> Vec<Value> {
+        evaluation: &Evaluation<'_, 'c>,
+        condition: Value<'c>,
+        types: &[Type<'c>],
+        mut side: impl FnMut(&mut Self, Evaluation<'_, 'c>, bool) -> Vec<Value<'c>>,
+    ) -> Vec<Value<'c>> {
         let test = if evaluation.is_wary { self.builder.disguise(condition) } else { condition };
         let masks = [false, true].map(|taken| match evaluation.is_wary {
             true => evaluation.mask.narrowed(&mut self.builder, condition, taken),
@@ -232,7 +232,13 @@ impl<'a> Writer<'a> {
         })
     }
 
-    fn fetch(&mut self, access: &Access, unmodelled: &[Value], lanes: Lanes, mask: &Mask) -> Value {
+    fn fetch(
+        &mut self,
+        access: &Access,
+        unmodelled: &[Value<'c>],
+        lanes: Lanes,
+        mask: &Mask<'c>,
+    ) -> Value<'c> {
         if let Some(cell) = Cell::of(access, lanes) {
             // Without lanes, a branch has been taken already.
             let mask = if lanes.count > 1 { mask } else { &Mask::default() };
@@ -244,7 +250,14 @@ impl<'a> Writer<'a> {
         self.read(&address)
     }
 
-    fn put(&mut self, value: Value, access: &Access, unmodelled: &[Value], lanes: Lanes, mask: &Mask) {
+    fn put(
+        &mut self,
+        value: Value<'c>,
+        access: &Access,
+        unmodelled: &[Value<'c>],
+        lanes: Lanes,
+        mask: &Mask<'c>,
+    ) {
         if let Some(cell) = Cell::of(access, lanes) {
             let mask = mask.value(&mut self.builder).filter(|_| lanes.count > 1);
             return self.store(value, &cell, mask);
@@ -254,7 +267,7 @@ impl<'a> Writer<'a> {
     }
 
     /// A statement with a subscript that is not modelled has neither lanes nor a mask.
-    fn locate(&mut self, access: &Access, unmodelled: &[Value]) -> Vec<Value> {
+    fn locate(&mut self, access: &Access, unmodelled: &[Value<'c>]) -> Vec<Value<'c>> {
         let mut unmodelled = unmodelled.iter().copied();
         let subscripts = access.subscripts.iter().map(|subscript| match subscript {
             Some(expr) => self.expr(expr),
@@ -264,7 +277,7 @@ impl<'a> Writer<'a> {
         self.address(access.array, subscripts)
     }
 
-    fn evaluate(&mut self, evaluation: &mut Evaluation, root: NodeId) -> Value {
+    fn evaluate(&mut self, evaluation: &mut Evaluation<'_, 'c>, root: NodeId) -> Value<'c> {
         for node in evaluation.needs(root, &mut HashMap::new()) {
             let value = self.node(evaluation, NodeId(node));
             evaluation.values.insert(NodeId(node), value);
@@ -272,7 +285,7 @@ impl<'a> Writer<'a> {
         evaluation.values[&root]
     }
 
-    fn node(&mut self, evaluation: &Evaluation, id: NodeId) -> Value {
+    fn node(&mut self, evaluation: &Evaluation<'_, 'c>, id: NodeId) -> Value<'c> {
         let Evaluation { body, iterators, lanes, reads, ref mask, ref prepared, ref values, .. } =
             *evaluation;
         let lifted = self.lifted;
@@ -348,7 +361,7 @@ impl<'a> Writer<'a> {
                 self.builder.select(operands[0], operands[1], operands[2])
             }
             &NodeKind::Choice { condition, then, otherwise } => {
-                let side = |writer: &mut Self, mut evaluation: Evaluation, taken: bool| {
+                let side = |writer: &mut Self, mut evaluation: Evaluation<'_, 'c>, taken: bool| {
                     vec![writer.evaluate(&mut evaluation, if taken { then } else { otherwise })]
                 };
                 self.fork(evaluation, values[&condition], &[lifted.ty(ty)], side)[0]
@@ -357,7 +370,7 @@ impl<'a> Writer<'a> {
     }
 
     /// The operands with one number of lanes, which is 1 if none of them varies.
-    fn align(&mut self, operands: Vec<Value>, lanes: Lanes) -> Vec<Value> {
+    fn align(&mut self, operands: Vec<Value<'c>>, lanes: Lanes) -> Vec<Value<'c>> {
         let count = if operands.iter().any(|operand| operand.ty().is_vector()) { lanes.count } else { 1 };
         operands.into_iter().map(|operand| self.builder.spread(operand, count)).collect()
     }

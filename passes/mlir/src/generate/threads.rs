@@ -2,15 +2,17 @@
 
 use itertools::Itertools;
 use kiln_codegen::{Finish, Range, Threads};
+use melior::dialect::arith;
 
 use super::Writer;
-use super::builder::Comparison;
+use super::builder::{Predicate, segments, with_attributes};
 use super::functions::Outlined;
-use crate::ir::{Attribute, Region, Type, Value};
+use crate::ir::ods::omp;
+use crate::ir::prelude::*;
 
 const TASKS_PER_THREAD: i64 = 8;
 
-impl Writer<'_> {
+impl<'c> Writer<'_, 'c> {
     pub(super) fn threads(&mut self, threads: &Threads) {
         let counted = threads.ranges.iter().map(|range| self.first_and_trips(range)).collect_vec();
         let one = self.builder.index(1);
@@ -34,7 +36,7 @@ impl Writer<'_> {
         });
         // Even a team of one costs a microsecond.
         let heap = self.heap_for(&threads.private);
-        let has_several_tasks = self.builder.compare(Comparison::Greater, total, grain);
+        let has_several_tasks = self.builder.compare(Predicate::Sgt, total, grain);
         let size = self.branch(has_several_tasks, &[one.ty()], |writer, has_several_tasks| {
             vec![if has_several_tasks {
                 heap.map_or_else(|| writer.team_size(), |it| it.threads)
@@ -42,8 +44,7 @@ impl Writer<'_> {
                 one
             }]
         })[0];
-        let (zero, needs_team) =
-            (self.builder.index(0), self.builder.compare(Comparison::Greater, size, one));
+        let (zero, needs_team) = (self.builder.index(0), self.builder.compare(Predicate::Sgt, size, one));
         self.branch(needs_team, &[], |writer, needs_team| {
             match needs_team {
                 true => {
@@ -58,70 +59,84 @@ impl Writer<'_> {
 
     /// How many threads to ask for: one inside the program's own team. It is only a wish, as another OpenMP runtime
     /// may be the one to answer.
-    pub(super) fn team_size(&mut self) -> Value {
+    pub(super) fn team_size(&mut self) -> Value<'c> {
         let [level, most] = ["omp_get_level", "omp_get_max_threads"].map(|it| self.ask_runtime(it));
         let [zero, one] = [0, 1].map(|it| self.builder.index(it));
-        let is_alone = self.builder.compare(Comparison::Equal, level, zero);
-        let size = self.builder.binary("arith.maxsi", most, one);
+        let is_alone = self.builder.compare(Predicate::Eq, level, zero);
+        let size = self.builder.binary(arith::maxsi, most, one);
         self.builder.select(is_alone, size, one)
     }
 
     /// Makes tasks as long as is useful, as far as there are enough of them left to even out the threads.
-    fn lengthen(&mut self, grain: Value, threads: &Threads, total: Value, team: Value) -> Value {
+    fn lengthen(
+        &mut self,
+        grain: Value<'c>,
+        threads: &Threads,
+        total: Value<'c>,
+        team: Value<'c>,
+    ) -> Value<'c> {
         if threads.long_grain == threads.grain {
             return grain;
         }
         let long = self.formula(&threads.long_grain);
         let tasks = self.builder.scale(team, TASKS_PER_THREAD);
         let even = self.builder.divide(total, tasks);
-        let wanted = self.builder.binary("arith.minsi", long, even);
-        self.builder.binary("arith.maxsi", grain, wanted)
+        let wanted = self.builder.binary(arith::minsi, long, even);
+        self.builder.binary(arith::maxsi, grain, wanted)
     }
 
-    fn team(&mut self, threads: &Threads, total: Value, grain: Value, task: &Outlined) {
+    fn team(&mut self, threads: &Threads, total: Value<'c>, grain: Value<'c>, task: &Outlined<'c>) {
         let in_order = threads.private.iter().any(|&array| self.is_packed_copy(array));
         let heap = self.heap_for(&threads.private);
         let counter = heap.map(|heap| self.start_counting(heap));
         let last = self.builder.offset(total, -1);
         let tasks = self.builder.divide(last, grain);
         let tasks = self.builder.offset(tasks, 1);
-        let team = self.block(&[], "omp.terminator", |writer, _| {
-            let thread = match counter {
-                Some(counter) => writer.take_a_number(counter),
-                None => writer.builder.index(0),
-            };
-            writer.share_out(tasks, in_order, |writer, number| {
-                let first = writer.builder.multiply(number, grain);
-                let end = writer.builder.add(first, grain);
-                let end = writer.builder.binary("arith.minsi", end, total);
-                writer.call(task, &[first, end, thread]);
-            });
-            Vec::new()
-        });
+        let context = self.builder.context;
+        let team = self.block(
+            &[],
+            |_, at| omp::terminator(context, at).into(),
+            |writer, _| {
+                let thread = match counter {
+                    Some(counter) => writer.take_a_number(counter),
+                    None => writer.builder.index(0),
+                };
+                writer.share_out(tasks, in_order, |writer, number| {
+                    let first = writer.builder.multiply(number, grain);
+                    let end = writer.builder.add(first, grain);
+                    let end = writer.builder.binary(arith::minsi, end, total);
+                    writer.call(task, &[first, end, thread]);
+                });
+                Vec::new()
+            },
+        );
         // No runtime starts more threads than this clause says.
-        let int = Type::integer(self.builder.context(), 32);
-        let most =
-            Vec::from_iter(heap.map(|it| self.builder.pure("arith.index_cast", &[it.threads], int, &[])));
-        let segments = self.builder.segments(&[0, 0, 0, most.len() as i32, 0, 0]);
-        self.builder.create("omp.parallel", &most, &[], &[segments], &[Region::new(&[team])]);
+        let int = integer_type(context, 32);
+        let most = heap.map(|it| self.builder.cast(arith::index_cast, it.threads, int));
+        self.builder.append(|context, at| {
+            let team = omp::ParallelOperation::builder(context, at).region(team);
+            let team = team.allocate_vars(&[]).allocator_vars(&[]).private_vars(&[]).reduction_vars(&[]);
+            let team = most.into_iter().fold(team, |team, most| team.num_threads(most));
+            with_attributes(team.build(), segments(context, [&[], &[], &[], most.as_slice(), &[], &[]]))
+        });
     }
 
-    fn first_and_trips(&mut self, range: &Range) -> (Value, Value) {
+    fn first_and_trips(&mut self, range: &Range) -> (Value<'c>, Value<'c>) {
         let (first, last) = (self.formula(&range.first), self.formula(&range.last));
         let builder = &mut self.builder;
         let (span, step, none) = (builder.subtract(last, first), builder.index(range.step), builder.index(0));
         let steps = builder.divide(span, step);
         let trips = builder.offset(steps, 1);
-        (first, builder.binary("arith.maxsi", trips, none))
+        (first, builder.binary(arith::maxsi, trips, none))
     }
 
     /// Sets the variables of `ranges` to their values in the iteration of this number.
-    fn place(&mut self, mut iteration: Value, ranges: &[Range], counted: &[(Value, Value)]) {
+    fn place(&mut self, mut iteration: Value<'c>, ranges: &[Range], counted: &[(Value<'c>, Value<'c>)]) {
         for (index, (range, &(first, trips))) in ranges.iter().zip(counted).enumerate().rev() {
             let mut own = iteration;
             if index > 0 {
-                own = self.builder.binary("arith.remui", iteration, trips);
-                iteration = self.builder.binary("arith.divui", iteration, trips);
+                own = self.builder.binary(arith::remui, iteration, trips);
+                iteration = self.builder.binary(arith::divui, iteration, trips);
             }
             let distance = self.builder.scale(own, range.step);
             self.scope.variables.insert(range.variable, self.builder.add(first, distance));
@@ -130,26 +145,28 @@ impl Writer<'_> {
 
     /// With a nonmonotonic schedule, libomp gives each thread a run of neighbours, and lets an idle one steal. Tasks
     /// that pack their operands are few and long, and end more evenly if they start in order, the small edges last.
-    fn share_out(&mut self, total: Value, in_order: bool, iteration: impl FnOnce(&mut Self, Value)) {
-        let bounds = [self.builder.index(0), total, self.builder.index(1)];
-        let body = self.block(&[total.ty()], "omp.yield", |writer, arguments| {
-            iteration(writer, arguments[0]);
-            Vec::new()
-        });
-        let wrapped = self.builder.enter(&[]);
-        self.builder.create("omp.loop_nest", &bounds, &[], &[], &[Region::new(&[body])]);
-        self.builder.leave();
+    fn share_out(&mut self, total: Value<'c>, in_order: bool, iteration: impl FnOnce(&mut Self, Value<'c>)) {
+        let (context, first, step) = (self.builder.context, self.builder.index(0), self.builder.index(1));
+        let body = self.block(
+            &[total.ty()],
+            |_, at| omp::r#yield(context, &[], at).into(),
+            |writer, arguments| {
+                iteration(writer, arguments[0]);
+                Vec::new()
+            },
+        );
+        self.builder.enter(&[]);
+        self.builder.append(|context, at| omp::loop_nest(context, &[first], &[total], &[step], body, at));
+        let nest = self.builder.leave();
+        let order = if in_order { "#omp<sched_mod monotonic>" } else { "#omp<sched_mod nonmonotonic>" };
         let attributes = [
             // The end of the team is a barrier already.
-            ("nowait", Attribute::unit(self.builder.context())),
-            ("schedule_kind", self.builder.attribute("#omp<schedulekind dynamic>")),
-            (
-                "schedule_mod",
-                self.builder
-                    .attribute(&format!("#omp<sched_mod {}monotonic>", if in_order { "" } else { "non" })),
-            ),
-            self.builder.segments(&[0; 7]),
+            ("nowait", Attribute::unit(context)),
+            ("schedule_kind", parse_attribute(context, "#omp<schedulekind dynamic>")),
+            ("schedule_mod", parse_attribute(context, order)),
         ];
-        self.builder.create("omp.wsloop", &[], &[], &attributes, &[Region::new(&[wrapped])]);
+        self.builder.append(|_, at| {
+            with_attributes(omp::wsloop(context, &[], &[], &[], &[], &[], &[], nest, at), attributes)
+        });
     }
 }

@@ -10,47 +10,50 @@ use std::hash::{DefaultHasher, Hash, Hasher};
 use itertools::Itertools;
 use kiln_clay::Header;
 use kiln_scop::NodeKind;
+use melior::dialect::arith;
 pub use outline::{KERNEL, outline};
 pub use record::record;
 
 use crate::generate::Builder;
-use crate::ir::{Operation, Type, Value};
+use crate::ir::prelude::*;
 use crate::lift::{self, Sources};
 use crate::lifted::Lifted;
 
 /// A region, with all that does not depend on its loops moved out of it.
-pub struct Isolated {
+pub struct Isolated<'c> {
     pub header: Header,
-    pub lifted: Lifted,
-    inputs: Vec<Value>,
+    pub lifted: Lifted<'c>,
+    inputs: Vec<Value<'c>>,
 }
 
 /// Every region, in the order of the text. The module keeps its meaning.
-pub fn regions(module: Operation, sources: &mut Sources) -> Vec<Isolated> {
+pub fn regions<'c>(module: OperationRef<'c>, sources: &mut Sources) -> Vec<Isolated<'c>> {
     let mut survey = lift::survey(module, sources);
     let headers = kiln_driver::headers(&survey.candidates());
     headers.into_iter().zip(survey.regions).map(|(header, lifted)| Isolated::new(header, lifted)).collect()
 }
 
-impl Isolated {
-    pub(crate) fn new(header: Header, mut lifted: Lifted) -> Isolated {
+impl<'c> Isolated<'c> {
+    pub(crate) fn new(header: Header, mut lifted: Lifted<'c>) -> Isolated<'c> {
         lifted.ties.operations = lifted.move_out_invariants();
         // Nothing is to move again, past what is put around the loops.
         lifted.ties.sunk.clear();
         lifted.region.hoisted.iter().for_each(|step| _ = lifted.ties.steps.remove(step));
 
-        let operations = lifted.ties.operations.iter().flat_map(|operation| operation.walk()).collect_vec();
+        let operations =
+            lifted.ties.operations.iter().flat_map(|operation| operation.descendants()).collect_vec();
         let arguments = operations.iter().flat_map(|it| it.blocks()).flat_map(|block| block.arguments());
-        let own: HashSet<Value> = operations.iter().flat_map(|it| it.results()).chain(arguments).collect();
+        let own: HashSet<Key<Value>> =
+            operations.iter().flat_map(|it| it.all_results()).chain(arguments).map(Key).collect();
         // New loops may use what the old ones reach only through other values.
         let bodies = lifted.bodies.iter().chain(lifted.results.iter().map(|result| &result.1));
         let outside = bodies.flat_map(|body| &body.nodes).filter_map(|node| match node.kind {
             NodeKind::Outside(value) => lifted.ties.values.get(&value).copied(),
             _ => None,
         });
-        let used = operations.iter().flat_map(|operation| operation.operands());
+        let used = operations.iter().flat_map(|operation| operation.all_operands());
         let is_constant =
-            |value: &Value| value.defining_operation().is_some_and(|it| it.name() == "arith.constant");
+            |value: &Value| value.defining_operation().is_some_and(|it| it.name_str() == "arith.constant");
         let all = lifted
             .parameters
             .iter()
@@ -58,7 +61,10 @@ impl Isolated {
             .chain(lifted.memrefs().flatten())
             .chain(outside)
             .chain(used);
-        let inputs = all.filter(|value| !own.contains(value) && !is_constant(value)).unique().collect();
+        let inputs = all
+            .filter(|value| !own.contains(&Key(*value)) && !is_constant(value))
+            .unique_by(|&it| Key(it))
+            .collect();
         Isolated { header, lifted, inputs }
     }
 
@@ -85,11 +91,11 @@ impl Isolated {
     }
 
     /// The type of an input or a result that cannot be passed in words.
-    pub fn obstacle(&self) -> Option<Type> {
+    pub fn obstacle(&self) -> Option<Type<'c>> {
         let is_word = |ty: Type| ty.is_index() || (ty.is_integer() || ty.is_float()) && ty.bits() <= Some(64);
         let is_raised = self.lifted.is_raised();
         let is_array =
-            |ty: Type| ty.is_memref() && ty.strides_and_offset().is_some() && ty.element().bytes().is_some();
+            |ty: Type| ty.is_mem_ref() && ty.strides_and_offset().is_some() && ty.element().bytes().is_some();
         let inputs =
             self.inputs.iter().map(|it| it.ty()).filter(|&ty| !(is_array(ty) || is_raised && is_errno(ty)));
         inputs
@@ -105,32 +111,31 @@ fn is_errno(ty: Type) -> bool {
 
 /// A memref is two pointers, an offset, sizes and strides.
 fn word_count(ty: Type) -> usize {
-    if ty.is_memref() { 3 + 2 * ty.shape().len() } else { 1 }
+    if ty.is_mem_ref() { 3 + 2 * ty.shape().len() } else { 1 }
 }
 
-fn to_word(builder: &mut Builder, mut value: Value) -> Value {
-    let (context, ty) = (builder.context(), value.ty());
+fn to_word<'c>(builder: &mut Builder<'c>, mut value: Value<'c>) -> Value<'c> {
+    let (context, ty) = (builder.context, value.ty());
     if ty.is_index() {
         return value;
     }
     if let Some(bits) = ty.bits().filter(|_| ty.is_float()) {
-        value = builder.pure("arith.bitcast", &[value], Type::integer(context, bits), &[]);
+        value = builder.cast(arith::bitcast, value, integer_type(context, bits));
     }
-    builder.pure("arith.index_cast", &[value], Type::index(context), &[])
+    builder.cast(arith::index_cast, value, Type::index(context))
 }
 
-fn from_word(builder: &mut Builder, word: Value, ty: Type) -> Value {
+fn from_word<'c>(builder: &mut Builder<'c>, word: Value<'c>, ty: Type<'c>) -> Value<'c> {
     let Some(bits) = ty.bits().filter(|_| !ty.is_index()) else { return word };
-    let value = builder.pure("arith.index_cast", &[word], Type::integer(builder.context(), bits), &[]);
-    if ty.is_float() { builder.pure("arith.bitcast", &[value], ty, &[]) } else { value }
+    let value = builder.cast(arith::index_cast, word, integer_type(builder.context, bits));
+    if ty.is_float() { builder.cast(arith::bitcast, value, ty) } else { value }
 }
 
 /// Calls one of the functions that `kiln tune` links in. They take words, and give nothing.
-fn call(builder: &mut Builder, module: Operation, name: &str, words: &[Value]) {
+fn call<'c>(builder: &mut Builder<'c>, module: OperationRef<'c>, name: &str, words: &[Value<'c>]) {
     let block = module.blocks()[0];
     if !block.operations().iter().any(|it| it.symbol().as_deref() == Some(name)) {
-        let types = words.iter().map(|word| word.ty()).collect_vec();
-        block.append(builder.function(name, [&types, &[]], &[builder.private()], &[]));
+        block.append_operation(builder.declaration(name, [&types_of(words), &[]]));
     }
     builder.call(name, words, &[]);
 }

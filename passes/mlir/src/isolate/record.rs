@@ -4,7 +4,8 @@ use kiln_scop::Lifetime;
 
 use super::{Isolated, call, is_errno, to_word};
 use crate::generate::{Builder, Layout, footprint};
-use crate::ir::{Operation, Type, Value};
+use crate::ir::ods;
+use crate::ir::prelude::*;
 
 /// As in `tools/kiln/src/tune/recording.h`.
 #[derive(Clone, Copy)]
@@ -17,8 +18,8 @@ enum Role {
 
 const ERRNO_BYTES: i64 = 4;
 
-pub fn record(module: Operation, regions: &[Isolated]) {
-    module.context().load_dialect("clay");
+pub fn record<'c>(module: OperationRef<'c>, regions: &[Isolated<'c>]) {
+    module.borrow_context().get_or_load_dialect("clay");
     for region in regions.iter().filter(|region| region.obstacle().is_none()) {
         let operations = &region.lifted.ties.operations;
         let mut builder = Builder::new(operations[0].location());
@@ -29,23 +30,25 @@ pub fn record(module: Operation, regions: &[Isolated]) {
 
         let mut builder = Builder::new(operations[0].location());
         call(&mut builder, module, "kiln_record_leave", &[]);
-        builder.finish_before(operations[operations.len() - 1].next().expect("a block has a terminator"));
+        builder.finish_before(
+            operations[operations.len() - 1].next_in_block().expect("a block has a terminator"),
+        );
     }
 }
 
-fn report(builder: &mut Builder, module: Operation, region: &Isolated, input: Value) {
+fn report<'c>(builder: &mut Builder<'c>, module: OperationRef<'c>, region: &Isolated<'c>, input: Value<'c>) {
     if is_errno(input.ty()) {
-        let address = builder.pure("llvm.ptrtoint", &[input], Type::integer(builder.context(), 64), &[]);
+        let address =
+            builder.pure(|context, at| ods::llvm::ptrtoint(context, integer_type(context, 64), input, at));
         let start = to_word(builder, address);
         let words = [start, start, builder.offset(start, ERRNO_BYTES), builder.index(Role::Scratch as i64)];
         return call(builder, module, "kiln_record_pointer", &words);
     }
-    if !input.ty().is_memref() {
+    if !input.ty().is_mem_ref() {
         let word = to_word(builder, input);
         return call(builder, module, "kiln_record_word", &[word]);
     }
-    let index = Type::index(builder.context());
-    let pointer = builder.pure("memref.extract_aligned_pointer_as_index", &[input], index, &[]);
+    let pointer = builder.base_address(input);
     let ([low, high], role) = (footprint(builder, input), builder.index(role(region, input) as i64));
     // The pointer to the allocation serves only to free it.
     let nothing = builder.index(0);
@@ -58,7 +61,7 @@ fn report(builder: &mut Builder, module: Operation, region: &Isolated, input: Va
     }
 }
 
-fn role(region: &Isolated, memref: Value) -> Role {
+fn role<'c>(region: &Isolated<'c>, memref: Value<'c>) -> Role {
     let (scop, memrefs) = (&region.lifted.scop, Vec::from_iter(region.lifted.memrefs()));
     let writes = scop.statements.iter().flat_map(|it| &it.accesses).filter(|access| access.is_write());
     let mut own = writes.filter(|it| memrefs[it.array.0] == Some(memref));

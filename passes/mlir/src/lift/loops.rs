@@ -5,36 +5,36 @@ use kiln_nest::{self as nest, Action, Affine, Branch, Carried, Loop, Map, Operat
 
 use super::reduction;
 use super::translate::{Result, Translator};
-use crate::ir::{Attribute, Operation};
+use crate::ir::prelude::*;
 use crate::operations;
 
-fn integers(operation: Operation, name: &str) -> Vec<i64> {
-    operation.attribute(name).and_then(Attribute::as_integers).expect("the verifier requires it")
+fn integers(operation: OperationRef, name: &str) -> Vec<i64> {
+    operation.attribute(name).ok().and_then(Attribute::as_integers).expect("the verifier requires it")
 }
 
 /// Any value may have to wait in memory between its definition and its use.
-fn require_storable_results(operation: Operation) -> Result<()> {
-    match operation.results().into_iter().map(|it| it.ty()).find(|ty| ty.bytes().is_none()) {
-        Some(ty) => Err(format!("`{}` makes a `{ty}` that changes inside the loop", operation.name())),
+fn require_storable_results(operation: OperationRef) -> Result<()> {
+    match operation.all_results().into_iter().map(Value::ty).find(|ty| ty.bytes().is_none()) {
+        Some(ty) => Err(format!("`{}` makes a `{ty}` that changes inside the loop", operation.name_str())),
         None => Ok(()),
     }
 }
 
-impl Translator<'_> {
-    pub(super) fn sequential_loop(&mut self, operation: Operation) -> Result<Action> {
+impl<'c> Translator<'_, 'c> {
+    pub(super) fn sequential_loop(&mut self, operation: OperationRef<'c>) -> Result<Action> {
         require_storable_results(operation)?;
-        let (body, operands) = (operation.blocks()[0], operation.operands());
+        let (body, operands) = (operation.blocks()[0], operation.all_operands());
         let lower = self.map(operation, "lowerBoundMap", &operands);
         let upper = self.map(operation, "upperBoundMap", &operands[lower.operands.len()..]);
         let initial = self.values(&operands[lower.operands.len() + upper.operands.len()..]);
-        let (arguments, results) = (self.values(&body.arguments()), self.values(&operation.results()));
+        let (arguments, results) = (self.values(&body.arguments()), self.values(&operation.all_results()));
         let carried = izip!(initial, &arguments[1..], results);
         Ok(Action::Loop(Loop {
             counter: arguments[0],
-            names: self.sources.iterator(operation, body.argument(0)),
+            names: self.sources.iterator(operation, body.arguments()[0]),
             lower,
             upper,
-            step: operation.attribute("step").and_then(Attribute::as_integer).unwrap_or(1),
+            step: operation.attribute("step").ok().and_then(Attribute::as_integer).unwrap_or(1),
             carried: carried.map(|(initial, &current, last)| Carried { initial, current, last }).collect(),
             body: self.block(body)?,
         }))
@@ -43,11 +43,11 @@ impl Translator<'_> {
     /// A loop for each variable. Reductions keep the order in which MLIR's own lowering runs them.
     pub(super) fn parallel_loop(
         &mut self,
-        operation: Operation,
+        operation: OperationRef<'c>,
         earlier: &mut Vec<StepId>,
     ) -> Result<Action> {
         let (results, mut initial, mut combiners) =
-            (self.values(&operation.results()), Vec::new(), Vec::new());
+            (self.values(&operation.all_results()), Vec::new(), Vec::new());
         for (&result, kind) in results.iter().zip(integers(operation, "reductions")) {
             let ty = self.ties.values[&result].ty();
             let unknown = || format!("its reduction of `{ty}` is of a kind that Kiln does not know");
@@ -63,8 +63,8 @@ impl Translator<'_> {
     }
 
     /// The loops without their bodies. With no variable, the body runs once.
-    fn headers(&mut self, operation: Operation) -> Vec<Loop> {
-        let operands = operation.operands();
+    fn headers(&mut self, operation: OperationRef<'c>) -> Vec<Loop> {
+        let operands = operation.all_operands();
         let lower = self.map(operation, "lowerBoundsMap", &operands);
         let upper = self.map(operation, "upperBoundsMap", &operands[lower.operands.len()..]);
         let grouped = |map: Map, groups: &str| {
@@ -96,7 +96,7 @@ impl Translator<'_> {
 
     fn each_variable(
         &mut self,
-        operation: Operation,
+        operation: OperationRef<'c>,
         headers: &[Loop],
         combiners: &[Operator],
         initial: &[ValueId],
@@ -133,7 +133,7 @@ impl Translator<'_> {
     /// An operation that `owner` does not spell out, and its result.
     fn implied(
         &mut self,
-        owner: Operation,
+        owner: OperationRef<'c>,
         operation: nest::Operation,
         operands: Vec<ValueId>,
         like: ValueId,
@@ -143,11 +143,11 @@ impl Translator<'_> {
         (self.nest.add_step(action, operations::position(owner.location())), result)
     }
 
-    pub(super) fn branch(&mut self, operation: Operation) -> Result<Action> {
+    pub(super) fn branch(&mut self, operation: OperationRef<'c>) -> Result<Action> {
         require_storable_results(operation)?;
-        let operands = self.values(&operation.operands());
-        let test = match operation.attribute("condition").and_then(Attribute::as_integer_set) {
-            Some(set) if operation.name() == "affine.if" => {
+        let operands = self.values(&operation.all_operands());
+        let test = match operation.attribute("condition").ok().and_then(Attribute::as_integer_set) {
+            Some(set) if operation.name_str() == "affine.if" => {
                 let (results, equalities) = set.constraints.into_iter().unzip();
                 Test::Affine(Map { operands, results, takes_data: false }, equalities)
             }
@@ -157,6 +157,6 @@ impl Translator<'_> {
         for (side, block) in sides.iter_mut().zip(operation.blocks()) {
             *side = self.block(block)?;
         }
-        Ok(Action::Branch(Branch { test, sides, results: self.values(&operation.results()) }))
+        Ok(Action::Branch(Branch { test, sides, results: self.values(&operation.all_results()) }))
     }
 }

@@ -8,26 +8,26 @@ use std::collections::HashMap;
 use kiln_dialect::{ARRAYS, NAME};
 use kiln_nest::identifier;
 
-use crate::ir::{Location, Operation, Value};
+use crate::ir::prelude::*;
 
 /// A longer file is not searched for names.
 const SOURCE_BYTES: u64 = 1 << 30;
 
 fn given(location: Location) -> Option<String> {
-    identifier(&location.name()?)
+    identifier(&location.as_name()?)
 }
 
 /// A loop over several variables has a name for each, with commas between.
-fn attached(operation: Operation, number: usize) -> Option<String> {
-    identifier(operation.attribute(NAME)?.as_string()?.split(',').nth(number)?.trim())
+fn attached(operation: OperationRef, number: usize) -> Option<String> {
+    identifier(operation.attribute(NAME).ok()?.as_string()?.split(',').nth(number)?.trim())
 }
 
 /// The names that a script beside them knows.
-pub fn arrays(first_loop: Operation) -> Option<Vec<String>> {
-    first_loop.attribute(ARRAYS)?.as_string()?.split(',').map(|name| identifier(name.trim())).collect()
+pub fn arrays(first_loop: OperationRef) -> Option<Vec<String>> {
+    first_loop.attribute(ARRAYS).ok()?.as_string()?.split(',').map(|name| identifier(name.trim())).collect()
 }
 
-pub fn statement(store: Operation) -> Option<String> {
+pub fn statement(store: OperationRef) -> Option<String> {
     attached(store, 0).or_else(|| given(store.location()))
 }
 
@@ -46,13 +46,13 @@ impl Sources {
     }
 
     /// The names that a loop's variable has, best first.
-    pub(super) fn iterator(&mut self, operation: Operation, variable: Value) -> Vec<String> {
+    pub(super) fn iterator<'c>(&mut self, operation: OperationRef<'c>, variable: Value<'c>) -> Vec<String> {
         // A conversion gives one location to all that it makes of an operation; that names no loop.
         let is_own = |location: &Location| {
-            let inner = &operation.walk()[1..];
-            inner.iter().all(|inner| inner.location() != *location || inner.name() == "affine.yield")
+            let inner = &operation.descendants()[1..];
+            inner.iter().all(|inner| inner.location() != *location || inner.name_str() == "affine.yield")
         };
-        let named = [variable.location(), operation.location()].into_iter().filter(|it| it.name().is_some());
+        let named = [variable.location(), operation.location()].into_iter().filter(|it| it.is_name());
         let is_printers =
             |name: &String| name.strip_prefix("arg").is_some_and(|rest| rest.parse::<u32>().is_ok());
         attached(operation, variable.number())
@@ -65,10 +65,11 @@ impl Sources {
     /// What the program calls `value`.
     pub fn name(&mut self, value: Value) -> Option<String> {
         let definition = value.defining_operation();
-        let symbol = || identifier(&definition?.attribute("name")?.as_symbol()?);
+        let symbol = || identifier(&definition?.attribute("name").ok()?.as_symbol()?);
         let argument = || {
             let owner = value.block()?.parent_operation()?;
-            (definition.is_none() && owner.name() == "func.func").then(|| format!("arg{}", value.number()))
+            (definition.is_none() && owner.name_str() == "func.func")
+                .then(|| format!("arg{}", value.number()))
         };
         given(value.location()).or_else(symbol).or_else(|| self.spelling(value)).or_else(argument)
     }
@@ -84,7 +85,7 @@ impl Sources {
         let (before, after) = line.split_at_checked(position.column.checked_sub(1)?)?;
         match value.defining_operation() {
             None => identifier(after.strip_prefix('%')?.split([':', ' ', '\t', '=', ',', ')']).next()?),
-            Some(operation) if after.starts_with(operation.name()) && operation.results().len() == 1 => {
+            Some(operation) if after.starts_with(operation.name_str()) && operation.result_count() == 1 => {
                 identifier(before.trim_end().strip_suffix('=')?.trim_end().rsplit_once('%')?.1)
             }
             Some(_) => None,

@@ -2,7 +2,7 @@
 
 use kiln_nest::{Literal, Operator};
 
-use crate::ir::Type;
+use crate::ir::prelude::*;
 
 /// The operation and the starting value that `lower-affine` uses for an `arith::AtomicRMWKind`.
 pub fn combiner_and_neutral(kind: i64, ty: Type) -> Option<(Operator, Literal)> {

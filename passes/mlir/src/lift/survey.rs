@@ -10,21 +10,21 @@ use kiln_scop::{Found, Host};
 
 use super::memory::share_memory_through_views;
 use super::{Sources, translate};
-use crate::ir::{Location, Operation, Value};
+use crate::ir::prelude::*;
 use crate::lifted::{Lifted, Ties};
 use crate::operations::position;
 
 #[derive(Default)]
-pub struct Survey {
+pub struct Survey<'c> {
     /// In the order of the text. One may use the results of earlier ones, so they are replaced from the last to the first.
-    pub regions: Vec<Lifted>,
+    pub regions: Vec<Lifted<'c>>,
     pub refusals: Vec<Refusal>,
     /// What a [`Site`] refers to.
-    pub locations: Vec<Location>,
+    pub locations: Vec<Location<'c>>,
 }
 
 /// Changes nothing.
-pub fn survey(module: Operation, sources: &mut Sources) -> Survey {
+pub fn survey<'c>(module: OperationRef<'c>, sources: &mut Sources) -> Survey<'c> {
     let mut survey = Survey::default();
     for operation in functions(module) {
         let mut function = Function { operation, survey: &mut survey, sources, results: HashSet::new() };
@@ -34,22 +34,22 @@ pub fn survey(module: Operation, sources: &mut Sources) -> Survey {
             kiln_scop::find_regions(&mut function);
         }
     }
-    for nest in module.walk().into_iter().filter(is_affine_loop) {
+    for nest in module.descendants().into_iter().filter(is_affine_loop) {
         let owner = nest.ancestors().find(|it| it.is_isolated());
         let Some(host) = nest.ancestors().find(|&it| is_for_a_device(it)).or(owner) else { continue };
         let mut around = nest.ancestors().skip(1).take_while(|&it| it != host);
-        if host.name() != "func.func" && !around.any(|it| is_affine_loop(&it)) {
+        if host.name_str() != "func.func" && !around.any(|it| is_affine_loop(&it)) {
             survey.refuse(
                 nest,
-                format!("it is in `{}`, and Kiln takes only the host's `func.func`", host.name()),
+                format!("it is in `{}`, and Kiln takes only the host's `func.func`", host.name_str()),
             );
         }
     }
     survey
 }
 
-impl Survey {
-    pub fn site(&mut self, operation: Operation) -> Site {
+impl<'c> Survey<'c> {
+    pub fn site(&mut self, operation: OperationRef<'c>) -> Site {
         self.locations.push(operation.location());
         Site { position: position(operation.location()), host: self.locations.len() - 1 }
     }
@@ -57,55 +57,55 @@ impl Survey {
     /// One for each region, as if its surroundings set no limits.
     pub fn candidates(&mut self) -> Vec<Candidate> {
         let regions = self.regions.clone();
-        let candidate = |lifted: Lifted| Candidate {
+        let candidate = |lifted: Lifted<'c>| Candidate {
             function: raised_from(lifted.function()).or(lifted.function().symbol()).unwrap_or_default(),
             site: self.site(lifted.first()),
-            script: lifted.first().attribute(SCRIPT).and_then(kiln_dialect::from_attribute),
+            script: lifted.first().attribute(SCRIPT).ok().and_then(kiln_dialect::from_attribute),
             circumstances: Circumstances::default(),
             region: lifted.region,
         };
         regions.into_iter().map(candidate).collect()
     }
 
-    fn refuse(&mut self, operation: Operation, reason: String) {
+    fn refuse(&mut self, operation: OperationRef<'c>, reason: String) {
         let site = self.site(operation);
         self.refusals.push(Refusal { site, reason });
     }
 }
 
 /// Those whose loops are Kiln's business, in the order of the text.
-pub fn functions(module: Operation) -> Vec<Operation> {
-    let functions = module.walk().into_iter().filter(|operation| operation.name() == "func.func");
+pub fn functions(module: OperationRef) -> Vec<OperationRef> {
+    let functions = module.descendants().into_iter().filter(|operation| operation.name_str() == "func.func");
     functions.filter(|function| !function.ancestors().any(is_for_a_device)).collect()
 }
 
 /// The C or C++ function that the clang plugin has taken this one's loops from.
-pub fn raised_from(function: Operation) -> Option<String> {
-    function.attribute("kiln.raised_from")?.as_string()
+pub fn raised_from(function: OperationRef) -> Option<String> {
+    function.attribute("kiln.raised_from").ok()?.as_string()
 }
 
-fn is_for_a_device(operation: Operation) -> bool {
-    operation.name().starts_with("gpu.")
+fn is_for_a_device(operation: OperationRef) -> bool {
+    operation.name_str().starts_with("gpu.")
 }
 
-fn is_affine_loop(operation: &Operation) -> bool {
-    matches!(operation.name(), "affine.for" | "affine.parallel")
+fn is_affine_loop(operation: &OperationRef) -> bool {
+    matches!(operation.name_str(), "affine.for" | "affine.parallel")
 }
 
-fn is_other_loop(operation: Operation) -> bool {
-    let name = operation.name();
+fn is_other_loop(operation: OperationRef) -> bool {
+    let name = operation.name_str();
     name.starts_with("linalg.") || matches!(name, "scf.for" | "scf.while" | "scf.parallel" | "scf.forall")
 }
 
-struct Function<'a> {
-    operation: Operation,
-    survey: &'a mut Survey,
+struct Function<'a, 'c> {
+    operation: OperationRef<'c>,
+    survey: &'a mut Survey<'c>,
     sources: &'a mut Sources,
     /// The results of the regions so far.
-    results: HashSet<Value>,
+    results: HashSet<Key<Value<'c>>>,
 }
 
-impl Function<'_> {
+impl Function<'_, '_> {
     /// Whoever has raised a function has chosen its region already.
     fn take_whole(&mut self) {
         let operations = self.operation.blocks().first().map(|it| it.operations()).unwrap_or_default();
@@ -119,54 +119,54 @@ impl Function<'_> {
     }
 }
 
-impl Host for Function<'_> {
-    type Item = Operation;
-    type Ties = Ties;
+impl<'c> Host for Function<'_, 'c> {
+    type Item = OperationRef<'c>;
+    type Ties = Ties<'c>;
 
-    fn runs(&mut self, parent: Option<Operation>) -> Vec<Vec<Operation>> {
+    fn runs(&mut self, parent: Option<OperationRef<'c>>) -> Vec<Vec<OperationRef<'c>>> {
         let blocks = parent.unwrap_or(self.operation).blocks();
         if let Some(parent) = parent {
             let around = || parent.ancestors().skip(1).take_while(|&it| it != self.operation);
             if blocks.is_empty()
                 || parent.is_isolated()
                 || is_for_a_device(parent)
-                || parent.attribute(APPLIED).is_some()
+                || parent.has_attribute(APPLIED)
             {
                 return Vec::new();
             } else if around().count() == limits::NESTING {
                 self.survey.refuse(parent, format!("it is nested more than {} deep", limits::NESTING));
                 return Vec::new();
             } else if is_other_loop(parent) && !around().any(is_other_loop) {
-                let is_linalg = parent.name().starts_with("linalg.");
+                let is_linalg = parent.name_str().starts_with("linalg.");
                 let advice =
                     if is_linalg { "; `convert-linalg-to-affine-loops` makes one of it" } else { "" };
-                self.survey.refuse(parent, format!("`{}` is not an affine loop{advice}", parent.name()));
+                self.survey.refuse(parent, format!("`{}` is not an affine loop{advice}", parent.name_str()));
             }
         }
         blocks.into_iter().map(|block| block.operations()).collect()
     }
 
-    fn is_loop(&self, item: Operation) -> bool {
+    fn is_loop(&self, item: OperationRef<'c>) -> bool {
         is_affine_loop(&item)
     }
 
-    fn translate(&mut self, span: &[Operation]) -> Result<(Nest, Ties), Obstacle> {
+    fn translate(&mut self, span: &[OperationRef<'c>]) -> Result<(Nest, Ties<'c>), Obstacle> {
         Ok(translate::translate(span, &self.results, self.sources))
     }
 
     fn may_join(&self, shorter: &Found<Self>, longer: &Found<Self>) -> bool {
         let (old, new) = longer.span.split_at(shorter.span.len());
         longer.region.bodies.len() <= limits::JOINED_STATEMENTS
-            && new[new.len() - 1].attribute(SCRIPT).is_none()
+            && new[new.len() - 1].attribute(SCRIPT).ok().is_none()
             && !share_memory_through_views(old, new)
     }
 
     fn accept(&mut self, Found { region, ties, .. }: Found<Self>) {
-        self.results.extend(region.results.iter().map(|result| ties.values[&result.0]));
+        self.results.extend(region.results.iter().map(|result| Key(ties.values[&result.0])));
         self.survey.regions.push(Lifted { region: Arc::new(region), ties });
     }
 
-    fn refuse(&mut self, nest: Operation, obstacle: Obstacle) {
+    fn refuse(&mut self, nest: OperationRef<'c>, obstacle: Obstacle) {
         self.survey.refuse(nest, obstacle.seen_from(position(nest.location()).as_ref()));
     }
 }

@@ -2,7 +2,7 @@
 
 use std::ffi::c_char;
 
-use kiln_ir::Registry;
+use kiln_ir::sys::MlirDialectRegistry;
 use kiln_mlir::serve::{compile, print};
 use kiln_protocol::{BUILD, Backend};
 
@@ -12,11 +12,11 @@ pub struct PluginInfo {
     api_version: u32,
     name: *const c_char,
     version: *const c_char,
-    register: extern "C" fn(Registry),
+    register: unsafe extern "C" fn(MlirDialectRegistry),
 }
 
-extern "C" fn register(registry: Registry) {
-    kiln_mlir::register(registry);
+unsafe extern "C" fn register(registry: MlirDialectRegistry) {
+    unsafe { kiln_ir::with_registry(registry, kiln_mlir::register) }
 }
 
 #[unsafe(no_mangle)]

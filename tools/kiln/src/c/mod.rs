@@ -12,7 +12,7 @@ use std::process::Command;
 use anyhow::{Context, Error, Result, ensure};
 use kiln_command::Compilation;
 use kiln_driver::ScriptFile;
-use kiln_ir::OwnedContext;
+use kiln_ir::new_context;
 pub use raised::Raised;
 pub use spelling::check_names;
 
@@ -23,9 +23,9 @@ use crate::reported::{self, Reported};
 pub fn with_comments(mut compilation: Compilation) -> Result<Compilation> {
     let mut scripts = BTreeMap::new();
     for source in compilation.commented_sources() {
-        let context = OwnedContext::new(kiln_mlir::register);
+        let context = new_context(kiln_mlir::register);
         let mut comments = Comments::of(&compilation, &source)?;
-        match Raised::of(&compilation, &source, *context)? {
+        match Raised::of(&compilation, &source, &context)? {
             Some(raised) => {
                 let file = script_file(&compilation)?;
                 let Some(text) = comments.scripts(&raised, file.as_ref())? else { continue };

@@ -7,28 +7,29 @@ use anyhow::{Context as _, Result, ensure};
 use kiln_clay::Header;
 use kiln_command::Compilation;
 use kiln_driver::{Refusal, Site};
-use kiln_ir::{Context, Operation};
+use kiln_ir::prelude::*;
+use kiln_ir::{Context, Module};
 use kiln_mlir::lift::{self, Sources};
 use kiln_nest::Position;
 use kiln_protocol::{Footer, Unit};
 use kiln_scop::Region;
 use std::sync::Arc;
 
-pub struct Raised {
+pub struct Raised<'c> {
     /// What the plugin knows the source by.
     pub name: String,
     pub unit: Unit,
     pub optimizes: bool,
     pub headers: Vec<PathBuf>,
     /// One function for each region.
-    pub module: Operation,
+    pub module: Module<'c>,
     pub misses: Vec<Refusal>,
     pub warnings: String,
 }
 
-impl Raised {
+impl<'c> Raised<'c> {
     /// `None` if the flags keep the plugin from running, as `-E` does.
-    pub fn of(compilation: &Compilation, source: &Path, context: Context) -> Result<Option<Raised>> {
+    pub fn of(compilation: &Compilation, source: &Path, context: &'c Context) -> Result<Option<Self>> {
         let folder = tempfile::tempdir()?;
         let [mlir, output, dependencies, headers] =
             ["raised.mlir", "unused.ll", "unused.d", "headers"].map(|it| folder.path().join(it));
@@ -72,7 +73,7 @@ impl Raised {
     }
 
     pub fn regions(&self) -> Vec<(Header, Arc<Region>)> {
-        let candidates = lift::survey(self.module, &mut Sources::default()).candidates();
+        let candidates = lift::survey(self.module.as_operation(), &mut Sources::default()).candidates();
         kiln_driver::headers(&candidates)
             .into_iter()
             .zip(candidates.into_iter().map(|it| it.region))

@@ -6,7 +6,7 @@ use itertools::Itertools;
 use kiln_clay::Source;
 use kiln_command::{Compilation, tell};
 use kiln_driver::ScriptFile;
-use kiln_ir::OwnedContext;
+use kiln_ir::new_context;
 
 use super::Raised;
 use crate::reported;
@@ -24,8 +24,8 @@ pub fn check_names(
     }
     let mut sources = Vec::from_iter(first.cloned());
     for path in compilation.sources().iter().skip(sources.len()) {
-        let context = OwnedContext::new(kiln_mlir::register);
-        sources.extend(Raised::of(compilation, path, *context)?.map(|raised| raised.unit.source));
+        let context = new_context(kiln_mlir::register);
+        sources.extend(Raised::of(compilation, path, &context)?.map(|raised| raised.unit.source));
     }
     let mut is_doubtful = false;
     for name in list.iter().flat_map(|list| kiln_protocol::listed_functions(list)) {

@@ -7,7 +7,7 @@ use anyhow::{Error, Result, ensure};
 use clap::error::ErrorKind;
 use kiln_command::{Compilation, Language, tell};
 use kiln_driver::{Options, ScriptFile, Workers};
-use kiln_ir::Operation;
+use kiln_ir::prelude::*;
 use kiln_scheduler::Strategy;
 use kiln_target::{Machine, Target};
 
@@ -85,7 +85,7 @@ impl Arguments {
 }
 
 impl Settings {
-    pub fn options(&self, file: Option<ScriptFile>, module: Option<Operation>) -> Result<Options> {
+    pub fn options(&self, file: Option<ScriptFile>, module: Option<OperationRef>) -> Result<Options> {
         let target =
             self.target(module)?.with_machine(self.machine.as_deref().unwrap_or("")).map_err(Error::msg)?;
         Ok(Options {
@@ -99,7 +99,7 @@ impl Settings {
     }
 
     /// The names of processors depend on the module's architecture.
-    fn target(&self, module: Option<Operation>) -> Result<Target, clap::Error> {
+    fn target(&self, module: Option<OperationRef>) -> Result<Target, clap::Error> {
         let target = kiln_mlir::target::named(&self.cpu, module);
         target
             .iter()

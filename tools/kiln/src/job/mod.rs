@@ -9,7 +9,8 @@ use anyhow::{Context, Error, Result, bail, ensure};
 pub use arguments::{Arguments, Settings};
 use kiln_command::{Compilation, tell};
 use kiln_driver::{Message, Options, Plan, Refusal, ScriptFile};
-use kiln_ir::{Diagnostic, Operation, OwnedContext, Severity};
+use kiln_ir::prelude::*;
+use kiln_ir::{Diagnostic, Severity, new_context};
 use kiln_mlir::Decided;
 use kiln_mlir::lift::Sources;
 use kiln_nest::Position;
@@ -22,9 +23,10 @@ use crate::c::{self, Raised};
 use crate::files;
 use crate::reported::{self, Reported};
 
+/// A command has one job, whose IR lives as long as the process.
 pub struct Job {
     pub name: String,
-    pub module: Operation,
+    pub module: OperationRef<'static>,
     pub options: Options,
     /// For C and C++, the nests that are not in the module.
     pub misses: Option<Vec<Refusal>>,
@@ -34,7 +36,6 @@ pub struct Job {
     /// The files that it is read from.
     pub inputs: Vec<PathBuf>,
     contents: Vec<u8>,
-    context: OwnedContext,
 }
 
 impl Job {
@@ -47,10 +48,10 @@ impl Job {
             bail!("{name}:{line}: brackets are nested beyond the limit of {NESTING}");
         }
         let file = arguments.script.as_deref().map(ScriptFile::read).transpose().map_err(Error::msg)?;
-        let context = OwnedContext::new(kiln_mlir::register);
+        let context = lasting(new_context(kiln_mlir::register));
         let (module, diagnostics) = context.capture(|| context.parse_module(&name, &contents));
         diagnostics.iter().for_each(|diagnostic| print(&name, diagnostic));
-        let module = module.ok_or(Error::msg(Reported))?;
+        let module = lasting(module.ok_or(Error::msg(Reported))?).as_operation();
         Ok(Job {
             module,
             name,
@@ -60,13 +61,13 @@ impl Job {
             is_ignoring: false,
             inputs: arguments.script.iter().chain([&arguments.file]).cloned().collect(),
             contents,
-            context,
         })
     }
 
     fn raise(arguments: &Arguments, compilation: &Compilation) -> Result<Job> {
-        let (name, context) = (arguments.file.display().to_string(), OwnedContext::new(kiln_mlir::register));
-        let raised = Raised::of(compilation, &arguments.file, *context)?
+        let (name, context) =
+            (arguments.file.display().to_string(), lasting(new_context(kiln_mlir::register)));
+        let raised = Raised::of(compilation, &arguments.file, context)?
             .filter(|raised| raised.optimizes)
             .with_context(|| format!("with these flags, clang does not optimize {name}"))?;
         raised.warnings.lines().for_each(|line| tell!("{line}"));
@@ -76,14 +77,13 @@ impl Job {
             c::check_names(compilation, c::script_file(compilation)?.as_ref(), Some(&unit.source))?;
         Ok(Job {
             name,
-            module,
+            module: lasting(module).as_operation(),
             options: arguments::options_of(compilation, file)?,
             misses: Some(misses),
             unit: Some(unit),
             is_ignoring: is_passing_over || is_doubtful,
             inputs: [compilation.inputs(), headers].concat(),
             contents: Vec::new(),
-            context,
         })
     }
 
@@ -97,12 +97,12 @@ impl Job {
     }
 
     /// Changes nothing.
-    pub fn decide(&self, module: Operation) -> Decided {
+    pub fn decide<'c>(&self, module: OperationRef<'c>) -> Decided<'c> {
         kiln_mlir::decide(module, self.sources(), self.unit.as_ref(), &self.options)
     }
 
     /// The same for a copy of the module.
-    pub fn plan_for(&self, module: Operation) -> Plan {
+    pub fn plan_for(&self, module: OperationRef) -> Plan {
         let mut decided = self.decide(module);
         decided.apply(&self.options);
         decided.plan.refusals.extend(self.misses.iter().flatten().cloned());
@@ -151,8 +151,8 @@ impl Job {
     }
 
     /// The same for a copy of the module.
-    pub fn translate_copy(&self, module: Operation, target: &Target, folder: &Path) -> Result<PathBuf> {
-        let (lowered, diagnostics) = self.context.capture(|| kiln_mlir::lower(module, target));
+    pub fn translate_copy(&self, module: OperationRef, target: &Target, folder: &Path) -> Result<PathBuf> {
+        let (lowered, diagnostics) = module.borrow_context().capture(|| kiln_mlir::lower(module, target));
         diagnostics.iter().for_each(|diagnostic| print(&self.name, diagnostic));
         ensure!(lowered, Reported);
         let (mlir, llvm_ir) = (folder.join("lowered.mlir"), folder.join("program.ll"));
@@ -160,6 +160,10 @@ impl Job {
         Toolchain::beside_this_program()?.translate(&mlir, &llvm_ir)?;
         Ok(llvm_ir)
     }
+}
+
+fn lasting<T>(value: T) -> &'static T {
+    Box::leak(Box::new(value))
 }
 
 /// `file:line:column`, or `fallback` for a location that names no file.
@@ -171,7 +175,7 @@ fn print(file: &str, diagnostic: &Diagnostic) {
     let severity = match diagnostic.severity {
         Severity::Error => "error",
         Severity::Warning => "warning",
-        Severity::Remark => "remark",
+        Severity::Remark | Severity::Note => "remark",
     };
     tell!(
         "{}: {severity}: {}",

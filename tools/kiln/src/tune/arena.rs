@@ -24,7 +24,7 @@ pub struct Arena<'a> {
     /// With the region's own processor.
     pub options: Options,
     pub clock: &'a Clock,
-    pub region: &'a Isolated,
+    pub region: &'a Isolated<'a>,
     pub dependences: Dependences,
     /// The parameters in the recorded call.
     pub sizes: Vec<i64>,
@@ -52,7 +52,7 @@ impl<'a> Arena<'a> {
     pub fn new(
         job: &'a Job,
         planned: &'a RegionPlan,
-        region: &'a Isolated,
+        region: &'a Isolated<'a>,
         folder: &Path,
         clock: &'a Clock,
     ) -> Result<Arena<'a>> {
@@ -89,16 +89,15 @@ impl<'a> Arena<'a> {
             (self.planned.program(outcome, &self.options).map_err(Error::msg)?, tempfile::tempdir()?);
         let module =
             isolate::outline(self.region, &program, self.options.target.machine).map_err(Error::msg)?;
-        let translate = |()| self.job.translate_copy(module, &self.options.target, folder.path());
-        let llvm_ir = library_calls::define(module).and_then(translate);
-        module.erase();
+        library_calls::define(module.as_operation())?;
+        let llvm_ir = self.job.translate_copy(module.as_operation(), &self.options.target, folder.path())?;
         let build = Build {
             script: Script { header: Some(self.region.header.clone()), ..outcome.script.clone() },
             folder,
         };
         let mut clang = self.clock.limited(&self.tools.linker(), COMPILE_SECONDS);
         clang.args(["-O3", "-shared", "-fPIC", "-Wno-override-module"]);
-        output_of(clang.arg(llvm_ir?).arg("-o").arg(build.library()))?;
+        output_of(clang.arg(llvm_ir).arg("-o").arg(build.library()))?;
         Ok(build)
     }
 

@@ -16,6 +16,7 @@ use anyhow::{Result, ensure};
 use itertools::Itertools;
 use kiln_command::refuse_to_overwrite;
 use kiln_driver::{ScriptFile, Verdict};
+use kiln_ir::prelude::*;
 use kiln_mlir::isolate;
 
 use self::arena::Arena;
@@ -52,10 +53,11 @@ pub fn run(arguments: Arguments) -> Result<ExitCode> {
     let arguments = job::Arguments { file, script: None, settings };
     let (job, folder) = (Job::load(&arguments)?, tempfile::tempdir()?);
     refuse_to_overwrite(&output, &job.inputs)?;
-    let regions = isolate::regions(job.module.deep_clone(), &mut job.sources());
+    let copy = job.module.clone_module();
+    let regions = isolate::regions(copy.as_operation(), &mut job.sources());
     ensure!(!regions.is_empty(), "{} has no loops that Kiln can model; `kiln explain` says why", job.name);
 
-    let plan = job.plan_for(job.module.deep_clone());
+    let plan = job.plan_for(job.module.clone_module().as_operation());
     job.report(plan.messages.iter().filter(|it| it.is_error()))?;
 
     let mut output = Output::open(&output, &job, &plan)?;

@@ -8,6 +8,7 @@ use std::process::{Command, Stdio};
 
 use anyhow::{Context, Result, bail, ensure};
 use itertools::Itertools;
+use kiln_ir::prelude::*;
 use kiln_mlir::isolate;
 use kiln_runner::{TIMED_OUT, Toolchain};
 
@@ -39,7 +40,8 @@ pub fn make(
             run::link_source(c::with_comments(compilation)?.command()?, folder)?
         }
         None => {
-            let module = job.module.deep_clone();
+            let copy = job.module.clone_module();
+            let module = copy.as_operation();
             isolate::record(module, &isolate::regions(module, &mut job.sources()));
             job.report(job.plan_for(module).messages.iter().filter(|it| it.is_error()))?;
             run::link_module(job, module, &[&recorder], folder)?

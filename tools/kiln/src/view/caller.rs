@@ -5,7 +5,7 @@ use std::fmt::Write;
 
 use anyhow::{Result, bail, ensure};
 use itertools::Itertools;
-use kiln_ir::{Operation, Value};
+use kiln_ir::prelude::*;
 use kiln_mlir::Lifted;
 use kiln_scop::{ArrayId, Scop, sets};
 
@@ -14,15 +14,15 @@ pub const CALLEE: &str = "kiln_timed";
 const MOST_BYTES: f64 = (2_u64 << 30) as f64;
 
 /// A kernel for the harness that calls `function`, and what the user should know of it.
-pub fn write(function: Operation, lifted: &Lifted, sizes: &[i64]) -> Result<(String, Vec<String>)> {
+pub fn write(function: OperationRef, lifted: &Lifted, sizes: &[i64]) -> Result<(String, Vec<String>)> {
     let (scop, mut notes) = (&lifted.scop, Vec::new());
     // An argument, or the extent of one along a dimension.
-    let mut given: HashMap<(Value, Option<usize>), i64> = HashMap::new();
+    let mut given: HashMap<(Key<Value>, Option<usize>), i64> = HashMap::new();
     for ((parameter, name), &size) in
         lifted.parameters.iter().map(|&it| lifted.value(it)).zip(&scop.parameters).zip(sizes)
     {
         match source(parameter) {
-            Some(source) => drop(given.insert(source, size)),
+            Some((argument, dimension)) => drop(given.insert((Key(argument), dimension), size)),
             None => notes.push(format!("The function works out {name} itself.")),
         }
     }
@@ -38,11 +38,11 @@ pub fn write(function: Operation, lifted: &Lifted, sizes: &[i64]) -> Result<(Str
         let (ty, array) = (argument.ty(), lifted.memrefs().position(|it| it == Some(argument)).map(ArrayId));
         let plain = |name: &&String| name.chars().all(|it| it.is_ascii_alphanumeric() || it == '_');
         let name = array.map(|it| &scop[it].name).filter(plain).cloned().unwrap_or(format!("_{number}"));
-        if ty.is_memref() {
+        if ty.is_mem_ref() {
             let mut shape = Vec::new();
             for (dimension, fixed) in ty.shape().into_iter().enumerate() {
                 let needed = array.map(|it| reach(scop, it, dimension, sizes)).transpose()?.flatten();
-                let extent = fixed.or(given.get(&(argument, Some(dimension))).copied());
+                let extent = fixed.or(given.get(&(Key(argument), Some(dimension))).copied());
                 if let Some((needed, extent)) = needed.zip(extent) {
                     ensure!(needed <= extent, "at these sizes, the loops pass the end of {name}");
                 }
@@ -62,7 +62,7 @@ pub fn write(function: Operation, lifted: &Lifted, sizes: &[i64]) -> Result<(Str
             writeln!(body, "  %{name} = arith.constant 0.75 : {ty}")?;
         } else if ty.is_integer() || ty.is_index() {
             let value =
-                given.get(&(argument, None)).copied().unwrap_or(if ty.is_index() { usual } else { 1 });
+                given.get(&(Key(argument), None)).copied().unwrap_or(if ty.is_index() { usual } else { 1 });
             writeln!(body, "  %{name} = \"arith.constant\"() <{{value = {value} : {ty}}}> : () -> {ty}")?;
         } else if ty.to_string() == "!llvm.ptr" {
             writeln!(body, "  %{name}.count = arith.constant 1 : i64")?;
@@ -81,7 +81,7 @@ pub fn write(function: Operation, lifted: &Lifted, sizes: &[i64]) -> Result<(Str
         .map(|(name, ty, _)| format!("%{name}: {ty}"))
         .chain(["%_unused: index".into()])
         .join(", ");
-    let signature = function.attribute("function_type").map(|it| it.to_string()).unwrap_or_default();
+    let signature = function.attribute("function_type").ok().map(|it| it.to_string()).unwrap_or_default();
     let text = format!(
         "{header}//! diagonally_dominant = [{matrices}]\n//! values._unused = 0\n\
          func.func @kiln_caller({parameters}) {{\n{body}  func.call @{CALLEE}({}) : {signature}\n  return\n}}\n\
@@ -94,14 +94,14 @@ pub fn write(function: Operation, lifted: &Lifted, sizes: &[i64]) -> Result<(Str
 /// The argument that a parameter is, or the argument and the dimension of which it is the extent.
 fn source(value: Value) -> Option<(Value, Option<usize>)> {
     let Some(operation) = value.defining_operation() else {
-        return (value.block()?.parent_operation()?.name() == "func.func").then_some((value, None));
+        return (value.block()?.parent_operation()?.name_str() == "func.func").then_some((value, None));
     };
-    match operation.name() {
+    match operation.name_str() {
         "arith.index_cast" | "arith.index_castui" | "arith.extsi" | "arith.extui" => {
-            source(operation.operand(0))
+            source(operation.operand_at(0))
         }
         "memref.dim" => {
-            Some((source(operation.operand(0))?.0, Some(operation.operand(1).as_constant()? as usize)))
+            Some((source(operation.operand_at(0))?.0, Some(operation.operand_at(1).as_constant()? as usize)))
         }
         _ => None,
     }

@@ -9,7 +9,8 @@ use anyhow::{Context, Result, bail};
 use itertools::{Itertools, izip};
 use kiln_clay::{Header, Script};
 use kiln_driver::{Options, Plan, ScriptFile, Verdict};
-use kiln_ir::{Attribute, Operation};
+use kiln_ir::Module;
+use kiln_ir::prelude::*;
 use kiln_mlir::Lifted;
 use kiln_mlir::lift::{self};
 use kiln_runner::{Convention, Kernel, Outcome, Program, Sizes, Toolchain};
@@ -24,8 +25,8 @@ const ROUNDS: usize = 2;
 const TIME_LIMIT: Duration = Duration::from_secs(30);
 
 pub struct Build {
-    /// By region: its model. They point into `job`, which is dropped after them.
-    regions: Vec<Lifted>,
+    /// By region: its model.
+    regions: Vec<Lifted<'static>>,
     headers: Vec<Header>,
     options: Vec<Options>,
     job: Job,
@@ -54,8 +55,8 @@ impl Build {
     }
 
     /// A copy of the module with this script for the region, or else the automatic one, and none for the others.
-    fn transformed(&mut self, region: usize, script: Option<&Script>) -> Result<(Operation, Plan)> {
-        let (none, module) = (Script::default(), self.job.module.deep_clone());
+    fn transformed(&mut self, region: usize, script: Option<&Script>) -> Result<(Module<'static>, Plan)> {
+        let (none, module) = (Script::default(), self.job.module.clone_module());
         let scripts = self.headers.iter().enumerate().filter_map(|(number, header)| {
             let script = if number == region { script? } else { &none };
             Some(Script { header: Some(header.clone()), ..script.clone() })
@@ -64,8 +65,12 @@ impl Build {
         self.job.options.file = text.map(|text| ScriptFile::new("the script".to_owned(), text));
         self.job.options.automatic = true;
         // A script in the IR would come before the scheduler's.
-        module.walk().into_iter().for_each(|operation| operation.remove_attribute(kiln_dialect::SCRIPT));
-        let plan = self.job.plan_for(module);
+        module
+            .as_operation()
+            .descendants()
+            .into_iter()
+            .for_each(|operation| _ = operation.edit().remove_attribute(kiln_dialect::SCRIPT));
+        let plan = self.job.plan_for(module.as_operation());
         let mut errors = plan.messages.iter().filter(|message| message.is_error());
         match errors.next() {
             Some(error) => bail!("{}", error.text()),
@@ -74,16 +79,17 @@ impl Build {
     }
 
     /// The region's function alone, behind `caller`.
-    fn program(&self, module: Operation, region: usize, caller: &Kernel, folder: &Path) -> Result<Program> {
-        let (tools, context) = (Toolchain::beside_this_program()?, module.context());
-        let name = |function: &Operation| function.symbol();
+    fn program(&self, copy: Module, region: usize, caller: &Kernel, folder: &Path) -> Result<Program> {
+        let (tools, module) = (Toolchain::beside_this_program()?, copy.as_operation());
+        let name = |function: &OperationRef| function.symbol();
         // Those that Kiln has generated stay.
         let written: HashSet<_> = lift::functions(self.job.module).iter().map(name).collect();
         for function in lift::functions(module).into_iter().filter(|it| !it.blocks().is_empty()) {
             if name(&function) == name(&self.regions[region].function()) {
-                function.set_attribute("sym_name", Attribute::string(context, CALLEE));
+                function.edit().set_attribute("sym_name", string_attribute(module.borrow_context(), CALLEE));
             } else if written.contains(&name(&function)) {
-                function.erase();
+                // SAFETY: `copy` is this function's own.
+                drop(unsafe { function.detach() });
             }
         }
         library_calls::define(module)?;
@@ -95,7 +101,6 @@ impl Build {
             "-O3",
             &object,
         )?;
-        module.erase();
         fs::write(&source, &caller.text)?;
         tools.lower_plainly(&source, &llvm_ir)?;
         tools.compile(&llvm_ir, "-O1", &outer)?;
@@ -105,8 +110,7 @@ impl Build {
 
 impl Compiler for Build {
     fn automatic(&mut self, region: usize) -> Result<Script> {
-        let (module, mut plan) = self.transformed(region, None)?;
-        module.erase();
+        let (_, mut plan) = self.transformed(region, None)?;
         let region = plan.regions.swap_remove(region);
         match region.verdict {
             Verdict::LeaveAlone(why) => bail!("the optimizer leaves these loops alone: {why}"),
@@ -121,7 +125,7 @@ impl Compiler for Build {
         let (caller, folder) = (Kernel::parse("the function", &text)?, tempfile::tempdir()?);
         let (scripted, _) = self.transformed(region, Some(script))?;
         let programs = [
-            self.program(self.job.module.deep_clone(), region, &caller, &folder.path().join("original"))?,
+            self.program(self.job.module.clone_module(), region, &caller, &folder.path().join("original"))?,
             self.program(scripted, region, &caller, &folder.path().join("scripted"))?,
         ];
         let mut call = caller.call(&Sizes::new())?;

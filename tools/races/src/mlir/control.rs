@@ -2,7 +2,7 @@
 
 use crate::{Formula, Frame, Origin, Share, Team};
 use itertools::{Itertools, izip};
-use kiln_ir::{Block, Operation, Value};
+use kiln_ir::prelude::*;
 use kiln_math::Expr;
 
 use super::Walker;
@@ -14,11 +14,11 @@ const MAX_STEPS: usize = 1_000_000;
 /// The lower bounds, the upper bounds and the step of a loop's variable.
 type Range = (Vec<Expr>, Vec<Expr>, Expr);
 
-impl Walker<'_> {
-    pub fn enter(&mut self, function: Operation) {
+impl<'c> Walker<'_, 'c> {
+    pub fn enter(&mut self, function: OperationRef<'c>) {
         for argument in function.blocks().first().map(|entry| entry.arguments()).unwrap_or_default() {
             let name = self.name(argument);
-            if argument.ty().is_memref() {
+            if argument.ty().is_mem_ref() {
                 let object = self.trace.add_object(&name, Origin::Given);
                 self.bind(argument, object, &mut |walker, at| {
                     walker.trace.terms.input(&format!("dim({name}, {at})"), Some(0), None)
@@ -27,7 +27,7 @@ impl Walker<'_> {
                 let half =
                     argument.ty().bits().filter(|bits| (1..40).contains(bits)).map(|bits| 1 << (bits - 1));
                 self.integers.insert(
-                    argument,
+                    Key(argument),
                     self.trace.terms.input(&name, half.map(|it| -it), half.map(|it| it - 1)),
                 );
             }
@@ -35,7 +35,7 @@ impl Walker<'_> {
         self.body(function);
     }
 
-    fn body(&mut self, function: Operation) {
+    fn body(&mut self, function: OperationRef<'c>) {
         self.calls.push(function);
         let blocks = function.blocks();
         blocks.first().iter().for_each(|&&entry| self.block(entry));
@@ -43,12 +43,12 @@ impl Walker<'_> {
         self.calls.pop();
     }
 
-    fn block(&mut self, block: Block) {
+    fn block(&mut self, block: BlockRef<'c>) {
         for operation in block.operations() {
             self.steps += 1;
-            let results = operation.results();
+            let results = operation.all_results();
             // A function may be run several times.
-            results.iter().for_each(|result| drop(self.views.remove(result)));
+            results.iter().for_each(|result| drop(self.views.remove(&Key(*result))));
             let value = self.compute(operation);
             if value.is_none() && !self.memory(operation) && Some(operation) != block.terminator() {
                 self.control(operation);
@@ -58,8 +58,8 @@ impl Walker<'_> {
                     let what = format!("the result of {}", self.describe(operation));
                     self.trace.terms.opaque(&what)
                 });
-                self.integers.insert(result, value);
-                if result.ty().is_memref() {
+                self.integers.insert(Key(result), value);
+                if result.ty().is_mem_ref() {
                     self.view(result);
                 }
             }
@@ -67,13 +67,13 @@ impl Walker<'_> {
     }
 
     /// Runs a block whose arguments are not known.
-    fn under(&mut self, condition: Formula, block: Block, known: usize) {
+    fn under(&mut self, condition: Formula, block: BlockRef<'c>, known: usize) {
         for argument in block.arguments().into_iter().skip(known) {
-            self.integers.remove(&argument);
-            self.views.remove(&argument);
+            self.integers.remove(&Key(argument));
+            self.views.remove(&Key(argument));
             let value = self.integer(argument);
-            self.integers.insert(argument, value);
-            if argument.ty().is_memref() {
+            self.integers.insert(Key(argument), value);
+            if argument.ty().is_mem_ref() {
                 self.view(argument);
             }
         }
@@ -83,19 +83,20 @@ impl Walker<'_> {
         self.path.truncate(depth);
     }
 
-    fn perhaps(&mut self, owner: Operation, block: Block) {
+    fn perhaps(&mut self, owner: OperationRef<'c>, block: BlockRef<'c>) {
         let condition = self.trace.terms.perhaps(&format!("the control flow of {}", self.describe(owner)));
         self.under(condition, block, 0);
     }
 
-    fn control(&mut self, operation: Operation) {
-        let (operands, blocks) = (operation.operands(), operation.blocks());
-        let numbers = |name| operation.attribute(name).and_then(|it| it.as_integers()).unwrap_or_default();
-        match operation.name() {
+    fn control(&mut self, operation: OperationRef<'c>) {
+        let (operands, blocks) = (operation.all_operands(), operation.blocks());
+        let numbers =
+            |name| operation.attribute(name).ok().and_then(|it| it.as_integers()).unwrap_or_default();
+        match operation.name_str() {
             "affine.for" => {
                 let (lower, rest) = self.apply(operation, "lowerBoundMap", &operands);
                 let (upper, _) = self.apply(operation, "upperBoundMap", rest);
-                let step = operation.attribute("step").and_then(|it| it.as_integer()).unwrap_or(1);
+                let step = operation.attribute("step").ok().and_then(|it| it.as_integer()).unwrap_or(1);
                 self.iterate(operation, vec![(lower, upper, Expr::constant(step))]);
             }
             "affine.parallel" => {
@@ -113,8 +114,8 @@ impl Walker<'_> {
                     izip!(lower, upper, numbers("steps").into_iter().map(Expr::constant)).collect(),
                 );
             }
-            "scf.for" | "scf.parallel" if operation.attribute("unsignedCmp").is_none() => {
-                let depth = if operation.name() == "scf.for" { 1 } else { blocks[0].arguments().len() };
+            "scf.for" | "scf.parallel" if !operation.has_attribute("unsignedCmp") => {
+                let depth = if operation.name_str() == "scf.for" { 1 } else { blocks[0].arguments().len() };
                 let values = self.all_integers(&operands[..3 * depth]);
                 let range = |at: usize| {
                     (
@@ -150,8 +151,8 @@ impl Walker<'_> {
         }
     }
 
-    fn condition(&mut self, operation: Operation, operands: &[Value]) -> Formula {
-        let Some(set) = operation.attribute("condition").and_then(|it| it.as_integer_set()) else {
+    fn condition(&mut self, operation: OperationRef<'c>, operands: &[Value<'c>]) -> Formula {
+        let Some(set) = operation.attribute("condition").ok().and_then(|it| it.as_integer_set()) else {
             return self.truth(operands[0]);
         };
         let operands = self.all_integers(operands);
@@ -161,10 +162,10 @@ impl Walker<'_> {
         }))
     }
 
-    fn iterate(&mut self, operation: Operation, ranges: Vec<Range>) {
+    fn iterate(&mut self, operation: OperationRef<'c>, ranges: Vec<Range>) {
         let (body, depth, start) = (operation.blocks()[0], self.frames.len(), self.trace.terms.tick());
         let counters = ranges.iter().map(|_| self.trace.terms.chosen()).collect_vec();
-        if let Some(&site) = self.sites.get(&operation) {
+        if let Some(&site) = self.sites.get(&Key(operation)) {
             self.findings.visit(site);
             let (thread, phase) = (self.trace.terms.chosen(), Expr::default());
             self.frames.push(Frame::Team(Team { site: Some(site), start, thread, phase, is_league: false }));
@@ -184,26 +185,26 @@ impl Walker<'_> {
             bounds.extend(upper.iter().map(|bound| Formula::less(&value, bound)));
             let name = self.name(variable);
             self.frames.push(Frame::Named(name, value.clone()));
-            self.integers.insert(variable, value);
+            self.integers.insert(Key(variable), value);
         }
         self.under(Formula::all(bounds), body, count);
         self.frames.truncate(depth);
     }
 
-    fn callee(&self, call: Operation) -> Option<Operation> {
-        let callee = *self.functions.get(&call.attribute("callee")?.as_symbol()?)?;
+    fn callee(&self, call: OperationRef<'c>) -> Option<OperationRef<'c>> {
+        let callee = *self.functions.get(&call.attribute("callee").ok()?.as_symbol()?)?;
         let is_affordable = self.calls.len() < MAX_CALL_DEPTH && self.steps < MAX_STEPS;
         (is_affordable && !self.calls.contains(&callee) && !callee.blocks().is_empty()).then_some(callee)
     }
 
-    fn call(&mut self, callee: Operation, operands: &[Value]) {
-        self.entered.insert(callee);
+    fn call(&mut self, callee: OperationRef<'c>, operands: &[Value<'c>]) {
+        self.entered.insert(Key(callee));
         for (parameter, &operand) in izip!(callee.blocks()[0].arguments(), operands) {
             let value = self.integer(operand);
-            self.integers.insert(parameter, value);
-            if operand.ty().is_memref() {
+            self.integers.insert(Key(parameter), value);
+            if operand.ty().is_mem_ref() {
                 let view = self.view(operand);
-                self.views.insert(parameter, view);
+                self.views.insert(Key(parameter), view);
             }
         }
         self.body(callee);

@@ -1,38 +1,39 @@
 //! Indices and conditions. Narrower integers wrap around, so their arithmetic is not followed.
 
 use crate::Formula;
-use kiln_ir::{AffineExpr, AffineOperator, Operation, Value};
+use kiln_ir::prelude::*;
+use kiln_ir::{AffineExpr, AffineOperator};
 use kiln_math::Expr;
 
 use super::Walker;
 
-impl Walker<'_> {
+impl<'c> Walker<'_, 'c> {
     /// `true` is -1, as the signed operations take it.
-    pub fn integer(&mut self, value: Value) -> Expr {
-        if let Some(known) = self.integers.get(&value) {
+    pub fn integer(&mut self, value: Value<'c>) -> Expr {
+        if let Some(known) = self.integers.get(&Key(value)) {
             return known.clone();
         }
         let what = format!("the value of `{}`", self.name(value));
         self.trace.terms.opaque(&what)
     }
 
-    pub fn all_integers(&mut self, values: &[Value]) -> Vec<Expr> {
+    pub fn all_integers(&mut self, values: &[Value<'c>]) -> Vec<Expr> {
         values.iter().map(|&value| self.integer(value)).collect()
     }
 
-    pub fn truth(&mut self, value: Value) -> Formula {
+    pub fn truth(&mut self, value: Value<'c>) -> Formula {
         !Formula::zero(self.integer(value))
     }
 
     /// The results of the map in an attribute, and the operands that it leaves over.
     pub fn apply<'v>(
         &mut self,
-        operation: Operation,
+        operation: OperationRef<'c>,
         name: &str,
-        operands: &'v [Value],
-    ) -> (Vec<Expr>, &'v [Value]) {
+        operands: &'v [Value<'c>],
+    ) -> (Vec<Expr>, &'v [Value<'c>]) {
         let map =
-            operation.attribute(name).and_then(|it| it.as_affine_map()).expect("the operation verifies");
+            operation.attribute(name).ok().and_then(|it| it.as_affine_map()).expect("the operation verifies");
         let (own, rest) = operands.split_at(map.operands);
         let own = self.all_integers(own);
         (map.results.iter().map(|result| self.affine(result, &own)).collect(), rest)
@@ -59,8 +60,10 @@ impl Walker<'_> {
     }
 
     /// The value of an operation on integers, if it is followed.
-    pub fn compute(&mut self, operation: Operation) -> Option<Expr> {
-        let (&[result], operands) = (&operation.results()[..], operation.operands()) else { return None };
+    pub fn compute(&mut self, operation: OperationRef<'c>) -> Option<Expr> {
+        let (&[result], operands) = (&operation.all_results()[..], operation.all_operands()) else {
+            return None;
+        };
         let is_wide = |value: Value| {
             value.ty().is_index() || (value.ty().is_integer() && value.ty().bits() == Some(64))
         };
@@ -73,26 +76,27 @@ impl Walker<'_> {
             })));
         } else if !result.ty().is_index() && !result.ty().is_integer() {
             return None;
-        } else if matches!(operation.name(), "affine.apply" | "affine.min" | "affine.max") {
+        } else if matches!(operation.name_str(), "affine.apply" | "affine.min" | "affine.max") {
             let (results, is_least) =
-                (self.apply(operation, "map", &operands).0, operation.name() == "affine.min");
+                (self.apply(operation, "map", &operands).0, operation.name_str() == "affine.min");
             let terms = &mut self.trace.terms;
             return results
                 .into_iter()
                 .reduce(|a, b| if is_least { terms.minimum(a, b) } else { terms.maximum(a, b) });
-        } else if operation.name() == "memref.dim" {
+        } else if operation.name_str() == "memref.dim" {
             let dimension = usize::try_from(self.integer(operands[1]).as_constant()?).ok()?;
             return self.view(operands[0]).sizes.get(dimension).cloned();
         }
-        let name = operation.name().strip_prefix("arith.")?;
-        let values = operands.iter().map(|it| self.integers.get(it).cloned()).collect::<Option<Vec<_>>>()?;
+        let name = operation.name_str().strip_prefix("arith.")?;
+        let values =
+            operands.iter().map(|it| self.integers.get(&Key(*it)).cloned()).collect::<Option<Vec<_>>>()?;
         let terms = &mut self.trace.terms;
         let value = match (name, &values[..]) {
             ("select", [flag, then, otherwise]) => {
                 terms.choice(Formula::zero(flag.clone()), otherwise.clone(), then.clone())
             }
             ("cmpi", [left, right]) => {
-                let holds = compare(operation.attribute("predicate")?.as_integer()?, left, right);
+                let holds = compare(operation.attribute("predicate").ok()?.as_integer()?, left, right);
                 terms.choice(holds, Expr::constant(-1), Expr::default())
             }
             ("andi", [left, right]) if result.ty().bits() == Some(1) => {

@@ -2,7 +2,7 @@
 
 use crate::{Access, ObjectId, Origin};
 use itertools::{Itertools, izip};
-use kiln_ir::{Operation, Value};
+use kiln_ir::prelude::*;
 use kiln_math::Expr;
 
 use super::{Walker, position};
@@ -15,15 +15,15 @@ pub struct View {
     pub sizes: Vec<Expr>,
 }
 
-impl Walker<'_> {
+impl<'c> Walker<'_, 'c> {
     /// Makes a value the whole of an object. `size` gives the sizes that its type leaves open.
     pub fn bind(
         &mut self,
-        value: Value,
+        value: Value<'c>,
         object: ObjectId,
         size: &mut dyn FnMut(&mut Self, usize) -> Expr,
     ) -> View {
-        let shape = if value.ty().is_memref() { value.ty().shape() } else { Vec::new() };
+        let shape = if value.ty().is_mem_ref() { value.ty().shape() } else { Vec::new() };
         let sizes = shape
             .iter()
             .enumerate()
@@ -35,26 +35,26 @@ impl Walker<'_> {
         described.escapes = true;
         described.has_assumed_rows |= !shape.is_empty() && !value.ty().has_identity_layout();
         described.pitches = shape.last().map(|_| Expr::constant(1)).into_iter().collect();
-        self.views.entry(value).insert_entry(View { object, subscripts, sizes }).get().clone()
+        self.views.entry(Key(value)).insert_entry(View { object, subscripts, sizes }).get().clone()
     }
 
-    pub fn bind_new(&mut self, value: Value, origin: Origin) -> View {
+    pub fn bind_new(&mut self, value: Value<'c>, origin: Origin) -> View {
         let name = self.name(value);
         let object = self.trace.add_object(&name, origin);
         self.bind(value, object, &mut |walker, _| walker.trace.terms.opaque(&format!("the size of `{name}`")))
     }
 
-    pub fn view(&mut self, value: Value) -> View {
-        self.views.get(&value).cloned().unwrap_or_else(|| {
+    pub fn view(&mut self, value: Value<'c>) -> View {
+        self.views.get(&Key(value)).cloned().unwrap_or_else(|| {
             let reason = format!("it is not known which memory `{}` is", self.name(value));
             self.bind_new(value, Origin::Unknown(reason))
         })
     }
 
     /// Whether the operation is one of those that make memrefs or touch their elements.
-    pub fn memory(&mut self, operation: Operation) -> bool {
-        let (operands, results) = (operation.operands(), operation.results());
-        match operation.name() {
+    pub fn memory(&mut self, operation: OperationRef<'c>) -> bool {
+        let (operands, results) = (operation.all_operands(), operation.all_results());
+        match operation.name_str() {
             "memref.alloc" | "memref.alloca" => {
                 let (name, mut sizes) = (self.name(results[0]), operands.iter());
                 let object = self.trace.add_object(&name, Origin::Distinct);
@@ -63,7 +63,7 @@ impl Walker<'_> {
                 });
             }
             "memref.get_global" => {
-                let name = operation.attribute("name").and_then(|it| it.as_symbol()).unwrap_or_default();
+                let name = operation.attribute("name").ok().and_then(|it| it.as_symbol()).unwrap_or_default();
                 let object = *self
                     .globals
                     .entry(name)
@@ -72,10 +72,10 @@ impl Walker<'_> {
                 self.bind(results[0], object, &mut |_, _| unreachable!("a global has a static shape"));
             }
             "memref.cast" | "memref.assume_alignment" | "memref.memory_space_cast"
-                if results.iter().chain(&operands).all(|it| it.ty().is_memref()) =>
+                if results.iter().chain(&operands).all(|it| it.ty().is_mem_ref()) =>
             {
                 let view = self.view(operands[0]);
-                self.views.insert(results[0], view);
+                self.views.insert(Key(results[0]), view);
             }
             "memref.subview" => self.subview(operation),
             "memref.view"
@@ -102,11 +102,11 @@ impl Walker<'_> {
         true
     }
 
-    fn subview(&mut self, operation: Operation) {
-        let (operands, result) = (operation.operands(), operation.result(0));
+    fn subview(&mut self, operation: OperationRef<'c>) {
+        let (operands, result) = (operation.all_operands(), operation.result_at(0));
         let (source, mut dynamic) = (self.view(operands[0]), operands[1..].iter());
         let [offsets, sizes, strides] = ["static_offsets", "static_sizes", "static_strides"].map(|name| {
-            let numbers = operation.attribute(name).and_then(|it| it.as_integers()).unwrap_or_default();
+            let numbers = operation.attribute(name).ok().and_then(|it| it.as_integers()).unwrap_or_default();
             let value = |number| match number {
                 i64::MIN => (None, self.integer(*dynamic.next().expect("it verifies"))),
                 _ => (Some(number), self.trace.terms.checked(Expr::constant(number))),
@@ -126,14 +126,14 @@ impl Walker<'_> {
         };
         let subscripts = source.subscripts.into_iter().map(compose).collect();
         let sizes = izip!(&kept, sizes).filter_map(|(at, size)| at.map(|_| size.1)).collect();
-        self.views.insert(result, View { object: source.object, subscripts, sizes });
+        self.views.insert(Key(result), View { object: source.object, subscripts, sizes });
     }
 
     /// `at` is the number of the memref among the operands. A value in front of it is written.
-    fn access(&mut self, operation: Operation, at: usize, value: Value) -> bool {
-        let operands = operation.operands();
+    fn access(&mut self, operation: OperationRef<'c>, at: usize, value: Value<'c>) -> bool {
+        let operands = operation.all_operands();
         let view = self.view(operands[at]);
-        let indices = match operation.name().starts_with("affine.") {
+        let indices = match operation.name_str().starts_with("affine.") {
             true => self.apply(operation, "map", &operands[at + 1..]).0,
             false => self.all_integers(&operands[at + 1..]),
         };
@@ -151,7 +151,7 @@ impl Walker<'_> {
         };
         let mut rows = view.subscripts.into_iter().map(subscript).collect_vec();
         let (offset, text) = (rows.pop().unwrap_or_default(), self.name(operands[at]));
-        let is_atomic = operation.name() == "memref.atomic_rmw";
+        let is_atomic = operation.name_str() == "memref.atomic_rmw";
         let access = Access {
             rows,
             offset,
@@ -166,7 +166,7 @@ impl Walker<'_> {
     }
 
     /// Of the first cell.
-    pub fn write(&self, operation: Operation, object: ObjectId) -> Access {
+    pub fn write(&self, operation: OperationRef<'c>, object: ObjectId) -> Access {
         Access {
             object,
             rows: Vec::new(),
@@ -177,7 +177,7 @@ impl Walker<'_> {
             locks: Vec::new(),
             path: self.path.clone(),
             frames: self.frames.clone(),
-            text: operation.name().into(),
+            text: operation.name_str().into(),
             position: position(operation, self.file),
         }
     }

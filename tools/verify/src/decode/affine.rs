@@ -1,7 +1,8 @@
 //! The `affine` dialect, as plain loops and integer arithmetic.
 
 use itertools::{Itertools, izip};
-use kiln_ir::{AffineExpr, AffineOperator, Attribute, Operation, Type, Value};
+use kiln_ir::prelude::*;
+use kiln_ir::{AffineExpr, AffineOperator};
 
 use super::arithmetic::combiner;
 use super::{Decoder, integers};
@@ -9,10 +10,10 @@ use crate::code::{Instruction, Loop, Register};
 use crate::scalar::Number;
 use crate::scalar::Operator::{self, *};
 
-impl Decoder<'_> {
-    pub(super) fn affine(&mut self, operation: Operation) -> Option<()> {
-        let (operands, results) = (operation.operands(), operation.results());
-        match operation.name() {
+impl<'c> Decoder<'_, 'c> {
+    pub(super) fn affine(&mut self, operation: OperationRef<'c>) -> Option<()> {
+        let (operands, results) = (operation.all_operands(), operation.all_results());
+        match operation.name_str() {
             name @ ("affine.apply" | "affine.min" | "affine.max") => {
                 let (values, _) = self.map(operation, "map", &operands)?;
                 let value = self.fold(if name == "affine.min" { Min } else { Max }, &values)?;
@@ -30,13 +31,15 @@ impl Decoder<'_> {
             "affine.for" => {
                 let (lower, rest) = self.map(operation, "lowerBoundMap", &operands)?;
                 let (upper, initial) = self.map(operation, "upperBoundMap", rest)?;
-                let step = self.constant(operation.attribute("step")?.as_integer()?);
+                let step = self.constant(operation.attribute("step").ok()?.as_integer()?);
                 let range = [self.fold(Max, &lower)?, self.fold(Min, &upper)?, step];
                 self.counted(operation, range, initial, false)
             }
             "affine.if" => {
                 let (zero, mut holds) = (self.constant(0), self.constant(-1));
-                for (expr, is_equality) in operation.attribute("condition")?.as_integer_set()?.constraints {
+                for (expr, is_equality) in
+                    operation.attribute("condition").ok()?.as_integer_set()?.constraints
+                {
                     let value = self.expr(&expr, &operands);
                     let test = self.index(if is_equality { Equal } else { LessOrEqual }, zero, value);
                     holds = self.index(And, holds, test);
@@ -51,15 +54,15 @@ impl Decoder<'_> {
     /// The results of a map on the first operands, and the operands that are left.
     fn map<'v>(
         &mut self,
-        owner: Operation,
+        owner: OperationRef<'c>,
         name: &str,
-        operands: &'v [Value],
-    ) -> Option<(Vec<Register>, &'v [Value])> {
-        let map = owner.attribute(name)?.as_affine_map()?;
+        operands: &'v [Value<'c>],
+    ) -> Option<(Vec<Register>, &'v [Value<'c>])> {
+        let map = owner.attribute(name).ok()?.as_affine_map()?;
         Some((map.results.iter().map(|expr| self.expr(expr, operands)).collect(), &operands[map.operands..]))
     }
 
-    fn expr(&mut self, expr: &AffineExpr, operands: &[Value]) -> Register {
+    fn expr(&mut self, expr: &AffineExpr, operands: &[Value<'c>]) -> Register {
         match expr {
             AffineExpr::Operand(index) => self.one(operands[*index]),
             AffineExpr::Constant(number) => self.constant(*number),
@@ -82,8 +85,8 @@ impl Decoder<'_> {
     }
 
     /// A nest of loops in order, as upstream lowers it without threads.
-    fn parallel(&mut self, operation: Operation) -> Option<()> {
-        let operands = operation.operands();
+    fn parallel(&mut self, operation: OperationRef<'c>) -> Option<()> {
+        let operands = operation.all_operands();
         let (lower, rest) = self.map(operation, "lowerBoundsMap", &operands)?;
         let (upper, _) = self.map(operation, "upperBoundsMap", rest)?;
         let (mut lower, mut upper, mut ranges) = (&lower[..], &upper[..], Vec::new());
@@ -94,12 +97,13 @@ impl Decoder<'_> {
             ranges.push([self.fold(Max, lows)?, self.fold(Min, highs)?, self.constant(step)]);
         }
         let combiners: Vec<String> = operation
-            .attribute("reductions")?
+            .attribute("reductions")
+            .ok()?
             .as_array()?
             .into_iter()
             .map(combiner)
             .collect::<Option<_>>()?;
-        let results = operation.results();
+        let results = operation.all_results();
         let neutral = izip!(&combiners, &results).map(|(name, result)| self.neutral(name, result.ty()));
         let neutral = neutral.collect::<Option<_>>()?;
         let counters = self.define_all(&operation.blocks()[0].arguments());
@@ -109,17 +113,17 @@ impl Decoder<'_> {
 
     fn nest(
         &mut self,
-        operation: Operation,
+        operation: OperationRef<'c>,
         loops: &[(Register, [Register; 3])],
         combiners: &[String],
         initial: Vec<Register>,
     ) -> Vec<Register> {
         let Some((&(counter, range), inner)) = loops.split_first() else {
             let terms = self.operations(operation.blocks()[0]);
-            let step = |(name, result, so_far, term): (&String, Value, _, _)| {
+            let step = |(name, result, so_far, term): (&String, Value<'c>, _, _)| {
                 self.combine(name, result.ty(), operation, [so_far, term])
             };
-            return izip!(combiners, operation.results(), initial, terms).map(step).collect();
+            return izip!(combiners, operation.all_results(), initial, terms).map(step).collect();
         };
         let [carried, results] = [(); 2].map(|()| initial.iter().map(|_| self.fresh()).collect_vec());
         let body = self.nested([&[counter], &carried[..]].concat(), |decoder| {
@@ -135,7 +139,7 @@ impl Decoder<'_> {
         results
     }
 
-    fn neutral(&mut self, combiner: &str, ty: Type) -> Option<Register> {
+    fn neutral(&mut self, combiner: &str, ty: Type<'c>) -> Option<Register> {
         let (number, name) = (Number::of(ty), combiner.strip_prefix("arith.").filter(|_| ty.is_scalar())?);
         let float = match name {
             "addf" => 0.0,
@@ -156,6 +160,6 @@ impl Decoder<'_> {
                 return number.is_exact.then(|| self.constant(number.fit(integer)));
             }
         };
-        ty.is_float().then(|| self.number(Attribute::float(ty, float), ty))
+        ty.is_float().then(|| self.number(float_attribute(ty, float), ty))
     }
 }

@@ -1,13 +1,13 @@
 //! Operations without effects that act on each lane alone.
 
 use itertools::Itertools;
-use kiln_ir::{Attribute, Operation, Type, Value};
+use kiln_ir::prelude::*;
 
 use super::{Decoder, has_flag};
 use crate::code::{Instruction, Register};
 use crate::scalar::Operator::{self, *};
 use crate::scalar::{Arithmetic, Number, fingerprint};
-use crate::signature::{is_unranked, lanes};
+use crate::signature::lanes;
 
 /// A constant above this is not taken for the size of a tile.
 const LONGEST_TILE: i64 = 4096;
@@ -34,15 +34,15 @@ fn operator(name: &str) -> Option<(Operator, bool)> {
     })
 }
 
-impl Decoder<'_> {
-    pub(super) fn arithmetic(&mut self, operation: Operation) -> Option<()> {
+impl<'c> Decoder<'_, 'c> {
+    pub(super) fn arithmetic(&mut self, operation: OperationRef<'c>) -> Option<()> {
         let (name, operands, [result]) =
-            (operation.name(), operation.operands(), operation.results().try_into().ok()?);
+            (operation.name_str(), operation.all_operands(), operation.all_results().try_into().ok()?);
         let (to, from) = (Number::of(result.ty()), Number::of(operands.last().unwrap_or(&result).ty()));
         let is_exact = to.is_exact && from.is_exact;
         let registers = match name {
             "arith.constant" | "index.constant" => {
-                self.literal(operation.attribute("value")?, result.ty())?
+                self.literal(operation.attribute("value").ok()?, result.ty())?
             }
             "ub.poison" => self.define_all(&[result]),
             "arith.bitcast" => self.all(&operands),
@@ -64,7 +64,7 @@ impl Decoder<'_> {
             }
             "arith.cmpi" if is_exact => {
                 // `eq`, `ne`, then `slt`, `sle`, `sgt`, `sge`, and the same unsigned.
-                let predicate = operation.attribute("predicate")?.as_integer()?;
+                let predicate = operation.attribute("predicate").ok()?.as_integer()?;
                 let operator = [[Equal, Unequal], [Less, LessOrEqual]][usize::from(predicate > 1)]
                     [predicate as usize % 2];
                 let test = Arithmetic { is_unsigned: predicate > 5, ..Arithmetic::signed(operator, from) };
@@ -85,7 +85,7 @@ impl Decoder<'_> {
     }
 
     /// What the binary operation of this name computes, with the flags of `operation`, if not a plain hash.
-    fn meaning(name: &str, number: Number, operation: Operation) -> Option<Arithmetic> {
+    fn meaning(name: &str, number: Number, operation: OperationRef<'c>) -> Option<Arithmetic> {
         if matches!(name, "arith.addf" | "arith.subf")
             && has_flag(operation, "fastmath", &["reassoc", "fast"])
         {
@@ -103,8 +103,8 @@ impl Decoder<'_> {
     pub(super) fn combine(
         &mut self,
         name: &str,
-        ty: Type,
-        operation: Operation,
+        ty: Type<'c>,
+        operation: OperationRef<'c>,
         operands: [Register; 2],
     ) -> Register {
         let number = Number::of(ty);
@@ -118,23 +118,24 @@ impl Decoder<'_> {
     }
 
     /// Any other operation without effects hashes its operands: lane by lane if it can, and else all at once.
-    pub(super) fn opaque(&mut self, operation: Operation) -> Option<()> {
-        let (mut name, mut operands, results) = (operation.name(), operation.operands(), operation.results());
-        let mut attributes = operation.attributes();
+    pub(super) fn opaque(&mut self, operation: OperationRef<'c>) -> Option<()> {
+        let (mut name, mut operands, results) =
+            (operation.name_str(), operation.all_operands(), operation.all_results());
+        let mut attributes = operation.named_attributes();
         attributes
             .retain(|it| !["fastmath", "overflow", "clay."].iter().any(|start| it.0.starts_with(start)));
-        let is_pure = operation.is_effect_free() || operation.attribute("kiln.pure").is_some();
-        if operation.attribute("kiln.square_root").is_some() {
+        let is_pure = operation.is_effect_free() || operation.has_attribute("kiln.pure");
+        if operation.has_attribute("kiln.square_root") {
             (name, operands, attributes) = ("math.sqrt", vec![*operands.first()?], Vec::new());
         }
         let types = || operands.iter().chain(&results).map(|it| it.ty());
         let is_lanewise = !name.starts_with("vector.") && types().map(lanes).all_equal();
         let is_shared = is_lanewise && operation.is_elementwise()
             || name == "complex.create"
-            || self.source.names.contains(operation.name());
-        if !(is_pure && is_shared && operation.regions().is_empty())
+            || self.source.names.contains(operation.name_str());
+        if !(is_pure && is_shared && operation.region_count() == 0)
             || results.is_empty()
-            || types().any(|ty| ty.is_memref() || is_unranked(ty))
+            || types().any(|ty| ty.is_mem_ref() || ty.is_unranked_mem_ref())
         {
             return None;
         }
@@ -164,7 +165,7 @@ impl Decoder<'_> {
         Some(())
     }
 
-    fn literal(&mut self, value: Attribute, ty: Type) -> Option<Vec<Register>> {
+    fn literal(&mut self, value: Attribute<'c>, ty: Type<'c>) -> Option<Vec<Register>> {
         let elements = if ty.is_vector() { value.as_elements()? } else { vec![value] };
         if let Some(size) = value.as_integer().filter(|size| ty.is_index() && *size <= LONGEST_TILE) {
             self.program.longest_tile = self.program.longest_tile.max(size);
@@ -173,7 +174,7 @@ impl Decoder<'_> {
     }
 
     /// A float constant is its own fingerprint, so that `-0.0` is neutral and a bit cast can tell.
-    pub(super) fn number(&mut self, value: Attribute, ty: Type) -> Register {
+    pub(super) fn number(&mut self, value: Attribute<'c>, ty: Type<'c>) -> Register {
         let bits = match (value.as_float(), ty.bits()) {
             (Some(float), Some(64)) => float.to_bits() as i64,
             (Some(float), Some(32)) => (float as f32).to_bits().into(),
@@ -185,8 +186,8 @@ impl Decoder<'_> {
     /// A scalar operand goes to every lane.
     fn lanewise(
         &mut self,
-        operands: &[Value],
-        result: Value,
+        operands: &[Value<'c>],
+        result: Value<'c>,
         mut each: impl FnMut(&mut Self, &[Register]) -> Register,
     ) -> Vec<Register> {
         let operands = operands.iter().map(|&operand| self.lanes(operand)).collect_vec();
@@ -207,7 +208,7 @@ impl Decoder<'_> {
     }
 }
 
-fn salt(name: &str, attributes: &[(String, Attribute)], result: Type, index: usize) -> i64 {
+fn salt<'c>(name: &str, attributes: &[(String, Attribute<'c>)], result: Type<'c>, index: usize) -> i64 {
     let attributes = attributes.iter().map(|(name, value)| (name, value.to_string())).collect_vec();
     fingerprint((name, attributes, result.element().to_string(), index))
 }

@@ -1,24 +1,24 @@
 //! Loops, branches, teams and calls.
 
-use kiln_ir::{Operation, Value};
+use kiln_ir::prelude::*;
 
 use super::Decoder;
 use crate::APPLIED;
 use crate::code::{Block, Instruction, Loop, NewLoops, Register, While};
 use crate::machine::THREADS;
 
-impl Decoder<'_> {
-    pub(super) fn control(&mut self, operation: Operation) -> Option<()> {
-        let (operands, blocks) = (operation.operands(), operation.blocks());
-        match operation.name() {
-            "scf.for" if operation.attribute("unsignedCmp").is_none() => {
+impl<'c> Decoder<'_, 'c> {
+    pub(super) fn control(&mut self, operation: OperationRef<'c>) -> Option<()> {
+        let (operands, blocks) = (operation.all_operands(), operation.blocks());
+        match operation.name_str() {
+            "scf.for" if !operation.has_attribute("unsignedCmp") => {
                 self.counted(operation, self.all(&operands[..3]).try_into().ok()?, &operands[3..], false)
             }
             "scf.if" => self.branch(operation, self.one(operands[0])),
             "scf.while" => {
                 let (initial, test, body) =
                     (self.all(&operands), self.block(blocks[0]), self.block(blocks[1]));
-                let results = self.define_all(&operation.results());
+                let results = self.define_all(&operation.all_results());
                 self.emit(Instruction::While(Box::new(While { initial, test, body, results })));
                 Some(())
             }
@@ -29,8 +29,8 @@ impl Decoder<'_> {
             "omp.parallel" if blocks.len() == 1 && blocks[0].arguments().is_empty() => {
                 // Threads run one after the other, which no barrier allows. Any other team has one thread.
                 let inside = blocks[0].operations();
-                let shares = inside.iter().filter(|it| it.name() == "omp.wsloop").count() == 1
-                    && inside.iter().filter(|it| it.name().starts_with("omp.")).count() == 2;
+                let shares = inside.iter().filter(|it| it.name_str() == "omp.wsloop").count() == 1
+                    && inside.iter().filter(|it| it.name_str().starts_with("omp.")).count() == 2;
                 let outer = std::mem::replace(&mut self.is_in_team, shares);
                 let body = self.block(blocks[0]);
                 self.is_in_team = outer;
@@ -38,51 +38,51 @@ impl Decoder<'_> {
                 Some(())
             }
             "omp.wsloop" if blocks[0].arguments().is_empty() => {
-                let nest = blocks[0].first_operation().filter(|it| it.name() == "omp.loop_nest")?;
+                let nest = blocks[0].first_operation().filter(|it| it.name_str() == "omp.loop_nest")?;
                 let range = self
-                    .all(&nest.operands())
+                    .all(&nest.all_operands())
                     .try_into()
                     .ok()
-                    .filter(|_| nest.attribute("loop_inclusive").is_none())?;
+                    .filter(|_| !nest.has_attribute("loop_inclusive"))?;
                 let is_shared = std::mem::take(&mut self.is_in_team);
                 self.counted(nest, range, &[], is_shared)
             }
-            "func.call" if operation.attribute("kiln.pure").is_none() => self.call(operation),
+            "func.call" if !operation.has_attribute("kiln.pure") => self.call(operation),
             _ => None,
         }
     }
 
     pub(super) fn counted(
         &mut self,
-        operation: Operation,
+        operation: OperationRef<'c>,
         range: [Register; 3],
-        initial: &[Value],
+        initial: &[Value<'c>],
         is_shared: bool,
     ) -> Option<()> {
         let (initial, body) = (self.all(initial), self.block(operation.blocks()[0]));
-        let results = self.define_all(&operation.results());
+        let results = self.define_all(&operation.all_results());
         self.emit(Instruction::For(Box::new(Loop { range, is_shared, initial, body, results })));
         Some(())
     }
 
-    pub(super) fn branch(&mut self, operation: Operation, condition: Register) -> Option<()> {
+    pub(super) fn branch(&mut self, operation: OperationRef<'c>, condition: Register) -> Option<()> {
         let (blocks, outer) = (operation.blocks(), self.region);
         // The regions of a function that this one calls get their reports when it has its own turn.
-        let is_own = |function| self.functions.get(&function) == Some(&0);
-        if operation.attribute(APPLIED).is_some() && operation.ancestors().any(is_own) {
+        let is_own = |function| self.functions.get(&Key(function)) == Some(&0);
+        if operation.has_attribute(APPLIED) && operation.ancestors().any(is_own) {
             self.region = Some(self.program.regions.len());
             self.program.regions.push(NewLoops { location: operation.location(), stores: Vec::new() });
         }
         let then = self.block(blocks[0]);
         self.region = outer;
         let sides = Box::new([then, blocks.get(1).map_or_else(Block::default, |&it| self.block(it))]);
-        let results = self.define_all(&operation.results()).into();
+        let results = self.define_all(&operation.all_results()).into();
         self.emit(Instruction::If { condition, sides, results });
         Some(())
     }
 
-    fn call(&mut self, call: Operation) -> Option<()> {
-        match (call.attribute("callee")?.as_symbol()?.as_str(), &call.results()[..]) {
+    fn call(&mut self, call: OperationRef<'c>) -> Option<()> {
+        match (call.attribute("callee").ok()?.as_symbol()?.as_str(), &call.all_results()[..]) {
             ("omp_get_max_threads", &[result]) => {
                 let threads = self.constant(THREADS);
                 self.bind(result, [threads])
@@ -96,7 +96,7 @@ impl Decoder<'_> {
                 let function = self.function(callee);
                 self.site = site;
                 let (arguments, results) =
-                    (self.all(&call.operands()).into(), self.define_all(results).into());
+                    (self.all(&call.all_operands()).into(), self.define_all(results).into());
                 self.emit(Instruction::Call { function, arguments, results });
                 Some(())
             }

@@ -1,7 +1,8 @@
 //! The `memref` dialect, and the loads and stores of all dialects.
 
 use itertools::{Itertools, izip};
-use kiln_ir::{AffineExpr, Operation, Type, Value};
+use kiln_ir::prelude::*;
+use kiln_ir::{AffineExpr, DYNAMIC};
 
 use super::arithmetic::combiner;
 use super::{Decoder, integers};
@@ -10,13 +11,10 @@ use crate::scalar::Operator::{Add, AddTerm, Multiply};
 use crate::scalar::{Arithmetic, Number};
 use crate::signature::{cell_bytes, lanes, name_at};
 
-/// Stands for an operand in a list of numbers.
-const DYNAMIC: i64 = i64::MIN;
-
-impl Decoder<'_> {
-    pub(super) fn memref(&mut self, operation: Operation) -> Option<()> {
-        let (operands, results) = (operation.operands(), operation.results());
-        let (name, registers) = (operation.name(), self.all(&operands));
+impl<'c> Decoder<'_, 'c> {
+    pub(super) fn memref(&mut self, operation: OperationRef<'c>) -> Option<()> {
+        let (operands, results) = (operation.all_operands(), operation.all_results());
+        let (name, registers) = (operation.name_str(), self.all(&operands));
         let made = match name {
             "memref.load" => return self.load(results[0], operands[0], &registers[1..], None),
             "memref.store" => return self.store(operands[0], operands[1], &self.all(&operands[2..]), None),
@@ -39,7 +37,7 @@ impl Decoder<'_> {
             "memref.dim" => self.ask(MemrefOperation::Size { memref: registers[0], dimension: registers[1] }),
             "memref.extract_aligned_pointer_as_index" => self.ask(MemrefOperation::Address(registers[0])),
             "memref.get_global" => {
-                let symbol = operation.attribute("name")?.as_symbol();
+                let symbol = operation.attribute("name").ok()?.as_symbol();
                 self.ask(MemrefOperation::Global(
                     self.signature.arrays.iter().position(|it| it.global == symbol)?,
                 ))
@@ -67,15 +65,16 @@ impl Decoder<'_> {
     }
 
     /// The layout that an operation gives the memory of its first operand.
-    fn changed_layout(&mut self, operation: Operation) -> Option<Layout> {
-        let (name, operands) = (operation.name(), operation.operands());
+    fn changed_layout(&mut self, operation: OperationRef<'c>) -> Option<Layout> {
+        let (name, operands) = (operation.name_str(), operation.all_operands());
         let (old, mut dynamic) = (
-            self.layout(*operands.first().filter(|it| it.ty().is_memref())?),
+            self.layout(*operands.first().filter(|it| it.ty().is_mem_ref())?),
             self.all(&operands[1..]).into_iter(),
         );
         let groups = || {
             operation
-                .attribute("reassociation")?
+                .attribute("reassociation")
+                .ok()?
                 .as_array()?
                 .into_iter()
                 .map(|it| it.as_integers())
@@ -91,7 +90,7 @@ impl Decoder<'_> {
                 if name == "memref.reinterpret_cast" {
                     return Some(Layout { offset: offsets[0], sizes, strides });
                 }
-                let mut kept = shape(operation.result(0).ty()).into_iter().peekable();
+                let mut kept = shape(operation.result_at(0).ty()).into_iter().peekable();
                 for (first, size, step, stride, fixed) in
                     izip!(offsets, sizes, strides, old.strides, integers(operation, "static_sizes")?)
                 {
@@ -104,7 +103,7 @@ impl Decoder<'_> {
                 }
             }
             "memref.transpose" => {
-                for expr in operation.attribute("permutation")?.as_affine_map()?.results {
+                for expr in operation.attribute("permutation").ok()?.as_affine_map()?.results {
                     let AffineExpr::Operand(from) = expr else { return None };
                     dimensions.push((old.sizes[from], old.strides[from]));
                 }
@@ -128,14 +127,18 @@ impl Decoder<'_> {
             _ => return None,
         }
         let (sizes, strides): (Vec<_>, _) = dimensions.into_iter().unzip();
-        (sizes.len() == operation.result(0).ty().shape().len()).then_some(Layout { offset, sizes, strides })
+        (sizes.len() == operation.result_at(0).ty().shape().len()).then_some(Layout {
+            offset,
+            sizes,
+            strides,
+        })
     }
 
     fn ask(&mut self, operation: MemrefOperation) -> Register {
         self.compute(|to| Instruction::Memref { to, operation: Box::new(operation) })
     }
 
-    fn layout(&mut self, value: Value) -> Layout {
+    fn layout(&mut self, value: Value<'c>) -> Layout {
         let (memref, rank) = (self.one(value), value.ty().shape().len());
         let size = |dimension| {
             let dimension = self.constant(dimension as i64);
@@ -147,7 +150,13 @@ impl Decoder<'_> {
         Layout { offset: self.ask(MemrefOperation::Offset(memref)), sizes, strides }
     }
 
-    fn recast(&mut self, source: Value, shift: Option<Register>, ty: Type, layout: Layout) -> Register {
+    fn recast(
+        &mut self,
+        source: Value<'c>,
+        shift: Option<Register>,
+        ty: Type<'c>,
+        layout: Layout,
+    ) -> Register {
         let (source, shift) = (self.one(source), shift.unwrap_or_else(|| self.constant(0)));
         self.ask(MemrefOperation::Recast { source, shift, cell_bytes: cell_bytes(ty), layout })
     }
@@ -175,10 +184,10 @@ impl Decoder<'_> {
     /// `masking` is the mask, and the value of the lanes that are off.
     pub(super) fn load(
         &mut self,
-        result: Value,
-        memref: Value,
+        result: Value<'c>,
+        memref: Value<'c>,
         subscripts: &[Register],
-        masking: Option<[Value; 2]>,
+        masking: Option<[Value<'c>; 2]>,
     ) -> Option<()> {
         let accesses = self.accesses(result.ty(), memref, subscripts, masking.map(|it| it[0]))?;
         let idle = masking.map(|it| self.lanes(it[1]));
@@ -195,10 +204,10 @@ impl Decoder<'_> {
 
     pub(super) fn store(
         &mut self,
-        value: Value,
-        memref: Value,
+        value: Value<'c>,
+        memref: Value<'c>,
         subscripts: &[Register],
-        mask: Option<Value>,
+        mask: Option<Value<'c>>,
     ) -> Option<()> {
         let accesses = self.accesses(value.ty(), memref, subscripts, mask)?;
         izip!(self.all(&[value]), accesses)
@@ -209,10 +218,10 @@ impl Decoder<'_> {
     /// One for each lane of `ty`.
     fn accesses(
         &self,
-        ty: Type,
-        memref: Value,
+        ty: Type<'c>,
+        memref: Value<'c>,
         subscripts: &[Register],
-        mask: Option<Value>,
+        mask: Option<Value<'c>>,
     ) -> Option<Vec<Access>> {
         let (is_one_cell, count) = (ty == memref.ty().element(), lanes(ty) as i32);
         let access = |lane: i32| Access {
@@ -227,14 +236,14 @@ impl Decoder<'_> {
             .then(|| (0..count).map(access).collect())
     }
 
-    fn atomic(&mut self, operation: Operation) -> Option<()> {
-        let (operands, name) = (operation.operands(), combiner(operation.attribute("kind")?)?);
+    fn atomic(&mut self, operation: OperationRef<'c>) -> Option<()> {
+        let (operands, name) = (operation.all_operands(), combiner(operation.attribute("kind").ok()?)?);
         let (ty, term) = (operands[0].ty(), self.one(operands[0]));
         let access = self
             .accesses(ty, operands[1], &self.all(&operands[2..]), None)?
             .pop()
             .filter(|_| ty.is_scalar())?;
-        let old = self.define_all(&operation.results());
+        let old = self.define_all(&operation.all_results());
         let change = self.nested(old.clone(), |decoder| {
             vec![match name.as_str() {
                 "arith.assign" => term,

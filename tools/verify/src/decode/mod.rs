@@ -10,13 +10,13 @@ mod vectors;
 use std::rc::Rc;
 
 use itertools::Itertools;
-use kiln_ir::{Operation, Value};
+use kiln_ir::prelude::*;
 use rustc_hash::FxHashMap;
 pub use source::{Source, Symbols};
 
 use crate::code::{Block, Foreign, Function, Instruction, Program, Register, Site};
 use crate::scalar::{Number, Scalar};
-use crate::signature::{Signature, is_unranked, lanes};
+use crate::signature::{Signature, lanes};
 
 /// The registers of a value, one for each lane.
 type Lanes = Rc<[Register]>;
@@ -24,35 +24,35 @@ type Lanes = Rc<[Register]>;
 /// No vector may have more lanes.
 const MOST_LANES: usize = 1 << 16;
 
-struct Decoder<'a> {
-    source: &'a Source<'a>,
-    signature: &'a Signature,
-    symbols: &'a mut Symbols,
-    program: Program,
-    functions: FxHashMap<Operation, usize>,
+struct Decoder<'a, 'c> {
+    source: &'a Source<'a, 'c>,
+    signature: &'a Signature<'c>,
+    symbols: &'a mut Symbols<'c>,
+    program: Program<'c>,
+    functions: FxHashMap<Key<OperationRef<'c>>, usize>,
     /// The region whose new loops are being decoded.
     region: Option<usize>,
     /// Whether the next worksharing loop is shared out among a team.
     is_in_team: bool,
     site: Site,
-    scope: Scope,
+    scope: Scope<'c>,
 }
 
 /// What belongs to one function.
 #[derive(Default)]
-struct Scope {
+struct Scope<'c> {
     frame: Vec<Scalar>,
-    values: FxHashMap<Value, Lanes>,
+    values: FxHashMap<Key<Value<'c>>, Lanes>,
     constants: FxHashMap<i64, Register>,
     instructions: Vec<(Site, Instruction)>,
 }
 
-pub fn program(
-    function: Operation,
-    source: &Source,
-    signature: &Signature,
-    symbols: &mut Symbols,
-) -> Program {
+pub fn program<'c>(
+    function: OperationRef<'c>,
+    source: &Source<'_, 'c>,
+    signature: &Signature<'c>,
+    symbols: &mut Symbols<'c>,
+) -> Program<'c> {
     let (program, functions, scope) = Default::default();
     let mut decoder = Decoder {
         source,
@@ -69,27 +69,27 @@ pub fn program(
     decoder.program
 }
 
-impl Decoder<'_> {
-    fn function(&mut self, function: Operation) -> usize {
-        if let Some(&number) = self.functions.get(&function) {
+impl<'c> Decoder<'_, 'c> {
+    fn function(&mut self, function: OperationRef<'c>) -> usize {
+        if let Some(&number) = self.functions.get(&Key(function)) {
             return number;
         }
         let (number, outer) = (self.program.functions.len(), std::mem::take(&mut self.scope));
-        self.functions.insert(function, number);
+        self.functions.insert(Key(function), number);
         self.program.functions.push(Function::default());
         let entry = function.blocks()[0];
         let body = self.block(entry);
         let results =
-            entry.terminator().map(Operation::operands).unwrap_or_default().into_iter().map(Value::ty);
+            entry.terminator().map(OperationRef::all_operands).unwrap_or_default().into_iter().map(Value::ty);
         let returns_memref = results
-            .flat_map(|ty| vec![ty.is_memref() || is_unranked(ty); lanes(ty).min(MOST_LANES)])
+            .flat_map(|ty| vec![ty.is_mem_ref() || ty.is_unranked_mem_ref(); lanes(ty).min(MOST_LANES)])
             .collect();
         let frame = std::mem::replace(&mut self.scope, outer).frame;
         self.program.functions[number] = Function { frame, body, returns_memref };
         number
     }
 
-    fn block(&mut self, block: kiln_ir::Block) -> Block {
+    fn block(&mut self, block: BlockRef<'c>) -> Block {
         let arguments = self.define_all(&block.arguments());
         self.nested(arguments, |decoder| decoder.operations(block))
     }
@@ -103,36 +103,36 @@ impl Decoder<'_> {
     }
 
     /// Decodes a block in place, and returns what it yields.
-    fn operations(&mut self, block: kiln_ir::Block) -> Vec<Register> {
+    fn operations(&mut self, block: BlockRef<'c>) -> Vec<Register> {
         const ENDS: [&str; 6] =
             ["affine.yield", "scf.yield", "scf.condition", "func.return", "omp.yield", "omp.terminator"];
         for operation in block.operations() {
-            if ENDS.contains(&operation.name()) {
-                return self.all(&operation.operands());
+            if ENDS.contains(&operation.name_str()) {
+                return self.all(&operation.all_operands());
             }
             self.site = Site(self.program.sites.len() as u32);
             self.program.sites.push(operation.location());
             if self.operation(operation).is_none() {
-                self.emit(Instruction::Unknown(operation.name().to_owned()));
-                self.define_all(&operation.results());
+                self.emit(Instruction::Unknown(operation.name_str().to_owned()));
+                self.define_all(&operation.all_results());
             }
         }
         Vec::new()
     }
 
     /// `None` for an operation that the checker has no meaning for.
-    fn operation(&mut self, operation: Operation) -> Option<()> {
-        let mut types = operation.operands().into_iter().chain(operation.results()).map(Value::ty);
+    fn operation(&mut self, operation: OperationRef<'c>) -> Option<()> {
+        let mut types = operation.operands().chain(operation.all_results()).map(Value::ty);
         if types.any(|ty| lanes(ty) > MOST_LANES || ty.is_vector() && ty.bytes().is_none()) {
             return None;
         }
-        let known = match operation.name().split_once('.')?.0 {
+        let known = match operation.name_str().split_once('.')?.0 {
             "affine" => self.affine(operation),
             "scf" | "omp" | "func" => self.control(operation),
             "memref" => self.memref(operation),
             "vector" => self.vector(operation),
             "llvm" if is_disguise(operation) => {
-                self.bind(operation.result(0), self.all(&operation.operands()))
+                self.bind(operation.result_at(0), self.all(&operation.all_operands()))
             }
             _ => self.arithmetic(operation),
         };
@@ -140,23 +140,25 @@ impl Decoder<'_> {
     }
 
     /// Only the source's own operations may go without a meaning, as both programs then have them in one place.
-    fn foreign(&mut self, operation: Operation) -> Option<()> {
-        let is_memref = |value: &Value| value.ty().is_memref() || is_unranked(value.ty());
-        let inside = operation.walk();
+    fn foreign(&mut self, operation: OperationRef<'c>) -> Option<()> {
+        let is_memref = |value: &Value| value.ty().is_mem_ref() || value.ty().is_unranked_mem_ref();
+        let inside = operation.descendants();
         if self.region.is_some()
             || operation.block()?.terminator() == Some(operation)
-            || operation.results().iter().any(is_memref)
-            || inside.iter().any(|it| it.attribute(crate::APPLIED).is_some())
+            || operation.all_results().iter().any(is_memref)
+            || inside.iter().any(|it| it.has_attribute(crate::APPLIED))
         {
             return None;
         }
         // What its regions take from around it counts as given to it.
-        let used =
-            inside.into_iter().flat_map(Operation::operands).filter(|it| self.scope.values.contains_key(it));
+        let used = inside
+            .into_iter()
+            .flat_map(OperationRef::all_operands)
+            .filter(|it| self.scope.values.contains_key(&Key(*it)));
         let (memrefs, scalars): (Vec<_>, Vec<_>) = used.partition(is_memref);
         let memrefs = memrefs.iter().map(|&it| (self.one(it), Number::of(it.ty().element()))).collect();
         let mut results = Vec::new();
-        for result in operation.results() {
+        for result in operation.all_results() {
             results.extend(self.define_all(&[result]).into_iter().map(|it| (it, Number::of(result.ty()))));
         }
         let scalars = self.all(&scalars);
@@ -195,47 +197,47 @@ impl Decoder<'_> {
         })
     }
 
-    fn bind(&mut self, value: Value, registers: impl Into<Lanes>) -> Option<()> {
+    fn bind(&mut self, value: Value<'c>, registers: impl Into<Lanes>) -> Option<()> {
         let registers: Lanes = registers.into();
-        (registers.len() == lanes(value.ty())).then(|| drop(self.scope.values.insert(value, registers)))
+        (registers.len() == lanes(value.ty())).then(|| drop(self.scope.values.insert(Key(value), registers)))
     }
 
     /// Gives the values registers of their own.
-    fn define_all(&mut self, values: &[Value]) -> Vec<Register> {
+    fn define_all(&mut self, values: &[Value<'c>]) -> Vec<Register> {
         for &value in values {
             let registers = (0..lanes(value.ty()).min(MOST_LANES)).map(|_| self.fresh()).collect();
-            self.scope.values.insert(value, registers);
+            self.scope.values.insert(Key(value), registers);
         }
         self.all(values)
     }
 
-    fn lanes(&self, value: Value) -> Lanes {
-        self.scope.values[&value].clone()
+    fn lanes(&self, value: Value<'c>) -> Lanes {
+        self.scope.values[&Key(value)].clone()
     }
 
-    fn one(&self, value: Value) -> Register {
-        self.scope.values[&value][0]
+    fn one(&self, value: Value<'c>) -> Register {
+        self.scope.values[&Key(value)][0]
     }
 
-    fn all(&self, values: &[Value]) -> Vec<Register> {
-        values.iter().flat_map(|value| self.scope.values[value].iter().copied()).collect_vec()
+    fn all(&self, values: &[Value<'c>]) -> Vec<Register> {
+        values.iter().flat_map(|value| self.scope.values[&Key(*value)].iter().copied()).collect_vec()
     }
 }
 
-fn integers(operation: Operation, attribute: &str) -> Option<Vec<i64>> {
-    operation.attribute(attribute)?.as_integers()
+fn integers(operation: OperationRef, attribute: &str) -> Option<Vec<i64>> {
+    operation.attribute(attribute).ok()?.as_integers()
 }
 
 /// Whether an attribute such as `#arith.fastmath<nnan, reassoc>` lists a flag.
-fn has_flag(operation: Operation, attribute: &str, flags: &[&str]) -> bool {
-    let text = operation.attribute(attribute).map(|it| it.to_string()).unwrap_or_default();
+fn has_flag(operation: OperationRef, attribute: &str, flags: &[&str]) -> bool {
+    let text = operation.attribute(attribute).ok().map(|it| it.to_string()).unwrap_or_default();
     text.split(['<', '>', ',', ' ']).any(|word| flags.contains(&word))
 }
 
 /// It only hides its operand from LLVM.
-fn is_disguise(operation: Operation) -> bool {
+fn is_disguise(operation: OperationRef) -> bool {
     let has = |name: &str, text: &str| {
-        operation.attribute(name).and_then(|it| it.as_string()).is_some_and(|it| it == text)
+        operation.attribute(name).ok().and_then(|it| it.as_string()).is_some_and(|it| it == text)
     };
     has("intrin", "llvm.arithmetic.fence") || has("asm_string", "") && has("constraints", "=r,0")
 }

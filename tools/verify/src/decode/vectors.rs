@@ -1,17 +1,17 @@
 //! The `vector` dialect. Lanes are numbered row by row, and moving them only renames registers.
 
 use itertools::{Itertools, izip};
-use kiln_ir::{Operation, Type};
+use kiln_ir::prelude::*;
 
 use super::{Decoder, has_flag, integers};
 use crate::code::{Instruction, Register};
 use crate::scalar::Operator::{Equal, Less};
 use crate::signature::lanes;
 
-impl Decoder<'_> {
-    pub(super) fn vector(&mut self, operation: Operation) -> Option<()> {
-        let (operands, result) = (operation.operands(), operation.results().first().copied());
-        match (operation.name(), &operands[..]) {
+impl<'c> Decoder<'_, 'c> {
+    pub(super) fn vector(&mut self, operation: OperationRef<'c>) -> Option<()> {
+        let (operands, result) = (operation.all_operands(), operation.all_results().first().copied());
+        match (operation.name_str(), &operands[..]) {
             ("vector.load", [memref, subscripts @ ..]) => {
                 self.load(result?, *memref, &self.all(subscripts), None)
             }
@@ -33,8 +33,8 @@ impl Decoder<'_> {
         }
     }
 
-    fn rearranged(&mut self, operation: Operation, ty: Type) -> Option<Vec<Register>> {
-        let operands = operation.operands();
+    fn rearranged(&mut self, operation: OperationRef<'c>, ty: Type<'c>) -> Option<Vec<Register>> {
+        let operands = operation.all_operands();
         let (all, count, from) = (self.all(&operands), lanes(ty), operands.first()?.ty());
         let (first, to) = (self.lanes(operands[0]), shape(ty));
         let gathered = |source: &dyn Fn(Vec<usize>) -> Vec<usize>| {
@@ -48,7 +48,7 @@ impl Decoder<'_> {
                 .map(|it| it.try_into().ok())
                 .collect::<Option<Vec<usize>>>()
         };
-        match operation.name() {
+        match operation.name_str() {
             "vector.from_elements" | "vector.shape_cast" => Some(all),
             "vector.broadcast" => gathered(&|at| {
                 izip!(&at[to.len() - shape(from).len()..], shape(from))
@@ -90,8 +90,8 @@ impl Decoder<'_> {
         }
     }
 
-    fn computed(&mut self, operation: Operation, ty: Type) -> Option<Vec<Register>> {
-        let operands = operation.operands();
+    fn computed(&mut self, operation: OperationRef<'c>, ty: Type<'c>) -> Option<Vec<Register>> {
+        let operands = operation.all_operands();
         let all = self.all(&operands);
         let is_flat = |ty: Type| ty.shape().len() == 1;
         let mut each_lane = |each: &dyn Fn(&mut Self, usize, Register) -> Register| {
@@ -101,7 +101,7 @@ impl Decoder<'_> {
             };
             is_flat(ty).then(|| (0..lanes(ty)).map(lane).collect())
         };
-        match operation.name() {
+        match operation.name_str() {
             "vector.step" => each_lane(&|_, _, number| number),
             "vector.create_mask" => each_lane(&|decoder, _, number| decoder.index(Less, number, all[0])),
             "vector.insert" if operands.len() == 3 => each_lane(&|decoder, lane, number| {

@@ -38,7 +38,7 @@ pub struct Observation {
 }
 
 pub struct Machine<'a> {
-    program: &'a Program,
+    program: &'a Program<'a>,
     call: &'a Call,
     steps: u64,
     steps_left: u64,
@@ -65,7 +65,7 @@ pub struct Machine<'a> {
 }
 
 impl<'a> Machine<'a> {
-    pub fn new(program: &'a Program, call: &'a Call, arrays: Vec<View>, steps: u64) -> Machine<'a> {
+    pub fn new(program: &'a Program<'a>, call: &'a Call, arrays: Vec<View>, steps: u64) -> Machine<'a> {
         let mut machine = Machine {
             program,
             call,

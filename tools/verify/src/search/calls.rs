@@ -2,6 +2,7 @@
 
 use fastrand::Rng;
 use itertools::Itertools;
+use kiln_ir::prelude::*;
 
 use crate::call::{Call, Data, Pitch};
 use crate::signature::Signature;

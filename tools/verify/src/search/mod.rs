@@ -3,7 +3,7 @@
 mod calls;
 
 use itertools::{Itertools, izip};
-use kiln_ir::Operation;
+use kiln_ir::prelude::*;
 use rustc_hash::FxHashSet;
 
 use crate::call::Call;
@@ -23,10 +23,10 @@ const OVERHEAD: u64 = 32;
 /// Why new loops are not verified if they run out of steps where the original needs few.
 pub const IDLE: &str = "the new loops take over a thousand times the steps of the original";
 
-struct Search<'a> {
-    original: &'a Program,
-    transformed: &'a Program,
-    signature: &'a Signature,
+struct Search<'a, 'c> {
+    original: &'a Program<'c>,
+    transformed: &'a Program<'c>,
+    signature: &'a Signature<'c>,
     /// For one run of the original, and what is left for all runs.
     steps: u64,
     steps_in_all: u64,
@@ -38,12 +38,17 @@ struct Search<'a> {
     obstacle: (u8, String),
 }
 
-pub fn check(old: Operation, new: Operation, symbols: &mut Symbols, options: Options) -> Vec<Report> {
+pub fn check<'c>(
+    old: OperationRef<'c>,
+    new: OperationRef<'c>,
+    symbols: &mut Symbols<'c>,
+    options: Options,
+) -> Vec<Report<'c>> {
     let source = Source::of(old, symbols, options.source);
     let signature = match Signature::of(old, &source.globals, options.source) {
         Ok(signature) => signature,
         Err(why) => {
-            let regions = new.walk().into_iter().filter(|it| it.attribute(APPLIED).is_some());
+            let regions = new.descendants().into_iter().filter(|it| it.has_attribute(APPLIED));
             let verdict = Verdict::Unchecked(why);
             return regions.map(|it| Report { location: it.location(), verdict: verdict.clone() }).collect();
         }
@@ -72,7 +77,7 @@ pub fn check(old: Operation, new: Operation, symbols: &mut Symbols, options: Opt
     }
 }
 
-impl<'a> Search<'a> {
+impl<'a, 'c> Search<'a, 'c> {
     /// Tries the call, or else the nearest one that the original can run.
     fn try_or_tame(&mut self, mut call: Call) -> Result<(), Failure> {
         let planned = call.clone();
@@ -199,8 +204,8 @@ impl<'a> Search<'a> {
         }
     }
 
-    fn reports(self) -> Vec<Report> {
-        let report = |(region, evidence): (&crate::code::NewLoops, Evidence)| {
+    fn reports(self) -> Vec<Report<'c>> {
+        let report = |(region, evidence): (&crate::code::NewLoops<'c>, Evidence)| {
             let run = region.stores.iter().filter(|site| self.stores_run.contains(site)).count();
             let verdict = match evidence.reaching_calls == 0 || self.obstacle.0 == UNFINISHED {
                 true => Verdict::Unchecked(self.obstacle.1.clone()),

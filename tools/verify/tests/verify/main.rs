@@ -4,7 +4,8 @@ mod planted;
 mod verdicts;
 
 use kiln_driver::{Options, Plan, ScriptFile};
-use kiln_ir::OwnedContext;
+use kiln_ir::new_context;
+use kiln_ir::prelude::*;
 use kiln_mlir::lift::Sources;
 
 /// The module after a script, without thresholds. `meddle` gets the plan before it is carried out.
@@ -12,15 +13,15 @@ fn generate_with(source: &str, script: &str, meddle: impl FnOnce(&mut Plan, &Opt
     let target = kiln_mlir::target::named("native", None).unwrap().with_machine("vector=32").unwrap();
     let file = Some(ScriptFile::new("script.clay".into(), script.into()));
     let options = Options { file, thresholds: false, ..Options::new(target) };
-    let context = OwnedContext::new(kiln_mlir::register);
+    let context = new_context(kiln_mlir::register);
     let module = context.parse_module("old.mlir", source.as_bytes()).expect("the source is valid");
     let mut sources = Sources::default();
     sources.add("old.mlir", source.as_bytes());
-    let mut decided = kiln_mlir::decide(module, sources, None, &options);
+    let mut decided = kiln_mlir::decide(module.as_operation(), sources, None, &options);
     meddle(&mut decided.plan, &options);
     decided.apply(&options);
     assert!(!decided.plan.has_errors(), "`{script}` is refused");
-    module.to_string()
+    module.as_operation().to_string()
 }
 
 fn generate(source: &str, script: &str) -> String {
@@ -29,10 +30,14 @@ fn generate(source: &str, script: &str) -> String {
 
 /// The verdict on each region, as the user reads it.
 fn verdicts(source: &str, generated: &str) -> String {
-    let context = OwnedContext::new(kiln_mlir::register);
+    let context = new_context(kiln_mlir::register);
     let [old, new] = [("old.mlir", source), ("new.mlir", generated)]
         .map(|(name, text)| context.parse_module(name, text.as_bytes()).expect("the module is valid"));
-    let reports = kiln_verify::verify(old, new, kiln_verify::Options { steps: 1 << 24, source });
+    let reports = kiln_verify::verify(
+        old.as_operation(),
+        new.as_operation(),
+        kiln_verify::Options { steps: 1 << 24, source },
+    );
     reports.iter().map(|report| format!("{}\n", report.verdict)).collect()
 }
 
