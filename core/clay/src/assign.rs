@@ -102,7 +102,7 @@ impl<'a> Assignment<'a> {
                     Some(region)
                         if origin <= Origin::Unsaid && taken.get(&region) == Some(&twin.is_some()) =>
                     {
-                        self.errors.push(Diagnostic::second_script(block.header));
+                        self.errors.push(Diagnostic::second_script(block.header, block.header.span));
                     }
                     _ => left.push(block),
                 }

@@ -7,7 +7,21 @@ use codespan_reporting::files::SimpleFile;
 use codespan_reporting::term;
 use itertools::Itertools;
 
-use crate::{Header, Span};
+/// A range of bytes in a script's text. The default, with line 0, is for what was not read from text.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct Span {
+    pub start: usize,
+    pub end: usize,
+    /// Where the range starts, counted from 1.
+    pub line: usize,
+    pub column: usize,
+}
+
+impl Span {
+    pub(crate) fn to(self, last: Span) -> Span {
+        Span { end: last.end, ..self }
+    }
+}
 
 /// `Display` gives the message and then the notes, without the place.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -30,8 +44,8 @@ impl Diagnostic {
         Diagnostic { is_warning: true, ..Diagnostic::error(span, message) }
     }
 
-    pub(crate) fn second_script(header: &Header) -> Diagnostic {
-        Diagnostic::error(header.span, format!("`{header}` already has a script"))
+    pub(crate) fn second_script(header: &impl Display, span: Span) -> Diagnostic {
+        Diagnostic::error(span, format!("`{header}` already has a script"))
             .with_help("keep one, or start each with a line `# source file: PATH`")
     }
 

@@ -19,12 +19,12 @@ mod verdict;
 
 pub use assign::{Assignment, Place, assign};
 pub use data::State;
-pub use diagnostic::{Diagnostic, closest, with_line_feeds};
+pub use diagnostic::{Diagnostic, Span, closest, with_line_feeds};
 pub use names::piece_name;
 pub use options::{Auto, Options, Storage};
 pub use recorder::Recorder;
 pub use run::run;
 pub use source::{Source, undefined_functions};
 pub use step::{Position, Step, StepError};
-pub use syntax::{Attribute, Directive, Header, Script, Span, Value, edit, parse};
+pub use syntax::{Attribute, Directive, Header, Script, Value, edit, parse};
 pub use verdict::Outcome;

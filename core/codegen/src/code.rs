@@ -52,7 +52,7 @@ pub enum Code {
     /// No register that a branch sets outlives it.
     If { condition: Formula, then: Box<Code>, otherwise: Box<Code> },
     /// Sets the schedule dimensions, from depth 0 on.
-    At { dates: Vec<Formula>, body: Box<Code> },
+    At { dimensions: Vec<Formula>, body: Box<Code> },
     /// Lanes outside the mask get a value that is harmless to compute with.
     Load { register: Register, cell: Cell, mask: Condition },
     /// Writes the lanes in the mask.

@@ -137,9 +137,10 @@ impl<'a> Builder<'a> {
                 self.convert(then, in_threads)?,
                 self.convert(otherwise, in_threads)?,
             ),
-            Ast::Leaf { number, coordinates } => {
-                Code::At { dates: coordinates.clone(), body: Box::new(self.leaves[*number].code.clone()) }
-            }
+            Ast::Leaf { number, coordinates } => Code::At {
+                dimensions: coordinates.clone(),
+                body: Box::new(self.leaves[*number].code.clone()),
+            },
             Ast::For { .. } if !in_threads && self.can_have_threads(ast) => Code::Threads(self.threads(ast)?),
             Ast::For { body, .. } => range(ast).around(Finish::Anything, self.convert(body, in_threads)?),
         })

@@ -117,7 +117,7 @@ impl Sizes {
                 self.formula(&threads.long_grain);
             }
             Code::If { condition, .. } => _ = self.formula(condition),
-            Code::At { dates: dimensions, .. } => {
+            Code::At { dimensions, .. } => {
                 for (depth, dimension) in dimensions.iter().enumerate() {
                     let size = self.formula(dimension);
                     self.variables.insert(Variable::Dimension(depth), size);

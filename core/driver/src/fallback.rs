@@ -20,6 +20,14 @@ pub struct Optimizer {
     pub options: kiln_scheduler::Options,
 }
 
+impl Options {
+    pub fn optimizer(&self) -> Optimizer {
+        Optimizer {
+            options: kiln_scheduler::Options { strategy: self.strategy, machine: self.target.machine },
+        }
+    }
+}
+
 /// What one level has given.
 #[derive(Clone)]
 struct Reached<T> {

@@ -5,6 +5,7 @@ mod generate;
 mod message;
 mod options;
 mod plan;
+mod remarks;
 mod script_file;
 mod scripts;
 mod workers;
@@ -20,7 +21,8 @@ pub use workers::Workers;
 
 use kiln_clay::Source;
 
-/// Gives each region a checked script, or a reason to stay as it is. [`generate`] then carries those scripts out.
+/// Gives each region a checked script, or a reason to stay as it is. [`generate`] then carries those scripts out:
+/// it plans their loops, has the host write them, and settles for plainer scripts where either fails.
 ///
 /// The candidates come from [`kiln_scop::find_regions`]. `source` says which functions a C or C++ file has.
 pub fn decide(candidates: Vec<Candidate>, source: Option<&Source>, options: &Options) -> Plan {

@@ -2,16 +2,13 @@
 
 use std::fmt;
 
-use itertools::Itertools;
 use kiln_clay::Diagnostic;
-use kiln_nest::Position;
-
-use crate::{Author, Plan, RegionPlan, Verdict};
+use kiln_nest::SourceLocation;
 
 /// A place in the user's program.
 #[derive(Clone, Debug, Default)]
 pub struct Site {
-    pub position: Option<Position>,
+    pub location: Option<SourceLocation>,
     /// An index into the host's own table of places, which may know more.
     pub host: usize,
 }
@@ -41,16 +38,6 @@ impl Site {
 }
 
 impl Message {
-    /// An attribute has no lines to point at, so its directives go by number.
-    pub(crate) fn about(region: &RegionPlan, diagnostic: Diagnostic) -> Message {
-        if region.author == Author::File && diagnostic.span.line > 0 {
-            return Message::InScriptFile(diagnostic);
-        }
-        let place = diagnostic.directive.map(|index| format!("in directive {} of the script: ", index + 1));
-        let text = format!("{}{diagnostic}", place.unwrap_or_default());
-        region.site.message(Message::InScriptFile(diagnostic).severity(), text)
-    }
-
     pub fn severity(&self) -> Severity {
         match self {
             Message::InProgram { severity, .. } => *severity,
@@ -68,43 +55,5 @@ impl Message {
         match self {
             Message::InProgram { text, .. } | Message::InScriptFile(Diagnostic { message: text, .. }) => text,
         }
-    }
-}
-
-impl RegionPlan {
-    /// What a budget has cost the new loops.
-    pub fn caveat(&self) -> Option<String> {
-        let loose = "loose bounds: some iterations are idle, since tight bounds need more than their budget";
-        self.shortfall
-            .as_ref()
-            .map(|why| format!("plainer script: {why}"))
-            .or(self.is_loose.then(|| loose.into()))
-    }
-}
-
-impl Plan {
-    /// A remark for each loop that stays as it was without the user's asking, or gets less than it might.
-    pub fn omissions(&self) -> Vec<Message> {
-        let chosen = self.regions.iter().filter_map(|region| match &region.verdict {
-            Verdict::LeaveAlone(why) if region.author == Author::Scheduler => Some((&region.site, why)),
-            _ => None,
-        });
-        let refused = self.refusals.iter().map(|refusal| (&refusal.site, &refusal.reason));
-        let remark =
-            |(site, why): (&Site, _)| site.message(Severity::Remark, format!("loop left alone: {why}"));
-        refused.chain(chosen).map(remark).chain(self.caveats()).collect()
-    }
-
-    pub fn caveats(&self) -> Vec<Message> {
-        self.regions.iter().filter_map(|it| Some(it.site.message(Severity::Remark, it.caveat()?))).collect()
-    }
-
-    /// A remark for each region that is transformed, which starts with `verb`.
-    pub fn successes(&self, verb: &str) -> Vec<Message> {
-        let remark = |region: &RegionPlan| {
-            let names = region.script.directives.iter().map(|directive| &directive.name).unique();
-            region.site.message(Severity::Remark, format!("{verb} {}", names.format(", ")))
-        };
-        self.regions.iter().filter(|it| matches!(it.verdict, Verdict::Transform(_))).map(remark).collect()
     }
 }

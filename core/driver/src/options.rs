@@ -3,7 +3,7 @@
 use kiln_scheduler::Strategy;
 use kiln_target::Target;
 
-use crate::{Optimizer, RegionPlan, ScriptFile, Workers};
+use crate::{RegionPlan, ScriptFile, Workers};
 
 pub struct Options {
     /// Its scripts come before those in the IR.
@@ -27,12 +27,6 @@ impl Options {
     /// Those that hold for one region of a plan.
     pub fn for_region(&self, region: &RegionPlan) -> Options {
         Options { file: None, target: region.target.clone(), ..*self }
-    }
-
-    pub fn optimizer(&self) -> Optimizer {
-        Optimizer {
-            options: kiln_scheduler::Options { strategy: self.strategy, machine: self.target.machine },
-        }
     }
 }
 

@@ -16,8 +16,8 @@ pub fn headers(candidates: &[Candidate]) -> Vec<Header> {
     let mut counts = HashMap::new();
     let header = |it: &Candidate| {
         let index = counts.entry(it.function.clone()).and_modify(|count| *count += 1).or_insert(0);
-        let comment = it.site.position.as_ref().and_then(|position| {
-            Some(format!("{}:{}", Path::new(&*position.file).file_name()?.display(), position.line))
+        let comment = it.site.location.as_ref().and_then(|location| {
+            Some(format!("{}:{}", Path::new(&*location.file).file_name()?.display(), location.line))
         });
         Header { comment, ..Header::new(&it.function, *index) }
     };

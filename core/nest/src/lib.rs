@@ -1,5 +1,5 @@
 //! The one loop IR: a run of loops as plain data, in SSA form. Both front ends translate into it, and all that follows
-//! reads only this. A host keeps tables from [`StepId`] and [`ValueId`] to its own operations and values.
+//! reads only this. A host keeps tables from [`InstructionId`] and [`ValueId`] to its own operations and values.
 
 mod affine;
 pub mod limits;
@@ -13,12 +13,13 @@ mod types;
 
 pub use affine::{Affine, AffineOperator, Map};
 pub use nest::{
-    Action, Array, Block, Branch, Carried, Element, Loop, Nest, Step, StepId, Test, Value, ValueId,
+    Action, Array, Block, Branch, Carried, Element, Instruction, InstructionId, Loop, Nest, Test, Value,
+    ValueId,
 };
 pub use operation::{
     Call, Comparison, Cost, Detail, Extent, FastMath, Hazard, Literal, Operation, Operator, Relation,
 };
 #[cfg(feature = "parse")]
 pub use parse::parse;
-pub use source::{Obstacle, Position, identifier};
+pub use source::{Obstacle, SourceLocation, identifier};
 pub use types::{Foreign, Type};

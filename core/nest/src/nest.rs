@@ -3,22 +3,22 @@
 use std::collections::BTreeMap;
 use std::ops::Index;
 
-use crate::{Detail, Literal, Map, Operation, Position, Type};
+use crate::{Detail, Literal, Map, Operation, Operator, SourceLocation, Type};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
-pub struct StepId(pub usize);
+pub struct InstructionId(pub usize);
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct ValueId(pub usize);
 
 #[derive(Clone, Debug, Default)]
 pub struct Nest {
-    /// The outermost steps. The first and the last are loops.
-    pub body: Vec<StepId>,
+    /// The outermost instructions. The first and the last are loops.
+    pub body: Vec<InstructionId>,
     /// The values of `body` that later code uses.
     pub results: Vec<ValueId>,
     /// Those that no block holds have run before the loops, and say how inputs relate: that one is `N - 1`.
-    pub steps: Vec<Step>,
+    pub instructions: Vec<Instruction>,
     pub values: Vec<Value>,
     /// By the value that stands for its memory. Different ones are taken to share no element.
     pub arrays: BTreeMap<ValueId, Array>,
@@ -33,8 +33,8 @@ pub struct Value {
     pub name: Option<String>,
     /// Its number among the arguments of the function around the loops.
     pub argument: Option<usize>,
-    /// The step that computes it, if that is an [`Action::Apply`] or an [`Action::Index`].
-    pub definition: Option<StepId>,
+    /// The instruction that computes it, if that is an [`Action::Apply`] or an [`Action::Index`].
+    pub definition: Option<InstructionId>,
 }
 
 #[derive(Clone, Debug)]
@@ -51,9 +51,9 @@ pub struct Array {
 }
 
 #[derive(Clone, Debug)]
-pub struct Step {
+pub struct Instruction {
     pub action: Action,
-    pub position: Option<Position>,
+    pub location: Option<SourceLocation>,
 }
 
 #[derive(Clone, Debug)]
@@ -64,10 +64,10 @@ pub enum Action {
         operands: Vec<ValueId>,
         results: Vec<ValueId>,
     },
-    /// The least of the map's results, or the greatest.
+    /// The map's only result, or the least or the greatest of several: `extreme` is `MinS` or `MaxS`.
     Index {
         map: Map,
-        is_least: bool,
+        extreme: Option<Operator>,
         result: ValueId,
     },
     Load {
@@ -98,10 +98,10 @@ pub struct Element {
 
 #[derive(Clone, Debug, Default)]
 pub struct Block {
-    pub steps: Vec<StepId>,
+    pub instructions: Vec<InstructionId>,
     /// The next values of a loop's [`Carried`], or the results of a branch.
     pub yields: Vec<ValueId>,
-    pub end: Option<Position>,
+    pub end: Option<SourceLocation>,
 }
 
 /// It counts from the greatest result of `lower` up to, but not including, the least of `upper`.
@@ -147,12 +147,12 @@ impl Nest {
     }
 
     /// The caller puts it in a block, unless it has run before the loops.
-    pub fn add_step(&mut self, action: Action, position: Option<Position>) -> StepId {
-        let id = StepId(self.steps.len());
+    pub fn add_instruction(&mut self, action: Action, location: Option<SourceLocation>) -> InstructionId {
+        let id = InstructionId(self.instructions.len());
         if matches!(action, Action::Apply { .. } | Action::Index { .. }) {
             action.results().into_iter().for_each(|result| self.values[result.0].definition = Some(id));
         }
-        self.steps.push(Step { action, position });
+        self.instructions.push(Instruction { action, location });
         id
     }
 
@@ -167,12 +167,13 @@ impl Nest {
         }
     }
 
-    /// These steps and all that they contain, in the order of the text.
-    pub fn walk(&self, steps: &[StepId]) -> Vec<StepId> {
-        let (mut seen, mut pending) = (Vec::new(), Vec::from_iter(steps.iter().rev()));
-        while let Some(&step) = pending.pop() {
-            seen.push(step);
-            pending.extend(self[step].action.blocks().iter().flat_map(|block| &block.steps).rev());
+    /// These instructions and all that they contain, in the order of the text.
+    pub fn walk(&self, instructions: &[InstructionId]) -> Vec<InstructionId> {
+        let (mut seen, mut pending) = (Vec::new(), Vec::from_iter(instructions.iter().rev()));
+        while let Some(&instruction) = pending.pop() {
+            seen.push(instruction);
+            pending
+                .extend(self[instruction].action.blocks().iter().flat_map(|block| &block.instructions).rev());
         }
         seen
     }
@@ -219,11 +220,11 @@ impl Action {
     }
 }
 
-impl Index<StepId> for Nest {
-    type Output = Step;
+impl Index<InstructionId> for Nest {
+    type Output = Instruction;
 
-    fn index(&self, id: StepId) -> &Step {
-        &self.steps[id.0]
+    fn index(&self, id: InstructionId) -> &Instruction {
+        &self.instructions[id.0]
     }
 }
 

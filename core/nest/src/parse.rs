@@ -5,12 +5,15 @@ use std::collections::HashMap;
 
 use crate::*;
 
-/// The steps in front of the first loop have run before the nest. Each step's position is its line.
+/// The instructions in front of the first loop have run before the nest. Each instruction's location is its line.
 pub fn parse(text: &str) -> Result<Nest, String> {
     let draft = Draft { text, nest: RefCell::default(), names: RefCell::default() };
-    let (steps, results) = grammar::nest(text, &draft).map_err(|why| why.to_string())?;
+    let (instructions, results) = grammar::nest(text, &draft).map_err(|why| why.to_string())?;
     let nest = draft.nest.take();
-    let body = steps.into_iter().skip_while(|&step| !matches!(nest[step].action, Action::Loop(_))).collect();
+    let body = instructions
+        .into_iter()
+        .skip_while(|&instruction| !matches!(nest[instruction].action, Action::Loop(_)))
+        .collect();
     Ok(Nest { body, results, ..nest })
 }
 
@@ -63,18 +66,20 @@ impl<'a> Draft<'a> {
         }))
     }
 
-    fn add(&self, offset: usize, action: Action) -> StepId {
+    fn add(&self, offset: usize, action: Action) -> InstructionId {
         let line = self.text[..offset].matches('\n').count() + 1;
-        self.nest.borrow_mut().add_step(action, Some(Position { file: "nest".into(), line, column: 1 }))
+        self.nest
+            .borrow_mut()
+            .add_instruction(action, Some(SourceLocation { file: "nest".into(), line, column: 1 }))
     }
 }
 
 peg::parser! {
     grammar grammar(draft: &Draft<'input>) for str {
-        pub rule nest() -> (Vec<StepId>, Vec<ValueId>)
-            = _ inputs:("input " it:declared() _ { it })* steps:step()* results:("return " it:values() _ { it })? {
+        pub rule nest() -> (Vec<InstructionId>, Vec<ValueId>)
+            = _ inputs:("input " it:declared() _ { it })* instructions:instruction()* results:("return " it:values() _ { it })? {
                 inputs.iter().enumerate().for_each(|(number, it)| draft.nest.borrow_mut().values[it.0].argument = Some(number));
-                (steps, results.unwrap_or_default())
+                (instructions, results.unwrap_or_default())
             }
 
         rule _ = [' ' | '\n']*
@@ -104,18 +109,18 @@ peg::parser! {
         rule map() -> Map = results:affine() ** ", " { draft.map(results) }
         rule element() -> Element = array:value() "[" subscripts:map() "]" { Element { array, subscripts } }
 
-        rule step() -> StepId
+        rule instruction() -> InstructionId
             = at:position!() results:(all:declared() ++ ", " " = " { all })? action:action(&results.clone().unwrap_or_default()) _ {
                 draft.add(at, action)
             }
-        rule block() -> Block = " {" _ steps:step()* yields:("yield " it:values() _ { it })? "}" {
-            Block { steps, yields: yields.unwrap_or_default(), end: None }
+        rule block() -> Block = " {" _ instructions:instruction()* yields:("yield " it:values() _ { it })? "}" {
+            Block { instructions, yields: yields.unwrap_or_default(), end: None }
         }
         rule action(results: &[ValueId]) -> Action
             = "load " element:element() { Action::Load { element, result: results[0] } }
             / "store " value:value() ", " element:element() { Action::Store { element, value, name: None } }
             / "allocate" " "? sizes:values() { Action::Allocate { sizes, array: results[0] } }
-            / kind:$("least" / "greatest") " " map:map() { Action::Index { map, is_least: kind == "least", result: results[0] } }
+            / extreme:extreme() " " map:map() { Action::Index { map, extreme, result: results[0] } }
             / "obstacle " reason:$([^ '\n']*) { Action::Obstacle(reason.to_owned()) }
             / "for " counter:value() " = " lower:map() " to " upper:map() step:(" step " it:number() { it })?
               carried:(" carry " current:declared() " = " initial:value() { (initial, current) })* body:block() {
@@ -130,6 +135,7 @@ peg::parser! {
                 let divisor = operands.get(1).and_then(|&it| draft.nest.borrow().literal(it)?.as_integer());
                 Action::Apply { operation: operation.by_constant(divisor), operands, results: results.to_vec() }
             }
+        rule extreme() -> Option<Operator> = "index" { None } / "least" { Some(Operator::MinS) } / "greatest" { Some(Operator::MaxS) }
         rule test() -> Test
             = all:(it:affine() " " relation:$("==" / ">=") " 0" { (it, relation == "==") }) ++ ", " {
                 let (results, equalities) = all.into_iter().unzip();

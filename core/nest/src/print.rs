@@ -1,4 +1,4 @@
-//! A nest as text, for people and for tests. It leaves out positions, and what follows from an operator.
+//! A nest as text, for people and for tests. It leaves out locations, and what follows from an operator.
 
 use std::collections::{HashMap, HashSet};
 use std::fmt;
@@ -6,7 +6,8 @@ use std::fmt;
 use itertools::Itertools;
 
 use crate::{
-    Action, Affine, AffineOperator, Block, Detail, Element, Map, Nest, Operation, StepId, Test, ValueId,
+    Action, Affine, AffineOperator, Block, Detail, Element, InstructionId, Map, Nest, Operation, Operator,
+    Test, ValueId,
 };
 
 struct Printer<'a> {
@@ -18,8 +19,11 @@ struct Printer<'a> {
 impl fmt::Display for Nest {
     fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
         let inside = self.walk(&self.body);
-        let earlier = (0..self.steps.len()).map(StepId).filter(|step| !inside.contains(step)).collect_vec();
-        let own = |step: &StepId| match &self[*step].action {
+        let earlier = (0..self.instructions.len())
+            .map(InstructionId)
+            .filter(|instruction| !inside.contains(instruction))
+            .collect_vec();
+        let own = |instruction: &InstructionId| match &self[*instruction].action {
             Action::Loop(it) => {
                 it.carried.iter().flat_map(|it| [it.current, it.last]).chain([it.counter]).collect()
             }
@@ -29,7 +33,7 @@ impl fmt::Display for Nest {
         let inputs = (0..self.values.len()).map(ValueId).filter(|value| !defined.contains(value));
         let inputs = inputs.sorted_by_key(|&it| self[it].argument.unwrap_or(usize::MAX)).collect_vec();
 
-        let counters = self.steps.iter().filter_map(|step| match &step.action {
+        let counters = self.instructions.iter().filter_map(|instruction| match &instruction.action {
             Action::Loop(it) => Some((it.counter, it.names.first()?)),
             _ => None,
         });
@@ -50,7 +54,7 @@ impl fmt::Display for Nest {
             lines: Vec::new(),
         };
         printer.lines = inputs.iter().map(|&it| format!("input {}", printer.declared(it))).collect();
-        earlier.iter().chain(&self.body).for_each(|&step| printer.step(step, ""));
+        earlier.iter().chain(&self.body).for_each(|&instruction| printer.instruction(instruction, ""));
         printer
             .lines
             .extend((!self.results.is_empty()).then(|| format!("return {}", printer.values(&self.results))));
@@ -96,14 +100,16 @@ impl Printer<'_> {
         format!("{}[{}]", self.value(element.array), self.map(&element.subscripts))
     }
 
-    fn step(&mut self, step: StepId, indent: &str) {
-        let action = &self.nest[step].action;
+    fn instruction(&mut self, instruction: InstructionId, indent: &str) {
+        let action = &self.nest[instruction].action;
         let text = match action {
             Action::Apply { operation, operands, .. } => {
                 format!("{} {}", spelling(operation), self.values(operands))
             }
-            Action::Index { map, is_least, .. } => {
-                format!("{} {}", if *is_least { "least" } else { "greatest" }, self.map(map))
+            Action::Index { map, extreme, .. } => {
+                let word =
+                    extreme.map_or("index", |it| if it == Operator::MinS { "least" } else { "greatest" });
+                format!("{word} {}", self.map(map))
             }
             Action::Load { element, .. } => format!("load {}", self.element(element)),
             Action::Store { element, value, .. } => {
@@ -146,11 +152,14 @@ impl Printer<'_> {
             text.trim_end()
         ));
         let is_shown = |(side, block): &(usize, &Block)| {
-            *side == 0 || !block.steps.is_empty() || !block.yields.is_empty()
+            *side == 0 || !block.instructions.is_empty() || !block.yields.is_empty()
         };
         for (side, block) in action.blocks().iter().enumerate().filter(is_shown) {
             self.lines.extend((side > 0).then(|| format!("{indent}}} else {{")));
-            block.steps.iter().for_each(|&step| self.step(step, &format!("{indent}  ")));
+            block
+                .instructions
+                .iter()
+                .for_each(|&instruction| self.instruction(instruction, &format!("{indent}  ")));
             self.lines.extend(
                 (!block.yields.is_empty()).then(|| format!("{indent}  yield {}", self.values(&block.yields))),
             );

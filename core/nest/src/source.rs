@@ -4,13 +4,13 @@ use std::fmt;
 use std::sync::Arc;
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
-pub struct Position {
+pub struct SourceLocation {
     pub file: Arc<str>,
     pub line: usize,
     pub column: usize,
 }
 
-impl fmt::Display for Position {
+impl fmt::Display for SourceLocation {
     fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
         write!(formatter, "{}:{}:{}", self.file, self.line, self.column)
     }
@@ -18,14 +18,14 @@ impl fmt::Display for Position {
 
 #[derive(Clone, Debug)]
 pub struct Obstacle {
-    pub culprit: Option<Position>,
+    pub culprit: Option<SourceLocation>,
     /// In the source's terms.
     pub reason: String,
 }
 
 impl Obstacle {
     /// For a remark at `place`, with the culprit's line if that is another.
-    pub fn seen_from(self, place: Option<&Position>) -> String {
+    pub fn seen_from(self, place: Option<&SourceLocation>) -> String {
         let line = self.culprit.map(|it| it.line).filter(|&it| it > 0 && Some(it) != place.map(|it| it.line));
         self.reason + &line.map_or(String::new(), |line| format!(" (line {line})"))
     }

@@ -48,17 +48,17 @@ impl Error {
 
 /// One `<OpenScop>` block.
 #[derive(Debug)]
-pub struct Region {
+pub struct Section {
     scop: Scop,
     block: parse::Block,
 }
 
 /// The regions of a file, of which there is at least one.
-pub fn read(text: &str) -> Result<Vec<Region>> {
+pub fn read(text: &str) -> Result<Vec<Section>> {
     let limit = limits::MEBIBYTES;
     require!(text.len() <= limit << 20, 1, "the file is longer than the limit of {limit} MiB");
     let text = text.trim_start_matches('\u{feff}').replace("\r\n", "\n").replace('\r', "\n");
-    let region = |block| Ok(Region { scop: lower::scop(&block, None)?, block });
+    let region = |block| Ok(Section { scop: lower::scop(&block, None)?, block });
     with_budget(limits::ISL_OPERATIONS, || parse::blocks(&text)?.into_iter().map(region).collect())
 }
 
@@ -67,7 +67,7 @@ pub fn export(scop: &Scop, schedule: &Schedule) -> String {
     write::block(scop, schedule, None)
 }
 
-impl Region {
+impl Section {
     /// The array that the file numbers `n` is `ArrayId(n - 1)`.
     pub fn scop(&self) -> &Scop {
         &self.scop

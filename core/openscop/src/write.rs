@@ -8,9 +8,9 @@ use kiln_scop::{Access, Origin, Piece, Schedule, Scop, Statement, StatementId};
 
 use crate::parse::{Entry, Extension};
 use crate::relation::{Floor, Kind, Part, Relation};
-use crate::{Region, lower, parallel};
+use crate::{Section, lower, parallel};
 
-pub fn block(scop: &Scop, schedule: &Schedule, source: Option<&Region>) -> String {
+pub fn block(scop: &Scop, schedule: &Schedule, source: Option<&Section>) -> String {
     let writer = Writer { scop, schedule, source };
     let language = source.map_or("C", |source| &source.block.language);
     let mut sections = vec![format!("<OpenScop>\n\n# Language\n{language}\n")];
@@ -29,7 +29,7 @@ pub fn block(scop: &Scop, schedule: &Schedule, source: Option<&Region>) -> Strin
 struct Writer<'a> {
     scop: &'a Scop,
     schedule: &'a Schedule,
-    source: Option<&'a Region>,
+    source: Option<&'a Section>,
 }
 
 impl Writer<'_> {

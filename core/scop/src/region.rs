@@ -1,6 +1,6 @@
 //! A nest with its model, and what ties the one to the other.
 
-use kiln_nest::{Nest, Position, StepId, Type, ValueId};
+use kiln_nest::{InstructionId, Nest, SourceLocation, Type, ValueId};
 
 use crate::{Body, Scop};
 
@@ -9,7 +9,7 @@ pub struct Region {
     pub scop: Scop,
     /// What does not depend on the loops (constants, sizes, views, allocations), at any depth, in order.
     /// They move in front of the generated code, so their results count as defined outside.
-    pub hoisted: Vec<StepId>,
+    pub hoisted: Vec<InstructionId>,
     /// The value of each parameter.
     pub parameters: Vec<ValueId>,
     /// Values that the model has no need of, as long as the source's sums with them do not wrap: `n` in a loop from `n`
@@ -22,11 +22,11 @@ pub struct Region {
     /// By `Origin::Source` number.
     pub bodies: Vec<Body>,
     /// Where each statement is in the source, by the same number.
-    pub positions: Vec<Option<Position>>,
+    pub locations: Vec<Option<SourceLocation>>,
     /// The nest's results, each with the expression that gives it at the end.
     pub results: Vec<(ValueId, Body)>,
     /// What scripts call the loops, and those stores that have a name.
-    pub names: Vec<(StepId, String)>,
+    pub names: Vec<(InstructionId, String)>,
 }
 
 #[derive(Clone)]

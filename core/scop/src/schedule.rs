@@ -97,7 +97,7 @@ impl Piece {
     }
 
     /// The timestamp of one instance. Timestamps compare lexicographically.
-    pub fn date(&self, iterators: &[i64], parameters: &[i64]) -> Vec<i64> {
+    pub fn timestamp(&self, iterators: &[i64], parameters: &[i64]) -> Vec<i64> {
         let times = self.dimensions.iter().map(|dimension| dimension.expr.evaluate(iterators, parameters));
         itertools::interleave(self.position.iter().map(|&position| position as i64), times).collect()
     }

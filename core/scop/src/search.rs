@@ -13,14 +13,18 @@ pub trait Host {
     /// The runs of items directly inside one, or inside the function. A region lies within one run.
     fn runs(&mut self, parent: Option<Self::Item>) -> Vec<Vec<Self::Item>>;
     fn is_loop(&self, item: Self::Item) -> bool;
-    /// Whether a region that starts with this run could be of any use.
+    /// Whether any region in these items could be of use.
     fn is_promising(&self, _run: &[Self::Item]) -> bool {
         true
     }
     /// The first and the last of `span` are loops.
     fn translate(&mut self, span: &[Self::Item]) -> Result<(Nest, Self::Ties), Obstacle>;
-    /// Whether `longer`, which has one more loop, is to take the place of `shorter`.
-    fn may_join(&self, shorter: &Found<Self>, longer: &Found<Self>) -> bool;
+    /// Whether `longer`, which has one more loop, may take the place of `shorter`.
+    fn may_join(&self, shorter: &Found<Self>, longer: &[Self::Item], ties: &Self::Ties) -> bool;
+    /// A loop starts a new region rather than take its predecessor's past this many statements.
+    fn joined_statements(&self) -> usize;
+    /// Says that the first `length` items of `run` have a nest, but no model.
+    fn has_no_model(&mut self, _run: &[Self::Item], _length: usize) {}
     fn accept(&mut self, found: Found<Self>);
     fn refuse(&mut self, nest: Self::Item, obstacle: Obstacle);
 }
@@ -39,8 +43,10 @@ pub fn find_regions<H: Host>(host: &mut H) {
 fn search<H: Host>(host: &mut H, parent: Option<H::Item>) {
     for run in host.runs(parent) {
         let mut rest = &run[..];
-        while let Some(&first) = rest.first() {
-            match (host.is_loop(first) && host.is_promising(rest)).then(|| longest(host, rest)) {
+        while host.is_promising(rest)
+            && let Some(&first) = rest.first()
+        {
+            match host.is_loop(first).then(|| longest(host, rest)) {
                 Some(Ok(found)) => {
                     rest = &rest[found.span.len()..];
                     host.accept(found);
@@ -57,10 +63,13 @@ fn search<H: Host>(host: &mut H, parent: Option<H::Item>) {
 
 /// Adds the loops that follow the first, for as long as that works.
 fn longest<H: Host>(host: &mut H, run: &[H::Item]) -> Result<Found<H>, Obstacle> {
-    let mut found = model(host, &run[..1])?;
+    let first = attempt(|| host.translate(&run[..1]))?;
+    let mut found = with_model(host, run, 1, first)?;
     while let Some(gap) = run[found.span.len()..].iter().position(|&item| host.is_loop(item)) {
-        match model(host, &run[..=found.span.len() + gap]) {
-            Ok(longer) if host.may_join(&found, &longer) => found = longer,
+        let span = &run[..=found.span.len() + gap];
+        let joined = attempt(|| host.translate(span)).ok().filter(|it| host.may_join(&found, span, &it.1));
+        match joined.map(|it| with_model(host, run, span.len(), it)) {
+            Some(Ok(longer)) if longer.region.bodies.len() <= host.joined_statements() => found = longer,
             _ => break,
         }
     }
@@ -69,10 +78,22 @@ fn longest<H: Host>(host: &mut H, run: &[H::Item]) -> Result<Found<H>, Obstacle>
 
 /// The region of just these items.
 pub fn model<H: Host>(host: &mut H, span: &[H::Item]) -> Result<Found<H>, Obstacle> {
-    let attempt = || {
-        let (nest, ties) = host.translate(span)?;
-        let region = with_budget(limits::ISL_OPERATIONS, || extract(nest))?;
-        Ok(Found { span: span.to_vec(), region, ties })
-    };
-    guarded(attempt).unwrap_or_else(|reason| Err(Obstacle { culprit: None, reason }))
+    let translated = attempt(|| host.translate(span))?;
+    with_model(host, span, span.len(), translated)
+}
+
+fn with_model<H: Host>(
+    host: &mut H,
+    run: &[H::Item],
+    length: usize,
+    (nest, ties): (Nest, H::Ties),
+) -> Result<Found<H>, Obstacle> {
+    let region = attempt(|| with_budget(limits::ISL_OPERATIONS, || extract(nest)));
+    let region = region.inspect_err(|_| host.has_no_model(run, length))?;
+    Ok(Found { span: run[..length].to_vec(), region, ties })
+}
+
+/// A fault in Kiln costs the loops, and not the build.
+fn attempt<T>(work: impl FnOnce() -> Result<T, Obstacle>) -> Result<T, Obstacle> {
+    guarded(work).unwrap_or_else(|reason| Err(Obstacle { culprit: None, reason }))
 }

@@ -33,7 +33,12 @@ pub fn instances<'a>(scop: &Scop, schedule: &'a Schedule, parameters: &[i64]) ->
             let Ok(piece) = schedule.pieces_of(statement).filter(holds).exactly_one() else {
                 panic!("{}{iterators:?} does not lie in exactly one piece", scop[statement].name)
             };
-            all.push(Instance { statement, timestamp: piece.date(&iterators, parameters), iterators, piece });
+            all.push(Instance {
+                statement,
+                timestamp: piece.timestamp(&iterators, parameters),
+                iterators,
+                piece,
+            });
         }
     }
     all.sort_by(|left, right| left.timestamp.cmp(&right.timestamp));

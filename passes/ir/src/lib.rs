@@ -23,10 +23,10 @@ pub use cpu::Cpu;
 pub use diagnostic::{Diagnostic, Severity};
 pub use key::Key;
 pub use kiln_ods as ods;
-pub use location::SourcePosition;
 pub use melior::Context;
 pub use melior::dialect::DialectRegistry;
 pub use melior::ir::{Attribute, Block, Location, Module, Operation, Region, Type};
+pub use operation::{segments, with_attributes};
 pub use pass::{OptionValues, Pass, PassOption};
 pub use types::{DYNAMIC, integer_type, memref_type, vector_type};
 pub use value::types_of;
@@ -49,7 +49,8 @@ pub mod prelude {
     pub use crate::value::ValueExt;
     pub use crate::{
         Attribute, BlockRef, Key, Location, OperationRef, Type, Value, float_attribute, integer_attribute,
-        integer_type, memref_type, parse_attribute, string_attribute, types_of, vector_type,
+        integer_type, memref_type, parse_attribute, segments, string_attribute, types_of, vector_type,
+        with_attributes,
     };
 }
 

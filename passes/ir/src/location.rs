@@ -1,23 +1,10 @@
 //! Where an operation came from.
 
-use std::fmt;
+use kiln_nest::SourceLocation;
 
 use crate::sys::*;
 use crate::text::lossy;
 use crate::{Context, Location};
-
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub struct SourcePosition {
-    pub file: String,
-    pub line: usize,
-    pub column: usize,
-}
-
-impl fmt::Display for SourcePosition {
-    fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
-        write!(formatter, "{}:{}:{}", self.file, self.line, self.column)
-    }
-}
 
 pub trait LocationExt<'c>: Copy + Into<Location<'c>> {
     /// Its context, as melior's constructors take it.
@@ -32,20 +19,20 @@ pub trait LocationExt<'c>: Copy + Into<Location<'c>> {
     }
 
     /// The first place in a file that the location mentions.
-    fn position(self) -> Option<SourcePosition> {
+    fn in_source(self) -> Option<SourceLocation> {
         let this = self.into();
         if this.is_file_line_col_range() {
-            Some(SourcePosition {
-                file: unsafe { lossy(this.file_line_col_range_filename().as_string_ref().to_raw()) },
+            Some(SourceLocation {
+                file: unsafe { lossy(this.file_line_col_range_filename().as_string_ref().to_raw()) }.into(),
                 line: this.file_line_col_range_start_line(),
                 column: this.file_line_col_range_start_column(),
             })
         } else if this.is_name() {
-            this.name_child_location().position()
+            this.name_child_location().in_source()
         } else if this.is_call_site() {
-            this.call_site_callee().position()
+            this.call_site_callee().in_source()
         } else if this.is_fused() {
-            (0..this.fused_num_locations()).find_map(|index| this.fused_location(index).position())
+            (0..this.fused_num_locations()).find_map(|index| this.fused_location(index).in_source())
         } else {
             None
         }

@@ -2,6 +2,7 @@
 
 use std::iter::successors;
 
+use melior::ir::attribute::DenseI32ArrayAttribute;
 use melior::ir::operation::{OperationPrintingFlags, OperationRefMut};
 use melior::pass::PassManager;
 
@@ -75,7 +76,15 @@ pub trait OperationExt<'c>: OperationLike<'c, 'c> + Copy + Into<OperationRef<'c>
 
     /// Its text, with each location and map where it is used.
     fn with_locations(self) -> String {
-        let flags = OperationPrintingFlags::new().enable_debug_info(true, false).use_local_scope();
+        self.named(OperationPrintingFlags::new().enable_debug_info(true, false).use_local_scope())
+    }
+
+    /// Its text, in which values are called as their locations say.
+    fn with_names(self) -> String {
+        self.named(OperationPrintingFlags::new())
+    }
+
+    fn named(self, flags: OperationPrintingFlags) -> String {
         unsafe { mlirOpPrintingFlagsPrintNameLocAsPrefix(flags.to_raw()) };
         self.to_string_with_flags(flags).expect("the printer escapes what is not ASCII")
     }
@@ -173,3 +182,21 @@ pub trait BlockExt<'c>: BlockLike<'c, 'c> + Copy {
 }
 
 impl<'c> BlockExt<'c> for BlockRef<'c> {}
+
+/// For the attributes that a builder has no parameter for.
+pub fn with_attributes<'c>(
+    operation: impl Into<Operation<'c>>,
+    attributes: impl IntoIterator<Item = (&'static str, Attribute<'c>)>,
+) -> Operation<'c> {
+    let mut operation = operation.into();
+    attributes.into_iter().for_each(|(name, value)| operation.set_attribute(name, value));
+    operation
+}
+
+/// How many operands each of an operation's groups has. melior's generated builders do not count them.
+pub fn segments<'c, const N: usize>(
+    context: &'c Context,
+    groups: [&[Value]; N],
+) -> [(&'static str, Attribute<'c>); 1] {
+    [("operandSegmentSizes", DenseI32ArrayAttribute::new(context, &groups.map(|it| it.len() as i32)).into())]
+}

@@ -106,11 +106,6 @@ pub trait TypeExt<'c>: TypeLike<'c> + Copy + Into<Type<'c>> {
     fn has_identity_layout(self) -> bool {
         self.is_mem_ref() && unsafe { mlirAffineMapIsIdentity(mlirMemRefTypeGetAffineMap(self.to_raw())) }
     }
-
-    fn memory_space(self) -> Option<Attribute<'c>> {
-        self.is_mem_ref()
-            .then(|| unsafe { Attribute::from_option_raw(mlirMemRefTypeGetMemorySpace(self.to_raw())) })?
-    }
 }
 
 impl<'c> TypeExt<'c> for Type<'c> {}

@@ -55,10 +55,6 @@ pub trait ValueExt<'c>: ValueLike<'c> + Copy {
         }
     }
 
-    fn replace_all_uses_with(self, other: Value<'c>) {
-        unsafe { mlirValueReplaceAllUsesOfWith(self.to_raw(), other.to_raw()) }
-    }
-
     /// The value of an integer or `index` that `arith.constant` or `index.constant` defines.
     fn as_constant(self) -> Option<i64> {
         let constant = self.defining_operation()?;

@@ -1,6 +1,6 @@
 //! MLIR's side: lifts loops into nests, writes the driver's programs out, and lowers them.
 
-mod generate;
+mod emit;
 pub mod isolate;
 pub mod lift;
 mod lifted;
@@ -14,7 +14,7 @@ pub mod target;
 mod transaction;
 
 use kiln_ir as ir;
-pub use lifted::{Lifted, Twins};
+pub use lifted::{Lifted, Twins, raised_from};
 pub use lower::lower;
 pub use passes::register;
 pub use pipeline::{Decided, decide};

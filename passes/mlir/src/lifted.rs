@@ -4,7 +4,7 @@ use std::collections::HashMap;
 use std::ops::Deref;
 use std::sync::Arc;
 
-use kiln_nest::{StepId, ValueId};
+use kiln_nest::{InstructionId, ValueId};
 use kiln_scop::{Memory, Region};
 
 use crate::ir::prelude::*;
@@ -15,8 +15,8 @@ pub struct Ties<'c> {
     pub operations: Vec<OperationRef<'c>>,
     /// Those of `operations` that free memory. They move behind the generated code.
     pub sunk: Vec<OperationRef<'c>>,
-    /// A step or a value that the IR does not spell out has no entry.
-    pub steps: HashMap<StepId, OperationRef<'c>>,
+    /// An instruction or a value that the IR does not spell out has no entry.
+    pub instructions: HashMap<InstructionId, OperationRef<'c>>,
     pub values: HashMap<ValueId, Value<'c>>,
 }
 
@@ -72,7 +72,7 @@ impl<'c> Lifted<'c> {
     /// Puts what is hoisted in front of the loops, and `sunk` behind them. Gives the operations that are left.
     pub fn move_out_invariants(&self) -> Vec<OperationRef<'c>> {
         let hoisted: Vec<OperationRef> =
-            self.hoisted.iter().filter_map(|it| self.ties.steps.get(it)).copied().collect();
+            self.hoisted.iter().filter_map(|it| self.ties.instructions.get(it)).copied().collect();
         hoisted.iter().for_each(|operation| operation.edit().move_before(self.first()));
         self.ties.sunk.iter().rev().for_each(|operation| operation.edit().move_after(self.last()));
         let has_moved = |it: &OperationRef<'c>| hoisted.contains(it) || self.ties.sunk.contains(it);
@@ -80,8 +80,13 @@ impl<'c> Lifted<'c> {
     }
 
     pub(crate) fn is_raised(&self) -> bool {
-        crate::lift::raised_from(self.function()).is_some()
+        raised_from(self.function()).is_some()
     }
+}
+
+/// The C or C++ function that the clang plugin has taken this one's loops from.
+pub fn raised_from(function: OperationRef) -> Option<String> {
+    function.attribute("kiln.raised_from").ok()?.as_string()
 }
 
 /// What a copy of a module has in the place of each operation and value.
@@ -110,7 +115,11 @@ impl<'c> Twins<'c> {
         let ties = Ties {
             operations: each(&ties.operations),
             sunk: each(&ties.sunk),
-            steps: ties.steps.iter().map(|(&step, it)| (step, self.operations[&Key(*it)])).collect(),
+            instructions: ties
+                .instructions
+                .iter()
+                .map(|(&instruction, it)| (instruction, self.operations[&Key(*it)]))
+                .collect(),
             values: ties.values.iter().map(|(&value, it)| (value, self.values[&Key(*it)])).collect(),
         };
         Lifted { region: region.clone(), ties }

@@ -4,14 +4,12 @@ use std::sync::Arc;
 
 use itertools::Itertools;
 use kiln_nest::{
-    self as nest, Call, Comparison, Cost, Detail, FastMath, Foreign, Hazard, Literal, Operator, Position,
-    Relation,
+    self as nest, Call, Comparison, Cost, Detail, FastMath, Foreign, Hazard, Literal, Operator, Relation,
 };
 use melior::dialect::llvm;
 use melior::ir::attribute::FlatSymbolRefAttribute;
 use melior::ir::operation::OperationBuilder;
 
-use crate::generate::with_attributes;
 use crate::ir::prelude::*;
 use crate::ir::{Context, Operation};
 
@@ -227,8 +225,4 @@ pub fn plain_type<'c>(context: &'c Context, ty: &nest::Type) -> Option<Type<'c>>
         nest::Type::Pointer => llvm::r#type::pointer(context, 0),
         nest::Type::Foreign(_) => return None,
     })
-}
-
-pub fn position(location: Location) -> Option<Position> {
-    location.position().map(|it| Position { file: it.file.into(), line: it.line, column: it.column })
 }

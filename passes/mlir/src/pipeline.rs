@@ -13,7 +13,7 @@ use crate::ir::prelude::*;
 use crate::lift::{self, Sources, Survey};
 use crate::lifted::{Lifted, Twins};
 use crate::transaction::Draft;
-use crate::{generate, target};
+use crate::{emit, target};
 
 pub struct Decided<'c> {
     pub plan: Plan,
@@ -85,7 +85,7 @@ impl<'c> Decided<'c> {
             let arrays = lifted.scop.arrays.iter().map(|array| &array.name).join(", ");
             lifted.first().edit().set_attribute(ARRAYS, string_attribute(context, &arrays));
             // A loop over several variables has a name for each.
-            for (operation, names) in &lifted.names.iter().chunk_by(|it| lifted.ties.steps[&it.0]) {
+            for (operation, names) in &lifted.names.iter().chunk_by(|it| lifted.ties.instructions[&it.0]) {
                 operation
                     .edit()
                     .set_attribute(NAME, string_attribute(context, &names.map(|it| &it.1).join(", ")));
@@ -107,7 +107,7 @@ impl<'c> Decided<'c> {
                 .zip(&authors)
                 .filter(|it| *it.1 != Author::Nobody)
                 .for_each(|it| take_script(it.0));
-            generate::replace_all(&jobs.iter().map(|job| (&regions[job.number], job)).collect_vec())?;
+            emit::replace_all(&jobs.iter().map(|job| (&regions[job.number], job)).collect_vec())?;
             Ok(draft)
         })
     }
@@ -137,5 +137,8 @@ impl<'c> Decided<'c> {
 fn take_script(lifted: &Lifted) {
     _ = lifted.first().edit().remove_attribute(SCRIPT);
     _ = lifted.first().edit().remove_attribute(ARRAYS);
-    lifted.names.iter().for_each(|(step, _)| _ = lifted.ties.steps[step].edit().remove_attribute(NAME));
+    lifted
+        .names
+        .iter()
+        .for_each(|(step, _)| _ = lifted.ties.instructions[step].edit().remove_attribute(NAME));
 }

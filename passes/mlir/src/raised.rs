@@ -2,7 +2,9 @@
 //! then the nest's results.
 
 use itertools::Itertools;
-use kiln_nest::{self as nest, Action, Branch, Loop, Map, Nest, Position, StepId, Test, ValueId};
+use kiln_nest::{
+    self as nest, Action, Branch, InstructionId, Loop, Map, Nest, SourceLocation, Test, ValueId,
+};
 use kiln_protocol::Kernel;
 use melior::dialect::{arith, func, scf};
 use melior::ir::Identifier;
@@ -10,7 +12,7 @@ use melior::ir::attribute::{ArrayAttribute, DictionaryAttribute, IntegerAttribut
 use melior::ir::operation::OperationBuilder;
 use melior::ir::r#type::MemRefType;
 
-use crate::generate::{Builder, segments, with_attributes};
+use crate::emit::Builder;
 use crate::ir::ods::affine;
 use crate::ir::prelude::*;
 use crate::ir::{AffineMap, Block, Context, DYNAMIC, Operation, Region};
@@ -33,11 +35,11 @@ pub fn add<'c>(module: OperationRef<'c>, kernel: &Kernel) -> Lifted<'c> {
     ));
     let constants = (0..nest.values.len()).map(ValueId).filter(|&it| nest.literal(it).is_some());
     let inside = nest.walk(&nest.body);
-    writer.steps(
+    writer.instructions(
         body,
         &constants.filter_map(|it| nest[it].definition).filter(|it| !inside.contains(it)).collect_vec(),
     );
-    writer.steps(body, &nest.body);
+    writer.instructions(body, &nest.body);
     let results = [vec![ran.result_at(0)], writer.values(&nest.results)].concat();
     body.append_operation(func::r#return(&results, nowhere));
 
@@ -55,11 +57,12 @@ pub fn add<'c>(module: OperationRef<'c>, kernel: &Kernel) -> Lifted<'c> {
         ("arg_attrs", ArrayAttribute::new(context, &inputs.iter().map(marks).collect_vec()).into()),
     ];
     let signature = [&types_of(&body.arguments())[..], &types_of(&results)];
-    let builder = Builder::new(writer.location(&nest[nest.body[0]].position));
+    let builder = Builder::new(writer.location(&nest[nest.body[0]].location));
     writer
         .module
         .append_operation(with_attributes(builder.function(&kernel.symbol, signature, region), attributes));
-    writer.ties.operations = nest.body.iter().map(|step| writer.ties.steps[step]).collect();
+    writer.ties.operations =
+        nest.body.iter().map(|instruction| writer.ties.instructions[instruction]).collect();
     Lifted { region: kernel.region.clone(), ties: writer.ties }
 }
 
@@ -71,8 +74,8 @@ struct Writer<'a, 'c> {
 }
 
 impl<'c> Writer<'_, 'c> {
-    fn location(&self, position: &Option<Position>) -> Location<'c> {
-        let known = position.as_ref().map(|it| Location::new(self.context, &it.file, it.line, it.column));
+    fn location(&self, location: &Option<SourceLocation>) -> Location<'c> {
+        let known = location.as_ref().map(|it| Location::new(self.context, &it.file, it.line, it.column));
         known.unwrap_or_else(|| Location::unknown(self.context))
     }
 
@@ -111,7 +114,7 @@ impl<'c> Writer<'_, 'c> {
         terminator: impl FnOnce(&[Value<'c>], Location<'c>) -> Operation<'c>,
     ) -> Region<'c> {
         let (region, block) = self.block_with(arguments);
-        self.steps(block, &source.steps);
+        self.instructions(block, &source.instructions);
         block.append_operation(terminator(&self.values(&source.yields), self.location(&source.end)));
         region
     }
@@ -123,19 +126,19 @@ impl<'c> Writer<'_, 'c> {
             .to_attribute(self.context, dimensions)
     }
 
-    fn steps(&mut self, block: BlockRef<'c>, steps: &[StepId]) {
-        for &step in steps {
-            let operation = block.append_operation(self.operation(&self.nest[step]));
-            self.ties.steps.insert(step, operation);
+    fn instructions(&mut self, block: BlockRef<'c>, instructions: &[InstructionId]) {
+        for &instruction in instructions {
+            let operation = block.append_operation(self.operation(&self.nest[instruction]));
+            self.ties.instructions.insert(instruction, operation);
             self.ties
                 .values
-                .extend(self.nest[step].action.results().into_iter().zip(operation.all_results()));
+                .extend(self.nest[instruction].action.results().into_iter().zip(operation.all_results()));
         }
     }
 
-    fn operation(&mut self, nest::Step { action, position }: &nest::Step) -> Operation<'c> {
+    fn operation(&mut self, nest::Instruction { action, location }: &nest::Instruction) -> Operation<'c> {
         let (context, at, operands) =
-            (self.context, self.location(position), self.values(&action.operands()));
+            (self.context, self.location(location), self.values(&action.operands()));
         let results = action.results().into_iter().map(|it| self.ty(it)).collect_vec();
         match action {
             Action::Apply { operation, .. } => {

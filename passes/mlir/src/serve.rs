@@ -6,6 +6,7 @@ use itertools::Itertools;
 use kiln_driver::Failure;
 use kiln_protocol::{Compilation, Kernel};
 use kiln_scop::guarded;
+use llvm_sys::core::LLVMDisposeModule;
 use melior::dialect::scf;
 use melior::utility::register_all_llvm_translations;
 
@@ -13,7 +14,7 @@ use crate::ir::prelude::*;
 use crate::ir::sys::mlirTranslateModuleToLLVMIR;
 use crate::ir::{Block, Module, Region, new_context, ods};
 use crate::isolate::{self, Isolated};
-use crate::{generate, lower, raised};
+use crate::{emit, lower, raised};
 
 pub fn print(kernels: &[Kernel]) -> Result<String, String> {
     with_module(|module| {
@@ -37,7 +38,7 @@ pub unsafe fn compile(compilation: &Compilation, llvm: *mut c_void) -> Result<*m
             isolate::record(module, &isolated);
             regions = isolated.into_iter().map(|it| it.lifted).collect();
         }
-        match generate::replace_all(&regions.iter().zip(jobs.iter().map(|it| it.1)).collect_vec()) {
+        match emit::replace_all(&regions.iter().zip(jobs.iter().map(|it| it.1)).collect_vec()) {
             Ok(replacements) => replacements.into_iter().for_each(report_instead_of_falling_back),
             Err(failures) => return Some(Err(failures)),
         }
@@ -48,7 +49,15 @@ pub unsafe fn compile(compilation: &Compilation, llvm: *mut c_void) -> Result<*m
             is_lowered.then(|| unsafe { mlirTranslateModuleToLLVMIR(module.to_raw(), llvm.cast()) })?;
         (!translated.is_null()).then_some(Ok(translated.cast()))
     });
-    compiled.unwrap_or_else(|why| Err(jobs.iter().map(|(_, job)| (job.number, why.clone())).collect()))
+    compiled.unwrap_or_else(|why| {
+        // One kernel's fault should not cost the others their scripts.
+        let alone = jobs.chunks(1).filter(|_| jobs.len() > 1).filter_map(|jobs| {
+            let module = unsafe { compile(&Compilation { jobs, ..*compilation }, llvm) };
+            module.map(|it| unsafe { LLVMDisposeModule(it.cast()) }).err()
+        });
+        let culprits = Some(alone.concat()).filter(|it| !it.is_empty());
+        Err(culprits.unwrap_or_else(|| jobs.iter().map(|(_, job)| (job.number, why.clone())).collect()))
+    })
 }
 
 /// `work` gives `None` after MLIR has complained.

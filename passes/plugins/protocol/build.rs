@@ -7,7 +7,10 @@ use std::{env, fs};
 fn main() -> Result<(), Box<dyn std::error::Error>> {
     let mut digest = DefaultHasher::new();
     (Command::new(env::var("RUSTC")?).arg("-V").output()?.stdout, env::var("PROFILE")?).hash(&mut digest);
-    for pattern in ["../../../core/*/src/**/*.rs", "src/*.rs", "../../../Cargo.lock"] {
+    env::var("CARGO_ENCODED_RUSTFLAGS")?.hash(&mut digest);
+    for pattern in
+        ["../../../core/*/src/**/*.rs", "../../*/src/**/*.rs", "../*/src/*.rs", "../../../Cargo.lock"]
+    {
         for path in glob::glob(pattern)? {
             let path = path?;
             println!("cargo::rerun-if-changed={}", path.display());

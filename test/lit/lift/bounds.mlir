@@ -74,3 +74,17 @@ func.func @reductions(%n: index, %A: memref<?x?xi32>, %B: memref<?x?xi32>) {
   affine.store %r#2, %B[0, 2] : memref<?x?xi32>
   return
 }
+
+// CHECK-LABEL: scop @no_variables 0
+// CHECK: S0: B[j][i] = A[j][i]
+func.func @no_variables(%n: index, %A: memref<?x?xi32>, %B: memref<?x?xi32>) {
+  affine.for %i = 0 to %n {
+    affine.parallel () = () to () {
+      affine.for %j = 0 to %n {
+        %0 = affine.load %A[%j, %i] : memref<?x?xi32>
+        affine.store %0, %B[%j, %i] : memref<?x?xi32>
+      }
+    }
+  }
+  return
+}

@@ -2,14 +2,14 @@
 
 use itertools::{Itertools, iproduct, repeat_n};
 use kiln_clay::Step;
-use kiln_openscop::{self as openscop, Region};
+use kiln_openscop::{self as openscop, Section};
 use kiln_scop::sketch::sketch;
 use kiln_scop::{Mark, Schedule, Scop, StatementId};
 use kiln_testing::{Kinds, applied, nest_with_steps, samples};
 
 use crate::{last_line, saved_otherwise};
 
-fn written(regions: &[Region]) -> String {
+fn written(regions: &[Section]) -> String {
     regions.iter().map(|region| region.write(region.scop(), &region.scop().original)).join("\n")
 }
 
@@ -39,7 +39,7 @@ pub fn check(text: &str) -> bool {
     true
 }
 
-/// The instances near the origin, in their order, each with the marks of its loops. A date has many spellings.
+/// The instances near the origin, in their order, each with the marks of its loops. A timestamp has many spellings.
 fn run(scop: &Scop, schedule: &Schedule) -> Vec<(StatementId, Vec<i64>, Vec<Mark>)> {
     let parameters = vec![3; scop.parameters.len()];
     let mut dated = Vec::new();
@@ -49,10 +49,11 @@ fn run(scop: &Scop, schedule: &Schedule) -> Vec<(StatementId, Vec<i64>, Vec<Mark
             if statement.domain.holds(&point, &parameters)
                 && piece.conditions.iter().all(|it| it.holds(&point, &parameters))
             {
-                let dates = piece.dimensions.iter().map(|it| it.expr.evaluate(&point, &parameters));
-                let date = piece.position.iter().map(|&it| it as i64).interleave(dates).collect_vec();
+                let dimensions = piece.dimensions.iter().map(|it| it.expr.evaluate(&point, &parameters));
+                let timestamp =
+                    piece.position.iter().map(|&it| it as i64).interleave(dimensions).collect_vec();
                 dated.push((
-                    date,
+                    timestamp,
                     piece.statement,
                     point,
                     piece.dimensions.iter().map(|it| it.mark).collect(),

@@ -9,7 +9,6 @@ use itertools::{Itertools, izip};
 use kiln_harness::{Toolchain, output_of};
 use kiln_ir::prelude::*;
 use kiln_ir::{Context, Module, Operation, new_context};
-use kiln_mlir::lift;
 
 use crate::case::{Author, Build, Case, Fault, Language, Outcome};
 use crate::isolate;
@@ -245,6 +244,6 @@ fn joined<'c, 'a>(context: &'c Context, operations: impl Iterator<Item = Operati
 /// The functions that were raised from one program.
 fn kernels_of<'c>(program: &str, raised: &[OperationRef], context: &'c Context) -> Module<'c> {
     let is_own =
-        |it: &OperationRef| lift::raised_from(*it).as_deref() == Some(program) || it.blocks().is_empty();
+        |it: &OperationRef| kiln_mlir::raised_from(*it).as_deref() == Some(program) || it.blocks().is_empty();
     joined(context, raised.iter().copied().filter(is_own))
 }

@@ -89,7 +89,7 @@ fn main_has_status(job: &Job) -> Result<bool> {
         "() -> ()" | "!llvm.func<void ()>" => Ok(false),
         _ => bail!(
             "{}: `@main` must take nothing, and return an `i32` or nothing",
-            place(&kiln_mlir::operations::position(main.location()), &job.name)
+            place(&main.location().in_source(), &job.name)
         ),
     }
 }

@@ -71,7 +71,7 @@ impl Arguments {
                 _ => "error",
             };
             has_passed &= severity != "error";
-            tell!("{}: {severity}: {verdict}", place(&kiln_mlir::operations::position(location), &job.name));
+            tell!("{}: {severity}: {verdict}", place(&location.in_source(), &job.name));
         }
         ensure!(has_passed, Reported);
         Ok(plan)

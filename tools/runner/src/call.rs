@@ -149,24 +149,6 @@ impl Call {
         self
     }
 
-    /// Gives the array `name` these strides, which may make its own rows overlap.
-    ///
-    /// # Panics
-    /// If the kernel has no such array.
-    pub fn with_strides(mut self, name: &str, strides: &[i64]) -> Self {
-        let view = self.view(name);
-        let memref = Memref {
-            shape: vec![],
-            strides: Some(strides.iter().copied().map(Some).collect()),
-            offset: None,
-        };
-        *view = View::lay_out(name, view.buffer, &memref, view.shape.clone());
-        let (index, cells) = (view.buffer, view.cells());
-        self.buffers[index] = Buffer::random(name, self.buffers[index].element, cells, index as u64);
-        self.label += &format!(" with strides {strides:?} for {name}");
-        self
-    }
-
     fn view(&mut self, name: &str) -> &mut View {
         let found = self.arguments.iter_mut().find_map(|argument| match argument {
             Argument::Array(view) if view.name == name => Some(view),

@@ -57,5 +57,5 @@ impl fmt::Display for Verdict {
 }
 
 pub(crate) fn place(location: Location) -> String {
-    location.position().map_or("an unknown place".to_owned(), |position| position.to_string())
+    location.in_source().map_or("an unknown place".to_owned(), |position| position.to_string())
 }

@@ -116,7 +116,7 @@ fn shows_its_shape(memref: Value) -> bool {
 /// The name in a location, or the `%name` that it points to.
 pub fn name_at(location: Location, source: &str) -> Option<String> {
     location.as_name().or_else(|| {
-        let position = location.position()?;
+        let position = location.in_source()?;
         let line = source.lines().nth(position.line.checked_sub(1)?)?;
         let (before, after) = line.split_at_checked(position.column.checked_sub(1)?)?;
         let text = after.strip_prefix('%').or(before.trim().strip_prefix('%'))?;

@@ -16,7 +16,7 @@ use crate::sample::links::{self, Link};
 use crate::sample::{Order, Sample, sizes};
 use crate::script::file::Saved;
 use crate::script::{Run, Scene};
-use crate::{OPERATIONS, Region, Subject, memory};
+use crate::{OPERATIONS, ShownRegion, Subject, memory};
 
 const PICTURE_INSTANCES: usize = 2500;
 const LARGEST_SIZE: i64 = 1_000_000_000;
@@ -88,7 +88,7 @@ impl<'a> Session<'a> {
     fn open(&self) -> Result<Value> {
         let subject = &self.subject;
         let on_disk = subject.file.as_ref().map(|file| file.text()).transpose()?.flatten();
-        let region = |Region { header, scop, lines, lesson, .. }: &Region| {
+        let region = |ShownRegion { header, scop, lines, lesson, .. }: &ShownRegion| {
             json!({
                 "title": format!("{} {}", header.function, header.index),
                 "parameters": scop.parameters,

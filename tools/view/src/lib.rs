@@ -17,7 +17,7 @@ mod tutorial;
 pub use api::Session;
 pub use script::file::ScriptFile;
 pub use server::Server;
-pub use subject::{Compiler, Region, Subject, Timing};
+pub use subject::{Compiler, ShownRegion, Subject, Timing};
 pub use tutorial::tutorial;
 
 /// What isl may spend on one question of the viewer's own.

@@ -13,7 +13,7 @@ pub struct Subject<'a> {
     pub name: String,
     /// Empty if the file is not one that people read.
     pub source: String,
-    pub regions: Vec<Region>,
+    pub regions: Vec<ShownRegion>,
     /// Why other loops of the file are not among the regions.
     pub omissions: Vec<String>,
     /// The text to start with while there is no file.
@@ -26,7 +26,7 @@ pub struct Subject<'a> {
     pub compiler: Option<Box<dyn Compiler + 'a>>,
 }
 
-pub struct Region {
+pub struct ShownRegion {
     pub header: Header,
     pub scop: Scop,
     /// By statement, counted from 1.
@@ -54,9 +54,9 @@ pub struct Timing {
     pub notes: Vec<String>,
 }
 
-impl Region {
-    pub fn new(header: Header, scop: Scop, lines: Vec<Option<usize>>, optimizer: Optimizer) -> Region {
-        Region { header, scop, lines, optimizer, lesson: None }
+impl ShownRegion {
+    pub fn new(header: Header, scop: Scop, lines: Vec<Option<usize>>, optimizer: Optimizer) -> ShownRegion {
+        ShownRegion { header, scop, lines, optimizer, lesson: None }
     }
 }
 

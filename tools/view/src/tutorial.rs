@@ -7,7 +7,7 @@ use kiln_scop::sketch::sketch;
 use kiln_scop::{Mark, Schedule, StatementId};
 use serde::{Deserialize, Serialize};
 
-use crate::{Region, Subject};
+use crate::{ShownRegion, Subject};
 
 #[derive(Deserialize)]
 struct Lessons {
@@ -40,7 +40,7 @@ struct Goal {
 
 pub fn tutorial(optimizer: Optimizer) -> Subject<'static> {
     let Lessons { lesson } = toml::from_str(include_str!("../lessons.toml")).expect("the lessons are tested");
-    let region = |(index, lesson): (usize, Lesson)| Region {
+    let region = |(index, lesson): (usize, Lesson)| ShownRegion {
         header: Header::new("lesson", index),
         scop: sketch(&lesson.loops),
         lines: Vec::new(),

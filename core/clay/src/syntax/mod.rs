@@ -7,6 +7,7 @@ mod parser;
 mod print;
 pub(crate) mod signature;
 
+use crate::Span;
 pub use attribute::Attribute;
 pub(crate) use lexer::is_identifier;
 pub use parser::parse;
@@ -62,16 +63,6 @@ pub enum Value {
     List(Vec<Vec<i64>>),
 }
 
-/// A range of bytes in a script's text. The default, with line 0, is for what was not read from text.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub struct Span {
-    pub start: usize,
-    pub end: usize,
-    /// Where the range starts, counted from 1.
-    pub line: usize,
-    pub column: usize,
-}
-
 impl Script {
     /// The directives as text, without their reasons and places: what tells two scripts apart.
     pub fn words(&self) -> Vec<String> {
@@ -117,12 +108,6 @@ impl Value {
 
     pub(crate) fn position(position: &[usize]) -> Value {
         Value::integers(position.iter().map(|&index| index as i64))
-    }
-}
-
-impl Span {
-    fn to(self, last: Span) -> Span {
-        Span { end: last.end, ..self }
     }
 }
 

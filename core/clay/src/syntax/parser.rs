@@ -111,7 +111,7 @@ impl Parser<'_> {
         for namesakes in blocks.into_group_map_by(|it| (&it.0.function, it.0.index)).into_values() {
             let is_vague = namesakes.iter().any(|(header, has_print)| !has_print && header.source.is_none());
             if let Some((header, _)) = namesakes.get(1).filter(|_| is_vague) {
-                self.errors.push(Diagnostic::second_script(header));
+                self.errors.push(Diagnostic::second_script(header, header.span));
             }
         }
         sections

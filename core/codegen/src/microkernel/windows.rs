@@ -44,7 +44,7 @@ pub fn find(reads: &[(Register, &Cell)], range: &Range, spare: usize) -> Windows
         let dimensions =
             (0..dimension).map(|outer| Formula::Affine(Expr::iterator(outer))).chain([range.first.clone()]);
         let body = Box::new(Code::Load { register: earlier, cell, mask });
-        windows.before_loop.push(Code::At { dates: dimensions.collect(), body });
+        windows.before_loop.push(Code::At { dimensions: dimensions.collect(), body });
         windows.carried.push(earlier);
 
         windows.loads.push(Code::Load { register: later, cell: foremost.clone(), mask: Condition::always() });

@@ -201,7 +201,7 @@ impl<'a> Machine<'a> {
             Code::If { condition, then, otherwise } => {
                 self.scoped(if self.formula(condition) == 1 { then } else { otherwise }, &[]);
             }
-            Code::At { dates: dimensions, body } => {
+            Code::At { dimensions, body } => {
                 let dimensions = dimensions.iter().map(|dimension| self.formula(dimension)).collect_vec();
                 self.dimensions.fill(i64::MIN);
                 self.dimensions[..dimensions.len()].copy_from_slice(&dimensions);

@@ -1,6 +1,6 @@
 //! The search for regions, in a function that is itself a nest.
 
-use kiln_nest::{Action, Nest, Obstacle, StepId};
+use kiln_nest::{Action, InstructionId, Nest, Obstacle};
 use kiln_scop::{Found, Host, find_regions};
 
 struct Function {
@@ -10,38 +10,43 @@ struct Function {
 }
 
 impl Function {
-    fn line(&self, step: StepId) -> usize {
-        self.whole[step].position.as_ref().unwrap().line
+    fn line(&self, instruction: InstructionId) -> usize {
+        self.whole[instruction].location.as_ref().unwrap().line
     }
 }
 
 impl Host for Function {
-    type Item = StepId;
+    type Item = InstructionId;
     type Ties = ();
 
-    fn runs(&mut self, parent: Option<StepId>) -> Vec<Vec<StepId>> {
-        let inside =
-            |step: StepId| self.whole[step].action.blocks().iter().map(|it| it.steps.clone()).collect();
+    fn runs(&mut self, parent: Option<InstructionId>) -> Vec<Vec<InstructionId>> {
+        let inside = |instruction: InstructionId| {
+            self.whole[instruction].action.blocks().iter().map(|it| it.instructions.clone()).collect()
+        };
         parent.map_or(vec![self.whole.body.clone()], inside)
     }
 
-    fn is_loop(&self, step: StepId) -> bool {
-        matches!(self.whole[step].action, Action::Loop(_))
+    fn is_loop(&self, instruction: InstructionId) -> bool {
+        matches!(self.whole[instruction].action, Action::Loop(_))
     }
 
-    fn translate(&mut self, span: &[StepId]) -> Result<(Nest, ()), Obstacle> {
+    fn translate(&mut self, span: &[InstructionId]) -> Result<(Nest, ()), Obstacle> {
         Ok((Nest { body: span.to_vec(), ..self.whole.clone() }, ()))
     }
 
-    fn may_join(&self, _: &Found<Self>, longer: &Found<Self>) -> bool {
-        longer.region.bodies.len() <= self.most_statements
+    fn may_join(&self, _: &Found<Self>, _: &[InstructionId], _: &()) -> bool {
+        true
+    }
+
+    fn joined_statements(&self) -> usize {
+        self.most_statements
     }
 
     fn accept(&mut self, found: Found<Self>) {
         self.found.push(format!("{:?}", found.span.iter().map(|&it| self.line(it)).collect::<Vec<_>>()));
     }
 
-    fn refuse(&mut self, nest: StepId, obstacle: Obstacle) {
+    fn refuse(&mut self, nest: InstructionId, obstacle: Obstacle) {
         self.found.push(format!("{}: {}", self.line(nest), obstacle.seen_from(None)));
     }
 }

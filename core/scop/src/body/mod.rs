@@ -7,7 +7,7 @@ pub(crate) mod text;
 pub(crate) mod work;
 
 use kiln_math::{Condition, Expr};
-use kiln_nest::{Hazard, Operation, StepId, Type, ValueId};
+use kiln_nest::{Hazard, InstructionId, Operation, Type, ValueId};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct NodeId(pub usize);
@@ -98,8 +98,8 @@ pub enum NodeKind {
     Holds(Condition),
     /// The statement's access of this number; in `results`, the scalar with this `ArrayId`.
     Load { access: usize, unmodelled_subscripts: Vec<NodeId> },
-    /// One result of an operation. It has no step if the source does not spell it out.
-    Apply { operation: Operation, step: Option<StepId>, result: usize, operands: Vec<NodeId> },
+    /// One result of an operation. It has no instruction if the source does not spell it out.
+    Apply { operation: Operation, instruction: Option<InstructionId>, result: usize, operands: Vec<NodeId> },
     /// Evaluates only the side that `condition` picks.
     Choice { condition: NodeId, then: NodeId, otherwise: NodeId },
 }

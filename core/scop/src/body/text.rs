@@ -8,7 +8,7 @@ use kiln_nest::{Detail, Nest, Operation, Operator, Type, ValueId};
 use super::{Body, NodeId, NodeKind};
 use crate::{Access, Scop, StatementId};
 
-/// An operand with a longer text is shown as `...`; shared operands could otherwise double it at every step.
+/// An operand with a longer text is shown as `...`; shared operands could otherwise double it at every instruction.
 const LONGEST_OPERAND: usize = 240;
 
 /// C's precedences.

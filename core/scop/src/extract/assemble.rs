@@ -86,7 +86,7 @@ pub fn assemble(nest: Nest, trace: Trace) -> Result<Region> {
         may_skip_most: skipping::may_skip_most(&nest, &trace.on_data),
         storage: trace.arrays.into_iter().map(|array| array.storage).collect(),
         bodies,
-        positions: trace.stores.into_iter().map(|store| store.position).collect(),
+        locations: trace.stores.into_iter().map(|store| store.location).collect(),
         results: results.collect(),
         names: trace.names,
         nest,
@@ -124,9 +124,14 @@ impl Copier<'_> {
                 self.loads.insert(key, NodeId(self.nodes.len()));
                 NodeKind::Load { access: self.accesses.len() - 1, unmodelled_subscripts }
             }
-            TermKind::Apply { operation, step, result, operands } => {
+            TermKind::Apply { operation, instruction, result, operands } => {
                 let operands = operands.iter().map(|&operand| self.node(operand)).collect();
-                NodeKind::Apply { operation: operation.clone(), step: *step, result: *result, operands }
+                NodeKind::Apply {
+                    operation: operation.clone(),
+                    instruction: *instruction,
+                    result: *result,
+                    operands,
+                }
             }
             &TermKind::Choice { condition, then, otherwise } => {
                 let [condition, then, otherwise] = [condition, then, otherwise].map(|term| self.node(term));

@@ -22,7 +22,7 @@ pub fn extract(nest: Nest) -> Result<Region> {
     }
 }
 
-/// For what no single step is to blame for.
+/// For what no single instruction is to blame for.
 fn refuse<T>(reason: impl Into<String>) -> Result<T> {
     Err(Obstacle { culprit: None, reason: reason.into() })
 }

@@ -3,7 +3,7 @@
 
 use std::collections::HashSet;
 
-use kiln_nest::{Action, Affine, Block, Loop, Nest, StepId};
+use kiln_nest::{Action, Affine, Block, InstructionId, Loop, Nest};
 
 /// What a loop with unknown bounds is taken to run.
 const UNKNOWN_TRIPS: f64 = 1000.0;
@@ -11,17 +11,24 @@ const UNKNOWN_TRIPS: f64 = 1000.0;
 const TOLERATED: f64 = 16.0;
 
 /// `on_data` are the branches that the model does not know the outcome of.
-pub fn may_skip_most(nest: &Nest, on_data: &HashSet<StepId>) -> bool {
+pub fn may_skip_most(nest: &Nest, on_data: &HashSet<InstructionId>) -> bool {
     let total = |side| iterations(nest, &nest.body, on_data, side);
     !on_data.is_empty() && total(f64::max) > TOLERATED * total(f64::min)
 }
 
 /// A rough count, if each condition on data takes the side that `side` picks.
-fn iterations(nest: &Nest, steps: &[StepId], on_data: &HashSet<StepId>, side: fn(f64, f64) -> f64) -> f64 {
-    let inside = |block: &Block| iterations(nest, &block.steps, on_data, side);
-    let each = steps.iter().map(|step| match &nest[*step].action {
+fn iterations(
+    nest: &Nest,
+    instructions: &[InstructionId],
+    on_data: &HashSet<InstructionId>,
+    side: fn(f64, f64) -> f64,
+) -> f64 {
+    let inside = |block: &Block| iterations(nest, &block.instructions, on_data, side);
+    let each = instructions.iter().map(|instruction| match &nest[*instruction].action {
         Action::Loop(it) => trips(it) * (1.0 + inside(&it.body)),
-        Action::Branch(it) if on_data.contains(step) => side(inside(&it.sides[0]), inside(&it.sides[1])),
+        Action::Branch(it) if on_data.contains(instruction) => {
+            side(inside(&it.sides[0]), inside(&it.sides[1]))
+        }
         other => other.blocks().iter().map(inside).fold(0.0, f64::max),
     });
     each.sum()

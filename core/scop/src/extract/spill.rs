@@ -9,7 +9,7 @@ use std::rc::Rc;
 
 use itertools::Itertools;
 use kiln_math::Constraint;
-use kiln_nest::{Cost, Nest, Position};
+use kiln_nest::{Cost, Nest, SourceLocation};
 
 use super::trace::{Place, Reference, Store, Subscript, TermId, TermKind, Trace};
 use crate::sets;
@@ -75,7 +75,7 @@ impl<'a> Settled<'a> {
                 }
                 let is_repeated = !computed.insert(id) || term.place.depth() < store.place.depth();
                 if is_repeated && self.is_slow(id, store.place.time) {
-                    self.keep(id, store.place.time, store.position.clone());
+                    self.keep(id, store.place.time, store.location.clone());
                 } else {
                     pending.extend(self.trace[id].kind.operands());
                 }
@@ -143,7 +143,7 @@ impl<'a> Settled<'a> {
                 };
                 (spoiled, needed) = (self.resolve(operand, defined.time), defined);
             }
-            self.keep(spoiled, needed.time, user.position.clone());
+            self.keep(spoiled, needed.time, user.location.clone());
         }
     }
 
@@ -168,7 +168,7 @@ impl<'a> Settled<'a> {
     }
 
     /// Lets statements at `needed` and later load `term`.
-    fn keep(&mut self, term: TermId, needed: usize, position: Option<Position>) {
+    fn keep(&mut self, term: TermId, needed: usize, location: Option<SourceLocation>) {
         let (ty, place) = (self.trace[term].ty.clone(), self.trace[term].place.clone());
         let is_home = |store: &&Store| {
             store.value == term
@@ -179,11 +179,13 @@ impl<'a> Settled<'a> {
         let home = self.trace.stores.iter().find(is_home).filter(|_| !self.stand_ins.contains_key(&term));
         let home = home.cloned().unwrap_or_else(|| {
             let target = Reference::scalar(self.trace.add_scalar(ty.clone(), place.depth(), None));
-            let position = match self.trace[term].kind {
-                TermKind::Apply { step: Some(step), .. } => self.nest[step].position.clone(),
-                _ => position,
+            let location = match self.trace[term].kind {
+                TermKind::Apply { instruction: Some(instruction), .. } => {
+                    self.nest[instruction].location.clone()
+                }
+                _ => location,
             };
-            let spill = Store { target, value: term, place, position, is_spill: true, name: None };
+            let spill = Store { target, value: term, place, location, is_spill: true, name: None };
             self.trace.stores.push(spill.clone());
             spill
         });

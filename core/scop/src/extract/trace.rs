@@ -4,7 +4,7 @@ use std::collections::HashSet;
 use std::rc::Rc;
 
 use kiln_math::{Condition, Expr};
-use kiln_nest::{Operation, Position, StepId, Type, ValueId};
+use kiln_nest::{InstructionId, Operation, SourceLocation, Type, ValueId};
 
 use crate::{ArrayId, Lifetime, Memory, Storage};
 
@@ -15,12 +15,12 @@ pub struct Trace {
     pub arrays: Vec<TracedArray>,
     /// Every outside value that an expression was built on, whether or not that expression was kept.
     pub parameters: Vec<ValueId>,
-    pub hoisted: Vec<StepId>,
+    pub hoisted: Vec<InstructionId>,
     /// The conditions that have become guards.
-    pub on_data: HashSet<StepId>,
+    pub on_data: HashSet<InstructionId>,
     /// Values that later code uses, each with the scalar that holds it at the end.
     pub results: Vec<(ValueId, ArrayId)>,
-    pub names: Vec<(StepId, String)>,
+    pub names: Vec<(InstructionId, String)>,
 }
 
 /// What is known inside one block.
@@ -68,7 +68,7 @@ pub enum TermKind {
     Index(Expr),
     Holds(Condition),
     Load(Reference),
-    Apply { operation: Operation, step: Option<StepId>, result: usize, operands: Vec<TermId> },
+    Apply { operation: Operation, instruction: Option<InstructionId>, result: usize, operands: Vec<TermId> },
     Choice { condition: TermId, then: TermId, otherwise: TermId },
 }
 
@@ -89,7 +89,7 @@ pub struct Store {
     pub target: Reference,
     pub value: TermId,
     pub place: Place,
-    pub position: Option<Position>,
+    pub location: Option<SourceLocation>,
     /// Whether it only keeps a value for later, and so is no statement in the eyes of the author.
     pub is_spill: bool,
     pub name: Option<String>,

@@ -12,7 +12,7 @@ use super::*;
 pub struct Analyses(NonNull<c_void>);
 
 /// Valid until its function's analyses are forgotten.
-#[derive(Clone, Copy, PartialEq)]
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
 #[repr(transparent)]
 pub struct Loop(NonNull<c_void>);
 

@@ -4,6 +4,7 @@
 //! the nesting, `symbolic` the bounds and addresses, `dataflow` the computation and `memory` the arrays. `guard`
 //! collects what was assumed on the way, and `translate` writes the nest.
 
+mod affine;
 pub(crate) mod calls;
 pub(crate) mod dataflow;
 pub(crate) mod errno;
@@ -26,4 +27,4 @@ pub(crate) mod translate;
 pub use prepare::{exemption, first_nest};
 pub use raised::Raised;
 pub use survey::{Miss, Options, Survey, survey};
-pub use translate::position;
+pub use translate::in_source;

@@ -19,6 +19,8 @@ pub struct Raised {
     pub symbol: String,
     /// Why it must stay as it is, although it has a model.
     pub objection: Option<String>,
+    /// Whether it lies in a run of loops that has no model as a whole. Such regions are numbered last.
+    pub is_remnant: bool,
     pub(crate) preheader: Block,
     pub(crate) exit: Block,
     pub(crate) blocks: Vec<Block>,

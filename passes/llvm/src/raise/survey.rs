@@ -1,23 +1,26 @@
 //! A function's regions, and the nests that are in none.
 
-use std::collections::HashSet;
+use std::collections::{HashMap, HashSet};
+use std::iter::successors;
+use std::rc::Rc;
 use std::sync::Arc;
 
 use itertools::Itertools;
+use kiln_nest::limits::STATEMENTS;
 use kiln_nest::{Nest, Obstacle};
-use kiln_scop::{Found, Host, Region, with_budget};
+use kiln_scop::{Found, Host, Region, guarded, with_budget};
 
 use super::dataflow::{self, Action, Dataflow};
 use super::errno::{self, Clock};
 use super::folding::Foldable;
 use super::guard::{self, Guard};
 use super::memory;
-use super::obstacle::Result;
+use super::obstacle::{Result, refuse};
 use super::raised::Raised;
 use super::ranges::Ranges;
 use super::structuring::{self, LoopBlocks};
 use super::symbolic::{Evaluator, Parameters};
-use super::translate::{position, translate};
+use super::translate::{in_source, translate};
 use super::{calls, limits, names, prepare};
 use crate::ir::*;
 
@@ -55,12 +58,22 @@ pub struct Miss {
 pub fn survey(analyses: Analyses, function: Function, options: &Options) -> Survey {
     let copy = prepare::tidy_copy(analyses, function);
     let order = in_running_order(copy);
-    let loops = order.iter().filter_map(|&block| analyses.loop_headed_by(block)).collect();
+    let loops = order.iter().filter_map(|&block| analyses.loop_headed_by(block));
+    let children = loops.into_group_map_by(|it| it.parent());
     let survey = Survey { copy, regions: Vec::new(), misses: Vec::new(), prefix: options.prefix.clone() };
     let name = function.value().source_name();
     let foldable = Foldable::of(analyses, function, copy);
-    let mut finder =
-        RegionFinder { analyses, options, name, foldable, order, loops, closed: HashSet::new(), survey };
+    let mut finder = RegionFinder {
+        analyses,
+        options,
+        name,
+        foldable,
+        order,
+        children,
+        closed: HashSet::new(),
+        without_model: HashSet::new(),
+        survey,
+    };
     kiln_scop::find_regions(&mut finder);
     finder.survey
 }
@@ -73,6 +86,12 @@ fn stores(dataflow: &Dataflow) -> usize {
 fn local_bytes(blocks: &[Block]) -> i64 {
     let variables = calls::lifetime_markers(blocks).into_iter().map(|marker| marker.operand(0)).unique();
     variables.filter_map(Value::variable_type).map(|ty| blocks[0].function().module().bytes(ty)).sum()
+}
+
+fn fit_together(shorter: &Raised, longer: &Raised) -> bool {
+    let [all, old] = [longer, shorter].map(|it| local_bytes(&it.blocks));
+    stores(&longer.dataflow) <= limits::JOINED_STORES
+        && all - old.max(all - old) <= limits::JOINED_LOCAL_BYTES
 }
 
 /// Why a region that has a model can have no kernel all the same.
@@ -110,8 +129,10 @@ struct RegionFinder<'a> {
     name: String,
     foldable: Foldable,
     order: Vec<Block>,
-    loops: Vec<Loop>,
+    children: HashMap<Option<Loop>, Vec<Loop>>,
     closed: HashSet<Block>,
+    /// Runs that can be raised, and not modelled.
+    without_model: HashSet<Loop>,
     survey: Survey,
 }
 
@@ -120,10 +141,8 @@ impl Host for RegionFinder<'_> {
     type Ties = Raised;
 
     fn runs(&mut self, parent: Option<Loop>) -> Vec<Vec<Loop>> {
-        self.children(parent)
-            .chunk_by(|&left, &right| self.between(left, right).is_some())
-            .map(Vec::from)
-            .collect()
+        let siblings = self.children.get(&parent).map_or(&[][..], Vec::as_slice);
+        siblings.chunk_by(|&left, &right| self.between(left, right).is_some()).map(Vec::from).collect()
     }
 
     fn is_loop(&self, _: Loop) -> bool {
@@ -137,38 +156,53 @@ impl Host for RegionFinder<'_> {
     fn translate(&mut self, span: &[Loop]) -> Result<(Nest, Raised), Obstacle> {
         let raised = with_budget(limits::ISL_OPERATIONS, || self.raise(span));
         raised.map_err(|it| Obstacle {
-            culprit: position(it.culprit.and_then(Value::location)),
+            culprit: in_source(it.culprit.and_then(Value::location)),
             reason: it.reason,
         })
     }
 
-    fn may_join(&self, shorter: &Found<Self>, longer: &Found<Self>) -> bool {
-        let [all, old] = [longer, shorter].map(|it| local_bytes(&it.ties.blocks));
-        stores(&longer.ties.dataflow) <= limits::JOINED_STORES
-            && all - old.max(all - old) <= limits::JOINED_LOCAL_BYTES
+    fn may_join(&self, shorter: &Found<Self>, longer: &[Loop], ties: &Raised) -> bool {
+        fit_together(&shorter.ties, ties) && longer.iter().map(|&it| self.is_remnant(it)).all_equal()
+    }
+
+    fn joined_statements(&self) -> usize {
+        usize::MAX
+    }
+
+    fn has_no_model(&mut self, run: &[Loop], length: usize) {
+        if self.is_remnant(run[0]) {
+            return;
+        }
+        let raised =
+            (length..=run.len()).map_while(|length| guarded(|| self.translate(&run[..length])).ok()?.ok());
+        let pairs = raised.map(|it| Rc::new(it.1)).tuple_windows();
+        let more = pairs.take_while(|(shorter, longer)| fit_together(shorter, longer)).count();
+        self.without_model.extend(&run[..length + more]);
     }
 
     fn accept(&mut self, Found { span, region, ties }: Found<Self>) {
         if self.is_promising(&span) {
             self.closed.extend(&ties.blocks);
-            self.survey.regions.push((Arc::new(region), ties));
+            self.survey
+                .regions
+                .push((Arc::new(region), Raised { is_remnant: self.is_remnant(span[0]), ..ties }));
         }
     }
 
     fn refuse(&mut self, nest: Loop, obstacle: Obstacle) {
-        let (location, reason) = (nest.location(), obstacle.seen_from(position(nest.location()).as_ref()));
+        let (location, reason) = (nest.location(), obstacle.seen_from(in_source(nest.location()).as_ref()));
         self.survey.misses.extend(self.is_nest(&nest).then_some(Miss { location, reason }));
     }
 }
 
 impl RegionFinder<'_> {
-    fn children(&self, parent: Option<Loop>) -> Vec<Loop> {
-        self.loops.iter().copied().filter(|loop_| loop_.parent() == parent).collect()
+    fn is_remnant(&self, loop_: Loop) -> bool {
+        successors(Some(loop_), |it| it.parent()).any(|it| self.without_model.contains(&it))
     }
 
     /// Single loops are LLVM's to vectorize, unless they stand next to a nest.
     fn is_nest(&self, loop_: &Loop) -> bool {
-        !self.children(Some(*loop_)).is_empty()
+        self.children.contains_key(&Some(*loop_))
     }
 
     /// The blocks that lead straight from one loop to the next.
@@ -206,6 +240,9 @@ impl RegionFinder<'_> {
             |value: &Value| value.users().into_iter().any(|user| !evaluator.parameters.is_inside(user));
         let used_later = blocks.iter().flat_map(|block| block.instructions()).filter(escapes).collect_vec();
         let dataflow = dataflow::build(&mut evaluator, &items, &used_later)?;
+        if stores(&dataflow) > STATEMENTS {
+            return refuse(first.header().terminator(), format!("it has more than {STATEMENTS} stores"));
+        }
         let (mut parameters, mut ranges) = (evaluator.parameters, Ranges::default());
         let memory = memory::arrays(&dataflow, &evaluator.module, &mut parameters, &mut ranges)?;
         let guard = guard::guard(&dataflow, &mut parameters, &mut ranges)?;
@@ -224,6 +261,7 @@ impl RegionFinder<'_> {
             location,
             symbol,
             objection,
+            is_remnant: false,
             preheader,
             exit,
             blocks,

@@ -3,12 +3,13 @@
 use std::collections::{BTreeMap, HashMap};
 
 use itertools::Itertools;
-use kiln_math::{Atom, Expr, Polynomial, Predicate};
+use kiln_math::{Expr, Polynomial, Predicate};
 use kiln_nest::{
-    self as nest, Action, Affine, AffineOperator, Comparison, Detail, Map, Nest, Operation, Operator,
-    Position, Relation, StepId, ValueId,
+    self as nest, Action, Comparison, Detail, InstructionId, Map, Nest, Operation, Operator, Relation,
+    SourceLocation, ValueId,
 };
 
+use super::affine::affine;
 use super::dataflow::{self, Branch, Dataflow, Definition, Export, Loop, NodeId, Step};
 use super::errno::Clock;
 use super::memory::{Array, Memory};
@@ -45,7 +46,7 @@ struct Draft {
     nest: Nest,
     interface: Interface,
     /// Those of the innermost open block.
-    steps: Vec<StepId>,
+    instructions: Vec<InstructionId>,
     /// The counters of the loops around it, each with its name.
     counters: Vec<(ValueId, Option<String>)>,
     accesses: usize,
@@ -73,7 +74,7 @@ pub fn translate(
     });
     let results = results.collect();
 
-    let Draft { mut nest, mut interface, steps, arrays, parameters: used, arguments, record, .. } =
+    let Draft { mut nest, mut interface, instructions, arrays, parameters: used, arguments, record, .. } =
         translator.draft;
     for (&number, &id) in &used {
         nest.values[id.0].name =
@@ -87,12 +88,12 @@ pub fn translate(
         value.name = value.name.as_deref().and_then(nest::identifier).or(Some(format!("arg{number}")));
         value.argument = Some(number);
     }
-    (Nest { body: steps, results, ..nest }, interface)
+    (Nest { body: instructions, results, ..nest }, interface)
 }
 
-pub fn position(location: Option<Location>) -> Option<Position> {
+pub fn in_source(location: Option<Location>) -> Option<SourceLocation> {
     let location = location?.in_caller();
-    Some(Position {
+    Some(SourceLocation {
         file: location.file().into(),
         line: location.get_line() as usize,
         column: location.get_column() as usize,
@@ -133,7 +134,7 @@ impl Translator<'_> {
                     arguments.push(id);
                 }
                 Definition::Constant(literal) => {
-                    nest.add_step(
+                    nest.add_instruction(
                         Action::Apply {
                             operation: Operation::constant(literal),
                             operands: Vec::new(),
@@ -161,10 +162,10 @@ impl Translator<'_> {
     }
 
     fn add(&mut self, action: Action, location: Option<Location>) {
-        self.draft.steps.push(self.draft.nest.add_step(action, position(location)));
+        self.draft.instructions.push(self.draft.nest.add_instruction(action, in_source(location)));
     }
 
-    /// A step on the way to a node's value.
+    /// An instruction on the way to a node's value.
     fn temporary(&mut self, ty: nest::Type, (operation, operands): (Operation, Vec<ValueId>)) -> ValueId {
         let result = self.draft.nest.add_value(ty, None);
         self.add(Action::Apply { operation, operands, results: vec![result] }, None);
@@ -247,7 +248,7 @@ impl Translator<'_> {
     fn index(&mut self, expr: &Expr) -> ValueId {
         let (map, result) =
             (self.map(std::slice::from_ref(expr)), self.draft.nest.add_value(nest::Type::Index, None));
-        self.add(Action::Index { map, is_least: false, result }, None);
+        self.add(Action::Index { map, extreme: None, result }, None);
         result
     }
 
@@ -289,10 +290,10 @@ impl Translator<'_> {
     }
 
     fn block(&mut self, steps: &[Step], yields: impl IntoIterator<Item = NodeId>) -> nest::Block {
-        let outer = std::mem::take(&mut self.draft.steps);
+        let outer = std::mem::take(&mut self.draft.instructions);
         self.steps(steps);
         nest::Block {
-            steps: std::mem::replace(&mut self.draft.steps, outer),
+            instructions: std::mem::replace(&mut self.draft.instructions, outer),
             yields: self.values(yields),
             end: None,
         }
@@ -328,22 +329,4 @@ impl Translator<'_> {
             self.dataflow[it.condition].source.location(),
         );
     }
-}
-
-fn affine(expr: &Expr, depth: usize, parameters: &[usize]) -> Affine {
-    let terms = expr.terms().iter().map(|(atom, factor)| {
-        let atom = match atom {
-            Atom::Iterator(depth) => Affine::Operand(*depth),
-            Atom::Parameter(number) => Affine::Operand(depth + parameters.partition_point(|it| it < number)),
-            Atom::Floor(inner, divisor) => {
-                affine(inner, depth, parameters).binary(AffineOperator::FloorDiv, Affine::Constant(*divisor))
-            }
-        };
-        if *factor == 1 { atom } else { atom.binary(AffineOperator::Mul, Affine::Constant(*factor)) }
-    });
-    let constant = Some(expr.constant_term()).filter(|&it| it != 0).map(Affine::Constant);
-    terms
-        .chain(constant)
-        .reduce(|sum, term| sum.binary(AffineOperator::Add, term))
-        .unwrap_or(Affine::Constant(0))
 }

@@ -14,7 +14,7 @@ use melior::dialect::arith;
 pub use outline::{KERNEL, outline};
 pub use record::record;
 
-use crate::generate::Builder;
+use crate::emit::Builder;
 use crate::ir::prelude::*;
 use crate::lift::{self, Sources};
 use crate::lifted::Lifted;
@@ -38,7 +38,7 @@ impl<'c> Isolated<'c> {
         lifted.ties.operations = lifted.move_out_invariants();
         // Nothing is to move again, past what is put around the loops.
         lifted.ties.sunk.clear();
-        lifted.region.hoisted.iter().for_each(|step| _ = lifted.ties.steps.remove(step));
+        lifted.region.hoisted.iter().for_each(|step| _ = lifted.ties.instructions.remove(step));
 
         let operations =
             lifted.ties.operations.iter().flat_map(|operation| operation.descendants()).collect_vec();

@@ -9,7 +9,7 @@ use kiln_target::Machine;
 use melior::dialect::func;
 
 use super::{Isolated, call, from_word, is_errno, to_word};
-use crate::generate::{self, Builder, Symbols};
+use crate::emit::{self, Builder, Symbols};
 use crate::ir::Module;
 use crate::ir::prelude::*;
 use crate::{Twins, lift};
@@ -50,7 +50,7 @@ fn cut_down<'c>(
     after.finish_before(end);
     let mut symbols = Symbols::default();
     symbols.enter(first);
-    generate::write(&mut symbols, &lifted, program, machine);
+    emit::write(&mut symbols, &lifted, program, machine);
 
     let mut builder = Builder::new(location);
     let as_passed = |it: &Value<'c>| {
@@ -74,7 +74,7 @@ fn cut_down<'c>(
         }
     }
     body.append_operation(func::r#return(&[], location));
-    if !generate::capture(body).is_empty() {
+    if !emit::capture(body).is_empty() {
         return Err("the new loops use a value that was not recorded".to_owned());
     }
     for function in others {

@@ -3,7 +3,7 @@
 use kiln_scop::Lifetime;
 
 use super::{Isolated, call, is_errno, to_word};
-use crate::generate::{Builder, Layout, footprint};
+use crate::emit::{Builder, Layout, footprint};
 use crate::ir::ods;
 use crate::ir::prelude::*;
 

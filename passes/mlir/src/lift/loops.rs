@@ -1,12 +1,13 @@
 //! `affine.for`, `affine.parallel`, `affine.if` and `scf.if`.
 
 use itertools::{Itertools, izip};
-use kiln_nest::{self as nest, Action, Affine, Branch, Carried, Loop, Map, Operator, StepId, Test, ValueId};
+use kiln_nest::{
+    self as nest, Action, Affine, Branch, Carried, InstructionId, Loop, Map, Operator, Test, ValueId,
+};
 
 use super::reduction;
 use super::translate::{Result, Translator};
 use crate::ir::prelude::*;
-use crate::operations;
 
 fn integers(operation: OperationRef, name: &str) -> Vec<i64> {
     operation.attribute(name).ok().and_then(Attribute::as_integers).expect("the verifier requires it")
@@ -44,17 +45,22 @@ impl<'c> Translator<'_, 'c> {
     pub(super) fn parallel_loop(
         &mut self,
         operation: OperationRef<'c>,
-        earlier: &mut Vec<StepId>,
+        earlier: &mut Vec<InstructionId>,
     ) -> Result<Action> {
+        if operation.blocks()[0].argument_count() == 0 && operation.result_count() == 0 {
+            let sides = [self.block(operation.blocks()[0])?, nest::Block::default()];
+            let always = Test::Affine(Map::default(), Vec::new());
+            return Ok(Action::Branch(Branch { test: always, sides, results: Vec::new() }));
+        }
         let (results, mut initial, mut combiners) =
             (self.values(&operation.all_results()), Vec::new(), Vec::new());
         for (&result, kind) in results.iter().zip(integers(operation, "reductions")) {
             let ty = self.ties.values[&result].ty();
             let unknown = || format!("its reduction of `{ty}` is of a kind that Kiln does not know");
             let (combiner, neutral) = reduction::combiner_and_neutral(kind, ty).ok_or_else(unknown)?;
-            let (step, neutral) =
+            let (instruction, neutral) =
                 self.implied(operation, nest::Operation::constant(neutral), Vec::new(), result);
-            earlier.push(step);
+            earlier.push(instruction);
             initial.push(neutral);
             combiners.push(combiner);
         }
@@ -107,15 +113,15 @@ impl<'c> Translator<'_, 'c> {
             let yields = last.iter().map(|&it| self.another(it)).collect_vec();
             let inner =
                 self.nested(|it| it.each_variable(operation, &headers[1..], combiners, &current, &yields))?;
-            nest::Block { steps: vec![self.add(operation, inner)], yields, end: None }
+            nest::Block { instructions: vec![self.add(operation, inner)], yields, end: None }
         } else {
             let mut body = self.block(operation.blocks()[0])?;
             for (term, &sum, &combiner) in izip!(&mut body.yields, &current, combiners) {
-                let (step, combined) = self.implied(operation, combiner.into(), vec![sum, *term], sum);
-                body.steps.push(step);
+                let (instruction, combined) = self.implied(operation, combiner.into(), vec![sum, *term], sum);
+                body.instructions.push(instruction);
                 *term = combined;
             }
-            nest::Block { end: operations::position(operation.location()), ..body }
+            nest::Block { end: operation.location().in_source(), ..body }
         };
         let carried = izip!(initial, current, last).map(|(&initial, current, &last)| Carried {
             initial,
@@ -137,10 +143,10 @@ impl<'c> Translator<'_, 'c> {
         operation: nest::Operation,
         operands: Vec<ValueId>,
         like: ValueId,
-    ) -> (StepId, ValueId) {
+    ) -> (InstructionId, ValueId) {
         let result = self.another(like);
         let action = Action::Apply { operation, operands, results: vec![result] };
-        (self.nest.add_step(action, operations::position(owner.location())), result)
+        (self.nest.add_instruction(action, owner.location().in_source()), result)
     }
 
     pub(super) fn branch(&mut self, operation: OperationRef<'c>) -> Result<Action> {

@@ -9,4 +9,4 @@ mod survey;
 mod translate;
 
 pub use names::Sources;
-pub use survey::{Survey, functions, raised_from, survey};
+pub use survey::{Survey, functions, survey};

@@ -76,8 +76,8 @@ impl Sources {
 
     /// An argument's location is at its name; an operation's is just after `%name =`.
     fn spelling(&mut self, value: Value) -> Option<String> {
-        let position = value.location().position()?;
-        let lines = self.0.entry(position.file).or_insert_with_key(|file| {
+        let position = value.location().in_source()?;
+        let lines = self.0.entry(position.file.to_string()).or_insert_with_key(|file| {
             let is_source = std::fs::metadata(file).is_ok_and(|it| it.is_file() && it.len() <= SOURCE_BYTES);
             lines(&is_source.then(|| std::fs::read(file).ok()).flatten().unwrap_or_default())
         });

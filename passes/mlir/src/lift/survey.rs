@@ -11,8 +11,7 @@ use kiln_scop::{Found, Host};
 use super::memory::share_memory_through_views;
 use super::{Sources, translate};
 use crate::ir::prelude::*;
-use crate::lifted::{Lifted, Ties};
-use crate::operations::position;
+use crate::lifted::{Lifted, Ties, raised_from};
 
 #[derive(Default)]
 pub struct Survey<'c> {
@@ -51,7 +50,7 @@ pub fn survey<'c>(module: OperationRef<'c>, sources: &mut Sources) -> Survey<'c>
 impl<'c> Survey<'c> {
     pub fn site(&mut self, operation: OperationRef<'c>) -> Site {
         self.locations.push(operation.location());
-        Site { position: position(operation.location()), host: self.locations.len() - 1 }
+        Site { location: operation.location().in_source(), host: self.locations.len() - 1 }
     }
 
     /// One for each region, as if its surroundings set no limits.
@@ -77,11 +76,6 @@ impl<'c> Survey<'c> {
 pub fn functions(module: OperationRef) -> Vec<OperationRef> {
     let functions = module.descendants().into_iter().filter(|operation| operation.name_str() == "func.func");
     functions.filter(|function| !function.ancestors().any(is_for_a_device)).collect()
-}
-
-/// The C or C++ function that the clang plugin has taken this one's loops from.
-pub fn raised_from(function: OperationRef) -> Option<String> {
-    function.attribute("kiln.raised_from").ok()?.as_string()
 }
 
 fn is_for_a_device(operation: OperationRef) -> bool {
@@ -154,11 +148,13 @@ impl<'c> Host for Function<'_, 'c> {
         Ok(translate::translate(span, &self.results, self.sources))
     }
 
-    fn may_join(&self, shorter: &Found<Self>, longer: &Found<Self>) -> bool {
-        let (old, new) = longer.span.split_at(shorter.span.len());
-        longer.region.bodies.len() <= limits::JOINED_STATEMENTS
-            && new[new.len() - 1].attribute(SCRIPT).ok().is_none()
-            && !share_memory_through_views(old, new)
+    fn may_join(&self, shorter: &Found<Self>, longer: &[OperationRef<'c>], _: &Ties<'c>) -> bool {
+        let (old, new) = longer.split_at(shorter.span.len());
+        new[new.len() - 1].attribute(SCRIPT).ok().is_none() && !share_memory_through_views(old, new)
+    }
+
+    fn joined_statements(&self) -> usize {
+        limits::JOINED_STATEMENTS
     }
 
     fn accept(&mut self, Found { region, ties, .. }: Found<Self>) {
@@ -167,6 +163,6 @@ impl<'c> Host for Function<'_, 'c> {
     }
 
     fn refuse(&mut self, nest: OperationRef<'c>, obstacle: Obstacle) {
-        self.survey.refuse(nest, obstacle.seen_from(position(nest.location()).as_ref()));
+        self.survey.refuse(nest, obstacle.seen_from(nest.location().in_source().as_ref()));
     }
 }

@@ -3,7 +3,7 @@
 use std::collections::{HashMap, HashSet};
 
 use itertools::Itertools;
-use kiln_nest::{self as nest, Action, Affine, Detail, Map, Nest, StepId, ValueId, limits};
+use kiln_nest::{self as nest, Action, Affine, Detail, InstructionId, Map, Nest, Operator, ValueId, limits};
 
 use super::{Sources, names};
 use crate::ir::prelude::*;
@@ -36,7 +36,7 @@ pub fn translate<'c>(
     let ties = Ties { operations: span.to_vec(), ..Ties::default() };
     let inside = span.iter().flat_map(|operation| operation.descendants()).map(Key).collect();
     let mut translator = Translator { nest, ties, sources, inside, nesting: 0, ids, types, globals };
-    translator.nest.body = translator.steps(span);
+    translator.nest.body = translator.instructions(span);
     translator.look_back(opaque);
 
     let Translator { mut nest, ties, inside, ids, .. } = translator;
@@ -72,28 +72,29 @@ impl<'c> Translator<'_, 'c> {
         self.types.entry(ty).or_insert_with(|| operations::lift_type(ty)).clone()
     }
 
-    pub fn add(&mut self, operation: OperationRef<'c>, action: Action) -> StepId {
-        let step = self.nest.add_step(action, operations::position(operation.location()));
-        self.ties.steps.insert(step, operation);
-        step
+    pub fn add(&mut self, operation: OperationRef<'c>, action: Action) -> InstructionId {
+        let instruction = self.nest.add_instruction(action, operation.location().in_source());
+        self.ties.instructions.insert(instruction, operation);
+        instruction
     }
 
-    fn steps(&mut self, operations: &[OperationRef<'c>]) -> Vec<StepId> {
-        let mut steps = Vec::new();
+    fn instructions(&mut self, operations: &[OperationRef<'c>]) -> Vec<InstructionId> {
+        let mut instructions = Vec::new();
         for &operation in operations {
-            let action = self.action(operation, &mut steps).unwrap_or_else(|why| Some(Action::Obstacle(why)));
-            steps.extend(action.map(|action| self.add(operation, action)));
+            let action =
+                self.action(operation, &mut instructions).unwrap_or_else(|why| Some(Action::Obstacle(why)));
+            instructions.extend(action.map(|action| self.add(operation, action)));
         }
-        steps
+        instructions
     }
 
     pub fn block(&mut self, block: BlockRef<'c>) -> Result<nest::Block> {
         let mut operations = block.operations();
         let terminator = operations.pop().expect("loops and conditions have terminators");
         self.nested(|translator| {
-            let (steps, yields) =
-                (translator.steps(&operations), translator.values(&terminator.all_operands()));
-            Ok(nest::Block { steps, yields, end: operations::position(terminator.location()) })
+            let (instructions, yields) =
+                (translator.instructions(&operations), translator.values(&terminator.all_operands()));
+            Ok(nest::Block { instructions, yields, end: terminator.location().in_source() })
         })
     }
 
@@ -108,7 +109,11 @@ impl<'c> Translator<'_, 'c> {
     }
 
     /// What has to come first is added to `earlier`.
-    fn action(&mut self, operation: OperationRef<'c>, earlier: &mut Vec<StepId>) -> Result<Option<Action>> {
+    fn action(
+        &mut self,
+        operation: OperationRef<'c>,
+        earlier: &mut Vec<InstructionId>,
+    ) -> Result<Option<Action>> {
         Ok(Some(match operation.name_str() {
             "affine.for" => self.sequential_loop(operation)?,
             "affine.parallel" => self.parallel_loop(operation, earlier)?,
@@ -135,7 +140,8 @@ impl<'c> Translator<'_, 'c> {
         let (name, operands) = (operation.name_str(), operation.all_operands());
         if matches!(name, "affine.apply" | "affine.min" | "affine.max") {
             let (map, result) = (self.map(operation, "map", &operands), self.value(operation.result_at(0)));
-            return Ok(Action::Index { map, is_least: name == "affine.min", result });
+            let extreme = if name == "affine.min" { Operator::MinS } else { Operator::MaxS };
+            return Ok(Action::Index { map, extreme: (name != "affine.apply").then_some(extreme), result });
         }
         let Some(mut lifted) = operations::lift(operation) else {
             let callee = operation.attribute("callee").ok().and_then(|callee| callee.as_symbol());
@@ -154,7 +160,7 @@ impl<'c> Translator<'_, 'c> {
                     results: vec![Affine::Constant(size)],
                     takes_data: true,
                 };
-                return Ok(Action::Index { map, is_least: false, result: results[0] });
+                return Ok(Action::Index { map, extreme: None, result: results[0] });
             }
             extent => lifted.detail = extent.map_or(lifted.detail, Detail::Extent),
         }

@@ -1,14 +1,16 @@
 //! Goes through the functions of a module: which are surveyed, and why the others are not.
 
 use std::path::Path;
+use std::sync::Arc;
 
 use inkwell::module::Linkage;
 use itertools::Itertools;
 use kiln_clay::Source;
 use kiln_driver::Circumstances;
 use kiln_llvm::ir::*;
-use kiln_llvm::raise::{self, Miss, Survey};
+use kiln_llvm::raise::{self, Miss, Raised, Survey};
 use kiln_protocol::Kernel;
+use kiln_scop::Region;
 use kiln_target::Processor;
 
 use crate::processor::processor;
@@ -31,22 +33,22 @@ impl Surveyed {
     pub fn is_small(&self) -> bool {
         self.survey.regions.iter().all(|(_, raised)| raised.is_small())
     }
+}
 
-    /// One for each region.
-    pub fn kernels(&self) -> impl Iterator<Item = (Kernel, Circumstances)> {
-        self.survey.regions.iter().map(|(region, raised)| {
-            let circumstances = Circumstances {
-                processor: Some(self.processor.clone()),
-                is_freestanding: !self.function.is_hosted(),
-                is_small: self.is_small(),
-                objection: raised.objection.clone(),
-            };
-            (
-                Kernel { symbol: raised.symbol.clone(), function: self.name.clone(), region: region.clone() },
-                circumstances,
-            )
-        })
-    }
+/// One for each region, in the order in which scripts number them.
+pub fn kernels<'a>(functions: &[&'a Surveyed]) -> Vec<(&'a Surveyed, Kernel, Circumstances)> {
+    let regions = functions.iter().flat_map(|&owner| owner.survey.regions.iter().map(move |it| (owner, it)));
+    let kernel = |(owner, (region, raised)): (&'a Surveyed, &(Arc<Region>, Raised))| {
+        let circumstances = Circumstances {
+            processor: Some(owner.processor.clone()),
+            is_freestanding: !owner.function.is_hosted(),
+            is_small: owner.is_small(),
+            objection: raised.objection.clone(),
+        };
+        let (symbol, function) = (raised.symbol.clone(), owner.name.clone());
+        (owner, Kernel { symbol, function, region: region.clone() }, circumstances)
+    };
+    regions.sorted_by_key(|(_, (_, raised))| raised.is_remnant).map(kernel).collect()
 }
 
 pub struct Census {

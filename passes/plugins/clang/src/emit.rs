@@ -8,10 +8,10 @@ use atomic_write_file::AtomicWriteFile;
 use itertools::Itertools;
 use kiln_clay::Source;
 use kiln_llvm::ir::*;
-use kiln_llvm::raise::{Miss, position};
+use kiln_llvm::raise::{Miss, in_source};
 use kiln_protocol::{Footer, Unit};
 
-use crate::census::Surveyed;
+use crate::census::{Surveyed, kernels};
 use crate::optimize::Planned;
 use crate::settings::Settings;
 use crate::{backend, notices};
@@ -37,11 +37,12 @@ pub fn mlir(
     if is_input(module, path) {
         return Err(format!("cannot write {}: it is also an input", path.display()));
     }
-    let row = |miss: &Miss| match position(miss.location) {
+    let row = |miss: &Miss| match in_source(miss.location) {
         Some(it) => (it.file.to_string(), it.line, it.column, miss.reason.clone()),
         None => (module.source_file(), 0, 0, miss.reason.clone()),
     };
-    let (kernels, circumstances): (Vec<_>, Vec<_>) = wanted.iter().flat_map(|it| it.kernels()).unzip();
+    let (kernels, circumstances): (Vec<_>, Vec<_>) =
+        kernels(wanted).into_iter().map(|it| (it.1, it.2)).unzip();
     let text = if kernels.is_empty() { String::new() } else { (backend::load()?.print)(&kernels)? };
     let unit = Unit {
         source: source.clone(),

@@ -12,7 +12,7 @@ use kiln_target::{Processor, Target};
 use crate::census::Surveyed;
 use crate::link::link;
 use crate::settings::Settings;
-use crate::{backend, notices};
+use crate::{backend, census, notices};
 
 /// What has become of each region, by the symbol of its kernel.
 pub type Planned = HashMap<String, RegionPlan>;
@@ -34,11 +34,9 @@ pub fn optimize(
         ..Options::new(Target::new(Processor::default()).with_machine(&settings.machine)?)
     };
     let (mut kernels, mut candidates) = (Vec::new(), Vec::new());
-    for (owner, (kernel, circumstances)) in
-        wanted.iter().flat_map(|&it| it.kernels().map(move |own| (it, own)))
-    {
+    for (owner, kernel, circumstances) in census::kernels(wanted) {
         let (region, function) = (kernel.region.clone(), kernel.function.clone());
-        let site = Site { position: region.nest[region.nest.body[0]].position.clone(), host: 0 };
+        let site = Site { location: region.nest[region.nest.body[0]].location.clone(), host: 0 };
         candidates.push(Candidate { region, function, site, script: None, circumstances });
         kernels.push((owner, kernel));
     }
@@ -93,7 +91,7 @@ fn report(module: &Module, plan: &Plan, settings: &Settings) {
                 &it.to_string(),
             ),
             Message::InProgram { site, text, .. } => {
-                let place = site.position.as_ref().map_or(String::new(), |position| format!("{position}: "));
+                let place = site.location.as_ref().map_or(String::new(), |location| format!("{location}: "));
                 module.report(message.is_error(), &format!("kiln: {place}{text}"))
             }
         }

@@ -5,7 +5,6 @@ use std::fs;
 use anyhow::Result;
 
 use super::{PRODUCT, Source, both_outputs, plain, with_kiln};
-use crate::support::tools;
 
 #[test]
 fn threads_come_only_with_openmp_and_not_inside_the_users_own() -> Result<()> {
@@ -18,21 +17,6 @@ fn threads_come_only_with_openmp_and_not_inside_the_users_own() -> Result<()> {
         Source::new(&PRODUCT.replacen("  for", "#pragma omp parallel\n#pragma omp single\n  for", 1))?;
     let (text, _) = in_threads.compile(with_kiln("-fopenmp"))?;
     assert!(text.contains("@__kiln") && !text.contains("__kmpc_dispatch"));
-    Ok(())
-}
-
-#[test]
-fn mlir_is_loaded_only_for_loops_that_gain() -> Result<()> {
-    let alone = |text: &str| -> Result<_> {
-        let (source, name) = (Source::new(text)?, "libkiln_clang_plugin.so");
-        fs::copy(tools().built(name).get_program(), source.path(name))?;
-        Ok(source
-            .compile(plain(&format!("-Rpass-missed=kiln -fpass-plugin={}", source.path(name).display()))))
-    };
-    let chain = PRODUCT.replace("c[i * n + j] += a[i * n + k] * b[k * n + j]", "*c = 1 / (*c + a[k])");
-    let (_, remarks) = alone(&chain)??;
-    assert!(remarks.contains("no tiles, threads or vectors would make these loops faster"), "{remarks}");
-    assert!(alone(PRODUCT)?.is_err_and(|why| why.to_string().contains("cannot load")));
     Ok(())
 }
 
@@ -152,8 +136,11 @@ fn remarks_reach_the_optimization_record() -> Result<()> {
 }
 
 #[test]
-fn mlir_is_loaded_only_for_a_nest_that_can_be_raised() -> Result<()> {
-    for (text, is_needed) in [(PRODUCT.replace("i * n + k", "j * k"), false), (PRODUCT.to_owned(), true)] {
+fn mlir_is_loaded_only_for_loops_that_gain() -> Result<()> {
+    let chain = PRODUCT.replace("c[i * n + j] += a[i * n + k] * b[k * n + j]", "*c = 1 / (*c + a[k])");
+    for (text, is_needed) in
+        [(PRODUCT.replace("i * n + k", "j * k"), false), (chain, false), (PRODUCT.to_owned(), true)]
+    {
         let source = Source::new(&text)?;
         let mut clang = with_kiln("-c -o /dev/null");
         let (_, loaded) = both_outputs(clang.arg(source.path("source.c")).env("LD_DEBUG", "files"))?;

@@ -49,3 +49,26 @@ fn a_wrong_script_is_an_error_at_its_line() -> Result<()> {
     assert!(error.to_string().contains("cannot read the script absent.clay"));
     Ok(())
 }
+
+/// Stored scripts know a region by its number.
+#[test]
+fn nests_inside_one_that_has_no_model_are_numbered_last() -> Result<()> {
+    let source = Source::new(
+        "void f(int n, double a[n][n], double b[n][n]) {
+          for (int t = 0; t < n; t++) {
+            for (int i = 0; i < n; i++) for (int j = 0; j < n; j++) a[j][i] += b[j][i];
+            for (int i = 0; i < t / 2 + t / 3 + t / 5; i++) b[0][i] += 1;
+          }
+          __asm__ volatile(\"\" ::: \"memory\");
+          for (int i = 0; i < n; i++) for (int j = 0; j < n; j++) b[j][i] = a[j][i] * 2;
+        }",
+    )?;
+    fs::write(
+        source.path("build.clay"),
+        "scop @f 0 { reverse(S0.i); }\nscop @f 1 { interchange(S0.i, 2); }",
+    )?;
+    let (_, remarks) = source.compile(with_kiln(&format!("-Rpass=kiln {WITH_SCRIPT}")))?;
+    assert!(remarks.contains("source.c:7:11: remark: applied reverse"), "{remarks}");
+    assert!(remarks.contains("source.c:3:13: remark: applied interchange"), "{remarks}");
+    Ok(())
+}

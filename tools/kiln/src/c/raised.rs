@@ -10,7 +10,7 @@ use kiln_driver::{Refusal, Site};
 use kiln_ir::prelude::*;
 use kiln_ir::{Context, Module};
 use kiln_mlir::lift::{self, Sources};
-use kiln_nest::Position;
+use kiln_nest::SourceLocation;
 use kiln_protocol::{Footer, Unit};
 use kiln_scop::Region;
 use std::sync::Arc;
@@ -57,7 +57,7 @@ impl<'c> Raised<'c> {
         let module =
             context.parse_module("raised.mlir", text.as_bytes()).context("internal error in Kiln")?;
         let misses = misses.into_iter().map(|(file, line, column, reason)| Refusal {
-            site: Site { position: Some(Position { file: file.into(), line, column }), host: 0 },
+            site: Site { location: Some(SourceLocation { file: file.into(), line, column }), host: 0 },
             reason,
         });
         let headers = fs::read_to_string(headers).unwrap_or_default().lines().map(PathBuf::from).collect();

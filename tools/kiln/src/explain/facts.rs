@@ -96,7 +96,7 @@ pub struct Step {
 impl Explanation {
     pub fn of(job: &Job, plan: &Plan) -> Explanation {
         let unmodelled = plan.refusals.iter().map(|refusal| Unmodelled {
-            location: place(&refusal.site.position, &job.name),
+            location: place(&refusal.site.location, &job.name),
             reason: refusal.reason.clone(),
         });
         Explanation {
@@ -131,7 +131,7 @@ fn region(job: &Job, region: &kiln_driver::RegionPlan) -> Region {
         function: header.function.clone(),
         index: header.index,
         header: header.to_string(),
-        location: place(&region.site.position, &job.name),
+        location: place(&region.site.location, &job.name),
         parameters: scop.parameters.clone(),
         statements: scop.statement_ids().map(|id| statement(scop, id)).collect(),
         dependences: with_budget(OPERATIONS, || dependences(scop)).ok(),

@@ -13,7 +13,7 @@ use kiln_ir::prelude::*;
 use kiln_ir::{Diagnostic, Severity, new_context};
 use kiln_mlir::Decided;
 use kiln_mlir::lift::Sources;
-use kiln_nest::Position;
+use kiln_nest::SourceLocation;
 use kiln_protocol::Unit;
 use kiln_runner::Toolchain;
 use kiln_target::Target;
@@ -134,7 +134,7 @@ impl Job {
             has_errors |= message.is_error();
             match (message, &self.options.file) {
                 (Message::InProgram { severity, site, text }, _) => {
-                    tell!("{}: {severity}: {text}", place(&site.position, &self.name))
+                    tell!("{}: {severity}: {text}", place(&site.location, &self.name))
                 }
                 (Message::InScriptFile(diagnostic), Some(file)) => {
                     reported::in_script(diagnostic, &file.name, &file.text);
@@ -167,8 +167,8 @@ fn lasting<T>(value: T) -> &'static T {
 }
 
 /// `file:line:column`, or `fallback` for a location that names no file.
-pub fn place(position: &Option<Position>, fallback: &str) -> String {
-    position.as_ref().map_or(fallback.to_owned(), Position::to_string)
+pub fn place(location: &Option<SourceLocation>, fallback: &str) -> String {
+    location.as_ref().map_or(fallback.to_owned(), SourceLocation::to_string)
 }
 
 fn print(file: &str, diagnostic: &Diagnostic) {
@@ -177,9 +177,5 @@ fn print(file: &str, diagnostic: &Diagnostic) {
         Severity::Warning => "warning",
         Severity::Remark | Severity::Note => "remark",
     };
-    tell!(
-        "{}: {severity}: {}",
-        place(&kiln_mlir::operations::position(diagnostic.location), file),
-        diagnostic.message
-    );
+    tell!("{}: {severity}: {}", place(&diagnostic.location.in_source(), file), diagnostic.message);
 }

@@ -8,7 +8,7 @@ use itertools::Itertools;
 use kiln_clay::{Diagnostic, Options, Place, Script, Storage};
 use kiln_command::{refuse_to_overwrite, tell};
 use kiln_driver::Optimizer;
-use kiln_openscop::{self as openscop, Region};
+use kiln_openscop::{self as openscop, Section};
 use kiln_scheduler::Strategy;
 use kiln_target::Machine;
 
@@ -43,7 +43,7 @@ pub fn run(arguments: &Arguments) -> Result<ExitCode> {
     let blocks = match &arguments.script {
         Some(path) => transform(arguments, &regions, 0, &Text::read(path)?),
         None => {
-            let own_script = |(index, region): (usize, &mut Region)| {
+            let own_script = |(index, region): (usize, &mut Section)| {
                 let script =
                     Text { name: input.name.clone(), contents: region.take_script().unwrap_or_default() };
                 transform(arguments, std::slice::from_ref(region), index, &script)
@@ -62,7 +62,7 @@ fn all(blocks: impl Iterator<Item = Option<String>>) -> Option<String> {
 }
 
 /// The new text of the regions, which are numbered from `first`. `None` once the errors have been printed.
-fn transform(arguments: &Arguments, regions: &[Region], first: usize, text: &Text) -> Option<String> {
+fn transform(arguments: &Arguments, regions: &[Section], first: usize, text: &Text) -> Option<String> {
     let report = |diagnostics: &[Diagnostic]| {
         diagnostics.iter().for_each(|diagnostic| reported::in_script(diagnostic, &text.name, &text.contents));
     };
@@ -80,7 +80,7 @@ fn transform(arguments: &Arguments, regions: &[Region], first: usize, text: &Tex
     }
     let machine = Machine::new(VECTOR_BYTES);
     let optimizer = Optimizer { options: kiln_scheduler::Options { strategy: Strategy::Locality, machine } };
-    let apply = |(region, script): (&Region, Option<&Script>)| {
+    let apply = |(region, script): (&Section, Option<&Script>)| {
         let Some(script) = script.filter(|script| !script.directives.is_empty()) else {
             return Some(region.write(region.scop(), &region.scop().original));
         };

@@ -7,7 +7,7 @@ use std::path::Path;
 
 use anyhow::{Error, Result, anyhow};
 use kiln_clay::Header;
-use kiln_openscop::{self as openscop, Region};
+use kiln_openscop::{self as openscop, Section};
 
 use crate::files;
 
@@ -26,7 +26,7 @@ impl Text {
         Ok(Text { name, contents })
     }
 
-    pub fn regions(&self) -> Result<Vec<Region>> {
+    pub fn regions(&self) -> Result<Vec<Section>> {
         openscop::read(&self.contents).map_err(|error| self.locate(error))
     }
 

@@ -6,8 +6,12 @@ use std::fmt::Write;
 use anyhow::{Result, bail, ensure};
 use itertools::Itertools;
 use kiln_ir::prelude::*;
+use kiln_ir::{Block, Module, Region};
 use kiln_mlir::Lifted;
 use kiln_scop::{ArrayId, Scop, sets};
+use melior::dialect::{arith, func, llvm};
+use melior::ir::attribute::{FlatSymbolRefAttribute, StringAttribute, TypeAttribute};
+use melior::ir::r#type::FunctionType;
 
 /// The name under which the function is linked.
 pub const CALLEE: &str = "kiln_timed";
@@ -31,14 +35,18 @@ pub fn write(function: OperationRef, lifted: &Lifted, sizes: &[i64]) -> Result<(
     }
     let usual = sizes.iter().copied().max().unwrap_or(0).max(1);
 
-    let (mut header, mut body, mut parameters, mut bytes) = (String::new(), String::new(), Vec::new(), 0.0);
+    let (context, at) = (function.borrow_context(), Location::unknown(function.borrow_context()));
+    let (region, mut header, mut matrices, mut bytes) = (Region::new(), String::new(), Vec::new(), 0.0);
+    let body = region.append_block(Block::new(&[]));
+    let parameter = |name: &str, ty| body.add_argument(ty, Location::name(context, name, at));
+    let constant = |value| body.append_operation(arith::constant(context, value, at)).result_at(0);
     let arguments = function.blocks()[0].arguments();
-    let mut names = Vec::new();
+    let mut values = Vec::new();
     for (number, &argument) in arguments.iter().enumerate() {
         let (ty, array) = (argument.ty(), lifted.memrefs().position(|it| it == Some(argument)).map(ArrayId));
         let plain = |name: &&String| name.chars().all(|it| it.is_ascii_alphanumeric() || it == '_');
         let name = array.map(|it| &scop[it].name).filter(plain).cloned().unwrap_or(format!("_{number}"));
-        if ty.is_mem_ref() {
+        values.push(if ty.is_mem_ref() {
             let mut shape = Vec::new();
             for (dimension, fixed) in ty.shape().into_iter().enumerate() {
                 let needed = array.map(|it| reach(scop, it, dimension, sizes)).transpose()?.flatten();
@@ -57,37 +65,47 @@ pub fn write(function: OperationRef, lifted: &Lifted, sizes: &[i64]) -> Result<(
                 // They may be subscripts.
                 writeln!(header, "//! ranges.{name} = [0, 2]")?;
             }
-            parameters.push((name.clone(), ty.to_string(), shape.len() == 2 && ty.element().is_float()));
+            // A factorization of a random matrix would overflow.
+            matrices.extend((shape.len() == 2 && ty.element().is_float()).then(|| name.clone()));
+            parameter(&name, ty)
         } else if ty.is_float() {
-            writeln!(body, "  %{name} = arith.constant 0.75 : {ty}")?;
+            constant(float_attribute(ty, 0.75))
         } else if ty.is_integer() || ty.is_index() {
             let value =
                 given.get(&(Key(argument), None)).copied().unwrap_or(if ty.is_index() { usual } else { 1 });
-            writeln!(body, "  %{name} = \"arith.constant\"() <{{value = {value} : {ty}}}> : () -> {ty}")?;
-        } else if ty.to_string() == "!llvm.ptr" {
-            writeln!(body, "  %{name}.count = arith.constant 1 : i64")?;
-            writeln!(body, "  %{name} = llvm.alloca %{name}.count x i64 : (i64) -> {ty}")?;
+            constant(integer_attribute(ty, value))
+        } else if ty == llvm::r#type::pointer(context, 0) {
+            let word = integer_type(context, 64);
+            let options = llvm::AllocaOptions::new().elem_type(Some(TypeAttribute::new(word)));
+            let record = llvm::alloca(context, constant(integer_attribute(word, 1)), ty, at, options);
+            body.append_operation(record).result_at(0)
         } else {
             bail!("the function takes a `{ty}`, for which no value can be made up");
-        }
-        names.push(format!("%{name}"));
+        });
     }
     ensure!(bytes <= MOST_BYTES, "at these sizes, the arrays take more than the limit of 2 GiB");
 
-    // A factorization of a random matrix would overflow.
-    let matrices = parameters.iter().filter(|it| it.2).map(|it| format!("\"{}\"", it.0)).join(", ");
-    let parameters = parameters
-        .iter()
-        .map(|(name, ty, _)| format!("%{name}: {ty}"))
-        .chain(["%_unused: index".into()])
-        .join(", ");
-    let signature = function.attribute("function_type").ok().map(|it| it.to_string()).unwrap_or_default();
-    let text = format!(
-        "{header}//! diagonally_dominant = [{matrices}]\n//! values._unused = 0\n\
-         func.func @kiln_caller({parameters}) {{\n{body}  func.call @{CALLEE}({}) : {signature}\n  return\n}}\n\
-         func.func private @{CALLEE}{signature}\n",
-        names.join(", ")
-    );
+    parameter("_unused", Type::index(context));
+    let signature = TypeAttribute::try_from(function.attribute("function_type")?)?;
+    let callee = FunctionType::try_from(signature.value())?;
+    let results: Vec<_> = (0..callee.result_count()).map(|it| callee.result(it)).try_collect()?;
+    body.append_operation(func::call(
+        context,
+        FlatSymbolRefAttribute::new(context, CALLEE),
+        &values,
+        &results,
+        at,
+    ));
+    body.append_operation(func::r#return(&[], at));
+
+    let module = Module::new(at);
+    let define = |name, ty, body| func::func(context, StringAttribute::new(context, name), ty, body, &[], at);
+    let own = TypeAttribute::new(FunctionType::new(context, &types_of(&body.arguments()), &[]).into());
+    module.body().append_operation(define("kiln_caller", own, region));
+    let private = [("sym_visibility", string_attribute(context, "private"))];
+    module.body().append_operation(with_attributes(define(CALLEE, signature, Region::new()), private));
+    let code = module.as_operation().with_names();
+    let text = format!("{header}//! diagonally_dominant = {matrices:?}\n//! values._unused = 0\n{code}");
     Ok((text, notes))
 }
 

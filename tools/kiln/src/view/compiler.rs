@@ -14,7 +14,7 @@ use kiln_ir::prelude::*;
 use kiln_mlir::Lifted;
 use kiln_mlir::lift::{self};
 use kiln_runner::{Convention, Kernel, Outcome, Program, Sizes, Toolchain};
-use kiln_view::{Compiler, Region, Timing};
+use kiln_view::{Compiler, ShownRegion, Timing};
 
 use super::caller::{self, CALLEE};
 use crate::job::Job;
@@ -37,17 +37,17 @@ impl Build {
         Build { regions: lift::survey(job.module, &mut job.sources()).regions, headers, options, job }
     }
 
-    pub fn regions(&self) -> Vec<Region> {
-        let line = |position: &Option<kiln_nest::Position>| {
-            let position = position.as_ref()?;
-            (Path::new(&*position.file).file_name() == Path::new(&self.job.name).file_name())
-                .then_some(position.line)
+    pub fn regions(&self) -> Vec<ShownRegion> {
+        let line = |location: &Option<kiln_nest::SourceLocation>| {
+            let location = location.as_ref()?;
+            (Path::new(&*location.file).file_name() == Path::new(&self.job.name).file_name())
+                .then_some(location.line)
         };
         let region = |(lifted, header, options): (&Lifted, &Header, &Options)| {
-            Region::new(
+            ShownRegion::new(
                 header.clone(),
                 lifted.scop.clone(),
-                lifted.positions.iter().map(line).collect(),
+                lifted.locations.iter().map(line).collect(),
                 options.optimizer(),
             )
         };

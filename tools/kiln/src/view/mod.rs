@@ -11,7 +11,7 @@ use itertools::Itertools;
 use kiln_clay::Storage;
 use kiln_command::{refuse_to_overwrite, tell};
 use kiln_driver::Optimizer;
-use kiln_view::{Region, ScriptFile, Server, Session, Subject};
+use kiln_view::{ScriptFile, Server, Session, ShownRegion, Subject};
 
 use self::compiler::Build;
 use crate::job::{self, Job};
@@ -84,7 +84,9 @@ fn from_openscop(path: &Path, optimizer: Optimizer) -> Result<Subject<'static>> 
         name: path.display().to_string(),
         source: String::new(),
         regions: regions
-            .map(|(index, it)| Region::new(openscop::header(index), it.scop().clone(), vec![], optimizer))
+            .map(|(index, it)| {
+                ShownRegion::new(openscop::header(index), it.scop().clone(), vec![], optimizer)
+            })
             .collect(),
         omissions: Vec::new(),
         script: scripts.join("\n"),
@@ -102,7 +104,7 @@ fn from_code(mut job: Job) -> Result<Subject<'static>> {
         job.report(&plan.messages)?;
     }
     let refusals = plan.refusals.iter().chain(job.misses.iter().flatten());
-    let omissions = refusals.map(|it| format!("{}: {}", job::place(&it.site.position, &job.name), it.reason));
+    let omissions = refusals.map(|it| format!("{}: {}", job::place(&it.site.location, &job.name), it.reason));
     let omissions = omissions.collect_vec();
     let rule = job
         .misses

@@ -54,7 +54,7 @@ fn scatterings(text: &str) -> Vec<Vec<Vec<Vec<i64>>>> {
     text.split("\nSCATTERING\n").skip(1).map(relation).collect()
 }
 
-/// Both files give the same dates, and these satisfy the rows of both, on a grid that reaches past the domains.
+/// Both files give the same timestamps, and these satisfy the rows of both, on a grid that reaches past the domains.
 #[track_caller]
 fn assert_same_dates(actual: &str, expected: &str) {
     assert_eq!(pieces(actual), pieces(expected));
@@ -66,7 +66,7 @@ fn assert_same_dates(actual: &str, expected: &str) {
             let points = axes.into_iter().multi_cartesian_product();
             for point in points.filter(|point| piece.conditions.iter().all(|it| it.holds(point, &parameters)))
             {
-                let values = [&piece.date(&point, &parameters)[..], &point, &parameters, &[1]].concat();
+                let values = [&piece.timestamp(&point, &parameters)[..], &point, &parameters, &[1]].concat();
                 let holds = |row: &Vec<i64>| {
                     let sum: i64 = row[1..].iter().zip(&values).map(|(factor, value)| factor * value).sum();
                     row.len() == values.len() + 1 && (sum == 0 || (sum > 0 && row[0] == 1))

@@ -73,12 +73,12 @@ fn directives(script: &str) -> Vec<&str> {
 fn pieces(text: &str) -> Vec<String> {
     let show = |scop: &Scop, piece: &Piece| {
         let names = scop.names(piece.statement);
-        let dates = piece.dimensions.iter().map(|it| it.expr.show(names)).join(", ");
+        let dimensions = piece.dimensions.iter().map(|it| it.expr.show(names)).join(", ");
         let conditions =
             piece.conditions.iter().map(|it| format!(" if {}", it.show(names))).sorted().join("");
-        format!("{} {:?} ({dates}){conditions}", scop[piece.statement].name, piece.position)
+        format!("{} {:?} ({dimensions}){conditions}", scop[piece.statement].name, piece.position)
     };
     let regions = openscop::read(text).unwrap();
-    let scops = regions.iter().map(openscop::Region::scop);
+    let scops = regions.iter().map(openscop::Section::scop);
     scops.flat_map(|scop| scop.original.pieces.iter().map(|piece| show(scop, piece))).collect()
 }

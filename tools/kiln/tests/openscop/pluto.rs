@@ -4,21 +4,21 @@ use itertools::Itertools;
 
 use crate::{chlore, clay, directives, pieces};
 
-/// A statement's iterators, the rows of its domain and the coefficients of its dates. Columns are the iterators,
+/// A statement's iterators, the rows of its domain and the coefficients of its dimensions. Columns are the iterators,
 /// `N` and the constant.
 struct Statement<'a>(&'a str, Vec<Vec<i64>>, &'a [&'a [i64]]);
 
 fn file(statements: &[Statement]) -> String {
     let mut text =
         format!("<OpenScop>\nC\nCONTEXT\n0 3 0 0 0 1\n1\n<strings>N</strings>\n{}\n", statements.len());
-    for (index, Statement(names, domain, dates)) in statements.iter().enumerate() {
-        let (depth, outputs) = (names.split(' ').count(), dates.len());
+    for (index, Statement(names, domain, dimensions)) in statements.iter().enumerate() {
+        let (depth, outputs) = (names.split(' ').count(), dimensions.len());
         text += &format!("2\nDOMAIN\n{} {} {depth} 0 0 1\n", domain.len(), depth + 3);
         text.extend(domain.iter().map(|row| format!("1 {}\n", row.iter().join(" "))));
         text += &format!("SCATTERING\n{outputs} {} {outputs} {depth} 0 1\n", outputs + depth + 3);
-        for (row, date) in dates.iter().enumerate() {
+        for (row, dimension) in dimensions.iter().enumerate() {
             let output = (0..outputs).map(|column| -i64::from(column == row));
-            text += &format!("0 {}\n", output.chain(date.iter().copied()).join(" "));
+            text += &format!("0 {}\n", output.chain(dimension.iter().copied()).join(" "));
         }
         text += &format!("1\n<body>\n{depth}\n{names}\nf{index}(i, j);\n</body>\n");
     }
@@ -44,8 +44,8 @@ const J: &[i64] = &[0, 1, 0, 0];
 const ZERO: &[i64] = &[0; 4];
 const ONE: &[i64] = &[0, 0, 0, 1];
 
-fn plain<'a>(dates: &'a [&'a [i64]]) -> Statement<'a> {
-    Statement("i j", square(&[]), dates)
+fn plain<'a>(dimensions: &'a [&'a [i64]]) -> Statement<'a> {
+    Statement("i j", square(&[]), dimensions)
 }
 
 #[track_caller]
@@ -84,10 +84,10 @@ fn a_tie_between_iterations_goes_to_the_earlier() {
 
 #[test]
 fn tile_iterators_in_the_domain_with_a_wavefront() {
-    let dates: [&[i64]; 4] =
+    let dimensions: [&[i64]; 4] =
         [&[1, 1, 0, 0, 0, 0], &[0, 1, 0, 0, 0, 0], &[0, 0, 1, 0, 0, 0], &[0, 0, 1, 1, 0, 0]];
     check(
-        &[Statement("ti tj i j", square(&[(32, [1, 0]), (16, [1, 1])]), &dates)],
+        &[Statement("ti tj i j", square(&[(32, [1, 0]), (16, [1, 1])]), &dimensions)],
         &["skew(S0.j, i, -1);", "tile(S0, [i, j], [32, 16]);", "skew(S0.i_tile, j_tile, -1);"],
     );
 }
@@ -95,10 +95,10 @@ fn tile_iterators_in_the_domain_with_a_wavefront() {
 #[test]
 fn two_levels_of_tiles() {
     let units = (0..6).map(|row| (0..8).map(|column| i64::from(column == row)).collect_vec()).collect_vec();
-    let dates = units.iter().map(Vec::as_slice).collect_vec();
+    let dimensions = units.iter().map(Vec::as_slice).collect_vec();
     let domain = square(&[(256, [1, 0]), (256, [0, 1]), (32, [1, 0]), (32, [0, 1])]);
     check(
-        &[Statement("a b c d i j", domain, &dates)],
+        &[Statement("a b c d i j", domain, &dimensions)],
         &["tile(S0, [i, j], [256, 256]);", "tile(S0, [i, j], [32, 32]);"],
     );
 }

@@ -113,8 +113,8 @@ fn is_unmodelled(operation: &OperationRef) -> bool {
 }
 
 fn position(operation: OperationRef, file: &str) -> Position {
-    match operation.location().position() {
-        Some(at) => Position { file: at.file.into(), line: at.line, column: at.column },
+    match operation.location().in_source() {
+        Some(at) => Position { file: (*at.file).into(), line: at.line, column: at.column },
         None => Position { file: file.into(), line: 0, column: 0 },
     }
 }

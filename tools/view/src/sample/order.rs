@@ -79,7 +79,7 @@ mod tests {
         let order = Order::of(&sample, &schedule);
         let time = |&it: &u32| {
             schedule.pieces[order.pieces[it as usize] as usize]
-                .date(sample.instances.iterators(it as usize), &[5])
+                .timestamp(sample.instances.iterators(it as usize), &[5])
         };
         assert_eq!(order.sequence.len(), 55);
         assert!(order.sequence.iter().map(time).tuple_windows().all(|(early, late)| early < late));

@@ -24,7 +24,8 @@ impl Walker<'_> {
         };
         let test = test.filter(|(holds, _)| !self.fragments(holds));
         // A choice would claim that its loads happen on both sides of the condition, so they get statements.
-        let mut inside = self.nest.walk(&[self.at_hand()]).into_iter().map(|step| &self.nest[step].action);
+        let mut inside =
+            self.nest.walk(&[self.at_hand()]).into_iter().map(|instruction| &self.nest[instruction].action);
         let needs_scalars =
             test.is_some() && inside.any(|it| matches!(it, Action::Load { .. } | Action::Loop(_)));
         let scalars = if needs_scalars { self.scalars_for(branch) } else { Vec::new() };
@@ -48,7 +49,7 @@ impl Walker<'_> {
             self.within(scope, |walker| {
                 walker.block(block)?;
                 *side = block.yields.iter().map(|&value| walker.term(value)).collect();
-                walker.assign(&scalars, &block.yields, walker.position());
+                walker.assign(&scalars, &block.yields, walker.location());
                 Ok(())
             })?;
             after.retain(|scalar, _| {

@@ -100,7 +100,7 @@ impl Walker<'_> {
         let steps = steps.checked_sub(1)?;
         let (operation, operands) = match self.nest.definition(value)? {
             Action::Apply { operation, operands, .. } => (operation, operands),
-            Action::Index { map, .. } if map.results.len() == 1 => {
+            Action::Index { map, extreme: None, .. } => {
                 return evaluate(&map.results[0], &mut |index| {
                     self.affine_within(map.operands[index], steps)
                 });
@@ -145,9 +145,9 @@ impl Walker<'_> {
         self.sizes.get(&key).cloned()
     }
 
-    pub(super) fn extreme(&mut self, map: &Map, is_least: bool, result: ValueId) -> Result {
+    pub(super) fn extreme(&mut self, map: &Map, extreme: Option<Operator>, result: ValueId) -> Result {
         let terms = self.map_results(map)?.into_iter().map(|it| self.index_term(it)).collect_vec();
-        let operator = if is_least { Operator::MinS } else { Operator::MaxS };
+        let operator = extreme.unwrap_or(Operator::MaxS);
         let term = terms.into_iter().reduce(|left, right| self.apply(operator.into(), &[left, right]));
         self.bind(result, term.expect("a map has a result"))
     }
@@ -202,7 +202,7 @@ impl Walker<'_> {
     fn apply(&mut self, operation: Operation, operands: &[TermId]) -> TermId {
         self.add(
             &Type::Index,
-            TermKind::Apply { operation, step: None, result: 0, operands: operands.to_vec() },
+            TermKind::Apply { operation, instruction: None, result: 0, operands: operands.to_vec() },
         )
     }
 

@@ -20,7 +20,7 @@ impl Walker<'_> {
         let range = Range { lower: self.bounds(&it.lower)?, upper: self.bounds(&it.upper)?, step: it.step };
         let scalar = |carried: &Carried| {
             self.handed_down(carried)
-                .unwrap_or_else(|| self.keep(carried.initial, carried.current, self.position()))
+                .unwrap_or_else(|| self.keep(carried.initial, carried.current, self.location()))
         };
         let scalars = it.carried.iter().map(scalar).collect_vec();
 

@@ -15,7 +15,7 @@ impl Walker<'_> {
 
     pub(super) fn store(&mut self, element: &Element, value: ValueId, name: &Option<String>) -> Result {
         let (target, value) = (self.reference(element)?, self.term(value));
-        self.write(target, value, self.position());
+        self.write(target, value, self.location());
         self.trace.names.extend(name.clone().map(|name| (self.at_hand(), name)));
         self.trace.stores.last_mut().expect("just written").name = name.clone();
         Ok(())

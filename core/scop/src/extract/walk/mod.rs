@@ -10,7 +10,9 @@ use std::rc::Rc;
 
 use itertools::Itertools;
 use kiln_math::{Condition, Expr};
-use kiln_nest::{Action, Block, Hazard, Nest, Obstacle, Operation, Position, StepId, Type, ValueId, limits};
+use kiln_nest::{
+    Action, Block, Hazard, InstructionId, Nest, Obstacle, Operation, SourceLocation, Type, ValueId, limits,
+};
 
 use super::Result;
 use super::trace::{Place, Reference, Scope, Store, TermId, TermKind, Trace};
@@ -21,8 +23,8 @@ struct Walker<'a> {
     trace: Trace,
     scope: Rc<Scope>,
     time: usize,
-    /// The step at hand, and those around it from the outside in.
-    path: Vec<StepId>,
+    /// The instruction at hand, and those around it from the outside in.
+    path: Vec<InstructionId>,
     uses: HashMap<ValueId, usize>,
     /// The values that the region defines and that are not hoisted, but for its own arrays.
     terms: HashMap<ValueId, TermId>,
@@ -39,7 +41,8 @@ struct Walker<'a> {
 }
 
 pub fn trace(nest: &Nest) -> Result<Trace> {
-    let actions = nest.walk(&nest.body).into_iter().map(|step| &nest[step].action).collect_vec();
+    let actions =
+        nest.walk(&nest.body).into_iter().map(|instruction| &nest[instruction].action).collect_vec();
     if actions.len() > limits::OPERATIONS {
         return super::refuse(format!("it has more than {} operations", limits::OPERATIONS));
     }
@@ -65,11 +68,11 @@ pub fn trace(nest: &Nest) -> Result<Trace> {
         carriers: HashMap::new(),
         contents: HashMap::new(),
     };
-    for &step in &nest.body {
-        walker.step(step)?;
-        for value in nest[step].action.results() {
+    for &instruction in &nest.body {
+        walker.instruction(instruction)?;
+        for value in nest[instruction].action.results() {
             if walker.is_inside(value) && nest.results.contains(&value) {
-                walker.keep_for_later(value, &nest[step].position);
+                walker.keep_for_later(value, &nest[instruction].location);
             }
         }
     }
@@ -77,12 +80,12 @@ pub fn trace(nest: &Nest) -> Result<Trace> {
 }
 
 impl<'a> Walker<'a> {
-    fn step(&mut self, step: StepId) -> Result {
-        self.path.push(step);
-        match &self.nest[step].action {
-            action if self.is_invariant(action) => self.trace.hoisted.push(step),
+    fn instruction(&mut self, instruction: InstructionId) -> Result {
+        self.path.push(instruction);
+        match &self.nest[instruction].action {
+            action if self.is_invariant(action) => self.trace.hoisted.push(instruction),
             Action::Apply { operation, operands, results } => self.operation(operation, operands, results)?,
-            Action::Index { map, is_least, result } => self.extreme(map, *is_least, *result)?,
+            Action::Index { map, extreme, result } => self.extreme(map, *extreme, *result)?,
             Action::Load { element, result } => self.load(element, *result)?,
             Action::Store { element, value, name } => self.store(element, *value, name)?,
             Action::Allocate { sizes, array } => self.allocate(sizes, *array)?,
@@ -95,19 +98,19 @@ impl<'a> Walker<'a> {
     }
 
     fn block(&mut self, block: &Block) -> Result {
-        block.steps.iter().try_for_each(|&step| self.step(step))
+        block.instructions.iter().try_for_each(|&instruction| self.instruction(instruction))
     }
 
-    fn at_hand(&self) -> StepId {
+    fn at_hand(&self) -> InstructionId {
         self.path[self.path.len() - 1]
     }
 
-    fn position(&self) -> &'a Option<Position> {
-        &self.nest[self.at_hand()].position
+    fn location(&self) -> &'a Option<SourceLocation> {
+        &self.nest[self.at_hand()].location
     }
 
     fn refuse<T>(&self, reason: impl Into<String>) -> Result<T> {
-        Err(Obstacle { culprit: self.position().clone(), reason: reason.into() })
+        Err(Obstacle { culprit: self.location().clone(), reason: reason.into() })
     }
 
     fn within<T>(&mut self, mut scope: Scope, work: impl FnOnce(&mut Self) -> Result<T>) -> Result<T> {
@@ -118,7 +121,7 @@ impl<'a> Walker<'a> {
         result
     }
 
-    /// Whether the step at hand can run once, in front of the loops.
+    /// Whether the instruction at hand can run once, in front of the loops.
     fn is_invariant(&self, action: &Action) -> bool {
         let runs_once = self.path.len() == 1;
         let is_harmless = match action {
@@ -135,7 +138,8 @@ impl<'a> Walker<'a> {
         if operands.iter().any(|operand| self.local_arrays.contains(operand)) {
             return self.refuse(format!("`{name}` uses a buffer that the loop allocates"));
         }
-        let (operands, step) = (operands.iter().map(|&it| self.term(it)).collect_vec(), Some(self.at_hand()));
+        let (operands, instruction) =
+            (operands.iter().map(|&it| self.term(it)).collect_vec(), Some(self.at_hand()));
         for (result, &value) in results.iter().enumerate() {
             let ty = &self.nest[value].ty;
             // Any value may have to wait in memory between its definition and its use.
@@ -143,7 +147,7 @@ impl<'a> Walker<'a> {
                 return self.refuse(format!("`{name}` makes a `{ty}` that changes inside the loop"));
             }
             let (operation, operands) = (operation.clone(), operands.clone());
-            let term = self.add(ty, TermKind::Apply { operation, step, result, operands });
+            let term = self.add(ty, TermKind::Apply { operation, instruction, result, operands });
             self.bind(value, term)?;
         }
         Ok(())
@@ -182,17 +186,17 @@ impl<'a> Walker<'a> {
         self.trace.add_term(ty.clone(), kind, place)
     }
 
-    fn write(&mut self, target: Reference, value: TermId, position: &Option<Position>) {
-        let (place, position) = (self.place(), position.clone());
-        self.trace.stores.push(Store { target, value, place, position, is_spill: false, name: None });
+    fn write(&mut self, target: Reference, value: TermId, location: &Option<SourceLocation>) {
+        let (place, location) = (self.place(), location.clone());
+        self.trace.stores.push(Store { target, value, place, location, is_spill: false, name: None });
     }
 
     /// Makes each scalar hold its value, unless it does already.
-    fn assign(&mut self, scalars: &[ArrayId], values: &[ValueId], position: &Option<Position>) {
+    fn assign(&mut self, scalars: &[ArrayId], values: &[ValueId], location: &Option<SourceLocation>) {
         for (&scalar, &value) in scalars.iter().zip(values) {
             if self.contents.insert(scalar, value) != Some(value) {
                 let term = self.term(value);
-                self.write(Reference::scalar(scalar), term, position);
+                self.write(Reference::scalar(scalar), term, location);
             }
         }
     }
@@ -218,14 +222,14 @@ impl<'a> Walker<'a> {
     }
 
     /// A new scalar that holds `value`.
-    fn keep(&mut self, value: ValueId, namesake: ValueId, position: &Option<Position>) -> ArrayId {
+    fn keep(&mut self, value: ValueId, namesake: ValueId, location: &Option<SourceLocation>) -> ArrayId {
         let (scalar, term) = (self.new_scalar(namesake), self.term(value));
-        self.write(Reference::scalar(scalar), term, position);
+        self.write(Reference::scalar(scalar), term, location);
         scalar
     }
 
-    fn keep_for_later(&mut self, value: ValueId, position: &Option<Position>) {
-        let scalar = self.carriers.get(&value).copied().unwrap_or_else(|| self.keep(value, value, position));
+    fn keep_for_later(&mut self, value: ValueId, location: &Option<SourceLocation>) {
+        let scalar = self.carriers.get(&value).copied().unwrap_or_else(|| self.keep(value, value, location));
         let array = &mut self.trace.arrays[scalar.0];
         (array.lifetime, array.storage.memory) = (Lifetime::Outside, Memory::Result);
         self.trace.results.push((value, scalar));

@@ -13,7 +13,7 @@ use anyhow::{Context, Result, bail, ensure};
 use itertools::{EitherOrBoth, Itertools};
 use kiln_command::{Compilation, tell};
 use kiln_driver::ScriptFile;
-use kiln_nest::Position;
+use kiln_nest::SourceLocation;
 use kiln_protocol::COMMENT_OPENING;
 use kiln_scop::{Origin, Region};
 use tokens::{Kind, Place, Token};
@@ -168,7 +168,7 @@ impl Scop<'_> {
     }
 
     fn holds(&self, region: &Region) -> bool {
-        region.positions.iter().any(|it| self.place(it).is_some())
+        region.locations.iter().any(|it| self.place(it).is_some())
     }
 
     /// The region that its comments are for, or why its loops are not raised. It holds these `regions`.
@@ -184,7 +184,7 @@ impl Scop<'_> {
         }
         let why = match *regions {
             [] => {
-                let miss = raised.misses.iter().find(|miss| self.place(&miss.site.position).is_some());
+                let miss = raised.misses.iter().find(|miss| self.place(&miss.site.location).is_some());
                 return Ok(Err(miss.map_or("no nest is compiled here", |miss| &miss.reason)));
             }
             [(header, region)] => match self.compare(region) {
@@ -220,7 +220,7 @@ impl Scop<'_> {
     }
 
     /// `None` if it is not between the pragmas. clang's flags can change the folder that it gives for a file.
-    fn place(&self, position: &Option<Position>) -> Option<Place> {
+    fn place(&self, position: &Option<SourceLocation>) -> Option<Place> {
         let position =
             position.as_ref().filter(|it| Path::new(&*it.file).file_name() == self.path.file_name())?;
         let extent = self.tokens[0].place..self.tokens[self.tokens.len() - 1].place;
@@ -241,7 +241,7 @@ impl Scop<'_> {
             let Origin::Source(number) = statement.origin else { unreachable!("only scripts add copies") };
             let outside =
                 || format!("its region also holds `{}`, which is no statement of it", statement.text);
-            modelled.push((&piece.position, self.place(&region.positions[number]).ok_or_else(outside)?));
+            modelled.push((&piece.position, self.place(&region.locations[number]).ok_or_else(outside)?));
         }
         for pair in outline::statements(&code)?.iter().zip_longest(modelled) {
             let line = match pair {

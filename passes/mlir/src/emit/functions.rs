@@ -8,7 +8,7 @@ use melior::ir::attribute::{ArrayAttribute, FlatSymbolRefAttribute, StringAttrib
 use melior::ir::r#type::FunctionType;
 
 use super::Writer;
-use super::builder::{Builder, with_attributes};
+use super::builder::Builder;
 use crate::ir::prelude::*;
 use crate::ir::{Operation, Region};
 

@@ -6,7 +6,7 @@ use kiln_scop::{Combination, Origin, StatementId};
 use melior::dialect::{arith, memref};
 
 use super::Writer;
-use super::builder::{Binary, Predicate, reassociation, with_attributes};
+use super::builder::{Binary, Predicate, reassociation};
 use crate::ir::ods;
 use crate::ir::prelude::*;
 

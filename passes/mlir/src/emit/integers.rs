@@ -14,16 +14,16 @@ impl<'c> Writer<'_, 'c> {
         // What changes least comes first, so that loops and unrolled copies share the partial sums.
         let innermost = |atom: &Atom| {
             let term = Expr::from(atom.clone());
-            let dates = self.scope.variables.keys().filter_map(|variable| match variable {
-                Variable::Dimension(date) => Some(*date).filter(|&date| term.uses_iterator(date)),
+            let dimensions = self.scope.variables.keys().filter_map(|variable| match variable {
+                Variable::Dimension(depth) => Some(*depth).filter(|&depth| term.uses_iterator(depth)),
                 Variable::Counter(_) => None,
             });
-            dates.max()
+            dimensions.max()
         };
         let mut sum = self.builder.index(0);
         for (atom, factor) in expr.terms().iter().sorted_by_cached_key(|term| innermost(&term.0)) {
             let value = match atom {
-                Atom::Iterator(date) => self.scope.variables[&Variable::Dimension(*date)],
+                Atom::Iterator(depth) => self.scope.variables[&Variable::Dimension(*depth)],
                 Atom::Parameter(number) => self.parameters[*number],
                 Atom::Floor(inner, divisor) => {
                     let (inner, divisor) = (self.expr(inner), self.builder.index(*divisor));

@@ -6,7 +6,7 @@ use kiln_math::Condition;
 use melior::dialect::scf;
 
 use super::Writer;
-use super::builder::{lanes_of, widen, with_attributes};
+use super::builder::{lanes_of, widen};
 use crate::ir::ods;
 use crate::ir::prelude::*;
 
@@ -23,9 +23,9 @@ impl<'c> Writer<'_, 'c> {
                     Vec::new()
                 });
             }
-            Code::At { dates, body } => {
-                let dates = dates.iter().map(|date| self.formula(date)).collect_vec();
-                self.scope.variables.extend((0..).map(Variable::Dimension).zip(dates));
+            Code::At { dimensions, body } => {
+                let dimensions = dimensions.iter().map(|it| self.formula(it)).collect_vec();
+                self.scope.variables.extend((0..).map(Variable::Dimension).zip(dimensions));
                 self.code(body);
             }
             Code::Load { register, cell, mask } => {

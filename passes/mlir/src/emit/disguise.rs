@@ -3,7 +3,7 @@
 use melior::dialect::arith;
 use melior::ir::attribute::{DenseI32ArrayAttribute, StringAttribute};
 
-use super::builder::{Builder, Predicate, segments, with_attributes};
+use super::builder::{Builder, Predicate};
 use crate::ir::ods;
 use crate::ir::prelude::*;
 

@@ -14,7 +14,7 @@ use crate::ir::prelude::*;
 use crate::ir::{Context, Operation, ods};
 
 /// A cache line, which is also the widest vector.
-const ALIGNMENT: i64 = 64;
+const ALIGNMENT: i64 = kiln_target::Machine::LINE_BYTES as i64;
 /// Sizes stop growing here, so that they cannot overflow. No address space has this much to spare.
 const TOO_MANY_BYTES: i64 = 1 << 52;
 

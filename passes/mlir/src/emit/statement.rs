@@ -5,7 +5,7 @@ use std::collections::{BTreeSet, HashMap};
 use itertools::Itertools;
 use kiln_codegen::{Cell, Instance, Lanes, Register};
 use kiln_math::{Condition, Expr};
-use kiln_nest::{Detail, Hazard, Operation, Operator, StepId};
+use kiln_nest::{Detail, Hazard, InstructionId, Operation, Operator};
 use kiln_scop::{Access, ArrayId, Body, Node, NodeId, NodeKind, Origin, StatementId};
 
 use super::Writer;
@@ -290,9 +290,9 @@ impl<'a, 'c> Writer<'a, 'c> {
             *evaluation;
         let lifted = self.lifted;
         let ty = &body.nodes[id.0].ty;
-        let model = |operation, step: &Option<StepId>| Model {
+        let model = |operation, instruction: &Option<InstructionId>| Model {
             operation,
-            source: step.and_then(|it| lifted.ties.steps.get(&it).copied()),
+            source: instruction.and_then(|it| lifted.ties.instructions.get(&it).copied()),
             ty: lifted.ty(ty),
         };
         let known = |nodes: &[NodeId]| nodes.iter().map(|node| values[node]).collect_vec();
@@ -320,7 +320,7 @@ impl<'a, 'c> Writer<'a, 'c> {
                 Reads::Given(value) => value,
                 Reads::Cells => self.read(&[self.scope.memrefs[&ArrayId(*access)]]),
             },
-            NodeKind::Apply { operation, step, operands, .. }
+            NodeKind::Apply { operation, instruction, operands, .. }
                 if operation.is_square_root() && evaluation.roots_at_once() =>
             {
                 let iterator = |node: &NodeId| match &body.nodes[node.0].kind {
@@ -329,15 +329,16 @@ impl<'a, 'c> Writer<'a, 'c> {
                 };
                 let time = operands[2..].iter().map(iterator).collect_vec();
                 self.square_root(
-                    model(operation, step),
+                    model(operation, instruction),
                     [0, 1].map(|at| values[&operands[at]]),
                     &time,
                     lanes,
                     mask,
                 )
             }
-            NodeKind::Apply { operation, step, result, operands } => {
-                let value = self.apply(model(operation, step), &known(operands), lanes.count, mask)[*result];
+            NodeKind::Apply { operation, instruction, result, operands } => {
+                let value =
+                    self.apply(model(operation, instruction), &known(operands), lanes.count, mask)[*result];
                 // LLVM would put two quotients into half a register, and divide by 0 in the other half.
                 let is_paired = is_narrow_quotient(&body.nodes[id.0])
                     && (self.scope.has_copies || evaluation.has_narrow_quotients);

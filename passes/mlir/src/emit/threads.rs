@@ -5,7 +5,7 @@ use kiln_codegen::{Finish, Range, Threads};
 use melior::dialect::arith;
 
 use super::Writer;
-use super::builder::{Predicate, segments, with_attributes};
+use super::builder::Predicate;
 use super::functions::Outlined;
 use crate::ir::ods::omp;
 use crate::ir::prelude::*;

@@ -6,9 +6,7 @@ use itertools::Itertools;
 use kiln_nest::Literal;
 use melior::dialect::arith;
 pub use melior::dialect::arith::CmpiPredicate as Predicate;
-use melior::ir::attribute::{
-    DenseElementsAttribute, DenseI32ArrayAttribute, DenseI64ArrayAttribute, StringAttribute,
-};
+use melior::ir::attribute::{DenseElementsAttribute, DenseI64ArrayAttribute, StringAttribute};
 use melior::ir::r#type::TypeId;
 
 use crate::ir::prelude::*;
@@ -399,24 +397,6 @@ impl Drop for Builder<'_> {
     fn drop(&mut self) {
         while self.levels.pop().is_some() {}
     }
-}
-
-/// For the attributes that a builder has no parameter for.
-pub fn with_attributes<'c>(
-    operation: impl Into<Operation<'c>>,
-    attributes: impl IntoIterator<Item = (&'static str, Attribute<'c>)>,
-) -> Operation<'c> {
-    let mut operation = operation.into();
-    attributes.into_iter().for_each(|(name, value)| operation.set_attribute(name, value));
-    operation
-}
-
-/// How many operands each of an operation's groups has. melior's generated builders do not count them.
-pub fn segments<'c, const N: usize>(
-    context: &'c Context,
-    groups: [&[Value]; N],
-) -> [(&'static str, Attribute<'c>); 1] {
-    [("operandSegmentSizes", DenseI32ArrayAttribute::new(context, &groups.map(|it| it.len() as i32)).into())]
 }
 
 /// What lets arithmetic on `ty` take its terms in any order.
