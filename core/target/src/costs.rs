@@ -38,3 +38,13 @@ pub const STREAMS: f64 = 10.0;
 /// More rows than this push each other out of L1, if their length is a power of two.
 pub const WAYS: f64 = 12.0;
 pub const STREAMED_BYTES_PER_CYCLE: f64 = 6.0;
+
+/// The share that the code of each jammed copy, and of each access to a single lane, adds to a microkernel.
+pub const COPY_PRICE: f64 = 0.002;
+pub const LANE_PRICE: f64 = 0.002;
+/// How much slower the ragged end of a loop runs; triangles are also shorter than their bounds.
+pub const RAGGED_PRICE: f64 = 16.0;
+/// How much slower a partial block runs than a full one.
+pub const EDGE_PRICE: f64 = 1.3;
+/// Microkernels of their own pass temporaries through buffers as large as a tile.
+pub const BUFFER_PRICE: f64 = 1.2;

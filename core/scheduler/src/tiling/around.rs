@@ -5,6 +5,7 @@ use itertools::{Itertools, iproduct};
 use kiln_clay::Step;
 use kiln_math::Atom;
 use kiln_scop::{Piece, Result};
+use kiln_target::costs::BUFFER_PRICE;
 
 use super::microkernel::{Block, IN_BLOCKS, Microkernel, vectors};
 use super::profile::{Profile, Stride};
@@ -15,8 +16,6 @@ use super::{cost, plan};
 /// The most iterations of inner loops that LLVM unrolls completely.
 const UNROLLED: i64 = 27;
 
-/// Microkernels of their own pass temporaries through buffers as large as a tile.
-const BUFFER_PRICE: f64 = 1.2;
 /// The columns that an inner loop may take at a time.
 const BLOCK_WIDTHS: [i64; 2] = [4, 8];
 

@@ -14,17 +14,11 @@ const LONGEST_RUN: f64 = 256.0;
 const LONGEST_REUSE: f64 = 144.0;
 /// Registers for intermediate results.
 const SPARE_REGISTERS: f64 = 2.0;
-/// The operations and accesses in the largest body, and the price of each copy in code.
+/// The operations and accesses in the largest body.
 const LARGEST_BODY: f64 = 260.0;
-const COPY_PRICE: f64 = 0.002;
 /// The most loads and stores of single lanes in one body. They take long to compile, and gain little.
 const MOST_LANE_ACCESSES: f64 = 256.0;
-const LANE_PRICE: f64 = 0.002;
-/// How much slower the ragged end of a loop runs; triangles are also shorter than their bounds.
-const RAGGED_PRICE: f64 = 16.0;
 const SHORT_SIDE: i64 = 64;
-/// How much slower a partial block runs than a full one.
-const EDGE_PRICE: f64 = 1.3;
 
 /// What one run of the body needs.
 #[derive(Default)]
