@@ -8,7 +8,7 @@ use kiln_target::Target;
 
 use crate::ir::prelude::*;
 use crate::ir::{Diagnostic, DialectRegistry, OptionValues, Pass, PassOption, Severity};
-use crate::lift::Sources;
+use crate::lift::{self, Sources};
 use crate::{Decided, decide, lower};
 
 const CPU: PassOption =
@@ -110,7 +110,7 @@ fn optimize<'c>(
     verb: &str,
 ) -> bool {
     let Some(options) = report(module, options) else { return false };
-    let mut decided = decide(module, Sources::default(), None, &options);
+    let mut decided = decide(lift::survey(module, &mut Sources::default()), None, &options);
     finish(&mut decided, &options);
     let plan = &mut decided.plan;
     plan.messages.extend(plan.notices.drain(..).map(Message::InScriptFile));

@@ -10,25 +10,18 @@ use kiln_protocol::Unit;
 
 use crate::ir::Diagnostic;
 use crate::ir::prelude::*;
-use crate::lift::{self, Sources, Survey};
+use crate::lift::Survey;
 use crate::lifted::{Lifted, Twins};
 use crate::transaction::Draft;
 use crate::{emit, target};
 
 pub struct Decided<'c> {
     pub plan: Plan,
-    module: OperationRef<'c>,
     survey: Survey<'c>,
 }
 
 /// Changes nothing. A module that the clang plugin has raised comes with its `unit`.
-pub fn decide<'c>(
-    module: OperationRef<'c>,
-    mut sources: Sources,
-    unit: Option<&Unit>,
-    options: &Options,
-) -> Decided<'c> {
-    let mut survey = lift::survey(module, &mut sources);
+pub fn decide<'c>(mut survey: Survey<'c>, unit: Option<&Unit>, options: &Options) -> Decided<'c> {
     let mut candidates = survey.candidates();
     for (candidate, lifted) in candidates.iter_mut().zip(&survey.regions) {
         match unit.and_then(|unit| unit.regions.get(&lifted.function().symbol()?)) {
@@ -39,15 +32,18 @@ pub fn decide<'c>(
         }
     }
     let mut plan = kiln_driver::decide(candidates, unit.map(|it| &it.source), options);
-    plan.messages.splice(..0, stray_scripts(module, &mut survey));
+    plan.messages.splice(..0, stray_scripts(&mut survey));
     plan.refusals = std::mem::take(&mut survey.refusals);
-    Decided { plan, module, survey }
+    Decided { plan, survey }
 }
 
-fn stray_scripts<'c>(module: OperationRef<'c>, survey: &mut Survey<'c>) -> Vec<Message> {
+fn stray_scripts<'c>(survey: &mut Survey<'c>) -> Vec<Message> {
     let starts: HashSet<Key<OperationRef>> = survey.regions.iter().map(Lifted::first).map(Key).collect();
-    let strays =
-        module.descendants().into_iter().filter(|it| it.has_attribute(SCRIPT) && !starts.contains(&Key(*it)));
+    let strays = survey
+        .module
+        .descendants()
+        .into_iter()
+        .filter(|it| it.has_attribute(SCRIPT) && !starts.contains(&Key(*it)));
     let error = |stray: OperationRef<'c>| {
         let text = match survey.refusals.iter().find(|it| survey.locations[it.site.host] == stray.location())
         {
@@ -78,7 +74,7 @@ impl<'c> Decided<'c> {
     /// Gives each region its script as an attribute. Only a trial shows that [`Decided::apply`] will take it.
     pub fn attach(&mut self, options: &Options) {
         self.generate(options);
-        let context = self.module.borrow_context();
+        let context = self.survey.module.borrow_context();
         for (lifted, planned) in
             self.survey.regions.iter().zip(&self.plan.regions).filter(|_| !self.plan.has_errors())
         {
@@ -96,11 +92,11 @@ impl<'c> Decided<'c> {
 
     /// A copy of the module with the new loops.
     fn generate(&mut self, options: &Options) -> Option<Draft<'c>> {
-        self.module.borrow_context().get_or_load_dialect("clay");
+        self.survey.module.borrow_context().get_or_load_dialect("clay");
         let authors = self.plan.regions.iter().map(|it| it.author).collect_vec();
         kiln_driver::generate(&mut self.plan, options, |jobs| {
-            let draft = Draft::of(self.module);
-            let twins = Twins::of(self.module, draft.module());
+            let draft = Draft::of(self.survey.module);
+            let twins = Twins::of(self.survey.module, draft.module());
             let regions = self.survey.regions.iter().map(|it| twins.of_region(it)).collect_vec();
             regions
                 .iter()
@@ -119,7 +115,7 @@ impl<'c> Decided<'c> {
             Message::InScriptFile(it) => {
                 let name = options.file.as_ref().map_or("", |file| &file.name);
                 (
-                    Location::new(self.module.borrow_context(), name, it.span.line, it.span.column),
+                    Location::new(self.survey.module.borrow_context(), name, it.span.line, it.span.column),
                     it.to_string(),
                 )
             }

@@ -96,7 +96,7 @@ impl Kiln<'_> {
     fn decide<'c>(&self, module: OperationRef<'c>, options: &Options) -> Decided<'c> {
         let mut sources = Sources::default();
         sources.add(SOURCE_NAME, self.source.as_bytes());
-        kiln_mlir::decide(module, sources, None, options)
+        kiln_mlir::decide(kiln_mlir::lift::survey(module, &mut sources), None, options)
     }
 
     fn transform(&self, module: OperationRef, outcome: &mut Outcome) -> Result<Plan, Fault> {

@@ -30,7 +30,7 @@ pub fn run(arguments: &Arguments) -> Result<ExitCode> {
     if let Some(compilation) = arguments.job.compilation()? {
         return run_source(compilation, arguments.no_opt);
     }
-    let (job, folder) = (Job::load(&arguments.job)?, tempfile::tempdir()?);
+    let (mut job, folder) = (Job::load(&arguments.job)?, tempfile::tempdir()?);
     main_has_status(&job)?;
     if !arguments.no_opt {
         job.optimize()?;

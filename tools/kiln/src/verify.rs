@@ -3,7 +3,6 @@
 use anyhow::{Result, ensure};
 use kiln_command::tell;
 use kiln_driver::Plan;
-use kiln_ir::Module;
 use kiln_ir::prelude::*;
 use kiln_verify::{Options, Report, Verdict};
 
@@ -38,7 +37,7 @@ impl Arguments {
     pub fn optimize(&self, job: &mut Job) -> Result<Plan> {
         let Some(mode) = self.verify else { return job.optimize() };
         let copy = job.module.clone_module();
-        let original = copy.as_operation();
+        let (original, survey) = (copy.as_operation(), job.survey.in_copy(&copy));
         let plan = job.optimize()?;
         let is_as_asked = !job.is_ignoring && plan.notices.is_empty();
         ensure!(
@@ -47,15 +46,15 @@ impl Arguments {
             job.name
         );
         let mut reports = self.check(job, original, job.module);
-        let copy = job.options.thresholds.then(|| original.clone_module());
-        if let Some(eager) = copy.as_ref().map(Module::as_operation) {
+        let eager = job.options.thresholds.then(|| original.clone_module());
+        if let Some(eager) = &eager {
             // At small sizes the output takes the original loops, so the same scripts are generated once more.
             job.options.thresholds = false;
-            job.report(job.plan_for(eager).messages.iter().filter(|it| it.is_error()))?;
+            job.report(job.plan_for(survey.in_copy(eager)).messages.iter().filter(|it| it.is_error()))?;
             job.options.thresholds = true;
             let has_failed = |report: &Report| matches!(report.verdict, Verdict::Failed(_));
             reports.retain(has_failed);
-            let without_thresholds = self.check(job, original, eager);
+            let without_thresholds = self.check(job, original, eager.as_operation());
             if reports.is_empty() || without_thresholds.iter().any(has_failed) {
                 reports = without_thresholds;
             }

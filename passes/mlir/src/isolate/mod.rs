@@ -16,7 +16,7 @@ pub use record::record;
 
 use crate::emit::Builder;
 use crate::ir::prelude::*;
-use crate::lift::{self, Sources};
+use crate::lift::Survey;
 use crate::lifted::Lifted;
 
 /// A region, with all that does not depend on its loops moved out of it.
@@ -27,8 +27,7 @@ pub struct Isolated<'c> {
 }
 
 /// Every region, in the order of the text. The module keeps its meaning.
-pub fn regions<'c>(module: OperationRef<'c>, sources: &mut Sources) -> Vec<Isolated<'c>> {
-    let mut survey = lift::survey(module, sources);
+pub fn regions(mut survey: Survey) -> Vec<Isolated> {
     let headers = kiln_driver::headers(&survey.candidates());
     headers.into_iter().zip(survey.regions).map(|(header, lifted)| Isolated::new(header, lifted)).collect()
 }

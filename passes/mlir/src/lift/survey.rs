@@ -10,11 +10,13 @@ use kiln_scop::{Found, Host};
 
 use super::memory::share_memory_through_views;
 use super::{Sources, translate};
+use crate::ir::Module;
 use crate::ir::prelude::*;
-use crate::lifted::{Lifted, Ties, raised_from};
+use crate::lifted::{Lifted, Ties, Twins, raised_from};
 
-#[derive(Default)]
+#[derive(Clone)]
 pub struct Survey<'c> {
+    pub module: OperationRef<'c>,
     /// In the order of the text. One may use the results of earlier ones, so they are replaced from the last to the first.
     pub regions: Vec<Lifted<'c>>,
     pub refusals: Vec<Refusal>,
@@ -24,7 +26,7 @@ pub struct Survey<'c> {
 
 /// Changes nothing.
 pub fn survey<'c>(module: OperationRef<'c>, sources: &mut Sources) -> Survey<'c> {
-    let mut survey = Survey::default();
+    let mut survey = Survey { module, regions: Vec::new(), refusals: Vec::new(), locations: Vec::new() };
     for operation in functions(module) {
         let mut function = Function { operation, survey: &mut survey, sources, results: HashSet::new() };
         if raised_from(operation).is_some() {
@@ -48,6 +50,16 @@ pub fn survey<'c>(module: OperationRef<'c>, sources: &mut Sources) -> Survey<'c>
 }
 
 impl<'c> Survey<'c> {
+    /// That of an exact copy of the module.
+    pub fn in_copy(&self, copy: &'c Module) -> Survey<'c> {
+        let (module, twins) = (copy.as_operation(), Twins::of(self.module, copy.as_operation()));
+        Survey {
+            module,
+            regions: self.regions.iter().map(|it| twins.of_region(it)).collect(),
+            ..self.clone()
+        }
+    }
+
     pub fn site(&mut self, operation: OperationRef<'c>) -> Site {
         self.locations.push(operation.location());
         Site { location: operation.location().in_source(), host: self.locations.len() - 1 }

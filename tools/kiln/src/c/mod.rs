@@ -13,6 +13,7 @@ use anyhow::{Context, Error, Result, ensure};
 use kiln_command::Compilation;
 use kiln_driver::ScriptFile;
 use kiln_ir::new_context;
+use kiln_mlir::lift::Survey;
 pub use raised::Raised;
 pub use spelling::check_names;
 
@@ -28,7 +29,7 @@ pub fn with_comments(mut compilation: Compilation) -> Result<Compilation> {
         match Raised::of(&compilation, &source, &context)? {
             Some(raised) => {
                 let file = script_file(&compilation)?;
-                let Some(text) = comments.scripts(&raised, file.as_ref())? else { continue };
+                let Some(text) = comments.scripts(&raised, raised.survey(), file.as_ref())? else { continue };
                 // The plugin will not read the file.
                 warn_of_passed_over(file.as_ref(), &raised);
                 scripts.insert(raised.name, text);
@@ -48,9 +49,10 @@ pub fn scripts(
     compilation: &Compilation,
     source: &Path,
     raised: &Raised,
+    survey: Survey,
 ) -> Result<(Option<ScriptFile>, bool)> {
     let (file, mut comments) = (script_file(compilation)?, Comments::of(compilation, source)?);
-    let text = comments.scripts(raised, file.as_ref())?;
+    let text = comments.scripts(raised, survey, file.as_ref())?;
     let is_ignoring = warn_of_passed_over(file.as_ref(), raised) || comments.is_ignoring;
     Ok((text.map(|text| ScriptFile::new(raised.name.clone(), text)).or(file), is_ignoring))
 }

@@ -4,16 +4,13 @@ use std::fs;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context as _, Result, ensure};
-use kiln_clay::Header;
 use kiln_command::Compilation;
 use kiln_driver::{Refusal, Site};
 use kiln_ir::prelude::*;
 use kiln_ir::{Context, Module};
-use kiln_mlir::lift::{self, Sources};
+use kiln_mlir::lift::{self, Sources, Survey};
 use kiln_nest::SourceLocation;
 use kiln_protocol::{Footer, Unit};
-use kiln_scop::Region;
-use std::sync::Arc;
 
 pub struct Raised<'c> {
     /// What the plugin knows the source by.
@@ -72,11 +69,10 @@ impl<'c> Raised<'c> {
         }))
     }
 
-    pub fn regions(&self) -> Vec<(Header, Arc<Region>)> {
-        let candidates = lift::survey(self.module.as_operation(), &mut Sources::default()).candidates();
-        kiln_driver::headers(&candidates)
-            .into_iter()
-            .zip(candidates.into_iter().map(|it| it.region))
-            .collect()
+    pub fn survey(&self) -> Survey<'_> {
+        // The names are in the module. A C file has none of MLIR's to look up.
+        let mut sources = Sources::default();
+        sources.add(&self.name, &[]);
+        lift::survey(self.module.as_operation(), &mut sources)
     }
 }

@@ -23,7 +23,7 @@ pub struct Arguments {
 
 /// An illegal script is shown step by step too, before its error.
 pub fn run(arguments: &Arguments) -> Result<ExitCode> {
-    let job = Job::load(&arguments.job)?;
+    let mut job = Job::load(&arguments.job)?;
     let plan = job.plan();
     if !plan.has_errors() || !plan.regions.is_empty() {
         let facts = facts::Explanation::of(&job, &plan);

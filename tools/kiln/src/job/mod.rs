@@ -12,7 +12,7 @@ use kiln_driver::{Message, Options, Plan, Refusal, ScriptFile};
 use kiln_ir::prelude::*;
 use kiln_ir::{Diagnostic, Severity, new_context};
 use kiln_mlir::Decided;
-use kiln_mlir::lift::Sources;
+use kiln_mlir::lift::{self, Sources, Survey};
 use kiln_nest::SourceLocation;
 use kiln_protocol::Unit;
 use kiln_runner::Toolchain;
@@ -27,6 +27,8 @@ use crate::reported::{self, Reported};
 pub struct Job {
     pub name: String,
     pub module: OperationRef<'static>,
+    /// It has no regions once they have been transformed.
+    pub survey: Survey<'static>,
     pub options: Options,
     /// For C and C++, the nests that are not in the module.
     pub misses: Option<Vec<Refusal>>,
@@ -52,10 +54,13 @@ impl Job {
         let (module, diagnostics) = context.capture(|| context.parse_module(&name, &contents));
         diagnostics.iter().for_each(|diagnostic| print(&name, diagnostic));
         let module = lasting(module.ok_or(Error::msg(Reported))?).as_operation();
+        let mut sources = Sources::default();
+        sources.add(&name, &contents);
         Ok(Job {
             module,
             name,
             options: arguments.settings.options(file, Some(module))?,
+            survey: lift::survey(module, &mut sources),
             misses: None,
             unit: None,
             is_ignoring: false,
@@ -71,25 +76,29 @@ impl Job {
             .filter(|raised| raised.optimizes)
             .with_context(|| format!("with these flags, clang does not optimize {name}"))?;
         raised.warnings.lines().for_each(|line| tell!("{line}"));
-        let (file, is_passing_over) = c::scripts(compilation, &arguments.file, &raised)?;
+        let raised = lasting(raised);
+        let survey = raised.survey();
+        let (file, is_passing_over) = c::scripts(compilation, &arguments.file, raised, survey.clone())?;
         let Raised { module, misses, unit, headers, .. } = raised;
         let is_doubtful =
             c::check_names(compilation, c::script_file(compilation)?.as_ref(), Some(&unit.source))?;
         Ok(Job {
             name,
-            module: lasting(module).as_operation(),
+            module: module.as_operation(),
             options: arguments::options_of(compilation, file)?,
-            misses: Some(misses),
-            unit: Some(unit),
+            survey,
+            misses: Some(misses.clone()),
+            unit: Some(unit.clone()),
             is_ignoring: is_passing_over || is_doubtful,
-            inputs: [compilation.inputs(), headers].concat(),
+            inputs: [compilation.inputs(), headers.clone()].concat(),
             contents: Vec::new(),
         })
     }
 
     /// Transforms the module, unless the plan has errors.
-    pub fn plan(&self) -> Plan {
-        let plan = self.plan_for(self.module);
+    pub fn plan(&mut self) -> Plan {
+        let plan = self.plan_for(self.survey.clone());
+        self.survey.regions.clear();
         if let Some(file) = &self.options.file {
             plan.notices.iter().for_each(|it| reported::in_script(it, &file.name, &file.text));
         }
@@ -97,25 +106,19 @@ impl Job {
     }
 
     /// Changes nothing.
-    pub fn decide<'c>(&self, module: OperationRef<'c>) -> Decided<'c> {
-        kiln_mlir::decide(module, self.sources(), self.unit.as_ref(), &self.options)
+    pub fn decide<'c>(&self, survey: Survey<'c>) -> Decided<'c> {
+        kiln_mlir::decide(survey, self.unit.as_ref(), &self.options)
     }
 
     /// The same for a copy of the module.
-    pub fn plan_for(&self, module: OperationRef) -> Plan {
-        let mut decided = self.decide(module);
+    pub fn plan_for(&self, survey: Survey) -> Plan {
+        let mut decided = self.decide(survey);
         decided.apply(&self.options);
         decided.plan.refusals.extend(self.misses.iter().flatten().cloned());
         decided.plan
     }
 
-    pub fn sources(&self) -> Sources {
-        let mut sources = Sources::default();
-        sources.add(&self.name, &self.contents);
-        sources
-    }
-
-    pub fn optimize(&self) -> Result<Plan> {
+    pub fn optimize(&mut self) -> Result<Plan> {
         let plan = self.plan();
         self.report(&plan.messages)?;
         self.report(&plan.omissions())?;

@@ -54,10 +54,10 @@ pub fn run(arguments: Arguments) -> Result<ExitCode> {
     let (job, folder) = (Job::load(&arguments)?, tempfile::tempdir()?);
     refuse_to_overwrite(&output, &job.inputs)?;
     let copy = job.module.clone_module();
-    let regions = isolate::regions(copy.as_operation(), &mut job.sources());
+    let regions = isolate::regions(job.survey.in_copy(&copy));
     ensure!(!regions.is_empty(), "{} has no loops that Kiln can model; `kiln explain` says why", job.name);
 
-    let plan = job.plan_for(job.module.clone_module().as_operation());
+    let plan = job.plan_for(job.survey.in_copy(&job.module.clone_module()));
     job.report(plan.messages.iter().filter(|it| it.is_error()))?;
 
     let mut output = Output::open(&output, &job, &plan)?;

@@ -10,6 +10,7 @@ use anyhow::{Context, Result, bail, ensure};
 use itertools::Itertools;
 use kiln_ir::prelude::*;
 use kiln_mlir::isolate;
+use kiln_mlir::lift::Survey;
 use kiln_runner::{TIMED_OUT, Toolchain};
 
 use super::clock::Clock;
@@ -41,9 +42,13 @@ pub fn make(
         }
         None => {
             let copy = job.module.clone_module();
-            let module = copy.as_operation();
-            isolate::record(module, &isolate::regions(module, &mut job.sources()));
-            job.report(job.plan_for(module).messages.iter().filter(|it| it.is_error()))?;
+            let survey = job.survey.in_copy(&copy);
+            let (module, isolated) = (copy.as_operation(), isolate::regions(survey.clone()));
+            isolate::record(module, &isolated);
+            let regions = isolated.into_iter().map(|it| it.lifted).collect();
+            job.report(
+                job.plan_for(Survey { regions, ..survey }).messages.iter().filter(|it| it.is_error()),
+            )?;
             run::link_module(job, module, &[&recorder], folder)?
         }
     };

@@ -34,7 +34,7 @@ pub struct Build {
 
 impl Build {
     pub fn new(job: Job, headers: Vec<Header>, options: Vec<Options>) -> Build {
-        Build { regions: lift::survey(job.module, &mut job.sources()).regions, headers, options, job }
+        Build { regions: job.survey.regions.clone(), headers, options, job }
     }
 
     pub fn regions(&self) -> Vec<ShownRegion> {
@@ -70,7 +70,7 @@ impl Build {
             .descendants()
             .into_iter()
             .for_each(|operation| _ = operation.edit().remove_attribute(kiln_dialect::SCRIPT));
-        let plan = self.job.plan_for(module.as_operation());
+        let plan = self.job.plan_for(self.job.survey.in_copy(&module));
         let mut errors = plan.messages.iter().filter(|message| message.is_error());
         match errors.next() {
             Some(error) => bail!("{}", error.text()),

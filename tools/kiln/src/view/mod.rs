@@ -99,7 +99,7 @@ fn from_openscop(path: &Path, optimizer: Optimizer) -> Result<Subject<'static>> 
 
 fn from_code(mut job: Job) -> Result<Subject<'static>> {
     job.options.automatic = false;
-    let plan = job.decide(job.module).plan;
+    let plan = job.decide(job.survey.clone()).plan;
     if plan.regions.is_empty() {
         job.report(&plan.messages)?;
     }

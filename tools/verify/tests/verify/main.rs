@@ -17,7 +17,8 @@ fn generate_with(source: &str, script: &str, meddle: impl FnOnce(&mut Plan, &Opt
     let module = context.parse_module("old.mlir", source.as_bytes()).expect("the source is valid");
     let mut sources = Sources::default();
     sources.add("old.mlir", source.as_bytes());
-    let mut decided = kiln_mlir::decide(module.as_operation(), sources, None, &options);
+    let mut decided =
+        kiln_mlir::decide(kiln_mlir::lift::survey(module.as_operation(), &mut sources), None, &options);
     meddle(&mut decided.plan, &options);
     decided.apply(&options);
     assert!(!decided.plan.has_errors(), "`{script}` is refused");

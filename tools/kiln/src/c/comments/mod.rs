@@ -13,6 +13,7 @@ use anyhow::{Context, Result, bail, ensure};
 use itertools::{EitherOrBoth, Itertools};
 use kiln_command::{Compilation, tell};
 use kiln_driver::ScriptFile;
+use kiln_mlir::lift::Survey;
 use kiln_nest::SourceLocation;
 use kiln_protocol::COMMENT_OPENING;
 use kiln_scop::{Origin, Region};
@@ -63,7 +64,12 @@ impl Comments {
 
     /// The text of a script file in which each directive has the line and column that it has in the source. A `file`
     /// that has anything for the source comes before all of its comments.
-    pub fn scripts(&mut self, raised: &Raised, file: Option<&ScriptFile>) -> Result<Option<String>> {
+    pub fn scripts(
+        &mut self,
+        raised: &Raised,
+        mut survey: Survey,
+        file: Option<&ScriptFile>,
+    ) -> Result<Option<String>> {
         let (path, source) = (self.path.clone(), std::mem::take(&mut self.source));
         if source.is_empty() {
             return Ok(None);
@@ -73,7 +79,11 @@ impl Comments {
             Some(Err(_)) => return Ok(None),
             parsed => parsed.and_then(Result::ok).unwrap_or_default(),
         };
-        let all = raised.regions();
+        let candidates = survey.candidates();
+        let all = kiln_driver::headers(&candidates)
+            .into_iter()
+            .zip(candidates.into_iter().map(|it| it.region))
+            .collect_vec();
         let places =
             all.iter().map(|(header, it)| kiln_clay::Place::new(header.clone(), &it.scop)).collect_vec();
         let assigned = kiln_clay::assign(&in_file, &places, Some(&raised.unit.source));
