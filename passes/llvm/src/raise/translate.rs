@@ -9,7 +9,7 @@ use kiln_nest::{
     SourceLocation, ValueId,
 };
 
-use super::affine::affine;
+use super::affine::Operands;
 use super::dataflow::{self, Branch, Dataflow, Definition, Export, Loop, NodeId, Step};
 use super::errno::Clock;
 use super::memory::{Array, Memory};
@@ -240,7 +240,8 @@ impl Translator<'_> {
         let used =
             results.iter().flat_map(|it| Polynomial::from(it).parameters()).sorted().dedup().collect_vec();
         let mut operands = self.draft.counters.iter().map(|it| it.0).collect_vec();
-        let results = results.iter().map(|it| affine(it, operands.len(), &used)).collect();
+        let writer = Operands { depth: operands.len(), parameters: &used };
+        let results = results.iter().map(|it| writer.affine(it)).collect();
         operands.extend(used.into_iter().map(|number| self.parameter(number)));
         Map { operands, results, takes_data: false }
     }
