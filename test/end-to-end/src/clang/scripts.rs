@@ -65,7 +65,7 @@ fn nests_inside_one_that_has_no_model_are_numbered_last() -> Result<()> {
     )?;
     fs::write(
         source.path("build.clay"),
-        "scop @f 0 { reverse(S0.i); }\nscop @f 1 { interchange(S0.i, 2); }",
+        "scop @f 0 { reverse(S0.i); }\nscop @f 1 { interchange(S0.j, i); }",
     )?;
     let (_, remarks) = source.compile(with_kiln(&format!("-Rpass=kiln {WITH_SCRIPT}")))?;
     assert!(remarks.contains("source.c:7:11: remark: applied reverse"), "{remarks}");
