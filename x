@@ -71,12 +71,13 @@ case ${1:-} in
     run_tool kiln-bench gemm --rivals clang --show-scripts
     ;;
   test)
-    set_up ccache git
+    set_up ccache gdb git "libclang-rt-$LLVM_VERSION-dev" "lld-$LLVM_VERSION"
     cd "$top"
     cargo build --workspace
     cargo test --workspace "${@:2}"
     # The corpus of Clay's own tests is under another licence, and lies beside the repository if anywhere.
     [[ ! -d ../shared/clay-corpus ]] || cargo test --workspace --test openscop -- --ignored corpus::
+    ! perf stat -e cpu-clock:u true >/dev/null 2>&1 || cargo test --workspace --test c -- --ignored debugging::
     ;;
   test-view)
     set_up chromium fonts-dejavu-core

@@ -1,9 +1,9 @@
-# kiln_optimize(target [SCRIPT file]), for the plugin that the global property KILN_CLANG_PLUGIN names.
+# kiln_optimize(target [SCRIPT file] [SCRIPTED_ONLY] [INSTRUMENT]), for the plugin that the global property KILN_CLANG_PLUGIN names.
 
 function(kiln_optimize target)
-  cmake_parse_arguments(PARSE_ARGV 1 given "" SCRIPT "")
+  cmake_parse_arguments(PARSE_ARGV 1 given "SCRIPTED_ONLY;INSTRUMENT" SCRIPT "")
   if(DEFINED given_UNPARSED_ARGUMENTS OR DEFINED given_KEYWORDS_MISSING_VALUES)
-    message(FATAL_ERROR "Usage: kiln_optimize(target [SCRIPT file])")
+    message(FATAL_ERROR "Usage: kiln_optimize(target [SCRIPT file] [SCRIPTED_ONLY] [INSTRUMENT])")
   endif()
   foreach(language C CXX)
     set(compiler "${CMAKE_${language}_COMPILER_ID} ${CMAKE_${language}_COMPILER_VERSION}")
@@ -20,6 +20,13 @@ function(kiln_optimize target)
     get_filename_component(script "${given_SCRIPT}" ABSOLUTE)
     list(APPEND inputs "${script}")
     list(APPEND flags "-mllvm=-kiln-script=${script}")
+  endif()
+  if(given_SCRIPTED_ONLY)
+    list(APPEND flags -mllvm=-kiln-scripted-only=true)
+  endif()
+  if(given_INSTRUMENT OR KILN_INSTRUMENT)
+    # Asking for remarks, even of no pass, gives the plugin line numbers without debug information.
+    list(APPEND flags -mllvm=-kiln-instrument=true -Rpass-analysis=no-such-pass)
   endif()
   _kiln_digest_header(${target} "${inputs}" header)
   foreach(flag IN LISTS flags ITEMS "-include${header}")

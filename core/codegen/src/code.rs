@@ -1,7 +1,7 @@
 //! The program that a host writes out, with every decision made.
 
 use kiln_math::{Condition, Expr, Formula};
-use kiln_scop::{Access, ArrayId, Scop, Site, StatementId};
+use kiln_scop::{Access, ArrayId, Assumption, Scop, Site, StatementId};
 
 pub struct Program {
     /// The model, with the buffers added to its arrays, and the statements that copy values out of them.
@@ -13,11 +13,17 @@ pub struct Program {
     pub allowance: Formula,
     /// Further parameters, after the model's: the extent of this subscript of this array.
     pub extents: Vec<(ArrayId, usize)>,
-    /// Where this fails, the original loops must run instead. Arrays that overlap are the host's to rule out.
-    pub precondition: Formula,
+    /// Where one fails, the original loops must run instead. Arrays that overlap are the host's to rule out.
+    pub assumptions: Vec<(Assumption, Formula)>,
     pub code: Code,
     /// Whether some loops have idle iterations, because tight bounds would have taken too long to find.
     pub is_loose: bool,
+}
+
+impl Program {
+    pub fn precondition(&self) -> Formula {
+        Formula::all(self.assumptions.iter().map(|it| it.1.clone()))
+    }
 }
 
 /// Memory for a temporary. It starts with undefined contents.

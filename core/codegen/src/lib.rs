@@ -20,7 +20,7 @@ pub use code::{
 use itertools::Itertools;
 use kiln_math::Formula;
 use kiln_scop::legality::{self, Leeway};
-use kiln_scop::{Dependences, Phase, Result, Schedule, Scop};
+use kiln_scop::{Assumption, Dependences, Phase, Result, Schedule, Scop};
 use kiln_target::Machine;
 pub use show::show;
 pub use storage::PLAIN_BYTES;
@@ -87,16 +87,16 @@ pub fn plan_within(
     let shared = buffers.iter().map(|buffer| buffer.array).filter(|&array| code.shares(array)).collect();
 
     let mut extents = Vec::new();
-    let precondition = Formula::all([
-        is_worthwhile,
-        has_short_gaps,
-        Formula::from(&scop.context),
-        precondition::in_bounds(scop, &mut extents)?,
-    ]);
+    let mut assumptions = vec![
+        (Assumption::EnoughWork, is_worthwhile),
+        (Assumption::ShortGaps, has_short_gaps),
+        (Assumption::Context, Formula::from(&scop.context)),
+    ];
+    assumptions.extend(precondition::in_bounds(scop, &mut extents)?);
     let is_loose = scanner.has_gone_loose;
     let allowance = storage::allowance(scop, &expanded, &buffers)?;
     let mut program =
-        Program { scop: expanded, buffers, shared, allowance, extents, precondition, code, is_loose };
-    program.precondition = Formula::all([overflow::is_safe(&program)?, program.precondition.clone()]);
+        Program { scop: expanded, buffers, shared, allowance, extents, assumptions, code, is_loose };
+    program.assumptions.insert(0, (Assumption::NoOverflow, overflow::is_safe(&program)?));
     Ok(program)
 }

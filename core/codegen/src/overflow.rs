@@ -10,10 +10,11 @@ use crate::{Code, Program, Range, Variable};
 
 /// A test of the parameters under which nothing that `program` computes, its precondition included, overflows.
 pub fn is_safe(program: &Program) -> Result<Formula> {
+    let precondition = program.precondition();
     let fits = |&bits: &i32| {
         let mut sizes = Sizes { parameter: 2f64.powi(bits), variables: HashMap::new(), largest: 0.0 };
         let buffers = program.buffers.iter().flat_map(|buffer| buffer.origin.iter().chain(&buffer.extents));
-        for formula in buffers.chain([&program.precondition, &program.allowance]) {
+        for formula in buffers.chain([&precondition, &program.allowance]) {
             sizes.formula(formula);
         }
         sizes.code(&program.code);

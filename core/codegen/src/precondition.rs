@@ -4,11 +4,11 @@ use itertools::Itertools;
 use kiln_isl::Result;
 use kiln_math::{Condition, Constraint, Expr, Formula};
 use kiln_scop::sets::Space;
-use kiln_scop::{ArrayId, Scop};
+use kiln_scop::{ArrayId, Assumption, Scop};
 
 /// That every subscript of the program's own arrays stays within its extent, so that different subscripts mean
 /// different cells. The extents that are not constants become further parameters, listed in `extents`.
-pub fn in_bounds(scop: &Scop, extents: &mut Vec<(ArrayId, usize)>) -> Result<Formula> {
+pub fn in_bounds(scop: &Scop, extents: &mut Vec<(ArrayId, usize)>) -> Result<Vec<(Assumption, Formula)>> {
     let subscripts = scop.statements.iter().flat_map(|statement| {
         let accesses = statement.accesses.iter().filter(|access| !access.conditional);
         let accesses = accesses.filter(|access| !scop[access.array].is_local());
@@ -34,8 +34,10 @@ pub fn in_bounds(scop: &Scop, extents: &mut Vec<(ArrayId, usize)>) -> Result<For
             let strays = space.union(&domain.and(&Condition::all(vec![outside])))?;
             let strays =
                 space.condition(&strays.project_out(space.parameters..space.variables()).simplify())?;
-            tests.extend(strays.cases.iter().map(|case| Formula::fails(case)));
+            tests.extend(
+                strays.cases.iter().map(|case| (Assumption::InRow(array, index), Formula::fails(case))),
+            );
         }
     }
-    Ok(Formula::all(tests))
+    Ok(tests)
 }

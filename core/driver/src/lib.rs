@@ -8,6 +8,7 @@ mod plan;
 mod remarks;
 mod script_file;
 mod scripts;
+mod sized;
 mod workers;
 
 pub use fallback::Optimizer;
@@ -17,6 +18,7 @@ pub use options::{Options, strategy_named};
 pub use plan::{Author, Candidate, Circumstances, Plan, Refusal, RegionPlan, TOO_SMALL, Verdict};
 pub use script_file::ScriptFile;
 pub use scripts::{headers, rehearse};
+pub use sized::Model;
 pub use workers::Workers;
 
 use kiln_clay::Source;

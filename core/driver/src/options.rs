@@ -15,13 +15,23 @@ pub struct Options {
     pub target: Target,
     /// Whether small sizes take the original loops, and small loops stay on one thread.
     pub thresholds: bool,
+    /// Whether the program is to report to `kiln profile`.
+    pub instruments: bool,
     pub workers: Workers,
 }
 
 impl Options {
     pub fn new(target: Target) -> Options {
         let (strategy, workers) = Default::default();
-        Options { file: None, automatic: true, strategy, target, thresholds: true, workers }
+        Options {
+            file: None,
+            automatic: true,
+            strategy,
+            target,
+            thresholds: true,
+            instruments: false,
+            workers,
+        }
     }
 
     /// Those that hold for one region of a plan.

@@ -28,8 +28,8 @@ pub struct Circumstances {
     pub processor: Option<Processor>,
     /// Whether there is no `malloc` to call.
     pub is_freestanding: bool,
-    /// Whether only a script makes it worth transforming.
-    pub is_small: bool,
+    /// Why only a script of the user's is to transform it.
+    pub exemption: Option<String>,
     /// Why it must stay as it is, whatever its script.
     pub objection: Option<String>,
 }

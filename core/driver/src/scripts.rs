@@ -7,7 +7,7 @@ use itertools::{Itertools, izip};
 use kiln_clay::{Assignment, Diagnostic, Header, Outcome, Place, Script, Source};
 use kiln_scop::guarded;
 
-use crate::{Author, Candidate, Message, Options, Plan, RegionPlan, Severity, TOO_SMALL, Verdict};
+use crate::{Author, Candidate, Message, Options, Plan, RegionPlan, Severity, Verdict};
 
 const SKIPS: &str = "a condition on data skips whole loops, which new loops would have to run through";
 
@@ -96,7 +96,7 @@ pub(crate) fn set_aside(plan: &mut Plan) {
                     .extend(span.filter(|_| is_asked_for).map(|it| Diagnostic::not_applied(it, &why)));
                 why
             }
-            (_, Author::Scheduler) if region.circumstances.is_small => TOO_SMALL.into(),
+            (_, Author::Scheduler) if let Some(why) = &region.circumstances.exemption => why.clone(),
             (_, Author::Scheduler) if region.region.may_skip_most => SKIPS.into(),
             (_, Author::Nobody) => "it has no script".into(),
             _ => continue,

@@ -1,11 +1,12 @@
 //! Sets of integer points, written as constraints.
 
 use itertools::Itertools;
+use serde::{Deserialize, Serialize};
 
 use crate::{Expr, Names};
 
 /// `expr >= 0`, or `expr = 0`.
-#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 pub struct Constraint {
     pub expr: Expr,
     pub is_equality: bool,
@@ -81,7 +82,7 @@ impl Constraint {
 }
 
 /// A union of cases, each the points where all of its constraints hold. Cases may overlap.
-#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub struct Condition {
     pub cases: Vec<Vec<Constraint>>,
 }

@@ -8,9 +8,10 @@ use std::ops::{Add, Mul, Neg, Sub};
 
 use itertools::{EitherOrBoth, Itertools};
 use num_integer::Integer;
+use serde::{Deserialize, Serialize};
 
 /// What a coefficient multiplies.
-#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 pub enum Atom {
     /// A coordinate of the space at hand, counted from 0: usually a statement's own iterator.
     Iterator(usize),
@@ -20,7 +21,7 @@ pub enum Atom {
 }
 
 /// A sum of terms and a constant. Terms are sorted and have no zero coefficient.
-#[derive(Clone, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 pub struct Expr {
     terms: Vec<(Atom, i64)>,
     constant: i64,

@@ -1,5 +1,6 @@
 //! Loop nests as unions of relations. Everything here is plain data; isl answers questions about it.
 
+mod assumption;
 mod body;
 mod budget;
 mod dependence;
@@ -14,6 +15,7 @@ pub mod sets;
 #[cfg(any(test, feature = "sketch"))]
 pub mod sketch;
 
+pub use assumption::Assumption;
 pub use body::{Body, Node, NodeId, NodeKind};
 pub use budget::Phase;
 pub use dependence::{Dependence, DependenceKind, Dependences, Temporary, Web};

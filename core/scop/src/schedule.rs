@@ -3,16 +3,17 @@
 
 use crate::StatementId;
 use kiln_math::{Constraint, Expr};
+use serde::{Deserialize, Serialize};
 
 /// A union of pieces. Each instance of each statement lies in exactly one, and has a timestamp of its own.
-#[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub struct Schedule {
     /// Sorted by position, once normalized.
     pub pieces: Vec<Piece>,
 }
 
 /// The timestamps `(b0, t1, b1, ..., tn, bn)` of those instances of a statement that meet `conditions`.
-#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub struct Piece {
     pub statement: StatementId,
     /// Constraints on the statement's iterators, from index-set splitting.
@@ -22,7 +23,7 @@ pub struct Piece {
     pub dimensions: Vec<Dimension>,
 }
 
-#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub struct Dimension {
     /// From the statement's iterators and the parameters.
     pub expr: Expr,
@@ -35,7 +36,7 @@ pub struct Dimension {
 }
 
 /// How a loop runs. All the pieces in a loop carry the same mark for it.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub enum Mark {
     #[default]
     Sequential,

@@ -6,15 +6,16 @@ use itertools::Itertools;
 
 use crate::Schedule;
 use crate::sets::Space;
-use kiln_math::{Condition, Expr, Names};
+use kiln_math::{Condition, Constraint, Expr, Names};
+use serde::{Deserialize, Serialize};
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 pub struct StatementId(pub usize);
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 pub struct ArrayId(pub usize);
 
-#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub struct Scop {
     pub parameters: Vec<String>,
     /// What may be assumed of the parameters. Generated code tests it at run time.
@@ -26,7 +27,7 @@ pub struct Scop {
     pub original: Schedule,
 }
 
-#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub struct Array {
     pub name: String,
     /// One entry per subscript, `None` where the size is known only at run time. A scalar has none.
@@ -37,7 +38,7 @@ pub struct Array {
     pub lifetime: Lifetime,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub enum Lifetime {
     /// The program's own memory: it has contents before the region, and may be read after it.
     Outside,
@@ -48,7 +49,7 @@ pub enum Lifetime {
     Local { depth: usize },
 }
 
-#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub struct Statement {
     pub name: String,
     /// The names of the original loops around it, outermost first.
@@ -63,7 +64,7 @@ pub struct Statement {
 }
 
 /// Where a statement's code comes from.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub enum Origin {
     /// The host's statement of this number.
     Source(usize),
@@ -72,7 +73,7 @@ pub enum Origin {
 }
 
 /// What one instance costs, apart from its loads and stores.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub struct Work {
     /// Simple arithmetic: additions, multiplications, comparisons, selections and conversions.
     pub simple_operations: usize,
@@ -91,7 +92,7 @@ pub struct Work {
 }
 
 /// A cell to which a statement only adds a term, by an operation whose terms may come in any order.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub struct Accumulator {
     /// By number among the accesses.
     pub read: usize,
@@ -99,7 +100,7 @@ pub struct Accumulator {
 }
 
 /// An associative and commutative operation. A sum of floats counts as one only where the program allows that.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub enum Combination {
     Add,
     AddFloats,
@@ -135,7 +136,7 @@ impl Default for Work {
     }
 }
 
-#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub struct Access {
     pub array: ArrayId,
     pub kind: AccessKind,
@@ -145,7 +146,7 @@ pub struct Access {
     pub conditional: bool,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub enum AccessKind {
     Read,
     Write,
@@ -203,6 +204,13 @@ impl Statement {
 }
 
 impl Scop {
+    /// The same loops where no parameter is above its size.
+    pub fn up_to(&self, sizes: &[i64]) -> Scop {
+        let at_most = |(index, &size)| Constraint::at_least(Expr::constant(size), Expr::parameter(index));
+        let bounds = Condition::all(sizes.iter().enumerate().map(at_most).collect());
+        Scop { context: self.context.and(&bounds), ..self.clone() }
+    }
+
     pub fn statement_ids(&self) -> impl Iterator<Item = StatementId> + Clone + use<> {
         (0..self.statements.len()).map(StatementId)
     }

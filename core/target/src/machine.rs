@@ -1,7 +1,9 @@
 //! What the cost model knows of the target.
 
+use serde::{Deserialize, Serialize};
+
 /// Depends on the target and on options alone, so that a build gives the same code on whatever machine it runs.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub struct Machine {
     pub vector_bytes: usize,
     pub vector_registers: usize,

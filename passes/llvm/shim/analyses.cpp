@@ -2,9 +2,11 @@
 // these functions with inkwell's types, which have the layout of the pointers here.
 
 #include "llvm/Analysis/AliasAnalysis.h"
+#include "llvm/Analysis/BlockFrequencyInfo.h"
 #include "llvm/Analysis/InlineCost.h"
 #include "llvm/Analysis/LoopInfo.h"
 #include "llvm/Analysis/PostDominators.h"
+#include "llvm/Analysis/ProfileSummaryInfo.h"
 #include "llvm/Analysis/TargetLibraryInfo.h"
 #include "llvm/Analysis/TargetTransformInfo.h"
 #include "llvm/Analysis/ValueTracking.h"
@@ -14,6 +16,7 @@
 #include "llvm/IR/IRBuilder.h"
 #include "llvm/IR/InstIterator.h"
 #include "llvm/IR/Module.h"
+#include "llvm/IR/ProfDataUtils.h"
 #include "llvm/Support/KnownFPClass.h"
 #include "llvm/Transforms/Scalar/EarlyCSE.h"
 #include "llvm/Transforms/Scalar/SROA.h"
@@ -129,6 +132,24 @@ LoopParts kilnLoopParts(Loop &loop) {
 
 bool kilnLoopIsParallel(Loop *loop) { return findOptionMDForLoop(loop, "llvm.loop.parallel_accesses"); }
 
+// `#pragma nounroll` is not among them, since `-O1` and `-fno-unroll-loops` put the same on every loop.
+bool kilnLoopIsExempt(Loop *loop) {
+  auto is = [&](StringRef name, bool value) { return getOptionalBoolLoopAttribute(loop, name) == value; };
+  auto isOne = [&](StringRef name) { return getOptionalIntLoopAttribute(loop, name) == 1; };
+  return is("llvm.loop.distribute.enable", false) || is("llvm.loop.unroll_and_jam.disable", true) ||
+         is("llvm.loop.vectorize.enable", false) || isOne("llvm.loop.vectorize.width") ||
+         isOne("llvm.loop.interleave.count");
+}
+
+// A branch that has never run has no weights, and LLVM would guess that its loop is hot.
+bool kilnIsCold(FunctionAnalysisManager &analyses, BasicBlock &block) {
+  Function &function = *block.getParent();
+  return function.hasProfileData() &&
+         (!hasBranchWeightMD(*block.getTerminator()) ||
+          ProfileSummaryInfo(*function.getParent())
+              .isColdBlock(&block, &analyses.getResult<BlockFrequencyAnalysis>(function)));
+}
+
 BasicBlock *kilnJoinAfter(FunctionAnalysisManager &analyses, BasicBlock &block) {
   auto *node = analyses.getResult<PostDominatorTreeAnalysis>(*block.getParent()).getNode(&block);
   return node && node->getIDom() ? node->getIDom()->getBlock() : nullptr;
@@ -166,6 +187,16 @@ void kilnDropPromises(Instruction &instruction) {
 }
 
 BasicBlock *kilnSplitBefore(Instruction *first) { return first->getParent()->splitBasicBlock(first); }
+
+bool kilnIsAnnotated(Function &function, const char *word) {
+  GlobalVariable *all = function.getParent()->getNamedGlobal("llvm.global.annotations");
+  return all && all->hasInitializer() && any_of(all->getInitializer()->operands(), [&](Value *each) {
+           auto *entry = cast<Constant>(each);
+           StringRef text;
+           return entry->getOperand(0) == &function && getConstantStringInfo(entry->getOperand(1), text) &&
+                  text == word;
+         });
+}
 
 // To be freed with `LLVMDisposeMessage`.
 char *kilnSourceName(Value &global) {

@@ -4,4 +4,4 @@
 
 pub mod ir;
 pub mod raise;
-mod splice;
+pub mod splice;

@@ -1,6 +1,7 @@
 //! MLIR's side: lifts loops into nests, writes the driver's programs out, and lowers them.
 
 mod emit;
+mod instrument;
 pub mod isolate;
 pub mod lift;
 mod lifted;

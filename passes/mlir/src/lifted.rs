@@ -107,6 +107,10 @@ impl<'c> Twins<'c> {
         Twins { operations, values }
     }
 
+    pub fn of_operation(&self, original: OperationRef<'c>) -> OperationRef<'c> {
+        self.operations[&Key(original)]
+    }
+
     /// The same region in the copy.
     pub fn of_region(&self, Lifted { region, ties }: &Lifted<'c>) -> Lifted<'c> {
         let each = |operations: &[OperationRef<'c>]| {

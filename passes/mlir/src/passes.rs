@@ -31,6 +31,11 @@ const OPTIONS: &[PassOption] = &[
         initial: "true",
         description: "Whether small sizes take the original loops",
     },
+    PassOption {
+        name: "instrument",
+        initial: "false",
+        description: "Whether the program reports to `kiln profile`",
+    },
 ];
 
 static PASSES: [Pass; 4] = [
@@ -88,6 +93,7 @@ fn options(module: OperationRef, option: &OptionValues, automatic: bool) -> Resu
         strategy: strategy_named(&option("strategy"))?,
         target: target(module, &option("cpu"))?.with_machine(&option("machine"))?,
         thresholds: option("thresholds").parse().map_err(|_| "`thresholds` must be `true` or `false`")?,
+        instruments: option("instrument").parse().map_err(|_| "`instrument` must be `true` or `false`")?,
     })
 }
 

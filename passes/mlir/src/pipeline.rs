@@ -11,9 +11,9 @@ use kiln_protocol::Unit;
 use crate::ir::Diagnostic;
 use crate::ir::prelude::*;
 use crate::lift::Survey;
-use crate::lifted::{Lifted, Twins};
+use crate::lifted::Lifted;
 use crate::transaction::Draft;
-use crate::{emit, target};
+use crate::{emit, instrument, target};
 
 pub struct Decided<'c> {
     pub plan: Plan,
@@ -58,17 +58,21 @@ fn stray_scripts<'c>(survey: &mut Survey<'c>) -> Vec<Message> {
 impl<'c> Decided<'c> {
     /// Replaces the regions, unless the plan has or gains errors.
     pub fn apply(&mut self, options: &Options) {
-        let (draft, regions) = (self.generate(options), std::mem::take(&mut self.survey.regions));
+        let (draft, refused) = (self.generate(options), instrument::refused_nests(&self.survey));
         match draft {
-            // SAFETY: the survey has given up its regions.
+            // SAFETY: the survey gives up its operations below.
             Some(draft) => unsafe { draft.commit() },
-            None if self.plan.has_errors() => {}
-            None => regions
-                .iter()
-                .zip(&self.plan.regions)
-                .filter(|it| it.1.author != Author::Nobody)
-                .for_each(|it| take_script(it.0)),
+            None if self.plan.has_errors() => return,
+            None => prepare(&self.survey, &self.authors(), options),
         }
+        (self.survey.regions, self.survey.refused) = Default::default();
+        if options.instruments {
+            instrument::describe(self.survey.module, refused, &self.plan, options);
+        }
+    }
+
+    fn authors(&self) -> Vec<Author> {
+        self.plan.regions.iter().map(|it| it.author).collect()
     }
 
     /// Gives each region its script as an attribute. Only a trial shows that [`Decided::apply`] will take it.
@@ -93,17 +97,13 @@ impl<'c> Decided<'c> {
     /// A copy of the module with the new loops.
     fn generate(&mut self, options: &Options) -> Option<Draft<'c>> {
         self.survey.module.borrow_context().get_or_load_dialect("clay");
-        let authors = self.plan.regions.iter().map(|it| it.author).collect_vec();
+        let authors = self.authors();
         kiln_driver::generate(&mut self.plan, options, |jobs| {
             let draft = Draft::of(self.survey.module);
-            let twins = Twins::of(self.survey.module, draft.module());
-            let regions = self.survey.regions.iter().map(|it| twins.of_region(it)).collect_vec();
-            regions
-                .iter()
-                .zip(&authors)
-                .filter(|it| *it.1 != Author::Nobody)
-                .for_each(|it| take_script(it.0));
-            emit::replace_all(&jobs.iter().map(|job| (&regions[job.number], job)).collect_vec())?;
+            let survey = self.survey.in_copy(draft.copy());
+            prepare(&survey, &authors, options);
+            let jobs = jobs.iter().map(|job| (&survey.regions[job.number], job)).collect_vec();
+            emit::replace_all(&jobs, options.instruments)?;
             Ok(draft)
         })
     }
@@ -126,6 +126,14 @@ impl<'c> Decided<'c> {
             Severity::Remark => crate::ir::Severity::Remark,
         };
         Diagnostic::new(severity, location, text).emit();
+    }
+}
+
+/// What happens to each region, whether or not it is then replaced.
+fn prepare(survey: &Survey, authors: &[Author], options: &Options) {
+    survey.regions.iter().zip(authors).filter(|it| *it.1 != Author::Nobody).for_each(|it| take_script(it.0));
+    if options.instruments {
+        instrument::surround(survey);
     }
 }
 

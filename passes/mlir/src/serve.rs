@@ -28,7 +28,7 @@ pub fn print(kernels: &[Kernel]) -> Result<String, String> {
 /// # Safety
 /// `llvm` must be an `LLVMContextRef`.
 pub unsafe fn compile(compilation: &Compilation, llvm: *mut c_void) -> Result<*mut c_void, Vec<Failure>> {
-    let Compilation { jobs, records, line_tables } = *compilation;
+    let Compilation { jobs, records, instruments, line_tables } = *compilation;
     let compiled = with_module(|module| {
         let mut regions = jobs.iter().map(|(kernel, _)| raised::add(module, kernel)).collect_vec();
         if records {
@@ -38,7 +38,7 @@ pub unsafe fn compile(compilation: &Compilation, llvm: *mut c_void) -> Result<*m
             isolate::record(module, &isolated);
             regions = isolated.into_iter().map(|it| it.lifted).collect();
         }
-        match emit::replace_all(&regions.iter().zip(jobs.iter().map(|it| it.1)).collect_vec()) {
+        match emit::replace_all(&regions.iter().zip(jobs.iter().map(|it| it.1)).collect_vec(), instruments) {
             Ok(replacements) => replacements.into_iter().for_each(report_instead_of_falling_back),
             Err(failures) => return Some(Err(failures)),
         }

@@ -18,6 +18,10 @@ impl<'c> Draft<'c> {
         self.copy.as_operation()
     }
 
+    pub fn copy(&self) -> &Module<'c> {
+        &self.copy
+    }
+
     /// # Safety
     /// It erases the old body of the module, into which no reference may be used again.
     pub unsafe fn commit(self) {

@@ -41,7 +41,7 @@ fn clang_makes_the_same_object_every_time() -> Result<()> {
             anyhow::Ok(fs::read(object.path())?)
         };
         let first = compile()?;
-        assert!(first.windows(6).any(|name| name == b"__kiln"), "{source}");
+        assert!(first.windows(6).any(|name| name == b".kiln0"), "{source}");
         assert!(compile()? == first, "{source}");
     }
     Ok(())

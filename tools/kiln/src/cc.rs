@@ -13,7 +13,7 @@ use crate::c;
 #[command(disable_help_flag = true)]
 pub struct Arguments {
     /// clang's, and among them --script FILE, --emit-scripts FOLDER, --functions A,B, --strategy S,
-    /// --machine FIGURES and --no-thresholds
+    /// --machine FIGURES, --threads on|off, --scripted-only, --instrument and --no-thresholds
     #[arg(trailing_var_arg = true, allow_hyphen_values = true)]
     arguments: Vec<OsString>,
 }

@@ -24,7 +24,13 @@ macro_rules! tell {
 }
 
 /// Each stands for the plugin's option of the same name.
-const OPTIONS: [&str; 5] = ["script", "emit-scripts", "functions", "strategy", "machine"];
+const OPTIONS: [&str; 6] = ["script", "emit-scripts", "functions", "strategy", "machine", "threads"];
+/// Those that take no value, each with the plugin's option and what it sets that to.
+const SWITCHES: [(&str, &str, &str); 3] = [
+    ("no-thresholds", "thresholds", "false"),
+    ("scripted-only", "scripted-only", "true"),
+    ("instrument", "instrument", "true"),
+];
 
 #[derive(Clone, Copy, PartialEq)]
 pub enum Language {
@@ -123,12 +129,23 @@ impl Compilation {
         for file in self.get("script").map(PathBuf::from).into_iter().chain(self.dependencies_for_ccache()?) {
             clang.arg("-Xclang").arg(joined("-fdepfile-entry=", file.as_os_str()));
         }
-        if self.get("emit-scripts").or(self.get("emit-mlir")).is_some() {
+        if ["emit-scripts", "emit-mlir", "instrument"].iter().any(|it| self.get(it).is_some()) {
             // Asking for remarks, even of no pass, gives the plugin line numbers without debug information.
             clang.arg("-Rpass=^$");
         }
         clang.arg("--end-no-unused-arguments").args(&self.arguments);
+        if self.get("threads").is_some_and(|it| it == "on") && self.links() {
+            let mut libraries = PathBuf::from(clang.get_program());
+            libraries.set_file_name("../lib");
+            clang.arg("-L").arg(libraries).arg("-Wl,--push-state,--as-needed,-lomp,--pop-state");
+        }
         Ok(clang)
+    }
+
+    fn links(&self) -> bool {
+        let stops = ["-c", "-S", "-E", "-M", "-MM", "-r", "-fsyntax-only"].iter().any(|flag| self.has(flag));
+        let is_object = |it: &OsString| Path::new(it).extension().is_some_and(|it| it == "o" || it == "a");
+        !stops && (!self.sources().is_empty() || inputs::expanded(&self.arguments).iter().any(is_object))
     }
 
     fn clang(&self) -> Result<Command> {
@@ -161,11 +178,10 @@ impl Compilation {
 
 /// The name of one of Kiln's options, and its value unless that is the next word.
 fn option(word: &OsStr) -> Option<(&'static str, Option<OsString>)> {
-    let text = word.to_str()?;
-    if text == "--no-thresholds" {
-        return Some(("thresholds", Some("false".into())));
+    let text = word.to_str()?.strip_prefix("--")?;
+    if let Some((_, name, value)) = SWITCHES.into_iter().find(|it| it.0 == text) {
+        return Some((name, Some(value.into())));
     }
-    let text = text.strip_prefix("--")?;
     let (name, value) = text.split_once('=').map_or((text, None), |it| (it.0, Some(it.1.into())));
     Some((OPTIONS.into_iter().find(|&known| known == name)?, value))
 }
@@ -173,7 +189,7 @@ fn option(word: &OsStr) -> Option<(&'static str, Option<OsString>)> {
 /// The same for the plugin's own spelling, which follows `-mllvm`.
 fn plugin_option(word: &str) -> Option<(&'static str, &str)> {
     let (name, value) = word.trim_start_matches('-').strip_prefix("kiln-")?.split_once('=')?;
-    Some((OPTIONS.into_iter().chain(["thresholds"]).find(|&known| known == name)?, value))
+    Some((OPTIONS.into_iter().chain(SWITCHES.map(|it| it.1)).find(|&known| known == name)?, value))
 }
 
 /// The plugin for `clang` or `mlir`.

@@ -9,6 +9,7 @@ mod job;
 mod library_calls;
 mod openscop;
 mod opt;
+mod profile;
 mod races;
 mod reported;
 mod run;
@@ -34,6 +35,7 @@ enum Command {
     Run(run::Arguments),
     Explain(explain::Arguments),
     View(view::Arguments),
+    Profile(profile::Arguments),
     Tune(tune::Arguments),
     Races(races::Arguments),
     /// clang with the plugin loaded, for use as CC
@@ -59,6 +61,7 @@ fn dispatch() -> Result<ExitCode> {
         Command::Run(arguments) => run::run(&arguments),
         Command::Explain(arguments) => explain::run(&arguments),
         Command::View(arguments) => view::run(arguments),
+        Command::Profile(arguments) => profile::run(&arguments),
         Command::Tune(arguments) => tune::run(arguments),
         Command::Races(arguments) => races::run(&arguments),
         Command::Cc(arguments) => cc::run(Language::C, arguments),

@@ -26,6 +26,9 @@ pub struct Arguments {
     /// Where to write it, in place of the standard output
     #[arg(short, long, value_name = "FILE")]
     output: Option<PathBuf>,
+    /// Make the program report to `kiln profile`. `kiln cc` must then compile its LLVM IR
+    #[arg(long, conflicts_with = "verify")]
+    instrument: bool,
     #[command(flatten)]
     verify: verify::Arguments,
 }
@@ -47,7 +50,7 @@ enum Form {
 pub fn run(arguments: &Arguments) -> Result<ExitCode> {
     let protect =
         |inputs: &[PathBuf]| arguments.output.iter().try_for_each(|it| refuse_to_overwrite(it, inputs));
-    if let Some(compilation) = arguments.job.compilation()?.filter(|_| arguments.emit == Form::Llvm) {
+    if let Some(mut compilation) = arguments.job.compilation()?.filter(|_| arguments.emit == Form::Llvm) {
         if arguments.verify.is_wanted() {
             let mut job = Job::load(&arguments.job)?;
             protect(&job.inputs)?;
@@ -59,6 +62,9 @@ pub fn run(arguments: &Arguments) -> Result<ExitCode> {
             protect(&[compilation.inputs(), headers.unwrap_or_default()].concat())?;
             c::check_names(&compilation, c::script_file(&compilation)?.as_ref(), source.as_ref())?;
         }
+        if arguments.instrument {
+            compilation.set("instrument", "true");
+        }
         let folder = tempfile::tempdir()?;
         let llvm_ir = folder.path().join("program.ll");
         c::compile(c::with_comments(compilation)?.command()?.args(["-S", "-emit-llvm", "-o"]).arg(&llvm_ir))?;
@@ -67,7 +73,8 @@ pub fn run(arguments: &Arguments) -> Result<ExitCode> {
     }
     let mut job = Job::load(&arguments.job)?;
     protect(&job.inputs)?;
-    job.options.automatic = !matches!(arguments.emit, Form::Openscop | Form::Nest);
+    job.options.instruments = arguments.instrument;
+    job.options.automatic &= !matches!(arguments.emit, Form::Openscop | Form::Nest);
     let plan = arguments.verify.optimize(&mut job)?;
     let text = match arguments.emit {
         Form::Script => plan.regions.iter().map(|region| &region.script).join("\n"),

@@ -66,7 +66,7 @@ pub fn planned(program: &Program, parameters: &[i64]) -> Contents {
 /// Whether the test in front of the new loops lets them run. No array is too short.
 pub fn is_entered(program: &Program, parameters: &[i64]) -> bool {
     let parameters = &[parameters, &vec![1 << 35; program.extents.len()]].concat();
-    Machine { parameters, ..Machine::new(program) }.formula(&program.precondition) == 1
+    Machine { parameters, ..Machine::new(program) }.formula(&program.precondition()) == 1
 }
 
 struct Machine<'a> {

@@ -56,3 +56,12 @@ fn nests_get_their_statements_and_scripts() {
         insta::assert_snapshot!(report);
     });
 }
+
+#[test]
+fn small_sizes_get_a_plainer_script_that_holds_for_all() {
+    let planned = decide(nest("product"), &options()).unwrap().regions.remove(0);
+    let model = kiln_driver::Model::of(&planned, &options()).unwrap();
+    let script = |size| model.script_for(&vec![size; planned.region.scop.parameters.len()]).unwrap();
+    assert_ne!(script(40).words(), script(4000).words());
+    assert_eq!(script(40).fingerprint, planned.script.fingerprint);
+}

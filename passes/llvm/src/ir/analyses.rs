@@ -35,6 +35,8 @@ unsafe extern "C" {
     safe fn kilnJoinAfter(analyses: Analyses, block: Block) -> Option<Block>;
     safe fn kilnLoopParts(of: Loop) -> LoopParts;
     safe fn kilnLoopIsParallel(of: Loop) -> bool;
+    safe fn kilnLoopIsExempt(of: Loop) -> bool;
+    safe fn kilnIsCold(analyses: Analyses, block: Block) -> bool;
     fn kilnMayInline(analyses: Analyses, call: Instruction) -> bool;
     fn kilnInline(call: Instruction) -> bool;
     fn kilnCallsLibrary(analyses: Analyses, call: Instruction) -> bool;
@@ -91,6 +93,11 @@ impl Analyses {
         kilnJoinAfter(self, block)
     }
 
+    /// Whether the build is guided by a profile, and that has not seen the block branch often.
+    pub fn is_cold(self, block: Block) -> bool {
+        kilnIsCold(self, block)
+    }
+
     /// Whether it calls a function of the C library that LLVM knows.
     pub fn calls_library(self, call: Value) -> bool {
         call.direct_call().is_some_and(|call| unsafe { kilnCallsLibrary(self, call) })
@@ -128,6 +135,11 @@ impl Loop {
 
     pub fn location(self) -> Option<Location> {
         kilnLoopParts(self).location
+    }
+
+    /// Whether a pragma forbids transforming it.
+    pub fn is_exempt(self) -> bool {
+        kilnLoopIsExempt(self)
     }
 
     /// Whether the source says so, as with `#pragma omp simd`.

@@ -1,5 +1,6 @@
 //! Functions, and their attributes.
 
+use std::ffi::c_char;
 use std::mem::ManuallyDrop;
 
 use inkwell::attributes::{Attribute, AttributeLoc};
@@ -12,6 +13,8 @@ use super::*;
 
 unsafe extern "C" {
     safe fn kilnCloneFunction(old: Function) -> Function;
+    fn kilnAdoptLines(helper: Function, model: Function, suffix: *const c_char);
+    fn kilnIsAnnotated(function: Function, word: *const c_char) -> bool;
 }
 
 #[easy_ext::ext(FunctionExt)]
@@ -86,6 +89,16 @@ pub impl Function {
         self.set_linkage(Linkage::Internal);
         // inkwell sets only a name that is UTF-8.
         unsafe { LLVMSetSection(self.as_value_ref(), model.get_section().unwrap_or_default().as_ptr()) }
+    }
+
+    /// Moves its lines into the compile unit of `model`, where it has the name of that with a suffix.
+    fn adopt_lines(self, model: Function, suffix: &str) {
+        unsafe { kilnAdoptLines(self, model, terminated(suffix).as_ptr()) }
+    }
+
+    /// Whether it has `__attribute__((annotate(word)))`.
+    fn is_annotated(self, word: &str) -> bool {
+        unsafe { kilnIsAnnotated(self, terminated(word).as_ptr()) }
     }
 
     /// The calls that name it.

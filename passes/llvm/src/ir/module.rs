@@ -17,6 +17,7 @@ type Text = *const c_char;
 
 unsafe extern "C" {
     fn kilnWantsRemarks(module: LLVMModuleRef) -> bool;
+    fn kilnEraseMetadata(module: LLVMModuleRef, name: Text);
     fn kilnReport(module: LLVMModuleRef, is_error: bool, message: Text);
     fn kilnReportInFile(
         module: LLVMModuleRef,
@@ -72,6 +73,10 @@ pub impl Module {
         other.set_triple(&self.get_triple());
         other.set_data_layout(&self.get_data_layout());
         unsafe { LLVMLinkModules2(self.as_mut_ptr(), ManuallyDrop::new(other).as_mut_ptr()) == 0 }
+    }
+
+    fn erase_metadata(&self, name: &str) {
+        unsafe { kilnEraseMetadata(self.as_mut_ptr(), terminated(name).as_ptr()) }
     }
 
     fn wants_remarks(&self) -> bool {

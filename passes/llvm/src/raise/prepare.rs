@@ -22,6 +22,7 @@ pub fn exemption(function: Function) -> Option<&'static str> {
     Some(match () {
         () if !knows_target(&function.module()) => "Kiln knows only 64-bit Linux on x86 and Arm",
         () if has_any(&["optnone", "optdebug"]) => "the function is not to be optimized",
+        () if function.is_annotated("no_kiln") => "the function is annotated with `no_kiln`",
         () if has_any(&["optsize", "minsize", "cold"]) => "the function is optimized for size",
         () if has_any(&SANITIZERS) => "a sanitizer checks the function's accesses",
         () if function.has("strictfp") => "the function may watch the floating-point environment",

@@ -19,10 +19,12 @@ pub struct Raised {
     pub symbol: String,
     /// Why it must stay as it is, although it has a model.
     pub objection: Option<String>,
+    /// Why only a script of the user's is to transform it.
+    pub exemption: Option<&'static str>,
     /// Whether it lies in a run of loops that has no model as a whole. Such regions are numbered last.
     pub is_remnant: bool,
-    pub(crate) preheader: Block,
-    pub(crate) exit: Block,
+    pub preheader: Block,
+    pub exit: Block,
     pub(crate) blocks: Vec<Block>,
     pub(crate) parameters: Parameters,
     pub(crate) dataflow: Dataflow,

@@ -43,14 +43,16 @@ pub struct Survey {
 }
 
 impl Survey {
-    /// Whether this is the symbol of one of its kernels, or of a function that was made for one.
-    pub fn owns(&self, symbol: &str) -> bool {
-        symbol.starts_with(&self.prefix)
+    /// `None` unless this is the symbol of one of its kernels, or of a function that was made for one.
+    pub fn without_prefix<'a>(&self, symbol: &'a str) -> Option<&'a str> {
+        symbol.strip_prefix(&self.prefix)
     }
 }
 
 /// A nest that is in no region.
+#[derive(Clone)]
 pub struct Miss {
+    pub nest: Loop,
     pub location: Option<Location>,
     pub reason: String,
 }
@@ -92,6 +94,13 @@ fn fit_together(shorter: &Raised, longer: &Raised) -> bool {
     let [all, old] = [longer, shorter].map(|it| local_bytes(&it.blocks));
     stores(&longer.dataflow) <= limits::JOINED_STORES
         && all - old.max(all - old) <= limits::JOINED_LOCAL_BYTES
+}
+
+fn exemption(analyses: Analyses, blocks: &[Block]) -> Option<&'static str> {
+    if blocks.iter().filter_map(|&it| analyses.loop_headed_by(it)).any(Loop::is_exempt) {
+        return Some("a pragma forbids transforming one of its loops");
+    }
+    blocks.iter().all(|&it| analyses.is_cold(it)).then_some("the profile says that it hardly runs")
 }
 
 /// Why a region that has a model can have no kernel all the same.
@@ -191,7 +200,7 @@ impl Host for RegionFinder<'_> {
 
     fn refuse(&mut self, nest: Loop, obstacle: Obstacle) {
         let (location, reason) = (nest.location(), obstacle.seen_from(in_source(nest.location()).as_ref()));
-        self.survey.misses.extend(self.is_nest(&nest).then_some(Miss { location, reason }));
+        self.survey.misses.extend(self.is_nest(&nest).then_some(Miss { nest, location, reason }));
     }
 }
 
@@ -261,6 +270,7 @@ impl RegionFinder<'_> {
             location,
             symbol,
             objection,
+            exemption: exemption(analyses, &blocks),
             is_remnant: false,
             preheader,
             exit,

@@ -2,6 +2,7 @@
 
 mod calls;
 mod numbers;
+mod probes;
 
 use std::collections::HashSet;
 
@@ -9,8 +10,12 @@ use calls::PointerUse;
 use inkwell::AddressSpace;
 use itertools::Itertools;
 use kiln_math::Formula;
+use kiln_nest::ValueId;
+use kiln_protocol::profile::{IS_ORIGINAL, NOTE_SIZE};
+use kiln_scop::{ArrayId, Assumption, Memory, Region};
 use kiln_target::thresholds::LEAST_STORES;
 use numbers::Numbers;
+pub use probes::Extent;
 
 use crate::ir::*;
 use crate::raise::Raised;
@@ -24,8 +29,9 @@ type Integer = inkwell::values::IntValue<'static>;
 type Pointer = inkwell::values::PointerValue<'static>;
 
 impl Raised {
-    /// `kernel` is what has become of the nest, linked into the module.
-    pub fn splice(&self, kernel: Function) -> Built {
+    /// `kernel` is what has become of the nest, linked into the module. If it `instruments`, the guard reports to
+    /// `kiln profile`, from inside the probes of an [`Extent`].
+    pub fn splice(&self, region: &Region, kernel: Function, instruments: bool) -> Built {
         let fallback = self.preheader.split_before(self.preheader.get_terminator());
         self.preheader.terminator().erase();
         self.fallback_notice.iter().try_for_each(|notice| say(fallback, notice))?;
@@ -34,8 +40,18 @@ impl Raised {
         let location = self.location.or(self.blocks[0].terminator().location());
         location.inspect(|&location| builder.set_current_debug_location(location));
         self.keep_variables_alive(&builder, join);
-        let mut numbers = Numbers::new(&builder, &self.parameters, fallback);
-        self.test(&mut numbers)?;
+        if instruments {
+            let is_original = probes::call(&builder, IS_ORIGINAL, &[], true)?.expect("it gives a word");
+            let (next, zero) = (join.function().append_block(), probes::word(&builder, 0));
+            builder.build_conditional_branch(
+                builder.build_int_compare(IntPredicate::EQ, is_original, zero, "")?,
+                next,
+                fallback,
+            )?;
+            builder.position_at_end(next);
+        }
+        let mut numbers = Numbers::new(&builder, &self.parameters, fallback, instruments);
+        self.test(&mut numbers, region, instruments)?;
 
         let arguments = self.arguments(&mut numbers)?;
         let known = |(value, export): &(Value, Export)| match export {
@@ -43,10 +59,15 @@ impl Raised {
             Export::Result(_) => Ok(None),
         };
         let known: Vec<_> = self.dataflow.exports.iter().map(known).try_collect()?;
-        numbers.require(&Formula::TRUE)?;
+        numbers.require(Assumption::NoOverflow, &Formula::TRUE)?;
 
         let entry = calls::entry(kernel, &arguments, &self.interface.calls, &self.clock, join.function())?;
-        let returned = self.call(&builder, entry, &arguments)?;
+        // An instrumented kernel writes to its record.
+        let returned = if instruments {
+            builder.call(entry, &arguments)?
+        } else {
+            self.call(&builder, entry, &arguments)?
+        };
         let mut results =
             (1..).map(|index| builder.build_extract_value(returned.into_struct_value(), index, ""));
         let values = known.into_iter().filter_map(|value| value.map(Ok).or_else(|| results.next()));
@@ -89,30 +110,55 @@ impl Raised {
         calls::call_with_effects(builder, entry, arguments, &uses, sets_errno)
     }
 
-    fn test(&self, numbers: &mut Numbers) -> Built {
+    fn test(&self, numbers: &mut Numbers, region: &Region, instruments: bool) -> Built {
         let least = if self.thresholds { LEAST_STORES } else { i64::MIN / 4 };
         let is_large = Formula::constant(least).at_most(self.guard.stores.clone());
+        let require_work = |numbers: &mut Numbers| {
+            instruments.then(|| self.note_sizes(numbers, region)).transpose()?;
+            numbers.require(Assumption::EnoughWork, &is_large)
+        };
         let is_at_hand =
             |it: &Parameter| !matches!(it, Parameter::Value(value) if !self.parameters.is_harmless(*value));
         // Small runs should pay for as few tests as possible.
         if self.thresholds && self.parameters.all.iter().all(is_at_hand) {
-            numbers.require(&is_large)?;
+            require_work(numbers)?;
         }
-        self.guard.tests.iter().try_for_each(|test| numbers.require(test))?;
+        self.guard.tests.iter().try_for_each(|test| numbers.require(Assumption::PlainIntegers, test))?;
         if self.thresholds {
-            numbers.require(&is_large)?;
+            require_work(numbers)?;
         }
         self.guard.calls.iter().try_for_each(|&call| numbers.invariant(call).map(drop))?;
-        numbers.require(&self.clock.end().at_most(Formula::constant(1 << (63 - calls::CODE_BITS))))?;
-        let dimensions = self.memory.arrays.iter().flat_map(|array| &array.dimensions);
-        numbers
-            .require(&Formula::all(dimensions.map(|it| Formula::constant(0).at_most(it.least.clone()))))?;
-        let written = self.memory.arrays.iter().filter(|array| array.is_written);
-        let mut pairs = written.cartesian_product(&self.guard.doubtful);
-        pairs.try_for_each(|(array, &load)| self.require_apart(numbers, array, load))
+        let fits = self.clock.end().at_most(Formula::constant(1 << (63 - calls::CODE_BITS)));
+        numbers.require(Assumption::PlainErrno, &fits)?;
+
+        // The nest's first values are the arrays.
+        let id = |number| region.storage.iter().position(|it| it.memory == Memory::Given(ValueId(number)));
+        let arrays = self.memory.arrays.iter().enumerate();
+        let arrays = arrays.map(|(number, it)| (ArrayId(id(number).unwrap_or(region.storage.len())), it));
+        // One test for all is quicker, but would not tell which array is at fault.
+        for group in arrays.clone().collect_vec().chunk_by(|_, _| !instruments) {
+            let least = group.iter().flat_map(|it| &it.1.dimensions).map(|it| it.least.clone());
+            let test = Formula::all(least.map(|it| Formula::constant(0).at_most(it)));
+            numbers.require(Assumption::RunsForward(group[0].0), &test)?;
+        }
+        let mut pairs = arrays.filter(|it| it.1.is_written).cartesian_product(&self.guard.doubtful);
+        pairs.try_for_each(|((id, array), &load)| {
+            let is_apart = self.is_apart(numbers, array, load)?;
+            numbers.require_value(Assumption::SizesStay(id), is_apart)
+        })
     }
 
-    fn require_apart(&self, numbers: &mut Numbers, array: &Array, load: Value) -> Built {
+    /// The kernel does so too, but small calls do not get that far.
+    fn note_sizes(&self, numbers: &mut Numbers, region: &Region) -> Built {
+        for (place, &value) in (0..).zip(&region.parameters) {
+            let argument = region.nest[value].argument.expect("a raised nest's parameters are arguments");
+            let size = numbers.parameter(self.interface.parameters[argument - self.memory.arrays.len()])?;
+            probes::call(numbers.builder, NOTE_SIZE, &[probes::word(numbers.builder, place), size], false)?;
+        }
+        Ok(())
+    }
+
+    fn is_apart(&self, numbers: &mut Numbers, array: &Array, load: Value) -> Built<Integer> {
         let [cell, read] = [array.element, load.ty()].map(|ty| self.exit.function().module().bytes(ty));
         let (mut low, mut high) =
             (Formula::from(&array.offset).plus(-read), Formula::from(&array.offset).plus(cell));
@@ -123,7 +169,7 @@ impl Raised {
         }
         let (low, high) = (numbers.address(array.base, &low)?, numbers.address(array.base, &high)?);
         let address = numbers.invariant(self.parameters.operands(load)[0])?.into_pointer_value();
-        numbers.require_value(calls::is_outside(numbers.builder, [address, low, high])?)
+        calls::is_outside(numbers.builder, [address, low, high])
     }
 
     /// A variable that is declared in the loops is now used before them too. Outside the region it still shares its

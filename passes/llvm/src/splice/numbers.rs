@@ -4,8 +4,10 @@ use std::collections::HashMap;
 
 use itertools::Itertools;
 use kiln_math::{Atom, Expr, Formula, Operator, Polynomial};
+use kiln_protocol::profile::NOTE_FAILURE;
+use kiln_scop::Assumption;
 
-use super::{Basic, Integer, Pointer, calls};
+use super::{Basic, Integer, Pointer, calls, probes};
 use crate::ir::*;
 use crate::raise::calls::sets_errno;
 use crate::raise::symbolic::{Parameter, Parameters};
@@ -14,6 +16,8 @@ pub struct Numbers<'a> {
     pub builder: &'a Builder,
     parameters: &'a Parameters,
     fallback: Block,
+    /// Whether failures are reported to `kiln profile`.
+    instruments: bool,
     invariants: HashMap<Value, Value>,
     numbered: HashMap<usize, Integer>,
     formulas: HashMap<Formula, Integer>,
@@ -22,25 +26,37 @@ pub struct Numbers<'a> {
 }
 
 impl<'a> Numbers<'a> {
-    pub fn new(builder: &'a Builder, parameters: &'a Parameters, fallback: Block) -> Numbers<'a> {
+    pub fn new(
+        builder: &'a Builder,
+        parameters: &'a Parameters,
+        fallback: Block,
+        instruments: bool,
+    ) -> Numbers<'a> {
         let (invariants, numbered, formulas, faults) = Default::default();
-        Numbers { builder, parameters, fallback, invariants, numbered, formulas, faults }
+        Numbers { builder, parameters, fallback, instruments, invariants, numbered, formulas, faults }
     }
 
     fn constant(&self, number: i64) -> Integer {
         self.builder.context().i64_type().const_int(number as u64, true)
     }
 
-    pub fn require(&mut self, test: &Formula) -> Built {
-        self.formula(test).and_then(|holds| self.require_value(holds))
+    pub fn require(&mut self, assumption: Assumption, test: &Formula) -> Built {
+        self.formula(test).and_then(|holds| self.require_value(assumption, holds))
     }
 
-    pub fn require_value(&mut self, holds: Integer) -> Built {
+    pub fn require_value(&mut self, assumption: Assumption, holds: Integer) -> Built {
         let builder = self.builder;
         let fails = builder.build_not(holds, "")?;
         let fails = self.faults.drain(..).try_fold(fails, |any, fault| builder.build_or(any, fault, ""))?;
         let next = self.fallback.function().append_block();
-        builder.build_conditional_branch(fails, self.fallback, next)?;
+        let otherwise =
+            if self.instruments { self.fallback.function().append_block() } else { self.fallback };
+        builder.build_conditional_branch(fails, otherwise, next)?;
+        if self.instruments {
+            builder.position_at_end(otherwise);
+            probes::call(builder, NOTE_FAILURE, &[self.constant(assumption.code())], false)?;
+            builder.build_unconditional_branch(self.fallback)?;
+        }
         builder.position_at_end(next);
         Ok(())
     }

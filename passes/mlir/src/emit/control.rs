@@ -12,6 +12,20 @@ use crate::ir::prelude::*;
 
 impl<'c> Writer<'_, 'c> {
     pub(super) fn code(&mut self, code: &Code) {
+        let outer = self.builder.location;
+        match code {
+            Code::Load { cell, .. } => self.take_line_of_user(cell.array, false),
+            Code::Store { cell, .. } => self.take_line_of_user(cell.array, true),
+            Code::Compute { instance, .. } | Code::Run { instance, .. } => {
+                self.take_line_of(instance.statement)
+            }
+            _ => {}
+        }
+        self.write_code(code);
+        self.builder.location = outer;
+    }
+
+    fn write_code(&mut self, code: &Code) {
         match code {
             Code::Block(children) => children.iter().for_each(|child| self.code(child)),
             Code::For { range, carried, finish, body } => self.repeat(range, carried, *finish, body),

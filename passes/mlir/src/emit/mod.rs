@@ -11,6 +11,7 @@ mod functions;
 mod idle;
 mod integers;
 mod overlap;
+mod probes;
 mod provenance;
 mod reductions;
 mod replace;
@@ -23,7 +24,7 @@ use std::collections::HashMap;
 
 use itertools::Itertools;
 use kiln_codegen::{Program, Register, Variable};
-use kiln_scop::{ArrayId, StatementId};
+use kiln_scop::{ArrayId, Assumption, Origin, StatementId};
 use kiln_target::Machine;
 use melior::dialect::{memref, scf};
 
@@ -47,11 +48,15 @@ pub(crate) fn write<'c>(
     lifted: &Lifted<'c>,
     program: &Program,
     machine: Machine,
+    instruments: bool,
 ) -> OperationRef<'c> {
     let (first, original) = (lifted.first(), lifted.move_out_invariants());
     let mut writer = Writer::new(lifted, program, symbols, machine);
-    let guard = writer.guard();
+    let wanted = instruments.then(|| writer.report_sizes());
+    let (holds, tests) = (writer.formula(&program.precondition()), writer.tests());
+    let guard = writer.builder.all([holds].into_iter().chain(tests.iter().map(|it| it.1)).chain(wanted));
     let guard = writer.reserve(guard);
+    wanted.inspect(|&wanted| writer.report_failure(wanted, guard, &tests));
     let generated = writer.block(&[], scf::r#yield, |writer, _| writer.region());
     let old_results = lifted.results.iter().map(|result| lifted.value(result.0)).collect_vec();
     let otherwise = Region::new();
@@ -73,6 +78,9 @@ pub(crate) fn write<'c>(
     }
     replacement
 }
+
+/// A truth value, and what it is a test of.
+type Test<'c> = (Assumption, Value<'c>);
 
 struct Writer<'a, 'c> {
     lifted: &'a Lifted<'c>,
@@ -134,15 +142,35 @@ impl<'a, 'c> Writer<'a, 'c> {
         writer
     }
 
-    fn guard(&mut self) -> Value<'c> {
-        let holds = self.formula(&self.program.precondition);
+    /// Those that the program leaves to its host.
+    fn tests(&mut self) -> Vec<Test<'c>> {
         let mut tests = self.overlap_tests();
         for value in self.lifted.cancelled.iter().map(|&it| self.lifted.value(it)) {
             let [least, most] = [-LARGEST_PARAMETER, LARGEST_PARAMETER].map(|it| self.builder.index(it));
             let pairs = [(least, value), (value, most)];
-            tests.extend(pairs.map(|(low, high)| self.builder.compare(Predicate::Sle, low, high)));
+            tests.extend(pairs.map(|(low, high)| {
+                (Assumption::NoOverflow, self.builder.compare(Predicate::Sle, low, high))
+            }));
         }
-        self.builder.all([holds].into_iter().chain(tests))
+        tests
+    }
+
+    /// What is written from here on has the line of this statement.
+    fn take_line_of(&mut self, statement: StatementId) {
+        if let Origin::Source(number) = self.program.scop[statement].origin
+            && let Some(at) = &self.lifted.locations[number]
+        {
+            self.builder.location = Location::new(self.builder.context, &at.file, at.line, at.column);
+        }
+    }
+
+    /// The same for the first statement that reads or writes the array.
+    fn take_line_of_user(&mut self, array: ArrayId, writes: bool) {
+        let scop = &self.program.scop;
+        let uses = |id: &StatementId| {
+            scop[*id].accesses.iter().any(|it| it.array == array && it.is_write() == writes)
+        };
+        scop.statement_ids().find(uses).inspect(|&id| self.take_line_of(id));
     }
 
     /// The new loops, and the values that they leave.

@@ -4,17 +4,19 @@ use std::collections::{HashMap, HashSet};
 
 use itertools::Itertools;
 use kiln_codegen::Finish;
+use kiln_scop::{ArrayId, Assumption};
 
 use super::builder::{Builder, Predicate};
 use super::footprint::{Layout, footprint};
 use super::provenance::Provenance;
-use super::{Writer, arrays};
+use super::{Test, Writer, arrays};
 use crate::ir::prelude::*;
 
 /// More pairs than this are compared in a loop, so that the code grows with the arrays and not with their square.
 const WRITTEN_OUT_PAIRS: usize = 256;
 
 struct Array<'c> {
+    id: ArrayId,
     memref: Value<'c>,
     is_written: bool,
     provenance: Provenance<'c>,
@@ -28,17 +30,19 @@ impl<'c> Array<'c> {
 
 impl<'c> Writer<'_, 'c> {
     /// Truth values that all hold if no cell that the region writes has two names.
-    pub(super) fn overlap_tests(&mut self) -> Vec<Value<'c>> {
+    pub(super) fn overlap_tests(&mut self) -> Vec<Test<'c>> {
         let (arrays, builder) = (self.touched_arrays(), &mut self.builder);
         let strided = || arrays.iter().filter(|it| !it.memref.ty().has_identity_layout());
         let mut tests = Vec::new();
         for array in strided().filter(|it| it.is_written) {
-            tests.extend(Layout::of(builder, array.memref).is_injective(builder));
+            let own = Layout::of(builder, array.memref).is_injective(builder);
+            tests.extend(own.into_iter().map(|it| (Assumption::RowsApart(array.id), it)));
         }
         // MLIR lowers an address with `nuw`, which a negative stride turns into poison. C makes no such promise.
         if self.lifted.is_raised() {
             for array in strided() {
-                tests.extend(Layout::of(builder, array.memref).runs_forward(builder));
+                let own = Layout::of(builder, array.memref).runs_forward(builder);
+                tests.extend(own.into_iter().map(|it| (Assumption::RunsForward(array.id), it)));
             }
         }
         let pairs = || arrays.iter().tuple_combinations().filter(|(left, right)| left.may_clash_with(right));
@@ -48,14 +52,14 @@ impl<'c> Writer<'_, 'c> {
             let rows = arrays.iter().filter(|it| doubtful.contains(&Key(it.memref)));
             let rows = rows.sorted_by_key(|it| !it.is_written).collect_vec();
             let test = self.outline("test", 0, |writer, _| vec![writer.compare_in_table(&rows)]);
-            tests.extend(self.call(&test, &[]));
+            tests.push((Assumption::AllApart, self.call(&test, &[])[0]));
             return tests;
         }
         let mut known = HashMap::new();
         for (left, right) in pairs() {
             let ends = [left, right]
                 .map(|it| *known.entry(Key(it.memref)).or_insert_with(|| footprint(builder, it.memref)));
-            tests.push(are_apart(builder, ends));
+            tests.push((Assumption::Apart(left.id, right.id), are_apart(builder, ends)));
         }
         tests
     }
@@ -64,7 +68,12 @@ impl<'c> Writer<'_, 'c> {
         let accesses = self.program.scop.statements.iter().flat_map(|statement| &statement.accesses);
         let writes = accesses.map(|access| (access.array, access.is_write())).into_grouping_map().max();
         let describe = |(array, memref)| {
-            Some(Array { memref, is_written: *writes.get(&array)?, provenance: Provenance::of(memref) })
+            Some(Array {
+                id: array,
+                memref,
+                is_written: *writes.get(&array)?,
+                provenance: Provenance::of(memref),
+            })
         };
         arrays::given(self.lifted).filter_map(describe).collect()
     }

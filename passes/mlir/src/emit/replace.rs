@@ -14,15 +14,18 @@ const CODE_OPERATIONS: usize = 30_000;
 const CODE_GROWTH: usize = 30;
 
 /// Gives what has taken the place of each region. After a failure the module is of no use.
-pub fn replace_all<'c>(jobs: &[(&Lifted<'c>, &Job)]) -> Result<Vec<OperationRef<'c>>, Vec<Failure>> {
+pub fn replace_all<'c>(
+    jobs: &[(&Lifted<'c>, &Job)],
+    instruments: bool,
+) -> Result<Vec<OperationRef<'c>>, Vec<Failure>> {
     let (mut symbols, mut replacements, mut failures) = (Symbols::default(), Vec::new(), Vec::new());
     // A region may use the results of earlier ones.
     for own in jobs.chunk_by(|left, right| left.0.function() == right.0.function()).rev() {
         let (function, known) = (own[0].0.function(), failures.len());
         symbols.enter(function);
         let written = own.iter().rev().filter_map(|&(lifted, job)| {
-            let replacement =
-                replace(&mut symbols, lifted, job).map_err(|why| failures.push((job.number, why)));
+            let replacement = replace(&mut symbols, lifted, job, instruments)
+                .map_err(|why| failures.push((job.number, why)));
             Some((job.number, replacement.ok()?))
         });
         let written = written.collect_vec();
@@ -47,10 +50,11 @@ fn replace<'c>(
     symbols: &mut Symbols<'c>,
     lifted: &Lifted<'c>,
     &Job { planned, program, .. }: &Job,
+    instruments: bool,
 ) -> Result<OperationRef<'c>, String> {
     let (limit, known) =
         (CODE_OPERATIONS + CODE_GROWTH * size(&lifted.ties.operations), symbols.added().len());
-    let replacement = guarded(|| write(symbols, lifted, program, planned.target.machine))?;
+    let replacement = guarded(|| write(symbols, lifted, program, planned.target.machine, instruments))?;
     if planned.author == Author::Scheduler && size(&[replacement]) + size(&symbols.added()[known..]) > limit {
         return Err(format!("the new loops would have more than {limit} operations"));
     }

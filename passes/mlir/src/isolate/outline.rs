@@ -17,8 +17,12 @@ use crate::{Twins, lift};
 /// The function that takes the recorded words. It hands each scalar result to `kiln_replay_result`.
 pub const KERNEL: &str = "kiln_kernel";
 
-/// A copy of the region's module that has `program` for it, and nothing else of the user's.
-pub fn outline<'c>(region: &Isolated<'c>, program: &Program, machine: Machine) -> Result<Module<'c>, String> {
+/// A copy of the region's module that has `program` for it, or else its original loops, and nothing else of the user's.
+pub fn outline<'c>(
+    region: &Isolated<'c>,
+    program: Option<&Program>,
+    machine: Machine,
+) -> Result<Module<'c>, String> {
     let original = region.lifted.first().ancestors().last().expect("it is among its ancestors");
     let module = original.clone_module();
     let twin = Twins::of(original, module.as_operation()).of_region(&region.lifted);
@@ -30,7 +34,7 @@ pub fn outline<'c>(region: &Isolated<'c>, program: &Program, machine: Machine) -
 fn cut_down<'c>(
     module: OperationRef<'c>,
     region: Isolated<'c>,
-    program: &Program,
+    program: Option<&Program>,
     machine: Machine,
 ) -> Result<(), String> {
     module.borrow_context().get_or_load_dialect("clay");
@@ -50,7 +54,7 @@ fn cut_down<'c>(
     after.finish_before(end);
     let mut symbols = Symbols::default();
     symbols.enter(first);
-    emit::write(&mut symbols, &lifted, program, machine);
+    program.inspect(|program| _ = emit::write(&mut symbols, &lifted, program, machine, false));
 
     let mut builder = Builder::new(location);
     let as_passed = |it: &Value<'c>| {

@@ -20,13 +20,21 @@ pub struct Survey<'c> {
     /// In the order of the text. One may use the results of earlier ones, so they are replaced from the last to the first.
     pub regions: Vec<Lifted<'c>>,
     pub refusals: Vec<Refusal>,
+    /// Those of them that are affine loops in the host's functions, with their reasons.
+    pub refused: Vec<(OperationRef<'c>, String)>,
     /// What a [`Site`] refers to.
     pub locations: Vec<Location<'c>>,
 }
 
 /// Changes nothing.
 pub fn survey<'c>(module: OperationRef<'c>, sources: &mut Sources) -> Survey<'c> {
-    let mut survey = Survey { module, regions: Vec::new(), refusals: Vec::new(), locations: Vec::new() };
+    let mut survey = Survey {
+        module,
+        regions: Vec::new(),
+        refusals: Vec::new(),
+        refused: Vec::new(),
+        locations: Vec::new(),
+    };
     for operation in functions(module) {
         let mut function = Function { operation, survey: &mut survey, sources, results: HashSet::new() };
         if raised_from(operation).is_some() {
@@ -56,6 +64,7 @@ impl<'c> Survey<'c> {
         Survey {
             module,
             regions: self.regions.iter().map(|it| twins.of_region(it)).collect(),
+            refused: self.refused.iter().map(|it| (twins.of_operation(it.0), it.1.clone())).collect(),
             ..self.clone()
         }
     }
@@ -175,6 +184,8 @@ impl<'c> Host for Function<'_, 'c> {
     }
 
     fn refuse(&mut self, nest: OperationRef<'c>, obstacle: Obstacle) {
-        self.survey.refuse(nest, obstacle.seen_from(nest.location().in_source().as_ref()));
+        let reason = obstacle.seen_from(nest.location().in_source().as_ref());
+        self.survey.refused.push((nest, reason.clone()));
+        self.survey.refuse(nest, reason);
     }
 }

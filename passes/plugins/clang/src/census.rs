@@ -6,7 +6,7 @@ use std::sync::Arc;
 use inkwell::module::Linkage;
 use itertools::Itertools;
 use kiln_clay::Source;
-use kiln_driver::Circumstances;
+use kiln_driver::{Circumstances, TOO_SMALL};
 use kiln_llvm::ir::*;
 use kiln_llvm::raise::{self, Miss, Raised, Survey};
 use kiln_protocol::Kernel;
@@ -18,8 +18,11 @@ use crate::remarks::remark;
 use crate::settings::Settings;
 use crate::{emit, notices};
 
-/// How the symbols of all kernels start.
+/// How the symbols of all kernels start, until they are named after their functions.
 pub const PREFIX: &str = "__kiln";
+
+/// As in `f.kiln0`, the kernel of the first region of `f`.
+pub const MARK: &str = ".kiln";
 
 /// A function whose loops have been looked at.
 pub struct Surveyed {
@@ -30,6 +33,11 @@ pub struct Surveyed {
 }
 
 impl Surveyed {
+    /// What one of its kernels, or a function that was made for one, has behind this function's name.
+    pub fn suffix(&self, symbol: &str) -> Option<String> {
+        Some(format!("{MARK}{}", self.survey.without_prefix(symbol)?))
+    }
+
     pub fn is_small(&self) -> bool {
         self.survey.regions.iter().all(|(_, raised)| raised.is_small())
     }
@@ -42,7 +50,7 @@ pub fn kernels<'a>(functions: &[&'a Surveyed]) -> Vec<(&'a Surveyed, Kernel, Cir
         let circumstances = Circumstances {
             processor: Some(owner.processor.clone()),
             is_freestanding: !owner.function.is_hosted(),
-            is_small: owner.is_small(),
+            exemption: owner.is_small().then_some(TOO_SMALL).or(raised.exemption).map(String::from),
             objection: raised.objection.clone(),
         };
         let (symbol, function) = (raised.symbol.clone(), owner.name.clone());
@@ -77,6 +85,7 @@ impl Census {
             let why = match raise::exemption(function) {
                 _ if !optimizes => "the compiler does not optimize, as with `-O0`",
                 _ if !settings.includes(&name) => "the function is not among `--functions`",
+                _ if settings.skips(&name) => "it has no script, and the build has `--scripted-only`",
                 Some(why) => {
                     remark(function, nest.location(), Err(why));
                     why
@@ -86,7 +95,7 @@ impl Census {
                     continue;
                 }
             };
-            census.misses.push(Miss { location: nest.location(), reason: why.to_owned() });
+            census.misses.push(Miss { nest, location: nest.location(), reason: why.to_owned() });
             census.source.skipped.insert(name, why.to_owned());
         }
         unread.iter().unique().for_each(|file| notices::unread_comments(file));
@@ -103,10 +112,9 @@ impl Census {
             thresholds: settings.thresholds,
             traces_fallbacks: settings.traces_fallbacks,
         };
-        let (mut survey, name) =
-            (raise::survey(analyses, function, &options), function.value().source_name());
+        let (survey, name) = (raise::survey(analyses, function, &options), function.value().source_name());
         survey.misses.iter().for_each(|miss| remark(function, miss.location, Err(&miss.reason)));
-        self.misses.append(&mut survey.misses);
+        self.misses.extend(survey.misses.iter().cloned());
         if !survey.regions.is_empty() && (settings.script.is_some() || settings.mlir_file.is_some()) {
             let helpers = inlined(function, survey.copy).into_iter().map(|it| it.value().source_name());
             self.source.inlined.extend(helpers.map(|helper| (helper, name.clone())));
@@ -116,7 +124,12 @@ impl Census {
             .shared
             .extend((function.get_linkage() != Linkage::External || name == "main").then(|| name.clone()));
         self.source.surveyed.insert(name.clone());
-        self.surveyed.push(Surveyed { function, name, survey, processor: processor(function) });
+        self.surveyed.push(Surveyed {
+            function,
+            name,
+            survey,
+            processor: processor(function, settings.threads),
+        });
     }
 }
 

@@ -4,6 +4,7 @@ mod backend;
 mod census;
 mod emit;
 mod host;
+mod instrument;
 mod link;
 mod notices;
 mod optimize;

@@ -12,14 +12,16 @@ use crate::census::Surveyed;
 pub fn link(module: &Module, code: Module, group: &[&Surveyed]) -> Result<(), String> {
     let defined = code.get_functions().filter(|function| !function.is_defined_elsewhere());
     let names = defined.map(|it| it.name()).collect_vec();
+    code.erase_metadata("llvm.dbg.cu");
     if !module.absorb(code) {
         return Err("cannot link the optimized loops".to_owned());
     }
     for name in names {
         let Some(function) = module.get_function(&name) else { continue };
         // A function that the lowering has added for several kernels only does arithmetic on integers.
-        let owner = group.iter().find(|it| it.survey.owns(&name)).unwrap_or(&group[0]);
+        let owner = group.iter().find(|it| it.suffix(&name).is_some()).unwrap_or(&group[0]);
         function.make_helper_of(owner.survey.copy);
+        function.adopt_lines(owner.survey.copy, &owner.suffix(&name).unwrap_or(format!(".{name}")));
         finish(function);
     }
     Ok(())

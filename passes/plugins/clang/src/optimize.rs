@@ -4,10 +4,9 @@ use std::collections::HashMap;
 
 use itertools::Itertools;
 use kiln_clay::Source;
-use kiln_driver::{Candidate, Failure, Job, Message, Options, Plan, RegionPlan, ScriptFile, Site};
+use kiln_driver::{Candidate, Failure, Job, Message, Plan, RegionPlan, Site};
 use kiln_llvm::ir::*;
 use kiln_protocol::{Backend, Compilation, Kernel};
-use kiln_target::{Processor, Target};
 
 use crate::census::Surveyed;
 use crate::link::link;
@@ -27,12 +26,7 @@ pub fn optimize(
     if wanted.is_empty() {
         return Ok(Some(Planned::new()));
     }
-    let options = Options {
-        file: settings.script.as_ref().map(|it| ScriptFile::new(it.name.clone(), it.text.clone())),
-        strategy: kiln_driver::strategy_named(&settings.strategy)?,
-        thresholds: settings.thresholds,
-        ..Options::new(Target::new(Processor::default()).with_machine(&settings.machine)?)
-    };
+    let options = settings.options()?;
     let (mut kernels, mut candidates) = (Vec::new(), Vec::new());
     for (owner, kernel, circumstances) in census::kernels(wanted) {
         let (region, function) = (kernel.region.clone(), kernel.function.clone());
@@ -66,7 +60,12 @@ fn compile<'a>(
         let (owners, jobs): (Vec<_>, Vec<_>) =
             own.map(|job| (kernels[job.number].0, (&kernels[job.number].1, job))).unzip();
         let line_tables = module.get_flag("Dwarf Version").is_some();
-        let compilation = Compilation { jobs: &jobs, records: settings.records, line_tables };
+        let compilation = Compilation {
+            jobs: &jobs,
+            records: settings.records,
+            instruments: settings.instruments,
+            line_tables,
+        };
         // SAFETY: the context is the compiler's, and the module that comes back has no other owner.
         Ok((
             unsafe {

@@ -5,22 +5,30 @@ use std::collections::HashSet;
 use itertools::Itertools;
 use kiln_driver::TOO_SMALL;
 use kiln_llvm::ir::*;
+use kiln_protocol::profile::UNIT;
 
-use crate::census::{Census, PREFIX};
-use crate::emit;
+use crate::census::{Census, MARK, PREFIX};
 use crate::optimize::optimize;
-use crate::remarks::remark;
+use crate::remarks::{forget_remarks, remark};
 use crate::settings::Settings;
 use crate::splice::splice;
+use crate::{emit, instrument};
 
 /// Says whether the module has changed.
 pub fn run(module: &Module, analyses: Analyses, optimizes: bool) -> Result<bool, String> {
     let Some(settings) = Settings::read(module)? else { return Ok(false) };
     let before: HashSet<Function> = module.get_functions().collect();
+    if instrument::lacks_runtime(module) {
+        return instrument::link_runtime(module).map(|()| true);
+    }
     // The plugin is loaded twice, or compiles its own output.
-    if before.iter().any(|function| function.name().starts_with(PREFIX)) {
+    let is_own = |name: String| {
+        name.starts_with(PREFIX) || name.split(MARK).nth(1).is_some_and(|it| it.starts_with(char::is_numeric))
+    };
+    if before.iter().map(|function| function.name()).any(is_own) || module.get_global(UNIT).is_some() {
         return Ok(false);
     }
+    forget_remarks();
     let Census { source, surveyed, misses } = Census::take(module, analyses, &settings, optimizes);
 
     // Overloads share their regions' numbers, so they stay together.
@@ -41,10 +49,21 @@ pub fn run(module: &Module, analyses: Analyses, optimizes: bool) -> Result<bool,
         Ok(None) => Ok(()),
         Err(why) => Err(why.clone()),
     };
-    let planned = planned.ok().flatten().unwrap_or_default();
+    let planned = planned.ok().flatten();
+    let options = settings.options().ok().filter(|it| it.instruments && planned.is_some());
+    let planned = planned.unwrap_or_default();
+    let unit = options.map(|options| instrument::surround(analyses, &surveyed, &planned, &source, &options));
     // A region may refer to another function, so none is replaced before all are spliced.
-    let changed = surveyed.iter().filter(|it| splice(analyses, it, &planned)).collect_vec();
+    let changed = surveyed.iter().filter(|it| splice(analyses, it, &planned, unit.is_some())).collect_vec();
+    for helper in module.get_functions().filter(|it| it.name().starts_with(PREFIX)) {
+        let name = changed.iter().find_map(|it| Some(it.function.name() + &it.suffix(&helper.name())?));
+        name.inspect(|name| helper.as_global_value().set_name(name));
+    }
     changed.iter().for_each(|it| analyses.replace(it.function, it.survey.copy));
+    if let Some(unit) = unit.filter(|it| !it.nests.is_empty()) {
+        instrument::describe(module, &unit);
+        instrument::link_runtime(module)?;
+    }
 
     // What only the copies called must not show in the output.
     let is_leftover =

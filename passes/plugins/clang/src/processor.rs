@@ -16,9 +16,11 @@ const WORKSHARING: [&str; 9] = [
     "__kmpc_single",
 ];
 
-pub fn processor(function: Function) -> Processor {
+/// `threads` is the user's word on them, if any.
+pub fn processor(function: Function, threads: Option<bool>) -> Processor {
     let (module, features) = (function.module(), function.setting("target-features").unwrap_or_default());
-    let has_runtime = module.get_flag("openmp").is_some() && module.get_flag("openmp-device").is_none();
+    let has_runtime =
+        threads.unwrap_or(module.get_flag("openmp").is_some()) && module.get_flag("openmp-device").is_none();
     Processor {
         triple: module.triple(),
         name: function.setting("target-cpu").unwrap_or("generic".to_owned()),

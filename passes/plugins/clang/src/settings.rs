@@ -6,17 +6,23 @@ use std::io::Read;
 use std::path::PathBuf;
 
 use kiln_clay::Script;
+use kiln_driver::Options;
 use kiln_llvm::ir::*;
+use kiln_target::{Processor, Target};
 
 pub struct Settings {
     pub script: Option<ScriptFile>,
     pub scripts_folder: Option<PathBuf>,
     pub mlir_file: Option<PathBuf>,
     functions: Option<String>,
-    pub strategy: String,
-    pub machine: String,
+    strategy: String,
+    machine: String,
     pub thresholds: bool,
     pub traces_fallbacks: bool,
+    /// `None` leaves it to `-fopenmp`.
+    pub threads: Option<bool>,
+    pub is_scripted_only: bool,
+    pub instruments: bool,
     pub records: bool,
     pub comments_are_read: bool,
 }
@@ -44,6 +50,13 @@ impl Settings {
             strategy: option("kiln-strategy").unwrap_or_default(),
             machine: option("kiln-machine").unwrap_or_default(),
             thresholds: switch("kiln-thresholds")?,
+            threads: match option("kiln-threads").as_deref() {
+                None => None,
+                Some(word @ ("on" | "off")) => Some(word == "on"),
+                Some(_) => return Err("`-kiln-threads` must be `on` or `off`".to_owned()),
+            },
+            is_scripted_only: switch("kiln-scripted-only")?,
+            instruments: switch("kiln-instrument")?,
             records: option("kiln-record").is_some(),
             comments_are_read: option("kiln-comments").is_some(),
             traces_fallbacks: switch("kiln-trace-fallbacks")?,
@@ -68,8 +81,31 @@ impl Settings {
     }
 
     pub fn has_script_for(&self, function: &str) -> bool {
-        let mut scripts = self.script.iter().flat_map(|file| &file.scripts);
-        scripts.any(|script| script.header.as_ref().is_none_or(|header| header.function == function))
+        self.scripts_for(function).next().is_some()
+    }
+
+    /// Whether `--scripted-only` spares the function its survey.
+    pub fn skips(&self, function: &str) -> bool {
+        self.is_scripted_only && self.scripts_for(function).all(|it| it.directives.is_empty())
+    }
+
+    fn scripts_for(&self, function: &str) -> impl Iterator<Item = &Script> {
+        let scripts = self.script.iter().flat_map(|file| &file.scripts);
+        scripts.filter(move |script| script.header.as_ref().is_none_or(|header| header.function == function))
+    }
+
+    pub fn options(&self) -> Result<Options, String> {
+        Ok(Options {
+            file: self
+                .script
+                .as_ref()
+                .map(|it| kiln_driver::ScriptFile::new(it.name.clone(), it.text.clone())),
+            automatic: !self.is_scripted_only,
+            strategy: kiln_driver::strategy_named(&self.strategy)?,
+            thresholds: self.thresholds,
+            instruments: self.instruments,
+            ..Options::new(Target::new(Processor::default()).with_machine(&self.machine)?)
+        })
     }
 }
 

@@ -1,5 +1,7 @@
 //! What the clang plugin hands to the MLIR plugin, which it loads only on need, and to the `kiln` command.
 
+pub mod profile;
+
 use std::collections::BTreeMap;
 use std::ffi::{CStr, c_void};
 use std::sync::Arc;
@@ -40,6 +42,8 @@ pub struct Compilation<'a> {
     pub jobs: &'a [(&'a Kernel, &'a Job<'a>)],
     /// Whether the regions report their inputs to `kiln tune`.
     pub records: bool,
+    /// Whether they report to `kiln profile`.
+    pub instruments: bool,
     pub line_tables: bool,
 }
 

@@ -11,12 +11,12 @@ fn threads_come_only_with_openmp_and_not_inside_the_users_own() -> Result<()> {
     let source = Source::new(PRODUCT)?;
     assert!(source.compile(with_kiln("-fopenmp"))?.0.contains("__kmpc_fork_call"));
     let (alone, _) = source.compile(with_kiln(""))?;
-    assert!(alone.contains("@__kiln") && !alone.contains("__kmpc"));
+    assert!(alone.contains(".kiln") && !alone.contains("__kmpc"));
 
     let in_threads =
         Source::new(&PRODUCT.replacen("  for", "#pragma omp parallel\n#pragma omp single\n  for", 1))?;
     let (text, _) = in_threads.compile(with_kiln("-fopenmp"))?;
-    assert!(text.contains("@__kiln") && !text.contains("__kmpc_dispatch"));
+    assert!(text.contains(".kiln") && !text.contains("__kmpc_dispatch"));
     Ok(())
 }
 
@@ -99,7 +99,7 @@ fn contraction_and_fast_math_are_as_the_flags_say() -> Result<()> {
         let (text, _) = source.compile(with_kiln(flags))?;
         Ok(text
             .split("\ndefine ")
-            .filter(|it| it.lines().next().is_some_and(|it| it.contains("@__kiln")))
+            .filter(|it| it.lines().next().is_some_and(|it| it.contains(".kiln")))
             .collect())
     };
     let apart = kernel("-ffp-contract=off")?;

@@ -42,7 +42,7 @@ void add(int n, int out[][100], int in[][100]) {
 fn no_address_is_promised_to_start_inside_its_array() -> Result<()> {
     // Later passes make promises of their own, which they have proved.
     let (_, llvm_ir) = Source::new(WITHOUT_A_CORNER)?.compile(with_kiln("-mllvm -print-before=ipsccp"))?;
-    let is_kernel = |function: &&str| function.lines().next().is_some_and(|it| it.contains("@__kiln"));
+    let is_kernel = |function: &&str| function.lines().next().is_some_and(|it| it.contains(".kiln"));
     let kernels: String = llvm_ir.split("\ndefine ").filter(is_kernel).collect();
     assert!(kernels.contains("getelementptr nusw"), "{kernels}");
     assert!(!kernels.contains("getelementptr inbounds"), "{kernels}");

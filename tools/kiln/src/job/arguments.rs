@@ -94,6 +94,7 @@ impl Settings {
             strategy: self.strategy,
             target,
             thresholds: !self.no_thresholds,
+            instruments: false,
             workers: Workers::one_per_core(),
         })
     }
@@ -116,7 +117,8 @@ pub fn options_of(compilation: &Compilation, file: Option<ScriptFile>) -> Result
     };
     Ok(Options {
         file,
-        automatic: true,
+        automatic: option("scripted-only", "false") == "false",
+        instruments: false,
         strategy: kiln_driver::strategy_named(&option("strategy", "locality")).map_err(Error::msg)?,
         target: kiln_mlir::target::named("native", None)
             .and_then(|it| it.with_machine(&option("machine", "")))

@@ -84,11 +84,13 @@ impl<'a> Arena<'a> {
         guarded(run).flatten().map_err(Error::msg)
     }
 
+    /// A script without directives stands for the original loops.
     pub fn build(&self, outcome: &Outcome) -> Result<Build> {
-        let (program, folder) =
-            (self.planned.program(outcome, &self.options).map_err(Error::msg)?, tempfile::tempdir()?);
-        let module =
-            isolate::outline(self.region, &program, self.options.target.machine).map_err(Error::msg)?;
+        let program =
+            (!outcome.script.directives.is_empty()).then(|| self.planned.program(outcome, &self.options));
+        let (program, folder) = (program.transpose().map_err(Error::msg)?, tempfile::tempdir()?);
+        let module = isolate::outline(self.region, program.as_ref(), self.options.target.machine)
+            .map_err(Error::msg)?;
         library_calls::define(module.as_operation())?;
         let llvm_ir = self.job.translate_copy(module.as_operation(), &self.options.target, folder.path())?;
         let build = Build {

@@ -2,7 +2,6 @@
 
 use itertools::Itertools;
 use kiln_clay::{Directive, Script, Value};
-use kiln_math::{Condition, Constraint, Expr};
 use kiln_scheduler::{Decision, FallbackLevel, Options};
 use kiln_scop::{Phase, Scop, guarded};
 
@@ -15,10 +14,7 @@ const COPIES: [i64; 7] = [1, 2, 3, 4, 6, 8, 12];
 /// The automatic script, and what the scheduler makes of the real sizes, of less fusion, and of other machines.
 pub fn from_scheduler(arena: &Arena) -> Vec<Script> {
     let (general, usual) = (&arena.region.lifted.scop, arena.options.optimizer().options);
-    let at_most =
-        |(index, &size): (usize, &i64)| Constraint::at_least(Expr::constant(size), Expr::parameter(index));
-    let bounds = Condition::all(arena.sizes.iter().enumerate().map(at_most).collect());
-    let sized = Scop { context: general.context.and(&bounds), ..general.clone() };
+    let sized = general.up_to(&arena.sizes);
     let schedule = |scop: &Scop, figures: &str, level| {
         let options = Options { machine: usual.machine.with(figures).ok()?, ..usual };
         let run = || kiln_scheduler::schedule(scop, &arena.dependences, &options, level);

@@ -55,7 +55,9 @@ pub fn run(arena: &Arena, planned: &RegionPlan, output: &mut Output, end: Instan
     let (mut random, mut draws, mut longest) = (fastrand::Rng::with_seed(0), 0, 0.0_f64);
     while draws < MOST_DRAWS && !clock.is_interrupted() {
         let left = end.saturating_duration_since(Instant::now()).as_secs_f64();
-        if left < longest + if Rc::ptr_eq(&search.best, &start) { 0.0 } else { search.cost(&CLOSING) } {
+        let closing = if Rc::ptr_eq(&search.best, &start) { 0.0 } else { search.cost(&CLOSING) };
+        // The original loops are yet to be built and timed.
+        if left < 2.0 * longest + closing + search.cost(&CONFIRMING) {
             break;
         }
         let script =
@@ -94,10 +96,33 @@ pub fn run(arena: &Arena, planned: &RegionPlan, output: &mut Output, end: Instan
         "interrupted, with the best so far".to_owned()
     } else {
         output.keep(&start.script, stored.is_some())?;
+        search.best = start;
         format!("the gain has not held, so {origin} stays")
     };
     clock.say(&format!("  {verdict}, after {} candidates; {} has it", search.measured, output.name()));
+    if search.best.script.directives.is_empty() || clock.is_interrupted() {
+        return Ok(());
+    }
+    let original = build(&Script::default())
+        .with_context(|| format!("cannot build the original loops of `{header}`"))?;
+    let rounds = arena.contest([&search.best, &original], &CONFIRMING, 1.0 + 2.0 * search.cost(&CONFIRMING));
+    let Ok(rounds) =
+        rounds.inspect_err(|why| clock.say(&format!("  the original loops are not measured: {why}")))
+    else {
+        return Ok(());
+    };
+    if let Some(gain) = gain(&rounds) {
+        output.keep(&original.script, false)?;
+        clock.say(&format!("  the original loops are {gain:.2}x as fast as that, so its block is now empty"));
+    } else {
+        let [best, original] = least(&rounds);
+        clock.say(&format!("  that is {:.2}x as fast as the original loops", original / best));
+    }
     Ok(())
+}
+
+fn least(rounds: &[[f64; 2]]) -> [f64; 2] {
+    [0, 1].map(|side| rounds.iter().map(|round| round[side]).fold(f64::INFINITY, f64::min))
 }
 
 impl Search<'_> {
@@ -120,8 +145,7 @@ impl Search<'_> {
             self.arena.contest([&self.best, &build], &SCREENING, 1.0 + 2.0 * self.cost(&SCREENING)).ok()?;
         self.round_seconds =
             self.round_seconds.min(1.2 * began.elapsed().as_secs_f64() / rounds.len() as f64);
-        let [old, new] =
-            [0, 1].map(|side| rounds.iter().map(|round| round[side]).fold(f64::INFINITY, f64::min));
+        let [old, new] = least(&rounds);
         (old > LEAST_GAIN * new).then(|| Rc::new(build))
     }
 

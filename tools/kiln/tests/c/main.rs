@@ -5,9 +5,12 @@ mod ccache;
 mod cmake;
 mod commands;
 mod comments;
+mod control;
+mod debugging;
 mod files;
 mod manual;
 mod packages;
+mod profile;
 mod scripts;
 mod tune;
 

@@ -28,6 +28,11 @@ fn the_script_keeps_the_results_and_its_neighbours_in_the_file() {
     folder.write("out.clay", other);
     let ran = folder.kiln(&format!("tune p.c {BUDGET} -o out.clay --arg 100 -- main.c")).succeeds();
     has(&ran.errors, "candidates; out.clay has it");
+    assert!(
+        ["as fast as the original loops", "block is now empty"].iter().any(|it| ran.errors.contains(it)),
+        "{}",
+        ran.errors
+    );
     let script = folder.read("out.clay");
     assert!(script.starts_with(other) && script.matches("scop @product 0 {").count() == 2, "{script}");
     let run = |how: &str| folder.kiln(&format!("run p.c {how} -- main.c -ffp-contract=off"));

@@ -195,8 +195,14 @@ impl<'a> Walker<'a> {
     fn assign(&mut self, scalars: &[ArrayId], values: &[ValueId], location: &Option<SourceLocation>) {
         for (&scalar, &value) in scalars.iter().zip(values) {
             if self.contents.insert(scalar, value) != Some(value) {
+                let own =
+                    self.nest[value].definition.map(|it| &self.nest[it].location).filter(|it| it.is_some());
                 let term = self.term(value);
-                self.write(Reference::scalar(scalar), term, location);
+                self.write(
+                    Reference::scalar(scalar),
+                    term,
+                    if location.is_some() { location } else { own.unwrap_or(location) },
+                );
             }
         }
     }

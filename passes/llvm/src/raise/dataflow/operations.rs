@@ -49,20 +49,45 @@ pub fn constant(value: Value) -> Option<Literal> {
     }
 }
 
+const VARIABLE_LENGTH: &str = "it declares an array whose size is known only at run time";
+
+/// What the source has, if clang has made up the call.
+fn in_the_sources_terms(callee: Function) -> Option<&'static str> {
+    const MADE_UP: [(&str, &str); 10] = [
+        ("llvm.stack", VARIABLE_LENGTH),
+        ("llvm.memcpy", "it copies a struct or an array as a whole"),
+        ("llvm.memmove", "it copies a struct or an array as a whole"),
+        ("llvm.memset", "it fills a struct or an array as a whole"),
+        ("__kmpc_", "it holds an OpenMP construct"),
+        ("__mulsc3", "it multiplies complex numbers"),
+        ("__muldc3", "it multiplies complex numbers"),
+        ("__divsc3", "it divides complex numbers"),
+        ("__divdc3", "it divides complex numbers"),
+        ("__assert_fail", "it has an `assert`"),
+    ];
+    MADE_UP.iter().find(|it| callee.name().starts_with(it.0)).map(|it| it.1)
+}
+
 pub fn require_no_effects(instruction: Value) -> Result {
     match (instruction.opcode(), instruction.callee()) {
         (Some(Call), _) if instruction.effects().is_some_and(|it| it != Effects::Unknown) => Ok(()),
         (Some(Call), Some(callee)) => {
             let name = callee.value().source_name();
             let name = name.strip_prefix("llvm.").and_then(|rest| rest.split('.').next()).unwrap_or(&name);
-            refuse(instruction, format!("it calls `{name}`, whose effects Kiln cannot model"))
+            refuse(
+                instruction,
+                in_the_sources_terms(callee).map_or_else(
+                    || format!("it calls `{name}`, whose effects Kiln cannot model"),
+                    String::from,
+                ),
+            )
         }
         (Some(Call), None) => refuse(instruction, "it calls through a pointer, or has inline assembly"),
         (Some(Load), _) if instruction.plain_alignment().is_some() => Ok(()),
         (Some(Load | Fence | AtomicRMW | AtomicCmpXchg), _) => {
             refuse(instruction, "it has a volatile or atomic access")
         }
-        (Some(Alloca), _) => refuse(instruction, "it declares an array whose size is known only at run time"),
+        (Some(Alloca), _) => refuse(instruction, VARIABLE_LENGTH),
         (Some(SDiv | UDiv | SRem | URem | Freeze), _) => Ok(()),
         _ if instruction.has_no_effects() => Ok(()),
         _ => refuse(instruction, "it has an operation with effects that Kiln cannot model"),

@@ -1,0 +1,73 @@
+//! What new loops take for granted. Where one of these fails at run time, the original loops run.
+
+use crate::ArrayId;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Assumption {
+    EnoughWork,
+    NoOverflow,
+    /// No loop that statements share idles for long.
+    ShortGaps,
+    /// The sizes are those that the script is for.
+    Context,
+    /// The source's integers neither wrap nor turn negative where that matters, and its loops read their sizes.
+    PlainIntegers,
+    /// No call in front of the loops sets `errno`, and those in them can be told apart by their times.
+    PlainErrno,
+    /// The buffers are in proportion to the arrays, and can be had.
+    Memory,
+    /// This subscript of the array stays within its extent.
+    InRow(ArrayId, usize),
+    RowsApart(ArrayId),
+    RunsForward(ArrayId),
+    /// Writing the array changes no size and no pointer of the loops.
+    SizesStay(ArrayId),
+    Apart(ArrayId, ArrayId),
+    /// The same for more pairs than are tested one by one.
+    AllApart,
+}
+
+impl Assumption {
+    /// A number other than zero, by which a running program reports it.
+    pub fn code(self) -> i64 {
+        let (kind, first, second) = match self {
+            Self::EnoughWork => (1, 0, 0),
+            Self::NoOverflow => (2, 0, 0),
+            Self::ShortGaps => (3, 0, 0),
+            Self::Context => (4, 0, 0),
+            Self::PlainIntegers => (5, 0, 0),
+            Self::PlainErrno => (6, 0, 0),
+            Self::Memory => (7, 0, 0),
+            Self::InRow(array, subscript) => (8, array.0, subscript),
+            Self::RowsApart(array) => (9, array.0, 0),
+            Self::RunsForward(array) => (10, array.0, 0),
+            Self::SizesStay(array) => (11, array.0, 0),
+            Self::Apart(left, right) => (12, left.0, right.0),
+            Self::AllApart => (13, 0, 0),
+        };
+        kind | (first as i64) << 8 | (second as i64) << 32
+    }
+
+    /// What a user is told where the one with this code has failed. `arrays` are the names by `ArrayId`.
+    pub fn failure(code: i64, arrays: &[String]) -> String {
+        let (first, second) = (code >> 8 & 0xff_ffff, code >> 32);
+        let [array, other] = [first, second]
+            .map(|it| arrays.get(it as usize).map_or("an array".into(), |it| format!("`{it}`")));
+        match code & 0xff {
+            1 => "the sizes are too small".into(),
+            2 => "the sizes are so large that a bound could overflow".into(),
+            3 => "statements that share a loop start far apart".into(),
+            4 => "the sizes are not those that the script is for".into(),
+            5 => "an integer wraps or is negative, or a loop that reads a size is empty".into(),
+            6 => "`errno` could not be kept as the source leaves it".into(),
+            7 => "the buffers would be too large".into(),
+            8 => format!("subscript {} of {array} leaves its row", second + 1),
+            9 => format!("the rows of {array} overlap"),
+            10 => format!("{array} has a negative stride or subscript"),
+            11 => format!("{array} holds a size or a pointer of the loops"),
+            12 => format!("{array} and {other} overlap"),
+            13 => "two arrays overlap".into(),
+            _ => "other reasons".into(),
+        }
+    }
+}

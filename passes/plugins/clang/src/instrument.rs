@@ -1,0 +1,81 @@
+//! Makes a module report to `kiln profile`.
+
+use inkwell::attributes::AttributeLoc;
+use inkwell::memory_buffer::MemoryBuffer;
+use inkwell::module::Linkage;
+use itertools::Itertools;
+use kiln_clay::Source;
+use kiln_driver::Options;
+use kiln_llvm::ir::*;
+use kiln_llvm::raise::in_source;
+use kiln_llvm::splice::Extent;
+use kiln_protocol::profile::{ENTER, Layout, Nest, UNIT, Unit};
+
+use crate::census::Surveyed;
+use crate::optimize::Planned;
+
+const RUNTIME: &[u8] = include_bytes!(concat!(env!("OUT_DIR"), "/probes.bc"));
+
+/// Puts probes around the nests of each function's copy, before any is spliced. A nest of a few iterations would be
+/// slowed by them, and counts as a part of what is around it.
+pub fn surround(
+    analyses: Analyses,
+    surveyed: &[Surveyed],
+    planned: &Planned,
+    source: &Source,
+    options: &Options,
+) -> Unit {
+    let (mut layout, mut nests) = (Layout::default(), Vec::new());
+    for Surveyed { name, survey, .. } in surveyed {
+        let misses = survey.misses.iter().filter_map(|miss| {
+            let nest = Nest::left_alone(in_source(miss.location).as_ref(), name, &miss.reason);
+            Some((Extent::of(analyses, miss.nest)?, nest))
+        });
+        let regions = survey.regions.iter().filter_map(|(_, raised)| {
+            let nest = Nest::of(planned.get(&raised.symbol)?, options);
+            let extent = Extent { preheader: raised.preheader, exits: vec![raised.exit] };
+            (nest.obstacle.is_none() || !raised.is_small()).then_some((extent, nest))
+        });
+        for (extent, nest) in misses.chain(regions).collect_vec() {
+            extent.surround(layout.add(nest.sizes.len())).expect("the builder has a position");
+            nests.push(Nest { is_shared: source.shared.contains(name), ..nest });
+        }
+    }
+    Unit { source: source.path.clone(), nests }
+}
+
+pub fn describe(module: &Module, unit: &Unit) {
+    let text = module.get_context().const_string(unit.text().as_bytes(), true);
+    let global = module.add_global(text.get_type(), None, UNIT);
+    global.set_initializer(&text);
+    global.set_constant(true);
+}
+
+/// Whether the module has probes that still lack their runtime, as one from `mlir-opt` does.
+pub fn lacks_runtime(module: &Module) -> bool {
+    module.get_function(ENTER).is_some_and(Function::is_defined_elsewhere)
+        && module.get_global(UNIT).is_some()
+}
+
+pub fn link_runtime(module: &Module) -> Result<(), String> {
+    let bitcode = MemoryBuffer::create_from_memory_range_copy(RUNTIME, "probes");
+    let runtime =
+        Module::parse_bitcode_from_buffer(&bitcode, module.get_context()).map_err(|it| it.to_string())?;
+    // It is compiled as the rest of the module is.
+    ["llvm.module.flags", "llvm.ident"].into_iter().for_each(|name| runtime.erase_metadata(name));
+    let defined = runtime.get_functions().filter(|it| !it.is_defined_elsewhere()).collect_vec();
+    for (function, key) in defined.iter().cartesian_product(["target-cpu", "target-features", "tune-cpu"]) {
+        function.remove_string_attribute(AttributeLoc::Function, key);
+    }
+    let probes =
+        defined.iter().filter(|it| it.get_linkage() == Linkage::External).map(|it| it.name()).collect_vec();
+    if !module.absorb(runtime) {
+        return Err("cannot link the probes".to_owned());
+    }
+    probes
+        .iter()
+        .filter_map(|name| module.get_function(name))
+        .for_each(|it| it.set_linkage(Linkage::Internal));
+    module.get_global(UNIT).expect("the probes use it").set_linkage(Linkage::Private);
+    Ok(())
+}
