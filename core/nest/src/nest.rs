@@ -24,6 +24,8 @@ pub struct Nest {
     pub arrays: BTreeMap<ValueId, Array>,
     /// What a stored script calls the arrays and scalars, in order of first use.
     pub array_names: Vec<String>,
+    /// Whether a stored script may know its scalars by number, as `t0`, although they have names.
+    pub numbers_scalars: bool,
 }
 
 #[derive(Clone, Debug)]

@@ -116,6 +116,7 @@ fn arrays(block: &Block, statements: &[Statement]) -> Result<Vec<Array>> {
     let count = names.keys().chain(ranks.keys()).max().map_or(0, |last| last.0 + 1);
     let array = |id: ArrayId| Array {
         name: names.remove(&id).unwrap_or_else(|| format!("array{}", id.0 + 1)),
+        alias: None,
         extents: vec![None; ranks.get(&id).copied().unwrap_or(0)],
         element_bytes: size_of::<f64>(),
         contiguous: true,

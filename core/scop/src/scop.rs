@@ -30,6 +30,8 @@ pub struct Scop {
 #[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub struct Array {
     pub name: String,
+    /// Another name that scripts may use.
+    pub alias: Option<String>,
     /// One entry per subscript, `None` where the size is known only at run time. A scalar has none.
     pub extents: Vec<Option<i64>>,
     pub element_bytes: usize,

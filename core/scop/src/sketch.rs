@@ -120,6 +120,7 @@ impl Reader {
         let name = self.next();
         self.scop.arrays.push(Array {
             name,
+            alias: None,
             extents: Vec::new(),
             element_bytes: 8,
             contiguous: true,
@@ -177,7 +178,14 @@ impl Reader {
         let arrays = &mut self.scop.arrays;
         let array = arrays.iter().rposition(|array| array.name == name).unwrap_or_else(|| {
             let lifetime = Lifetime::Outside;
-            arrays.push(Array { name, extents: Vec::new(), element_bytes: 8, contiguous: true, lifetime });
+            arrays.push(Array {
+                name,
+                alias: None,
+                extents: Vec::new(),
+                element_bytes: 8,
+                contiguous: true,
+                lifetime,
+            });
             arrays.len() - 1
         });
         arrays[array].extents = vec![None; subscripts.len()];

@@ -16,7 +16,7 @@ use crate::emit::Builder;
 use crate::ir::ods::affine;
 use crate::ir::prelude::*;
 use crate::ir::{AffineMap, Block, Context, DYNAMIC, Operation, Region};
-use crate::lifted::{Lifted, Ties};
+use crate::lifted::{CARRIED, Lifted, Ties};
 use crate::operations;
 
 /// Adds the function to `module`, behind declarations of those that it calls.
@@ -190,9 +190,12 @@ impl<'c> Writer<'_, 'c> {
                     .lower_bound_map(self.map(lower))
                     .upper_bound_map(self.map(upper))
                     .step(IntegerAttribute::new(Type::index(context), *step));
+                let names =
+                    carried.iter().map(|it| self.nest[it.current].name.as_deref().unwrap_or("")).join(",");
+                let names = (!carried.is_empty()).then(|| (CARRIED, string_attribute(context, &names)));
                 with_attributes(
                     counted.results(&results).region(body).build(),
-                    segments(context, [below, above, initial]),
+                    segments(context, [below, above, initial]).into_iter().chain(names),
                 )
             }
             Action::Branch(Branch { test: Test::Value(_), sides, .. }) => {

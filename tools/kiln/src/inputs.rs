@@ -44,7 +44,9 @@ impl Compilation {
     pub fn only(&self, source: &Path) -> Compilation {
         let mut arguments = expanded(&self.arguments);
         let mut places = places_of_sources(&arguments);
-        if let Some(own) = places.iter().position(|&index| arguments[index] == source) {
+        let is_alike = |&index: &usize| same_file::is_same_file(&arguments[index], source).unwrap_or(false);
+        let own = places.iter().position(|&index| arguments[index] == source);
+        if let Some(own) = own.or_else(|| places.iter().position(is_alike)) {
             places.remove(own);
         }
         places.into_iter().rev().for_each(|index| drop(arguments.remove(index)));

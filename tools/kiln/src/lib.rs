@@ -137,7 +137,8 @@ impl Compilation {
         if self.get("threads").is_some_and(|it| it == "on") && self.links() {
             let mut libraries = PathBuf::from(clang.get_program());
             libraries.set_file_name("../lib");
-            clang.arg("-L").arg(libraries).arg("-Wl,--push-state,--as-needed,-lomp,--pop-state");
+            clang.args(["--start-no-unused-arguments", "-L"]).arg(libraries);
+            clang.args(["-Wl,--push-state,--as-needed,-lomp,--pop-state", "--end-no-unused-arguments"]);
         }
         Ok(clang)
     }

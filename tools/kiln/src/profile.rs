@@ -58,7 +58,7 @@ pub fn run(arguments: &Arguments) -> Result<ExitCode> {
         None,
         &if arguments.json { serde_json::to_string_pretty(&report)? + "\n" } else { report.table() },
     )?;
-    outputs().try_for_each(|it| refuse_to_overwrite(it, &report.sources()))?;
+    outputs().try_for_each(|it| refuse_to_overwrite(it, report.sources()))?;
     arguments.html.iter().try_for_each(|path| files::write(Some(path), &report.page(&name.to_string())))?;
     if !status.success() {
         let loops = if after.is_some() { "new" } else { "original" };

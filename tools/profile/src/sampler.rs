@@ -1,5 +1,6 @@
 //! Looks at the files of a program's threads while it runs, and reads their counts when it has ended.
 
+use std::collections::btree_map::Entry;
 use std::collections::{BTreeMap, HashMap};
 use std::fs::{self, File};
 use std::path::{Path, PathBuf};
@@ -96,11 +97,12 @@ impl Sampler<'_> {
             let mut block = THREAD_HEADER;
             while block < thread.word(USED) as usize {
                 let key = thread.word(block);
-                if !units.contains_key(&key) {
-                    units.insert(key, self.unit(key)?);
-                }
+                let nests = match units.entry(key) {
+                    Entry::Occupied(known) => known.into_mut(),
+                    Entry::Vacant(new) => new.insert(self.unit(key)?),
+                };
                 block += BLOCK_HEADER;
-                for measured in units.get_mut(&key).into_iter().flatten() {
+                for measured in nests {
                     measured.add(thread, block);
                     block += RECORD_HEADER + measured.nest.sizes.len();
                 }

@@ -181,7 +181,9 @@ impl<'a> Call<'a> {
 
     fn array_named(&self, parameter: &str) -> Result<ArrayId> {
         let name = self.text(parameter)?;
-        self.scop.array_ids().find(|&id| self.scop[id].name == name).ok_or_else(|| {
+        let is_it = |array: &kiln_scop::Array| array.name == name || array.alias.as_deref() == Some(name);
+        // An array that the script has added comes before a scalar of the same name.
+        self.scop.arrays.iter().rposition(is_it).map(ArrayId).ok_or_else(|| {
             let known = self.scop.arrays.iter().map(|array| &array.name);
             self.error_in(parameter, format!("there is no array `{name}`")).or_meant(name, known)
         })

@@ -7,13 +7,19 @@ pub const OWNED: Lifetime = Lifetime::Local { depth: 0 };
 
 pub fn is_taken(scop: &Scop, name: &str) -> bool {
     let iterators = scop.statements.iter().flat_map(|statement| &statement.iterators);
-    scop.arrays.iter().map(|array| &array.name).chain(&scop.parameters).chain(iterators).any(|it| it == name)
+    scop.arrays
+        .iter()
+        .map(|array| array.alias.as_ref().unwrap_or(&array.name))
+        .chain(&scop.parameters)
+        .chain(iterators)
+        .any(|it| it == name)
 }
 
 /// The array gets its shape from its first use.
 pub fn add_array(scop: &mut Scop, name: String) -> ArrayId {
     scop.arrays.push(Array {
         name,
+        alias: None,
         extents: Vec::new(),
         element_bytes: 8,
         contiguous: true,

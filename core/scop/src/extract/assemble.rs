@@ -7,12 +7,12 @@ use kiln_math::{Atom, Condition, Expr};
 use kiln_nest::{Nest, Type, ValueId, limits};
 
 use super::spill::Settled;
-use super::trace::{Place, Reference, Store, Subscript, TermId, TermKind, Trace};
+use super::trace::{Place, Reference, Store, Subscript, TermId, TermKind, Trace, TracedArray};
 use super::{Result, refuse, skipping};
 use crate::body::{accumulator, text, work};
 use crate::{
-    Access, AccessKind, Array, ArrayId, Body, Node, NodeId, NodeKind, Origin, Piece, Region, Schedule, Scop,
-    Statement, StatementId, Work,
+    Access, AccessKind, Array, ArrayId, Body, Memory, Node, NodeId, NodeKind, Origin, Piece, Region,
+    Schedule, Scop, Statement, StatementId, Work,
 };
 
 pub fn assemble(nest: Nest, trace: Trace) -> Result<Region> {
@@ -56,20 +56,29 @@ pub fn assemble(nest: Nest, trace: Trace) -> Result<Region> {
     // With another number of arrays, the stored names are for other loops.
     let mut attached =
         nest.array_names.iter().filter(|_| nest.array_names.len() == trace.arrays.len()).cloned();
+    let is_numbered =
+        |array: &TracedArray| nest.numbers_scalars && !matches!(array.storage.memory, Memory::Given(_));
     let arrays = trace.arrays.iter().map(|array| Array {
         name: namespace.claim(
-            attached.next().or_else(|| array.name.clone()),
+            attached.next().or_else(|| array.name.clone().filter(|_| !is_numbered(array))),
             if array.extents.is_empty() { "t" } else { "buffer" },
         ),
+        alias: None,
         extents: array.extents.clone(),
         element_bytes: array.storage.element.bytes().expect("checked by the walk"),
         contiguous: array.contiguous,
         lifetime: array.lifetime,
     });
+    let mut arrays = arrays.collect_vec();
+    for (array, traced) in arrays.iter_mut().zip(&trace.arrays) {
+        if is_numbered(traced) && traced.name.as_ref().is_some_and(|name| *name != array.name) {
+            array.alias = Some(std::mem::replace(&mut array.name, namespace.claim(traced.name.clone(), "t")));
+        }
+    }
     let mut scop = Scop {
         parameters: parameter_names,
         context: Condition::always(),
-        arrays: arrays.collect(),
+        arrays,
         original: source_order(&trace.stores, &statements),
         statements,
     };

@@ -23,8 +23,8 @@ const MADE_UP: [&str; 17] = [
     "spec",
 ];
 
-/// The name of a loop's counter. clang numbers every later variable of a name that the function has used.
-pub fn counter(phi: Value) -> Option<String> {
+/// The name of a variable that a loop changes. clang numbers every later variable of a name that the function has used.
+pub fn variable(phi: Value) -> Option<String> {
     let own = stem(phi)?;
     let function = phi.block()?.function();
     let is_used = |name: &&str| {

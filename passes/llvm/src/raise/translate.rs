@@ -88,7 +88,7 @@ pub fn translate(
         value.name = value.name.as_deref().and_then(nest::identifier).or(Some(format!("arg{number}")));
         value.argument = Some(number);
     }
-    (Nest { body: instructions, results, ..nest }, interface)
+    (Nest { body: instructions, results, numbers_scalars: true, ..nest }, interface)
 }
 
 pub fn in_source(location: Option<Location>) -> Option<SourceLocation> {
@@ -308,6 +308,10 @@ impl Translator<'_> {
             last: self.value(it.last),
         });
         let (carried, counter) = (carried.collect(), self.draft.nest.add_value(nest::Type::Index, None));
+        for current in it.carried.iter().map(|it| it.current) {
+            let (id, name) = (self.value(current), names::variable(self.dataflow[current].source));
+            self.draft.nest.values[id.0].name = name.as_deref().and_then(nest::identifier);
+        }
         let is_new = |name: &String| self.draft.counters.iter().all(|outer| outer.1.as_ref() != Some(name));
         let name = it.name.as_deref().and_then(nest::identifier).filter(is_new);
         self.draft.counters.push((counter, name.clone()));

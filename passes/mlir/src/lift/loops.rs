@@ -8,6 +8,7 @@ use kiln_nest::{
 use super::reduction;
 use super::translate::{Result, Translator};
 use crate::ir::prelude::*;
+use crate::lifted::CARRIED;
 
 fn integers(operation: OperationRef, name: &str) -> Vec<i64> {
     operation.attribute(name).ok().and_then(Attribute::as_integers).expect("the verifier requires it")
@@ -29,6 +30,10 @@ impl<'c> Translator<'_, 'c> {
         let upper = self.map(operation, "upperBoundMap", &operands[lower.operands.len()..]);
         let initial = self.values(&operands[lower.operands.len() + upper.operands.len()..]);
         let (arguments, results) = (self.values(&body.arguments()), self.values(&operation.all_results()));
+        let names = operation.attribute(CARRIED).ok().and_then(Attribute::as_string).unwrap_or_default();
+        for (name, current) in names.split_terminator(',').zip(&arguments[1..]) {
+            self.nest.values[current.0].name = nest::identifier(name);
+        }
         let carried = izip!(initial, &arguments[1..], results);
         Ok(Action::Loop(Loop {
             counter: arguments[0],

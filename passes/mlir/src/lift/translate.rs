@@ -7,7 +7,7 @@ use kiln_nest::{self as nest, Action, Affine, Detail, InstructionId, Map, Nest, 
 
 use super::{Sources, names};
 use crate::ir::prelude::*;
-use crate::lifted::Ties;
+use crate::lifted::{Ties, raised_from};
 use crate::operations;
 
 /// Why an operation has no action.
@@ -45,6 +45,7 @@ pub fn translate<'c>(
     let results = span.iter().flat_map(|operation| operation.all_results()).filter(is_used_later);
     nest.results = results.filter_map(|value| ids.get(&Key(value)).copied()).collect();
     nest.array_names = names::arrays(span[0]).unwrap_or_default();
+    nest.numbers_scalars = span[0].ancestors().any(|it| raised_from(it).is_some());
     (nest, ties)
 }
 

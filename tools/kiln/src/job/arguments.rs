@@ -39,6 +39,9 @@ pub struct Settings {
     /// Take the new loops and their threads however small the sizes are
     #[arg(long)]
     no_thresholds: bool,
+    /// Take the flags of a C or C++ file from this `compile_commands.json`, or from the one in this folder
+    #[arg(long, value_name = "PATH", conflicts_with = "cpu")]
+    compile_commands: Option<PathBuf>,
     /// Flags for clang, if the file is C or C++
     #[arg(last = true)]
     flags: Vec<OsString>,
@@ -59,6 +62,11 @@ impl Arguments {
                 "`--functions` is for C and C++, which {} is not",
                 self.file.display()
             );
+            ensure!(
+                settings.compile_commands.is_none(),
+                "`--compile-commands` is for C and C++, which {} is not",
+                self.file.display()
+            );
             return Ok(None);
         };
         let mut own = vec![self.file.clone().into(), "-O3".into(), "-fopenmp".into()];
@@ -73,13 +81,15 @@ impl Arguments {
                     .into(),
             );
         }
-        let mut compilation = Compilation::new(language, own);
+        let mut compilation = match &settings.compile_commands {
+            Some(path) => super::database::compilation(path, &self.file, language)?,
+            None => Compilation::new(language, own),
+        };
         self.script.iter().for_each(|script| compilation.set("script", script));
-        compilation
-            .set("strategy", if settings.strategy == Strategy::SyncFree { "sync-free" } else { "locality" });
+        (settings.strategy == Strategy::SyncFree).then(|| compilation.set("strategy", "sync-free"));
         settings.machine.iter().for_each(|machine| compilation.set("machine", machine));
         settings.functions.iter().for_each(|functions| compilation.set("functions", functions));
-        compilation.set("thresholds", (!settings.no_thresholds).to_string());
+        settings.no_thresholds.then(|| compilation.set("thresholds", "false"));
         compilation.with(settings.flags.iter().cloned()).map(Some)
     }
 }

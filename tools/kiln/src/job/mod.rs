@@ -1,6 +1,7 @@
 //! What the commands on MLIR, C and C++ share: a parsed module, the options, and the reports on the way.
 
 mod arguments;
+mod database;
 mod nesting;
 
 use std::path::{Path, PathBuf};

@@ -99,3 +99,25 @@ fn new_loops_survive_link_time_optimization_and_coverage() {
         assert_eq!(folder.execute("p"), "48\n", "{flags}");
     }
 }
+
+#[test]
+fn flags_come_from_a_builds_database() {
+    let folder =
+        Folder::with(&[("src/p.c", "#include <p.h>\n"), ("build/include/p.h", PRODUCT), ("other.c", "")]);
+    let database = |flags: &str| {
+        let command = format!("ccache kiln cc -Iinclude -O2 {flags} -MD -MF p.d -o p.o -c ../src/p.c");
+        let entry =
+            serde_json::json!({"directory": folder.path("build"), "file": "../src/p.c", "command": command});
+        folder.write("build/compile_commands.json", &format!("[{entry}]"));
+    };
+    let explain = |file: &str| folder.kiln(&format!("opt {file} --emit=llvm --compile-commands build"));
+    for flags in ["", "-fopenmp", "--threads=on"] {
+        database(flags);
+        assert_eq!(explain("src/p.c").quietly().contains("__kmpc_fork_call"), !flags.is_empty());
+    }
+    has(&folder.kiln("explain src/p.c --compile-commands build").succeeds().output, "scop @product 0");
+    assert!(!folder.path("build/p.d").exists() && !folder.path("build/p.o").exists());
+    explain("other.c").fails_with("has no entry for other.c");
+    folder.write("build/compile_commands.json", "[{\n}]");
+    explain("src/p.c").fails_with("line 2");
+}

@@ -43,8 +43,23 @@ fn gdb_stops_on_each_statement_of_the_new_loops() {
 #[ignore = "it needs perf, and a kernel that lets it sample"]
 fn perf_gives_the_samples_to_the_function_and_its_line() {
     let report = "perf report -q -i perf.data --stdio --dsos p --sort symbol,srcline";
-    let ran = built().shell(&format!("perf record -q -e cpu-clock:u -F 200 -o perf.data ./p && {report}")).succeeds();
+    let ran = built()
+        .shell(&format!("perf record -q -e cpu-clock:u -F 200 -o perf.data ./p && {report}"))
+        .succeeds();
     let hottest = ran.output.lines().next().unwrap();
     has(hottest, "scale.kiln0");
     has(hottest, "main.c:6");
+}
+
+#[test]
+fn a_carried_scalar_has_its_name_and_still_its_number() {
+    let folder = Folder::with(&[("main.c", SOURCE)]);
+    let script = folder.kiln("opt main.c --emit=script --functions scale").succeeds().output;
+    has(&script, "S1: sum = sum + a[i][k] * b[k][j]");
+    folder.kiln("cc -O2 -c main.c --emit-scripts out").quietly();
+    has(&folder.shell("cat out/*").output, "S1: sum = sum + ");
+    for name in ["sum", "t0"] {
+        folder.write("f.clay", &format!("scop @scale 0 {{ id = get_array_id({name}); print(id); }}"));
+        folder.kiln("cc -O2 -c main.c --script f.clay").succeeds();
+    }
 }

@@ -265,7 +265,7 @@ impl Walker<'_> {
         };
         let carried = phis.iter().zip(carried).map(carry).collect();
         self.evaluator.leave(loop_, &counted)?;
-        let (name, location) = (counted.counter.and_then(names::counter), loop_.location());
+        let (name, location) = (counted.counter.and_then(names::variable), loop_.location());
         let (lower, upper) = (counted.lower, counted.upper);
         self.act(Action::Loop(Box::new(Loop { name, location, branch, lower, upper, carried, body })));
         Ok(())
