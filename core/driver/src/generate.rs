@@ -112,7 +112,7 @@ impl Brief {
             options: kiln_codegen::Options {
                 machine: target.machine,
                 thresholds: options.thresholds,
-                speculable: region.bodies.iter().map(Body::is_speculable).collect(),
+                speculable: region.speculable(),
             },
             is_freestanding: planned.circumstances.is_freestanding,
             budget,

@@ -2,7 +2,7 @@
 
 use kiln_clay::Script;
 use kiln_scheduler::Strategy;
-use kiln_scop::{Body, Phase, Scop, guarded, with_budget};
+use kiln_scop::{Phase, Scop, guarded, with_budget};
 use kiln_target::Machine;
 use serde::{Deserialize, Serialize};
 
@@ -26,7 +26,7 @@ impl Model {
         is_free.then(|| Model {
             scop: planned.region.scop.clone(),
             machine: planned.target.machine,
-            speculable: planned.region.bodies.iter().map(Body::is_speculable).collect(),
+            speculable: planned.region.speculable(),
         })
     }
 

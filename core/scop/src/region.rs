@@ -29,6 +29,13 @@ pub struct Region {
     pub names: Vec<(InstructionId, String)>,
 }
 
+impl Region {
+    /// [`Body::is_speculable`] of each statement.
+    pub fn speculable(&self) -> Vec<bool> {
+        self.bodies.iter().map(Body::is_speculable).collect()
+    }
+}
+
 #[derive(Clone)]
 pub struct Storage {
     pub element: Type,

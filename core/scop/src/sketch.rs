@@ -118,14 +118,7 @@ impl Reader {
 
     fn declare(&mut self, lifetime: Lifetime) {
         let name = self.next();
-        self.scop.arrays.push(Array {
-            name,
-            alias: None,
-            extents: Vec::new(),
-            element_bytes: 8,
-            contiguous: true,
-            lifetime,
-        });
+        self.scop.arrays.push(new_array(name, lifetime));
         self.expect(";");
     }
 
@@ -177,15 +170,7 @@ impl Reader {
         }
         let arrays = &mut self.scop.arrays;
         let array = arrays.iter().rposition(|array| array.name == name).unwrap_or_else(|| {
-            let lifetime = Lifetime::Outside;
-            arrays.push(Array {
-                name,
-                alias: None,
-                extents: Vec::new(),
-                element_bytes: 8,
-                contiguous: true,
-                lifetime,
-            });
+            arrays.push(new_array(name, Lifetime::Outside));
             arrays.len() - 1
         });
         arrays[array].extents = vec![None; subscripts.len()];
@@ -236,4 +221,9 @@ impl Reader {
             Expr::parameter(self.scop.parameters.iter().take_while(|name| **name != token).count())
         }
     }
+}
+
+/// Of doubles, with no subscripts so far.
+fn new_array(name: String, lifetime: Lifetime) -> Array {
+    Array { name, alias: None, extents: Vec::new(), element_bytes: 8, contiguous: true, lifetime }
 }

@@ -58,7 +58,8 @@ fn stray_scripts<'c>(survey: &mut Survey<'c>) -> Vec<Message> {
 impl<'c> Decided<'c> {
     /// Replaces the regions, unless the plan has or gains errors.
     pub fn apply(&mut self, options: &Options) {
-        let (draft, refused) = (self.generate(options), instrument::refused_nests(&self.survey));
+        let draft = self.generate(options);
+        let refused = options.instruments.then(|| instrument::refused_nests(&self.survey));
         match draft {
             // SAFETY: the survey gives up its operations below.
             Some(draft) => unsafe { draft.commit() },
@@ -66,7 +67,7 @@ impl<'c> Decided<'c> {
             None => prepare(&self.survey, &self.authors(), options),
         }
         (self.survey.regions, self.survey.refused) = Default::default();
-        if options.instruments {
+        if let Some(refused) = refused {
             instrument::describe(self.survey.module, refused, &self.plan, options);
         }
     }

@@ -113,19 +113,18 @@ impl Raised {
     fn test(&self, numbers: &mut Numbers, region: &Region, instruments: bool) -> Built {
         let least = if self.thresholds { LEAST_STORES } else { i64::MIN / 4 };
         let is_large = Formula::constant(least).at_most(self.guard.stores.clone());
-        let require_work = |numbers: &mut Numbers| {
-            instruments.then(|| self.note_sizes(numbers, region)).transpose()?;
-            numbers.require(Assumption::EnoughWork, &is_large)
-        };
         let is_at_hand =
             |it: &Parameter| !matches!(it, Parameter::Value(value) if !self.parameters.is_harmless(*value));
         // Small runs should pay for as few tests as possible.
-        if self.thresholds && self.parameters.all.iter().all(is_at_hand) {
-            require_work(numbers)?;
+        let is_early = self.thresholds && self.parameters.all.iter().all(is_at_hand);
+        if is_early {
+            instruments.then(|| self.note_sizes(numbers, region)).transpose()?;
+            numbers.require(Assumption::EnoughWork, &is_large)?;
         }
         self.guard.tests.iter().try_for_each(|test| numbers.require(Assumption::PlainIntegers, test))?;
         if self.thresholds {
-            require_work(numbers)?;
+            (instruments && !is_early).then(|| self.note_sizes(numbers, region)).transpose()?;
+            numbers.require(Assumption::EnoughWork, &is_large)?;
         }
         self.guard.calls.iter().try_for_each(|&call| numbers.invariant(call).map(drop))?;
         let fits = self.clock.end().at_most(Formula::constant(1 << (63 - calls::CODE_BITS)));

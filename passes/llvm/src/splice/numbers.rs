@@ -37,7 +37,7 @@ impl<'a> Numbers<'a> {
     }
 
     fn constant(&self, number: i64) -> Integer {
-        self.builder.context().i64_type().const_int(number as u64, true)
+        probes::word(self.builder, number)
     }
 
     pub fn require(&mut self, assumption: Assumption, test: &Formula) -> Built {
