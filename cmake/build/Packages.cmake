@@ -5,7 +5,7 @@ set(CPACK_PACKAGE_NAME kiln)
 set(CPACK_PACKAGE_FILE_NAME "kiln-${PROJECT_VERSION}-${CMAKE_SYSTEM_PROCESSOR}")
 set(CPACK_PACKAGE_CONTACT "The Kiln project")
 set(CPACK_PACKAGE_DESCRIPTION "Kiln turns affine loops into tiled, threaded and vectorized code with the same
-results. Every decision is a line of a script that can be read and edited.")
+results. Each schedule is a script that can be read and edited.")
 set(CPACK_RESOURCE_FILE_LICENSE "${PROJECT_SOURCE_DIR}/LICENSE")
 
 set(CPACK_DEBIAN_FILE_NAME DEB-DEFAULT)

@@ -27,7 +27,7 @@ use kiln_command::{Language, tell};
 /// MLIR recurses over long expressions as well as over brackets. Only what is used is ever mapped.
 const STACK_BYTES: usize = 256 << 20;
 
-/// A polyhedral loop optimizer whose every decision is a script that you can read and edit.
+/// A polyhedral loop optimizer whose schedules are scripts that you can read and edit.
 #[derive(Parser)]
 #[command(name = "kiln", version)]
 enum Command {
