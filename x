@@ -71,7 +71,7 @@ case ${1:-} in
     run_tool kiln-bench gemm --rivals clang --show-scripts
     ;;
   test)
-    set_up ccache gdb git "libclang-rt-$LLVM_VERSION-dev" "lld-$LLVM_VERSION"
+    set_up ccache distcc gdb git libmpich-dev "libclang-rt-$LLVM_VERSION-dev" "lld-$LLVM_VERSION"
     cd "$top"
     cargo build --workspace
     cargo test --workspace "${@:2}"

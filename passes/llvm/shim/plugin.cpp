@@ -15,6 +15,8 @@ cl::opt<std::string> options[] = {
     cl::opt<std::string>("kiln-emit-scripts", cl::desc("A folder to write the applied scripts to")),
     cl::opt<std::string>("kiln-emit-mlir", cl::desc("A file to write the raised loops to")),
     cl::opt<std::string>("kiln-comments", cl::desc("From kiln cc: the scripts in each source"), cl::Hidden),
+    cl::opt<std::string>("kiln-preprocessed", cl::desc("From kiln cc: a source that has its scripts"),
+                         cl::Hidden),
     cl::opt<std::string>("kiln-record", cl::desc("From kiln tune: regions report their inputs"), cl::Hidden),
     cl::opt<std::string>("kiln-functions", cl::desc("The only functions to optimize, with commas between")),
     cl::opt<std::string>("kiln-strategy", cl::desc("locality or sync-free"), cl::init("locality")),
@@ -46,15 +48,18 @@ struct KilnPass : PassInfoMixin<KilnPass> {
 extern "C" {
 
 // Before inlining and loop passes, loops and subscripts are still as the source has them.
-void kilnAddPass(PassBuilder &builder, Run run) {
-  builder.registerPipelineEarlySimplificationEPCallback(
-      [run](ModulePassManager &passes, OptimizationLevel level, ThinOrFullLTOPhase phase) {
-        bool isLinking =
-            phase == ThinOrFullLTOPhase::ThinLTOPostLink || phase == ThinOrFullLTOPhase::FullLTOPostLink;
-        // At -O0 it only says which scripts are not applied.
-        if (!isLinking)
-          passes.addPass(KilnPass{{}, run, level != OptimizationLevel::O0});
-      });
+void kilnAddPasses(PassBuilder &builder, Run early, Run late) {
+  auto adding = [](Run run) {
+    return [run](ModulePassManager &passes, OptimizationLevel level, ThinOrFullLTOPhase phase) {
+      bool isLinking =
+          phase == ThinOrFullLTOPhase::ThinLTOPostLink || phase == ThinOrFullLTOPhase::FullLTOPostLink;
+      // At -O0 it only says which scripts are not applied.
+      if (!isLinking)
+        passes.addPass(KilnPass{{}, run, level != OptimizationLevel::O0});
+    };
+  };
+  builder.registerPipelineEarlySimplificationEPCallback(adding(early));
+  builder.registerOptimizerLastEPCallback(adding(late));
 }
 
 const char *kilnOption(const char *name) {

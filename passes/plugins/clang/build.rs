@@ -1,4 +1,4 @@
-//! Compiles the probes to bitcode, so that an instrumented program needs no library of Kiln's.
+//! Compiles the runtime to bitcode, so that a program needs no library of Kiln's.
 
 use std::env;
 use std::path::Path;
@@ -6,8 +6,11 @@ use std::process::Command;
 
 fn main() -> Result<(), Box<dyn std::error::Error>> {
     println!("cargo::rerun-if-changed=runtime");
-    let mut clang = Command::new(Path::new(env!("KILN_LLVM_PREFIX")).join("bin/clang"));
-    clang.args(["-O2", "-fPIC", "-Wall", "-Wextra", "-Werror", "-c", "-emit-llvm", "runtime/probes.c", "-o"]);
-    let status = clang.arg(env::var("OUT_DIR")? + "/probes.bc").status()?;
-    status.success().then_some(()).ok_or("cannot compile the probes".into())
+    for part in ["probes", "threads"] {
+        let mut clang = Command::new(Path::new(env!("KILN_LLVM_PREFIX")).join("bin/clang"));
+        clang.args(["-O2", "-fPIC", "-Wall", "-Wextra", "-Werror", "-c", "-emit-llvm"]);
+        clang.args([format!("runtime/{part}.c"), format!("-o{}/{part}.bc", env::var("OUT_DIR")?)]);
+        clang.status()?.success().then_some(()).ok_or("cannot compile the runtime")?;
+    }
+    Ok(())
 }

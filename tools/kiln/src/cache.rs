@@ -1,12 +1,10 @@
 //! `ccache kiln cc`. ccache knows nothing of plugins and scripts, but it watches the files that the preprocessor's line
 //! markers name, and hashes the markers themselves. In depend mode it watches those of the dependency output instead.
 
-use std::fs::File;
 use std::hash::{DefaultHasher, Hash, Hasher};
-use std::io::{self, Write};
+use std::io::Write;
 use std::os::unix::ffi::OsStrExt;
 use std::path::PathBuf;
-use std::process::ExitCode;
 use std::time::SystemTime;
 
 use anyhow::{Context, Result};
@@ -22,10 +20,6 @@ fn is_under_ccache() -> bool {
 }
 
 impl Compilation {
-    pub fn is_preprocessing_for_ccache(&self) -> bool {
-        is_under_ccache() && self.has("-E") && !["-P", "-M", "-MM", "-dM"].into_iter().any(|it| self.has(it))
-    }
-
     /// What the object depends on beside the sources, the headers and the script.
     pub(crate) fn dependencies_for_ccache(&self) -> Result<Vec<PathBuf>> {
         if !is_under_ccache() {
@@ -41,19 +35,10 @@ impl Compilation {
         Ok(files)
     }
 
-    pub fn preprocess_for_ccache(&self) -> Result<ExitCode> {
-        if !self.command()?.status().context("cannot start clang")?.success() {
-            return Ok(ExitCode::FAILURE);
+    pub(crate) fn markers_for_ccache(&self) -> Result<Vec<u8>> {
+        if !is_under_ccache() {
+            return Ok(Vec::new());
         }
-        let markers = self.markers()?;
-        match self.value_of("-o").filter(|path| path.as_os_str() != "-") {
-            Some(path) => File::options().append(true).open(path)?.write_all(&markers)?,
-            None => io::stdout().write_all(&markers)?,
-        }
-        Ok(ExitCode::SUCCESS)
-    }
-
-    fn markers(&self) -> Result<Vec<u8>> {
         let mut files = self.dependencies_for_ccache()?;
         files.extend(self.get("script").map(PathBuf::from));
         // The preprocessor drops the comments that hold scripts.

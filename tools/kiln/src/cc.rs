@@ -20,5 +20,5 @@ pub struct Arguments {
 
 pub fn run(language: Language, arguments: Arguments) -> Result<ExitCode> {
     let compilation = Compilation::parse(language, arguments.arguments)?;
-    Err(kiln_command::hand_over(&mut c::with_comments(compilation)?.command()?))
+    c::with_comments(compilation)?.run()
 }

@@ -16,19 +16,13 @@ fn launch() -> Result<ExitCode> {
     };
     let compilation = language.map(|it| Compilation::parse(it, env::args_os().skip(2))).transpose()?;
     compilation.iter().try_for_each(Compilation::protect_inputs)?;
-    let mut successor = match compilation {
-        Some(compilation) if compilation.is_preprocessing_for_ccache() => {
-            return compilation.preprocess_for_ccache();
-        }
-        Some(compilation) if compilation.commented_sources().is_empty() => compilation.command()?,
-        _ => {
-            let mut tools = Command::new(kiln_command::part("kiln-tools")?);
-            tools.arg0("kiln").args(env::args_os().skip(1));
-            compilation.iter().try_for_each(|it| it.feed(&mut tools))?;
-            tools
-        }
-    };
-    Err(kiln_command::hand_over(&mut successor))
+    if let Some(compilation) = compilation.as_ref().filter(|it| it.commented_sources().is_empty()) {
+        return compilation.run();
+    }
+    let mut tools = Command::new(kiln_command::part("kiln-tools")?);
+    tools.arg0("kiln").args(env::args_os().skip(1));
+    compilation.iter().try_for_each(|it| it.feed(&mut tools))?;
+    Err(kiln_command::hand_over(&mut tools))
 }
 
 fn main() -> ExitCode {

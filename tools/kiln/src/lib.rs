@@ -2,6 +2,7 @@
 
 mod cache;
 mod inputs;
+mod preprocess;
 
 use std::env::consts::{DLL_PREFIX, DLL_SUFFIX};
 use std::ffi::{OsStr, OsString};
@@ -125,6 +126,11 @@ impl Compilation {
         clang.arg(joined("-fpass-plugin=", plugin("clang")?.as_os_str()));
         for (name, value) in &self.options {
             clang.args(["-Xclang", "-mllvm", "-Xclang"]).arg(joined(&format!("-kiln-{name}="), value));
+        }
+        if let Some(source) = self.source_with_enclosure() {
+            clang
+                .args(["-Xclang", "-mllvm", "-Xclang"])
+                .arg(joined("-kiln-preprocessed=", source.as_os_str()));
         }
         for file in self.get("script").map(PathBuf::from).into_iter().chain(self.dependencies_for_ccache()?) {
             clang.arg("-Xclang").arg(joined("-fdepfile-entry=", file.as_os_str()));

@@ -23,7 +23,7 @@ pub use function::FunctionExt;
 pub use inkwell::IntPredicate;
 pub use inkwell::values::InstructionOpcode as Opcode;
 pub use module::ModuleExt;
-pub use plugin::{Run, add_pass, option};
+pub use plugin::{Run, add_passes, option};
 pub use types::TypeExt;
 pub use value::{Effects, LocationExt, ValueExt};
 

@@ -11,8 +11,8 @@ pub type Run = unsafe extern "C" fn(LLVMModuleRef, Analyses, bool) -> bool;
 
 unsafe extern "C" {
     /// `pass_builder` must be an `llvm::PassBuilder`.
-    #[link_name = "kilnAddPass"]
-    pub fn add_pass(pass_builder: *mut c_void, run: Run);
+    #[link_name = "kilnAddPasses"]
+    pub fn add_passes(pass_builder: *mut c_void, early: Run, late: Run);
     fn kilnOption(name: *const c_char) -> *const c_char;
 }
 

@@ -50,6 +50,33 @@ pub fn of(value: Value) -> Option<String> {
     }
 }
 
+/// The same, or else a name from the arithmetic that gives it: `n / 2` is `n_over_2`.
+pub fn of_size(value: Value) -> Option<String> {
+    fn spell(value: Value, depth: usize) -> Option<String> {
+        let word = match value.opcode() {
+            Some(Opcode::SExt | Opcode::ZExt | Opcode::Trunc) => return spell(value.operand(0), depth),
+            Some(Opcode::Add) => "plus",
+            Some(Opcode::Sub) => "minus",
+            Some(Opcode::Mul) => "times",
+            Some(Opcode::SDiv | Opcode::UDiv) => "over",
+            Some(Opcode::SRem | Opcode::URem) => "mod",
+            Some(Opcode::Shl) => "shl",
+            Some(Opcode::AShr | Opcode::LShr) => "shr",
+            _ => return value.as_integer().map(|it| it.unsigned_abs().to_string()).or_else(|| of(value)),
+        };
+        let side = |index: usize| spell(value.operand(index), depth.checked_sub(1)?);
+        Some(format!("{}_{word}_{}", side(0)?, side(1)?))
+    }
+    of(value).or_else(|| identifier(&spell(value, 2)?))
+}
+
+/// Whether it is computed from the one counter that clang gives the loops of an OpenMP `collapse`.
+pub fn is_collapsed(value: Value) -> bool {
+    let sources =
+        std::iter::successors(Some(value), |it| it.opcode().and_then(|_| it.operands().first().copied()));
+    sources.take(8).any(|it| it.name().starts_with(".omp.iv"))
+}
+
 /// A field's name is repeated at each use, so any number after it is clang's.
 fn field(address: Value) -> Option<String> {
     Some(stem(address)?.trim_end_matches(|letter: char| letter.is_ascii_digit() || letter == '_').to_owned())

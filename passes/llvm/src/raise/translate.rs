@@ -13,7 +13,7 @@ use super::affine::Operands;
 use super::dataflow::{self, Branch, Dataflow, Definition, Export, Loop, NodeId, Step};
 use super::errno::Clock;
 use super::memory::{Array, Memory};
-use super::symbolic::{Parameter, Parameters};
+use super::symbolic::Parameters;
 use super::{calls, names};
 use crate::ir::*;
 
@@ -77,8 +77,7 @@ pub fn translate(
     let Draft { mut nest, mut interface, instructions, arrays, parameters: used, arguments, record, .. } =
         translator.draft;
     for (&number, &id) in &used {
-        nest.values[id.0].name =
-            if let Parameter::Value(value) = parameters.all[number] { names::of(value) } else { None };
+        nest.values[id.0].name = parameters.name(number);
         interface.parameters.push(number);
     }
     for (number, id) in

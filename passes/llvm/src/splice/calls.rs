@@ -7,6 +7,7 @@ use inkwell::values::BasicValue;
 use inkwell::{AddressSpace, AtomicOrdering, AtomicRMWBinOp, FloatPredicate};
 use itertools::Itertools;
 
+use super::stubs::stub_for;
 use super::{Basic, Integer, Pointer};
 use crate::ir::*;
 use crate::raise::calls::{is_passed, is_square_root, sets_errno};
@@ -21,6 +22,15 @@ pub const CODE_BITS: u64 = 8;
 pub struct PointerUse {
     pub reads: bool,
     pub writes: bool,
+}
+
+/// What it writes besides.
+#[derive(Clone, Copy)]
+pub enum Beyond {
+    Nothing,
+    Errno,
+    /// Such as the records of `kiln profile`.
+    Anything,
 }
 
 fn errno(builder: &Builder) -> Built<Pointer> {
@@ -220,10 +230,9 @@ fn apart<const N: usize>(
 ) -> Built<[Basic; N]> {
     let result = builder.context().struct_type(&results, false);
     let function = helper("__kiln.guard", result, arguments, builder.block().function());
-    function.add("norecurse");
     let inside = Builder::at_end(function.append_block());
     inside.build_aggregate_return(&body(&inside, function.get_params())?)?;
-    let returned = call_with_effects(builder, function, arguments, &[], false)?.into_struct_value();
+    let returned = call_with_effects(builder, function, arguments, &[], Beyond::Nothing)?.into_struct_value();
     let fields: Vec<_> =
         (0..N as u32).map(|it| builder.build_extract_value(returned, it, "")).try_collect()?;
     Ok(std::array::from_fn(|it| fields[it]))
@@ -235,12 +244,13 @@ pub fn call_with_effects(
     callee: Function,
     arguments: &[Basic],
     uses: &[PointerUse],
-    sets_errno: bool,
+    beyond: Beyond,
 ) -> Built<Basic> {
     // `memory` has a bit to read and one to write for each kind of memory, starting with that behind arguments.
     const WRITES_ERRNO: u64 = 2 << 4;
-    let (module, mut memory) = (callee.module(), if sets_errno { WRITES_ERRNO } else { 0 });
-    let call = builder.build_call(callee, &arguments.iter().map(|&it| it.into()).collect_vec(), "")?;
+    let (module, mut memory) = (callee.module(), if let Beyond::Errno = beyond { WRITES_ERRNO } else { 0 });
+    let call =
+        builder.build_call(stub_for(callee), &arguments.iter().map(|&it| it.into()).collect_vec(), "")?;
     for number in arguments.iter().positions(|it| it.is_pointer_value()) {
         let PointerUse { reads, writes } = uses.get(number).copied().unwrap_or_default();
         let bits = usize::from(reads) + 2 * usize::from(writes);
@@ -250,7 +260,9 @@ pub fn call_with_effects(
             call.add_attribute(AttributeLoc::Param(number as u32), module.attribute(name, 0));
         }
     }
-    call.add_attribute(AttributeLoc::Function, module.attribute("memory", memory));
+    if !matches!(beyond, Beyond::Anything) {
+        call.add_attribute(AttributeLoc::Function, module.attribute("memory", memory));
+    }
     for name in ["nocallback", "nofree", "nosync", "nounwind", "willreturn"] {
         call.add_attribute(AttributeLoc::Function, module.attribute(name, 0));
     }

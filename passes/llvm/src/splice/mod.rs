@@ -3,10 +3,11 @@
 mod calls;
 mod numbers;
 mod probes;
+pub mod stubs;
 
-use std::collections::HashSet;
+use std::collections::{HashMap, HashSet};
 
-use calls::PointerUse;
+use calls::{Beyond, PointerUse};
 use inkwell::AddressSpace;
 use itertools::Itertools;
 use kiln_math::Formula;
@@ -40,6 +41,7 @@ impl Raised {
         let location = self.location.or(self.blocks[0].terminator().location());
         location.inspect(|&location| builder.set_current_debug_location(location));
         self.keep_variables_alive(&builder, join);
+        let pointers = self.read_static_pointers(&builder);
         if instruments {
             let is_original = probes::call(&builder, IS_ORIGINAL, &[], true)?.expect("it gives a word");
             let (next, zero) = (join.function().append_block(), probes::word(&builder, 0));
@@ -51,6 +53,7 @@ impl Raised {
             builder.position_at_end(next);
         }
         let mut numbers = Numbers::new(&builder, &self.parameters, fallback, instruments);
+        numbers.invariants.extend(pointers);
         self.test(&mut numbers, region, instruments)?;
 
         let arguments = self.arguments(&mut numbers)?;
@@ -62,18 +65,29 @@ impl Raised {
         numbers.require(Assumption::NoOverflow, &Formula::TRUE)?;
 
         let entry = calls::entry(kernel, &arguments, &self.interface.calls, &self.clock, join.function())?;
-        // An instrumented kernel writes to its record.
-        let returned = if instruments {
-            builder.call(entry, &arguments)?
-        } else {
-            self.call(&builder, entry, &arguments)?
-        };
+        let returned = self.call(&builder, entry, &arguments, instruments)?;
         let mut results =
             (1..).map(|index| builder.build_extract_value(returned.into_struct_value(), index, ""));
         let values = known.into_iter().filter_map(|value| value.map(Ok).or_else(|| results.next()));
         let values: Vec<_> = values.try_collect()?;
         builder.build_conditional_branch(calls::has_run(&builder, returned)?, join, fallback)?;
         self.merge(join, builder.block(), &values)
+    }
+
+    /// Reads each once, for the guard and the original loops alike. LLVM would join their reads in a phi, and then no
+    /// longer know, in the whole file, that nothing else points to the same memory.
+    fn read_static_pointers(&self, builder: &Builder) -> HashMap<Value, Value> {
+        let mut known = HashMap::new();
+        for load in self.blocks.iter().flat_map(|it| it.body()).filter(|it| it.opcode() == Some(Opcode::Load))
+        {
+            let is_static = load.ty().is_pointer() && load.operand(0).global_type().is_some();
+            let is_fixed = |&it: &Value| self.parameters.is_certain(it) && self.parameters.is_harmless(it);
+            if let Some(first) = self.parameters.representative(load).filter(|it| is_static && is_fixed(it)) {
+                let early = *known.entry(first).or_insert_with(|| builder.repeat(first, &[]));
+                load.replace_in(load.users(), early);
+            }
+        }
+        known
     }
 
     fn arguments(&self, numbers: &mut Numbers) -> Built<Vec<Basic>> {
@@ -100,14 +114,24 @@ impl Raised {
     }
 
     /// No caller can tell that a kernel has buffers and threads, so LLVM may infer of the function what it did before.
-    fn call(&self, builder: &Builder, entry: Function, arguments: &[Basic]) -> Built<Basic> {
-        entry.add("norecurse");
+    fn call(
+        &self,
+        builder: &Builder,
+        entry: Function,
+        arguments: &[Basic],
+        instruments: bool,
+    ) -> Built<Basic> {
         let words = |it: &Array| {
             vec![PointerUse { reads: it.is_read, writes: it.is_written }; 3 + 2 * it.dimensions.len()]
         };
         let uses = self.memory.arrays.iter().flat_map(words).collect_vec();
         let sets_errno = self.interface.calls.iter().any(|it| sets_errno(it.instruction));
-        calls::call_with_effects(builder, entry, arguments, &uses, sets_errno)
+        let effects = match (instruments, sets_errno) {
+            (true, _) => Beyond::Anything,
+            (false, true) => Beyond::Errno,
+            (false, false) => Beyond::Nothing,
+        };
+        calls::call_with_effects(builder, entry, arguments, &uses, effects)
     }
 
     fn test(&self, numbers: &mut Numbers, region: &Region, instruments: bool) -> Built {

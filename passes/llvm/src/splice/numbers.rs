@@ -18,7 +18,7 @@ pub struct Numbers<'a> {
     fallback: Block,
     /// Whether failures are reported to `kiln profile`.
     instruments: bool,
-    invariants: HashMap<Value, Value>,
+    pub invariants: HashMap<Value, Value>,
     numbered: HashMap<usize, Integer>,
     formulas: HashMap<Formula, Integer>,
     /// Truth values that must fail, and that no branch has looked at yet.

@@ -49,7 +49,7 @@ impl<'c> Writer<'_, 'c> {
             match needs_team {
                 true => {
                     let grain = writer.lengthen(grain, threads, total, size);
-                    writer.team(threads, total, grain, &task);
+                    writer.team(threads, size, total, grain, &task);
                 }
                 false => _ = writer.call(&task, &[zero, total, zero]),
             }
@@ -85,7 +85,14 @@ impl<'c> Writer<'_, 'c> {
         self.builder.binary(arith::maxsi, grain, wanted)
     }
 
-    fn team(&mut self, threads: &Threads, total: Value<'c>, grain: Value<'c>, task: &Outlined<'c>) {
+    fn team(
+        &mut self,
+        threads: &Threads,
+        size: Value<'c>,
+        total: Value<'c>,
+        grain: Value<'c>,
+        task: &Outlined<'c>,
+    ) {
         let in_order = threads.private.iter().any(|&array| self.is_packed_copy(array));
         let heap = self.heap_for(&threads.private);
         let counter = heap.map(|heap| self.start_counting(heap));
@@ -112,12 +119,14 @@ impl<'c> Writer<'_, 'c> {
         );
         // No runtime starts more threads than this clause says.
         let int = integer_type(context, 32);
-        let most = heap.map(|it| self.builder.cast(arith::index_cast, it.threads, int));
+        let most = self.builder.cast(arith::index_cast, size, int);
         self.builder.append(|context, at| {
             let team = omp::ParallelOperation::builder(context, at).region(team);
             let team = team.allocate_vars(&[]).allocator_vars(&[]).private_vars(&[]).reduction_vars(&[]);
-            let team = most.into_iter().fold(team, |team, most| team.num_threads(most));
-            with_attributes(team.build(), segments(context, [&[], &[], &[], most.as_slice(), &[], &[]]))
+            with_attributes(
+                team.num_threads(most).build(),
+                segments(context, [&[], &[], &[], &[most], &[], &[]]),
+            )
         });
     }
 

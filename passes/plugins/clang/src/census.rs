@@ -13,10 +13,10 @@ use kiln_protocol::Kernel;
 use kiln_scop::Region;
 use kiln_target::Processor;
 
+use crate::notices;
 use crate::processor::processor;
 use crate::remarks::remark;
 use crate::settings::Settings;
-use crate::{emit, notices};
 
 /// How the symbols of all kernels start, until they are named after their functions.
 pub const PREFIX: &str = "__kiln";
@@ -68,7 +68,7 @@ pub struct Census {
 impl Census {
     /// Warns of the scripts that it has to pass over.
     pub fn take(module: &Module, analyses: Analyses, settings: &Settings, optimizes: bool) -> Census {
-        let source = Source { path: emit::source_path(module).display().to_string(), ..Source::default() };
+        let source = Source { path: settings.source.display().to_string(), ..Source::default() };
         let mut census = Census { source, surveyed: Vec::new(), misses: Vec::new() };
         let (functions, needs_names) =
             (module.get_functions().collect_vec(), settings.script.is_some() || settings.mlir_file.is_some());

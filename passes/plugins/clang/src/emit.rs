@@ -2,7 +2,7 @@
 
 use std::fs;
 use std::io::{self, ErrorKind, Write};
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
 use atomic_write_file::AtomicWriteFile;
 use itertools::Itertools;
@@ -15,16 +15,6 @@ use crate::census::{Surveyed, kernels};
 use crate::optimize::Planned;
 use crate::settings::Settings;
 use crate::{backend, notices};
-
-/// The same however the command line spells it.
-pub fn source_path(module: &Module) -> PathBuf {
-    let given = PathBuf::from(module.source_file());
-    let resolved = || {
-        let path = std::path::absolute(&given).ok()?;
-        Some(path.parent()?.canonicalize().ok()?.join(path.file_name()?))
-    };
-    resolved().unwrap_or(given)
-}
 
 pub fn mlir(
     module: &Module,

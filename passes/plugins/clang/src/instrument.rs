@@ -1,7 +1,5 @@
 //! Makes a module report to `kiln profile`.
 
-use inkwell::attributes::AttributeLoc;
-use inkwell::memory_buffer::MemoryBuffer;
 use inkwell::module::Linkage;
 use itertools::Itertools;
 use kiln_clay::Source;
@@ -13,8 +11,7 @@ use kiln_protocol::profile::{ENTER, Layout, Nest, UNIT, Unit};
 
 use crate::census::Surveyed;
 use crate::optimize::Planned;
-
-const RUNTIME: &[u8] = include_bytes!(concat!(env!("OUT_DIR"), "/probes.bc"));
+use crate::runtime;
 
 /// Puts probes around the nests of each function's copy, before any is spliced. A nest of a few iterations would be
 /// slowed by them, and counts as a part of what is around it.
@@ -58,24 +55,7 @@ pub fn lacks_runtime(module: &Module) -> bool {
 }
 
 pub fn link_runtime(module: &Module) -> Result<(), String> {
-    let bitcode = MemoryBuffer::create_from_memory_range_copy(RUNTIME, "probes");
-    let runtime =
-        Module::parse_bitcode_from_buffer(&bitcode, module.get_context()).map_err(|it| it.to_string())?;
-    // It is compiled as the rest of the module is.
-    ["llvm.module.flags", "llvm.ident"].into_iter().for_each(|name| runtime.erase_metadata(name));
-    let defined = runtime.get_functions().filter(|it| !it.is_defined_elsewhere()).collect_vec();
-    for (function, key) in defined.iter().cartesian_product(["target-cpu", "target-features", "tune-cpu"]) {
-        function.remove_string_attribute(AttributeLoc::Function, key);
-    }
-    let probes =
-        defined.iter().filter(|it| it.get_linkage() == Linkage::External).map(|it| it.name()).collect_vec();
-    if !module.absorb(runtime) {
-        return Err("cannot link the probes".to_owned());
-    }
-    probes
-        .iter()
-        .filter_map(|name| module.get_function(name))
-        .for_each(|it| it.set_linkage(Linkage::Internal));
+    runtime::link(module, runtime::PROBES)?;
     module.get_global(UNIT).expect("the probes use it").set_linkage(Linkage::Private);
     Ok(())
 }

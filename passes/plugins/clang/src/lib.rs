@@ -11,6 +11,7 @@ mod optimize;
 mod pass;
 mod processor;
 mod remarks;
+mod runtime;
 mod settings;
 mod splice;
 
@@ -45,7 +46,11 @@ pub extern "C" fn llvmGetPassPluginInfo() -> PluginInfo {
 }
 
 unsafe extern "C" fn register(pass_builder: *mut c_void) {
-    unsafe { add_pass(pass_builder, run) }
+    unsafe { add_passes(pass_builder, run, finish) }
+}
+
+unsafe extern "C" fn finish(module: LLVMModuleRef, analyses: Analyses, _: bool) -> bool {
+    kiln_llvm::splice::stubs::resolve(&ManuallyDrop::new(unsafe { Module::new(module) }), analyses)
 }
 
 unsafe extern "C" fn run(module: LLVMModuleRef, analyses: Analyses, optimizes: bool) -> bool {

@@ -7,9 +7,11 @@ use llvm_sys::LLVMGEPFlagInBounds;
 use llvm_sys::core::{LLVMGEPGetNoWrapFlags, LLVMGEPSetNoWrapFlags};
 
 use crate::census::Surveyed;
+use crate::runtime;
 
 /// `code` has the kernels of `group`, and the functions that they call.
 pub fn link(module: &Module, code: Module, group: &[&Surveyed]) -> Result<(), String> {
+    runtime::share_cores(&code)?;
     let defined = code.get_functions().filter(|function| !function.is_defined_elsewhere());
     let names = defined.map(|it| it.name()).collect_vec();
     code.erase_metadata("llvm.dbg.cu");

@@ -1,17 +1,20 @@
 //! The `-mllvm` options.
 
 use std::collections::HashMap;
-use std::fs::File;
-use std::io::Read;
+use std::fs;
 use std::path::PathBuf;
 
 use kiln_clay::Script;
 use kiln_driver::Options;
 use kiln_llvm::ir::*;
+use kiln_protocol::preprocessed::Enclosure;
+use kiln_protocol::source_path;
 use kiln_target::{Processor, Target};
 
 pub struct Settings {
     pub script: Option<ScriptFile>,
+    /// Absolute, and the same however the command line spells it.
+    pub source: PathBuf,
     pub scripts_folder: Option<PathBuf>,
     pub mlir_file: Option<PathBuf>,
     functions: Option<String>,
@@ -42,8 +45,12 @@ impl Settings {
                 .parse()
                 .map_err(|_| format!("`-{name}` must be `true` or `false`"))
         };
+        let enclosure = option("kiln-preprocessed").and_then(|it| Enclosure::find(&fs::read(it).ok()?));
         let mut settings = Settings {
             script: None,
+            source: enclosure
+                .as_ref()
+                .map_or_else(|| source_path(module.source_file().as_ref()), |it| it.source.clone().into()),
             scripts_folder: option("kiln-emit-scripts").map(PathBuf::from),
             mlir_file: option("kiln-emit-mlir").map(PathBuf::from),
             functions: option("kiln-functions"),
@@ -61,7 +68,8 @@ impl Settings {
             comments_are_read: option("kiln-comments").is_some(),
             traces_fallbacks: switch("kiln-trace-fallbacks")?,
         };
-        let Some((name, text)) = script_text(module)? else { return Ok(Some(settings)) };
+        let script = enclosure.map_or_else(|| script_text(module), |it| Ok(Some((it.name, it.text))))?;
+        let Some((name, text)) = script else { return Ok(Some(settings)) };
         match kiln_clay::parse(&text) {
             Ok(scripts) => {
                 settings.script = Some(ScriptFile { name, text, scripts });
@@ -117,9 +125,6 @@ fn script_text(module: &Module) -> Result<Option<(String, String)>, String> {
         return Ok(Some(found));
     }
     let Some(name) = option("kiln-script") else { return Ok(None) };
-    let mut bytes = Vec::new();
-    File::open(&name)
-        .and_then(|file| file.take(kiln_clay::limits::BYTES as u64 + 1).read_to_end(&mut bytes))
-        .map_err(|why| format!("cannot read the script {name}: {why}"))?;
-    Ok(Some((name, kiln_clay::with_line_feeds(&String::from_utf8_lossy(&bytes)))))
+    let file = kiln_driver::ScriptFile::read(name.as_ref())?;
+    Ok(Some((name, kiln_clay::with_line_feeds(&file.text))))
 }

@@ -1,9 +1,11 @@
 //! What the clang plugin hands to the MLIR plugin, which it loads only on need, and to the `kiln` command.
 
+pub mod preprocessed;
 pub mod profile;
 
 use std::collections::BTreeMap;
 use std::ffi::{CStr, c_void};
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use kiln_clay::Source;
@@ -67,6 +69,15 @@ pub struct Footer {
     pub optimizes: bool,
     /// The nests that are not in the MLIR: file, line, column and reason.
     pub misses: Vec<(String, usize, usize, String)>,
+}
+
+/// What scripts know a source by: absolute, and the same however the command line spells it.
+pub fn source_path(given: &Path) -> PathBuf {
+    let resolved = || {
+        let path = std::path::absolute(given).ok()?;
+        Some(path.parent()?.canonicalize().ok()?.join(path.file_name()?))
+    };
+    resolved().unwrap_or_else(|| given.to_owned())
 }
 
 /// The names in `-kiln-functions`. A template's arguments may have commas of their own.

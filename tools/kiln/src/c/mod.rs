@@ -23,10 +23,14 @@ use crate::reported::{self, Reported};
 /// Tells the plugin of the scripts in the sources' comments.
 pub fn with_comments(mut compilation: Compilation) -> Result<Compilation> {
     let mut scripts = BTreeMap::new();
+    let mut compiling = compilation.clone();
+    if compilation.preprocesses() && compilation.sources().len() == 1 {
+        compiling.arguments.retain(|it| it != "-E");
+    }
     for source in compilation.commented_sources() {
         let context = new_context(kiln_mlir::register);
         let mut comments = Comments::of(&compilation, &source)?;
-        match Raised::of(&compilation, &source, &context)? {
+        match Raised::of(&compiling, &source, &context)? {
             Some(raised) => {
                 let file = script_file(&compilation)?;
                 let Some(text) = comments.scripts(&raised, raised.survey(), file.as_ref())? else { continue };
@@ -35,7 +39,7 @@ pub fn with_comments(mut compilation: Compilation) -> Result<Compilation> {
                 scripts.insert(raised.name, text);
             }
             None if compilation.has("-E") && !["-M", "-MM"].iter().any(|it| compilation.has(it)) => {
-                comments.ignore_all("it does not pass through `-E`");
+                comments.ignore_all("it passes through `-E` only for one source, and without `-P`");
             }
             None => {}
         }

@@ -112,7 +112,7 @@ fn a_comment_that_does_not_count_gets_a_warning() {
     let folder = folder(SOURCE);
     for (step, why) in [
         ("-O0 -c", "the compiler does not optimize, as with `-O0`"),
-        ("-O2 -E", "it does not pass through `-E`"),
+        ("-O2 -E -P", "it passes through `-E` only for one source, and without `-P`"),
     ] {
         assert_eq!(folder.kiln(&format!("cc -Werror {step} s.c")).succeeds().errors, warning(4, why));
     }

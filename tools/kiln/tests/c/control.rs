@@ -67,6 +67,37 @@ fn a_nest_has_one_remark_in_the_sources_terms() {
 }
 
 #[test]
+fn sizes_and_collapsed_loops_are_named_as_in_the_source() {
+    let nest = "for (int i = 0; i < n / m; i++) for (int j = 0; j < n * m; j++) for (int k = 0; k < m; k++) a[j][i] += k;";
+    let source = |pragma: &str| format!("void f(int n, int m, double a[][999]) {{ {pragma} {nest} }}");
+    let collapsed = source("_Pragma(\"omp parallel for collapse(2)\")");
+    has(&remarks(&collapsed, "-fopenmp"), "a counter that `collapse` has merged with another");
+    let explained = Folder::with(&[("f.c", &source(""))]).kiln("explain f.c").quietly();
+    ["n_over_m", "n_times_m"].into_iter().for_each(|name| has(&explained, name));
+}
+
+#[test]
+fn other_loops_keep_what_llvm_knows_of_static_arrays() {
+    for arrays in ["a[900][900], b[900][900]", "(*a)[900], (*b)[900]"] {
+        let source = format!(
+            "void *malloc(unsigned long); static double {arrays};
+            #if {}
+            void start(void) {{ a = malloc(1 << 23), b = malloc(1 << 23); }}
+            #endif
+            void turn(int n) {{ for (int j = 0; j < n; j++) for (int i = 0; i < n; i++) a[i][j] += b[i][j]; }}
+            double kept(int i) {{ a[1][1] = 7; b[i][i] = 2; return a[1][1]; }}
+            double own(double *p) {{ b[1][1] = 8; *p = 2; return b[1][1]; }}",
+            u8::from(arrays.contains('*'))
+        );
+        let folder = Folder::with(&[("f.c", &source)]);
+        let ran = folder.kiln("cc -O2 -S -emit-llvm -o - -Rpass=kiln f.c").succeeds();
+        has(&ran.errors, "applied");
+        has(&ran.output, if arrays.contains('*') { "ret double 7.0" } else { "ret double 8.0" });
+        assert!(!ran.output.contains("stub"), "{}", ran.output);
+    }
+}
+
+#[test]
 fn a_profile_guided_build_skips_the_nests_that_have_not_run() {
     let rare =
         PRODUCT.replace("void product", "int is_rare;\nvoid rare").replacen("{\n", "{ if (is_rare)\n", 1);

@@ -7,6 +7,7 @@ mod commands;
 mod comments;
 mod control;
 mod debugging;
+mod distributed;
 mod files;
 mod manual;
 mod packages;

@@ -107,6 +107,9 @@ impl Evaluator {
             (Some(Load), _) => {
                 refuse(value, format!("data that is read from {}", names::quoted(value, "memory")))
             }
+            (Some(SDiv | UDiv), _) if names::is_collapsed(value) => {
+                refuse(value, "a counter that `collapse` has merged with another")
+            }
             (Some(SDiv | UDiv | SRem | URem), _) => refuse(value, "a division by a variable"),
             (Some(Select), _) => refuse(value, "a choice between two values"),
             (Some(Call), _) => refuse(value, "the result of a call"),

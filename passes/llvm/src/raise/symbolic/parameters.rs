@@ -6,7 +6,7 @@ use itertools::Itertools;
 use kiln_math::{Expr, Formula, Monomial, Polynomial};
 
 use crate::ir::*;
-use crate::raise::{limits, speculation};
+use crate::raise::{limits, names, speculation};
 
 #[derive(Clone, Debug, PartialEq)]
 pub enum Parameter {
@@ -55,6 +55,22 @@ impl Parameters {
             self.all.push(parameter);
             self.all.len() - 1
         })
+    }
+
+    pub fn name(&self, number: usize) -> Option<String> {
+        match &self.all[number] {
+            Parameter::Value(value) => names::of_size(*value),
+            Parameter::Derived(polynomial) => {
+                let (factors, _) = polynomial.terms().exactly_one().ok()?;
+                factors
+                    .iter()
+                    .map(|&it| self.name(it))
+                    .collect::<Option<Vec<_>>>()
+                    .map(|it| it.join("_times_"))
+            }
+            Parameter::Origin(_) => Some("least_subscript".to_owned()),
+            Parameter::Probe(_) => None,
+        }
     }
 
     pub fn is_pointer(&self, number: usize) -> bool {
@@ -164,6 +180,11 @@ impl Parameters {
             self.representatives.iter().filter(|known| *known.1 == Some(step)).map(|known| *known.0);
         step.opcode() == Some(Opcode::Load)
             && equals.any(|load| self.stores.iter().any(|&store| self.analyses.may_overwrite(store, load)))
+    }
+
+    /// The value that stands for an instruction, if that has been found to be invariant.
+    pub fn representative(&self, instruction: Value) -> Option<Value> {
+        *self.representatives.get(&instruction)?
     }
 
     /// Whether an invariant value is known to be so, without a test.

@@ -1,0 +1,37 @@
+//! The C of `runtime/`, which is linked into each module that needs it.
+
+use inkwell::attributes::AttributeLoc;
+use inkwell::memory_buffer::MemoryBuffer;
+use inkwell::module::Linkage;
+use itertools::Itertools;
+use kiln_llvm::ir::*;
+
+pub const PROBES: &[u8] = include_bytes!(concat!(env!("OUT_DIR"), "/probes.bc"));
+const THREADS: &[u8] = include_bytes!(concat!(env!("OUT_DIR"), "/threads.bc"));
+
+/// Makes kernels leave cores to the other ranks of an MPI job.
+pub fn share_cores(kernels: &Module) -> Result<(), String> {
+    let Some(question) = kernels.get_function("omp_get_max_threads") else { return Ok(()) };
+    question.as_global_value().set_name("__kiln_max_threads");
+    link(kernels, THREADS)
+}
+
+/// Its functions become internal, and are compiled as the rest of the module is.
+pub fn link(module: &Module, part: &[u8]) -> Result<(), String> {
+    let bitcode = MemoryBuffer::create_from_memory_range_copy(part, "runtime");
+    let runtime =
+        Module::parse_bitcode_from_buffer(&bitcode, module.get_context()).map_err(|it| it.to_string())?;
+    ["llvm.module.flags", "llvm.ident"].into_iter().for_each(|name| runtime.erase_metadata(name));
+    let defined = runtime.get_functions().filter(|it| !it.is_defined_elsewhere()).collect_vec();
+    for (function, key) in defined.iter().cartesian_product(["target-cpu", "target-features", "tune-cpu"]) {
+        function.remove_string_attribute(AttributeLoc::Function, key);
+    }
+    let exported =
+        defined.iter().filter(|it| it.get_linkage() == Linkage::External).map(|it| it.name()).collect_vec();
+    if !module.absorb(runtime) {
+        return Err("cannot link Kiln's runtime".to_owned());
+    }
+    let linked = exported.iter().filter_map(|name| module.get_function(name));
+    linked.for_each(|it| it.set_linkage(Linkage::Internal));
+    Ok(())
+}
