@@ -6,7 +6,7 @@ use kiln_scop::Scop;
 
 use crate::call::{Call, Result, Variables};
 use crate::data::{self, Draft};
-use crate::{Diagnostic, Directive, Options, Script, Span, State, Step, Value, limits, regions, spell};
+use crate::{Diagnostic, Directive, Options, Script, Span, State, Step, Value, When, limits, regions, spell};
 
 pub(crate) struct Interpreter<'a> {
     /// The region as it was given.
@@ -18,16 +18,20 @@ pub(crate) struct Interpreter<'a> {
     /// For each directive that has run, the index of the one that was written.
     pub origins: Vec<usize>,
     pub printed: Vec<String>,
+    pub when: Option<When>,
     follows_thesis: bool,
     work: usize,
     analyses: usize,
 }
 
 impl<'a> Interpreter<'a> {
-    pub fn run(scop: &'a Scop, script: &Script, options: Options<'a>) -> Result<Interpreter<'a>> {
-        if let Some(error) = script.verify().into_iter().next() {
-            return Err(error);
-        }
+    /// Runs one `version` of the script.
+    pub fn run(
+        scop: &'a Scop,
+        script: &Script,
+        version: &[Directive],
+        options: Options<'a>,
+    ) -> Result<Interpreter<'a>> {
         let mut interpreter = Interpreter {
             given: scop,
             draft: Draft::new(scop, options),
@@ -35,11 +39,12 @@ impl<'a> Interpreter<'a> {
             script: Script { header: script.header.clone(), ..regions::blank_script(scop) },
             origins: Vec::new(),
             printed: Vec::new(),
+            when: None,
             analyses: 0,
             follows_thesis: follows_thesis(script),
             work: 0,
         };
-        for (index, directive) in script.directives.iter().take_while(|it| it.name != "break").enumerate() {
+        for (index, directive) in version.iter().enumerate() {
             interpreter.draft.current = index;
             interpreter.execute(directive).map_err(|error| error.in_directive(index))?;
         }
@@ -69,6 +74,10 @@ impl<'a> Interpreter<'a> {
                 name @ ("thesis" | "clay") => self.follows_thesis = name == "thesis",
                 _ => return Err(call.error_in("name", "the spelling is either \"clay\" or \"thesis\"")),
             },
+            "when" | "otherwise" if !self.draft.is_managed() => {
+                return Err(call.error("OpenScop holds one schedule, and so no versions"));
+            }
+            "when" | "otherwise" => self.when = Some(When::read(&call)?),
             "let" => result = Some(call.evaluated()?),
             "print" => self.printed.push(call.evaluated()?.to_string()),
             "get_beta_loop" => result = Some(call.nth_loop()?),

@@ -16,9 +16,10 @@ mod spell;
 mod step;
 mod syntax;
 mod verdict;
+mod when;
 
 pub use assign::{Assignment, Place, assign};
-pub use data::State;
+pub use data::{Bordered, State, bordered_loops, with_choices_joined};
 pub use diagnostic::{Diagnostic, Span, closest, with_line_feeds};
 pub use names::piece_name;
 pub use options::{Auto, Options, Storage};
@@ -28,3 +29,4 @@ pub use source::{Source, undefined_functions};
 pub use step::{Position, Step, StepError};
 pub use syntax::{Attribute, Directive, Header, Script, Value, edit, parse};
 pub use verdict::Outcome;
+pub use when::{Factor, Limit, When};

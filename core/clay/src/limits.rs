@@ -20,6 +20,12 @@ pub const NUMBER: i64 = kiln_math::Expr::MAX_MAGNITUDE;
 pub const BYTES: usize = 4 << 20;
 /// Directives for one region.
 pub const DIRECTIVES: usize = 4096;
+/// Versions in one script.
+pub const VERSIONS: usize = 8;
+/// What a product in a condition is compared with.
+pub const PRODUCT: i64 = 1 << 36;
+/// Cases of one condition, comparisons in one case, and factors in one product.
+pub const CONDITION_PARTS: usize = 32;
 /// Calls of `auto` and of directives that change the region, each of which may need its dependences anew.
 pub const ANALYSES: usize = 256;
 /// The size of the schedule in terms, summed over the directives of one script.

@@ -13,6 +13,10 @@ pub struct Program {
     pub allowance: Formula,
     /// Further parameters, after the model's: the extent of this subscript of this array.
     pub extents: Vec<(ArrayId, usize)>,
+    /// Where this version is the one to run. The parameter after the model's is the number of threads.
+    pub is_chosen: Formula,
+    /// For each subscript of an array, a value that it is never below, where that may be far above 0.
+    pub starts: Vec<(ArrayId, Vec<Formula>)>,
     /// Where one fails, the original loops must run instead. Arrays that overlap are the host's to rule out.
     pub assumptions: Vec<(Assumption, Formula)>,
     pub code: Code,
@@ -21,6 +25,12 @@ pub struct Program {
 }
 
 impl Program {
+    /// Runs it just where `is_chosen` holds, however small the sizes are there.
+    pub fn only_where(mut self, is_chosen: Formula) -> Program {
+        self.assumptions.retain(|it| it.0 != Assumption::EnoughWork);
+        Program { is_chosen, ..self }
+    }
+
     pub fn precondition(&self) -> Formula {
         Formula::all(self.assumptions.iter().map(|it| it.1.clone()))
     }
@@ -51,8 +61,9 @@ impl Buffer {
 pub enum Code {
     /// One after the other.
     Block(Vec<Code>),
-    /// Of the registers that the body sets, only `carried` outlive an iteration.
-    For { range: Range, carried: Vec<Register>, finish: Finish, body: Box<Code> },
+    /// Of the registers that the body sets, only `carried` outlive an iteration. If it `is_independent`, no iteration
+    /// accesses a cell that another writes, but in buffers that each iteration uses afresh.
+    For { range: Range, carried: Vec<Register>, finish: Finish, is_independent: bool, body: Box<Code> },
     /// Parallel loops.
     Threads(Threads),
     /// No register that a branch sets outlives it.
@@ -113,6 +124,8 @@ pub struct Threads {
     pub grain: Formula,
     /// How many to hand over at once where each thread would still get several tasks; at least `grain`.
     pub long_grain: Formula,
+    /// Fewer iterations than this are dealt out to the threads at the start.
+    pub dealt: Formula,
     /// The buffers of which each thread has its own.
     pub private: Vec<ArrayId>,
     /// The statements whose [`Code::Combine`] may meet another thread's. Nothing else here accesses their arrays.
@@ -158,7 +171,7 @@ impl Lanes {
 
     /// What `expr` gains from one lane to the next, if that is a constant.
     pub fn stride(self, expr: &Expr) -> Option<i64> {
-        crate::bounds::slope(expr, self.variable)
+        kiln_scop::bounds::slope(expr, self.variable)
     }
 }
 
@@ -179,7 +192,7 @@ impl Range {
 
     /// A loop that keeps no register.
     pub(crate) fn around(self, finish: Finish, body: Code) -> Code {
-        Code::For { range: self, carried: Vec::new(), finish, body: Box::new(body) }
+        Code::For { range: self, carried: Vec::new(), finish, is_independent: false, body: Box::new(body) }
     }
 }
 

@@ -5,7 +5,7 @@ use kiln_isl::Result;
 use kiln_math::{Atom, Constraint, Expr, Formula, Operator};
 use kiln_scop::{Piece, Schedule, Scop};
 
-use crate::bounds::Bounds;
+use kiln_scop::bounds::Bounds;
 
 /// So many idle iterations in a row are always tolerated.
 const SLACK: i64 = 8192;

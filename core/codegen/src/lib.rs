@@ -1,8 +1,8 @@
 //! Turns a schedule into loops, register tiles and buffers.
 
-mod bounds;
 mod code;
 mod gaps;
+mod independence;
 mod loops;
 mod microkernel;
 mod overflow;
@@ -13,7 +13,6 @@ mod show;
 mod storage;
 mod work;
 
-pub use bounds::Bounds;
 pub use code::{
     Buffer, Cell, Code, Finish, Instance, Lanes, Program, Range, Register, STACK_BYTES, Threads, Variable,
 };
@@ -66,7 +65,11 @@ pub fn plan_within(
     dependences: &Dependences,
     options: &Options,
 ) -> Result<Program> {
-    let is_worthwhile = if options.thresholds { work::is_worthwhile(scop, schedule)? } else { Formula::TRUE };
+    let is_worthwhile = if options.thresholds && !scop.parameters.is_empty() {
+        work::is_worthwhile(scop, schedule)?
+    } else {
+        Formula::TRUE
+    };
     let has_short_gaps = gaps::are_short(scop, schedule)?;
     let taken = |statement| legality::leeway_taken(scop, dependences, schedule, statement);
     let mut leeways: Vec<Leeway> = scop.statement_ids().map(taken).try_collect()?;
@@ -95,8 +98,19 @@ pub fn plan_within(
     assumptions.extend(precondition::in_bounds(scop, &mut extents)?);
     let is_loose = scanner.has_gone_loose;
     let allowance = storage::allowance(scop, &expanded, &buffers)?;
-    let mut program =
-        Program { scop: expanded, buffers, shared, allowance, extents, assumptions, code, is_loose };
+    let (is_chosen, starts) = (Formula::TRUE, precondition::starts(scop)?);
+    let mut program = Program {
+        is_chosen,
+        starts,
+        scop: expanded,
+        buffers,
+        shared,
+        allowance,
+        extents,
+        assumptions,
+        code,
+        is_loose,
+    };
     program.assumptions.insert(0, (Assumption::NoOverflow, overflow::is_safe(&program)?));
     Ok(program)
 }

@@ -9,7 +9,7 @@ use kiln_scop::{Mark, Piece, StatementId};
 use crate::microkernel::{Microkernel, implies_all, is_straight};
 use crate::part::Part;
 use crate::scan::{Scanner, Tree};
-use crate::{Buffer, Code, Finish, Range, Setting, Threads, Variable, work};
+use crate::{Buffer, Code, Finish, Range, Setting, Threads, Variable, independence, work};
 
 pub fn code(setting: Setting, parts: &[Part], buffers: &[Buffer], scanner: &mut Scanner) -> Result<Code> {
     let mut builder = Builder { setting, buffers, leaves: Vec::new(), emitted: Vec::new() };
@@ -123,7 +123,16 @@ impl<'a> Builder<'a> {
             }
             known.push(candidate.clone());
         }
-        self.leaves.push(Leaf { parts: parts.to_vec(), code: microkernel.code(&known)? });
+        let (depth, mut code) = (microkernel.outer, microkernel.code(&known)?);
+        independence::mark(
+            self.setting.scop,
+            &mut code,
+            Variable::Dimension(depth),
+            depth,
+            &parts.iter().collect_vec(),
+            self.buffers,
+        )?;
+        self.leaves.push(Leaf { parts: parts.to_vec(), code });
         Ok(Tree::Leaf { number: self.leaves.len() - 1, points: projections })
     }
 
@@ -142,7 +151,19 @@ impl<'a> Builder<'a> {
                 body: Box::new(self.leaves[*number].code.clone()),
             },
             Ast::For { .. } if !in_threads && self.can_have_threads(ast) => Code::Threads(self.threads(ast)?),
-            Ast::For { body, .. } => range(ast).around(Finish::Anything, self.convert(body, in_threads)?),
+            Ast::For { body, depth, .. } => {
+                let mut code = range(ast).around(Finish::Anything, self.convert(body, in_threads)?);
+                let parts = body.leaves().into_iter().unique().flat_map(|leaf| &self.leaves[leaf].parts);
+                independence::mark(
+                    self.setting.scop,
+                    &mut code,
+                    range(ast).variable,
+                    *depth,
+                    &parts.collect_vec(),
+                    self.buffers,
+                )?;
+                code
+            }
         })
     }
 
@@ -182,13 +203,13 @@ impl<'a> Builder<'a> {
         let Setting { scop, options, .. } = self.setting;
         let reductions =
             self.reductions(parts.clone().map(|part| part.instance.statement).unique().collect());
-        let [grain, long_grain] = match options.thresholds {
+        let [grain, long_grain, dealt] = match options.thresholds {
             true => work::grains(scop, parts, innermost + 1, &options.machine)?,
-            false => [1, 1].map(Formula::constant),
+            false => [1, 1, 4].map(Formula::constant),
         };
         let body = Box::new(self.convert(body, true)?);
         let private = private.map(|buffer| buffer.array).collect();
-        Ok(Threads { ranges, grain, long_grain, private, reductions, body })
+        Ok(Threads { ranges, grain, long_grain, dealt, private, reductions, body })
     }
 
     /// Those of a parallel loop's statements that add terms in several threads. Another statement that accesses the

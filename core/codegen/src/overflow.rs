@@ -14,7 +14,8 @@ pub fn is_safe(program: &Program) -> Result<Formula> {
     let fits = |&bits: &i32| {
         let mut sizes = Sizes { parameter: 2f64.powi(bits), variables: HashMap::new(), largest: 0.0 };
         let buffers = program.buffers.iter().flat_map(|buffer| buffer.origin.iter().chain(&buffer.extents));
-        for formula in buffers.chain([&precondition, &program.allowance]) {
+        let starts = program.starts.iter().flat_map(|it| &it.1);
+        for formula in buffers.chain(starts).chain([&precondition, &program.allowance]) {
             sizes.formula(formula);
         }
         sizes.code(&program.code);
@@ -116,6 +117,7 @@ impl Sizes {
                 threads.ranges.iter().for_each(|range| self.range(range));
                 self.formula(&threads.grain);
                 self.formula(&threads.long_grain);
+                self.formula(&threads.dealt);
             }
             Code::If { condition, .. } => _ = self.formula(condition),
             Code::At { dimensions, .. } => {
@@ -130,8 +132,10 @@ impl Sizes {
             Code::Prefetch { cell } => self.all(&cell.subscripts, &Condition::always()),
             Code::Compute { instance, mask, .. } => self.all(&instance.iterators, mask),
             Code::Run { instance, accesses, mask, .. } => {
-                let subscripts = accesses.iter().flat_map(|access| &access.subscripts).flatten();
-                self.all(instance.iterators.iter().chain(subscripts), mask);
+                self.all(&instance.iterators, mask);
+                for (_, condition, subscript) in accesses.iter().flat_map(|it| it.known_subscripts()) {
+                    self.all([subscript], condition.unwrap_or(&Condition::always()));
+                }
             }
         }
         code.children().into_iter().for_each(|child| self.code(child));

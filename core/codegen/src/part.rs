@@ -8,7 +8,7 @@ use kiln_scop::{Access, Piece, Schedule, Scop};
 use num_integer::Integer;
 
 use crate::Instance;
-use crate::bounds::{reduce_floors, stays_within};
+use kiln_scop::bounds::{reduce_floors, stays_within};
 
 /// A convex share of a piece. In all its expressions, iterator `d` is the dimension at depth `d`.
 #[derive(Clone, Debug)]
@@ -59,6 +59,9 @@ impl<'a> Part<'a> {
         let mut part = self.clone();
         let subscripts = part.accesses.iter_mut().flat_map(|access| &mut access.subscripts).flatten();
         subscripts.chain(&mut part.instance.iterators).for_each(|expr| *expr = change(expr));
+        for (condition, value) in part.accesses.iter_mut().flat_map(|it| &mut it.cases).flatten() {
+            (*condition, *value) = (condition.map(change), change(value));
+        }
         let constraints = self.constraints.iter().map(|constraint| constraint.map(change).tightened());
         part.constraints =
             constraints.filter(|constraint| constraint.as_constant() != Some(true)).unique().collect();

@@ -1,8 +1,9 @@
 //! What the model assumed, as a test on the parameters.
 
-use itertools::Itertools;
+use itertools::{Itertools, izip};
 use kiln_isl::Result;
-use kiln_math::{Condition, Constraint, Expr, Formula};
+use kiln_math::{Atom, Condition, Constraint, Expr, Formula};
+use kiln_scop::bounds::Bounds;
 use kiln_scop::sets::Space;
 use kiln_scop::{ArrayId, Assumption, Scop};
 
@@ -13,15 +14,21 @@ pub fn in_bounds(scop: &Scop, extents: &mut Vec<(ArrayId, usize)>) -> Result<Vec
         let accesses = statement.accesses.iter().filter(|access| !access.conditional);
         let accesses = accesses.filter(|access| !scop[access.array].is_local());
         accesses.flat_map(move |access| {
-            let modelled =
-                access.subscripts.iter().enumerate().filter_map(|(index, it)| Some((index, it.as_ref()?)));
-            modelled.map(move |(index, subscript)| {
-                ((access.array, index), subscript, &statement.domain, statement.depth())
+            access.known_subscripts().map(move |(index, condition, subscript)| {
+                let domain = condition.map_or(statement.domain.clone(), |it| statement.domain.and(it));
+                ((access.array, index), subscript, domain, statement.depth())
             })
         })
     });
     let mut tests = Vec::new();
-    for (dimension @ (array, index), subscript, domain, iterators) in subscripts.unique() {
+    let subscripts = subscripts.unique().collect_vec();
+    for &(dimension @ (array, index), subscript, ref domain, iterators) in &subscripts {
+        // Of those that differ by constants, the least and the greatest tell all.
+        let alike = subscripts
+            .iter()
+            .filter(|it| it.0 == dimension && it.1.terms() == subscript.terms() && it.2 == *domain);
+        let (least, most) =
+            alike.map(|it| it.1.constant_term()).minmax().into_option().expect("it is among them");
         let extent = scop[array].extents[index].map(Expr::constant).unwrap_or_else(|| {
             let number = extents.iter().position(|it| *it == dimension).unwrap_or(extents.len());
             extents.extend((number == extents.len()).then_some(dimension));
@@ -30,7 +37,8 @@ pub fn in_bounds(scop: &Scop, extents: &mut Vec<(ArrayId, usize)>) -> Result<Vec
         let space = Space { parameters: scop.parameters.len() + extents.len(), iterators };
         let inside =
             [Constraint::non_negative(subscript.clone()), Constraint::less(subscript.clone(), extent)];
-        for outside in inside.iter().flat_map(Constraint::negations) {
+        let matters = izip!(&inside, [least, most]).filter(|it| it.1 == subscript.constant_term());
+        for outside in matters.flat_map(|it| it.0.negations()) {
             let strays = space.union(&domain.and(&Condition::all(vec![outside])))?;
             let strays =
                 space.condition(&strays.project_out(space.parameters..space.variables()).simplify())?;
@@ -40,4 +48,35 @@ pub fn in_bounds(scop: &Scop, extents: &mut Vec<(ArrayId, usize)>) -> Result<Vec
         }
     }
     Ok(tests)
+}
+
+/// [`Program::starts`](crate::Program::starts). Where a size is part of a subscript, the cut of a flat address into rows may
+/// be a row off, as in `a[y - 1][x + w]`. Those rows are apart all the same.
+pub fn starts(scop: &Scop) -> Result<Vec<(ArrayId, Vec<Formula>)>> {
+    let mut all = Vec::new();
+    for array in scop.array_ids().filter(|&it| !scop[it].is_local() && scop[it].extents.len() > 1) {
+        let uses = scop
+            .statements
+            .iter()
+            .flat_map(|statement| statement.accesses.iter().map(move |it| (statement, it)));
+        let uses = uses.filter(|it| it.1.array == array).collect_vec();
+        let start = |index: usize| {
+            let mut firsts = Vec::new();
+            for (statement, access) in &uses {
+                let has_size = |it: &&Expr| it.mentions(&|atom| matches!(atom, Atom::Parameter(_)));
+                let Some(subscript) = access.subscripts[index].as_ref().filter(has_size) else {
+                    return Ok(Formula::constant(0));
+                };
+                for case in &statement.domain.cases {
+                    let lower = Bounds::of(subscript, case, 0)?.lower.into_iter().chain([Expr::constant(0)]);
+                    firsts.push(Formula::max(lower.map(Formula::Affine)));
+                }
+            }
+            Ok(if firsts.is_empty() { Formula::constant(0) } else { Formula::min(firsts) })
+        };
+        if uses.iter().any(|it| it.1.is_write()) {
+            all.push((array, (0..scop[array].extents.len()).map(start).try_collect()?));
+        }
+    }
+    Ok(all)
 }

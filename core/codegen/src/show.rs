@@ -8,8 +8,8 @@ use kiln_math::{Expr, Formula, Names, Operator};
 use kiln_scop::sets::Space;
 use kiln_scop::{Mark, Schedule, Scop};
 
-use crate::bounds::reduce_floors;
 use crate::part::Part;
+use kiln_scop::bounds::reduce_floors;
 
 /// C-like pseudo-code. Copies and lanes appear as loops, under their marks.
 pub fn show(scop: &Scop, schedule: &Schedule) -> Result<String> {

@@ -2,27 +2,24 @@
 
 use itertools::Itertools;
 use kiln_isl::Result;
-use kiln_math::{Atom, Constraint, Expr, Formula, Operator};
-use kiln_scop::{Dimension, Mark, Piece, Schedule, Scop, Statement, StatementId, sets};
-use kiln_target::{Machine, costs, thresholds};
+use kiln_math::{Atom, Constraint, Formula, Operator};
+use kiln_scop::{Dimension, Mark, Piece, Schedule, Scop, Statement, StatementId};
+use kiln_target::{Machine, thresholds};
 
-use crate::bounds::{Bounds, stays_within};
 use crate::part::Part;
+use kiln_scop::bounds::{PLENTY, trips};
 
-/// Counts stop growing here, so that they cannot overflow.
-const PLENTY: i64 = 1 << 24;
-
-/// How many iterations make a task and a long task, if each runs `parts` from `depth` inwards.
+/// How many iterations make a task, a long task and a short loop, if each runs `parts` from `depth` inwards.
 pub fn grains<'a>(
     scop: &Scop,
     parts: impl Iterator<Item = &'a Part<'a>>,
     depth: usize,
     machine: &Machine,
-) -> Result<[Formula; 2]> {
+) -> Result<[Formula; 3]> {
     let mut total = Formula::constant(0);
     for part in parts {
         let statement = &scop[part.instance.statement];
-        let mut factors = vec![Formula::constant(operations(statement))];
+        let mut factors = vec![Formula::constant(statement.operations())];
         for (level, dimension) in part.piece.dimensions.iter().enumerate().skip(depth) {
             let native = machine.lanes(statement.work.widest_bytes) as usize;
             factors.push(match dimension.mark {
@@ -34,10 +31,12 @@ pub fn grains<'a>(
         total = total + product(factors);
     }
     let each = Formula::max([total, Formula::constant(1)]);
-    Ok([thresholds::TASK_OPERATIONS, thresholds::LONG_TASK_OPERATIONS].map(|task| match each.as_constant() {
-        Some(each) => Formula::constant(task / each + 1),
-        None => Formula::Apply(Operator::Divide, vec![Formula::constant(task), each.clone()]).plus(1),
-    }))
+    Ok([thresholds::TASK_OPERATIONS, thresholds::LONG_TASK_OPERATIONS, thresholds::DEALT_OPERATIONS].map(
+        |task| match each.as_constant() {
+            Some(each) => Formula::constant(task / each + 1),
+            None => Formula::Apply(Operator::Divide, vec![Formula::constant(task), each.clone()]).plus(1),
+        },
+    ))
 }
 
 /// That the region is large enough for its new loops to pay.
@@ -54,7 +53,7 @@ pub fn is_worthwhile(scop: &Scop, schedule: &Schedule) -> Result<Formula> {
             let lengths: Vec<Formula> =
                 (0..statement.depth()).map(|depth| trips(case, depth)).try_collect()?;
             let counted = (0..statement.depth()).filter(counts).map(|depth| lengths[depth].clone());
-            let work = product(counted.chain([Formula::constant(operations(statement))]).collect());
+            let work = product(counted.chain([Formula::constant(statement.operations())]).collect());
             let work = match excess(schedule, piece.statement, case) {
                 1 => work,
                 excess => Formula::Apply(Operator::Divide, vec![work, Formula::constant(excess)]),
@@ -113,23 +112,6 @@ fn sweeps_as_before(statement: &Statement, piece: &Piece) -> bool {
 fn picks_cells(statement: &Statement, iterator: usize) -> bool {
     let mut subscripts = statement.accesses.iter().flat_map(|access| &access.subscripts).flatten();
     subscripts.any(|subscript| subscript.is_affine() && subscript.uses_iterator(iterator))
-}
-
-fn operations(statement: &Statement) -> i64 {
-    let work = statement.work;
-    (statement.accesses.len() + work.simple_operations + costs::SLOW_OPERATION * work.slow_operations) as i64
-}
-
-/// At least the number of values that a variable takes while those before it stay the same.
-pub fn trips(constraints: &[Constraint], variable: usize) -> Result<Formula> {
-    let Some(shadow) = sets::shadow(constraints, variable + 1)? else { return Ok(Formula::constant(0)) };
-    let whole = Bounds::of(&Expr::iterator(variable), &shadow, 0)?;
-    let widths = [Bounds::on(variable, &shadow), whole].into_iter().flat_map(|bounds| {
-        bounds.lower.into_iter().cartesian_product(bounds.upper).map(|(low, high)| high - low + 1)
-    });
-    let widths = widths.filter(|width| stays_within(width, 0)).map(Formula::Affine);
-    let width = Formula::min(widths.chain([Formula::constant(PLENTY)]));
-    Ok(Formula::max([width, Formula::constant(0)]))
 }
 
 fn product(factors: Vec<Formula>) -> Formula {

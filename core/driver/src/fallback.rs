@@ -1,7 +1,7 @@
 //! The one ladder of fallbacks. Where a script costs too much to find, to check or to generate, a plainer one may not.
 
 use kiln_clay::{Auto, Outcome, Script};
-use kiln_scheduler::{Decision, FallbackLevel, Steps};
+use kiln_scheduler::{Decision, FallbackLevel, Outlook, Steps, Strategy};
 use kiln_scop::{Dependences, Phase, Schedule, Scop, Undecided, guarded};
 
 use crate::{Author, Options, Plan, RegionPlan, Verdict};
@@ -25,6 +25,22 @@ impl Options {
         Optimizer {
             options: kiln_scheduler::Options { strategy: self.strategy, machine: self.target.machine },
         }
+    }
+}
+
+/// What decides a region's script, beside its model.
+#[derive(Clone, PartialEq)]
+pub(crate) struct Chooser {
+    pub optimizer: Optimizer,
+    /// Without one nothing is priced, and the boldest script is taken.
+    pub outlook: Option<Outlook>,
+}
+
+impl RegionPlan {
+    fn chooser(&self, options: &Options) -> Chooser {
+        let prices = options.thresholds && options.strategy == Strategy::Locality;
+        let outlook = prices.then(|| Outlook { has_threads: self.has_threads(), sizes: None });
+        Chooser { optimizer: options.for_region(self).optimizer(), outlook }
     }
 }
 
@@ -79,11 +95,11 @@ fn descend<T>(
 pub(crate) fn schedule(plan: &mut Plan, options: &Options) {
     let is_due = |it: &&mut RegionPlan| it.author == Author::Scheduler && it.is_open();
     let mut regions: Vec<_> = plan.regions.iter_mut().filter(is_due).collect();
-    let own = |region: &RegionPlan| options.for_region(region).optimizer();
-    while let Some(optimizer) = regions.first().map(|region| own(region)) {
-        let alike: Vec<_> = regions.extract_if(.., |region| own(region) == optimizer).collect();
+    let own = |region: &RegionPlan| region.chooser(options);
+    while let Some(chooser) = regions.first().map(|region| own(region)) {
+        let alike: Vec<_> = regions.extract_if(.., |region| own(region) == chooser).collect();
         let scops = alike.iter().map(|it| it.region.scop.clone());
-        let choices = options.workers.finish(scops, |scop| optimizer.first_script(scop));
+        let choices = options.workers.finish(scops, |scop| chooser.first_script(scop));
         for region in alike {
             region.accept(choices[&region.region.scop].clone());
         }
@@ -96,11 +112,16 @@ impl RegionPlan {
         let Verdict::Transform(outcome) = std::mem::replace(&mut self.verdict, Verdict::Reject) else {
             unreachable!("only a transformed region is generated")
         };
-        let (dependences, optimizer) =
-            (outcome.dependences.expect("it was checked"), options.for_region(self).optimizer());
+        // A script that has changed the statements has other dependences.
+        let (scop, chooser) = (&self.region.scop, self.chooser(options));
+        let known = outcome.dependences.filter(|_| outcome.scop == *scop);
+        let dependences = match known.map_or_else(|| dependences(scop), Ok) {
+            Ok(found) => found,
+            Err(why) => return self.leave_alone(why),
+        };
         let start = Start { failed: self.level.zip(Some(why)), shortfall: self.shortfall.take() };
         self.accept(descend(start, |level| {
-            match optimizer.script(&self.region.scop, &dependences, level)? {
+            match chooser.script(&self.region.scop, &dependences, level)? {
                 same if same.script.words() == self.script.words() => Err(Miss::Quiet(String::new())),
                 other => Ok(other),
             }
@@ -119,22 +140,33 @@ impl RegionPlan {
 }
 
 impl Optimizer {
-    /// The checked script that a region gets in automatic mode, or why it gets none.
+    /// The checked script that `auto()` stands for, or why there is none.
     pub fn automatic(self, scop: &Scop) -> Result<Script, String> {
+        Chooser { optimizer: self, outlook: None }.choose(scop)
+    }
+}
+
+impl Chooser {
+    pub fn choose(&self, scop: &Scop) -> Result<Script, String> {
         self.first_script(scop).map(|it| it.found.script)
     }
 
-    fn first_script(self, scop: &Scop) -> Result<Reached<Outcome>, String> {
-        let dependences = guarded(|| Dependences::of(scop).map_err(|why| why.to_string())).flatten()?;
+    fn first_script(&self, scop: &Scop) -> Result<Reached<Outcome>, String> {
+        let dependences = dependences(scop)?;
         let why = "some dependences are assumed, since finding them needs more than its budget";
         let start = Start { failed: None, shortfall: dependences.is_approximate().then(|| why.to_owned()) };
         descend(start, |level| self.script(scop, &dependences, level))
     }
 
     /// The scheduler's script goes through its text and the check, as a user's does.
-    fn script(self, scop: &Scop, dependences: &Dependences, level: FallbackLevel) -> Result<Outcome, Miss> {
+    fn script(&self, scop: &Scop, dependences: &Dependences, level: FallbackLevel) -> Result<Outcome, Miss> {
         Phase::Script.run(scop, || {
-            let text = match kiln_scheduler::schedule(scop, dependences, &self.options, level) {
+            let options = &self.optimizer.options;
+            let decision = match &self.outlook {
+                Some(outlook) => kiln_scheduler::choose(scop, dependences, options, level, outlook),
+                None => kiln_scheduler::schedule(scop, dependences, options, level),
+            };
+            let text = match decision {
                 Ok(Decision::Script(script)) => script.to_string(),
                 Ok(Decision::LeaveAlone(why)) => return Err(Miss::Final(why)),
                 Err(why) => return Err(miss(level, why)),
@@ -147,6 +179,10 @@ impl Optimizer {
             kiln_clay::run(scop, &script, options).map_err(|error| refused(&error))
         })
     }
+}
+
+fn dependences(scop: &Scop) -> Result<Dependences, String> {
+    guarded(|| Dependences::of(scop).map_err(|why| why.to_string())).flatten()
 }
 
 fn miss(level: FallbackLevel, why: Undecided) -> Miss {

@@ -5,7 +5,8 @@ use std::collections::HashMap;
 use itertools::{Either, Itertools};
 use kiln_clay::Outcome;
 use kiln_codegen::Program;
-use kiln_scop::{Body, Dependences, Mark, Phase, Region, Schedule, Scop, guarded, with_budget};
+use kiln_math::{Expr, Formula};
+use kiln_scop::{Dependences, Mark, Phase, Schedule, Scop, guarded, with_budget};
 
 use crate::{Author, Options, Plan, RegionPlan, Severity, Verdict};
 
@@ -17,7 +18,8 @@ pub struct Job<'a> {
     /// Its place in the plan.
     pub number: usize,
     pub planned: &'a RegionPlan,
-    pub program: &'a Program,
+    /// One for each version that has new loops. At least one.
+    pub programs: Vec<&'a Program>,
 }
 
 /// A job's number, and why its loops cannot be had.
@@ -33,22 +35,24 @@ pub fn generate<T>(
 ) -> Option<T> {
     let mut programs: HashMap<Brief, Result<Program, String>> = HashMap::new();
     while !plan.has_errors() {
-        let briefs = plan
-            .regions
-            .iter()
-            .enumerate()
-            .filter_map(|(number, it)| Some((number, Brief::of(it, options)?)));
-        let briefs = briefs.collect_vec();
-        let new = briefs.iter().map(|it| &it.1).filter(|brief| !programs.contains_key(brief)).cloned();
+        let briefs = plan.regions.iter().map(|it| Brief::all(it, options)).enumerate();
+        let briefs = briefs.filter(|it| !it.1.is_empty()).collect_vec();
+        let new = briefs.iter().flat_map(|it| &it.1).filter(|brief| !programs.contains_key(brief)).cloned();
         programs.extend(options.workers.finish(new, Brief::plan));
 
         let (jobs, mut failures): (Vec<Job>, Vec<Failure>) =
-            briefs.iter().partition_map(|&(number, ref brief)| match &programs[brief] {
-                Ok(program) => Either::Left(Job { number, planned: &plan.regions[number], program }),
-                Err(why) => Either::Right((number, why.clone())),
+            briefs.iter().partition_map(|&(number, ref own)| {
+                match own.iter().map(|it| programs[it].as_ref()).collect() {
+                    Ok(programs) => Either::Left(Job { number, planned: &plan.regions[number], programs }),
+                    Err(why) => Either::Right((number, String::clone(why))),
+                }
             });
         if failures.is_empty() {
-            let loose = jobs.iter().filter(|job| job.program.is_loose).map(|job| job.number).collect_vec();
+            let loose = jobs
+                .iter()
+                .filter(|job| job.programs.iter().any(|it| it.is_loose))
+                .map(|job| job.number)
+                .collect_vec();
             match (!jobs.is_empty()).then(|| emit(&jobs))? {
                 Ok(emitted) => {
                     loose.into_iter().for_each(|number| plan.regions[number].is_loose = true);
@@ -72,7 +76,7 @@ pub fn generate<T>(
 }
 
 impl RegionPlan {
-    /// The loops for a checked script other than its own.
+    /// The loops for a checked script other than its own, which has no versions.
     pub fn program(&self, outcome: &Outcome, options: &Options) -> Result<Program, String> {
         Brief::new(self, outcome, options, Phase::Generation.operations(&outcome.scop)).plan()
     }
@@ -85,23 +89,46 @@ struct Brief {
     schedule: Schedule,
     dependences: Dependences,
     options: kiln_codegen::Options,
+    /// `None` unless it is one of a script's versions.
+    is_chosen: Option<Result<Formula, String>>,
     is_freestanding: bool,
     budget: u64,
 }
 
 impl Brief {
-    fn of(planned: &RegionPlan, options: &Options) -> Option<Brief> {
-        let Verdict::Transform(outcome) = &planned.verdict else { return None };
+    fn all(planned: &RegionPlan, options: &Options) -> Vec<Brief> {
+        let Verdict::Transform(outcome) = &planned.verdict else { return Vec::new() };
         let budget = match planned.author {
             Author::Scheduler => Phase::Generation.operations(&planned.region.scop),
             _ => SCRIPTED_OPERATIONS,
         };
-        Some(Brief::new(planned, outcome, options, budget))
+        let scop = &planned.region.scop;
+        let threads =
+            if planned.has_threads() { Expr::parameter(scop.parameters.len()) } else { Expr::constant(1) };
+        let condition = |it: &Outcome| {
+            let formula = with_budget(budget, || {
+                it.when.as_ref().map(|it| it.formula(scop, &Formula::Affine(threads.clone())))
+            });
+            formula.map(|it| it.map_err(|why| why.to_string()))
+        };
+        let last = outcome.versions().positions(|it| !it.is_original()).last();
+        let mut passed = Vec::new();
+        let briefs = outcome.versions().enumerate().filter_map(|(number, version)| {
+            let is_chosen = condition(version).map(|own| {
+                let own = if Some(number) == last && !options.thresholds { Formula::TRUE } else { own? };
+                let is_chosen = Formula::all(passed.iter().cloned().chain([own.clone()]));
+                passed.push(own.negated());
+                Ok(is_chosen)
+            });
+            (!version.is_original())
+                .then(|| Brief { is_chosen, ..Brief::new(planned, version, options, budget) })
+        });
+        briefs.collect()
     }
 
     fn new(planned: &RegionPlan, outcome: &Outcome, options: &Options, budget: u64) -> Brief {
         let (RegionPlan { region, target, .. }, mut schedule) = (planned, outcome.schedule.clone());
-        if !target.processor.threads || stays_on_its_thread(region) {
+        if !planned.has_threads() {
             let loops = schedule.pieces.iter_mut().flat_map(|piece| &mut piece.dimensions);
             loops.filter(|it| it.mark == Mark::Parallel).for_each(|it| it.mark = Mark::Sequential);
         }
@@ -114,6 +141,7 @@ impl Brief {
                 thresholds: options.thresholds,
                 speculable: region.speculable(),
             },
+            is_chosen: None,
             is_freestanding: planned.circumstances.is_freestanding,
             budget,
         }
@@ -122,17 +150,10 @@ impl Brief {
     fn plan(&self) -> Result<Program, String> {
         let plan = || kiln_codegen::plan(&self.scop, &self.schedule, &self.dependences, &self.options);
         let program = guarded(|| with_budget(self.budget, plan))?.map_err(|why| why.to_string())?;
+        let program = self.is_chosen.clone().transpose()?.into_iter().fold(program, Program::only_where);
         match !self.is_freestanding || program.fits_on_the_stack() {
             true => Ok(program),
             false => Err("the buffers need `malloc`, which freestanding code does not have".to_owned()),
         }
     }
-}
-
-fn stays_on_its_thread(region: &Region) -> bool {
-    region
-        .bodies
-        .iter()
-        .flat_map(Body::operations)
-        .any(|it| it.call().is_some_and(|call| call.stays_on_thread))
 }

@@ -3,22 +3,24 @@
 mod fallback;
 mod generate;
 mod message;
+mod model;
 mod options;
 mod plan;
+mod prediction;
 mod remarks;
 mod script_file;
 mod scripts;
-mod sized;
 mod workers;
 
 pub use fallback::Optimizer;
 pub use generate::{Failure, Job, generate};
 pub use message::{Message, Severity, Site};
+pub use model::Model;
 pub use options::{Options, strategy_named};
 pub use plan::{Author, Candidate, Circumstances, Plan, Refusal, RegionPlan, TOO_SMALL, Verdict};
+pub use prediction::{Estimate, Prediction};
 pub use script_file::ScriptFile;
 pub use scripts::{headers, rehearse};
-pub use sized::Model;
 pub use workers::Workers;
 
 use kiln_clay::Source;

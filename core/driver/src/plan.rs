@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use kiln_clay::{Diagnostic, Outcome, Recorder, Script};
 use kiln_scheduler::FallbackLevel;
-use kiln_scop::Region;
+use kiln_scop::{Body, Region};
 use kiln_target::{Processor, Target};
 
 use crate::{Message, Site};
@@ -93,6 +93,12 @@ impl Plan {
 }
 
 impl RegionPlan {
+    /// Whether its parallel loops get any.
+    pub fn has_threads(&self) -> bool {
+        let mut calls = self.region.bodies.iter().flat_map(Body::operations).filter_map(|it| it.call());
+        self.target.processor.threads && !calls.any(|it| it.stays_on_thread)
+    }
+
     pub(crate) fn is_open(&self) -> bool {
         matches!(self.verdict, Verdict::Reject)
     }
@@ -105,7 +111,7 @@ impl RegionPlan {
         if knows_more && old.fingerprint == self.script.fingerprint {
             self.script.notes = old.notes;
         }
-        self.verdict = match self.script.directives.is_empty() {
+        self.verdict = match self.script.transformations().next().is_none() {
             true => Verdict::LeaveAlone("its script has no directives".into()),
             false => Verdict::Transform(Box::new(outcome)),
         };

@@ -48,7 +48,7 @@ impl Plan {
     /// A remark for each region that is transformed, which starts with `verb`.
     pub fn successes(&self, verb: &str) -> Vec<Message> {
         let remark = |region: &RegionPlan| {
-            let names = region.script.directives.iter().map(|directive| &directive.name).unique();
+            let names = region.script.transformations().unique();
             region.site.message(Severity::Remark, format!("{verb} {}", names.format(", ")))
         };
         self.regions.iter().filter(|it| matches!(it.verdict, Verdict::Transform(_))).map(remark).collect()

@@ -115,6 +115,11 @@ impl Formula {
         }
     }
 
+    /// The opposite truth.
+    pub fn negated(self) -> Formula {
+        if self == Formula::FALSE { Formula::TRUE } else { self.select(Formula::FALSE, Formula::TRUE) }
+    }
+
     /// That all the constraints hold.
     pub fn holds(constraints: &[Constraint]) -> Formula {
         Formula::all(constraints.iter().map(|constraint| match constraint.as_constant() {
@@ -132,6 +137,45 @@ impl Formula {
     /// That some constraint fails.
     pub fn fails(constraints: &[Constraint]) -> Formula {
         Formula::any(constraints.iter().flat_map(Constraint::negations).map(|it| Formula::holds(&[it])))
+    }
+
+    /// For a formula of the parameters alone. Truths are 1 and 0, and arithmetic saturates.
+    pub fn evaluate(&self, parameters: &[i64]) -> i64 {
+        let (operator, operands) = match self {
+            Formula::Affine(expr) => return expr.evaluate(&[], parameters),
+            Formula::Counter(_) => unreachable!("a counter has a value only in generated code"),
+            Formula::Apply(operator, operands) => (operator, operands),
+        };
+        let (at, mut all) = (
+            |index: usize| operands[index].evaluate(parameters),
+            operands.iter().map(|it| it.evaluate(parameters)),
+        );
+        match operator {
+            Operator::And => all.all(|it| it != 0).into(),
+            Operator::Or => all.any(|it| it != 0).into(),
+            Operator::Max => all.max().unwrap_or(0),
+            Operator::Min => all.min().unwrap_or(0),
+            Operator::Negate => at(0).saturating_neg(),
+            Operator::Add => at(0).saturating_add(at(1)),
+            Operator::Subtract => at(0).saturating_sub(at(1)),
+            Operator::Multiply => at(0).saturating_mul(at(1)),
+            Operator::Divide => at(0).div_euclid(at(1)),
+            Operator::Modulo => at(0).rem_euclid(at(1)),
+            Operator::Select => at(if at(0) != 0 { 1 } else { 2 }),
+            Operator::Equal => (at(0) == at(1)).into(),
+            Operator::LessOrEqual => (at(0) <= at(1)).into(),
+            Operator::Less => (at(0) < at(1)).into(),
+            Operator::GreaterOrEqual => (at(0) >= at(1)).into(),
+            Operator::Greater => (at(0) > at(1)).into(),
+        }
+    }
+
+    pub fn uses_parameter(&self, number: usize) -> bool {
+        match self {
+            Formula::Affine(expr) => expr.mentions(&|atom| *atom == crate::Atom::Parameter(number)),
+            Formula::Counter(_) => false,
+            Formula::Apply(_, operands) => operands.iter().any(|operand| operand.uses_parameter(number)),
+        }
     }
 
     pub fn uses_counter(&self, counter: usize) -> bool {

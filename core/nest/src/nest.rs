@@ -48,6 +48,8 @@ pub struct Array {
     pub strides: Vec<Option<i64>>,
     /// Arrays with the same number are different members of one array of structs, and are known to be apart.
     pub family: Option<usize>,
+    /// Whether LLVM tells it from other arrays without a test: a variable, an allocation or a `restrict` pointer.
+    pub is_identified: bool,
     /// Whether its contents matter to nothing but one run of the nest.
     pub is_scratch: bool,
 }

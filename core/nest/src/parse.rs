@@ -38,7 +38,10 @@ impl<'a> Draft<'a> {
         nest.values[value.0].ty = if array.is_some() { Type::Pointer } else { element.clone() };
         if let Some((extents, is_scratch)) = array {
             let strides = (1..=extents.len()).map(|next| extents[next..].iter().copied().product()).collect();
-            nest.arrays.insert(value, Array { element, extents, strides, family: None, is_scratch });
+            nest.arrays.insert(
+                value,
+                Array { element, extents, strides, family: None, is_identified: false, is_scratch },
+            );
         }
         value
     }

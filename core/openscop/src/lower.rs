@@ -31,6 +31,7 @@ pub fn scop(block: &Block, like: Option<&Scop>) -> Result<Scop> {
             accesses: reading.accesses()?,
             text: reading.text.clone(),
             work: Work::default(),
+            dataflow: Vec::new(),
             origin: Origin::Source(index),
         });
     }
@@ -120,6 +121,7 @@ fn arrays(block: &Block, statements: &[Statement]) -> Result<Vec<Array>> {
         extents: vec![None; ranks.get(&id).copied().unwrap_or(0)],
         element_bytes: size_of::<f64>(),
         contiguous: true,
+        may_alias: false,
         lifetime: Lifetime::Outside,
     };
     Ok((0..count).map(ArrayId).map(array).collect())

@@ -161,6 +161,7 @@ impl<'a> Reading<'a> {
             kind: if relation.kind == Kind::Read { AccessKind::Read } else { AccessKind::Write },
             subscripts: values[1..part.outputs].to_vec(),
             conditional: relation.kind == Kind::MayWrite || !conditions.is_empty(),
+            cases: Vec::new(),
         })
     }
 }

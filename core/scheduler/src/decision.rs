@@ -2,9 +2,10 @@
 
 use std::collections::HashSet;
 
-use kiln_clay::{Recorder, Script, Step};
+use kiln_clay::{Directive, Recorder, Script, Step};
 use kiln_scop::{Dependences, Phase, Result, Schedule, Scop, Undecided, legality, spend, with_budget};
 
+use crate::borders::Start;
 use crate::region::Analysis;
 use crate::{Options, Strategy, affine, tiling};
 
@@ -44,10 +45,18 @@ pub fn schedule(
     options: &Options,
     level: FallbackLevel,
 ) -> Result<Decision> {
-    decision(scop, steps(scop, dependences, options, level)?, options)
+    let start = Start::all(scop, dependences, options, level).swap_remove(0);
+    let steps = attempt(&start.region()?, options, start.level)?;
+    if steps.is_empty() && !start.has_borders() {
+        return Ok(Decision::LeaveAlone(match options.strategy {
+            Strategy::Locality => "no tiles, threads or vectors would make these loops faster".to_owned(),
+            Strategy::SyncFree => "no loop can run without synchronization".to_owned(),
+        }));
+    }
+    Ok(Decision::Script(script(scop, start.directives(steps)?)))
 }
 
-/// Those of [`schedule`]'s script.
+/// The same as steps, which leave borders where they are.
 pub fn steps(
     scop: &Scop,
     dependences: &Dependences,
@@ -68,30 +77,17 @@ pub fn complete(
     tile_legally(&region(scop, dependences)?, options, schedule, at)
 }
 
-fn region<'a>(scop: &'a Scop, dependences: &'a Dependences) -> Result<Analysis<'a>> {
+pub(crate) fn region<'a>(scop: &'a Scop, dependences: &'a Dependences) -> Result<Analysis<'a>> {
     Phase::Tiling.run(scop, || Analysis::new(scop, dependences))
 }
 
-fn decision(scop: &Scop, steps: Steps, options: &Options) -> Result<Decision> {
-    if steps.is_empty() {
-        return Ok(Decision::LeaveAlone(match options.strategy {
-            Strategy::Locality => "no tiles, threads or vectors would make these loops faster".to_owned(),
-            Strategy::SyncFree => "no loop can run without synchronization".to_owned(),
-        }));
-    }
-    let mut recorder = Recorder::new(scop);
-    for (step, reason) in steps {
-        recorder.push(step, reason).map_err(failed)?;
-    }
-    Ok(Decision::Script(recorder.finish()))
+pub(crate) fn script(scop: &Scop, directives: Vec<Directive>) -> Script {
+    Script { directives, ..Recorder::new(scop).finish() }
 }
 
-fn attempt(region: &Analysis, options: &Options, level: FallbackLevel) -> Result<Steps> {
+pub(crate) fn attempt(region: &Analysis, options: &Options, level: FallbackLevel) -> Result<Steps> {
     let original = &region.scop.original;
     match level {
-        FallbackLevel::Full if region.scop.statements.len() * region.binding().count() > LARGEST_SEARCH => {
-            Err(Undecided::OverBudget)
-        }
         FallbackLevel::Full => {
             let (steps, schedule) =
                 Phase::Search.run(region.scop, || reschedule(region, options.strategy))?;
@@ -111,8 +107,11 @@ fn attempt(region: &Analysis, options: &Options, level: FallbackLevel) -> Result
     }
 }
 
-fn reschedule(region: &Analysis, strategy: Strategy) -> Result<(Steps, Schedule)> {
+pub(crate) fn reschedule(region: &Analysis, strategy: Strategy) -> Result<(Steps, Schedule)> {
     let scop = region.scop;
+    if scop.statements.len() * region.binding().count() > LARGEST_SEARCH {
+        return Err(Undecided::OverBudget);
+    }
     let target = affine::find(region, strategy)?;
     if region.spills_in_vain(&target)? {
         return Err(failed("a temporary would need a cell for each pair of points"));
@@ -126,7 +125,7 @@ fn reschedule(region: &Analysis, strategy: Strategy) -> Result<(Steps, Schedule)
     Ok((steps, schedule))
 }
 
-fn failed(why: impl ToString) -> Undecided {
+pub(crate) fn failed(why: impl ToString) -> Undecided {
     Undecided::Failed(why.to_string())
 }
 

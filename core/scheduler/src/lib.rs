@@ -1,12 +1,15 @@
 //! Chooses a schedule and writes it as a script.
 
 mod affine;
+mod borders;
+mod choice;
 mod decision;
 mod distance;
 mod graph;
 mod region;
 mod tiling;
 
+pub use choice::{Outlook, candidates, choose, typical_sizes};
 pub use decision::{Decision, FallbackLevel, Steps, complete, schedule, steps};
 use kiln_target::Machine;
 

@@ -1,6 +1,7 @@
 //! A region as the scheduler sees it: which temporaries may grow, and which dependences are then left.
 
-use std::collections::BTreeSet;
+use std::cell::RefCell;
+use std::collections::{BTreeSet, HashMap};
 
 use itertools::Itertools;
 use kiln_math::{Atom, Constraint, Expr};
@@ -14,10 +15,17 @@ use crate::distance::Distances;
 /// The most iterations of a loop over the coordinates of a point.
 const SHORT_LOOP: i64 = 8;
 
+/// An expression, where some constraints hold.
+type Question = (Vec<Constraint>, Expr);
+
 pub struct Analysis<'a> {
     pub scop: &'a Scop,
     pub dependences: &'a Dependences,
     pub distances: Distances,
+    /// The greatest values that have been asked for. Statements of one loop ask the same.
+    pub greatest: RefCell<HashMap<Question, Option<i64>>>,
+    /// The statements that only run around an interior.
+    pub borders: BTreeSet<StatementId>,
     /// The temporaries whose removable dependences are ignored.
     expanded: BTreeSet<ArrayId>,
 }
@@ -27,7 +35,14 @@ impl<'a> Analysis<'a> {
     pub fn new(scop: &'a Scop, dependences: &'a Dependences) -> Result<Analysis<'a>> {
         let arrays = dependences.temporaries().iter().map(|temporary| temporary.array);
         let (expanded, others): (BTreeSet<_>, _) = arrays.partition(|&array| scop[array].extents.is_empty());
-        let mut region = Analysis { scop, dependences, distances: Distances::default(), expanded };
+        let mut region = Analysis {
+            scop,
+            dependences,
+            distances: Distances::default(),
+            greatest: RefCell::default(),
+            borders: BTreeSet::new(),
+            expanded,
+        };
         if !others.is_empty() {
             let mut sequential = BTreeSet::new();
             for dependence in dependences.iter().filter(|dependence| !dependence.removable) {

@@ -5,6 +5,8 @@ use crate::ArrayId;
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Assumption {
     EnoughWork,
+    /// The condition of some version holds.
+    HasVersion,
     NoOverflow,
     /// No loop that statements share idles for long.
     ShortGaps,
@@ -44,6 +46,7 @@ impl Assumption {
             Self::SizesStay(array) => (11, array.0, 0),
             Self::Apart(left, right) => (12, left.0, right.0),
             Self::AllApart => (13, 0, 0),
+            Self::HasVersion => (14, 0, 0),
         };
         kind | (first as i64) << 8 | (second as i64) << 32
     }
@@ -67,6 +70,7 @@ impl Assumption {
             11 => format!("{array} holds a size or a pointer of the loops"),
             12 => format!("{array} and {other} overlap"),
             13 => "two arrays overlap".into(),
+            14 => "no version of the script is for these sizes and threads".into(),
             _ => "other reasons".into(),
         }
     }

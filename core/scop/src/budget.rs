@@ -27,7 +27,7 @@ impl Phase {
         let share = match self {
             Phase::Temporaries => 1_000_000,
             Phase::Dependences | Phase::Search | Phase::Tiling => 2_000_000,
-            Phase::Script => 6_000_000,
+            Phase::Script => 8_000_000,
             Phase::Generation => 4_000_000,
         };
         share * scop.statements.len().div_ceil(STATEMENTS_PER_SHARE).clamp(1, MOST_SHARES) as u64

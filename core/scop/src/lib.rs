@@ -2,6 +2,7 @@
 
 mod assumption;
 mod body;
+pub mod bounds;
 mod budget;
 mod dependence;
 mod extract;
@@ -16,6 +17,7 @@ pub mod sets;
 pub mod sketch;
 
 pub use assumption::Assumption;
+pub use body::dataflow::{Term, TermKind};
 pub use body::{Body, Node, NodeId, NodeKind};
 pub use budget::Phase;
 pub use dependence::{Dependence, DependenceKind, Dependences, Temporary, Web};

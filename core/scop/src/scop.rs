@@ -4,8 +4,8 @@ use std::ops::Index;
 
 use itertools::Itertools;
 
-use crate::Schedule;
 use crate::sets::Space;
+use crate::{Schedule, Term};
 use kiln_math::{Condition, Constraint, Expr, Names};
 use serde::{Deserialize, Serialize};
 
@@ -37,6 +37,8 @@ pub struct Array {
     pub element_bytes: usize,
     /// Whether cells that are neighbours in the last subscript are neighbours in memory.
     pub contiguous: bool,
+    /// Whether LLVM has to expect, in the original loops, that it overlaps another such array. It only affects prices.
+    pub may_alias: bool,
     pub lifetime: Lifetime,
 }
 
@@ -62,6 +64,8 @@ pub struct Statement {
     /// The statement as a person would write it, such as `C[i][j] += A[i][k] * B[k][j]`.
     pub text: String,
     pub work: Work,
+    /// Empty if only `work` is known.
+    pub dataflow: Vec<Term>,
     pub origin: Origin,
 }
 
@@ -146,6 +150,9 @@ pub struct Access {
     pub subscripts: Vec<Option<Expr>>,
     /// Whether data decides if the access happens at all.
     pub conditional: bool,
+    /// Where the iterators choose among several values, as at a clamp: for each subscript that is `None`, those values
+    /// with their conditions. Otherwise empty.
+    pub cases: Vec<Vec<(Condition, Expr)>>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
@@ -179,6 +186,14 @@ impl Access {
         self.subscripts.iter().rev().skip(1).flatten()
     }
 
+    /// Each value of each subscript, with the subscript's number and the instances that have it.
+    pub fn known_subscripts(&self) -> impl Iterator<Item = (usize, Option<&Condition>, &Expr)> {
+        let exact =
+            self.subscripts.iter().enumerate().filter_map(|(index, it)| Some((index, None, it.as_ref()?)));
+        let chosen = self.subscripts.iter().positions(Option::is_none).zip(&self.cases);
+        exact.chain(chosen.flat_map(|(index, cases)| cases.iter().map(move |it| (index, Some(&it.0), &it.1))))
+    }
+
     pub fn is_write(&self) -> bool {
         self.kind == AccessKind::Write
     }
@@ -192,6 +207,12 @@ impl Access {
 impl Statement {
     pub fn depth(&self) -> usize {
         self.iterators.len()
+    }
+
+    /// A rough measure of one instance, by which generated code sizes its tasks.
+    pub fn operations(&self) -> i64 {
+        let slow = kiln_target::costs::SLOW_OPERATION * self.work.slow_operations;
+        (self.accesses.len() + self.work.simple_operations + slow) as i64
     }
 
     /// The operation, if this access is the read or the write of an [`Accumulator`].

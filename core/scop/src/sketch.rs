@@ -16,7 +16,8 @@
 use itertools::Itertools;
 
 use crate::{
-    Access, AccessKind, Array, ArrayId, Lifetime, Origin, Piece, Schedule, Scop, Statement, StatementId, Work,
+    Access, AccessKind, Array, ArrayId, Lifetime, Origin, Piece, Schedule, Scop, Statement, StatementId,
+    Term, TermKind, Work,
 };
 use kiln_math::{Condition, Constraint, Expr};
 
@@ -143,6 +144,8 @@ impl Reader {
                 _ => accesses.push(self.access(token)),
             }
         }
+        let is_copy = accesses.len() == 1 && work == Work::default();
+        let read = Term { kind: TermKind::Read(0), source: None, operands: Vec::new(), percent: 100 };
         accesses.push(write);
         let number = self.scop.statements.len();
         self.scop.statements.push(Statement {
@@ -152,6 +155,7 @@ impl Reader {
             accesses,
             text,
             work,
+            dataflow: is_copy.then_some(read).into_iter().collect(),
             origin: Origin::Source(number),
         });
         self.scop.original.pieces.push(Piece::identity(
@@ -174,7 +178,13 @@ impl Reader {
             arrays.len() - 1
         });
         arrays[array].extents = vec![None; subscripts.len()];
-        Access { array: ArrayId(array), kind: AccessKind::Read, subscripts, conditional: false }
+        Access {
+            array: ArrayId(array),
+            kind: AccessKind::Read,
+            subscripts,
+            conditional: false,
+            cases: Vec::new(),
+        }
     }
 
     fn sum(&mut self) -> Expr {
@@ -225,5 +235,13 @@ impl Reader {
 
 /// Of doubles, with no subscripts so far.
 fn new_array(name: String, lifetime: Lifetime) -> Array {
-    Array { name, alias: None, extents: Vec::new(), element_bytes: 8, contiguous: true, lifetime }
+    Array {
+        name,
+        alias: None,
+        extents: Vec::new(),
+        element_bytes: 8,
+        contiguous: true,
+        may_alias: false,
+        lifetime,
+    }
 }

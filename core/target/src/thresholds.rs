@@ -14,5 +14,7 @@ pub const TASK_INSTANCES: f64 = 8192.0;
 pub const TASK_OPERATIONS: i64 = 1 << 15;
 /// The operations that hide the cost of fetching a task from the OpenMP runtime, which can be two microseconds.
 pub const LONG_TASK_OPERATIONS: i64 = 1 << 20;
+/// A parallel loop with fewer operations is over before a dynamic schedule has repaid its four microseconds.
+pub const DEALT_OPERATIONS: i64 = 1 << 20;
 /// A loop must fill this fraction of its lanes; the second if they cross rows, which is slow under a mask.
 pub const SHARE_OF_LANES: [i64; 2] = [4, 2];

@@ -169,9 +169,15 @@ bool kilnCallsLibrary(FunctionAnalysisManager &analyses, CallBase &call) {
 
 bool kilnIsSameOperation(Instruction *left, Instruction *right) { return left->isSameOperationAs(right); }
 
+bool kilnIsSameLocation(Instruction *left, Instruction *right) {
+  return MemoryLocation::getOrNone(left) == MemoryLocation::getOrNone(right);
+}
+
 bool kilnIsNeverNegative(Value *number, Module &module) {
   return cannotBeOrderedLessThanZero(number, SimplifyQuery(module.getDataLayout()));
 }
+
+bool kilnIsIdentifiedObject(Value *pointer) { return isIdentifiedObject(getUnderlyingObject(pointer)); }
 
 Effects kilnCallEffects(CallBase &call) {
   MemoryEffects effects = call.getMemoryEffects();

@@ -1,6 +1,7 @@
 //! MLIR's side: lifts loops into nests, writes the driver's programs out, and lowers them.
 
 mod emit;
+mod independence;
 mod instrument;
 pub mod isolate;
 pub mod lift;
@@ -9,6 +10,7 @@ mod lower;
 pub mod operations;
 mod passes;
 mod pipeline;
+mod provenance;
 mod raised;
 pub mod serve;
 pub mod target;

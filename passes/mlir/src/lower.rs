@@ -4,6 +4,7 @@ use itertools::Itertools;
 use kiln_target::Target;
 use melior::ir::attribute::{ArrayAttribute, DenseI32ArrayAttribute};
 
+use crate::independence;
 use crate::ir::prelude::*;
 use crate::ir::{Diagnostic, Severity};
 use crate::transaction::Draft;
@@ -42,7 +43,7 @@ pub fn lower(module: OperationRef, target: &Target) -> bool {
             _ = operation.edit().remove_attribute(name);
         }
     }
-    if !draft.module().run_passes(PIPELINE) {
+    if !independence::carry_through(draft.module(), || draft.module().run_passes(PIPELINE)) {
         return false;
     }
     let operations = draft.module().descendants();

@@ -46,11 +46,11 @@ pub fn add<'c>(module: OperationRef<'c>, kernel: &Kernel) -> Lifted<'c> {
     let marks = |input: &ValueId| {
         let family = nest.arrays.get(input).and_then(|array| array.family);
         let number = family.map(|it| integer_attribute(integer_type(context, 64), it as i64));
-        DictionaryAttribute::new(
-            context,
-            number.map(|it| (Identifier::new(context, "kiln.family"), it)).as_slice(),
-        )
-        .into()
+        let identified =
+            nest.arrays.get(input).filter(|it| it.is_identified).map(|_| Attribute::unit(context));
+        let marks = [("kiln.family", number), ("kiln.identified", identified)];
+        let marks = marks.into_iter().filter_map(|(name, it)| Some((Identifier::new(context, name), it?)));
+        DictionaryAttribute::new(context, &marks.collect_vec()).into()
     };
     let attributes = [
         ("kiln.raised_from", string_attribute(context, &kernel.function)),

@@ -76,3 +76,10 @@ fn a_kernel_in_c_goes_through_the_clang_plugin() -> Result<()> {
     assert_eq!(directives(scripted["script"].as_str().expect("a text")), serial);
     Ok(())
 }
+
+#[test]
+fn random_kernels_keep_their_bits() -> Result<()> {
+    let table = output_of(tools().built("kiln-bench").args(["--corpus", "3", "--seed", "100000"]))?;
+    assert!(table.contains(" of 3") && !table.contains("other bits"), "{table}");
+    Ok(())
+}

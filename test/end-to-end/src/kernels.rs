@@ -81,10 +81,15 @@ fn replaying_a_script_gives_the_same_bytes() -> Result<()> {
 }
 
 #[test]
-fn the_script_of_gemm_is_short() -> Result<()> {
+fn each_version_of_gemm_is_short() -> Result<()> {
     for cpu in ["native", "skylake-avx512", "haswell"] {
         let script = kiln_opt(&path("gemm"), &["--emit=script", "--cpu", cpu])?;
-        assert!((1..=10).contains(&directives(&script).len()), "{script}");
+        let lengths =
+            directives(&script).split(|it| *it == "when").skip(1).map(<[_]>::len).collect::<Vec<_>>();
+        assert!(
+            (1..=3).contains(&lengths.len()) && lengths.iter().all(|it| (1..=10).contains(it)),
+            "{script}"
+        );
     }
     Ok(())
 }

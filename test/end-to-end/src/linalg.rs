@@ -141,7 +141,9 @@ impl Case {
             .compare(&kernel, &trial.reference(&kernel)?, &optimized, &calls)
             .with_context(|| loops.clone())?;
         assert!(optimized.is_threaded(), "no threads for\n{loops}");
-        assert!(optimized.is_vectorized(), "no vectors for\n{loops}");
+        // Where LLVM vectorizes the source's inner loop as well, a priced script leaves it to that.
+        let is_left_to_llvm = options.is_empty() && optimized.mlir.contains("kiln.independent");
+        assert!(optimized.is_vectorized() || is_left_to_llvm, "no vectors for\n{loops}");
         Ok(())
     }
 }

@@ -1,5 +1,5 @@
 // What cannot be modelled passes through with a remark, and the nests inside and after it get their turn.
-// RUN: %opt %s --pass-pipeline='builtin.module(kiln-optimize)' --verify-diagnostics | FileCheck %s
+// RUN: %opt %s --pass-pipeline='builtin.module(kiln-optimize{thresholds=false})' --verify-diagnostics | FileCheck %s
 
 func.func private @log(index)
 

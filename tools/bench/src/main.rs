@@ -2,6 +2,7 @@
 
 mod build;
 mod chart;
+mod corpus;
 mod job;
 mod machine;
 mod race;
@@ -78,6 +79,8 @@ struct Arguments {
     /// Keep the scripts, LLVM IR, objects and programs in this folder
     #[arg(long, value_name = "FOLDER")]
     keep: Option<PathBuf>,
+    #[command(flatten)]
+    random: corpus::Arguments,
 }
 
 fn main() -> Result<ExitCode> {
@@ -91,6 +94,10 @@ fn main() -> Result<ExitCode> {
     let machine = Machine::host(&tools, &arguments.cpu, arguments.threads)?;
     let scratch = tempfile::tempdir()?;
     let folder = arguments.keep.as_deref().unwrap_or(scratch.path());
+    fs::create_dir_all(folder).with_context(|| format!("cannot create {}", folder.display()))?;
+    if let Some(has_same_bits) = arguments.random.run(&tools, &machine, folder)? {
+        return Ok(if has_same_bits { ExitCode::SUCCESS } else { ExitCode::FAILURE });
+    }
     let builder = Builder {
         tools: &tools,
         machine: &machine,
@@ -104,7 +111,6 @@ fn main() -> Result<ExitCode> {
         .with_style(ProgressStyle::with_template("{bar:30} {elapsed:>3} {msg}")?)
         .with_finish(ProgressFinish::AndClear);
     let mut report = Report::new(machine.clone());
-    fs::create_dir_all(folder).with_context(|| format!("cannot create {}", folder.display()))?;
     for (number, job) in jobs.iter().enumerate() {
         if arguments.rivals == Rivals::All && number % KERNELS_PER_PROBE == 0 {
             report.note_limits(Roofline::measure(&tools, &machine, folder)?);

@@ -155,7 +155,8 @@ impl<'a> Batch<'a> {
         self.tools.compile(&file("batch.c"), &common, &file("plain.o"))?;
         let clang = |option: Option<(&str, &str)>, flags: &str| {
             let flags = format!(
-                "{common} -fno-discard-value-names -Rpass=kiln -Rpass-missed=kiln -mllvm -kiln-thresholds={is_large} {flags}"
+                "{common} -fno-discard-value-names -Rpass=kiln -Rpass-missed=kiln -mllvm -kiln-thresholds={} {flags}",
+                self.build.thresholds
             );
             let mut clang = self.tools.compiler_with_kiln(&file("batch.c"), &flags, &file("optimized.o"));
             if let Some((option, path)) = option {

@@ -41,8 +41,10 @@ pub struct Build {
     pub cpu: &'static str,
     /// clang's `-O`, if the program is to be compiled and run.
     pub level: Option<u8>,
-    /// Large programs get what users get: thresholds, and the scheduler's scripts as they are.
+    /// Large programs get the scheduler's scripts as they are.
     pub is_large: bool,
+    /// Half of those get what users get: prices, versions and thresholds. The others get the boldest scripts.
+    pub thresholds: bool,
     /// Whether GCC's OpenMP runtime is linked ahead of LLVM's, and so answers the `omp_` functions.
     pub has_second_runtime: bool,
     /// Only C has these two.
@@ -123,6 +125,7 @@ impl Case {
             cpu,
             level,
             is_large,
+            thresholds: is_large && batch / LARGE_EVERY % 2 == 1,
             has_second_runtime: level.is_some() && batch % SECOND_RUNTIME_EVERY == 1,
             contracts: is_c && shared.u8(..4) > 0,
             sets_errno: is_c && shared.u8(..5) > 0,
@@ -150,7 +153,7 @@ impl Case {
 
     /// A source file, with the fault, the options and the script in its comments.
     pub fn report(&self, fault: &Fault, script: &str) -> String {
-        let Build { language, cpu, level, is_large, has_second_runtime, .. } = self.build;
+        let Build { language, cpu, level, thresholds, has_second_runtime, .. } = self.build;
         let circumstances = [
             level.map(|level| format!(", compiled with -O{level}")),
             (language == Language::C).then(|| format!(" {}", self.build.c_flags())),
@@ -162,7 +165,7 @@ impl Case {
             self.seed,
             fault.broken_promise,
             fault.details.trim_end(),
-            if is_large { "" } else { " --no-thresholds" },
+            if thresholds { "" } else { " --no-thresholds" },
             self.strategy,
             String::from_iter(circumstances.into_iter().flatten())
         );

@@ -127,6 +127,15 @@ fn directive(scop: &Scop, schedule: &Schedule, is_late: bool, random: &mut Rng) 
     };
     let (children, subscripts) =
         (order(schedule.child_count(&piece.position[..depth])), order(array.extents.len()));
+    let bordered =
+        (*schedule == scop.original).then(|| kiln_clay::bordered_loops(scop).ok()?.pop()).flatten();
+    if let Some(it) = bordered.filter(|_| random.bool()) {
+        return Some(format!(
+            "interior({}.{});",
+            scop[it.statement].name,
+            scop[it.statement].iterators[it.depth - 1]
+        ));
+    }
     let text = match random.u8(..27) {
         _ if is_late && random.u8(..5) < 3 => match random.u8(..9) {
             0 => format!("unroll({own}, {size})"),

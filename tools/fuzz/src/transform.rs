@@ -57,7 +57,7 @@ pub fn checked<'c>(
         }
         outcome.note("had their script replayed");
     }
-    // The checker has too few steps to get past the thresholds.
+    // The checker has too few steps for tiles of full size.
     if case.build.is_large {
         return Ok(copy);
     }
@@ -90,7 +90,7 @@ impl Kiln<'_> {
         let file = script.map(|text| ScriptFile::new(String::new(), text.to_owned()));
         let strategy = kiln_driver::strategy_named(self.case.strategy).expect("the strategy exists");
         let target = kiln_mlir::target::named(self.case.build.cpu, None).expect("LLVM knows the processor");
-        Options { file, automatic, strategy, thresholds: self.case.build.is_large, ..Options::new(target) }
+        Options { file, automatic, strategy, thresholds: self.case.build.thresholds, ..Options::new(target) }
     }
 
     fn decide<'c>(&self, module: OperationRef<'c>, options: &Options) -> Decided<'c> {

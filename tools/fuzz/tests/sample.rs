@@ -54,6 +54,18 @@ fn c_programs_keep_their_results() {
     expect(&report, 1, &FEATURES);
 }
 
+/// Of the batches with large sizes, every other one is priced.
+#[test]
+fn priced_scripts_keep_their_results() {
+    for language in ["mlir", "c"] {
+        expect(
+            &fuzz(&format!("--language {language} --seed 180 --count 20")),
+            3,
+            &[SURROUNDINGS[0], "got tiles of full size"],
+        );
+    }
+}
+
 /// Few programs have calls that fail. This batch has several.
 #[test]
 fn c_programs_keep_their_errno() {

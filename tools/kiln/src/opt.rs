@@ -3,10 +3,10 @@
 use std::path::PathBuf;
 use std::process::ExitCode;
 
-use anyhow::Result;
+use anyhow::{Result, bail};
 use itertools::Itertools;
 use kiln_command::refuse_to_overwrite;
-use kiln_driver::{RegionPlan, Verdict};
+use kiln_driver::{Model, RegionPlan, Verdict};
 use kiln_ir::new_context;
 use kiln_openscop as openscop;
 
@@ -45,6 +45,8 @@ enum Form {
     Openscop,
     /// The loops of each region as Kiln has read them. The notation may change
     Nest,
+    /// Each region's statements and machine as JSON, for `./x bench --refit`. The notation may change
+    Model,
 }
 
 pub fn run(arguments: &Arguments) -> Result<ExitCode> {
@@ -74,25 +76,32 @@ pub fn run(arguments: &Arguments) -> Result<ExitCode> {
     let mut job = Job::load(&arguments.job)?;
     protect(&job.inputs)?;
     job.options.instruments = arguments.instrument;
-    job.options.automatic &= !matches!(arguments.emit, Form::Openscop | Form::Nest);
+    job.options.automatic &= !matches!(arguments.emit, Form::Openscop | Form::Nest | Form::Model);
     let plan = arguments.verify.optimize(&mut job)?;
     let text = match arguments.emit {
         Form::Script => plan.regions.iter().map(|region| &region.script).join("\n"),
         Form::Nest => plan.regions.iter().map(|it| &it.region.nest).join("\n"),
+        Form::Model => serde_json::to_string(&plan.regions.iter().map(Model::new).collect_vec())?,
         Form::Mlir => job.module.to_string(),
         Form::Llvm => {
             let folder = tempfile::tempdir()?;
             std::fs::read_to_string(job.translate(folder.path())?)?
         }
-        Form::Openscop => plan.regions.iter().map(export).collect(),
+        Form::Openscop => plan.regions.iter().map(export).collect::<Result<_>>()?,
     };
     files::write(arguments.output.as_deref(), &text)?;
     Ok(ExitCode::SUCCESS)
 }
 
-fn export(region: &RegionPlan) -> String {
-    match &region.verdict {
-        Verdict::Transform(outcome) => openscop::export(&outcome.scop, &outcome.schedule),
-        _ => openscop::export(&region.region.scop, &region.region.scop.original),
+fn export(region: &RegionPlan) -> Result<String> {
+    let Verdict::Transform(outcome) = &region.verdict else {
+        return Ok(openscop::export(&region.region.scop, &region.region.scop.original));
+    };
+    let header = region.script.header.as_ref().expect("a region's script has a header");
+    if let Some(other) =
+        region.script.directives.iter().find(|it| it.starts_version() || it.name == "interior")
+    {
+        bail!("OpenScop cannot hold the `{}` in the script for `{header}`", other.name);
     }
+    Ok(openscop::export(&outcome.scop, &outcome.schedule))
 }

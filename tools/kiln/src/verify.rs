@@ -1,8 +1,9 @@
 //! `kiln opt --verify`.
 
 use anyhow::{Result, ensure};
+use itertools::Itertools;
 use kiln_command::tell;
-use kiln_driver::Plan;
+use kiln_driver::{Plan, ScriptFile};
 use kiln_ir::prelude::*;
 use kiln_verify::{Options, Report, Verdict};
 
@@ -46,18 +47,28 @@ impl Arguments {
             job.name
         );
         let mut reports = self.check(job, original, job.module);
-        let eager = job.options.thresholds.then(|| original.clone_module());
-        if let Some(eager) = &eager {
-            // At small sizes the output takes the original loops, so the same scripts are generated once more.
-            job.options.thresholds = false;
+        let versions = plan.regions.iter().map(|it| it.script.versions().len()).max().unwrap_or(0);
+        let count = if job.options.thresholds || versions > 1 { versions } else { 0 };
+        let eager = (0..count).map(|_| original.clone_module()).collect_vec();
+        for (version, eager) in eager.iter().enumerate() {
+            // At small sizes the output takes the original loops, so each version is generated once more, for all sizes.
+            let (file, target) = (
+                Some(ScriptFile::new(
+                    job.name.clone(),
+                    plan.regions.iter().map(|it| it.script.alone(version)).join("\n"),
+                )),
+                job.options.target.clone(),
+            );
+            let own = kiln_driver::Options { file, target, thresholds: false, ..job.options };
+            let usual = std::mem::replace(&mut job.options, own);
             job.report(job.plan_for(survey.in_copy(eager)).messages.iter().filter(|it| it.is_error()))?;
-            job.options.thresholds = true;
+            job.options = usual;
             let has_failed = |report: &Report| matches!(report.verdict, Verdict::Failed(_));
-            reports.retain(has_failed);
-            let without_thresholds = self.check(job, original, eager.as_operation());
-            if reports.is_empty() || without_thresholds.iter().any(has_failed) {
-                reports = without_thresholds;
+            let own = self.check(job, original, eager.as_operation());
+            if version == 0 && (!reports.iter().any(has_failed) || own.iter().any(has_failed)) {
+                reports.clear();
             }
+            reports.extend(own);
         }
         if reports.is_empty() {
             tell!("{}: remark: nothing to verify, as no loop was transformed", job.name);

@@ -48,10 +48,10 @@ story(
 
 story(
   "the automatic script is stepped through, and a step is edited",
-  () => [kernel("gemm.mlir")],
+  () => [kernel("gemm.mlir"), "--no-thresholds"],
   async (v) => {
     await v.press("Ask the optimizer");
-    assert.equal(await v.script(), run("opt", kernel("gemm.mlir"), "--emit=script"));
+    assert.equal(await v.script(), run("opt", kernel("gemm.mlir"), "--emit=script", "--no-thresholds"));
     await v.page.locator("#step").fill("0");
     await v.settle();
     assert.equal(await v.count(".card"), 1);
@@ -61,6 +61,21 @@ story(
     await v.dragBy(await v.dot(0, 0), [1, 0]);
     assert.match(await v.directives(), /^split\(S0.j, i\); shift\(S0.i, -1\); parallelize/);
     assert.match(await v.text("#reason"), /Step 2 of/);
+  },
+);
+
+story(
+  "each version of a script starts from the original loops",
+  () => [kernel("gemm.mlir")],
+  async (v) => {
+    await v.write('when("S1.i >= 64");\nsplit(S0.j, i);\notherwise();\nparallelize(S0.i);\n');
+    assert.equal(await v.count(".card"), 1);
+    await v.page.locator("#step").fill("2");
+    await v.settle();
+    assert.equal(await v.count(".card"), 2);
+    await v.press("Ask the optimizer");
+    assert.equal(await v.script(), run("opt", kernel("gemm.mlir"), "--emit=script"));
+    assert.equal(await v.count("#diagnostics li"), 0);
   },
 );
 

@@ -23,6 +23,7 @@ pub fn add_array(scop: &mut Scop, name: String) -> ArrayId {
         extents: Vec::new(),
         element_bytes: 8,
         contiguous: true,
+        may_alias: false,
         lifetime: OWNED,
     });
     ArrayId(scop.arrays.len() - 1)

@@ -16,7 +16,8 @@ pub(super) fn add_copy(
     [from, to]: [Reference; 2],
     nest: usize,
 ) -> StatementId {
-    let access = |(array, subscripts), kind| Access { array, kind, subscripts, conditional: false };
+    let access =
+        |(array, subscripts), kind| Access { array, kind, subscripts, conditional: false, cases: Vec::new() };
     let id = StatementId(scop.statements.len());
     let mut names = (id.0..).map(|number| format!("S{number}"));
     scop.statements.push(Statement {
@@ -26,6 +27,7 @@ pub(super) fn add_copy(
         accesses: vec![access(from, AccessKind::Read), access(to, AccessKind::Write)],
         text: String::new(),
         work: scop[model].work.of_a_copy(),
+        dataflow: Vec::new(),
         origin: Origin::Copy,
     });
     scop.statements[id.0].text =

@@ -5,6 +5,7 @@ mod block;
 mod copies;
 mod datacopy;
 mod draft;
+mod interior;
 mod layout;
 mod replace;
 mod reshaped;
@@ -17,6 +18,7 @@ use std::collections::BTreeSet;
 use arrays::{add_array, is_taken, sites};
 pub(crate) use draft::Draft;
 pub use draft::State;
+pub use interior::{Bordered, bordered_loops, with_choices_joined};
 use kiln_math::{Condition, Constraint, Expr};
 use kiln_scop::StatementId;
 use kiln_scop::sets::Space;
@@ -27,8 +29,9 @@ use crate::call::{Call, Result, array_value};
 use crate::step::counted;
 use crate::syntax::is_identifier;
 
-pub(crate) const DIRECTIVES: [&str; 8] = [
+pub(crate) const DIRECTIVES: [&str; 9] = [
     "context",
+    "interior",
     "add_array",
     "block",
     "replace_array",
@@ -44,6 +47,7 @@ impl Draft<'_> {
         match call.name() {
             "add_array" => return self.add_array(call).map(Some),
             "context" => self.context(call)?,
+            "interior" => self.interior(call)?,
             "block" => self.schedule = self.blocks.join(call)?,
             "datacopy" => self.datacopy(call)?,
             _ => self.change_layout(call)?,

@@ -64,9 +64,27 @@ pub enum Value {
 }
 
 impl Script {
+    /// One version as a script of its own, without its condition. It is empty if there is no such version.
+    pub fn alone(&self, version: usize) -> Script {
+        let own = self.versions().get(version).copied().unwrap_or_default();
+        Script { directives: own.iter().filter(|it| !it.starts_version()).cloned().collect(), ..self.clone() }
+    }
+
     /// The directives as text, without their reasons and places: what tells two scripts apart.
     pub fn words(&self) -> Vec<String> {
         self.directives.iter().map(ToString::to_string).collect()
+    }
+
+    /// The directives of each version, its `when` included. A script without versions is one.
+    pub fn versions(&self) -> Vec<&[Directive]> {
+        let live = self.directives.iter().take_while(|it| it.name != "break").count();
+        let versions: Vec<_> = self.directives[..live].chunk_by(|_, next| !next.starts_version()).collect();
+        if versions.is_empty() { vec![&[]] } else { versions }
+    }
+
+    /// The names of the directives that change the loops, in order.
+    pub fn transformations(&self) -> impl Iterator<Item = &str> {
+        self.directives.iter().filter(|it| !it.starts_version()).map(|it| it.name.as_str())
     }
 
     /// As if it had not been read from text.
@@ -94,6 +112,10 @@ impl Directive {
     pub fn new(name: impl Into<String>, arguments: Vec<Value>) -> Directive {
         let (span, argument_spans) = Default::default();
         Directive { variable: None, name: name.into(), arguments, reason: None, span, argument_spans }
+    }
+
+    pub fn starts_version(&self) -> bool {
+        self.name == "when" || self.name == "otherwise"
     }
 
     pub(crate) fn argument_span(&self, index: usize) -> Span {

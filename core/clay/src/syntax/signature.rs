@@ -37,6 +37,7 @@ const FORMS: &[(&str, &[&str])] = &[
     ("tile", &["loop", "depth", "other_depth", "size"]),
     ("tile", &["loop", "depth", "other_depth", "size", "pretty"]),
     ("iss", &["loop", "constraint"]),
+    ("interior", &["loop"]),
     ("collapse", &["loop"]),
     ("peel", &["loop", "constraint"]),
     ("embed", &["statement"]),
@@ -50,6 +51,8 @@ const FORMS: &[(&str, &[&str])] = &[
     ("vectorize", &["loop", "lanes"]),
     ("pack", &["loop", "array"]),
     ("pack", &["loop", "array", "read"]),
+    ("when", &["condition"]),
+    ("otherwise", &[]),
     ("auto", &["target"]),
     ("auto", &[]),
     ("context", &["row"]),
@@ -113,8 +116,8 @@ pub(crate) fn mismatch(parameter: &str, value: &Value) -> Option<&'static str> {
         (_, Value::Name(_)) | ("value", _) => true,
         (_, Value::Array(_)) => expected(parameter).contains('['),
         ("constraint", Value::List(_)) => true,
-        ("name" | "array" | "other_array", Value::Text(_)) => true,
-        ("name" | "constraint", _) | (_, Value::List(_) | Value::Text(_)) => false,
+        ("name" | "condition" | "array" | "other_array", Value::Text(_)) => true,
+        ("name" | "condition" | "constraint", _) | (_, Value::List(_) | Value::Text(_)) => false,
         (_, Value::Integer(_)) => !expected(parameter).contains('['),
     };
     (!fits).then(|| expected(parameter))
@@ -132,6 +135,7 @@ pub(crate) fn expected(parameter: &str) -> &'static str {
         "constraint" => "a list such as {1|||-3}",
         "array" | "other_array" => "an array's name or number",
         "name" => "a name in double quotes",
+        "condition" => "a condition in double quotes, such as \"S0.i >= 64\"",
         _ => "an integer",
     }
 }

@@ -115,7 +115,7 @@ impl<'a> Mender<'a> {
         script.directives.insert(place, directive);
         self.replays += script.directives.len();
         let options = Options { skip_check: true, ..self.run.draft.options };
-        let replayed = Interpreter::run(self.run.given, &script, options).ok()?;
+        let replayed = Interpreter::run(self.run.given, &script, &script.directives, options).ok()?;
         Some((script, replayed.draft.states.into_iter().map(|state| state.schedule).collect()))
     }
 }

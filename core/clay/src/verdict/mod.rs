@@ -7,18 +7,20 @@ mod words;
 
 use std::sync::Arc;
 
+use kiln_math::Formula;
 use kiln_scop::legality::{self, Violation};
 use kiln_scop::{Dependences, Schedule, Scop, with_budget};
 use questions::{at, check_contractions, decide, undecided};
 
 use crate::data::Draft;
 use crate::interpreter::Interpreter;
-use crate::{Diagnostic, Script, State, limits};
+use crate::{Diagnostic, Script, State, When, limits};
 
+/// Of a script with versions, the region, the schedule and the dependences are the last version's.
 #[derive(Clone, Debug)]
 pub struct Outcome {
     /// The region after the data directives. Arrays and statements keep their numbers and new ones come last,
-    /// except that under `Storage::Declared` a statement that `block` absorbs is removed.
+    /// except after `interior`, and that under `Storage::Declared` a statement that `block` absorbs is removed.
     pub scop: Scop,
     pub schedule: Schedule,
     /// Those of `scop`, under `Storage::Managed` and unless the check was skipped.
@@ -30,6 +32,32 @@ pub struct Outcome {
     pub warnings: Vec<Diagnostic>,
     /// One line for each call of `print`.
     pub printed: Vec<String>,
+    /// `None` if the script has no versions.
+    pub when: Option<When>,
+    /// Those of the versions before the last, each as if it were alone.
+    pub earlier: Vec<Outcome>,
+}
+
+impl Outcome {
+    pub fn versions(&self) -> impl Iterator<Item = &Outcome> {
+        self.earlier.iter().chain([self])
+    }
+
+    /// The number of the version that runs, if any does. `scop` is the region as it was given.
+    pub fn version_at(&self, scop: &Scop, sizes: &[i64], threads: usize) -> kiln_scop::Result<Option<usize>> {
+        for (number, version) in self.versions().enumerate() {
+            let holds = version.when.as_ref().map(|it| it.formula(scop, &Formula::constant(threads as i64)));
+            if holds.transpose()?.is_none_or(|it| it.evaluate(sizes) != 0) {
+                return Ok(Some(number));
+            }
+        }
+        Ok(None)
+    }
+
+    /// Whether this version has no directives, and so stands for the original loops.
+    pub fn is_original(&self) -> bool {
+        self.script.directives.last().is_none_or(crate::Directive::starts_version)
+    }
 }
 
 pub(crate) fn conclude(mut run: Interpreter) -> Result<Outcome, Diagnostic> {
@@ -55,8 +83,8 @@ pub(crate) fn conclude(mut run: Interpreter) -> Result<Outcome, Diagnostic> {
         schedule = run.draft.schedule.clone();
         run.draft.blocks.merge(&mut scop, &mut schedule);
     }
-    let Interpreter { script, printed, draft: Draft { states, warnings, .. }, .. } = run;
-    Ok(Outcome { scop, schedule, dependences, script, states, warnings, printed })
+    let Interpreter { script, printed, when, draft: Draft { states, warnings, .. }, .. } = run;
+    Ok(Outcome { scop, schedule, dependences, script, states, warnings, printed, when, earlier: Vec::new() })
 }
 
 fn explain(

@@ -3,6 +3,7 @@
 mod assign;
 mod data;
 mod illegal;
+mod interior;
 mod limits;
 mod manual;
 mod properties;
@@ -10,6 +11,7 @@ mod recorder;
 mod regions;
 mod steps;
 mod syntax;
+mod versions;
 
 use kiln_clay::{Diagnostic, Options, Outcome, Storage, parse, run};
 use kiln_scop::Scop;

@@ -31,7 +31,11 @@ fn example(comment: &str, block: &str) -> String {
     let script = format!("{earlier}{}\n", lines.join("\n"));
     let outcome = parse(&script).and_then(|scripts| run(&scop, &scripts[0], options).map_err(|it| vec![it]));
     let after = match outcome {
-        Ok(outcome) if outcome.printed.is_empty() => loops(&outcome),
+        Ok(outcome) if outcome.printed.is_empty() => {
+            let start =
+                |it: &Outcome| it.when.iter().map(|it| format!("{}:\n", it.directive(&scop))).join("");
+            outcome.versions().map(|it| start(it) + &loops(it)).join("")
+        }
         Ok(outcome) => outcome.printed.join("\n"),
         Err(errors) => errors.iter().map(|error| error.render("my.clay", &script)).join(""),
     };

@@ -16,9 +16,9 @@ use kiln_isl::Result;
 use kiln_math::Constraint;
 use kiln_scop::{Mark, sets};
 
-use crate::bounds::{Bounds, slope};
 use crate::part::Part;
 use crate::{Code, Setting};
+use kiln_scop::bounds::{Bounds, slope};
 pub use transpose::WIDEST_BLOCK;
 use unit::Unit;
 

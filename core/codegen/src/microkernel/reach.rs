@@ -5,7 +5,7 @@ use kiln_math::{Atom, Constraint, Expr, Formula};
 
 use super::Microkernel;
 use super::unit::Unit;
-use crate::bounds::Bounds;
+use kiln_scop::bounds::Bounds;
 
 pub struct Reach {
     pub first: Formula,

@@ -300,6 +300,7 @@ pub fn in_registers(
         range: range.clone(),
         carried: carried.clone(),
         finish,
+        is_independent: false,
         body: Box::new(body),
     });
     Ok((Code::Block([preloads, prefetches, vec![nest], final_stores].concat()), accumulates))

@@ -5,9 +5,9 @@ use kiln_math::{Condition, Constraint, Expr, Formula};
 use kiln_scop::legality::Leeway;
 use kiln_scop::{Access, Mark, Origin};
 
-use crate::bounds::{Bounds, slope};
 use crate::part::Part;
 use crate::{Cell, Code, Instance, Lanes, Register, Setting};
+use kiln_scop::bounds::{Bounds, slope};
 
 #[derive(Clone, Debug)]
 pub struct Unit {

@@ -9,8 +9,8 @@ use super::reach::{Reach, may_run};
 use super::registers::{Member, Overlaps, in_registers, plainly_implies};
 use super::unit::Unit;
 use super::{Microkernel, edge};
-use crate::bounds::{Bounds, slope};
 use crate::{Code, Finish, Range};
+use kiln_scop::bounds::{Bounds, slope};
 
 pub fn code(microkernel: &Microkernel, known: &[Constraint]) -> Result<Code> {
     let unrolled = || Code::Block(microkernel.units.iter().map(|unit| unit.alone(0)).collect());

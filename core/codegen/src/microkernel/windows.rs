@@ -24,7 +24,7 @@ pub fn find(reads: &[(Register, &Cell)], range: &Range, spare: usize) -> Windows
         let (last, others) = cell.subscripts.split_last()?;
         let stands_still = |it: &Expr| !it.uses_iterator(dimension) && !it.uses_iterator(cell.lanes.variable);
         let advances = cell.lanes.stride(last) == Some(1)
-            && crate::bounds::slope(last, dimension) == Some(cell.lanes.count);
+            && kiln_scop::bounds::slope(last, dimension) == Some(cell.lanes.count);
         (advances && others.iter().all(stands_still))
             .then(|| (cell.array, others.to_vec(), last.variable_part()))
     };

@@ -8,7 +8,7 @@ use kiln_isl::{Ast, Result};
 use kiln_math::{Atom, Constraint, Expr, Formula, Operator, Polynomial};
 
 use super::loose::{Tree, apply, cases, integer};
-use crate::bounds::Bounds;
+use kiln_scop::bounds::Bounds;
 
 /// Gives each loop of `ast` back the limits of its sets in `tree`, where it has lost a parameter of theirs.
 pub fn restore(ast: &mut Ast, tree: &Tree) -> Result<()> {

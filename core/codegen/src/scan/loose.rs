@@ -6,7 +6,7 @@ use kiln_isl::{Ast, LoopTree, Result, Undecided};
 use kiln_math::{Atom, Condition, Constraint, Expr, Formula, Operator};
 use kiln_scop::sets;
 
-use crate::bounds::{Bounds, stays_within};
+use kiln_scop::bounds::{Bounds, stays_within};
 
 /// Iterator `d` of a leaf is the dimension at depth `d`.
 pub type Tree = LoopTree<Condition>;

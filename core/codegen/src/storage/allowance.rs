@@ -5,8 +5,8 @@ use kiln_isl::Result;
 use kiln_math::{Constraint, Expr, Formula, Operator};
 use kiln_scop::{Access, Scop, sets};
 
-use crate::bounds::Bounds;
-use crate::{Buffer, work};
+use crate::Buffer;
+use kiln_scop::bounds::{Bounds, trips};
 
 /// More than any tile that is made for a cache needs. Each thread may have this much, whatever the loops access.
 pub const PLAIN_BYTES: i64 = 4 << 20;
@@ -52,10 +52,10 @@ fn moving(access: &Access) -> Vec<Expr> {
 fn cells(subscripts: &[Expr], domain: &[Constraint], depth: usize) -> Result<Formula> {
     let Some(runs) = sets::shadow(domain, 0)? else { return Ok(Formula::constant(0)) };
     let is_used = |&iterator: &usize| subscripts.iter().any(|it| it.uses_iterator(iterator));
-    let trips = (0..depth).filter(is_used).map(|it| work::trips(domain, it)).try_collect()?;
+    let lengths = (0..depth).filter(is_used).map(|it| trips(domain, it)).try_collect()?;
     let bounds: Vec<Bounds> = subscripts.iter().map(|it| Bounds::of(it, domain, 0)).try_collect()?;
     let widths = bounds.iter().filter(|it| it.is_bounded()).map(|it| it.last().minus(it.first()).plus(1));
-    let count = Formula::min([product(trips), product(widths.collect())]);
+    let count = Formula::min([product(lengths), product(widths.collect())]);
     Ok(Formula::holds(&runs).select(count, Formula::constant(0)))
 }
 

@@ -6,8 +6,8 @@ use kiln_math::{Atom, Constraint, Expr, Formula};
 use kiln_scop::{ArrayId, Mark, Scop, sets};
 
 use crate::Buffer;
-use crate::bounds::{Bounds, reduce_floors, stays_within};
 use crate::part::Part;
+use kiln_scop::bounds::{Bounds, reduce_floors, stays_within};
 
 /// One subscript of one access, with the timestamps at which it is used.
 type Use<'a> = (&'a Expr, &'a [Constraint]);

@@ -107,6 +107,7 @@ impl Expanded {
             domain,
             accesses: vec![read, Access { conditional: false, ..write.of(scop).clone() }],
             work: writer.work.of_a_copy(),
+            dataflow: Vec::new(),
             origin: Origin::Copy,
             ..writer.clone()
         });

@@ -11,9 +11,9 @@ use kiln_scop::{
 };
 use kiln_target::Machine;
 
-use crate::bounds::slope;
 use crate::microkernel::WIDEST_BLOCK;
 use crate::part::Part;
+use kiln_scop::bounds::slope;
 
 #[derive(Default)]
 pub struct Copies {
@@ -117,6 +117,7 @@ fn add_statement(
         iterators: levels.iter().map(|&level| piece.dimensions[level].name.clone()).collect(),
         domain: space.condition(&domain)?,
         work: Work { widest_bytes: scop[accesses[0].array].element_bytes, ..Work::default() },
+        dataflow: Vec::new(),
         accesses: accesses.into(),
         origin: Origin::Copy,
         ..reader.clone()

@@ -1,6 +1,6 @@
 //! The ladder, under a host that cannot write some programs.
 
-use kiln_driver::{ScriptFile, Verdict, generate};
+use kiln_driver::{Options, ScriptFile, Verdict, generate};
 
 use crate::{decide, nest, options};
 
@@ -14,7 +14,7 @@ fn a_host_that_fails_is_offered_plainer_scripts_and_then_none() {
     });
     assert!(emitted.is_none() && !plan.has_errors());
     assert!(offered[0].contains(&"vectorize".into()), "{offered:?}");
-    assert_eq!(offered[offered.len() - 1], ["parallelize"]);
+    assert_eq!(offered[offered.len() - 1], ["when", "parallelize"]);
     assert!(matches!(&plan.regions[0].verdict, Verdict::LeaveAlone(why) if why == "it is too long"));
 }
 
@@ -22,7 +22,7 @@ fn a_host_that_fails_is_offered_plainer_scripts_and_then_none() {
 fn a_plainer_script_says_what_it_has_lost() {
     let mut plan = decide(nest("product"), &options()).unwrap();
     let emitted = generate(&mut plan, &options(), |jobs| match jobs[0].planned.script.directives.len() {
-        1 => Ok("code"),
+        2 => Ok("code"),
         _ => Err(vec![(0, "it is too long".into())]),
     });
     assert_eq!(emitted, Some("code"));
@@ -30,6 +30,18 @@ fn a_plainer_script_says_what_it_has_lost() {
         plan.regions[0].caveat().unwrap(),
         "plainer script: the loops only get threads, since it is too long"
     );
+}
+
+#[test]
+fn a_plainer_script_starts_from_the_statements_of_the_source() {
+    let options = Options { thresholds: false, ..options() };
+    let mut plan = decide(nest("clamped"), &options).unwrap();
+    let emitted = generate(&mut plan, &options, |jobs| match &*jobs[0].planned.script.directives[0].name {
+        "interior" => Err(vec![(0, "it is too long".into())]),
+        _ => Ok("code"),
+    });
+    assert_eq!(emitted, Some("code"));
+    assert!(plan.regions[0].caveat().unwrap().ends_with("since it is too long"));
 }
 
 #[test]

@@ -16,7 +16,7 @@ impl Tiler<'_> {
             return self.each_child(at, Tiler::tile_for_one_thread);
         }
         let nest = self.nest(at)?;
-        if self.keep_together(&nest)? {
+        if self.is_border(at) || self.keep_together(&nest)? {
             return Ok(());
         }
         let clusters = self.tied_groups(&nest)?.map_or_else(|| self.clusters(&nest), Ok)?;

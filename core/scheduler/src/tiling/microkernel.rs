@@ -156,6 +156,10 @@ impl Microkernel {
 
     /// A sufficient test, from the directions alone.
     pub fn respects(&self, edge: &Edge) -> bool {
+        let shares_vector = self.vector.is_some_and(|it| !edge.signs[it.index].always_zero());
+        if edge.commutes && edge.source == edge.target && (!shares_vector || self.reduces_lanes()) {
+            return true;
+        }
         for &index in &self.order {
             if edge.signs[index].negative {
                 return false;

@@ -41,7 +41,7 @@ impl Heaviest {
 
 impl Tiler<'_> {
     pub(super) fn tile_for_threads(&mut self, at: &[usize]) -> Result<()> {
-        if self.is_threaded(at) {
+        if self.is_threaded(at) || self.is_border(at) {
             return self.tile_for_one_thread(at);
         }
         let nest = self.nest(at)?;
@@ -69,7 +69,7 @@ impl Tiler<'_> {
             (0..nest.band()).filter(|&index| nest.is_parallel(index) && is_long(index)).collect_vec();
         if !parallel.is_empty() {
             self.share_parallel_loops(&nest, &heaviest, &parallel)
-        } else if self.only_gathers_terms(&nest) && is_long(0) {
+        } else if self.only_gathers_terms(&nest) && is_long(0) && heaviest.microkernel.reductions > 0 {
             self.share_terms(&nest, &heaviest)
         } else if self.run_in_strips(&nest, heaviest.piece, Tiler::tile_for_threads)? {
             Ok(())
@@ -96,6 +96,36 @@ impl Tiler<'_> {
             0 => self.each_child(at, Tiler::mark_outer_parallel_loops),
             count => self.parallelize(at, count),
         }
+    }
+
+    /// Leaves the outermost loop as it is, to threads if it is parallel, and works on what is inside it.
+    pub(super) fn tile_inside(&mut self, at: &[usize]) -> Result<()> {
+        let nest = self.nest(at)?;
+        if nest.pieces.iter().all(|it| it.depth() < at.len() + 2) || self.is_border(at) {
+            return Ok(());
+        }
+        if nest.is_parallel(0) {
+            self.parallelize(at, 1)?;
+        }
+        self.each_child(at, Tiler::tile_for_threads)
+    }
+
+    /// Marks the outermost parallel loops that hold others, and the next ones too while they may be short.
+    pub(super) fn share_outer_loop(&mut self, at: &[usize]) -> Result<()> {
+        let nest = self.nest(at)?;
+        let profiles = self.profiles(&nest)?;
+        let deepest = profiles.iter().max_by_key(|it| it.loops.len()).expect("a loop holds a piece");
+        let is_minor =
+            deepest.loops.len() == 1 && self.region.scop.statements.iter().any(|it| it.depth() > 1);
+        if !nest.is_parallel(0) || is_minor || self.is_border(at) || deepest.loops[0].trips() == 1 {
+            return self.each_child(at, Tiler::share_outer_loop);
+        }
+        let needs_more = |&index: &usize| {
+            let inside = deepest.loops[index + 1..].iter().map(|it| it.trips() as f64).product::<f64>();
+            let outside = deepest.loops[..index].iter().map(|it| it.trips() as f64).product::<f64>();
+            nest.is_parallel(index) && outside < ITERATIONS as f64 && inside >= ITERATIONS as f64
+        };
+        self.parallelize(at, 1 + (1..nest.loops()).take_while(needs_more).count())
     }
 
     /// Whether the outermost loop would be parallel, but for reductions that nothing else in it looks at.
@@ -160,7 +190,10 @@ impl Tiler<'_> {
     ) -> Result<()> {
         let Heaviest { profile, microkernel, .. } = heaviest;
         if parallel[0] == 0 && self.keep_together(nest)? {
-            let is_short = profile.loops[0].trips() < ITERATIONS && parallel.contains(&1);
+            // Threads would take the innermost long loop one iteration at a time.
+            let inside = profile.loops.iter().skip(2).map(|it| it.trips() as f64).product::<f64>();
+            let is_short =
+                profile.loops[0].trips() < ITERATIONS && parallel.contains(&1) && inside >= ITERATIONS as f64;
             return self.parallelize(&nest.position(0), 1 + usize::from(is_short));
         }
         let mut sizes = self.sizes(nest, heaviest);

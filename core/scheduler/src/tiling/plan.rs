@@ -1,5 +1,7 @@
 //! Chooses the innermost loop of a perfect nest, its vector loop, and the loop to unroll and jam.
 
+use std::cell::OnceCell;
+
 use itertools::{Itertools, iproduct};
 use kiln_target::Machine;
 
@@ -87,11 +89,12 @@ pub fn plan(machine: &Machine, nest: &Subtree, profiles: &[Profile], held: usize
         (blocks(vector_sizes(lanes), |it| it.vectorizes), blocks(JAM_FACTORS.into(), |it| it.jams));
     vectors.retain(|vector| vector.is_none_or(|vector| vector.suits(&profiles[0], lanes)));
 
+    let sharing = vec![OnceCell::new(); count];
     let (mut best, most) = (plain.clone(), profiles.iter().map(Profile::instances).fold(0.0, f64::max));
     for (inner, &vector, &jam) in iproduct!(loops.clone().rev(), &vectors, &jams) {
         let is = |block: Option<Block>, index| block.is_some_and(|block| block.index == index);
         if profiles[0].loops[inner].trips() == 1
-            || is(jam, inner) && vector.is_none()
+            || jam.is_some_and(|it| it.index == inner || commutes && reduces(it.index)) && vector.is_none()
             || jam.is_some_and(|jam| is(vector, jam.index))
         {
             continue;
@@ -121,7 +124,10 @@ pub fn plan(machine: &Machine, nest: &Subtree, profiles: &[Profile], held: usize
             ((0..count).sorted_by_key(rank).collect(), vector.map_or(lanes, |it| it.size.min(lanes)));
         let microkernel = counted(Microkernel { order, vector, jam, lanes, ..plain.clone() });
         let is_useful = |jam: Block| {
-            let shares = || profiles.iter().any(|it| it.shares(jam.index) && !it.is_guarded);
+            let shares = || {
+                *sharing[jam.index]
+                    .get_or_init(|| profiles.iter().any(|it| it.shares(jam.index) && !it.is_guarded))
+            };
             // Lanes along the rows themselves would need no shuffles.
             let mut strides =
                 profiles.iter().flat_map(|it| &it.accesses).map(|access| access.strides[jam.index]);

@@ -1,5 +1,7 @@
 //! How one piece moves through memory as each of its loops advances, and how long those loops are.
 
+use std::collections::hash_map::Entry;
+
 use itertools::Itertools;
 use kiln_math::linear::{Span, Vector, dot};
 use kiln_math::{Atom, Condition, Constraint, Expr};
@@ -11,9 +13,10 @@ use crate::region::Analysis;
 
 /// The stride of a subscript that does not move evenly.
 const IRREGULAR: i64 = 1 << 20;
-/// Where sizes are known only at run time, the largest array is taken to have this many cells.
-const TYPICAL_CELLS: f64 = 4e6;
-/// And a loop that slides a window over an image to be this long.
+/// What the largest array is taken to have, where sizes are known only at run time.
+pub const LARGE_CELLS: f64 = 4e6;
+pub const MODEST_CELLS: f64 = 65_536.0;
+/// Where its size is known only at run time, a loop that slides a window over an image is taken to be this long.
 const TYPICAL_WINDOW: i64 = 3;
 /// Loops up to this long give too little reuse to plan for.
 const SHORT_LOOP: i64 = 8;
@@ -177,11 +180,10 @@ impl Profile {
     /// Whether neighbouring iterations of the loop may access the same cell of an array.
     pub fn shares(&self, index: usize) -> bool {
         let is_beside = |(one, other): (&AccessPattern, &AccessPattern)| {
-            let gap = one
-                .cell
-                .iter()
-                .zip(&other.cell)
-                .map(|(one, other)| (one.clone() - other.clone()).as_constant());
+            let gap = |(one, other): (&Expr, &Expr)| {
+                (one.terms() == other.terms()).then(|| one.constant_term() - other.constant_term())
+            };
+            let gap = one.cell.iter().zip(&other.cell).map(gap);
             let after = |steps: i64| one.deltas[index].iter().map(move |delta| Some(delta * steps));
             one.array == other.array
                 && (1..=SHORT_LOOP).any(|steps| gap.clone().eq(after(steps)) || gap.clone().eq(after(-steps)))
@@ -298,8 +300,14 @@ fn is_periodic(subscript: &Expr) -> bool {
     })
 }
 
-/// How far each iterator of a statement can run while the others stand still, where `conditions` hold.
-pub fn extents(region: &Analysis, id: StatementId, conditions: &[Constraint]) -> Result<Vec<Extent>> {
+/// How far each iterator of a statement can run while the others stand still, where `conditions` hold. Where that is
+/// not known, the largest array is taken to have so many `cells`.
+pub fn extents(
+    region: &Analysis,
+    id: StatementId,
+    conditions: &[Constraint],
+    cells: f64,
+) -> Result<Vec<Extent>> {
     let (statement, context) = (&region.scop[id], &region.scop.context);
     let known = |iterator: usize| -> Result<Option<i64>> {
         let moved = Expr::iterator(statement.depth());
@@ -308,21 +316,28 @@ pub fn extents(region: &Analysis, id: StatementId, conditions: &[Constraint]) ->
             let again = case.iter().filter(|it| it.expr.uses_iterator(iterator));
             let again = again.map(|it| it.map(|expr| expr.replace_iterator(iterator, &moved)));
             let both: Vec<Constraint> = case.iter().cloned().chain(again).collect();
-            let (_, most) = sets::extremes(&both, &(moved.clone() - Expr::iterator(iterator)))?;
+            let question = (both, moved.clone() - Expr::iterator(iterator));
+            let most = match region.greatest.borrow_mut().entry(question) {
+                Entry::Occupied(known) => *known.get(),
+                Entry::Vacant(new) => {
+                    let (_, most) = sets::extremes(&new.key().0, &new.key().1)?;
+                    *new.insert(most)
+                }
+            };
             longest = longest.zip(most).map(|(longest, most)| most.max(longest));
         }
         Ok(longest.filter(|&longest| longest < i64::from(i32::MAX) / 2).map(|longest| longest + 1))
     };
     let known: Vec<Option<i64>> = (0..statement.depth()).map(known).try_collect()?;
     let extent = |(iterator, trips): (usize, &Option<i64>)| Extent {
-        trips: trips.unwrap_or_else(|| guess(region, id, iterator, &known)),
+        trips: trips.unwrap_or_else(|| guess(region, id, iterator, &known, cells)),
         known: trips.is_some(),
     };
     Ok(known.iter().enumerate().map(extent).collect())
 }
 
 /// The more dimensions an array has, the shorter each is. `known` has the trips of the iterators that need no guess.
-fn guess(region: &Analysis, id: StatementId, iterator: usize, known: &[Option<i64>]) -> i64 {
+fn guess(region: &Analysis, id: StatementId, iterator: usize, known: &[Option<i64>], cells: f64) -> i64 {
     const LONGEST_WINDOW: i64 = 64;
     let accesses = &region.scop[id].accesses;
     let uses = |subscript: &Option<Expr>| subscript.as_ref().is_some_and(|it| it.uses_iterator(iterator));
@@ -339,18 +354,22 @@ fn guess(region: &Analysis, id: StatementId, iterator: usize, known: &[Option<i6
     {
         return TYPICAL_WINDOW;
     }
+    // A reduction that turns out long still needs its tiles.
+    let cells = if picks_result { cells } else { LARGE_CELLS };
     let rank =
         |access: &Access| access.subscripts.iter().filter(|it| it.is_none() || long_ones(it) > 0).count();
     let ranks = accesses.iter().filter(|access| access.subscripts.iter().any(uses)).map(rank);
-    let cells = region.scop.sites(id).flat_map(|site| region.cell(site)).collect_vec();
+    let subscripts = region.scop.sites(id).flat_map(|site| region.cell(site)).collect_vec();
     let used = (0..known.len())
-        .filter(|&it| is_long(it) && cells.iter().flatten().any(|cell| cell.uses_iterator(it)));
+        .filter(|&it| is_long(it) && subscripts.iter().flatten().any(|cell| cell.uses_iterator(it)));
     let used = used.count();
-    let rank =
-        ranks.max().unwrap_or(if used == 1 && cells.iter().any(uses) { 1 } else { 2 }).max(used.clamp(1, 2));
+    let rank = ranks
+        .max()
+        .unwrap_or(if used == 1 && subscripts.iter().any(uses) { 1 } else { 2 })
+        .max(used.clamp(1, 2));
     // Found by counting, since the last bits of a root differ between maths libraries.
     (0..)
         .map(|power| 1_i64 << power)
-        .find(|&side| (0..rank).map(|_| side as f64).product::<f64>() >= TYPICAL_CELLS)
+        .find(|&side| (0..rank).map(|_| side as f64).product::<f64>() >= cells)
         .unwrap_or(1)
 }

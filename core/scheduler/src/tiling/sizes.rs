@@ -116,10 +116,7 @@ impl<'a> Sizes<'a> {
 
     /// Shrinks the tiles of these loops, apart from the innermost, until a tile fits in L2 with room to spare.
     pub fn fit(&mut self, machine: &Machine, loops: &[usize], kept: Kept) {
-        let packs =
-            self.profile.accesses.iter().any(|access| self.microkernel.packs_vectors(self.profile, access));
-        let room = (machine.l2_bytes as f64 * 0.6).max(if packs { PACKED_TILE_BYTES } else { 0.0 });
-        let repays_copy = |index: usize| packs && self.microkernel.jam.is_some_and(|jam| jam.index == index);
+        let room = (machine.l2_bytes as f64 * 0.6).max(if self.packs() { PACKED_TILE_BYTES } else { 0.0 });
         while self.footprint(kept) > room {
             let helps = |&index: &usize| {
                 let mut smaller = self.clone();
@@ -130,7 +127,7 @@ impl<'a> Sizes<'a> {
                 .iter()
                 .copied()
                 .filter(|&index| index != self.microkernel.inner() && self.blocks(index) > 1);
-            let outer = outer.filter(|&index| !repays_copy(index) || self.sizes[index] >= PANEL_HEIGHT);
+            let outer = outer.filter(|&index| !self.repays_copy(index) || self.sizes[index] >= PANEL_HEIGHT);
             let Some(index) = outer.filter(helps).rev().max_by_key(|&index| self.sizes[index]) else { break };
             self.halve(index);
         }
@@ -155,7 +152,8 @@ impl<'a> Sizes<'a> {
     pub fn share_out(&mut self, machine: &Machine, parallel: &[usize]) {
         let wanted = TASKS_PER_CORE * machine.cores as i64;
         let trusted = if parallel.len() == 1 { wanted } else { TRUSTED_TASKS.max(wanted.isqrt() + 1) };
-        for &index in parallel.iter().sorted_by_key(|&&index| index == self.microkernel.inner()) {
+        let order = |&&index: &&usize| (index == self.microkernel.inner(), self.repays_copy(index));
+        for &index in parallel.iter().sorted_by_key(order).collect_vec() {
             let least = if index == self.microkernel.inner() { SHARED_ROW } else { 1 };
             while parallel.iter().fold(1, |all, &it| self.tasks(it, trusted).saturating_mul(all)) < wanted
                 && (self.tasks(index, trusted) < trusted || self.profile.loops[index].extent.known)
@@ -166,6 +164,15 @@ impl<'a> Sizes<'a> {
                 self.halve(index);
             }
         }
+    }
+
+    fn packs(&self) -> bool {
+        self.profile.accesses.iter().any(|access| self.microkernel.packs_vectors(self.profile, access))
+    }
+
+    /// Whether each tile of the loop packs the same vectors again.
+    fn repays_copy(&self, index: usize) -> bool {
+        self.packs() && self.microkernel.jam.is_some_and(|jam| jam.index == index)
     }
 
     fn tasks(&self, index: usize, trusted: i64) -> i64 {

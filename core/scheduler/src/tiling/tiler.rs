@@ -25,6 +25,8 @@ type Extents = HashMap<(StatementId, Vec<Constraint>), Vec<Extent>>;
 pub struct Tiler<'a> {
     pub region: &'a Analysis<'a>,
     pub machine: Machine,
+    /// Those of the largest array, where its size is known only at run time.
+    pub cells: f64,
     extents: Rc<RefCell<Extents>>,
     pub schedule: Schedule,
     pub steps: Vec<(Step, String)>,
@@ -36,7 +38,14 @@ pub fn has_marks(dimensions: &[Dimension]) -> bool {
 
 impl<'a> Tiler<'a> {
     pub fn new(region: &'a Analysis<'a>, machine: Machine, schedule: &Schedule) -> Tiler<'a> {
-        Tiler { region, machine, extents: Rc::default(), schedule: schedule.clone(), steps: Vec::new() }
+        Tiler {
+            region,
+            machine,
+            cells: profile::LARGE_CELLS,
+            extents: Rc::default(),
+            schedule: schedule.clone(),
+            steps: Vec::new(),
+        }
     }
 
     pub fn push(&mut self, step: Step, reason: impl Into<String>) -> Result<()> {
@@ -69,7 +78,7 @@ impl<'a> Tiler<'a> {
     fn extents(&self, statement: StatementId, cuts: Vec<Constraint>) -> Result<Vec<Extent>> {
         let (key, mut known) = ((statement, cuts), self.extents.borrow_mut());
         if !known.contains_key(&key) {
-            known.insert(key.clone(), profile::extents(self.region, key.0, &key.1)?);
+            known.insert(key.clone(), profile::extents(self.region, key.0, &key.1, self.cells)?);
         }
         Ok(known[&key].clone())
     }
@@ -125,6 +134,11 @@ impl<'a> Tiler<'a> {
             let inside = &piece.dimensions[at.len() - 1..];
             has_marks(inside) || inside.iter().any(|it| !it.expr.is_affine())
         })
+    }
+
+    /// Such loops are too short to repay threads, or the code of tiles and vectors.
+    pub fn is_border(&self, at: &[usize]) -> bool {
+        self.schedule.under(at).all(|it| self.region.borders.contains(&it.statement))
     }
 
     /// Whether this loop or one around it is parallel.

@@ -1,4 +1,5 @@
 mod auto;
+mod choice;
 mod random;
 mod scripts;
 mod sync_free;

@@ -2,6 +2,7 @@
 
 pub(crate) mod accumulator;
 mod conditions;
+pub(crate) mod dataflow;
 mod preparation;
 pub(crate) mod text;
 pub(crate) mod work;

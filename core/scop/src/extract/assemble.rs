@@ -9,7 +9,7 @@ use kiln_nest::{Nest, Type, ValueId, limits};
 use super::spill::Settled;
 use super::trace::{Place, Reference, Store, Subscript, TermId, TermKind, Trace, TracedArray};
 use super::{Result, refuse, skipping};
-use crate::body::{accumulator, text, work};
+use crate::body::{accumulator, dataflow, text, work};
 use crate::{
     Access, AccessKind, Array, ArrayId, Body, Memory, Node, NodeId, NodeKind, Origin, Piece, Region,
     Schedule, Scop, Statement, StatementId, Work,
@@ -67,6 +67,7 @@ pub fn assemble(nest: Nest, trace: Trace) -> Result<Region> {
         extents: array.extents.clone(),
         element_bytes: array.storage.element.bytes().expect("checked by the walk"),
         contiguous: array.contiguous,
+        may_alias: array.may_alias,
         lifetime: array.lifetime,
     });
     let mut arrays = arrays.collect_vec();
@@ -176,6 +177,7 @@ impl Copier<'_> {
             kind,
             subscripts: subscripts.collect(),
             conditional,
+            cases: Vec::new(),
         });
         unmodelled
     }
@@ -204,6 +206,7 @@ fn statement(settled: &Settled, number: usize, store: &Store) -> (Statement, Bod
         domain: scope.domain.clone(),
         text: String::new(),
         work: Work { accumulator, ..work::of(&body) },
+        dataflow: dataflow::of(&body, settled.nest),
         accesses: copier.accesses,
         origin: Origin::Source(number),
     };

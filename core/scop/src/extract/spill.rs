@@ -16,7 +16,7 @@ use crate::sets;
 
 /// A trace in which every statement may evaluate its terms at its own place.
 pub struct Settled<'a> {
-    nest: &'a Nest,
+    pub nest: &'a Nest,
     pub trace: Trace,
     /// For a term that waits in memory, the load that stands in for it from that load's time on.
     stand_ins: HashMap<TermId, TermId>,

@@ -99,6 +99,7 @@ pub struct TracedArray {
     pub storage: Storage,
     pub extents: Vec<Option<i64>>,
     pub contiguous: bool,
+    pub may_alias: bool,
     pub lifetime: Lifetime,
     pub name: Option<String>,
 }
@@ -173,6 +174,7 @@ impl Trace {
             storage: Storage { element, memory: Memory::None },
             extents: Vec::new(),
             contiguous: true,
+            may_alias: false,
             lifetime: Lifetime::Local { depth },
             name,
         })

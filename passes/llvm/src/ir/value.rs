@@ -24,8 +24,10 @@ pub enum Effects {
 unsafe extern "C" {
     safe fn kilnHasNoEffects(instruction: Instruction) -> bool;
     safe fn kilnIsSameOperation(left: Instruction, right: Instruction) -> bool;
+    safe fn kilnIsSameLocation(left: Instruction, right: Instruction) -> bool;
     fn kilnCallEffects(call: Instruction) -> Effects;
     fn kilnIsNeverNegative(number: LLVMValueRef, module: LLVMModuleRef) -> bool;
+    fn kilnIsIdentifiedObject(pointer: LLVMValueRef) -> bool;
     fn kilnSourceName(global: LLVMValueRef) -> *mut c_char;
 }
 
@@ -243,6 +245,18 @@ pub impl Value {
     fn is_internal(self) -> bool {
         cast(self, LLVMIsAGlobalValue)
             .is_some_and(|raw| unsafe { LLVMGetLinkage(raw) } == LLVMInternalLinkage)
+    }
+
+    /// Whether it points into an object that alias analysis tells from all others.
+    fn is_identified_object(self) -> bool {
+        unsafe { kilnIsIdentifiedObject(self.as_value_ref()) }
+    }
+
+    /// For two accesses, whether alias analysis has the same to say of both.
+    fn is_same_location(self, other: Value) -> bool {
+        self.instruction()
+            .zip(other.instruction())
+            .is_some_and(|(left, right)| kilnIsSameLocation(left, right))
     }
 
     /// Whether two instructions differ only in their operands.

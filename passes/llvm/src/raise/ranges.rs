@@ -3,8 +3,8 @@
 use std::collections::HashMap;
 
 use itertools::Itertools;
-use kiln_codegen::Bounds;
 use kiln_math::{Condition, Expr, Formula, Polynomial};
+use kiln_scop::bounds::Bounds;
 
 use super::obstacle::{Obstacle, Result};
 

@@ -1,6 +1,6 @@
 //! The values of formulas at made-up sizes.
 
-use kiln_math::{Expr, Formula, Operator, Polynomial};
+use kiln_math::{Expr, Formula, Polynomial};
 
 use super::symbolic::{Parameter, Parameters};
 
@@ -44,20 +44,6 @@ impl Sample {
     }
 
     pub fn value(&self, formula: &Formula) -> i64 {
-        let (operator, operands) = match formula {
-            Formula::Affine(expr) => return expr.evaluate(&[], &self.0),
-            Formula::Counter(_) => unreachable!("a guard has no loops"),
-            Formula::Apply(operator, operands) => (operator, operands),
-        };
-        let combine = |left: i64, right: i64| match operator {
-            Operator::Add => left.saturating_add(right),
-            Operator::Subtract => left.saturating_sub(right),
-            Operator::Multiply => left.saturating_mul(right),
-            Operator::Min => left.min(right),
-            Operator::Max => left.max(right),
-            _ => unreachable!("a range has no {operator:?}"),
-        };
-        let value = operands.iter().map(|operand| self.value(operand)).reduce(combine).unwrap_or(0);
-        value.clamp(-Expr::MAX_MAGNITUDE, Expr::MAX_MAGNITUDE)
+        formula.evaluate(&self.0).clamp(-Expr::MAX_MAGNITUDE, Expr::MAX_MAGNITUDE)
     }
 }

@@ -116,6 +116,7 @@ impl Translator<'_> {
             extents,
             strides,
             family: array.family,
+            is_identified: array.base.is_identified_object(),
             is_scratch: false,
         };
         self.draft.nest.arrays.insert(id, array);

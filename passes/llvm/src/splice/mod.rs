@@ -1,6 +1,7 @@
 //! Puts a region's guard and the call of its kernel in front of the original loops, which stay as the fallback.
 
 mod calls;
+mod locals;
 mod numbers;
 mod probes;
 pub mod stubs;
@@ -56,7 +57,8 @@ impl Raised {
         numbers.invariants.extend(pointers);
         self.test(&mut numbers, region, instruments)?;
 
-        let arguments = self.arguments(&mut numbers)?;
+        let copies = locals::copies(&self.memory.arrays, join.function())?;
+        let arguments = self.arguments(&mut numbers, &copies)?;
         let known = |(value, export): &(Value, Export)| match export {
             Export::Known(form) => numbers.value(&form.polynomial, value.ty()).map(Some),
             Export::Result(_) => Ok(None),
@@ -65,7 +67,9 @@ impl Raised {
         numbers.require(Assumption::NoOverflow, &Formula::TRUE)?;
 
         let entry = calls::entry(kernel, &arguments, &self.interface.calls, &self.clock, join.function())?;
+        copies.iter().try_for_each(|it| it.fill(&builder))?;
         let returned = self.call(&builder, entry, &arguments, instruments)?;
+        copies.iter().try_for_each(|it| it.hand_back(&builder))?;
         let mut results =
             (1..).map(|index| builder.build_extract_value(returned.into_struct_value(), index, ""));
         let values = known.into_iter().filter_map(|value| value.map(Ok).or_else(|| results.next()));
@@ -90,11 +94,15 @@ impl Raised {
         known
     }
 
-    fn arguments(&self, numbers: &mut Numbers) -> Built<Vec<Basic>> {
+    fn arguments(&self, numbers: &mut Numbers, copies: &[locals::Copy]) -> Built<Vec<Basic>> {
         let mut arguments: Vec<Basic> = Vec::new();
         // The values that MLIR passes a memref as.
         for array in &self.memory.arrays {
-            arguments.extend([Basic::from(numbers.address(array.base, &Formula::from(&array.offset))?); 2]);
+            let base = copies
+                .iter()
+                .find(|it| it.original == array.base)
+                .map_or(array.base, |it| Value::of(it.stand_in));
+            arguments.extend([Basic::from(numbers.address(base, &Formula::from(&array.offset))?); 2]);
             let sizes = array.dimensions.iter().map(|dimension| dimension.size.clone());
             let strides = array.dimensions.iter().map(|dimension| Formula::from(&dimension.stride));
             for word in [Formula::constant(0)].into_iter().chain(sizes).chain(strides) {

@@ -68,8 +68,20 @@ impl<'c> Writer<'_, 'c> {
             Some(mask) => self
                 .builder
                 .append(|context, at| vector::maskedstore(context, base, indices, mask, value, at)),
-            None => self.builder.append(|context, at| vector::store(context, value, base, indices, at)),
+            None => {
+                let value = self.kept_whole(value);
+                self.builder.append(|context, at| vector::store(context, value, base, indices, at))
+            }
         };
+    }
+
+    /// Where one side of a selection is the cell's old value, LLVM would store the other under a mask. That takes
+    /// AMD's cores a dozen cycles, unless they have AVX-512.
+    fn kept_whole(&mut self, value: Value<'c>) -> Value<'c> {
+        let is = |it: Value<'c>, name| it.defining_operation().filter(|it| it.name_str() == name);
+        let selection = is(value, "arith.select")
+            .filter(|it| it.operands().any(|side| is(side, "vector.load").is_some()));
+        if selection.is_some() && !self.machine.has_cheap_masks { self.builder.fence(value) } else { value }
     }
 
     pub(super) fn prefetch(&mut self, cell: &Cell) {

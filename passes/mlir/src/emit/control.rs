@@ -7,6 +7,7 @@ use melior::dialect::scf;
 
 use super::Writer;
 use super::builder::{lanes_of, widen};
+use crate::independence::INDEPENDENT;
 use crate::ir::ods;
 use crate::ir::prelude::*;
 
@@ -28,7 +29,13 @@ impl<'c> Writer<'_, 'c> {
     fn write_code(&mut self, code: &Code) {
         match code {
             Code::Block(children) => children.iter().for_each(|child| self.code(child)),
-            Code::For { range, carried, finish, body } => self.repeat(range, carried, *finish, body),
+            Code::For { range, carried, finish, is_independent, body } => {
+                self.repeat(range, carried, *finish, body);
+                if *is_independent && *finish != Finish::Edge {
+                    let own = *self.builder.block().operations().last().expect("the loop has been appended");
+                    own.edit().set_attribute(INDEPENDENT, Attribute::unit(self.builder.context));
+                }
+            }
             Code::Threads(threads) => self.threads(threads),
             Code::If { condition, then, otherwise } => {
                 let condition = self.formula(condition);

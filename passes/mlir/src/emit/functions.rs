@@ -19,11 +19,17 @@ pub struct Outlined<'c> {
     results: Vec<Type<'c>>,
 }
 
+#[derive(Clone, Copy, PartialEq)]
+pub enum Role {
+    Task,
+    Test,
+}
+
 impl<'c> Writer<'_, 'c> {
     /// Moves what `fill` writes into a new function, which first takes this many indices, and gives what `fill` does.
     pub(super) fn outline(
         &mut self,
-        role: &str,
+        role: Role,
         indices: usize,
         fill: impl FnOnce(&mut Self, &[Value<'c>]) -> Vec<Value<'c>>,
     ) -> Outlined<'c> {
@@ -31,6 +37,12 @@ impl<'c> Writer<'_, 'c> {
         let body = region.first_block().expect("it has one");
         let results = types_of(&body.terminator().expect("it returns").all_operands());
         let captured = capture(body);
+        // A task has two callers, and one copy is enough. LLVM would take seconds to look for vectors in a long test.
+        let (role, flags) = if role == Role::Task {
+            ("task", &["noinline"][..])
+        } else {
+            ("test", &["noinline", "noimplicitfloat"][..])
+        };
         let owner = self.place.ancestors().find(|it| it.is_isolated()).unwrap_or(self.place);
         let stem = owner.symbol().unwrap_or_default();
         let name =
@@ -41,8 +53,14 @@ impl<'c> Writer<'_, 'c> {
         let mut attributes = vec![
             self.builder.private(),
             ("llvm.linkage", parse_attribute(context, "#llvm.linkage<internal>")),
-            // A task has two callers, and one copy is enough.
-            ("passthrough", ArrayAttribute::new(context, &[string_attribute(context, "noinline")]).into()),
+            (
+                "passthrough",
+                ArrayAttribute::new(
+                    context,
+                    &flags.iter().map(|it| string_attribute(context, it)).collect_vec(),
+                )
+                .into(),
+            ),
         ];
         attributes.extend(
             ["target_cpu", "target_features"]

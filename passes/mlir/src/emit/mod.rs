@@ -12,13 +12,13 @@ mod idle;
 mod integers;
 mod overlap;
 mod probes;
-mod provenance;
 mod reductions;
 mod replace;
 mod square_root;
 mod statement;
 mod symbols;
 mod threads;
+mod versions;
 
 use std::collections::HashMap;
 
@@ -26,7 +26,7 @@ use itertools::Itertools;
 use kiln_codegen::{Program, Register, Variable};
 use kiln_scop::{ArrayId, Assumption, Origin, StatementId};
 use kiln_target::Machine;
-use melior::dialect::{memref, scf};
+use melior::dialect::scf;
 
 use crate::ir::prelude::*;
 use crate::ir::{Block, Operation, Region};
@@ -46,18 +46,17 @@ const LARGEST_PARAMETER: i64 = 1 << 40;
 pub(crate) fn write<'c>(
     symbols: &mut Symbols<'c>,
     lifted: &Lifted<'c>,
-    program: &Program,
+    programs: &[&Program],
     machine: Machine,
     instruments: bool,
 ) -> OperationRef<'c> {
     let (first, original) = (lifted.first(), lifted.move_out_invariants());
-    let mut writer = Writer::new(lifted, program, symbols, machine);
+    let mut writer = Writer::new(lifted, programs[0], symbols, machine);
     let wanted = instruments.then(|| writer.report_sizes());
-    let (holds, tests) = (writer.formula(&program.precondition()), writer.tests());
-    let guard = writer.builder.all([holds].into_iter().chain(tests.iter().map(|it| it.1)).chain(wanted));
-    let guard = writer.reserve(guard);
-    wanted.inspect(|&wanted| writer.report_failure(wanted, guard, &tests));
-    let generated = writer.block(&[], scf::r#yield, |writer, _| writer.region());
+    let versions = programs.iter().map(|it| writer.guard(it, wanted)).collect_vec();
+    wanted.inspect(|&wanted| writer.report_no_version(wanted, &versions));
+    let guard = writer.builder.any(versions.iter().map(|it| it.runs));
+    let generated = writer.block(&[], scf::r#yield, |writer, _| writer.versions(&versions));
     let old_results = lifted.results.iter().map(|result| lifted.value(result.0)).collect_vec();
     let otherwise = Region::new();
     let fallback = otherwise.append_block(Block::new(&[]));
@@ -91,6 +90,8 @@ struct Writer<'a, 'c> {
     machine: Machine,
     builder: Builder<'c>,
     heap: Option<buffers::Heap<'c>>,
+    /// How many the versions have been chosen for, if they ask.
+    threads: Option<Value<'c>>,
     /// The model's parameters, then the program's extents.
     parameters: Vec<Value<'c>>,
     /// By `ArrayId`; `None` for an array that nothing touches.
@@ -121,7 +122,7 @@ impl<'a, 'c> Writer<'a, 'c> {
         symbols: &'a mut Symbols<'c>,
         machine: Machine,
     ) -> Self {
-        let mut writer = Writer {
+        Writer {
             lifted,
             program,
             symbols,
@@ -129,17 +130,13 @@ impl<'a, 'c> Writer<'a, 'c> {
             machine,
             builder: Builder::new(lifted.first().location()),
             heap: None,
+            threads: None,
             parameters: lifted.parameters.iter().map(|&it| lifted.value(it)).collect(),
-            elements: arrays::elements(lifted, &program.scop),
+            elements: Vec::new(),
             scope: Scope { memrefs: arrays::given(lifted).collect(), ..Scope::default() },
             nan_unless: HashMap::new(),
             padded: HashMap::new(),
-        };
-        for &(array, dimension) in &program.extents {
-            let (memref, dimension) = (writer.scope.memrefs[&array], writer.builder.index(dimension as i64));
-            writer.parameters.push(writer.builder.binary(memref::dim, memref, dimension));
         }
-        writer
     }
 
     /// Those that the program leaves to its host.

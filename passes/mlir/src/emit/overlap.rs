@@ -8,9 +8,10 @@ use kiln_scop::{ArrayId, Assumption};
 
 use super::builder::{Builder, Predicate};
 use super::footprint::{Layout, footprint};
-use super::provenance::Provenance;
+use super::functions::Role;
 use super::{Test, Writer, arrays};
 use crate::ir::prelude::*;
+use crate::provenance::Provenance;
 
 /// More pairs than this are compared in a loop, so that the code grows with the arrays and not with their square.
 const WRITTEN_OUT_PAIRS: usize = 256;
@@ -31,13 +32,20 @@ impl<'c> Array<'c> {
 impl<'c> Writer<'_, 'c> {
     /// Truth values that all hold if no cell that the region writes has two names.
     pub(super) fn overlap_tests(&mut self) -> Vec<Test<'c>> {
-        let (arrays, builder) = (self.touched_arrays(), &mut self.builder);
+        let (arrays, program) = (self.touched_arrays(), self.program);
         let strided = || arrays.iter().filter(|it| !it.memref.ty().has_identity_layout());
         let mut tests = Vec::new();
         for array in strided().filter(|it| it.is_written) {
-            let own = Layout::of(builder, array.memref).is_injective(builder);
+            let mut layout = Layout::of(&mut self.builder, array.memref);
+            let starts = program.starts.iter().filter(|it| it.0 == array.id).flat_map(|it| &it.1);
+            for ((size, _), start) in layout.dimensions.iter_mut().zip(starts) {
+                let start = self.formula(start);
+                *size = self.builder.subtract(*size, start);
+            }
+            let own = layout.is_injective(&mut self.builder);
             tests.extend(own.into_iter().map(|it| (Assumption::RowsApart(array.id), it)));
         }
+        let builder = &mut self.builder;
         // MLIR lowers an address with `nuw`, which a negative stride turns into poison. C makes no such promise.
         if self.lifted.is_raised() {
             for array in strided() {
@@ -51,7 +59,7 @@ impl<'c> Writer<'_, 'c> {
                 pairs().flat_map(|(left, right)| [left.memref, right.memref].map(Key)).collect();
             let rows = arrays.iter().filter(|it| doubtful.contains(&Key(it.memref)));
             let rows = rows.sorted_by_key(|it| !it.is_written).collect_vec();
-            let test = self.outline("test", 0, |writer, _| vec![writer.compare_in_table(&rows)]);
+            let test = self.outline(Role::Test, 0, |writer, _| vec![writer.compare_in_table(&rows)]);
             tests.push((Assumption::AllApart, self.call(&test, &[])[0]));
             return tests;
         }

@@ -4,6 +4,7 @@ use kiln_protocol::profile::{IS_ORIGINAL, NOTE_FAILURE, NOTE_SIZE};
 use kiln_scop::Assumption;
 
 use super::builder::{Builder, Predicate};
+use super::versions::Version;
 use super::{Symbols, Test, Writer};
 use crate::ir::prelude::*;
 
@@ -34,6 +35,15 @@ impl<'c> Writer<'_, 'c> {
         let (is_original, zero) =
             (self.builder.probe(self.symbols, IS_ORIGINAL, &[], 1)[0], self.builder.index(0));
         self.builder.compare(Predicate::Eq, is_original, zero)
+    }
+
+    pub(super) fn report_no_version(&mut self, wanted: Value<'c>, versions: &[Version<'_, 'c>]) {
+        let has_version = self.builder.any(versions.iter().map(|it| it.is_chosen));
+        let has_none = self.builder.narrow(Some(wanted), has_version, false);
+        self.only_if(Some(has_none), |writer| {
+            let code = writer.builder.index(Assumption::HasVersion.code());
+            writer.builder.probe(writer.symbols, NOTE_FAILURE, &[code], 0);
+        });
     }
 
     /// Where the new loops were `wanted` but `guard` fails, notes the first assumption that does.

@@ -49,12 +49,12 @@ pub fn replace_all<'c>(
 fn replace<'c>(
     symbols: &mut Symbols<'c>,
     lifted: &Lifted<'c>,
-    &Job { planned, program, .. }: &Job,
+    Job { planned, programs, .. }: &Job,
     instruments: bool,
 ) -> Result<OperationRef<'c>, String> {
     let (limit, known) =
         (CODE_OPERATIONS + CODE_GROWTH * size(&lifted.ties.operations), symbols.added().len());
-    let replacement = guarded(|| write(symbols, lifted, program, planned.target.machine, instruments))?;
+    let replacement = guarded(|| write(symbols, lifted, programs, planned.target.machine, instruments))?;
     if planned.author == Author::Scheduler && size(&[replacement]) + size(&symbols.added()[known..]) > limit {
         return Err(format!("the new loops would have more than {limit} operations"));
     }

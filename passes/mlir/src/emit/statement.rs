@@ -268,13 +268,23 @@ impl<'a, 'c> Writer<'a, 'c> {
 
     /// A statement with a subscript that is not modelled has neither lanes nor a mask.
     fn locate(&mut self, access: &Access, unmodelled: &[Value<'c>]) -> Vec<Value<'c>> {
-        let mut unmodelled = unmodelled.iter().copied();
+        let chosen = access.cases.iter().map(|it| self.choose(it)).collect_vec();
+        let mut unmodelled = unmodelled.iter().copied().chain(chosen);
         let subscripts = access.subscripts.iter().map(|subscript| match subscript {
             Some(expr) => self.expr(expr),
             None => unmodelled.next().expect("each subscript that is not modelled has a node"),
         });
         let subscripts = subscripts.collect();
         self.address(access.array, subscripts)
+    }
+
+    fn choose(&mut self, cases: &[(Condition, Expr)]) -> Value<'c> {
+        let (last, others) = cases.split_last().expect("each instance is in some case");
+        let last = self.expr(&last.1);
+        others.iter().fold(last, |otherwise, (condition, value)| {
+            let (holds, value) = (self.truth_in_lanes(condition, Lanes::NONE), self.expr(value));
+            self.builder.select(holds, value, otherwise)
+        })
     }
 
     fn evaluate(&mut self, evaluation: &mut Evaluation<'_, 'c>, root: NodeId) -> Value<'c> {

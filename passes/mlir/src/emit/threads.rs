@@ -6,11 +6,22 @@ use melior::dialect::arith;
 
 use super::Writer;
 use super::builder::Predicate;
-use super::functions::Outlined;
+use super::functions::{Outlined, Role};
 use crate::ir::ods::omp;
 use crate::ir::prelude::*;
 
 const TASKS_PER_THREAD: i64 = 8;
+
+/// How threads get their tasks.
+#[derive(Clone, Copy)]
+enum Sharing {
+    /// In equal runs of neighbours. To ask for each would cost a short loop more than uneven tasks do.
+    Dealt,
+    /// Tasks that pack their operands are few and long, and end more evenly if they start in order, the small edges last.
+    InOrder,
+    /// libomp gives each thread a run of neighbours, and lets an idle one steal.
+    Stolen,
+}
 
 impl<'c> Writer<'_, 'c> {
     pub(super) fn threads(&mut self, threads: &Threads) {
@@ -18,7 +29,7 @@ impl<'c> Writer<'_, 'c> {
         let one = self.builder.index(1);
         let total = counted.iter().fold(one, |total, &(_, trips)| self.builder.multiply(total, trips));
         let grain = self.formula(&threads.grain);
-        let task = self.outline("task", 3, |writer, arguments| {
+        let task = self.outline(Role::Task, 3, |writer, arguments| {
             writer.place_private(&threads.private, arguments[2]);
             threads.reductions.iter().for_each(|&statement| writer.open(statement));
             writer.counted(
@@ -94,6 +105,9 @@ impl<'c> Writer<'_, 'c> {
         task: &Outlined<'c>,
     ) {
         let in_order = threads.private.iter().any(|&array| self.is_packed_copy(array));
+        let long = if in_order { Sharing::InOrder } else { Sharing::Stolen };
+        let limit = self.formula(&threads.dealt);
+        let is_short = self.builder.compare(Predicate::Slt, total, limit);
         let heap = self.heap_for(&threads.private);
         let counter = heap.map(|heap| self.start_counting(heap));
         let last = self.builder.offset(total, -1);
@@ -108,13 +122,19 @@ impl<'c> Writer<'_, 'c> {
                     Some(counter) => writer.take_a_number(counter),
                     None => writer.builder.index(0),
                 };
-                writer.share_out(tasks, in_order, |writer, number| {
-                    let first = writer.builder.multiply(number, grain);
-                    let end = writer.builder.add(first, grain);
-                    let end = writer.builder.binary(arith::minsi, end, total);
-                    writer.call(task, &[first, end, thread]);
-                });
-                Vec::new()
+                writer.branch(is_short, &[], |writer, is_short| {
+                    writer.share_out(
+                        tasks,
+                        if is_short { Sharing::Dealt } else { long },
+                        |writer, number| {
+                            let first = writer.builder.multiply(number, grain);
+                            let end = writer.builder.add(first, grain);
+                            let end = writer.builder.binary(arith::minsi, end, total);
+                            writer.call(task, &[first, end, thread]);
+                        },
+                    );
+                    Vec::new()
+                })
             },
         );
         // No runtime starts more threads than this clause says.
@@ -152,9 +172,12 @@ impl<'c> Writer<'_, 'c> {
         }
     }
 
-    /// With a nonmonotonic schedule, libomp gives each thread a run of neighbours, and lets an idle one steal. Tasks
-    /// that pack their operands are few and long, and end more evenly if they start in order, the small edges last.
-    fn share_out(&mut self, total: Value<'c>, in_order: bool, iteration: impl FnOnce(&mut Self, Value<'c>)) {
+    fn share_out(
+        &mut self,
+        total: Value<'c>,
+        sharing: Sharing,
+        iteration: impl FnOnce(&mut Self, Value<'c>),
+    ) {
         let (context, first, step) = (self.builder.context, self.builder.index(0), self.builder.index(1));
         let body = self.block(
             &[total.ty()],
@@ -167,12 +190,16 @@ impl<'c> Writer<'_, 'c> {
         self.builder.enter(&[]);
         self.builder.append(|context, at| omp::loop_nest(context, &[first], &[total], &[step], body, at));
         let nest = self.builder.leave();
-        let order = if in_order { "#omp<sched_mod monotonic>" } else { "#omp<sched_mod nonmonotonic>" };
+        let (kind, order) = match sharing {
+            Sharing::Dealt => ("static", "none"),
+            Sharing::InOrder => ("dynamic", "monotonic"),
+            Sharing::Stolen => ("dynamic", "nonmonotonic"),
+        };
         let attributes = [
             // The end of the team is a barrier already.
             ("nowait", Attribute::unit(context)),
-            ("schedule_kind", parse_attribute(context, "#omp<schedulekind dynamic>")),
-            ("schedule_mod", parse_attribute(context, order)),
+            ("schedule_kind", parse_attribute(context, &format!("#omp<schedulekind {kind}>"))),
+            ("schedule_mod", parse_attribute(context, &format!("#omp<sched_mod {order}>"))),
         ];
         self.builder.append(|_, at| {
             with_attributes(omp::wsloop(context, &[], &[], &[], &[], &[], &[], nest, at), attributes)

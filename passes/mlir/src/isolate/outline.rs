@@ -54,7 +54,7 @@ fn cut_down<'c>(
     after.finish_before(end);
     let mut symbols = Symbols::default();
     symbols.enter(first);
-    program.inspect(|program| _ = emit::write(&mut symbols, &lifted, program, machine, false));
+    program.inspect(|program| _ = emit::write(&mut symbols, &lifted, &[program], machine, false));
 
     let mut builder = Builder::new(location);
     let as_passed = |it: &Value<'c>| {

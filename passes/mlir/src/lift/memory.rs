@@ -5,6 +5,7 @@ use kiln_nest::{Action, Array, Element, Extent, Map, ValueId};
 
 use super::translate::{Result, Translator};
 use crate::ir::prelude::*;
+use crate::provenance::Provenance;
 
 fn allocation_of(memref: Value) -> Option<OperationRef> {
     memref.defining_operation().filter(|it| matches!(it.name_str(), "memref.alloc" | "memref.alloca"))
@@ -126,6 +127,7 @@ impl<'c> Translator<'_, 'c> {
             extents: ty.shape(),
             strides,
             family: None,
+            is_identified: Provenance::of(memref).is_identified(),
             is_scratch: self.is_scratch(memref),
         };
         self.nest.arrays.insert(id, array);

@@ -22,7 +22,7 @@ pub fn splice(
             remark(*function, raised.location, Err(why));
             continue;
         }
-        let names = planned.script.directives.iter().map(|directive| &directive.name).dedup().join(", ");
+        let names = planned.script.transformations().dedup().join(", ");
         remark(*function, raised.location, Ok(&[names].into_iter().chain(planned.caveat()).join("; ")));
         transformed.push((raised, planned));
     }

@@ -30,7 +30,8 @@ fn the_nests_inside_one_that_has_no_model_get_their_turn() -> Result<()> {
     let loops = format!("for (int t = 0; t < 9; t++) {{\n{}{}}}", nest(0), nest(40));
     let source =
         Source::new(&format!("void f(const long *restrict s, double (*restrict a)[999]) {{ {loops} }}"))?;
-    let (_, remarks) = source.compile(with_kiln("-Rpass=kiln -Rpass-missed=kiln"))?;
+    let (_, remarks) =
+        source.compile(with_kiln("-Rpass=kiln -Rpass-missed=kiln -mllvm -kiln-thresholds=false"))?;
     assert_eq!(remarks.matches("remark: applied").count(), 2, "{remarks}");
     assert!(remarks.contains("it has more than 64 parameters"), "{remarks}");
     Ok(())
@@ -169,7 +170,8 @@ fn a_sum_of_floats_gets_lanes_and_threads_only_if_the_flags_allow_it() -> Result
     )?;
     for (flags, is_reordered) in [("", false), ("-ffast-math", true)] {
         let (_, remarks) = source.run(&format!("-Rpass=kiln {flags}"), "61249825000.0")?;
-        assert_eq!(remarks.contains("parallelize, vectorize"), is_reordered, "{remarks}");
+        let own = remarks.lines().find(|it| it.contains("source.c:5:")).unwrap_or_default();
+        assert_eq!(["parallelize", "vectorize"].map(|it| own.contains(it)), [is_reordered; 2], "{remarks}");
     }
     Ok(())
 }

@@ -6,6 +6,7 @@ mod scripts;
 mod strides;
 mod styles;
 mod surroundings;
+mod versions;
 
 use std::env::consts::{DLL_PREFIX, DLL_SUFFIX};
 use std::fs;

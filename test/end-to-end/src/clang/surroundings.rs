@@ -13,6 +13,8 @@ use super::{both_outputs, plain, with_kiln};
 use crate::support::{data, kiln_opt, tests, tools};
 
 const NATIVE: &str = "-march=native -fopenmp";
+/// For loops that would not repay a change, but are to show that it is safe.
+const BOLD: &str = "-mllvm -kiln-thresholds=false";
 const TRACED: &str = "-Rpass=kiln -mllvm -kiln-trace-fallbacks=true";
 
 tests! {
@@ -64,7 +66,7 @@ fn compare(name: &str, flags: &str, least_regions: usize, arguments: &[&str]) ->
 
 /// The new loops are the ones that run.
 fn same(name: &str, flags: &str, least_regions: usize) -> Result<()> {
-    let [reference, said] = compare(name, flags, least_regions, &[])?;
+    let [reference, said] = compare(name, &format!("{flags} {BOLD}"), least_regions, &[])?;
     assert_eq!(said, reference);
     Ok(())
 }
@@ -79,7 +81,7 @@ fn raises_nothing(flags: &str) -> Result<()> {
         anyhow::Ok((both_outputs(&mut Command::new(&program))?, remarks))
     };
     let (expected, _) = run(plain(&format!("{flags} -O0")))?;
-    let (found, remarks) = run(with_kiln(&format!("{flags} {TRACED}")))?;
+    let (found, remarks) = run(with_kiln(&format!("{flags} {TRACED} {BOLD}")))?;
     assert_eq!(found, expected);
     assert!(remarks.matches("remark: applied").count() >= 12, "{remarks}");
     Ok(())
@@ -228,7 +230,10 @@ fn a_debugger_finds_statics_and_local_types() -> Result<()> {
     let folder = TempDir::new()?;
     let object = folder.path().join("debug_info.o");
     let (_, remarks) = both_outputs(
-        with_kiln("-O2 -g -Rpass=kiln -c").arg("-o").arg(&object).arg(data("unsafe/debug_info.c")),
+        with_kiln(&format!("-O2 -g -Rpass=kiln -c {BOLD}"))
+            .arg("-o")
+            .arg(&object)
+            .arg(data("unsafe/debug_info.c")),
     )?;
     assert!(remarks.contains("applied"), "{remarks}");
     let entries = described(&object, "f")?;

@@ -171,6 +171,8 @@ enum Value {
     Convert(Element, bool, Box<Value>),
     /// The second or the third, by the sign of the first: as an `scf.if` (`true`) or a `select`.
     Choose(bool, Box<[Value; 3]>),
+    /// The first where the expression is at least zero, and else the second.
+    Clamp(Affine, Box<[Value; 2]>),
 }
 
 #[derive(Clone, Copy, Debug)]

@@ -16,6 +16,7 @@ impl Grower<'_> {
                 let rank = self.pick(&[1, 2]);
                 (vec![rank; 2], self.stencil(rank))
             }
+            9 => (vec![2; 2], self.filter()),
             _ => (vec![2; 3], self.map()),
         };
         let layout = self.pick(&[Layout::Static, Layout::Dynamic, Layout::Dynamic, Layout::Strided]);
@@ -81,6 +82,41 @@ impl Grower<'_> {
             })
         };
         vec![Statement::For(up_to("m", sweeps.iter().map(sweep).collect()))]
+    }
+
+    /// A window along a row or a column. Beyond the borders it reads another cell or a constant, or it is cut off.
+    fn filter(&mut self) -> Vec<Statement> {
+        let (source, along, radius) = (self.pick(&[1, 1, 1, 0]), self.pick(&[0, 1, 1]), self.pick(&[1, 2]));
+        let sizes = [self.pick(&["n", "m"]), self.pick(&["n", "m"])];
+        let (outer, inner, size) =
+            (Unknown::Iterator(2 - along), Unknown::Iterator(0), Unknown::Size(sizes[along]));
+        let affine =
+            |terms: &[(i64, Unknown)], constant| Affine { terms: terms.to_vec(), constant, division: None };
+        let read = |subscript: Affine| {
+            let mut cell = cell(source, [2, 1]);
+            cell.subscripts[along] = subscript;
+            Value::Load(cell)
+        };
+        let (at, room) =
+            (affine(&[(1, outer), (1, inner)], 0), affine(&[(1, size), (-1, outer), (-1, inner)], -1));
+        let mut term = read(at.clone());
+        let ends = [(at, affine(&[], 0), 1), (room, affine(&[(1, size)], -1), -1)];
+        let is_cut = self.chance(20);
+        for (test, end, side) in ends.into_iter().filter(|_| !is_cut) {
+            let beyond = match self.random.u8(..5) {
+                0 => Value::Constant(0),
+                1 => read(affine(&[(1, outer), (1, inner), (side, size)], 0)),
+                _ => read(end),
+            };
+            term = Value::Clamp(test, Box::new([term, beyond]));
+        }
+        let operator = self.pick(&[Operator::Add, Operator::Sum]);
+        let mut window =
+            self.carrying(Value::Constant(0), combined(operator, Value::Variable(0), term), vec![]);
+        (window.lower, window.upper) = (vec![affine(&[], -radius)], vec![affine(&[], radius + 1)]);
+        window.lower.extend(is_cut.then(|| affine(&[(-1, Unknown::Iterator(1 - along))], 0)));
+        let body = vec![Statement::For(window), Statement::Store(cell(0, [1, 0]), Value::Variable(0))];
+        vec![Statement::For(up_to(sizes[0], vec![Statement::For(up_to(sizes[1], body))]))]
     }
 
     /// Any operations, cell by cell. Some results are used only under a condition.

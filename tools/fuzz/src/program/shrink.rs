@@ -140,6 +140,10 @@ fn values(value: &Value) -> Vec<Value> {
                 values(operand).into_iter().map(|it| Value::Convert(*from, *is_signed, Box::new(it)));
             [(**operand).clone()].into_iter().chain(changed).collect()
         }
+        Value::Clamp(test, operands) => {
+            let changed = array_with_one_changed(operands, values).into_iter();
+            operands.iter().cloned().chain(changed.map(|o| Value::Clamp(test.clone(), Box::new(o)))).collect()
+        }
         Value::Choose(branches, operands) => {
             let changed = array_with_one_changed(operands, values).into_iter();
             operands.iter().cloned().chain(changed.map(|o| Value::Choose(*branches, Box::new(o)))).collect()

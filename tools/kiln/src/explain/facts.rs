@@ -1,7 +1,7 @@
 //! What there is to say of a module. The field names are those of `--json`, which `docs/usage.md` lists.
 
 use itertools::Itertools;
-use kiln_driver::{Author, Plan, Verdict};
+use kiln_driver::{Author, Plan, Prediction, Verdict};
 use kiln_math::Expr;
 use kiln_scop::{
     Access, DependenceKind, Dependences, Lifetime, Result, Schedule, Scop, StatementId, sets, with_budget,
@@ -43,6 +43,7 @@ pub struct Region {
     pub decision: Decision,
     pub reason: Option<String>,
     pub steps: Vec<Step>,
+    pub predictions: Vec<Prediction>,
 }
 
 #[derive(Serialize, PartialEq)]
@@ -89,7 +90,7 @@ pub struct Dependence {
 pub struct Step {
     pub directive: String,
     pub reason: Option<String>,
-    /// After every step of a user's script, and after the last of an automatic one.
+    /// After every step of a user's script, and after the last of each version in an automatic one.
     pub loops: Option<String>,
 }
 
@@ -122,8 +123,10 @@ fn region(job: &Job, region: &kiln_driver::RegionPlan) -> Region {
         steps.map(|(index, (directive, state))| Step {
             directive: directive.to_string(),
             reason: directive.reason.clone(),
-            loops: (!is_automatic || index + 1 == outcome.states.len())
-                .then(|| loops(&state.scop, &state.schedule)),
+            loops: (!directive.starts_version()
+                && (!is_automatic
+                    || outcome.script.directives.get(index + 1).is_none_or(|it| it.starts_version())))
+            .then(|| loops(&state.scop, &state.schedule)),
         })
     });
     let header = region.script.header.as_ref().expect("a region's script has a header");
@@ -137,6 +140,7 @@ fn region(job: &Job, region: &kiln_driver::RegionPlan) -> Region {
         dependences: with_budget(OPERATIONS, || dependences(scop)).ok(),
         loops: loops(scop, &scop.original),
         steps: steps.collect(),
+        predictions: region.predictions(),
         decision,
         reason,
     }

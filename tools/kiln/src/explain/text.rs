@@ -50,8 +50,30 @@ impl Display for Region {
             writeln!(out, "    {number}. {};{reason}", step.directive)?;
             indented(out, 9, step.loops.as_deref().unwrap_or_default())?;
         }
+        let Some(first) = self.predictions.first() else { return Ok(()) };
+        let sizes = self
+            .parameters
+            .iter()
+            .zip(&first.sizes)
+            .map(|(name, size)| format!("{name} = {size}"))
+            .join(", ");
+        writeln!(out, "  Predicted time{}{sizes}", if sizes.is_empty() { "" } else { " at " })?;
+        writeln!(out, "    original loops: {}", time(&first.original))?;
+        for prediction in self.predictions.iter().filter(|_| !self.steps.is_empty()) {
+            let noun = if prediction.threads == 1 { "thread" } else { "threads" };
+            let own = prediction.new.as_ref().map_or("the original loops run".to_owned(), time);
+            writeln!(out, "    on {} {noun}: {own}", prediction.threads)?;
+        }
         Ok(())
     }
+}
+
+fn time(estimate: &kiln_driver::Estimate) -> String {
+    format!(
+        "{:.1?}, mostly for {}",
+        std::time::Duration::from_secs_f64(estimate.seconds.min(1e9)),
+        estimate.bottleneck
+    )
 }
 
 impl Display for Statement {

@@ -84,6 +84,17 @@ impl<'a> Arena<'a> {
         guarded(run).flatten().map_err(Error::msg)
     }
 
+    /// The version that the recorded call takes with threads. The search is for that call alone.
+    pub fn version_of(&self, script: &Script) -> Result<Outcome> {
+        let (whole, cores) = (self.check(script)?, self.options.target.machine.cores);
+        let number = whole.version_at(
+            &self.region.lifted.scop,
+            &self.sizes,
+            if self.planned.has_threads() { cores } else { 1 },
+        )?;
+        self.check(&whole.script.alone(number.unwrap_or(usize::MAX)))
+    }
+
     /// A script without directives stands for the original loops.
     pub fn build(&self, outcome: &Outcome) -> Result<Build> {
         let program =

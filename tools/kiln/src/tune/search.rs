@@ -33,7 +33,7 @@ struct Search<'a> {
 /// `planned` is what the region gets without tuning.
 pub fn run(arena: &Arena, planned: &RegionPlan, output: &mut Output, end: Instant) -> Result<()> {
     let (header, clock) = (&arena.region.header, arena.clock);
-    let build = |script: &Script| arena.build(&arena.check(script)?).map(Rc::new);
+    let build = |script: &Script| arena.build(&arena.version_of(script)?).map(Rc::new);
     let untuned = build(&Script { fingerprint: None, ..planned.script.clone() });
     let untuned = untuned.with_context(|| format!("cannot build `{header}` alone"))?;
     let stored = output.script_for(header)?.map(|it| build(&it)).transpose();

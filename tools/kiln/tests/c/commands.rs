@@ -13,10 +13,11 @@ fn the_script_is_the_one_that_the_plugin_applies() {
     let replayed = folder.kiln("opt p.c --emit=llvm --script s.clay").quietly();
     assert_eq!(without_places(&replayed), without_places(&automatic));
     for line in script.lines().skip(1) {
-        has(&automatic, line);
+        has(&automatic, &line.replace('"', "\\22"));
     }
     has(&folder.kiln("opt p.c").quietly(), "clay.applied");
     has(&folder.kiln("opt p.c --emit=openscop").quietly(), "<OpenScop>");
+    folder.kiln("opt p.c --emit=openscop --script s.clay").fails_with("OpenScop cannot hold the `when`");
 }
 
 #[test]

@@ -10,7 +10,7 @@ const LLVM: &str = "cc -O3 -fopenmp -Werror -S -emit-llvm -o -";
 
 /// The directives of scripts, be they plain or in LLVM's metadata.
 fn directives(text: &str) -> Vec<String> {
-    let text = text.replace("\\0A", "\n");
+    let text = text.replace("\\0A", "\n").replace("\\22", "\"");
     let lines = text.lines().filter_map(|line| line.split('#').next()?.trim().strip_suffix(");"));
     lines.map(String::from).collect()
 }
@@ -169,10 +169,9 @@ fn the_joined_scripts_of_a_build_go_back_to_their_own_functions() {
     assert_eq!(["a", "b"].map(|place| compile(place, "--script ../all.clay")), automatic);
 
     let marked = |place| (format!("# source file: ../{place}/u.c\n"), format!("print(\"for {place}\");\n"));
-    let text = ["a", "b"]
-        .map(marked)
-        .iter()
-        .fold(folder.read("all.clay"), |text, (line, mark)| text.replace(line, &format!("{line}{mark}")));
+    let text = ["a", "b"].map(marked).iter().fold(folder.read("all.clay"), |text, (line, mark)| {
+        text.replace(line, &format!("{line}when(\"n < 0\"); {mark}"))
+    });
     folder.write("all.clay", &text);
     for (place, count) in [("a", 2), ("b", 3)] {
         let errors = folder.kiln(&format!("explain {place}/u.c --script all.clay")).succeeds().errors;

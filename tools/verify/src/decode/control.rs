@@ -1,5 +1,6 @@
 //! Loops, branches, teams and calls.
 
+use itertools::Itertools;
 use kiln_ir::prelude::*;
 
 use super::Decoder;
@@ -28,9 +29,7 @@ impl<'c> Decoder<'_, 'c> {
             }
             "omp.parallel" if blocks.len() == 1 && blocks[0].arguments().is_empty() => {
                 // Threads run one after the other, which no barrier allows. Any other team has one thread.
-                let inside = blocks[0].operations();
-                let shares = inside.iter().filter(|it| it.name_str() == "omp.wsloop").count() == 1
-                    && inside.iter().filter(|it| it.name_str().starts_with("omp.")).count() == 2;
+                let shares = shared_loops(blocks[0]) == Some(1);
                 let outer = std::mem::replace(&mut self.is_in_team, shares);
                 let body = self.block(blocks[0]);
                 self.is_in_team = outer;
@@ -45,7 +44,9 @@ impl<'c> Decoder<'_, 'c> {
                     .ok()
                     .filter(|_| !nest.has_attribute("loop_inclusive"))?;
                 let is_shared = std::mem::take(&mut self.is_in_team);
-                self.counted(nest, range, &[], is_shared)
+                let decoded = self.counted(nest, range, &[], is_shared);
+                self.is_in_team = is_shared;
+                decoded
             }
             "func.call" if !operation.has_attribute("kiln.pure") => self.call(operation),
             _ => None,
@@ -102,4 +103,16 @@ impl<'c> Decoder<'_, 'c> {
             }
         }
     }
+}
+
+/// How many worksharing loops a thread meets in a team's block. `None` if that depends on its way, or if it meets any
+/// other construct.
+fn shared_loops(block: BlockRef) -> Option<usize> {
+    let own = |operation: OperationRef| match operation.name_str() {
+        "omp.wsloop" => Some(1),
+        "omp.terminator" => Some(0),
+        "scf.if" => operation.blocks().into_iter().map(shared_loops).all_equal_value().ok()?,
+        name => (!name.starts_with("omp.")).then_some(0),
+    };
+    block.operations().into_iter().map(own).sum()
 }

@@ -4,8 +4,8 @@ use std::ops::Range;
 
 use anyhow::{Result, bail};
 use itertools::Itertools;
-use kiln_codegen::Bounds;
 use kiln_math::{Constraint, Expr};
+use kiln_scop::bounds::Bounds;
 use kiln_scop::{Scop, StatementId, sets};
 
 /// So many points may be tried for each that may be kept, which bounds the time that a sparse domain takes.

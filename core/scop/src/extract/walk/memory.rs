@@ -44,6 +44,7 @@ impl Walker<'_> {
             storage: Storage { element: array.element.clone(), memory },
             extents: array.extents.clone(),
             contiguous: array.strides.last().is_none_or(|stride| *stride == Some(1)),
+            may_alias: !array.is_identified,
             lifetime,
             name: self.nest[value].name.clone(),
         });

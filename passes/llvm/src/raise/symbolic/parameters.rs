@@ -1,5 +1,6 @@
 //! The values that stay the same throughout a region, so that the guard can compute them beforehand.
 
+use std::cell::OnceCell;
 use std::collections::{HashMap, HashSet};
 
 use itertools::Itertools;
@@ -28,6 +29,8 @@ pub struct Parameters {
     /// For each instruction that has been asked about, the first that computes the same, if it is invariant.
     representatives: HashMap<Value, Option<Value>>,
     invariants: Vec<(Value, Vec<Value>)>,
+    /// For each invariant load, those like it that alias analysis may tell apart, and whether a store may hit them.
+    loads: HashMap<Value, Vec<(Value, OnceCell<bool>)>>,
     /// The blocks of earlier regions, whose values are taken as they are.
     pub(super) closed: HashSet<Block>,
 }
@@ -42,6 +45,7 @@ impl Parameters {
             stores: instructions.filter(|it| it.opcode() == Some(Opcode::Store)).collect(),
             representatives: HashMap::new(),
             invariants: Vec::new(),
+            loads: HashMap::new(),
             closed: closed.clone(),
         }
     }
@@ -143,6 +147,12 @@ impl Parameters {
                 value
             })
         });
+        if let Some(first) = found.filter(|_| value.opcode() == Some(Opcode::Load)) {
+            let equals = self.loads.entry(first).or_default();
+            equals.extend(
+                (!equals.iter().any(|it| it.0.is_same_location(value))).then(|| (value, OnceCell::new())),
+            );
+        }
         self.representatives.insert(value, found);
         found
     }
@@ -176,10 +186,8 @@ impl Parameters {
 
     /// Whether alias analysis leaves open that the region overwrites what this load, or one like it, reads.
     pub fn may_change(&self, step: Value) -> bool {
-        let mut equals =
-            self.representatives.iter().filter(|known| *known.1 == Some(step)).map(|known| *known.0);
-        step.opcode() == Some(Opcode::Load)
-            && equals.any(|load| self.stores.iter().any(|&store| self.analyses.may_overwrite(store, load)))
+        let is_hit = |load: Value| self.stores.iter().any(|&store| self.analyses.may_overwrite(store, load));
+        self.loads.get(&step).into_iter().flatten().any(|(load, known)| *known.get_or_init(|| is_hit(*load)))
     }
 
     /// The value that stands for an instruction, if that has been found to be invariant.

@@ -46,6 +46,10 @@ impl Writer<'_, C> {
                 };
                 format!("({to})({})", fill(&template, &operand, "", *from))
             }
+            Value::Clamp(test, operands) => {
+                let [inside, outside] = operands.each_ref().map(|operand| self.value(operand, element));
+                format!("({} >= 0 ? {inside} : {outside})", self.affine(test, true).0)
+            }
             Value::Choose(branches, operands) => {
                 let [test, mut then, mut otherwise] =
                     operands.each_ref().map(|operand| self.value(operand, element));

@@ -121,7 +121,7 @@ impl Writer<'_, Mlir> {
         self.iterators.pop();
     }
 
-    fn test(&mut self, test: &Test) -> String {
+    pub(super) fn test(&mut self, test: &Test) -> String {
         match test {
             Test::Data(value) => {
                 format!("scf.if {}", self.is_negative(value, self.program.arrays[0].element))

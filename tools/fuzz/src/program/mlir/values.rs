@@ -6,7 +6,7 @@ use super::Mlir;
 use super::cells::Cell;
 use crate::program::operations::MLIR;
 use crate::program::write::Writer;
-use crate::program::{Guard, Operator, Value};
+use crate::program::{Guard, Operator, Test, Value};
 
 impl Writer<'_, Mlir> {
     pub fn value(&mut self, value: &Value, element: Element) -> String {
@@ -42,11 +42,15 @@ impl Writer<'_, Mlir> {
                 let [left, right] = operands.each_ref().map(|operand| self.value(operand, element));
                 self.combine(*operator, &left, &right, element)
             }
+            Value::Clamp(test, operands) => {
+                let head = self.test(&Test::Affine(vec![(test.clone(), false)]));
+                self.branch(&head, element, |w, taken| w.value(&operands[usize::from(!taken)], element))
+            }
             Value::Choose(branches, operands) => {
                 let [test, then, otherwise] = &**operands;
                 let test = self.is_negative(test, element);
                 if *branches {
-                    return self.branch(&test, element, |w, taken| {
+                    return self.branch(&format!("scf.if {test}"), element, |w, taken| {
                         w.value(if taken { then } else { otherwise }, element)
                     });
                 }
@@ -118,7 +122,7 @@ impl Writer<'_, Mlir> {
             }
             Guard::Branch => {
                 let is_good = self.expand(is_good, left, right, element);
-                return self.branch(&is_good, element, |w, taken| match taken {
+                return self.branch(&format!("scf.if {is_good}"), element, |w, taken| match taken {
                     true => w.expand(template, left, right, element),
                     false => left.to_owned(),
                 });
@@ -141,7 +145,7 @@ impl Writer<'_, Mlir> {
                 let least = self.constant(if is_signed { -120.0 } else { 0.0 }, from);
                 let test = "arith.cmpf ogt, $a, $b; arith.cmpf olt, $a, {120}; arith.andi $1, $2 : i1";
                 let fits = self.expand(test, &scaled, &least, from);
-                self.branch(&fits, to, |w, taken| match taken {
+                self.branch(&format!("scf.if {fits}"), to, |w, taken| match taken {
                     true => w.expand(&cast(&format!("fpto{sign}i")), &scaled, "", from),
                     false => w.constant(0.0, to),
                 })
@@ -162,15 +166,16 @@ impl Writer<'_, Mlir> {
 
     fn branch(
         &mut self,
-        test: &str,
+        head: &str,
         element: Element,
         mut arm: impl FnMut(&mut Self, bool) -> String,
     ) -> String {
-        let result = self.define(&format!("scf.if {test} -> {} {{", element.mlir_name()));
+        let result = self.define(&format!("{head} -> {} {{", element.mlir_name()));
         for (taken, closing) in [(true, "} else {"), (false, "}")] {
             self.region(closing, |w| {
                 let value = arm(w, taken);
-                w.line(&format!("scf.yield {value} : {}", element.mlir_name()));
+                let dialect = if head.starts_with("scf") { "scf" } else { "affine" };
+                w.line(&format!("{dialect}.yield {value} : {}", element.mlir_name()));
             });
         }
         result

@@ -14,6 +14,11 @@ impl<'c> Provenance<'c> {
         Provenance { root, source: source(root), family: mark(root, "kiln.family") }
     }
 
+    /// See [`kiln_nest::Array::is_identified`].
+    pub fn is_identified(&self) -> bool {
+        matches!(self.source, Source::Own | Source::Global(_)) || mark(self.root, "kiln.identified").is_some()
+    }
+
     pub fn is_apart_from(&self, other: &Provenance<'c>) -> bool {
         match [&self.source, &other.source] {
             _ if self.family.is_some() && self.family == other.family => self.root != other.root,

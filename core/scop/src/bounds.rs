@@ -1,8 +1,13 @@
 //! What constraints say about one variable.
 
+use itertools::Itertools;
 use kiln_isl::Result;
 use kiln_math::{Atom, Constraint, Expr, Formula};
-use kiln_scop::sets;
+
+use crate::sets;
+
+/// Counts stop growing here, so that they cannot overflow.
+pub const PLENTY: i64 = 1 << 24;
 
 /// The coefficient of a variable, unless it also stands inside a floor.
 pub fn slope(expr: &Expr, variable: usize) -> Option<i64> {
@@ -74,4 +79,16 @@ impl Bounds {
     pub fn last(&self) -> Formula {
         Formula::min(self.upper.iter().cloned().map(Formula::Affine))
     }
+}
+
+/// At least the number of values that a variable takes while those before it stay the same, up to [`PLENTY`].
+pub fn trips(constraints: &[Constraint], variable: usize) -> Result<Formula> {
+    let Some(shadow) = sets::shadow(constraints, variable + 1)? else { return Ok(Formula::constant(0)) };
+    let whole = Bounds::of(&Expr::iterator(variable), &shadow, 0)?;
+    let widths = [Bounds::on(variable, &shadow), whole].into_iter().flat_map(|bounds| {
+        bounds.lower.into_iter().cartesian_product(bounds.upper).map(|(low, high)| high - low + 1)
+    });
+    let widths = widths.filter(|width| stays_within(width, 0)).map(Formula::Affine);
+    let width = Formula::min(widths.chain([Formula::constant(PLENTY)]));
+    Ok(Formula::max([width, Formula::constant(0)]))
 }

@@ -1,0 +1,55 @@
+//! Tells LLVM which loops have independent iterations, by an access group on the loop and on its loads and stores.
+
+use crate::ir::prelude::*;
+
+/// On an `scf.for`. It does not speak of memory that the function has allocated.
+pub const INDEPENDENT: &str = "kiln.independent";
+
+const GROUP: &str = "#llvm.access_group<id = distinct[0]<>>";
+
+/// Runs `convert`, which lowers the module to the LLVM dialect.
+pub fn carry_through(module: OperationRef, convert: impl FnOnce() -> bool) -> bool {
+    let (context, mut loops) = (module.borrow_context(), module.descendants());
+    loops.retain(|it| it.has_attribute(INDEPENDENT));
+    if loops.is_empty() {
+        return convert();
+    }
+    // A distinct attribute is the same only within one text.
+    let annotation = |hints: &str| format!("#llvm.loop_annotation<{hints}parallelAccesses = {GROUP}>");
+    let text =
+        format!("[[{GROUP}], {}, {}]", annotation(""), annotation("unroll = <runtimeDisable = true>, "));
+    let attributes = parse_attribute(context, &text).as_array().expect("it is one");
+    // Conversions drop the attributes of an access, and keep its location.
+    let mut marked = Vec::new();
+    for own in loops {
+        _ = own.edit().remove_attribute(INDEPENDENT);
+        own.edit().set_attribute(
+            "loop_annotation",
+            attributes[1 + usize::from(own.has_attribute("loop_annotation"))],
+        );
+        for access in own.descendants() {
+            let memory = match access.name_str() {
+                "memref.load" => access.operand_at(0),
+                "memref.store" => access.operand_at(1),
+                _ => continue,
+            };
+            if !memory
+                .defining_operation()
+                .is_some_and(|it| matches!(it.name_str(), "memref.alloca" | "memref.view"))
+            {
+                let location = Location::name(context, INDEPENDENT, access.location());
+                access.edit().set_location(location);
+                marked.extend((!marked.contains(&location)).then_some(location));
+            }
+        }
+    }
+    let is_converted = convert();
+    for access in
+        module.descendants().into_iter().filter(|it| matches!(it.name_str(), "llvm.load" | "llvm.store"))
+    {
+        if marked.contains(&access.location()) {
+            access.edit().set_attribute("access_groups", attributes[0]);
+        }
+    }
+    is_converted
+}
