@@ -126,6 +126,8 @@ pub struct Threads {
     pub long_grain: Formula,
     /// Fewer iterations than this are dealt out to the threads at the start.
     pub dealt: Formula,
+    /// So many stay on the calling thread; at least `grain`.
+    pub alone: Formula,
     /// The buffers of which each thread has its own.
     pub private: Vec<ArrayId>,
     /// The statements whose [`Code::Combine`] may meet another thread's. Nothing else here accesses their arrays.

@@ -203,13 +203,13 @@ impl<'a> Builder<'a> {
         let Setting { scop, options, .. } = self.setting;
         let reductions =
             self.reductions(parts.clone().map(|part| part.instance.statement).unique().collect());
-        let [grain, long_grain, dealt] = match options.thresholds {
+        let [grain, long_grain, dealt, alone] = match options.thresholds {
             true => work::grains(scop, parts, innermost + 1, &options.machine)?,
-            false => [1, 1, 4].map(Formula::constant),
+            false => [1, 1, 4, 1].map(Formula::constant),
         };
         let body = Box::new(self.convert(body, true)?);
         let private = private.map(|buffer| buffer.array).collect();
-        Ok(Threads { ranges, grain, long_grain, dealt, private, reductions, body })
+        Ok(Threads { ranges, grain, long_grain, dealt, alone, private, reductions, body })
     }
 
     /// Those of a parallel loop's statements that add terms in several threads. Another statement that accesses the

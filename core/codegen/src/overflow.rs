@@ -115,9 +115,9 @@ impl Sizes {
             Code::For { range, .. } => self.range(range),
             Code::Threads(threads) => {
                 threads.ranges.iter().for_each(|range| self.range(range));
-                self.formula(&threads.grain);
-                self.formula(&threads.long_grain);
-                self.formula(&threads.dealt);
+                for formula in [&threads.grain, &threads.long_grain, &threads.dealt, &threads.alone] {
+                    self.formula(formula);
+                }
             }
             Code::If { condition, .. } => _ = self.formula(condition),
             Code::At { dimensions, .. } => {

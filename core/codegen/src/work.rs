@@ -9,13 +9,13 @@ use kiln_target::{Machine, thresholds};
 use crate::part::Part;
 use kiln_scop::bounds::{PLENTY, trips};
 
-/// How many iterations make a task, a long task and a short loop, if each runs `parts` from `depth` inwards.
+/// How many iterations make a task, a long task, a short loop and a loop for one thread, if each runs `parts` from `depth` inwards.
 pub fn grains<'a>(
     scop: &Scop,
     parts: impl Iterator<Item = &'a Part<'a>>,
     depth: usize,
     machine: &Machine,
-) -> Result<[Formula; 3]> {
+) -> Result<[Formula; 4]> {
     let mut total = Formula::constant(0);
     for part in parts {
         let statement = &scop[part.instance.statement];
@@ -31,12 +31,16 @@ pub fn grains<'a>(
         total = total + product(factors);
     }
     let each = Formula::max([total, Formula::constant(1)]);
-    Ok([thresholds::TASK_OPERATIONS, thresholds::LONG_TASK_OPERATIONS, thresholds::DEALT_OPERATIONS].map(
-        |task| match each.as_constant() {
-            Some(each) => Formula::constant(task / each + 1),
-            None => Formula::Apply(Operator::Divide, vec![Formula::constant(task), each.clone()]).plus(1),
-        },
-    ))
+    Ok([
+        thresholds::TASK_OPERATIONS,
+        thresholds::LONG_TASK_OPERATIONS,
+        thresholds::DEALT_OPERATIONS,
+        thresholds::FORK_OPERATIONS,
+    ]
+    .map(|task| match each.as_constant() {
+        Some(each) => Formula::constant(task / each + 1),
+        None => Formula::Apply(Operator::Divide, vec![Formula::constant(task), each.clone()]).plus(1),
+    }))
 }
 
 /// That the region is large enough for its new loops to pay.

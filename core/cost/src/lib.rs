@@ -137,7 +137,9 @@ impl<'a> Estimator<'a> {
             (forks, iterations) = (forks * longer, iterations / longer);
         }
         let each = inside.map(operations).sum::<f64>() / forks / iterations;
-        let tasks = iterations / ((thresholds::TASK_OPERATIONS as f64 / each.max(1.0)).floor() + 1.0);
+        let grain = |operations: i64| (operations as f64 / each.max(1.0)).floor() + 1.0;
+        let stays_alone = iterations <= grain(thresholds::FORK_OPERATIONS);
+        let tasks = if stays_alone { 1.0 } else { iterations / grain(thresholds::TASK_OPERATIONS) };
         let mut overhead = Table::ZERO;
         overhead[Resource::Fork] = forks;
         overhead[Resource::Dispatch] =

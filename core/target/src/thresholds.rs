@@ -12,6 +12,8 @@ pub const THREADED_INSTANCES: f64 = 30_000.0;
 pub const TASK_INSTANCES: f64 = 8192.0;
 /// The operations that outweigh waking a thread: some microseconds.
 pub const TASK_OPERATIONS: i64 = 1 << 15;
+/// With fewer in all, a parallel loop loses more to the fork and to cold caches than it gains.
+pub const FORK_OPERATIONS: i64 = 3 << 15;
 /// The operations that hide the cost of fetching a task from the OpenMP runtime, which can be two microseconds.
 pub const LONG_TASK_OPERATIONS: i64 = 1 << 20;
 /// A parallel loop with fewer operations is over before a dynamic schedule has repaid its four microseconds.

@@ -1,9 +1,15 @@
-//! Tells LLVM which loops have independent iterations, by an access group on the loop and on its loads and stores.
+//! Tells LLVM which loops have independent iterations, by an access group on the loop and on its loads and stores,
+//! and which functions get arrays that are apart.
+
+use melior::ir::attribute::ArrayAttribute;
 
 use crate::ir::prelude::*;
 
 /// On an `scf.for`. It does not speak of memory that the function has allocated.
 pub const INDEPENDENT: &str = "kiln.independent";
+
+/// On a `func.func` in which no written cell is reached through two arguments.
+pub const APART: &str = "kiln.apart";
 
 const GROUP: &str = "#llvm.access_group<id = distinct[0]<>>";
 
@@ -52,4 +58,16 @@ pub fn carry_through(module: OperationRef, convert: impl FnOnce() -> bool) -> bo
         }
     }
     is_converted
+}
+
+/// For a lowered module. Without `noalias`, LLVM would load each coefficient again after every store.
+pub fn mark_arguments(module: OperationRef) {
+    let context = module.borrow_context();
+    let marks = ["{}", "{llvm.noalias}"].map(|it| parse_attribute(context, it));
+    for function in module.descendants().into_iter().filter(|it| it.has_attribute(APART)) {
+        let arguments = function.blocks()[0].arguments().into_iter();
+        let own = arguments.map(|it| marks[usize::from(it.ty().is_llvm_pointer_type())]).collect::<Vec<_>>();
+        _ = function.edit().remove_attribute(APART);
+        function.edit().set_attribute("arg_attrs", ArrayAttribute::new(context, &own).into());
+    }
 }

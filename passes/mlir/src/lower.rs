@@ -46,6 +46,7 @@ pub fn lower(module: OperationRef, target: &Target) -> bool {
     if !independence::carry_through(draft.module(), || draft.module().run_passes(PIPELINE)) {
         return false;
     }
+    independence::mark_arguments(draft.module());
     let operations = draft.module().descendants();
     let is_lowered = |operation: &OperationRef| {
         let name = operation.name_str();

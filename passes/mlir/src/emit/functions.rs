@@ -9,6 +9,7 @@ use melior::ir::r#type::FunctionType;
 
 use super::Writer;
 use super::builder::Builder;
+use crate::independence::APART;
 use crate::ir::prelude::*;
 use crate::ir::{Operation, Region};
 
@@ -21,7 +22,10 @@ pub struct Outlined<'c> {
 
 #[derive(Clone, Copy, PartialEq)]
 pub enum Role {
-    Task,
+    /// With whether other threads may update the same cells meanwhile.
+    Task {
+        shares_cells: bool,
+    },
     Test,
 }
 
@@ -38,7 +42,7 @@ impl<'c> Writer<'_, 'c> {
         let results = types_of(&body.terminator().expect("it returns").all_operands());
         let captured = capture(body);
         // A task has two callers, and one copy is enough. LLVM would take seconds to look for vectors in a long test.
-        let (role, flags) = if role == Role::Task {
+        let (kind, flags) = if role != Role::Test {
             ("task", &["noinline"][..])
         } else {
             ("test", &["noinline", "noimplicitfloat"][..])
@@ -46,7 +50,7 @@ impl<'c> Writer<'_, 'c> {
         let owner = self.place.ancestors().find(|it| it.is_isolated()).unwrap_or(self.place);
         let stem = owner.symbol().unwrap_or_default();
         let name =
-            (0..).map(|number| format!("{stem}.{role}{number}")).find(|name| !self.symbols.contains(name));
+            (0..).map(|number| format!("{stem}.{kind}{number}")).find(|name| !self.symbols.contains(name));
         let name = name.expect("there are numbers enough");
 
         let context = self.builder.context;
@@ -62,6 +66,8 @@ impl<'c> Writer<'_, 'c> {
                 .into(),
             ),
         ];
+        attributes
+            .extend((role == Role::Task { shares_cells: false }).then(|| (APART, Attribute::unit(context))));
         attributes.extend(
             ["target_cpu", "target_features"]
                 .into_iter()
@@ -72,7 +78,7 @@ impl<'c> Writer<'_, 'c> {
             .symbols
             .add(with_attributes(self.builder.function(&name, signature, region), attributes))
             .check();
-        verdict.unwrap_or_else(|why| panic!("a {role} would not be valid IR: {why}"));
+        verdict.unwrap_or_else(|why| panic!("a {kind} would not be valid IR: {why}"));
         Outlined { name, captured, results }
     }
 

@@ -29,25 +29,30 @@ impl<'c> Writer<'_, 'c> {
         let one = self.builder.index(1);
         let total = counted.iter().fold(one, |total, &(_, trips)| self.builder.multiply(total, trips));
         let grain = self.formula(&threads.grain);
-        let task = self.outline(Role::Task, 3, |writer, arguments| {
-            writer.place_private(&threads.private, arguments[2]);
-            threads.reductions.iter().for_each(|&statement| writer.open(statement));
-            writer.counted(
-                [arguments[0], arguments[1], one],
-                &[],
-                Finish::Anything,
-                |writer, iteration, _| {
-                    writer.place(iteration, &threads.ranges, &counted);
-                    writer.code(&threads.body);
-                    Vec::new()
-                },
-            );
-            threads.reductions.iter().for_each(|&statement| writer.hand_in(statement));
-            Vec::new()
-        });
+        let task = self.outline(
+            Role::Task { shares_cells: !threads.reductions.is_empty() },
+            3,
+            |writer, arguments| {
+                writer.place_private(&threads.private, arguments[2]);
+                threads.reductions.iter().for_each(|&statement| writer.open(statement));
+                writer.counted(
+                    [arguments[0], arguments[1], one],
+                    &[],
+                    Finish::Anything,
+                    |writer, iteration, _| {
+                        writer.place(iteration, &threads.ranges, &counted);
+                        writer.code(&threads.body);
+                        Vec::new()
+                    },
+                );
+                threads.reductions.iter().for_each(|&statement| writer.hand_in(statement));
+                Vec::new()
+            },
+        );
         // Even a team of one costs a microsecond.
         let heap = self.heap_for(&threads.private);
-        let has_several_tasks = self.builder.compare(Predicate::Sgt, total, grain);
+        let alone = self.formula(&threads.alone);
+        let has_several_tasks = self.builder.compare(Predicate::Sgt, total, alone);
         let size = self.branch(has_several_tasks, &[one.ty()], |writer, has_several_tasks| {
             vec![if has_several_tasks {
                 heap.map_or_else(|| writer.team_size(), |it| it.threads)
