@@ -7,7 +7,7 @@ use std::collections::BTreeMap;
 use std::path::Path;
 
 use itertools::Itertools;
-use kiln_scop::Scop;
+use kiln_scop::{Reach, Scop};
 
 use crate::source::{Origin, is_header};
 use crate::{Diagnostic, Header, Script, Source, regions};
@@ -17,11 +17,16 @@ use crate::{Diagnostic, Header, Script, Source, regions};
 pub struct Place {
     pub header: Header,
     fingerprint: String,
+    is_irregular: bool,
 }
 
 impl Place {
     pub fn new(header: Header, scop: &Scop) -> Place {
-        Place { header, fingerprint: regions::fingerprint(scop) }
+        Place { header, fingerprint: regions::fingerprint(scop), is_irregular: false }
+    }
+
+    pub fn with_reach(self, reach: Reach) -> Place {
+        Place { is_irregular: reach == Reach::Irregular, ..self }
     }
 
     /// Whether the script was emitted for loops like these.
@@ -46,11 +51,12 @@ struct Block<'a> {
 }
 
 /// With a `source`, the scripts may serve a whole build, and only those for its surveyed functions count. A script
-/// without a header fits only where there is one region.
+/// without a header fits only where there is one region, or one affine region.
 pub fn assign<'a>(scripts: &'a [Script], places: &[Place], source: Option<&Source>) -> Assignment<'a> {
     let mut result =
         Assignment { scripts: vec![None; places.len()], errors: Vec::new(), warnings: Vec::new() };
     let mut functions: BTreeMap<&str, Vec<Block>> = BTreeMap::new();
+    let only = places.iter().positions(|it| !it.is_irregular || places.len() == 1).exactly_one().ok();
     for script in scripts {
         match (&script.header, script.directives.first()) {
             (Some(header), _) if source.is_some_and(|it| !it.surveyed.contains(&header.function)) => {}
@@ -58,7 +64,7 @@ pub fn assign<'a>(scripts: &'a [Script], places: &[Place], source: Option<&Sourc
                 let origin = source.map_or(Origin::Unsaid, |it| it.origin(header, scripts));
                 functions.entry(&header.function).or_default().push(Block { script, header, origin });
             }
-            _ if places.len() == 1 => result.scripts[0] = Some(script),
+            _ if let Some(only) = only => result.scripts[only] = Some(script),
             (None, Some(first)) => {
                 let message = format!(
                     "a script without a `scop` header needs exactly one region, not {}",

@@ -75,8 +75,15 @@ pub enum Code {
     /// Writes the lanes in the mask.
     Store { register: Register, cell: Cell, mask: Condition },
     /// Evaluates a statement on registers, one for each access. Outside the mask the result is of no use, unless
-    /// it `merges`: then the written register keeps its value there.
-    Compute { instance: Instance, lanes: Lanes, registers: Vec<Register>, mask: Condition, merges: bool },
+    /// it `merges`: then the written register keeps its value there. An indirect read among `accesses` goes to memory.
+    Compute {
+        instance: Instance,
+        lanes: Lanes,
+        registers: Vec<Register>,
+        accesses: Vec<Access>,
+        mask: Condition,
+        merges: bool,
+    },
     /// Runs one instance in each lane of the mask against memory, as the source would.
     Run { instance: Instance, lanes: Lanes, accesses: Vec<Access>, mask: Condition },
     /// Asks for a cell that will soon be needed. It may lie outside its array.
@@ -228,6 +235,7 @@ impl Code {
             | Code::Combine { cell, .. }
             | Code::Prefetch { cell } => cell.array == array,
             Code::Run { accesses, .. } => accesses.iter().any(|access| access.array == array),
+            Code::Compute { accesses, .. } => accesses.iter().any(|it| it.array == array && it.is_indirect()),
             Code::Threads(threads) if threads.private.contains(&array) => false,
             _ => self.children().into_iter().any(|child| child.shares(array)),
         }

@@ -36,6 +36,8 @@ pub struct Body {
     /// The bodies that share its loop, and the bounds that tell them apart.
     sharers: f64,
     bounds: f64,
+    /// How often an instruction runs in one iteration, on average.
+    repeats: f64,
     tally: Tally,
     by_llvm: Option<Vectorized>,
 }
@@ -138,7 +140,11 @@ impl Body {
             .map(|it| it.len().max(1) as f64)
             .product();
         let is_blocked = first.geometry.axes.iter().any(|it| it.block > 1);
+        let terms = members.iter().flat_map(|it| &it.statement.dataflow);
+        let repeats =
+            terms.clone().map(|it| f64::from(it.percent) / 100.0).sum::<f64>() / terms.count().max(1) as f64;
         Body {
+            repeats: repeats.max(1.0),
             pieces,
             depth,
             outside_reduction,
@@ -153,7 +159,7 @@ impl Body {
 
     /// About how many instructions it is compiled to.
     pub fn size(&self) -> f64 {
-        let own = self.tally.each[Instruction] + self.tally.once[Instruction];
+        let own = (self.tally.each[Instruction] + self.tally.once[Instruction]) / self.repeats;
         match &self.by_llvm {
             Some(it) => own + it.tally.each[Instruction] * (it.interleaved + 1.0),
             None if self.is_blocked => 2.0 * own + 20.0 * self.tally.edge[MaskedLane].sqrt(),
@@ -251,6 +257,8 @@ impl Setting<'_> {
                 it.statement.dataflow.iter().any(|it| matches!(it.kind, TermKind::Root | TermKind::Call));
             it.lanes().is_none()
                 && it.statement.work.vectorizable
+                && !it.statement.work.is_compound
+                && !it.statement.accesses.iter().any(|it| it.is_indirect() && it.is_write())
                 && it.statement.work.calls == 0
                 && !has_calls
         });

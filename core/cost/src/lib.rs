@@ -5,6 +5,7 @@ mod body;
 mod demand;
 mod fitted;
 mod geometry;
+mod inspection;
 mod placed;
 mod resource;
 mod trace;
@@ -32,6 +33,7 @@ pub enum Writer {
 }
 
 pub struct Estimator<'a> {
+    scop: &'a Scop,
     machine: Machine,
     writer: Writer,
     pieces: Vec<Placed<'a>>,
@@ -50,7 +52,7 @@ impl<'a> Estimator<'a> {
     ) -> Result<Self> {
         let pieces = Placed::all(scop, dependences, schedule)?;
         let bodies = Body::all(Setting { scop, machine: &machine, pieces: &pieces, writer });
-        Ok(Estimator { machine, writer, traffic: Traffic::of(scop, &pieces), pieces, bodies })
+        Ok(Estimator { scop, machine, writer, traffic: Traffic::of(scop, &pieces), pieces, bodies })
     }
 
     /// About how many instructions the loops are compiled to.
@@ -103,6 +105,7 @@ impl<'a> Estimator<'a> {
             let mut counts = Table::ZERO;
             counts[Resource::Test] = 1.0;
             counts[Resource::Allocation] = footprints.needs_heap().into();
+            inspection::add(&mut counts, self.scop, &self.pieces, &extents);
             bodies.push((counts, None));
         }
         Demand {

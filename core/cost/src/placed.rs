@@ -21,7 +21,7 @@ pub struct Placed<'a> {
 
 pub struct Cell {
     pub array: ArrayId,
-    /// A temporary's start with the iterators that choose its copy. One that is not modelled is left out.
+    /// A temporary's start with the iterators that choose its copy. Data is taken to move by about a cell a step.
     pub subscripts: Vec<Expr>,
     /// How many choose the copy.
     pub copies: usize,
@@ -74,7 +74,10 @@ fn cell(scop: &Scop, dependences: &Dependences, schedule: &Schedule, piece: &Pie
     let shared = users.map(|other| piece.shared_loops(other)).min().unwrap_or(0);
     let picks_copy = |expr: &Expr| !(copies..scop[piece.statement].depth()).any(|it| expr.uses_iterator(it));
     // Of several cases, the last is the one away from the borders.
-    let usual: HashMap<usize, &Expr> = access.known_subscripts().map(|it| (it.0, it.2)).collect();
+    let mut usual: HashMap<usize, &Expr> = access.known_subscripts().map(|it| (it.0, it.2)).collect();
+    let followed = (0..scop[piece.statement].depth()).filter(|&it| access.data_follows(it));
+    let wandering: Expr = followed.map(Expr::iterator).sum();
+    (0..access.subscripts.len()).for_each(|subscript| _ = usual.entry(subscript).or_insert(&wandering));
     Cell {
         array: access.array,
         subscripts: (0..copies)

@@ -18,6 +18,9 @@ const ITERATIONS: usize = 3;
 const FORWARDING: [f64; 2] = [2.0, 7.0];
 /// The rows that a loop can run along without spilling their addresses, or losing the prefetchers.
 const STREAMS: f64 = 8.0;
+/// In a compound statement: the work that vectors add, and the share of the operations that wait for one another.
+const DIVERGENCE: f64 = 0.7;
+const CHAINED: f64 = 0.3;
 /// The widest stride for which LLVM loads whole vectors, and shuffles them.
 const WIDEST_INTERLEAVING: i64 = 8;
 
@@ -173,12 +176,18 @@ impl Loop<'_> {
                     _ if matches!(term.operands[..], [only] if is_prepared(&terms[only])) => {}
                     kind => self.count_operation(&mut own, kind, value.has_lanes, statement),
                 }
-                unshared[EdgeOperation] += own[Instruction];
+                unshared[EdgeOperation] += own[Instruction] * f64::from(term.percent.div_ceil(100));
                 for resource in [Call, Quotient, VectorQuotient, IntegerQuotient] {
                     unshared[resource] += own[resource];
                 }
                 if seen.insert(value.id, value).is_none() {
-                    counts.add(&own, if self.lanes > 1 { 1.0 } else { f64::from(term.percent) / 100.0 });
+                    let times = f64::from(term.percent) / 100.0;
+                    counts.add(&own, if self.lanes > 1 { times.max(1.0) } else { times });
+                    if statement.work.is_compound {
+                        // Lanes wait for the longest of their loops, under masks.
+                        counts.add(&own, times * DIVERGENCE * f64::from(value.has_lanes));
+                        counts[Latency] += times * latency(term.kind) * CHAINED * f64::from(self.lanes == 1);
+                    }
                 }
                 values.push(value);
             }
@@ -264,8 +273,8 @@ impl Loop<'_> {
             izip!(place(&moved(at, step, 1)), &here).map(|(to, from)| to.saturating_sub(*from)).collect_vec()
         };
         let (along, across) = (change(&unit.advance), change(&unit.across));
-        let is_modelled = cell.subscripts.len() == cell.copies + own.subscripts.len();
-        let mut spacing = self.spacing(cell, &across);
+        let is_gathered = unit.across.iter().enumerate().any(|(at, &by)| by != 0 && own.data_follows(at));
+        let mut spacing = if is_gathered { Spacing::Apart } else { self.spacing(cell, &across) };
         // Each vector of a reduction's terms has a partial result of its own.
         let is_partial =
             self.lanes > 1 && spacing == Spacing::Same && statement.combination_in(access).is_some();
@@ -273,6 +282,7 @@ impl Loop<'_> {
             spacing = Spacing::Adjacent;
         }
         let start = mix(cell.array.0 as u64 + 1, (usize::from(is_partial) * number) as u64);
+        let start = if own.is_indirect() && !own.is_write() { mix(start, access as u64) } else { start };
         let key = |shift: i64| {
             let shifted = here
                 .iter()
@@ -288,7 +298,7 @@ impl Loop<'_> {
             row: here.split_last().filter(|_| !stays_put && cell.packed.is_none()).map_or(0, |it| {
                 it.1.iter().fold(mix(start, (it.0 >> 8) as u64), |all, it| mix(all, *it as u64))
             }),
-            moves: along.iter().any(|&it| it != 0) || !is_modelled || is_kept_in_memory,
+            moves: along.iter().any(|&it| it != 0) || statement.work.is_compound || is_kept_in_memory,
             is_register: cell.home >= self.depth.max(1)
                 && stays_put
                 && (array.is_local() || array.extents.is_empty()),
@@ -383,6 +393,7 @@ impl Loop<'_> {
     /// Where the lanes cross rows along which the copies lie, blocks are transposed in registers.
     fn transposed_columns(&self, unit: &Unit, access: usize) -> Option<i64> {
         let jam = unit.placed.geometry.axes.iter().find(|it| it.block > 1 && !it.is_lanes)?;
+        (!unit.placed.statement.accesses[access].is_indirect()).then_some(())?;
         let (before, after) = (&unit.iterators, moved(&unit.iterators, &jam.step, 1));
         let subscripts = unit.placed.cells[access].subscripts.iter();
         let across = subscripts

@@ -1,8 +1,10 @@
 //! The one ladder of fallbacks. Where a script costs too much to find, to check or to generate, a plainer one may not.
 
+use std::collections::HashSet;
+
 use kiln_clay::{Auto, Outcome, Script};
 use kiln_scheduler::{Decision, FallbackLevel, Outlook, Steps, Strategy};
-use kiln_scop::{Dependences, Phase, Schedule, Scop, Undecided, guarded};
+use kiln_scop::{Dependences, Phase, Reach, Schedule, Scop, Undecided, guarded};
 
 use crate::{Author, Options, Plan, RegionPlan, Verdict};
 
@@ -91,10 +93,30 @@ fn descend<T>(
     Err(trouble.or(start.shortfall).or(quiet).expect("each attempt gives a script or a reason"))
 }
 
-/// Finds the first script of each region that has none.
+/// Finds the first script of each region that has none. Irregular ones that hold each other go from the outside in.
 pub(crate) fn schedule(plan: &mut Plan, options: &Options) {
-    let is_due = |it: &&mut RegionPlan| it.author == Author::Scheduler && it.is_open();
-    let mut regions: Vec<_> = plan.regions.iter_mut().filter(is_due).collect();
+    let is_due = |it: &RegionPlan| it.author == Author::Scheduler && it.is_open();
+    while plan.regions.iter().any(is_due) {
+        let held_by = |test: &dyn Fn(&RegionPlan) -> bool| -> HashSet<usize> {
+            let held =
+                plan.regions.iter().filter(|it| test(it)).flat_map(|it| it.circumstances.holds.clone());
+            held.filter(|&it| plan.regions[it].region.nest.reach == Reach::Irregular).collect()
+        };
+        let (waiting, covered) =
+            (held_by(&is_due), held_by(&|it| matches!(it.verdict, Verdict::Transform(_))));
+        let mut ready = Vec::new();
+        for (number, region) in plan.regions.iter_mut().enumerate().filter(|it| is_due(it.1)) {
+            if covered.contains(&number) {
+                region.leave_alone("it is part of a larger region, which has a script".into());
+            } else if !waiting.contains(&number) {
+                ready.push(region);
+            }
+        }
+        schedule_all(ready, options);
+    }
+}
+
+fn schedule_all(mut regions: Vec<&mut RegionPlan>, options: &Options) {
     let own = |region: &RegionPlan| region.chooser(options);
     while let Some(chooser) = regions.first().map(|region| own(region)) {
         let alike: Vec<_> = regions.extract_if(.., |region| own(region) == chooser).collect();

@@ -48,14 +48,17 @@ pub fn generate<T>(
                 }
             });
         if failures.is_empty() {
-            let loose = jobs
-                .iter()
-                .filter(|job| job.programs.iter().any(|it| it.is_loose))
-                .map(|job| job.number)
-                .collect_vec();
+            let summary = |job: &Job| {
+                let is_wanted = Formula::any(job.programs.iter().map(|it| it.is_chosen.clone()));
+                (job.number, job.programs.iter().any(|it| it.is_loose), is_wanted)
+            };
+            let summaries = jobs.iter().map(summary).collect_vec();
             match (!jobs.is_empty()).then(|| emit(&jobs))? {
                 Ok(emitted) => {
-                    loose.into_iter().for_each(|number| plan.regions[number].is_loose = true);
+                    for (number, is_loose, is_wanted) in summaries {
+                        (plan.regions[number].is_loose, plan.regions[number].is_wanted) =
+                            (is_loose, is_wanted);
+                    }
                     return Some(emitted);
                 }
                 Err(found) => failures = found,

@@ -3,6 +3,7 @@
 use std::sync::Arc;
 
 use kiln_clay::{Diagnostic, Outcome, Recorder, Script};
+use kiln_math::Formula;
 use kiln_scheduler::FallbackLevel;
 use kiln_scop::{Body, Region};
 use kiln_target::{Processor, Target};
@@ -32,6 +33,8 @@ pub struct Circumstances {
     pub exemption: Option<String>,
     /// Why it must stay as it is, whatever its script.
     pub objection: Option<String>,
+    /// The regions that lie in its original loops, by their numbers among all candidates.
+    pub holds: Vec<usize>,
 }
 
 /// A loop that is in no region.
@@ -65,6 +68,8 @@ pub struct RegionPlan {
     pub shortfall: Option<String>,
     /// Whether its loops were generated with idle iterations.
     pub is_loose: bool,
+    /// Of the parameters and then the number of threads, whether any of its new loops may run.
+    pub is_wanted: Formula,
     /// That of the scheduler's latest script.
     pub(crate) level: Option<FallbackLevel>,
 }

@@ -60,6 +60,7 @@ pub(crate) fn assign(
             verdict: Verdict::Reject,
             shortfall: None,
             is_loose: false,
+            is_wanted: kiln_math::Formula::TRUE,
             level: None,
         });
     }
@@ -75,7 +76,8 @@ fn in_file(
 ) -> Result<Vec<Option<Script>>, Vec<Diagnostic>> {
     let Some(file) = &options.file else { return Ok(vec![None; candidates.len()]) };
     let all = kiln_clay::parse(&file.text)?;
-    let places = izip!(headers, candidates).map(|(header, it)| Place::new(header.clone(), &it.region.scop));
+    let places = izip!(headers, candidates)
+        .map(|(header, it)| Place::new(header.clone(), &it.region.scop).with_reach(it.region.nest.reach));
     let Assignment { scripts, errors, warnings } = kiln_clay::assign(&all, &places.collect_vec(), source);
     notices.extend(warnings);
     match errors.is_empty() {
@@ -86,6 +88,8 @@ fn in_file(
 
 /// Settles the regions that are not worth a script, or may not have one.
 pub(crate) fn set_aside(plan: &mut Plan) {
+    let is_scripted =
+        plan.regions.iter().map(|it| matches!(it.author, Author::File | Author::Attribute)).collect_vec();
     for region in &mut plan.regions {
         let why = match (region.circumstances.objection.clone(), region.author) {
             (Some(why), author) => {
@@ -97,6 +101,9 @@ pub(crate) fn set_aside(plan: &mut Plan) {
                 why
             }
             (_, Author::Scheduler) if let Some(why) = &region.circumstances.exemption => why.clone(),
+            (_, Author::Scheduler) if region.circumstances.holds.iter().any(|&it| is_scripted[it]) => {
+                "a region in these loops has a script".into()
+            }
             (_, Author::Scheduler) if region.region.may_skip_most => SKIPS.into(),
             (_, Author::Nobody) => "it has no script".into(),
             _ => continue,

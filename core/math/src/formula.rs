@@ -170,6 +170,16 @@ impl Formula {
         }
     }
 
+    pub fn map_exprs(&self, change: &dyn Fn(&Expr) -> Expr) -> Formula {
+        match self {
+            Formula::Affine(expr) => Formula::Affine(change(expr)),
+            Formula::Counter(_) => self.clone(),
+            Formula::Apply(operator, operands) => {
+                Formula::Apply(*operator, operands.iter().map(|it| it.map_exprs(change)).collect())
+            }
+        }
+    }
+
     pub fn uses_parameter(&self, number: usize) -> bool {
         match self {
             Formula::Affine(expr) => expr.mentions(&|atom| *atom == crate::Atom::Parameter(number)),

@@ -50,6 +50,15 @@ impl Affine {
         Affine::Binary(operator, Box::new(self), Box::new(right))
     }
 
+    /// Those that it mentions, by number.
+    pub fn operands(&self) -> Vec<usize> {
+        match self {
+            Affine::Operand(number) => vec![*number],
+            Affine::Constant(_) => Vec::new(),
+            Affine::Binary(_, left, right) => [left.operands(), right.operands()].concat(),
+        }
+    }
+
     fn may_trap(&self) -> bool {
         let Affine::Binary(operator, left, right) = self else { return false };
         let is_safe = matches!(operator, AffineOperator::Add | AffineOperator::Mul)

@@ -13,8 +13,8 @@ mod types;
 
 pub use affine::{Affine, AffineOperator, Map};
 pub use nest::{
-    Action, Array, Block, Branch, Carried, Element, Instruction, InstructionId, Loop, Nest, Test, Value,
-    ValueId,
+    Action, Array, Block, Branch, Carried, Element, Footprint, Instruction, InstructionId, Loop, Nest, Reach,
+    Table, Test, Value, ValueId, While,
 };
 pub use operation::{
     Call, Comparison, Cost, Detail, Extent, FastMath, Hazard, Literal, Operation, Operator, Relation,

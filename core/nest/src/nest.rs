@@ -26,6 +26,17 @@ pub struct Nest {
     pub array_names: Vec<String>,
     /// Whether a stored script may know its scalars by number, as `t0`, although they have names.
     pub numbers_scalars: bool,
+    pub reach: Reach,
+}
+
+/// How much a region may hold. Scripts number a function's affine regions first, whatever else is taken around them.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Reach {
+    /// Loops with affine bounds.
+    #[default]
+    Affine,
+    /// Also what has to be approximated, or looked at before the loops run.
+    Irregular,
 }
 
 #[derive(Clone, Debug)]
@@ -52,6 +63,30 @@ pub struct Array {
     pub is_identified: bool,
     /// Whether its contents matter to nothing but one run of the nest.
     pub is_scratch: bool,
+    pub footprint: Footprint,
+    /// If its rows are reached through pointers.
+    pub table: Option<Table>,
+}
+
+/// How the host knows which cells an array has. Unless that is [`Footprint::Known`], subscripts may be negative, and
+/// the host has made sure that no other array shares a written cell with it.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Footprint {
+    /// From its type, or from affine subscripts.
+    #[default]
+    Known,
+    /// An inspector runs through the subscripts that come from data, in front of the loops.
+    Inspected,
+    /// The nest only reads it, and the host needs no inspector.
+    Unknown,
+}
+
+#[derive(Clone, Copy, Debug)]
+pub struct Table {
+    /// How many subscripts choose the row.
+    pub rank: usize,
+    /// An array that has, for each row, how many elements after the start it lies. Without one the rows are strided.
+    pub offsets: Option<ValueId>,
 }
 
 #[derive(Clone, Debug)]
@@ -89,6 +124,7 @@ pub enum Action {
         array: ValueId,
     },
     Loop(Loop),
+    While(While),
     Branch(Branch),
     /// What the host cannot translate, and why.
     Obstacle(String),
@@ -118,6 +154,15 @@ pub struct Loop {
     pub upper: Map,
     pub step: i64,
     pub carried: Vec<Carried>,
+    pub body: Block,
+}
+
+/// A loop that ends on data. Its body yields whether it runs again, and then a value for each carried one and each result.
+#[derive(Clone, Debug)]
+pub struct While {
+    pub carried: Vec<Carried>,
+    /// Further values of the last iteration.
+    pub results: Vec<ValueId>,
     pub body: Block,
 }
 
@@ -199,6 +244,7 @@ impl Action {
                 let initial = carried.iter().map(|it| &it.initial);
                 lower.operands.iter().chain(&upper.operands).chain(initial).copied().collect()
             }
+            Action::While(it) => it.carried.iter().map(|it| it.initial).collect(),
             Action::Branch(Branch { test: Test::Value(value), .. }) => vec![*value],
             Action::Obstacle(_) => Vec::new(),
         }
@@ -211,13 +257,27 @@ impl Action {
             | Action::Load { result, .. }
             | Action::Allocate { array: result, .. } => vec![*result],
             Action::Loop(Loop { carried, .. }) => carried.iter().map(|it| it.last).collect(),
+            Action::While(it) => it.carried.iter().map(|it| it.last).chain(it.results.clone()).collect(),
             Action::Store { .. } | Action::Obstacle(_) => Vec::new(),
         }
     }
 
+    /// What its blocks are given.
+    pub fn arguments(&self) -> Vec<ValueId> {
+        match self {
+            Action::Loop(it) => it.carried.iter().map(|it| it.current).chain([it.counter]).collect(),
+            Action::While(it) => it.carried.iter().map(|it| it.current).collect(),
+            _ => Vec::new(),
+        }
+    }
+
+    pub fn is_loop(&self) -> bool {
+        matches!(self, Action::Loop(_) | Action::While(_))
+    }
+
     pub fn blocks(&self) -> &[Block] {
         match self {
-            Action::Loop(Loop { body, .. }) => std::slice::from_ref(body),
+            Action::Loop(Loop { body, .. }) | Action::While(While { body, .. }) => std::slice::from_ref(body),
             Action::Branch(Branch { sides, .. }) => sides,
             _ => &[],
         }

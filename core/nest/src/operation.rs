@@ -146,6 +146,8 @@ pub struct Call {
     pub is_square_root: bool,
     /// Whether it may give each thread another answer, as `pthread_self` does.
     pub stays_on_thread: bool,
+    /// Whether it repairs a result that is seldom wrong, as after a complex product that gives NaN.
+    pub is_rare: bool,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -181,18 +183,24 @@ impl Operation {
     pub fn new(operator: Operator, detail: Detail) -> Operation {
         let (mnemonic, hazard, cost) = operator.traits();
         let is_square_root = matches!(&detail, Detail::Call(call) if call.is_square_root);
+        let is_rare = matches!(&detail, Detail::Call(call) if call.is_rare);
+        let (own_hazard, cost) = match () {
+            () if is_square_root => (Hazard::Arithmetic, Cost::Slow),
+            () if is_rare => (Hazard::Function, Cost::Simple),
+            () => (hazard, cost),
+        };
         let is_quotient =
             matches!(operator, Operator::DivS | Operator::DivU | Operator::CeilDivS | Operator::CeilDivU);
         Operation {
             operator,
             detail,
             name: mnemonic.into(),
-            hazard: if is_square_root { Hazard::Arithmetic } else { hazard },
-            cost: if is_square_root { Cost::Slow } else { cost },
+            hazard: own_hazard,
+            cost,
             fast_math: FastMath::default(),
             never_wraps: false,
             is_movable: hazard != Hazard::Unknown && !is_quotient,
-            has_lanes: hazard != Hazard::Unknown || is_square_root,
+            has_lanes: own_hazard != Hazard::Unknown,
         }
     }
 
@@ -222,6 +230,10 @@ impl Operation {
 
     pub fn is_square_root(&self) -> bool {
         self.call().is_some_and(|call| call.is_square_root)
+    }
+
+    pub fn is_rare(&self) -> bool {
+        self.call().is_some_and(|call| call.is_rare)
     }
 
     /// Those of `operands` that the source has.

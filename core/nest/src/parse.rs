@@ -14,7 +14,8 @@ pub fn parse(text: &str) -> Result<Nest, String> {
         .into_iter()
         .skip_while(|&instruction| !matches!(nest[instruction].action, Action::Loop(_)))
         .collect();
-    Ok(Nest { body, results, ..nest })
+    let has_while = nest.instructions.iter().any(|it| matches!(it.action, Action::While(_)));
+    Ok(Nest { body, results, reach: if has_while { Reach::Irregular } else { Reach::Affine }, ..nest })
 }
 
 struct Draft<'a> {
@@ -40,7 +41,16 @@ impl<'a> Draft<'a> {
             let strides = (1..=extents.len()).map(|next| extents[next..].iter().copied().product()).collect();
             nest.arrays.insert(
                 value,
-                Array { element, extents, strides, family: None, is_identified: false, is_scratch },
+                Array {
+                    element,
+                    extents,
+                    strides,
+                    family: None,
+                    is_identified: false,
+                    is_scratch,
+                    footprint: Footprint::Known,
+                    table: None,
+                },
             );
         }
         value
@@ -126,10 +136,12 @@ peg::parser! {
             / extreme:extreme() " " map:map() { Action::Index { map, extreme, result: results[0] } }
             / "obstacle " reason:$([^ '\n']*) { Action::Obstacle(reason.to_owned()) }
             / "for " counter:value() " = " lower:map() " to " upper:map() step:(" step " it:number() { it })?
-              carried:(" carry " current:declared() " = " initial:value() { (initial, current) })* body:block() {
-                let carried = carried.into_iter().zip(results).map(|((initial, current), &last)| Carried { initial, current, last });
+              carried:carried(results) body:block() {
                 let names = Vec::from_iter(draft.nest.borrow()[counter].name.clone());
-                Action::Loop(Loop { counter, names, lower, upper, step: step.unwrap_or(1), carried: carried.collect(), body })
+                Action::Loop(Loop { counter, names, lower, upper, step: step.unwrap_or(1), carried, body })
+            }
+            / "while" carried:carried(results) body:block() {
+                Action::While(While { results: results[carried.len()..].to_vec(), carried, body })
             }
             / "if " test:test() then:block() otherwise:(" else" it:block() { it })? {
                 Action::Branch(Branch { test, sides: [then, otherwise.unwrap_or_default()], results: results.to_vec() })
@@ -137,6 +149,10 @@ peg::parser! {
             / operation:operation(results) " "? operands:values() {
                 let divisor = operands.get(1).and_then(|&it| draft.nest.borrow().literal(it)?.as_integer());
                 Action::Apply { operation: operation.by_constant(divisor), operands, results: results.to_vec() }
+            }
+        rule carried(results: &[ValueId]) -> Vec<Carried>
+            = all:(" carry " current:declared() " = " initial:value() { (initial, current) })* {
+                all.into_iter().zip(results).map(|((initial, current), &last)| Carried { initial, current, last }).collect()
             }
         rule extreme() -> Option<Operator> = "index" { None } / "least" { Some(Operator::MinS) } / "greatest" { Some(Operator::MaxS) }
         rule test() -> Test

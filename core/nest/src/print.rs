@@ -6,8 +6,8 @@ use std::fmt;
 use itertools::Itertools;
 
 use crate::{
-    Action, Affine, AffineOperator, Block, Detail, Element, InstructionId, Map, Nest, Operation, Operator,
-    Test, ValueId,
+    Action, Affine, AffineOperator, Block, Carried, Detail, Element, InstructionId, Map, Nest, Operation,
+    Operator, Test, ValueId,
 };
 
 struct Printer<'a> {
@@ -27,7 +27,7 @@ impl fmt::Display for Nest {
             Action::Loop(it) => {
                 it.carried.iter().flat_map(|it| [it.current, it.last]).chain([it.counter]).collect()
             }
-            other => other.results(),
+            other => [other.arguments(), other.results()].concat(),
         };
         let defined = earlier.iter().chain(&inside).flat_map(own).collect_vec();
         let inputs = (0..self.values.len()).map(ValueId).filter(|value| !defined.contains(value));
@@ -100,6 +100,12 @@ impl Printer<'_> {
         format!("{}[{}]", self.value(element.array), self.map(&element.subscripts))
     }
 
+    fn carried(&self, all: &[Carried]) -> String {
+        all.iter()
+            .map(|it| format!(" carry {} = {}", self.declared(it.current), self.value(it.initial)))
+            .join("")
+    }
+
     fn instruction(&mut self, instruction: InstructionId, indent: &str) {
         let action = &self.nest[instruction].action;
         let text = match action {
@@ -118,18 +124,15 @@ impl Printer<'_> {
             Action::Allocate { sizes, .. } => format!("allocate {}", self.values(sizes)),
             Action::Loop(it) => {
                 let step = if it.step == 1 { String::new() } else { format!(" step {}", it.step) };
-                let carried = it
-                    .carried
-                    .iter()
-                    .map(|it| format!(" carry {} = {}", self.declared(it.current), self.value(it.initial)));
                 format!(
                     "for {} = {} to {}{step}{} {{",
                     self.value(it.counter),
                     self.map(&it.lower),
                     self.map(&it.upper),
-                    carried.format("")
+                    self.carried(&it.carried)
                 )
             }
+            Action::While(it) => format!("while{} {{", self.carried(&it.carried)),
             Action::Branch(it) => match &it.test {
                 Test::Value(value) => format!("if {} {{", self.value(*value)),
                 Test::Affine(map, equalities) => {

@@ -122,6 +122,7 @@ fn arrays(block: &Block, statements: &[Statement]) -> Result<Vec<Array>> {
         element_bytes: size_of::<f64>(),
         contiguous: true,
         may_alias: false,
+        inspection: Default::default(),
         lifetime: Lifetime::Outside,
     };
     Ok((0..count).map(ArrayId).map(array).collect())

@@ -162,6 +162,7 @@ impl<'a> Reading<'a> {
             subscripts: values[1..part.outputs].to_vec(),
             conditional: relation.kind == Kind::MayWrite || !conditions.is_empty(),
             cases: Vec::new(),
+            steady: 0,
         })
     }
 }

@@ -27,6 +27,14 @@ pub enum Assumption {
     Apart(ArrayId, ArrayId),
     /// The same for more pairs than are tested one by one.
     AllApart,
+    /// No check of the source's fails.
+    ChecksPass,
+    /// No row that is reached through a pointer, and written or read, overlaps a written one or another array.
+    PointedRowsApart,
+    /// Rows that know their own lengths all have the same.
+    EqualRows,
+    /// A thread's share of collapsed loops has whole rows.
+    WholeRows,
 }
 
 impl Assumption {
@@ -47,6 +55,10 @@ impl Assumption {
             Self::Apart(left, right) => (12, left.0, right.0),
             Self::AllApart => (13, 0, 0),
             Self::HasVersion => (14, 0, 0),
+            Self::ChecksPass => (15, 0, 0),
+            Self::PointedRowsApart => (16, 0, 0),
+            Self::EqualRows => (17, 0, 0),
+            Self::WholeRows => (18, 0, 0),
         };
         kind | (first as i64) << 8 | (second as i64) << 32
     }
@@ -71,6 +83,10 @@ impl Assumption {
             12 => format!("{array} and {other} overlap"),
             13 => "two arrays overlap".into(),
             14 => "no version of the script is for these sizes and threads".into(),
+            15 => "a check in the loops may fail".into(),
+            16 => "rows that are reached through pointers overlap".into(),
+            17 => "the rows differ in length".into(),
+            18 => "a thread's share of collapsed loops starts within a row".into(),
             _ => "other reasons".into(),
         }
     }

@@ -163,9 +163,10 @@ fn is_alone_in_threads(scop: &Scop, schedule: &Schedule, piece: &Piece, dependen
 }
 
 /// All lanes read before any writes. A domain with several cases runs them one after the other, so it cannot
-/// count on that.
+/// count on that. Nor can a compound statement.
 pub fn fits_lanes(scop: &Scop, dependence: &Dependence) -> bool {
-    dependence.kind == DependenceKind::Anti && scop[dependence.source].domain.cases.len() == 1
+    let source = &scop[dependence.source];
+    dependence.kind == DependenceKind::Anti && source.domain.cases.len() == 1 && !source.work.is_compound
 }
 
 fn is_packed(dependence: &Dependence, dimension: &Dimension) -> bool {

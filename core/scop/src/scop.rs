@@ -39,7 +39,19 @@ pub struct Array {
     pub contiguous: bool,
     /// Whether LLVM has to expect, in the original loops, that it overlaps another such array. It only affects prices.
     pub may_alias: bool,
+    pub inspection: Inspection,
     pub lifetime: Lifetime,
+}
+
+/// What has to be looked at before new loops can count on an array's being apart from others. It only affects prices.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub enum Inspection {
+    #[default]
+    None,
+    /// Each subscript that comes from data.
+    Subscripts,
+    /// The pointer to each row, which so many subscripts choose.
+    Rows(usize),
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
@@ -60,6 +72,7 @@ pub struct Statement {
     pub iterators: Vec<String>,
     pub domain: Condition,
     /// Within one instance, all reads come before the writes. On real IR there is exactly one write.
+    /// A [compound](Work::is_compound) statement is the exception to both.
     pub accesses: Vec<Access>,
     /// The statement as a person would write it, such as `C[i][j] += A[i][k] * B[k][j]`.
     pub text: String,
@@ -91,6 +104,8 @@ pub struct Work {
     pub widest_bytes: usize,
     /// Whether every value could be a lane of a vector.
     pub vectorizable: bool,
+    /// Whether it is a whole loop that ends on data, or a condition on data around loops.
+    pub is_compound: bool,
     pub accumulator: Option<Accumulator>,
     /// A bit for each read that goes through arithmetic with nothing but constants, as in `alpha * A[i][k]`. A packed
     /// copy holds the results.
@@ -136,6 +151,7 @@ impl Default for Work {
             calls: 0,
             widest_bytes: 8,
             vectorizable: true,
+            is_compound: false,
             accumulator: None,
             prepared_reads: 0,
         }
@@ -153,6 +169,8 @@ pub struct Access {
     /// Where the iterators choose among several values, as at a clamp: for each subscript that is `None`, those values
     /// with their conditions. Otherwise empty.
     pub cases: Vec<Vec<(Condition, Expr)>>,
+    /// A bit for each iterator that cannot change any subscript that is `None`. It only affects prices.
+    pub steady: u64,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
@@ -192,6 +210,16 @@ impl Access {
             self.subscripts.iter().enumerate().filter_map(|(index, it)| Some((index, None, it.as_ref()?)));
         let chosen = self.subscripts.iter().positions(Option::is_none).zip(&self.cases);
         exact.chain(chosen.flat_map(|(index, cases)| cases.iter().map(move |it| (index, Some(&it.0), &it.1))))
+    }
+
+    /// Whether data gives some subscript.
+    pub fn is_indirect(&self) -> bool {
+        self.cases.is_empty() && self.subscripts.contains(&None)
+    }
+
+    /// Whether a step of this iterator may change what data gives.
+    pub fn data_follows(&self, iterator: usize) -> bool {
+        self.is_indirect() && self.steady.checked_shr(iterator as u32).is_none_or(|it| it & 1 == 0)
     }
 
     pub fn is_write(&self) -> bool {

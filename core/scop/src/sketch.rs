@@ -184,6 +184,7 @@ impl Reader {
             subscripts,
             conditional: false,
             cases: Vec::new(),
+            steady: 0,
         }
     }
 
@@ -242,6 +243,7 @@ fn new_array(name: String, lifetime: Lifetime) -> Array {
         element_bytes: 8,
         contiguous: true,
         may_alias: false,
+        inspection: Default::default(),
         lifetime,
     }
 }

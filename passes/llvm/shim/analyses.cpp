@@ -15,8 +15,10 @@
 #include "llvm/IR/DebugInfoMetadata.h"
 #include "llvm/IR/IRBuilder.h"
 #include "llvm/IR/InstIterator.h"
+#include "llvm/IR/IntrinsicInst.h"
 #include "llvm/IR/Module.h"
 #include "llvm/IR/ProfDataUtils.h"
+#include "llvm/Support/KnownBits.h"
 #include "llvm/Support/KnownFPClass.h"
 #include "llvm/Transforms/Scalar/EarlyCSE.h"
 #include "llvm/Transforms/Scalar/SROA.h"
@@ -160,6 +162,24 @@ bool kilnMayOverwrite(FunctionAnalysisManager &analyses, Instruction *writer, Lo
   return isModSet(aliases.getModRefInfo(writer, MemoryLocation::get(load)));
 }
 
+// For any two iterations, and any offsets from the two addresses.
+bool kilnMayEverOverwrite(FunctionAnalysisManager &analyses, Instruction *writer, LoadInst *load) {
+  auto *fill = dyn_cast<MemIntrinsic>(writer);
+  Value *target = fill ? fill->getRawDest() : getLoadStorePointerOperand(writer);
+  if (!target)
+    return true;
+  // The scopes of an inlined `restrict` hold within one call only.
+  auto anywhere = [](Value *pointer, Instruction *access) {
+    AAMDNodes types;
+    types.TBAA = access->getAAMetadata().TBAA;
+    return MemoryLocation::getBeforeOrAfter(pointer, types);
+  };
+  BatchAAResults aliases(analyses.getResult<AAManager>(*load->getFunction()));
+  aliases.enableCrossIterationMode();
+  MemoryLocation read = anywhere(load->getPointerOperand(), load);
+  return isModSet(aliases.getModRefInfoMask(read)) && !aliases.isNoAlias(anywhere(target, writer), read);
+}
+
 bool kilnHasNoEffects(Instruction *instruction) { return isSafeToSpeculativelyExecute(instruction); }
 
 bool kilnCallsLibrary(FunctionAnalysisManager &analyses, CallBase &call) {
@@ -175,6 +195,17 @@ bool kilnIsSameLocation(Instruction *left, Instruction *right) {
 
 bool kilnIsNeverNegative(Value *number, Module &module) {
   return cannotBeOrderedLessThanZero(number, SimplifyQuery(module.getDataLayout()));
+}
+
+// How many of an integer's low bits may be set.
+unsigned kilnActiveBits(Value *integer, Module &module) {
+  return computeKnownBits(integer, module.getDataLayout()).countMaxActiveBits();
+}
+
+// Whether the front end says that both accesses are to members of one type of struct.
+bool kilnShareStruct(Instruction *left, Instruction *right) {
+  MDNode *own = left->getMetadata(LLVMContext::MD_tbaa), *other = right->getMetadata(LLVMContext::MD_tbaa);
+  return own && other && own->getOperand(0) == other->getOperand(0) && own->getOperand(0) != own->getOperand(1);
 }
 
 bool kilnIsIdentifiedObject(Value *pointer) { return isIdentifiedObject(getUnderlyingObject(pointer)); }

@@ -87,6 +87,9 @@ impl<'c> Lifted<'c> {
 /// On a raised loop, the names of the values that it carries, with commas between. Their locations are not printed.
 pub const CARRIED: &str = "kiln.carried";
 
+/// On a raised function whose nest has [`kiln_nest::Reach::Irregular`].
+pub const IRREGULAR: &str = "kiln.irregular";
+
 /// The C or C++ function that the clang plugin has taken this one's loops from.
 pub fn raised_from(function: OperationRef) -> Option<String> {
     function.attribute("kiln.raised_from").ok()?.as_string()

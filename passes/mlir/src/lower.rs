@@ -4,6 +4,7 @@ use itertools::Itertools;
 use kiln_target::Target;
 use melior::ir::attribute::{ArrayAttribute, DenseI32ArrayAttribute};
 
+use crate::emit::RARE;
 use crate::independence;
 use crate::ir::prelude::*;
 use crate::ir::{Diagnostic, Severity};
@@ -69,7 +70,14 @@ pub fn lower(module: OperationRef, target: &Target) -> bool {
             aim(function, &target);
         }
     }
-    operations.iter().copied().filter(|&it| tests_a_register_tile(it)).for_each(expect_many_trips);
+    for &branch in operations.iter().filter(|it| it.name_str() == "llvm.cond_br") {
+        if branch.location().as_name().is_some_and(|it| it == RARE) {
+            weigh(branch, [1, 1 << 20]);
+        } else if tests_a_register_tile(branch) {
+            // LLVM guesses 32 trips for every loop. It then spills a tile's registers for the sake of the code around it.
+            weigh(branch, [2000, 1]);
+        }
+    }
     if !module.has_attribute("llvm.target_triple") {
         draft.module().edit().set_attribute(
             "llvm.target_triple",
@@ -84,12 +92,11 @@ pub fn lower(module: OperationRef, target: &Target) -> bool {
 /// Whether this is the test at the head of a loop that carries many vectors.
 fn tests_a_register_tile(branch: OperationRef) -> bool {
     let carried = || branch.block().into_iter().flat_map(|block| block.arguments());
-    branch.name_str() == "llvm.cond_br" && carried().filter(|it| it.ty().is_vector()).count() >= MANY_VECTORS
+    carried().filter(|it| it.ty().is_vector()).count() >= MANY_VECTORS
 }
 
-/// LLVM guesses 32 trips for every loop. It then spills a tile's registers for the sake of the code around its loop.
-fn expect_many_trips(branch: OperationRef) {
-    let weights = DenseI32ArrayAttribute::new(branch.borrow_context(), &[2000, 1]);
+fn weigh(branch: OperationRef, weights: [i32; 2]) {
+    let weights = DenseI32ArrayAttribute::new(branch.borrow_context(), &weights);
     branch.edit().set_attribute("branch_weights", weights.into());
 }
 

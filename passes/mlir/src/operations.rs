@@ -13,8 +13,9 @@ use melior::ir::operation::OperationBuilder;
 use crate::ir::prelude::*;
 use crate::ir::{Context, Operation};
 
-/// What marks a `func.call` that stands for a [`Call`]: the callee's name in C, and then its three flags.
-const CALL: [&str; 4] = ["kiln.pure", "kiln.sets_errno", "kiln.square_root", "kiln.stays_on_thread"];
+/// What marks a `func.call` that stands for a [`Call`]: the callee's name in C, and then its flags.
+const CALL: [&str; 5] =
+    ["kiln.pure", "kiln.sets_errno", "kiln.square_root", "kiln.stays_on_thread", "kiln.rare"];
 
 /// The predicates of `arith.cmpi` or of `arith.cmpf`, by their numbers.
 fn predicates(operator: Operator) -> Vec<Comparison> {
@@ -47,6 +48,7 @@ pub fn lift(operation: OperationRef) -> Option<nest::Operation> {
             sets_errno: has(CALL[1]),
             is_square_root: has(CALL[2]),
             stays_on_thread: has(CALL[3]),
+            is_rare: has(CALL[4]),
         };
         return Some(nest::Operation::new(Operator::Call, Detail::Call(call)));
     } else if !operation.is_effect_free() {
@@ -165,7 +167,12 @@ pub fn create<'c>(
         Detail::Call(call) => {
             attributes.push(("callee", FlatSymbolRefAttribute::new(context, &call.symbol).into()));
             attributes.push((CALL[0], string_attribute(context, &call.callee)));
-            let marks = CALL[1..].iter().zip([call.sets_errno, call.is_square_root, call.stays_on_thread]);
+            let marks = CALL[1..].iter().zip([
+                call.sets_errno,
+                call.is_square_root,
+                call.stays_on_thread,
+                call.is_rare,
+            ]);
             attributes.extend(marks.filter(|it| it.1).map(|it| (*it.0, Attribute::unit(context))));
         }
         Detail::None | Detail::Extent(_) => {}

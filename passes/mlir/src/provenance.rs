@@ -1,6 +1,14 @@
 //! Which memrefs share no cell, going by where they come from.
 
+use kiln_nest::Footprint;
+
 use crate::ir::prelude::*;
+
+/// Marks on the arguments of a raised function.
+pub const FOOTPRINTS: [(Footprint, &str); 2] =
+    [(Footprint::Inspected, "kiln.inspected"), (Footprint::Unknown, "kiln.unbounded")];
+pub const SCRATCH: &str = "kiln.scratch";
+pub const TABLE: &str = "kiln.table";
 
 pub struct Provenance<'c> {
     root: Value<'c>,
@@ -19,8 +27,27 @@ impl<'c> Provenance<'c> {
         matches!(self.source, Source::Own | Source::Global(_)) || mark(self.root, "kiln.identified").is_some()
     }
 
+    pub fn footprint(&self) -> Footprint {
+        FOOTPRINTS.into_iter().find(|it| mark(self.root, it.1).is_some()).map_or(Footprint::Known, |it| it.0)
+    }
+
+    pub fn is_scratch(&self) -> bool {
+        mark(self.root, SCRATCH).is_some()
+    }
+
+    /// How many subscripts choose a row that the source reaches through a pointer.
+    pub fn table_rank(&self) -> Option<usize> {
+        Some(mark(self.root, TABLE)?.as_integer()? as usize)
+    }
+
+    /// Whether the caller of a raised function has seen to it.
+    pub fn is_apart_from_all(&self) -> bool {
+        self.footprint() != Footprint::Known || self.table_rank().is_some()
+    }
+
     pub fn is_apart_from(&self, other: &Provenance<'c>) -> bool {
         match [&self.source, &other.source] {
+            _ if self.is_apart_from_all() || other.is_apart_from_all() => self.root != other.root,
             _ if self.family.is_some() && self.family == other.family => self.root != other.root,
             [Source::Unknown, _] | [_, Source::Unknown] => false,
             [Source::Own, _] | [_, Source::Own] => self.root != other.root,

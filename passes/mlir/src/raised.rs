@@ -3,10 +3,10 @@
 
 use itertools::Itertools;
 use kiln_nest::{
-    self as nest, Action, Branch, InstructionId, Loop, Map, Nest, SourceLocation, Test, ValueId,
+    self as nest, Action, Branch, InstructionId, Loop, Map, Nest, Reach, SourceLocation, Test, ValueId, While,
 };
 use kiln_protocol::Kernel;
-use melior::dialect::{arith, func, scf};
+use melior::dialect::{arith, func, memref, scf};
 use melior::ir::Identifier;
 use melior::ir::attribute::{ArrayAttribute, DictionaryAttribute, IntegerAttribute, StridedLayoutAttribute};
 use melior::ir::operation::OperationBuilder;
@@ -16,8 +16,9 @@ use crate::emit::Builder;
 use crate::ir::ods::affine;
 use crate::ir::prelude::*;
 use crate::ir::{AffineMap, Block, Context, DYNAMIC, Operation, Region};
-use crate::lifted::{CARRIED, Lifted, Ties};
+use crate::lifted::{CARRIED, IRREGULAR, Lifted, Ties};
 use crate::operations;
+use crate::provenance::{FOOTPRINTS, SCRATCH, TABLE};
 
 /// Adds the function to `module`, behind declarations of those that it calls.
 pub fn add<'c>(module: OperationRef<'c>, kernel: &Kernel) -> Lifted<'c> {
@@ -44,18 +45,31 @@ pub fn add<'c>(module: OperationRef<'c>, kernel: &Kernel) -> Lifted<'c> {
     body.append_operation(func::r#return(&results, nowhere));
 
     let marks = |input: &ValueId| {
-        let family = nest.arrays.get(input).and_then(|array| array.family);
-        let number = family.map(|it| integer_attribute(integer_type(context, 64), it as i64));
-        let identified =
-            nest.arrays.get(input).filter(|it| it.is_identified).map(|_| Attribute::unit(context));
-        let marks = [("kiln.family", number), ("kiln.identified", identified)];
-        let marks = marks.into_iter().filter_map(|(name, it)| Some((Identifier::new(context, name), it?)));
+        let (array, unit) = (nest.arrays.get(input), Attribute::unit(context));
+        let number = |it: usize| integer_attribute(integer_type(context, 64), it as i64);
+        let is_offsets = nest.arrays.values().any(|it| it.table.is_some_and(|it| it.offsets == Some(*input)));
+        let marks = [
+            ("kiln.family", array.and_then(|it| it.family).map(number)),
+            ("kiln.identified", array.filter(|it| it.is_identified).map(|_| unit)),
+            (SCRATCH, array.filter(|it| it.is_scratch).map(|_| unit)),
+            (TABLE, array.and_then(|it| it.table).map(|it| number(it.rank))),
+            ("llvm.noalias", is_offsets.then_some(unit)),
+        ];
+        let footprints =
+            FOOTPRINTS.map(|(own, name)| (name, array.filter(|it| it.footprint == own).map(|_| unit)));
+        let marks = marks
+            .into_iter()
+            .chain(footprints)
+            .filter_map(|(name, it)| Some((Identifier::new(context, name), it?)));
         DictionaryAttribute::new(context, &marks.collect_vec()).into()
     };
     let attributes = [
         ("kiln.raised_from", string_attribute(context, &kernel.function)),
         ("arg_attrs", ArrayAttribute::new(context, &inputs.iter().map(marks).collect_vec()).into()),
     ];
+    let attributes = attributes
+        .into_iter()
+        .chain((nest.reach == Reach::Irregular).then(|| (IRREGULAR, Attribute::unit(context))));
     let signature = [&types_of(&body.arguments())[..], &types_of(&results)];
     let builder = Builder::new(writer.location(&nest[nest.body[0]].location));
     writer
@@ -158,6 +172,21 @@ impl<'c> Writer<'_, 'c> {
                     apply.add_results(&results).build().expect("no type is inferred"),
                     [("map", self.map(map))],
                 )
+            }
+            Action::Load { element, .. } if element.subscripts.takes_data => {
+                memref::load(operands[0], &operands[1..], at)
+            }
+            Action::Store { element, .. } if element.subscripts.takes_data => {
+                memref::store(operands[0], operands[1], &operands[2..], at)
+            }
+            Action::While(While { carried, body, .. }) => {
+                let current = carried.iter().map(|it| it.current).collect_vec();
+                let before = self.region(&current, body, |it, at| scf::condition(it[0], &it[1..], at));
+                let after = Region::new();
+                let passed =
+                    after.append_block(Block::new(&results.iter().map(|&ty| (ty, at)).collect_vec()));
+                passed.append_operation(scf::r#yield(&passed.arguments()[..carried.len()], at));
+                scf::r#while(&operands, &results, before, after, at)
             }
             Action::Load { element, .. } => affine::load(
                 context,

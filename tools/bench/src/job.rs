@@ -7,10 +7,15 @@ use clap::builder::{PossibleValue, PossibleValuesParser, TypedValueParser};
 use itertools::Itertools;
 use kiln_harness::{Kernel, Sizes, Suite};
 
-const SUITES: [(Suite, &str, &str); 3] = [
+const SUITES: [(Suite, &str, &str); 4] = [
     (Suite::Mlir, "mlir", "The kernels in MLIR, through `kiln opt`"),
     (Suite::Polybench, "polybench", "PolyBench's algorithms in C, through the clang plugin"),
     (Suite::Applications, "applications", "C in ordinary styles, through the clang plugin"),
+    (
+        Suite::Irregular,
+        "irregular",
+        "C with row pointers, indirection, exits on data, checks and complex numbers",
+    ),
 ];
 
 /// Sizes that are hard on tiles, or on caches.
@@ -122,8 +127,8 @@ mod tests {
 
     #[test]
     fn every_kernel_of_every_suite_has_all_its_sizes() {
-        let suites = [Some(Suite::Mlir), Some(Suite::Polybench), Some(Suite::Applications), None];
-        for (suite, count) in suites.into_iter().zip([12, 30, 17, 49]) {
+        let suites = SUITES.map(|it| Some(it.0)).into_iter().chain([None]);
+        for (suite, count) in suites.zip([12, 30, 17, 30, 79]) {
             let jobs = Job::list(&[], suite, false, &[]).unwrap();
             assert_eq!(jobs.iter().map(|job| &job.kernel.name).unique().count(), count, "{suite:?}");
             for Job { kernel, .. } in &jobs {

@@ -16,6 +16,7 @@ pub enum Suite {
     Mlir,
     Polybench,
     Applications,
+    Irregular,
 }
 
 impl Suite {
@@ -25,6 +26,7 @@ impl Suite {
         match self {
             Self::Mlir => benchmark_kernels(),
             Self::Applications => c_files("applications"),
+            Self::Irregular => c_files("irregular"),
             Self::Polybench => {
                 let shared = (benchmark_kernels()?.into_iter())
                     .filter(|mlir| !NOT_IN_POLYBENCH.iter().any(|name| mlir.ends_with(name)));

@@ -29,6 +29,7 @@ pub struct Subject<'a> {
 pub struct ShownRegion {
     pub header: Header,
     pub scop: Scop,
+    pub reach: kiln_scop::Reach,
     /// By statement, counted from 1.
     pub lines: Vec<Option<usize>>,
     pub optimizer: Optimizer,
@@ -56,7 +57,7 @@ pub struct Timing {
 
 impl ShownRegion {
     pub fn new(header: Header, scop: Scop, lines: Vec<Option<usize>>, optimizer: Optimizer) -> ShownRegion {
-        ShownRegion { header, scop, lines, optimizer, lesson: None }
+        ShownRegion { header, scop, reach: Default::default(), lines, optimizer, lesson: None }
     }
 }
 

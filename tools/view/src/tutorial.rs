@@ -43,6 +43,7 @@ pub fn tutorial(optimizer: Optimizer) -> Subject<'static> {
     let region = |(index, lesson): (usize, Lesson)| ShownRegion {
         header: Header::new("lesson", index),
         scop: sketch(&lesson.loops),
+        reach: Default::default(),
         lines: Vec::new(),
         optimizer,
         lesson: Some(lesson),

@@ -16,8 +16,14 @@ pub(super) fn add_copy(
     [from, to]: [Reference; 2],
     nest: usize,
 ) -> StatementId {
-    let access =
-        |(array, subscripts), kind| Access { array, kind, subscripts, conditional: false, cases: Vec::new() };
+    let access = |(array, subscripts), kind| Access {
+        array,
+        kind,
+        subscripts,
+        conditional: false,
+        cases: Vec::new(),
+        steady: 0,
+    };
     let id = StatementId(scop.statements.len());
     let mut names = (id.0..).map(|number| format!("S{number}"));
     scop.statements.push(Statement {

@@ -290,6 +290,7 @@ pub fn in_registers(
                 instance: unit.instance.clone(),
                 lanes: unit.lanes,
                 registers: registers[number].clone(),
+                accesses: unit.accesses.clone(),
                 mask: Condition::all(unit.constraints.clone()),
                 merges: merges[number],
             },

@@ -56,13 +56,20 @@ impl Maker<'_> {
     }
 
     fn cut_lanes(&mut self, part: &Part, depth: usize, count: i64) {
-        let mut written =
-            part.accesses.iter().filter(|access| access.is_write()).flat_map(|it| &it.subscripts);
-        let is_vector = self.setting.scop[part.instance.statement].work.vectorizable
-            && part.accesses.iter().all(|access| access.exact_subscripts().is_some())
-            && (written.any(|subscript| subscript.as_ref().is_some_and(|it| it.uses_iterator(depth)))
+        let work = self.setting.scop[part.instance.statement].work;
+        let has_lanes = |it: &Access| it.subscripts.iter().flatten().any(|it| it.uses_iterator(depth));
+        let is_vector = work.vectorizable
+            && part.accesses.iter().all(|access| access.cases.is_empty())
+            && (part.accesses.iter().filter(|it| it.is_write()).all(has_lanes)
                 || self.partial(part).is_some());
-        let width = if is_vector { self.native } else { 1 };
+        // The vectors of a compound statement share its loops, and so hide each other's latency.
+        let width = if !is_vector {
+            1
+        } else if work.is_compound {
+            4 * self.native
+        } else {
+            self.native
+        };
         for first in (0..count).step_by(width as usize) {
             let count = width.min(count - first);
             let lane = Expr::iterator(self.variable) * i64::from(count > 1) + first;
@@ -77,7 +84,9 @@ impl Maker<'_> {
     }
 
     fn is_speculable(&self, part: &Part) -> bool {
-        let is_plain = |access: &Access| !access.conditional && access.exact_subscripts().is_some();
+        let is_plain = |it: &Access| {
+            !it.conditional && (it.exact_subscripts().is_some() || it.is_indirect() && !it.is_write())
+        };
         part.accesses.iter().all(is_plain)
             && match self.setting.scop[part.instance.statement].origin {
                 Origin::Source(number) => self.setting.options.speculable[number],
@@ -216,8 +225,7 @@ impl Unit {
         };
         let (mut before, mut after) = (Vec::new(), Vec::new());
         for (index, access) in self.accesses.iter().enumerate() {
-            let (register, cell) =
-                (register(index), Cell::of(access, lanes).expect("its subscripts are modelled"));
+            let (register, Some(cell)) = (register(index), Cell::of(access, lanes)) else { continue };
             let mask = if cell.lanes.count == 1 { Condition::always() } else { mask.clone() };
             match (self.is_partial(index), access.is_write()) {
                 (true, false) => before.push(Code::Start { register, statement: instance.statement, lanes }),
@@ -229,7 +237,8 @@ impl Unit {
             }
         }
         let registers = (0..self.accesses.len()).map(register).collect();
-        let compute = Code::Compute { instance, lanes, registers, mask, merges: self.partial.is_some() };
+        let (accesses, merges) = (self.accesses.clone(), self.partial.is_some());
+        let compute = Code::Compute { instance, lanes, registers, accesses, mask, merges };
         Code::branch(runs, Code::Block([before, vec![compute], after].concat()), Code::NOTHING)
     }
 }

@@ -88,6 +88,7 @@ fn add_array(scop: &mut Scop, original: ArrayId, rank: usize) -> ArrayId {
     scop.arrays.push(Array {
         extents,
         contiguous: true,
+        inspection: Default::default(),
         lifetime: Lifetime::Scratch,
         ..scop[original].clone()
     });

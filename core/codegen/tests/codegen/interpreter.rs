@@ -219,7 +219,7 @@ impl<'a> Machine<'a> {
                     it.visit(it.cell(cell), Some(it.lane(*register, lane)))
                 });
             }
-            Code::Compute { instance, lanes, registers, mask, merges } => {
+            Code::Compute { instance, lanes, registers, mask, merges, .. } => {
                 self.compute(instance, *lanes, registers, mask, *merges)
             }
             Code::Run { instance, lanes, accesses, mask } => {

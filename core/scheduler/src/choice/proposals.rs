@@ -128,8 +128,9 @@ fn priced<'a>(
     start: &'a Start,
     region: &Analysis,
     samples: &Samples,
-    steps: Steps,
+    mut steps: Steps,
 ) -> Result<Option<Proposal<'a>>> {
+    steps.retain(|it| samples.has_threads() || !matches!(it.0, Step::Parallelize { .. }));
     if steps.is_empty() && !start.has_borders() {
         return Ok(None);
     }

@@ -56,7 +56,10 @@ pub fn cycles(machine: &Machine, nest: &Subtree, profiles: &[Profile], microkern
     let copies = size(microkernel.jam) * size(microkernel.vector) / lanes;
     let code: usize = profiles
         .iter()
-        .map(|it| it.accesses.len() + it.work.simple_operations + it.work.slow_operations)
+        .map(|it| {
+            it.accesses.len()
+                + if it.work.is_compound { 0 } else { it.work.simple_operations + it.work.slow_operations }
+        })
         .sum();
     if copies > 1.0 && copies * code as f64 > LARGEST_BODY {
         return f64::INFINITY;
@@ -85,8 +88,11 @@ pub fn cycles(machine: &Machine, nest: &Subtree, profiles: &[Profile], microkern
         body.slow_cycles,
         body.lines * CYCLES_PER_LINE,
     ];
+    let compounds = profiles.iter().filter(|it| it.work.is_compound);
+    // Their loops are mostly chains.
+    let waiting = compounds.map(|it| LATENCY * it.work.simple_operations as f64 / 4.0).sum::<f64>();
     let steps = if microkernel.unrolls() { size(microkernel.jam) } else { 1.0 };
-    let busiest = units.into_iter().fold(latency(nest, &profiles, microkernel) * steps, f64::max);
+    let busiest = units.into_iter().fold(latency(nest, &profiles, microkernel) * steps + waiting, f64::max);
     let memory = body.jumps
         + (body.rows - WAYS).max(0.0) * CYCLES_PER_LINE
         + (body.streams - STREAMS.max(lanes + 2.0)).max(0.0);
@@ -177,7 +183,7 @@ impl Body {
                 (cells as f64 * VECTOR_ACCESS, cells as f64, 1.0)
             }
             Stride::Near(_) => (lanes, lanes * LANE_OPERATIONS, 1.0),
-            Stride::Far => match microkernel.transposes(profile, access) {
+            Stride::Far => match microkernel.transposes(profile, access).filter(|_| !access.is_indirect) {
                 Some(columns) => {
                     let pieces = lanes / columns as f64;
                     (pieces * VECTOR_ACCESS, f64::from(columns.ilog2()) + pieces - 1.0, lanes * vectors)

@@ -48,6 +48,7 @@ pub fn plan(machine: &Machine, nest: &Subtree, profiles: &[Profile], held: usize
     let lanes = lanes(machine, profiles);
     let reduces = |index: usize| profiles.iter().all(|profile| profile.reduces(index));
     let commutes = profiles.iter().all(|profile| profile.work.accumulator.is_some());
+    let has_compound = profiles.iter().any(|profile| profile.work.is_compound);
     let counted = |mut microkernel: Microkernel| {
         microkernel.reductions = microkernel
             .order
@@ -102,7 +103,10 @@ pub fn plan(machine: &Machine, nest: &Subtree, profiles: &[Profile], held: usize
         // Several vectors at a time pay only as accumulators.
         if vector.is_some_and(|vector| {
             let is_along = vector.index == inner && !(commutes && reduces(inner));
-            vector.size > lanes && (is_along || jam.is_some() && vector.size > 4 * lanes)
+            match has_compound {
+                true => vector.size > 4 * lanes,
+                false => vector.size > lanes && (is_along || jam.is_some() && vector.size > 4 * lanes),
+            }
         }) {
             continue;
         }
@@ -147,6 +151,7 @@ pub fn plan(machine: &Machine, nest: &Subtree, profiles: &[Profile], held: usize
         };
         let is_too_wide = vector.is_some_and(|it| it.size > lanes)
             && !microkernel.has_recurrence(nest)
+            && !has_compound
             && !holds_something();
         if !stalls
             && !is_too_wide

@@ -72,6 +72,7 @@ pub struct AccessPattern {
     pub is_register: bool,
     /// Whether it is a plain read of values from before the nest.
     pub may_be_copied: bool,
+    pub is_indirect: bool,
 }
 
 impl AccessPattern {
@@ -139,10 +140,10 @@ impl Profile {
         let accesses =
             region.scop.sites(piece.statement).map(|site| pattern(region, site, &directions, &loops));
         let is_affine = statement.domain.constraints().all(|it| it.expr.is_affine());
-        let jams = is_affine && statement.domain.cases.len() == 1;
+        let jams = is_affine && statement.domain.cases.len() == 1 && !statement.work.is_compound;
         // Such as `i != j`.
         let has_lanes = is_affine && statement.domain.cases.len() <= 2;
-        let is_modelled = statement.accesses.iter().all(|it| it.exact_subscripts().is_some());
+        let is_modelled = statement.accesses.iter().all(|it| it.cases.is_empty());
         let tied = |bound: &Constraint| {
             let factors = bound.expr.iterator_coefficients(statement.depth());
             directions
@@ -229,7 +230,10 @@ fn pattern(
     let (access, cell) = (site.of(region.scop), region.cell(site));
     let array = &region.scop[access.array];
     let delta = |subscript: &Option<Expr>, direction: &Vector| {
-        let Some(subscript) = subscript else { return IRREGULAR };
+        let Some(subscript) = subscript else {
+            let follows = direction.iter().enumerate().any(|(at, &by)| by != 0 && access.data_follows(at));
+            return if follows || !access.is_indirect() { IRREGULAR } else { 0 };
+        };
         let moves = |atom: &Atom| matches!(atom, Atom::Iterator(index) if direction[*index] != 0);
         match subscript.mentions(&|atom| matches!(atom, Atom::Floor(inner, _) if inner.mentions(&moves))) {
             true => IRREGULAR,
@@ -278,6 +282,7 @@ fn pattern(
         family: site.access,
         is_at_hand: false,
         is_register: false,
+        is_indirect: access.is_indirect(),
         site,
         may_be_copied: !access.is_write()
             && !access.conditional
@@ -356,8 +361,13 @@ fn guess(region: &Analysis, id: StatementId, iterator: usize, known: &[Option<i6
     }
     // A reduction that turns out long still needs its tiles.
     let cells = if picks_result { cells } else { LARGE_CELLS };
-    let rank =
-        |access: &Access| access.subscripts.iter().filter(|it| it.is_none() || long_ones(it) > 0).count();
+    let rank = |access: &Access| {
+        access
+            .subscripts
+            .iter()
+            .filter(|it| it.is_none() && !access.is_indirect() || long_ones(it) > 0)
+            .count()
+    };
     let ranks = accesses.iter().filter(|access| access.subscripts.iter().any(uses)).map(rank);
     let subscripts = region.scop.sites(id).flat_map(|site| region.cell(site)).collect_vec();
     let used = (0..known.len())

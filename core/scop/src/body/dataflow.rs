@@ -1,10 +1,12 @@
 //! What a statement computes from what, as plain data for the cost function.
 
+use std::collections::HashMap;
+
 use kiln_math::{Atom, Expr};
-use kiln_nest::{Cost, Detail, Hazard, Literal, Nest, Operation, Operator};
+use kiln_nest::{Action, Cost, Detail, Hazard, Literal, Nest, Operation, Operator, ValueId};
 use serde::{Deserialize, Serialize};
 
-use super::{Body, NodeId, NodeKind};
+use super::{Body, Compound, NodeId, NodeKind};
 
 /// A value that may change from one instance to the next.
 #[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
@@ -14,8 +16,8 @@ pub struct Term {
     pub source: Option<usize>,
     /// Earlier terms.
     pub operands: Vec<usize>,
-    /// In how many of 100 instances it is needed, if each condition holds half of the time.
-    pub percent: u8,
+    /// How often it is needed in 100 instances, if each condition holds half of the time.
+    pub percent: u32,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
@@ -42,6 +44,7 @@ pub fn of(body: &Body, nest: &Nest) -> Vec<Term> {
     let operands = |id: NodeId| match &body.nodes[id.0].kind {
         _ if body.nodes[id.0].is_invariant => Vec::new(),
         NodeKind::Apply { operation, operands, .. } => operation.own(operands).to_vec(),
+        &NodeKind::Choice { condition, otherwise, .. } if body.is_rare(id) => vec![condition, otherwise],
         kind => kind.operands(),
     };
     let mut percents = vec![0; body.nodes.len()];
@@ -49,15 +52,15 @@ pub fn of(body: &Body, nest: &Nest) -> Vec<Term> {
         percents[root.0] = percents[root.0].max(100 >> passed.min(body.guards.len()).min(3));
     }
     for id in (0..body.nodes.len()).rev().map(NodeId) {
-        let is_choice = matches!(body.nodes[id.0].kind, NodeKind::Choice { .. });
+        let is_choice = matches!(body.nodes[id.0].kind, NodeKind::Choice { .. }) && !body.is_rare(id);
         for (place, operand) in operands(id).into_iter().enumerate() {
-            let own: u8 =
-                if is_choice && place > 0 { u8::div_ceil(percents[id.0], 2) } else { percents[id.0] };
+            let own: u32 =
+                if is_choice && place > 0 { u32::div_ceil(percents[id.0], 2) } else { percents[id.0] };
             percents[operand.0] = (percents[operand.0] + own).min(100);
         }
     }
 
-    let (mut terms, mut numbers) = (Vec::new(), Vec::new());
+    let (mut terms, mut numbers) = (Vec::new(), Vec::<Option<usize>>::new());
     for (id, node) in body.nodes.iter().enumerate() {
         let (kind, source) = match &node.kind {
             _ if node.is_invariant || percents[id] == 0 => (None, None),
@@ -67,7 +70,14 @@ pub fn of(body: &Body, nest: &Nest) -> Vec<Term> {
             NodeKind::Holds(it) => {
                 (Some(TermKind::Index(it.constraints().fold(0, |all, it| all | iterators(&it.expr)))), None)
             }
+            NodeKind::Choice { .. } if body.is_rare(NodeId(id)) => (Some(TermKind::Select), None),
             NodeKind::Choice { .. } => (Some(TermKind::Choice), None),
+            NodeKind::Compound { compound, inputs } => {
+                let given =
+                    compound.inputs.iter().zip(inputs).filter_map(|(&it, node)| Some((it, numbers[node.0]?)));
+                add_compound(&mut terms, compound, nest, given.collect());
+                (None, None)
+            }
             NodeKind::Apply { operation, instruction, operands, .. } => {
                 let kind =
                     operands.last().map(|last| kind(operation, literal(&body.nodes[last.0].kind, nest)));
@@ -79,6 +89,31 @@ pub fn of(body: &Body, nest: &Nest) -> Vec<Term> {
         terms.extend(kind.map(|kind| Term { kind, source, operands, percent: percents[id] }));
     }
     terms
+}
+
+/// `numbers` has the term of each value so far.
+fn add_compound(
+    terms: &mut Vec<Term>,
+    compound: &Compound,
+    nest: &Nest,
+    mut numbers: HashMap<ValueId, usize>,
+) {
+    for (instruction, percent) in compound.frequencies(nest) {
+        let action = &nest[instruction].action;
+        let kind = match action {
+            Action::Apply { operation, operands, .. } => match operands.last() {
+                Some(&last) if !operation.is_rare() => kind(operation, nest.literal(last)),
+                _ => continue,
+            },
+            Action::Load { .. } => TermKind::Read(compound.accesses[&instruction]),
+            Action::Index { .. } => continue,
+            _ => TermKind::Integer,
+        };
+        let operands = action.operands().iter().filter_map(|it| numbers.get(it).copied()).collect();
+        numbers
+            .extend([action.arguments(), action.results()].concat().into_iter().map(|it| (it, terms.len())));
+        terms.push(Term { kind, source: Some(instruction.0), operands, percent });
+    }
 }
 
 fn literal(kind: &NodeKind, nest: &Nest) -> Option<Literal> {
@@ -107,7 +142,7 @@ fn kind(operation: &Operation, last: Option<Literal>) -> TermKind {
     }
 }
 
-fn iterators(expr: &Expr) -> u64 {
+pub(crate) fn iterators(expr: &Expr) -> u64 {
     let is_used = |&bit: &usize| expr.mentions(&|atom| *atom == Atom::Iterator(bit));
     (0..kiln_nest::limits::DEPTH.min(63)).filter(is_used).fold(0, |all, bit| all | 1 << bit)
 }

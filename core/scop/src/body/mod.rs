@@ -1,12 +1,14 @@
 //! What one statement computes.
 
 pub(crate) mod accumulator;
+mod compound;
 mod conditions;
 pub(crate) mod dataflow;
 mod preparation;
 pub(crate) mod text;
 pub(crate) mod work;
 
+pub use compound::Compound;
 use kiln_math::{Condition, Expr};
 use kiln_nest::{Hazard, InstructionId, Operation, Type, ValueId};
 
@@ -20,7 +22,7 @@ pub struct Body {
     /// The data-dependent conditions around the statement, outermost first, each with the value that it must
     /// have. A later guard, and then `value`, is evaluated only where the earlier ones pass.
     pub guards: Vec<(NodeId, bool)>,
-    /// What the statement's write stores.
+    /// What the statement's write stores, unless it is [`NodeKind::Compound`].
     pub value: NodeId,
     /// The value of each subscript of the write that the model has as `None`, in order.
     pub unmodelled_subscripts: Vec<NodeId>,
@@ -28,7 +30,22 @@ pub struct Body {
 
 impl Body {
     pub fn operations(&self) -> impl Iterator<Item = &Operation> {
-        self.nodes.iter().filter_map(Node::operation)
+        let inside = self.compound().into_iter().flat_map(|it| &it.operations);
+        self.nodes.iter().filter_map(Node::operation).chain(inside)
+    }
+
+    pub fn compound(&self) -> Option<&Compound> {
+        if let NodeKind::Compound { compound, .. } = &self.nodes[self.value.0].kind {
+            Some(compound)
+        } else {
+            None
+        }
+    }
+
+    /// Whether this is a choice whose first side only repairs rare results.
+    pub fn is_rare(&self, node: NodeId) -> bool {
+        let NodeKind::Choice { then, .. } = self.nodes[node.0].kind else { return false };
+        self.nodes[then.0].operation().is_some_and(Operation::is_rare) || self.is_rare(then)
     }
 
     /// For each node, whether the statement needs it, if a node needs only what `operands` gives for it.
@@ -56,7 +73,7 @@ impl Body {
 
     /// Whether it also writes whenever it runs.
     pub fn is_speculable(&self) -> bool {
-        self.guards.is_empty() && self.is_harmless()
+        self.guards.is_empty() && self.is_harmless() && self.compound().is_none()
     }
 }
 
@@ -81,9 +98,9 @@ impl Node {
 impl NodeKind {
     pub fn operands(&self) -> Vec<NodeId> {
         match self {
-            NodeKind::Load { unmodelled_subscripts: operands, .. } | NodeKind::Apply { operands, .. } => {
-                operands.clone()
-            }
+            NodeKind::Load { unmodelled_subscripts: operands, .. }
+            | NodeKind::Apply { operands, .. }
+            | NodeKind::Compound { inputs: operands, .. } => operands.clone(),
             NodeKind::Choice { condition, then, otherwise } => vec![*condition, *then, *otherwise],
             NodeKind::Outside(_) | NodeKind::Index(_) | NodeKind::Holds(_) => Vec::new(),
         }
@@ -103,4 +120,6 @@ pub enum NodeKind {
     Apply { operation: Operation, instruction: Option<InstructionId>, result: usize, operands: Vec<NodeId> },
     /// Evaluates only the side that `condition` picks.
     Choice { condition: NodeId, then: NodeId, otherwise: NodeId },
+    /// Runs a part of the nest as it stands, with a value for each of [`Compound::inputs`].
+    Compound { compound: Compound, inputs: Vec<NodeId> },
 }

@@ -11,6 +11,7 @@ impl Body {
     /// else needs the read or the values on the way.
     pub fn preparation(&self, access: usize) -> Option<NodeId> {
         let is_read = |kind: &NodeKind| matches!(kind, NodeKind::Load { access: it, .. } if *it == access);
+        self.compound().is_none().then_some(())?;
         let read = NodeId(self.nodes.iter().positions(|node| is_read(&node.kind)).exactly_one().ok()?);
         let chain = std::iter::successors(Some(read), |&node| self.only_use(node)).skip(1);
         chain.filter(|node| self.nodes[node.0].ty == self.nodes[read.0].ty).last()

@@ -73,6 +73,17 @@ pub fn show(
             NodeKind::Apply { operation, operands, .. } => {
                 apply(operation, &node.ty, &operands.iter().map(of).collect_vec())
             }
+            NodeKind::Choice { otherwise, .. } if body.is_rare(NodeId(phrases.len())) => {
+                Phrase::new(of(otherwise).text.clone(), of(otherwise).precedence)
+            }
+            NodeKind::Compound { compound, .. } => {
+                let cells = |writes: bool| {
+                    let own = accesses.iter().filter(|it| it.is_write() == writes);
+                    own.map(|it| scop.show_access(id, it)).unique().join(", ")
+                };
+                let word = if nest[compound.instruction].action.is_loop() { "loop" } else { "branch" };
+                Phrase::new(format!("{} = {word}({})", cells(true), cells(false)), ATOM)
+            }
             NodeKind::Choice { condition, then, otherwise } => choice(of(condition), of(then), of(otherwise)),
         });
     }
@@ -82,6 +93,9 @@ pub fn show(
         false => format!("if (!{}) ", phrases[node.0].at(ATOM)),
     };
     let guards: String = body.guards.iter().map(guard).collect();
+    if body.compound().is_some() {
+        return guards + &phrases[body.value.0].text;
+    }
     let target = cell(accesses.last().expect("a statement writes"), &body.unmodelled_subscripts, &phrases);
     if let NodeKind::Apply { operation, operands, .. } = &body.nodes[body.value.0].kind
         && let (Some((symbol, _)), &[left, right]) = (infix(operation), &operands[..])

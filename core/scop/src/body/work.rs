@@ -1,46 +1,81 @@
 //! What a statement costs.
 
-use kiln_nest::Cost;
+use kiln_nest::{Action, Cost, Nest, Operation, Operator, Type};
 
-use super::{Body, Node, NodeKind};
+use super::{Body, Compound, Node, NodeId, NodeKind};
 use crate::Work;
 
 /// The nodes that each instance needs. Notes of `errno` are rare, and what is invariant counts as one value.
-fn source_nodes(body: &Body) -> impl Iterator<Item = &Node> {
-    let is_needed = body.needed(|_, node| match &node.kind {
+fn source_nodes(body: &Body) -> impl Iterator<Item = (usize, &Node)> {
+    let is_needed = body.needed(|id: NodeId, node| match &node.kind {
         _ if node.is_invariant => Vec::new(),
+        &NodeKind::Choice { condition, otherwise, .. } if body.is_rare(id) => vec![condition, otherwise],
         NodeKind::Apply { operation, operands, .. } => operation.own(operands).to_vec(),
         kind => kind.operands(),
     });
-    body.nodes.iter().zip(is_needed).filter(|it| it.1).map(|it| it.0)
+    body.nodes.iter().enumerate().filter(move |it| is_needed[it.0])
 }
 
-pub fn of(body: &Body) -> Work {
-    let vectorizable = body.is_harmless() && body.unmodelled_subscripts.is_empty();
-    let mut work = Work { widest_bytes: 1, vectorizable, ..Work::default() };
-    for node in source_nodes(body) {
-        work.widest_bytes = work.widest_bytes.max(node.ty.bytes().unwrap_or(1));
+pub fn of(body: &Body, nest: &Nest) -> Work {
+    let mut work = Work { widest_bytes: 1, vectorizable: body.is_harmless(), ..Work::default() };
+    let values =
+        body.needed(
+            |_, node| if let NodeKind::Load { .. } = node.kind { Vec::new() } else { node.kind.operands() },
+        );
+    for (number, node) in source_nodes(body) {
+        // Subscripts are taken lane by lane, so their width does not halve the lanes.
+        let is_subscript = !values[number] && matches!(node.ty, Type::Index | Type::Integer(64));
+        let bytes = node.ty.bytes().filter(|_| !is_subscript);
+        work.widest_bytes = work.widest_bytes.max(bytes.unwrap_or(1));
         work.vectorizable &= node.ty.is_scalar();
         match &node.kind {
             NodeKind::Apply { operands, .. } if operands.is_empty() || node.is_invariant => {}
-            NodeKind::Apply { operation, .. } => {
-                work.vectorizable &= operation.has_lanes;
-                work.calls += usize::from(operation.cost == Cost::Call);
-                *if operation.cost > Cost::Simple {
-                    &mut work.slow_operations
-                } else {
-                    &mut work.simple_operations
-                } += 1;
-            }
+            NodeKind::Apply { operation, .. } => work.add(operation, 1),
             NodeKind::Choice { .. } => work.simple_operations += 1,
             NodeKind::Load { access, unmodelled_subscripts } => {
-                work.vectorizable &= unmodelled_subscripts.is_empty();
-                if *access < u64::BITS as usize && body.preparation(*access).is_some() {
+                let is_plain = unmodelled_subscripts.is_empty() && *access < u64::BITS as usize;
+                if is_plain && body.preparation(*access).is_some() {
                     work.prepared_reads |= 1 << access;
                 }
             }
+            NodeKind::Compound { compound, .. } => work.add_compound(compound, nest),
             NodeKind::Outside(_) | NodeKind::Index(_) | NodeKind::Holds(_) => {}
         }
     }
     work
+}
+
+impl Work {
+    fn add(&mut self, operation: &Operation, times: usize) {
+        self.vectorizable &= operation.has_lanes;
+        self.calls += times * usize::from(operation.cost == Cost::Call);
+        *if operation.cost > Cost::Simple {
+            &mut self.slow_operations
+        } else {
+            &mut self.simple_operations
+        } += times;
+    }
+
+    fn add_compound(&mut self, compound: &Compound, nest: &Nest) {
+        (self.is_compound, self.prepared_reads) = (true, 0);
+        for (instruction, percent) in compound.frequencies(nest) {
+            let (action, times) = (&nest[instruction].action, percent.div_ceil(100) as usize);
+            match action {
+                Action::Apply { operation, .. } if operation.operator == Operator::Constant => {}
+                Action::Apply { operation, operands, .. } => {
+                    // The lanes of a vector would all give one time for their failures.
+                    self.vectorizable &= operation.call().is_none_or(|it| operands.len() <= it.arity + 1);
+                    self.add(operation, times);
+                }
+                Action::Load { .. } | Action::Store { .. } => self.simple_operations += times - 1,
+                _ => {}
+            }
+            for ty in action.results().into_iter().map(|it| &nest[it].ty) {
+                self.vectorizable &= ty.is_scalar();
+                let is_data = *ty != Type::Index && matches!(action, Action::Load { .. })
+                    || matches!(ty, Type::Float(_));
+                self.widest_bytes = self.widest_bytes.max(ty.bytes().filter(|_| is_data).unwrap_or(4));
+            }
+        }
+    }
 }

@@ -255,6 +255,7 @@ fn nearest_pairs(
     // The terms of a reduction may change their order, so that none stands for the others.
     if !in_iterator_order
         || scop[write.statement].combination_in(write.access).is_some()
+        || [source, target].iter().any(|site| scop[site.statement].work.is_compound)
         || [source, target].iter().any(|site| site.of(scop).exact_subscripts().is_none())
         || !conflict.constraints.iter().all(is_affine)
     {

@@ -4,15 +4,15 @@ use std::collections::{BTreeSet, HashMap, HashSet};
 
 use itertools::Itertools;
 use kiln_math::{Atom, Condition, Expr};
-use kiln_nest::{Nest, Type, ValueId, limits};
+use kiln_nest::{Action, Nest, Type, ValueId, limits};
 
 use super::spill::Settled;
-use super::trace::{Place, Reference, Store, Subscript, TermId, TermKind, Trace, TracedArray};
+use super::trace::{Cause, Place, Reference, Store, TermId, TermKind, Trace, TracedArray, TracedCompound};
 use super::{Result, refuse, skipping};
 use crate::body::{accumulator, dataflow, text, work};
 use crate::{
-    Access, AccessKind, Array, ArrayId, Body, Memory, Node, NodeId, NodeKind, Origin, Piece, Region,
-    Schedule, Scop, Statement, StatementId, Work,
+    Access, AccessKind, Array, ArrayId, Body, Compound, Memory, Node, NodeId, NodeKind, Origin, Piece,
+    Region, Schedule, Scop, Statement, StatementId, Work,
 };
 
 pub fn assemble(nest: Nest, trace: Trace) -> Result<Region> {
@@ -68,6 +68,7 @@ pub fn assemble(nest: Nest, trace: Trace) -> Result<Region> {
         element_bytes: array.storage.element.bytes().expect("checked by the walk"),
         contiguous: array.contiguous,
         may_alias: array.may_alias,
+        inspection: array.inspection,
         lifetime: array.lifetime,
     });
     let mut arrays = arrays.collect_vec();
@@ -147,6 +148,7 @@ impl Copier<'_> {
                 let [condition, then, otherwise] = [condition, then, otherwise].map(|term| self.node(term));
                 NodeKind::Choice { condition, then, otherwise }
             }
+            TermKind::Compound(traced) => self.compound(traced),
         };
         let level = match kind {
             NodeKind::Outside(_) => Some(0),
@@ -168,18 +170,77 @@ impl Copier<'_> {
     /// Adds an access, and returns its unmodelled subscripts.
     fn access(&mut self, reference: &Reference, kind: AccessKind, conditional: bool) -> Vec<NodeId> {
         let unmodelled = reference.unmodelled().map(|term| self.node(term)).collect();
-        let subscripts = reference.subscripts.iter().map(|subscript| match subscript {
-            Subscript::Exact(expr) => Some(expr.clone()),
-            Subscript::Unmodelled(_) => None,
-        });
+        let changing = reference.unmodelled().fold(0, |all, term| all | self.iterators(term));
         self.accesses.push(Access {
             array: reference.array,
             kind,
-            subscripts: subscripts.collect(),
+            subscripts: reference.modelled(),
             conditional,
             cases: Vec::new(),
+            steady: if reference.unmodelled().next().is_some() { !changing } else { 0 },
         });
         unmodelled
+    }
+
+    fn compound(&mut self, traced: &TracedCompound) -> NodeKind {
+        let (nest, inputs) = (self.settled.nest, traced.inputs.iter().map(|it| self.node(it.1)).collect());
+        let applied = nest.walk(&[traced.instruction]).into_iter().filter_map(|it| match &nest[it].action {
+            Action::Apply { operation, .. } => Some(operation.clone()),
+            _ => None,
+        });
+        let mut compound = Compound {
+            instruction: traced.instruction,
+            inputs: traced.inputs.iter().map(|it| it.0).collect(),
+            accesses: HashMap::new(),
+            outputs: Vec::new(),
+            operations: applied.collect(),
+        };
+        for touch in &traced.touches {
+            let loaded = touch.sources.iter().map(|&it| &traced.touches[it]);
+            let loaded = loaded.map(|it| self.iterators_of_cell(it.array, &it.subscripts, self.place));
+            let changing =
+                touch.inputs.iter().map(|&it| self.iterators(it)).chain(loaded).fold(0, |all, it| all | it);
+            let access = Access {
+                array: touch.array,
+                kind: if touch.is_write { AccessKind::Write } else { AccessKind::Read },
+                subscripts: touch.subscripts.clone(),
+                conditional: matches!(touch.cause, Cause::Instruction(_))
+                    || !self.place.scope.guards.is_empty(),
+                cases: Vec::new(),
+                steady: if touch.subscripts.contains(&None) { !changing } else { 0 },
+            };
+            let number = self.accesses.iter().position(|it| *it == access).unwrap_or(self.accesses.len());
+            self.accesses.extend((number == self.accesses.len()).then_some(access));
+            match touch.cause {
+                Cause::Instruction(instruction) => _ = compound.accesses.insert(instruction, number),
+                Cause::Result(value) => compound.outputs.push((value, number)),
+            }
+        }
+        NodeKind::Compound { compound, inputs }
+    }
+
+    /// A bit for each iterator whose steps may change a term.
+    fn iterators(&self, term: TermId) -> u64 {
+        let own = self.settled.reachable(vec![term], self.place.time).into_iter().map(|it| {
+            let term = &self.settled.trace[it];
+            match &term.kind {
+                TermKind::Index(expr) => dataflow::iterators(expr),
+                TermKind::Holds(it) => {
+                    it.constraints().fold(0, |all, it| all | dataflow::iterators(&it.expr))
+                }
+                TermKind::Load(it) => self.iterators_of_cell(it.array, &it.modelled(), &term.place),
+                _ => 0,
+            }
+        });
+        own.fold(0, |all, it| all | it)
+    }
+
+    fn iterators_of_cell(&self, array: ArrayId, subscripts: &[Option<Expr>], place: &Place) -> u64 {
+        let trace = &self.settled.trace;
+        match trace.stores.iter().flat_map(|it| trace.written(it)).any(|it| it.0 == array) {
+            true => (1 << place.depth()) - 1,
+            false => subscripts.iter().flatten().fold(0, |all, it| all | dataflow::iterators(it)),
+        }
     }
 }
 
@@ -196,7 +257,12 @@ fn statement(settled: &Settled, number: usize, store: &Store) -> (Statement, Bod
     let scope = &store.place.scope;
     let guards = scope.guards.iter().map(|&(condition, side)| (copier.node(condition), side)).collect_vec();
     let value = copier.node(store.value);
-    let unmodelled_subscripts = copier.access(&store.target, AccessKind::Write, !guards.is_empty());
+    let is_compound = matches!(copier.nodes[value.0].kind, NodeKind::Compound { .. });
+    let unmodelled_subscripts = if is_compound {
+        Vec::new()
+    } else {
+        copier.access(&store.target, AccessKind::Write, !guards.is_empty())
+    };
     let mut body = Body { nodes: copier.nodes, guards, value, unmodelled_subscripts };
     body.restore_conditions();
     let accumulator = accumulator::find(&body, &copier.accesses);
@@ -205,7 +271,7 @@ fn statement(settled: &Settled, number: usize, store: &Store) -> (Statement, Bod
         iterators: scope.loops.iter().map(|around| around.iterator.clone()).collect(),
         domain: scope.domain.clone(),
         text: String::new(),
-        work: Work { accumulator, ..work::of(&body) },
+        work: Work { accumulator, ..work::of(&body, settled.nest) },
         dataflow: dataflow::of(&body, settled.nest),
         accesses: copier.accesses,
         origin: Origin::Source(number),

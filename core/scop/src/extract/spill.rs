@@ -11,7 +11,7 @@ use itertools::Itertools;
 use kiln_math::Constraint;
 use kiln_nest::{Cost, Nest, SourceLocation};
 
-use super::trace::{Place, Reference, Store, Subscript, TermId, TermKind, Trace};
+use super::trace::{Place, Reference, Store, TermId, TermKind, Trace};
 use crate::sets;
 
 /// A trace in which every statement may evaluate its terms at its own place.
@@ -52,7 +52,7 @@ impl<'a> Settled<'a> {
         term
     }
 
-    fn reachable(&self, mut pending: Vec<TermId>, time: usize) -> BTreeSet<TermId> {
+    pub fn reachable(&self, mut pending: Vec<TermId>, time: usize) -> BTreeSet<TermId> {
         let mut seen = BTreeSet::new();
         while let Some(term) = pending.pop() {
             let term = self.resolve(term, time);
@@ -161,9 +161,14 @@ impl<'a> Settled<'a> {
             let comes_round = loop_below(at).is_some() && loop_below(at) == loop_below(&store.place);
             let is_between =
                 term.place.time < store.place.time && (store.place.time < at.time || comes_round);
-            store.target.array == source.array
+            let may_write = store.target.array == source.array
+                || matches!(self.trace[store.value].kind, TermKind::Compound(_));
+            may_write
                 && is_between
-                && *self.meetings.entry((load, number)).or_insert_with(|| may_meet(source, store))
+                && *self
+                    .meetings
+                    .entry((load, number))
+                    .or_insert_with(|| may_meet(&self.trace, source, store))
         })
     }
 
@@ -196,14 +201,12 @@ impl<'a> Settled<'a> {
 
 /// Whether `store` may write the cell that `source` names, in one iteration of the loops around that load. Those
 /// loops are around the store too, so both speak of the same iterators.
-fn may_meet(source: &Reference, store: &Store) -> bool {
-    let equal = |pair: (&Subscript, &Subscript)| match pair {
-        (Subscript::Exact(left), Subscript::Exact(right)) => {
-            Some(Constraint::zero(left.clone() - right.clone()))
-        }
-        _ => None,
-    };
-    let same_cell = source.subscripts.iter().zip(&store.target.subscripts).filter_map(equal).collect_vec();
-    let cases = &store.place.scope.domain.cases;
-    cases.iter().any(|case| sets::is_empty(&[&case[..], &same_cell].concat()) != Ok(true))
+fn may_meet(trace: &Trace, source: &Reference, store: &Store) -> bool {
+    trace.written(store).into_iter().filter(|it| it.0 == source.array).any(|(_, subscripts)| {
+        let pairs = source.modelled().into_iter().zip(subscripts);
+        let same_cell =
+            pairs.filter_map(|(left, right)| Some(Constraint::zero(left? - right?))).collect_vec();
+        let cases = &store.place.scope.domain.cases;
+        cases.iter().any(|case| sets::is_empty(&[&case[..], &same_cell].concat()) != Ok(true))
+    })
 }

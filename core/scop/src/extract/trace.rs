@@ -6,7 +6,7 @@ use std::rc::Rc;
 use kiln_math::{Condition, Expr};
 use kiln_nest::{InstructionId, Operation, SourceLocation, Type, ValueId};
 
-use crate::{ArrayId, Lifetime, Memory, Storage};
+use crate::{ArrayId, Inspection, Lifetime, Memory, Storage};
 
 #[derive(Default)]
 pub struct Trace {
@@ -68,8 +68,43 @@ pub enum TermKind {
     Index(Expr),
     Holds(Condition),
     Load(Reference),
-    Apply { operation: Operation, instruction: Option<InstructionId>, result: usize, operands: Vec<TermId> },
-    Choice { condition: TermId, then: TermId, otherwise: TermId },
+    Apply {
+        operation: Operation,
+        instruction: Option<InstructionId>,
+        result: usize,
+        operands: Vec<TermId>,
+    },
+    Choice {
+        condition: TermId,
+        then: TermId,
+        otherwise: TermId,
+    },
+    /// Only the store that stands for it has it as its value.
+    Compound(Rc<TracedCompound>),
+}
+
+pub struct TracedCompound {
+    pub instruction: InstructionId,
+    pub inputs: Vec<(ValueId, TermId)>,
+    /// The reads come first.
+    pub touches: Vec<Touch>,
+}
+
+/// An access of a compound statement.
+pub struct Touch {
+    pub cause: Cause,
+    pub array: ArrayId,
+    pub subscripts: Vec<Option<Expr>>,
+    pub is_write: bool,
+    /// The inputs and the other touches, by number, from which data gives a subscript.
+    pub inputs: Vec<TermId>,
+    pub sources: Vec<usize>,
+}
+
+#[derive(Clone, Copy)]
+pub enum Cause {
+    Instruction(InstructionId),
+    Result(ValueId),
 }
 
 #[derive(Clone, PartialEq, Eq, Hash)]
@@ -86,6 +121,7 @@ pub enum Subscript {
 
 #[derive(Clone)]
 pub struct Store {
+    /// Of no account if the value is a compound statement.
     pub target: Reference,
     pub value: TermId,
     pub place: Place,
@@ -100,6 +136,7 @@ pub struct TracedArray {
     pub extents: Vec<Option<i64>>,
     pub contiguous: bool,
     pub may_alias: bool,
+    pub inspection: Inspection,
     pub lifetime: Lifetime,
     pub name: Option<String>,
 }
@@ -124,6 +161,11 @@ impl Reference {
         Reference { array, subscripts: Vec::new() }
     }
 
+    pub fn modelled(&self) -> Vec<Option<Expr>> {
+        let known = |it: &Subscript| if let Subscript::Exact(expr) = it { Some(expr.clone()) } else { None };
+        self.subscripts.iter().map(known).collect()
+    }
+
     pub fn unmodelled(&self) -> impl Iterator<Item = TermId> {
         self.subscripts.iter().filter_map(|subscript| match subscript {
             Subscript::Exact(_) => None,
@@ -139,6 +181,7 @@ impl TermKind {
             TermKind::Load(reference) => reference.unmodelled().collect(),
             TermKind::Apply { operands, .. } => operands.clone(),
             TermKind::Choice { condition, then, otherwise } => vec![*condition, *then, *otherwise],
+            TermKind::Compound(it) => it.inputs.iter().map(|it| it.1).collect(),
         }
     }
 }
@@ -168,6 +211,19 @@ impl Trace {
         TermId(self.terms.len() - 1)
     }
 
+    /// The array and the modelled subscripts of each cell that a store writes.
+    pub fn written(&self, store: &Store) -> Vec<(ArrayId, Vec<Option<Expr>>)> {
+        match &self[store.value].kind {
+            TermKind::Compound(it) => it
+                .touches
+                .iter()
+                .filter(|it| it.is_write)
+                .map(|it| (it.array, it.subscripts.clone()))
+                .collect(),
+            _ => vec![(store.target.array, store.target.modelled())],
+        }
+    }
+
     /// A scalar that is fresh in each iteration of the first `depth` loops.
     pub fn add_scalar(&mut self, element: Type, depth: usize, name: Option<String>) -> ArrayId {
         self.add_array(TracedArray {
@@ -175,6 +231,7 @@ impl Trace {
             extents: Vec::new(),
             contiguous: true,
             may_alias: false,
+            inspection: Inspection::None,
             lifetime: Lifetime::Local { depth },
             name,
         })

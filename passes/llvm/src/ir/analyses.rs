@@ -41,6 +41,7 @@ unsafe extern "C" {
     fn kilnInline(call: Instruction) -> bool;
     fn kilnCallsLibrary(analyses: Analyses, call: Instruction) -> bool;
     fn kilnMayOverwrite(analyses: Analyses, writer: Instruction, load: Instruction) -> bool;
+    fn kilnMayEverOverwrite(analyses: Analyses, writer: Instruction, load: Instruction) -> bool;
 }
 
 impl Analyses {
@@ -107,6 +108,12 @@ impl Analyses {
         assert_eq!(load.opcode(), Some(Opcode::Load));
         let [writer, load] = [writer, load].map(|it| it.instruction().expect("both are instructions"));
         unsafe { kilnMayOverwrite(self, writer, load) }
+    }
+
+    /// The same for a load whose address changes, and whichever iterations the two are in.
+    pub fn may_ever_overwrite(self, writer: Value, load: Value) -> bool {
+        let [writer, own] = [writer, load].map(|it| it.instruction().expect("both are instructions"));
+        load.opcode() != Some(Opcode::Load) || unsafe { kilnMayEverOverwrite(self, writer, own) }
     }
 }
 

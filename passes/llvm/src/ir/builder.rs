@@ -5,7 +5,7 @@ use inkwell::context::ContextRef;
 use inkwell::intrinsics::Intrinsic;
 use inkwell::values::{AsValueRef, BasicValue, BasicValueEnum, IntValue, PointerValue};
 use itertools::Itertools;
-use llvm_sys::core::{LLVMBuildFreeze, LLVMPositionBuilderBeforeInstrAndDbgRecords, LLVMSetOperand};
+use llvm_sys::core::{LLVMBuildFreeze, LLVMPositionBuilderBeforeInstrAndDbgRecords};
 
 use super::*;
 
@@ -29,6 +29,16 @@ pub impl Builder {
         let first = block.get_first_instruction().expect("the block has instructions");
         unsafe { LLVMPositionBuilderBeforeInstrAndDbgRecords(builder.as_mut_ptr(), first.as_value_ref()) };
         builder
+    }
+
+    /// For variables that live as long as the function does.
+    fn in_frame(function: Function) -> Builder {
+        let entry = function.get_first_basic_block().expect("the function has a body");
+        if entry.get_first_instruction().is_some() {
+            Builder::at_start(entry)
+        } else {
+            Builder::at_end(entry)
+        }
     }
 
     fn block(&self) -> Block {
@@ -74,10 +84,7 @@ pub impl Builder {
         kilnDropPromises(copy);
         copy.set_debug_location(self.get_current_debug_location());
         self.insert_instruction(&copy, None);
-        for (index, operand) in operands.iter().enumerate() {
-            assert!(instruction.operand(index).ty() == operand.ty());
-            unsafe { LLVMSetOperand(copy.as_value_ref(), index as u32, operand.as_value_ref()) }
-        }
+        operands.iter().enumerate().for_each(|(index, &operand)| Value::of(copy).set_operand(index, operand));
         Value::of(copy)
     }
 }

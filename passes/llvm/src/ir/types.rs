@@ -43,6 +43,12 @@ pub impl Type {
         self.is_array_type().then(|| unsafe { wrap(LLVMGetElementType(self.as_type_ref())) })
     }
 
+    /// That of both parts, if it is a vector of two numbers. C passes a `float _Complex` as one.
+    fn half(self) -> Option<Type> {
+        let Type::VectorType(vector) = self else { return None };
+        (vector.get_size() == 2).then(|| unsafe { wrap(LLVMGetElementType(self.as_type_ref())) })
+    }
+
     /// As in LLVM's assembly. `Display` puts quotes around it.
     fn spelling(self) -> String {
         self.print_to_string().to_string_lossy().into_owned()

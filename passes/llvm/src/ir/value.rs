@@ -5,6 +5,7 @@ use std::iter::successors;
 
 use inkwell::AtomicOrdering;
 use inkwell::values::{AsValueRef, BasicValueEnum, BasicValueUse, FastMathFlags, StructValue};
+use itertools::Itertools;
 use llvm_sys::LLVMLinkage::LLVMInternalLinkage;
 use llvm_sys::core::*;
 use llvm_sys::debuginfo::{LLVMDIFileGetFilename, LLVMDILocationGetInlinedAt, LLVMDIScopeGetFile};
@@ -25,6 +26,8 @@ unsafe extern "C" {
     safe fn kilnHasNoEffects(instruction: Instruction) -> bool;
     safe fn kilnIsSameOperation(left: Instruction, right: Instruction) -> bool;
     safe fn kilnIsSameLocation(left: Instruction, right: Instruction) -> bool;
+    safe fn kilnShareStruct(left: Instruction, right: Instruction) -> bool;
+    fn kilnActiveBits(integer: LLVMValueRef, module: LLVMModuleRef) -> u32;
     fn kilnCallEffects(call: Instruction) -> Effects;
     fn kilnIsNeverNegative(number: LLVMValueRef, module: LLVMModuleRef) -> bool;
     fn kilnIsIdentifiedObject(pointer: LLVMValueRef) -> bool;
@@ -108,12 +111,28 @@ pub impl Value {
         uses.map(|used| unsafe { wrap(LLVMGetUser(used.as_mut_ptr())) }).collect()
     }
 
+    /// Each use by an instruction: that, the number of its operand, and the block in which the value is needed.
+    fn uses(self) -> Vec<(Value, usize, Block)> {
+        let own = |user: Value| {
+            let needed_in = move |index: usize| match cast(user, LLVMIsAPHINode) {
+                Some(phi) => unsafe { Block::new(LLVMGetIncomingBlock(phi, index as u32)) },
+                None => user.block(),
+            };
+            let indices = user.operands().into_iter().positions(move |it| it == self);
+            indices.filter_map(move |index| Some((user, index, needed_in(index)?)))
+        };
+        self.users().into_iter().unique().flat_map(own).collect()
+    }
+
+    fn set_operand(self, index: usize, new: Value) {
+        assert!(self.block().is_some() && self.operand(index).ty() == new.ty());
+        unsafe { LLVMSetOperand(self.as_value_ref(), index as u32, new.as_value_ref()) }
+    }
+
     /// Has these instructions use `new` in its place.
     fn replace_in(self, users: Vec<Value>, new: Value) {
         for user in users {
-            let index = user.operands().iter().position(|&it| it == self).expect("it is a user");
-            assert!(user.block().is_some() && self.ty() == new.ty());
-            unsafe { LLVMSetOperand(user.as_value_ref(), index as u32, new.as_value_ref()) }
+            user.set_operand(user.operands().iter().position(|&it| it == self).expect("it is a user"), new);
         }
     }
 
@@ -197,6 +216,13 @@ pub impl Value {
         access.get_alignment().ok().filter(|_| is_plain)
     }
 
+    /// What a call says of a pointer that it passes, in bytes.
+    fn alignment_of_argument(self, number: u32) -> i64 {
+        let call = cast(self, LLVMIsACallInst).expect("it is a call");
+        let own = unsafe { LLVMGetCallSiteEnumAttribute(call, number + 1, function::kind("align")) };
+        if own.is_null() { 1 } else { unsafe { LLVMGetEnumAttributeValue(own) as i64 } }
+    }
+
     /// The function that a call or an invoke names.
     fn callee(self) -> Option<Function> {
         let call = cast(self, LLVMIsACallInst).or_else(|| cast(self, LLVMIsAInvokeInst))?;
@@ -264,6 +290,37 @@ pub impl Value {
         self.instruction()
             .zip(other.instruction())
             .is_some_and(|(own, other)| kilnIsSameOperation(own, other))
+    }
+
+    /// For two accesses, whether both are to members of one type of struct.
+    fn shares_struct_with(self, other: Value) -> bool {
+        self.instruction().zip(other.instruction()).is_some_and(|(own, other)| kilnShareStruct(own, other))
+    }
+
+    /// How many of an integer's low bits may be set.
+    fn active_bits(self, module: &Module) -> u32 {
+        assert!(self.ty().integer_bits().is_some());
+        unsafe { kilnActiveBits(self.as_value_ref(), module.as_mut_ptr()) }
+    }
+
+    /// The number of the part that an instruction takes from, or puts into, a flat struct or a vector.
+    fn part(self) -> Option<usize> {
+        match self.opcode()? {
+            Opcode::ExtractValue | Opcode::InsertValue => unsafe {
+                let raw = self.instruction()?.as_value_ref();
+                (LLVMGetNumIndices(raw) == 1).then(|| *LLVMGetIndices(raw) as usize)
+            },
+            Opcode::ExtractElement | Opcode::InsertElement => {
+                self.operands().last()?.as_integer()?.try_into().ok()
+            }
+            _ => None,
+        }
+    }
+
+    /// A part of a constant struct or vector.
+    fn constant_part(self, number: usize) -> Option<Value> {
+        let part = unsafe { LLVMGetAggregateElement(cast(self, LLVMIsAConstant)?, number as u32) };
+        (!part.is_null()).then(|| unsafe { wrap(part) })
     }
 
     /// Whether a floating-point value is known not to be below zero.

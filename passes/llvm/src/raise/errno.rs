@@ -7,7 +7,7 @@ use itertools::Itertools;
 use kiln_math::{Expr, Formula};
 
 use super::calls::sets_errno;
-use super::dataflow::{Action, Dataflow, Definition, NodeId, Step};
+use super::dataflow::{Action, Dataflow, Definition, NodeId, Step, all_steps};
 use super::obstacle::{Result, refuse};
 use super::ranges::{Range, Ranges};
 use super::symbolic::Parameters;
@@ -93,6 +93,16 @@ impl Clock {
                 Action::Branch(branch) => {
                     branch.sides.iter().try_for_each(|side| self.number(dataflow, side, place, ranges))?;
                     continue;
+                }
+                Action::While(loop_) => {
+                    let Some(node) = all_steps(&loop_.body).into_iter().find_map(|it| call(dataflow, it))
+                    else {
+                        continue;
+                    };
+                    return refuse(
+                        dataflow[node].source,
+                        "calls in a loop that ends on data may set `errno` to different codes",
+                    );
                 }
                 Action::Loop(loop_) => {
                     self.number(dataflow, &loop_.body, &mut [&place[..], &[0]].concat(), ranges)?

@@ -4,21 +4,25 @@ use std::collections::{HashMap, HashSet};
 use std::rc::Rc;
 
 use itertools::Itertools;
-use kiln_math::{Constraint, Expr, Formula, Polynomial};
+use kiln_math::{Condition, Constraint, Expr, Formula, Polynomial};
+use kiln_scop::Assumption;
 use kiln_scop::sets::{self, Space};
 use kiln_target::thresholds::MANY_STORES;
 
-use super::dataflow::{Action, Dataflow, Definition, Export, NodeId, Place, Step};
+use super::dataflow::{Access, Action, Check, Dataflow, Definition, Export, NodeId, Place, Step, all_steps};
 use super::obstacle::{Result, refuse};
 use super::ranges::Ranges;
 use super::samples::Sample;
-use super::symbolic::Parameters;
+use super::symbolic::{Known, Parameters, at_ends};
 use super::{calls, names, speculation};
 use crate::ir::*;
 
+/// What a loop that ends on data is taken to run, where work is counted.
+const UNKNOWN_TRIPS: i64 = 16;
+
 pub struct Guard {
     /// Each may use values that are safe to compute only because the earlier ones hold.
-    pub tests: Vec<Formula>,
+    pub tests: Vec<(Assumption, Formula)>,
     /// The loads that were taken to be invariant, although alias analysis cannot tell.
     pub doubtful: Vec<Value>,
     /// The invariant calls that may set `errno`. If one does, the original loops have to do so in their own order.
@@ -31,22 +35,35 @@ struct Collector<'a> {
     dataflow: &'a Dataflow,
     parameters: &'a mut Parameters,
     ranges: &'a mut Ranges,
-    tests: Vec<Formula>,
+    preheader: Block,
+    tests: Vec<(Assumption, Formula)>,
     available: Vec<Value>,
     /// Where the source first computes each invariant for certain.
     passed: HashMap<Value, Rc<Place>>,
     needed: HashSet<(Polynomial, Vec<Vec<Constraint>>)>,
 }
 
-pub fn guard(dataflow: &Dataflow, parameters: &mut Parameters, ranges: &mut Ranges) -> Result<Guard> {
+pub fn guard(
+    dataflow: &Dataflow,
+    preheader: Block,
+    parameters: &mut Parameters,
+    ranges: &mut Ranges,
+) -> Result<Guard> {
     let (tests, available, passed, needed) = Default::default();
-    let mut collector = Collector { dataflow, parameters, ranges, tests, available, passed, needed };
+    let mut collector =
+        Collector { dataflow, parameters, ranges, preheader, tests, available, passed, needed };
     let steps = dataflow.all_steps();
     steps.iter().try_for_each(|step| collector.step(step))?;
     for (value, export) in &dataflow.exports {
         match export {
             Export::Known(form) => collector.form(*value, &form.polynomial, &form.needs, &steps[0].place)?,
             Export::Result(node) => collector.uses(&[*node], &steps[0].place)?,
+            Export::Swapped(forms, trips) => {
+                collector.form(*value, &trips.into(), &[], &steps[0].place)?;
+                forms
+                    .iter()
+                    .try_for_each(|it| collector.form(*value, &it.polynomial, &it.needs, &steps[0].place))?
+            }
         }
     }
     let stores = collector.stores(&steps)?;
@@ -54,7 +71,7 @@ pub fn guard(dataflow: &Dataflow, parameters: &mut Parameters, ranges: &mut Rang
     let calls = available.iter().copied().filter(|&step| calls::sets_errno(step)).collect();
     let doubtful = available.into_iter().filter(|&step| parameters.may_change(step)).collect();
     Ok(Guard {
-        tests: tests.into_iter().filter(|test| *test != Formula::TRUE).unique().collect(),
+        tests: tests.into_iter().filter(|test| test.1 != Formula::TRUE).unique().collect(),
         doubtful,
         calls,
         stores,
@@ -65,11 +82,20 @@ impl Collector<'_> {
     fn step(&mut self, step: &Step) -> Result {
         let (dataflow, place) = (self.dataflow, &step.place);
         if let Some(access) = dataflow.access(step) {
-            self.form(access.instruction, &access.address.polynomial, &access.address.needs, place)?;
+            self.access(access, place)?;
         }
         match &step.action {
             Action::Pass(invariant) => _ = self.passed.entry(*invariant).or_insert_with(|| place.clone()),
             Action::Need(culprit, needs) => self.form(*culprit, &Polynomial::default(), needs, place)?,
+            Action::Expect(culprit, needs) => {
+                for need in needs {
+                    self.form(*culprit, need, &[], place)?;
+                    self.tests.push((Assumption::WholeRows, Formula::constant(0).at_most(need.into())));
+                }
+            }
+            Action::Check(branch, check) => self.check(*branch, check, place)?,
+            Action::ReadRow(_) | Action::Note(_) => {}
+            Action::While(loop_) => self.uses(&[loop_.again], place)?,
             Action::Store(_, value) => self.uses(&[*value], place)?,
             Action::Loop(loop_) => {
                 for bound in loop_.lower.iter().chain(&loop_.upper) {
@@ -95,6 +121,51 @@ impl Collector<'_> {
         Ok(())
     }
 
+    fn access(&mut self, access: &Access, place: &Rc<Place>) -> Result {
+        let (culprit, address) = (access.instruction, &access.address);
+        let in_row = self.parameters.row_of(&address.polynomial);
+        for part in in_row.iter().flat_map(|it| self.parameters.rows.ingredients(it.0)).collect_vec() {
+            self.form(culprit, &part, &[], place)?;
+        }
+        self.form(culprit, in_row.as_ref().map_or(&address.polynomial, |it| &it.1), &address.needs, place)?;
+        for number in access.data() {
+            self.uses(&[self.parameters.data[number].node], place)?;
+            if let Known::Counter(ends, place) = self.parameters.data[number].known.clone() {
+                ends.iter().try_for_each(|end| self.form(culprit, &end.into(), &[], &place))?;
+            }
+        }
+        Ok(())
+    }
+
+    fn check(&mut self, branch: Value, check: &Check, place: &Rc<Place>) -> Result {
+        let passes = match check {
+            Check::Data(node, _) => return self.uses(&[*node], place),
+            Check::Affine(test, needs) => {
+                test.exprs().into_iter().try_for_each(|it| self.form(branch, &it.into(), needs, place))?;
+                let failing = self.sizes_with(&place.domain.and(&test.negated().condition()), place)?;
+                Formula::all(failing.cases.iter().map(|case| Formula::fails(case)))
+            }
+            Check::Margins(margins, needs) => {
+                margins.iter().try_for_each(|it| self.form(branch, it, needs, place))?;
+                let least: Vec<_> =
+                    margins.iter().map(|it| self.ranges.of(it, &place.domain)).try_collect()?;
+                Formula::all(least.into_iter().map(|it| Formula::constant(0).at_most(it.least)))
+            }
+        };
+        if passes == Formula::FALSE {
+            return refuse(branch, "a check in it would fail, but for a condition on data");
+        }
+        self.tests.push((Assumption::ChecksPass, passes));
+        Ok(())
+    }
+
+    /// The sizes for which a part of a place has any point.
+    fn sizes_with(&self, part: &Condition, place: &Place) -> Result<Condition> {
+        let space = Space { parameters: self.parameters.all.len(), iterators: place.depth };
+        let sizes = space.union(part)?.project_out(space.parameters..space.variables());
+        Ok(space.condition(&sizes.simplify())?)
+    }
+
     /// Makes the arguments among the nodes, and among what they are handed, available.
     fn uses(&mut self, nodes: &[NodeId], place: &Rc<Place>) -> Result {
         let (mut pending, mut seen) = (nodes.to_vec(), HashSet::new());
@@ -115,11 +186,31 @@ impl Collector<'_> {
         needs: &[Polynomial],
         place: &Rc<Place>,
     ) -> Result {
-        for need in needs {
+        let mut needs = needs.to_vec();
+        for tile in &self.parameters.tiles {
+            let ends = [&tile.range.first, &(tile.range.end.clone() - Polynomial::constant(1))];
+            needs = needs
+                .into_iter()
+                .flat_map(|it| at_ends(&it, tile.start, ends).unwrap_or(vec![it]))
+                .unique()
+                .collect();
+        }
+        for need in &needs {
             self.parameters.values(need).into_iter().try_for_each(|value| self.provide(value, place))?;
             self.need(culprit, need, place)?;
         }
+        self.require_no_probe(culprit, polynomial)?;
         self.parameters.values(polynomial).into_iter().try_for_each(|value| self.provide(value, place))
+    }
+
+    fn require_no_probe(&self, culprit: Value, polynomial: &Polynomial) -> Result {
+        match self.parameters.has_probe(polynomial) {
+            true => refuse(
+                culprit,
+                "it computes with the address of a row, or with where a tile of variable size starts",
+            ),
+            false => Ok(()),
+        }
     }
 
     /// A load, a division or arithmetic on floats may be brought forward only where the source would get to it.
@@ -132,15 +223,37 @@ impl Collector<'_> {
             if speculation::is_harmless(step) {
                 continue;
             }
-            let Some(place) = self.passed.get(&step).or(Some(user).filter(|user| !user.is_guarded)) else {
+            let own = self.passed.get(&step).or(Some(user).filter(|user| !user.is_guarded));
+            let Some(place) = own.cloned().or_else(|| self.neighbour_is_read(step)) else {
                 let name = names::quoted(step, "a size or a pointer");
                 return refuse(step, format!("{name} is read only under a condition on data"));
             };
-            let space = Space { parameters: self.parameters.all.len(), iterators: place.depth };
-            let reached = space.union(&place.domain)?.project_out(space.parameters..space.variables());
-            self.tests.push((&space.condition(&reached.simplify())?).into());
+            self.tests.push((Assumption::PlainIntegers, (&self.sizes_with(&place.domain, &place)?).into()));
         }
         Ok(())
+    }
+
+    /// Where the source reads another field of the struct that this load reads one of, which is then there as a whole.
+    fn neighbour_is_read(&self, load: Value) -> Option<Rc<Place>> {
+        let owner = |it: Value| {
+            let address = (it.opcode() == Some(Opcode::Load)).then(|| it.operand(0))?;
+            let is_field = address.operands().iter().skip(1).all(|it| it.as_integer().is_some());
+            let start =
+                if address.opcode() == Some(Opcode::GetElementPtr) { address.operand(0) } else { address };
+            (is_field || start == address).then(|| self.parameters.representative(start).unwrap_or(start))
+        };
+        let own = owner(load).filter(|_| self.parameters.is_irregular())?;
+        let is_neighbour = |it: Value| owner(it) == Some(own) && it.shares_struct_with(load);
+        let mut just_before = self
+            .preheader
+            .body()
+            .collect_vec()
+            .into_iter()
+            .rev()
+            .take_while(|it| it.effects() != Some(Effects::Unknown) || it.calls("llvm."));
+        let places = self.passed.iter().filter(|it| is_neighbour(*it.0)).map(|it| it.1);
+        let widest = places.min_by_key(|it| (it.depth, it.domain.cases.clone())).cloned();
+        just_before.any(is_neighbour).then(Rc::default).or(widest)
     }
 
     fn need(&mut self, culprit: Value, need: &Polynomial, place: &Place) -> Result {
@@ -148,6 +261,7 @@ impl Collector<'_> {
             return Ok(());
         }
         let need = self.parameters.affine(need).map_or(need.clone(), |expr| (&expr).into());
+        self.require_no_probe(culprit, &need)?;
         if let Some(claim) = self.parameters.affine(&need).map(Constraint::non_negative)
             && place.domain.cases.iter().all(|case| sets::implies(case, &claim) == Ok(true))
         {
@@ -160,7 +274,7 @@ impl Collector<'_> {
                 "an integer wraps around, or is negative where `/`, `%` or a loop's test needs it not to be",
             );
         }
-        self.tests.push(Formula::constant(0).at_most(least));
+        self.tests.push((Assumption::PlainIntegers, Formula::constant(0).at_most(least)));
         Ok(())
     }
 
@@ -169,10 +283,16 @@ impl Collector<'_> {
         let is_work = |step: &&&Step| {
             matches!(step.action, Action::Store(..) | Action::Define(_)) && step.place.depth > 0
         };
+        let on_data = steps
+            .iter()
+            .filter(|it| matches!(it.action, Action::While(_)))
+            .flat_map(|it| all_steps(&it.action.blocks()[0]));
+        let on_data: HashSet<*const Place> = on_data.map(|it| Rc::as_ptr(&it.place)).collect();
         let mut total = Formula::constant(0);
         for place in steps.iter().filter(is_work).map(|step| &step.place).unique_by(|place| Rc::as_ptr(place))
         {
-            let mut count = Formula::constant(1);
+            let mut count =
+                Formula::constant(if on_data.contains(&Rc::as_ptr(place)) { UNKNOWN_TRIPS } else { 1 });
             for depth in 0..place.depth {
                 let width = self.ranges.of_expr(&Expr::iterator(depth), &place.domain)?.width();
                 count = capped(count * capped(width));

@@ -20,6 +20,8 @@ pub const CHOICES: usize = 4;
 pub const TERMS: usize = 96;
 /// Instructions of a function that is inlined into a nest.
 pub const HELPER_INSTRUCTIONS: usize = 200;
+/// The same for one that has no nest and no other effects, and so cannot keep a nest from being taken.
+pub const LARGE_HELPER_INSTRUCTIONS: usize = 2000;
 /// Instructions that inlining may add to one function.
 pub const INLINED_INSTRUCTIONS: usize = 8000;
 /// What isl may spend on one attempt at raising a region.

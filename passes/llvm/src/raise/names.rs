@@ -77,6 +77,12 @@ pub fn is_collapsed(value: Value) -> bool {
     sources.take(8).any(|it| it.name().starts_with(".omp.iv"))
 }
 
+/// The pointer that an address is counted from.
+pub fn root(pointer: Value) -> Value {
+    let base = |part: &Value| (part.opcode() == Some(Opcode::GetElementPtr)).then(|| part.operand(0));
+    std::iter::successors(Some(pointer), base).last().unwrap_or(pointer)
+}
+
 /// A field's name is repeated at each use, so any number after it is clang's.
 fn field(address: Value) -> Option<String> {
     Some(stem(address)?.trim_end_matches(|letter: char| letter.is_ascii_digit() || letter == '_').to_owned())

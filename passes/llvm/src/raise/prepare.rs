@@ -2,8 +2,13 @@
 
 use itertools::Itertools;
 
-use super::limits;
+use super::{calls, limits};
 use crate::ir::*;
+
+/// An intrinsic that marks where a large helper was called. No affine region can hold it.
+pub const LARGE_HELPER: &str = "llvm.sideeffect";
+/// The arithmetic that makes a single loop worth threads, in additions.
+const HEAVY: usize = 16;
 
 /// Why the function must be compiled as it is, if it must.
 pub fn exemption(function: Function) -> Option<&'static str> {
@@ -60,6 +65,45 @@ pub fn first_nest(analyses: Analyses, function: Function) -> Option<Loop> {
     analyses.loops_around(function.get_basic_block_iter().find(is_deep)?).last()
 }
 
+/// Where there is no such nest, a loop that may be worth a region all the same.
+pub fn first_heavy_loop(analyses: Analyses, function: Function) -> Option<Loop> {
+    if function.is_defined_elsewhere() || function.get_basic_block_iter().nth(2).is_none() {
+        return None;
+    }
+    let blocks =
+        function.get_basic_block_iter().filter_map(|it| Some((analyses.loop_around(it)?, it))).collect_vec();
+    let own = |loop_: Loop| blocks.iter().filter(|it| it.0 == loop_).map(|it| it.1).collect_vec();
+    blocks.iter().map(|it| it.0).unique().find(|&it| is_heavy(&own(it)))
+}
+
+/// Whether these blocks store the results of much arithmetic on floats, and call nothing that has other effects.
+pub fn is_heavy(blocks: &[Block]) -> bool {
+    let instructions = || blocks.iter().flat_map(|it| it.body());
+    let is_float_store =
+        |it: Value| it.opcode() == Some(Opcode::Store) && it.operand(0).ty().float_bits().is_some();
+    instructions().map(|it| weight(it, 2)).sum::<Option<usize>>() >= Some(HEAVY)
+        && instructions().any(|it| is_float_store(it) || inlinable(it).is_some())
+}
+
+/// `None` for a call with effects.
+fn weight(instruction: Value, levels: usize) -> Option<usize> {
+    if let Some(helper) = inlinable(instruction) {
+        let levels = levels.checked_sub(1)?;
+        return returning(helper).map(|it| weight(it, levels)).sum();
+    }
+    Some(match instruction.opcode()? {
+        Opcode::FAdd | Opcode::FSub | Opcode::FMul => 1,
+        Opcode::FDiv => HEAVY / 4,
+        Opcode::Call if instruction.calls("llvm.") => {
+            2 * usize::from(instruction.ty().float_bits().is_some())
+        }
+        Opcode::Call | Opcode::Invoke => {
+            instruction.effects().filter(|&it| it != Effects::Unknown).map(|_| HEAVY)?
+        }
+        _ => 0,
+    })
+}
+
 fn calls_a_loop(analyses: Analyses, call: Value, levels: usize) -> bool {
     helper(call).is_some_and(|helper| {
         helper.get_basic_block_iter().nth(2).is_some()
@@ -68,9 +112,64 @@ fn calls_a_loop(analyses: Analyses, call: Value, levels: usize) -> bool {
     })
 }
 
-fn helper(call: Value) -> Option<Function> {
-    let is_small = |callee: &Function| callee.instructions().nth(limits::HELPER_INSTRUCTIONS).is_none();
+fn defined_callee(call: Value, most_instructions: usize) -> Option<Function> {
+    let is_small = |callee: &Function| callee.instructions().nth(most_instructions).is_none();
     call.callee().filter(|callee| callee.get_basic_block_iter().next().is_some() && is_small(callee))
+}
+
+fn helper(call: Value) -> Option<Function> {
+    defined_callee(call, limits::HELPER_INSTRUCTIONS)
+}
+
+fn inlinable(call: Value) -> Option<Function> {
+    defined_callee(call, limits::LARGE_HELPER_INSTRUCTIONS)
+}
+
+/// Its instructions, but for those that report a failed check.
+fn returning(function: Function) -> impl Iterator<Item = Value> {
+    let blocks =
+        function.get_basic_block_iter().filter(|it| it.terminator().opcode() != Some(Opcode::Unreachable));
+    blocks.flat_map(Block::instructions)
+}
+
+/// Intrinsics such as the markers of lifetimes go away with their variables.
+fn is_opaque(call: Value) -> bool {
+    let is_known = helper(call).is_some() || call.calls("llvm.") || calls::repairs_product(call);
+    call.effects() == Some(Effects::Unknown) && !is_known
+}
+
+/// Inlines the large helpers of the loops that call nothing else with effects. Says whether there were any.
+fn inline_large_helpers(analyses: Analyses, copy: Function, room: &mut usize) -> bool {
+    let is_large_helper = |call: &Value| {
+        let is_plain = |it: Function| !returning(it).any(is_opaque) && first_nest(analyses, it).is_none();
+        inlinable(*call).is_some_and(is_plain) && analyses.may_inline(*call)
+    };
+    let in_loops = copy.get_basic_block_iter().filter_map(|it| Some((analyses.loop_around(it)?, it)));
+    let calls = in_loops.flat_map(|(loop_, block)| {
+        block.instructions().filter(|&it| is_opaque(it)).map(move |it| (loop_, it))
+    });
+    let (mut wanted, hopeless): (Vec<_>, Vec<_>) = calls.partition(|it| is_large_helper(&it.1));
+    wanted.retain(|it| hopeless.iter().all(|other| other.0 != it.0));
+    let before = *room;
+    for (_, call) in wanted {
+        let Some(rest) = inlinable(call).and_then(|it| room.checked_sub(it.instructions().count())) else {
+            continue;
+        };
+        let (builder, module) = (Builder::at_end(call.block().expect("it is an instruction")), copy.module());
+        builder.position_before(&call.instruction().expect("it is an instruction"));
+        let mark = module.declare(LARGE_HELPER, module.get_context().void_type().fn_type(&[], false));
+        builder.build_call(mark, &[], "").expect("the builder has a position");
+        if analyses.inline(call) {
+            *room = rest;
+        }
+    }
+    analyses.forget(copy);
+    *room < before
+}
+
+pub fn erase_marks(copy: Function) {
+    let marks = copy.instructions().filter(|it| it.calls(LARGE_HELPER));
+    marks.collect_vec().into_iter().for_each(Value::erase);
 }
 
 /// A copy with the helpers of its loops inlined, and its variables in registers.
@@ -80,10 +179,6 @@ pub fn tidy_copy(analyses: Analyses, function: Function) -> Function {
     let mut room = limits::INLINED_INSTRUCTIONS;
     for _ in 0..ROUNDS {
         // A helper is optimized once, on its own, rather than in every loop that cannot be raised anyway.
-        // Intrinsics such as the markers of lifetimes go away with their variables.
-        let is_opaque = |call: Value| {
-            call.effects() == Some(Effects::Unknown) && helper(call).is_none() && !call.calls("llvm.")
-        };
         let hopeless = copy.get_basic_block_iter().filter(|block| block.body().any(is_opaque));
         let hopeless = hopeless.flat_map(|block| analyses.loops_around(block)).collect_vec();
         let in_loops = copy
@@ -100,7 +195,7 @@ pub fn tidy_copy(analyses: Analyses, function: Function) -> Function {
             }
         }
         analyses.forget(copy);
-        if room == before {
+        if room == before && !inline_large_helpers(analyses, copy, &mut room) {
             break;
         }
     }

@@ -6,12 +6,24 @@ use kiln_target::thresholds;
 use super::dataflow::{Dataflow, Export};
 use super::errno::Clock;
 use super::guard::Guard;
+use super::inspection::Inspection;
 use super::memory::Memory;
 use super::names;
 use super::obstacle::{Result, refuse};
-use super::symbolic::Parameters;
+use super::symbolic::{Parameter, Parameters};
 use super::translate::Interface;
 use crate::ir::*;
+
+/// Scripts number a function's regions in this order, and then in that of the text. So a region keeps its number when
+/// Kiln comes to take loops of a later rank.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Rank {
+    Affine,
+    /// It lies in a run of affine loops that has no model as a whole.
+    Remnant,
+    Irregular,
+    SingleLoop,
+}
 
 /// What it takes to put a kernel in the place of its nest.
 pub struct Raised {
@@ -21,15 +33,18 @@ pub struct Raised {
     pub objection: Option<String>,
     /// Why only a script of the user's is to transform it.
     pub exemption: Option<&'static str>,
-    /// Whether it lies in a run of loops that has no model as a whole. Such regions are numbered last.
-    pub is_remnant: bool,
+    pub rank: Rank,
     pub preheader: Block,
     pub exit: Block,
+    /// The header of its first loop comes first.
     pub(crate) blocks: Vec<Block>,
+    /// That header's, in the order in which blocks run.
+    pub place: usize,
     pub(crate) parameters: Parameters,
     pub(crate) dataflow: Dataflow,
     pub(crate) memory: Memory,
     pub(crate) guard: Guard,
+    pub(crate) inspection: Inspection,
     pub(crate) clock: Clock,
     pub(crate) interface: Interface,
     pub(crate) thresholds: bool,
@@ -41,6 +56,26 @@ impl Raised {
     pub fn is_small(&self) -> bool {
         self.thresholds
             && self.guard.stores.as_constant().is_some_and(|stores| stores < thresholds::MANY_STORES)
+    }
+
+    pub fn is_irregular(&self) -> bool {
+        self.rank >= Rank::Irregular
+    }
+
+    pub fn overlaps(&self, other: &Raised) -> bool {
+        self.blocks.contains(&other.blocks[0]) || other.blocks.contains(&self.blocks[0])
+    }
+
+    /// Whether the other region lies in its original loops, and so runs only where this one falls back.
+    pub fn holds(&self, other: &Raised) -> bool {
+        self.overlaps(other) && (self.blocks.len(), self.rank) > (other.blocks.len(), other.rank)
+    }
+
+    /// Whether it takes a value of the other region's loops that the other's kernel would not give.
+    pub(super) fn looks_into(&self, other: &Raised) -> bool {
+        let is_exported = |value: Value| other.dataflow.exports.iter().any(|it| it.0 == value);
+        let is_lost = |it: &Parameter| matches!(*it, Parameter::Value(it) if other.parameters.is_inside(it) && !is_exported(it));
+        !self.overlaps(other) && self.parameters.all.iter().any(is_lost)
     }
 
     /// What could not be spliced, or would never pass the guard.
@@ -58,7 +93,13 @@ impl Raised {
             );
         }
         for (value, export) in &self.dataflow.exports {
-            if matches!(export, Export::Known(form) if value.ty().is_pointer() && self.parameters.base(&form.polynomial).is_none())
+            let forms = match export {
+                Export::Known(form) => std::slice::from_ref(form),
+                Export::Swapped(forms, _) => forms,
+                Export::Result(_) => &[],
+            };
+            if value.ty().is_pointer()
+                && forms.iter().any(|it| self.parameters.base(&it.polynomial).is_none())
             {
                 return refuse(*value, "an address is made from an integer");
             }

@@ -7,29 +7,42 @@ use kiln_math::{Condition, Expr, Formula, Polynomial};
 use kiln_scop::bounds::Bounds;
 
 use super::obstacle::{Obstacle, Result};
+use super::symbolic::{has_data, split_data};
 
 /// Both ends are inclusive. They mean nothing where the domain is empty.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub struct Range {
     pub least: Formula,
     pub greatest: Formula,
 }
 
 #[derive(Default)]
-pub struct Ranges(HashMap<(Expr, Vec<kiln_math::Constraint>), Bounds>);
+pub struct Ranges {
+    known: HashMap<(Expr, Vec<kiln_math::Constraint>), Bounds>,
+    /// By the number of a datum.
+    pub data: Vec<Range>,
+}
 
 impl Ranges {
     pub fn of_expr(&mut self, expr: &Expr, domain: &Condition) -> Result<Range> {
-        if !expr.uses_iterators() || domain.cases.is_empty() {
+        if has_data(expr) {
+            let (data, rest) = split_data(expr);
+            return Ok(data.into_iter().fold(self.of_expr(&rest, domain)?, |sum, (number, factor)| {
+                let Range { least, greatest } = self.data[number].clone();
+                let [least, greatest] = if factor > 0 { [least, greatest] } else { [greatest, least] }
+                    .map(|it| it * Formula::constant(factor));
+                Range { least: sum.least + least, greatest: sum.greatest + greatest }
+            }));
+        } else if !expr.uses_iterators() || domain.cases.is_empty() {
             let value = Formula::Affine(expr.map_iterators(&|_| Expr::constant(0)));
             return Ok(Range { least: value.clone(), greatest: value });
         }
         let mut cases = Vec::new();
         for case in &domain.cases {
             let key = (expr.variable_part(), case.clone());
-            let bounds = match self.0.get(&key) {
+            let bounds = match self.known.get(&key) {
                 Some(known) => known,
-                None => &*self.0.entry(key).or_insert(Bounds::of(&expr.variable_part(), case, 0)?),
+                None => &*self.known.entry(key).or_insert(Bounds::of(&expr.variable_part(), case, 0)?),
             };
             if !bounds.is_bounded() {
                 return Err(Obstacle { culprit: None, reason: "a subscript has no limit".to_owned() });

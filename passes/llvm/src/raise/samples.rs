@@ -35,7 +35,10 @@ impl Sample {
                 Parameter::Derived(polynomial) if !is_distance(polynomial) => {
                     sample.value(&Formula::from(polynomial))
                 }
-                Parameter::Origin(formula) => sample.value(formula),
+                Parameter::Origin(formula) | Parameter::Computed(formula) => sample.value(formula),
+                Parameter::Least(_) => 0,
+                Parameter::Greatest(_) => size() - 1,
+                Parameter::Width(_) => 8 * size(),
                 _ if parameters.is_pointer(number) => 0,
                 _ => size(),
             });

@@ -11,7 +11,7 @@ pub fn is_harmless(instruction: Value) -> bool {
     match instruction.opcode() {
         Some(
             Add | Sub | Mul | Shl | LShr | AShr | And | Or | Xor | ICmp | Select | Trunc | ZExt | SExt
-            | BitCast | PtrToInt | IntToPtr | GetElementPtr | ExtractValue | FNeg,
+            | BitCast | PtrToInt | IntToPtr | GetElementPtr | ExtractValue | ExtractElement | FNeg,
         ) => true,
         Some(SDiv | UDiv | SRem | URem) => {
             instruction.operand(1).as_integer().is_some_and(|divisor| !matches!(divisor, 0 | -1))

@@ -1,5 +1,10 @@
 //! Control-flow structuring: from blocks and branches to nested loops and conditions.
 
+use std::collections::HashSet;
+
+use itertools::Itertools;
+
+use super::flow::{Flow, LEFT_EARLY, LoopBlocks};
 use super::limits;
 use super::obstacle::{Result, refuse};
 use crate::ir::*;
@@ -8,111 +13,152 @@ pub enum Item {
     Instruction(Value),
     /// On the way taken here, each phi has this value.
     Phis(Vec<(Value, Value)>),
-    /// If it is left from its header, the header's instructions follow it once more.
-    Loop(Loop, Vec<Item>),
+    /// If it is left from its header, the header's instructions run once more `after` it.
+    Loop {
+        loop_: Loop,
+        body: Vec<Item>,
+        after: Vec<Item>,
+    },
+    /// A loop that has several ways out, or is left from its middle. It gives the phis of their join their values.
+    While(Loop),
     /// Each side ends by giving the phis of `join` their values.
     Branch {
         branch: Value,
         sides: [Vec<Item>; 2],
         join: Block,
     },
+    /// The program goes on only if the branch's condition is this.
+    Check {
+        branch: Value,
+        holds: bool,
+    },
+    /// In an [`Iteration`], a branch whose sides do not meet again.
+    Fork {
+        branch: Value,
+        sides: [Vec<Item>; 2],
+    },
+    /// In an [`Iteration`], the way back to the header from this block.
+    Again(Block),
 }
 
-/// The blocks that matter in a loop with one way in, round and out.
-#[derive(Clone, Copy)]
-pub struct LoopBlocks {
-    pub preheader: Block,
-    pub header: Block,
-    pub latch: Block,
-    pub exiting: Block,
-    pub exit: Block,
-}
-
-impl LoopBlocks {
-    pub fn of(loop_: Loop) -> Result<LoopBlocks> {
-        let header = loop_.header();
-        let Some(((preheader, latch), (exiting, exit))) =
-            loop_.preheader().zip(loop_.latch()).zip(loop_.way_out())
-        else {
-            return refuse(
-                header.terminator(),
-                "a loop can be left early: by `break`, `return`, `goto` or an exception",
-            );
-        };
-        if exiting != header && exiting != latch || exiting.terminator().condition().is_none() {
-            return refuse(exiting.terminator(), "a loop is left from the middle of its body");
-        }
-        Ok(LoopBlocks { preheader, header, latch, exiting, exit })
-    }
-
-    /// Whether the body runs before the first test, as in `do ... while`.
-    pub fn tests_last(self) -> bool {
-        self.exiting == self.latch
-    }
+/// One round of a loop that ends on data. Each way through it ends in `Again`, or has left the loop.
+pub struct Iteration {
+    pub items: Vec<Item>,
+    /// What later code needs of the last round.
+    pub results: Vec<Value>,
 }
 
 /// The loops from `first` to `last`, which follow one another, with what stands between them.
-pub fn items(analyses: Analyses, first: Loop, last: Loop) -> Result<Vec<Item>> {
-    let mut structurer = Structurer { analyses, room: limits::INSTRUCTIONS, nesting: 0 };
-    let (from, end) = (LoopBlocks::of(first)?.preheader, LoopBlocks::of(last)?.exit);
-    let mut items = structurer.path(from, first.header(), end)?;
+pub fn items(flow: &Flow, first: Loop, last: Loop) -> Result<Vec<Item>> {
+    let (from, end) = (flow.loop_blocks(first)?.preheader, flow.loop_blocks(last)?.exit);
+    let mut items = Structurer::new(flow, None).path(from, first.header(), end, false)?;
     items.pop();
     Ok(items)
 }
 
-struct Structurer {
-    analyses: Analyses,
+pub fn iteration(flow: &Flow, loop_: Loop) -> Result<Iteration> {
+    let (header, join) = (loop_.header(), join_of_exits(flow, loop_)?);
+    let (mut structurer, mut items) = (Structurer::new(flow, Some(header)), Vec::new());
+    if let Some((next, is_join)) = structurer.block(header, join, &mut items)? {
+        items.extend(structurer.path(header, next, join, is_join)?);
+    }
+    let inside: HashSet<Block> = structurer.seen.iter().chain(flow.blocks(loop_)).copied().collect();
+    let escapes =
+        |value: &Value| value.uses().iter().any(|it| !inside.contains(&it.2) && flow.leads_on(it.2));
+    let own =
+        flow.blocks(loop_).iter().flat_map(|it| it.instructions()).filter(|it| !header.phis().contains(it));
+    Ok(Iteration { items, results: join.phis().chain(own.filter(escapes)).collect() })
+}
+
+fn join_of_exits(flow: &Flow, loop_: Loop) -> Result<Block> {
+    let join = flow.join_of_exits(loop_).filter(|_| loop_.preheader().is_some());
+    join.map_or_else(|| refuse(loop_.header().terminator(), LEFT_EARLY), Ok)
+}
+
+struct Structurer<'a> {
+    flow: &'a Flow,
+    /// The header of the loop whose [`Iteration`] is being followed.
+    again: Option<Block>,
+    seen: Vec<Block>,
     room: usize,
     nesting: usize,
 }
 
-impl Structurer {
+impl<'a> Structurer<'a> {
+    fn new(flow: &'a Flow, again: Option<Block>) -> Structurer<'a> {
+        Structurer { flow, again, seen: Vec::new(), room: limits::INSTRUCTIONS, nesting: 0 }
+    }
+
     /// Follows the edge from `from` to `block`, and on until it reaches `end`. The last item is the phis of `end`.
-    fn path(&mut self, mut from: Block, mut block: Block, end: Block) -> Result<Vec<Item>> {
+    /// If `block` `has_phis`, a branch has given them their values.
+    fn path(
+        &mut self,
+        mut from: Block,
+        mut block: Block,
+        end: Block,
+        mut has_phis: bool,
+    ) -> Result<Vec<Item>> {
         self.nesting += 1;
         if self.nesting > limits::NESTING {
             return refuse(from.terminator(), format!("it is nested more than {} deep", limits::NESTING));
         }
         let mut items = Vec::new();
-        let mut has_phis = false;
         loop {
-            let loop_ = self.analyses.loop_headed_by(block).filter(|_| block != end);
+            if Some(block) == self.again {
+                items.push(Item::Again(from));
+                break;
+            }
+            let loop_ = self.flow.analyses.loop_headed_by(block).filter(|_| block != end);
             if loop_.is_none() {
                 let phis = block.phis().filter(|_| !has_phis);
                 items.push(Item::Phis(phis.filter_map(|phi| Some((phi, phi.incoming(from)?))).collect()));
             }
             if block == end {
-                self.nesting -= 1;
-                return Ok(items);
+                break;
             }
             (from, block, has_phis) = match loop_ {
-                Some(loop_) => self.natural_loop(loop_, &mut items).map(|it| (it.exiting, it.exit, false))?,
-                None => self.block(block, &mut items).map(|(next, is_join)| (block, next, is_join))?,
+                Some(loop_) => self.natural_loop(loop_, &mut items)?,
+                None => match self.block(block, end, &mut items)? {
+                    Some((next, is_join)) => (block, next, is_join),
+                    None => break,
+                },
             };
         }
+        self.nesting -= 1;
+        Ok(items)
     }
 
-    /// Returns the next block, and whether the sides of a branch have joined there.
-    fn block(&mut self, block: Block, items: &mut Vec<Item>) -> Result<(Block, bool)> {
+    /// Returns the next block, and whether the sides of a branch have joined there. `None` after a fork.
+    fn block(&mut self, block: Block, end: Block, items: &mut Vec<Item>) -> Result<Option<(Block, bool)>> {
         self.instructions(block, items)?;
         let branch = block.terminator();
+        if let Some(next) = self.check(block, items) {
+            return Ok(Some((next, false)));
+        }
         match (branch.opcode(), &block.successors()[..]) {
-            (Some(Opcode::Br), &[next]) => Ok((next, false)),
+            (Some(Opcode::Br), &[next]) => Ok(Some((next, false))),
             (Some(Opcode::Br), &[then, otherwise]) => {
-                let is_beside = |join: &Block| {
-                    self.analyses.loop_around(*join) == self.analyses.loop_around(block)
-                        && self.analyses.loop_headed_by(*join).is_none()
-                };
-                let Some(join) = self.analyses.join_after(block).filter(is_beside) else {
+                let (join, is_in_iteration) = (self.flow.join_after(block), self.again.is_some());
+                let Some(end) = join.or(is_in_iteration.then_some(end)) else {
                     return refuse(branch, "the sides of a condition do not come together again");
                 };
-                let sides = [self.path(block, then, join)?, self.path(block, otherwise, join)?];
-                items.push(Item::Branch { branch, sides, join });
-                Ok((join, true))
+                let sides = [self.path(block, then, end, false)?, self.path(block, otherwise, end, false)?];
+                items.push(match join {
+                    Some(join) => Item::Branch { branch, sides, join },
+                    None => Item::Fork { branch, sides },
+                });
+                Ok(join.map(|it| (it, true)))
             }
             (Some(Opcode::Switch), _) => refuse(branch, "it has a `switch`"),
             _ => refuse(branch, "it has a call that may throw, or a computed jump"),
         }
+    }
+
+    /// If the block ends in a check, adds that and gives the block that follows.
+    fn check(&self, block: Block, items: &mut Vec<Item>) -> Option<Block> {
+        let next = self.flow.past_check(block)?;
+        items.push(Item::Check { branch: block.terminator(), holds: block.successors()[0] == next });
+        Some(next)
     }
 
     fn instructions(&mut self, block: Block, items: &mut Vec<Item>) -> Result {
@@ -123,30 +169,38 @@ impl Structurer {
             );
         };
         self.room = room;
+        self.seen.push(block);
         items.extend(block.body().map(Item::Instruction));
         Ok(())
     }
 
-    fn natural_loop(&mut self, loop_: Loop, items: &mut Vec<Item>) -> Result<LoopBlocks> {
-        let blocks @ LoopBlocks { header, latch, exit, .. } = LoopBlocks::of(loop_)?;
-        if loop_.is_declared_parallel() {
+    /// Gives the edge that follows it, and whether the phis there have their values.
+    fn natural_loop(&mut self, loop_: Loop, items: &mut Vec<Item>) -> Result<(Block, Block, bool)> {
+        // The compiler may reorder such a loop's sums, in a way that Kiln cannot foresee.
+        let has_sums = || loop_.header().phis().any(|it| it.ty().float_bits().is_some());
+        let blocks = self.flow.loop_blocks(loop_);
+        let Ok(blocks @ LoopBlocks { header, latch, exiting, exit, .. }) = blocks else {
+            blocks.map(drop).or_else(|why| if self.flow.is_irregular() { Ok(()) } else { Err(why) })?;
+            items.push(Item::While(loop_));
+            return Ok((loop_.header(), join_of_exits(self.flow, loop_)?, true));
+        };
+        if loop_.is_declared_parallel() && (!self.flow.is_irregular() || has_sums()) {
             return refuse(latch.terminator(), "a pragma already says how a loop is to run");
         }
-        let mut body = Vec::new();
+        let (again, mut body, mut after) = (self.again.take(), Vec::new(), Vec::new());
         if !blocks.tests_last() {
             self.instructions(header, &mut body)?;
             let inside = header.successors().into_iter().find(|&next| next != exit).expect("it goes round");
-            body.extend(self.path(header, inside, latch)?);
+            body.extend(self.path(header, inside, latch, false)?);
+            self.instructions(header, &mut after)?;
         } else if header != latch {
-            let (next, is_join) = self.block(header, &mut body)?;
-            let mut rest = self.path(header, next, latch)?;
-            body.extend(rest.drain(usize::from(is_join)..));
+            let (next, is_join) = self.block(header, latch, &mut body)?.expect("only an iteration has forks");
+            body.extend(self.path(header, next, latch, is_join)?);
         }
         self.instructions(latch, &mut body)?;
-        items.push(Item::Loop(loop_, body));
-        if !blocks.tests_last() {
-            self.instructions(header, items)?;
-        }
-        Ok(blocks)
+        self.check(latch, &mut body);
+        self.again = again;
+        items.push(Item::Loop { loop_, body, after });
+        Ok((exiting, exit, false))
     }
 }

@@ -5,20 +5,20 @@ use std::collections::{BTreeMap, HashMap};
 use itertools::Itertools;
 use kiln_math::{Expr, Polynomial, Predicate};
 use kiln_nest::{
-    self as nest, Action, Comparison, Detail, InstructionId, Map, Nest, Operation, Operator, Relation,
-    SourceLocation, ValueId,
+    self as nest, Action, Comparison, Detail, Footprint, InstructionId, Map, Nest, Operation, Operator,
+    Reach, Relation, SourceLocation, ValueId,
 };
 
 use super::affine::Operands;
-use super::dataflow::{self, Branch, Dataflow, Definition, Export, Loop, NodeId, Step};
+use super::dataflow::{self, Branch, Dataflow, Definition, Export, Loop, NodeId, Step, While};
 use super::errno::Clock;
 use super::memory::{Array, Memory};
-use super::symbolic::Parameters;
+use super::symbolic::{Parameters, has_data, split_data};
 use super::{calls, names};
 use crate::ir::*;
 
-/// How the nest's kernel is called. It takes the arrays, the parameters, the arguments and, if it has opaque
-/// operations, a record for `errno`. It returns whether it ran, and then the results.
+/// How the nest's kernel is called. It takes the arrays, the parameters, the arguments, the offsets of each table's rows
+/// and, if it has opaque operations, a record for `errno`. It returns whether it ran, and then the results.
 #[derive(Default)]
 pub struct Interface {
     pub parameters: Vec<usize>,
@@ -36,6 +36,7 @@ pub struct Call {
 struct Translator<'a> {
     dataflow: &'a Dataflow,
     memory: &'a Memory,
+    parameters: &'a Parameters,
     clock: &'a Clock,
     symbol: &'a str,
     draft: Draft,
@@ -54,6 +55,7 @@ struct Draft {
     arrays: Vec<ValueId>,
     parameters: BTreeMap<usize, ValueId>,
     arguments: Vec<ValueId>,
+    offsets: Vec<ValueId>,
     record: Option<ValueId>,
 }
 
@@ -65,29 +67,40 @@ pub fn translate(
     clock: &Clock,
     symbol: &str,
 ) -> (Nest, Interface) {
-    let mut translator = Translator { dataflow, memory, clock, symbol, draft: Draft::default() };
+    let mut translator = Translator { dataflow, memory, parameters, clock, symbol, draft: Draft::default() };
     memory.arrays.iter().for_each(|array| translator.declare(array));
+    translator.declare_offsets();
     translator.steps(&dataflow.steps);
     let results = dataflow.exports.iter().filter_map(|(_, export)| match export {
         Export::Result(node) => Some(translator.value(*node)),
-        Export::Known(_) => None,
+        Export::Known(_) | Export::Swapped(..) => None,
     });
     let results = results.collect();
 
-    let Draft { mut nest, mut interface, instructions, arrays, parameters: used, arguments, record, .. } =
-        translator.draft;
+    let Draft {
+        mut nest,
+        mut interface,
+        instructions,
+        arrays,
+        parameters: used,
+        arguments,
+        offsets,
+        record,
+        ..
+    } = translator.draft;
     for (&number, &id) in &used {
         nest.values[id.0].name = parameters.name(number);
         interface.parameters.push(number);
     }
     for (number, id) in
-        arrays.into_iter().chain(used.into_values()).chain(arguments).chain(record).enumerate()
+        arrays.into_iter().chain(used.into_values()).chain(arguments).chain(offsets).chain(record).enumerate()
     {
         let value = &mut nest.values[id.0];
         value.name = value.name.as_deref().and_then(nest::identifier).or(Some(format!("arg{number}")));
         value.argument = Some(number);
     }
-    (Nest { body: instructions, results, numbers_scalars: true, ..nest }, interface)
+    let reach = if parameters.is_irregular() { Reach::Irregular } else { Reach::Affine };
+    (Nest { body: instructions, results, numbers_scalars: true, reach, ..nest }, interface)
 }
 
 pub fn in_source(location: Option<Location>) -> Option<SourceLocation> {
@@ -109,18 +122,55 @@ fn scalar(ty: Type) -> nest::Type {
 impl Translator<'_> {
     fn declare(&mut self, array: &Array) {
         let id = self.draft.nest.add_value(nest::Type::Pointer, array.name.clone());
-        let (extents, strides) =
-            array.dimensions.iter().map(|it| (it.size.as_constant(), it.stride.as_constant())).unzip();
+        let rank = array.table.as_ref().map_or(0, |it| it.rows.len());
+        let extents = array
+            .dimensions
+            .iter()
+            .map(|it| it.size.as_constant().filter(|_| array.footprint == Footprint::Known))
+            .collect();
+        let strides = array
+            .dimensions
+            .iter()
+            .enumerate()
+            .map(|(at, it)| it.stride.as_constant().filter(|_| at >= rank))
+            .collect();
         let array = nest::Array {
             element: scalar(array.element),
             extents,
             strides,
             family: array.family,
-            is_identified: array.base.is_identified_object(),
-            is_scratch: false,
+            is_identified: array.base.is_identified_object() && rank == 0,
+            // Each iteration declares it anew.
+            is_scratch: array.base.variable_type().is_some()
+                && self.parameters.is_inside(array.base)
+                && rank == 0,
+            footprint: array.footprint,
+            table: (rank > 0).then_some(nest::Table { rank, offsets: None }),
         };
         self.draft.nest.arrays.insert(id, array);
         self.draft.arrays.push(id);
+    }
+
+    fn declare_offsets(&mut self) {
+        let Draft { nest, arrays, offsets, .. } = &mut self.draft;
+        for id in arrays {
+            let Some(rank) = nest.arrays[id].table.map(|it| it.rank) else { continue };
+            let own = nest.add_value(nest::Type::Pointer, Some("row_offsets".to_owned()));
+            let table = nest.arrays.get_mut(id).expect("it has been declared");
+            table.table = Some(nest::Table { rank, offsets: Some(own) });
+            let (extents, strides) =
+                (vec![None; rank], (1..=rank).map(|it| (it == rank).then_some(1)).collect());
+            let array = nest::Array {
+                element: nest::Type::Index,
+                extents,
+                strides,
+                table: None,
+                footprint: Footprint::Known,
+                ..table.clone()
+            };
+            nest.arrays.insert(own, array);
+            offsets.push(own);
+        }
     }
 
     fn value(&mut self, node: NodeId) -> ValueId {
@@ -183,7 +233,9 @@ impl Translator<'_> {
                 }
                 dataflow::Action::Loop(it) => self.repeat(it),
                 dataflow::Action::Branch(it) => self.branch(it),
-                dataflow::Action::Need(..) | dataflow::Action::Pass(_) => {}
+                dataflow::Action::While(it) => self.repeat_on_data(it),
+                // These are the guard's.
+                _ => {}
             }
         }
     }
@@ -218,13 +270,18 @@ impl Translator<'_> {
         operands.extend(counters[..depth].iter().map(|it| it.0));
         let symbol = format!("{}.call{}", self.symbol, interface.calls.len());
         interface.calls.push(Call { instruction, node, symbol: symbol.clone() });
+        let repair = calls::repair_behind(instruction);
         let call = nest::Call {
-            callee: instruction.callee().map_or("fmod".to_owned(), |callee| callee.value().source_name()),
+            callee: repair
+                .unwrap_or(instruction)
+                .callee()
+                .map_or("fmod".to_owned(), |callee| callee.value().source_name()),
             symbol,
             arity: own.len(),
             sets_errno: calls::sets_errno(instruction),
             is_square_root: calls::is_square_root(instruction) && own.len() == 1,
             stays_on_thread,
+            is_rare: repair.is_some(),
         };
         (Operation::new(Operator::Call, Detail::Call(call)), operands)
     }
@@ -232,7 +289,28 @@ impl Translator<'_> {
     fn next_element(&mut self) -> nest::Element {
         let (array, subscripts) = &self.memory.subscripts[self.draft.accesses];
         self.draft.accesses += 1;
-        nest::Element { array: self.draft.arrays[*array], subscripts: self.map(subscripts) }
+        let subscripts = match subscripts.iter().any(has_data) {
+            true => Map::of_values(subscripts.iter().map(|it| self.subscript(it)).collect()),
+            false => self.map(subscripts),
+        };
+        nest::Element { array: self.draft.arrays[*array], subscripts }
+    }
+
+    fn subscript(&mut self, expr: &Expr) -> ValueId {
+        let (data, rest) = split_data(expr);
+        let mut sum = (data.is_empty() || rest != Expr::default()).then(|| self.index(&rest));
+        for (number, factor) in data {
+            let datum = self.value(self.parameters.data[number].node);
+            let mut term = self.temporary(nest::Type::Index, (Operator::IndexCastS.into(), vec![datum]));
+            if factor != 1 {
+                let operands = vec![term, self.index(&Expr::constant(factor))];
+                term = self.temporary(nest::Type::Index, (Operator::MulI.into(), operands));
+            }
+            sum = Some(sum.map_or(term, |sum| {
+                self.temporary(nest::Type::Index, (Operator::AddI.into(), vec![term, sum]))
+            }));
+        }
+        sum.expect("it has some term")
     }
 
     /// Its operands are the counters, and then the parameters that it uses.
@@ -300,18 +378,27 @@ impl Translator<'_> {
         }
     }
 
+    fn carried(&mut self, all: &[dataflow::Carried]) -> Vec<nest::Carried> {
+        let each = |it: &dataflow::Carried| {
+            let [initial, current, last] = [it.initial, it.current, it.last].map(|it| self.value(it));
+            let name = names::variable(self.dataflow[it.current].source);
+            self.draft.nest.values[current.0].name = name.as_deref().and_then(nest::identifier);
+            nest::Carried { initial, current, last }
+        };
+        all.iter().map(each).collect()
+    }
+
+    fn repeat_on_data(&mut self, it: &While) {
+        let (carried, results) = (self.carried(&it.carried), self.values(it.results.iter().map(|it| it.0)));
+        let yields = it.carried.iter().map(|it| it.next).chain(it.results.iter().map(|it| it.1));
+        let body = self.block(&it.body, [it.again].into_iter().chain(yields));
+        self.add(Action::While(nest::While { carried, results, body }), it.location);
+    }
+
     fn repeat(&mut self, it: &Loop) {
         let (lower, upper) = (self.map(&it.lower), self.map(&it.upper));
-        let carried = it.carried.iter().map(|it| nest::Carried {
-            initial: self.value(it.initial),
-            current: self.value(it.current),
-            last: self.value(it.last),
-        });
-        let (carried, counter) = (carried.collect(), self.draft.nest.add_value(nest::Type::Index, None));
-        for current in it.carried.iter().map(|it| it.current) {
-            let (id, name) = (self.value(current), names::variable(self.dataflow[current].source));
-            self.draft.nest.values[id.0].name = name.as_deref().and_then(nest::identifier);
-        }
+        let (carried, counter) =
+            (self.carried(&it.carried), self.draft.nest.add_value(nest::Type::Index, None));
         let is_new = |name: &String| self.draft.counters.iter().all(|outer| outer.1.as_ref() != Some(name));
         let name = it.name.as_deref().and_then(nest::identifier).filter(is_new);
         self.draft.counters.push((counter, name.clone()));

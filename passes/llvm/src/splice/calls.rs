@@ -10,7 +10,7 @@ use itertools::Itertools;
 use super::stubs::stub_for;
 use super::{Basic, Integer, Pointer};
 use crate::ir::*;
-use crate::raise::calls::{is_passed, is_square_root, sets_errno};
+use crate::raise::calls::{is_passed, is_square_root, repair_behind, sets_errno};
 use crate::raise::errno::Clock;
 use crate::raise::translate::Call;
 
@@ -29,7 +29,7 @@ pub struct PointerUse {
 pub enum Beyond {
     Nothing,
     Errno,
-    /// Such as the records of `kiln profile`.
+    /// Such as the records of `kiln profile`, or rows.
     Anything,
 }
 
@@ -112,7 +112,11 @@ pub fn has_run(builder: &Builder, returned: Basic) -> Built<Integer> {
 }
 
 /// The operands of `call`, with the next of `parameters` for each that is passed.
-fn substitute(call: Value, operands: &[Value], parameters: &mut impl Iterator<Item = Basic>) -> Vec<Value> {
+pub fn substitute(
+    call: Value,
+    operands: &[Value],
+    parameters: &mut impl Iterator<Item = Basic>,
+) -> Vec<Value> {
     let pass = |&it: &Value| is_passed(call, it).then(|| parameters.next()).flatten().map_or(it, Value::of);
     operands.iter().map(pass).collect()
 }
@@ -124,6 +128,10 @@ fn define(function: Function, call: &Call, clock: &Clock, caller: Function) -> B
     let builder = Builder::at_end(function.append_block());
     let (instruction, long) = (call.instruction, builder.context().i64_type());
     let mut parameters = function.get_param_iter();
+    if let Some(repair) = repair_behind(instruction) {
+        let pair = builder.repeat(repair, &substitute(repair, &repair.operands(), &mut parameters));
+        return builder.build_return(Some(&builder.repeat(instruction, &[pair]).basic())).map(drop);
+    }
     let operands = substitute(instruction, &instruction.operands(), &mut parameters);
     if !sets_errno(instruction) {
         return builder.build_return(Some(&builder.repeat(instruction, &operands).basic())).map(drop);
@@ -197,45 +205,78 @@ fn attempt(builder: &Builder, call: Value, operands: &[Value]) -> Built<(Basic, 
 pub fn attempt_quietly(builder: &Builder, call: Value, operands: &[Value]) -> Built<(Value, Integer)> {
     let passed = operands.iter().filter(|&&it| is_passed(call, it)).map(|it| it.basic()).collect_vec();
     let types = [call.basic().get_type(), builder.context().bool_type().into()];
-    let [result, has_failed] = apart(builder, &passed, types, |builder, parameters| {
+    let results = apart(builder, &passed, &types, |builder, parameters| {
         let errno = errno(builder)?;
         let before = builder.build_load(builder.context().i32_type(), errno, "")?;
         let operands = substitute(call, operands, &mut parameters.into_iter());
         let (result, has_failed, _) = attempt(builder, call, &operands)?;
         builder.build_store(errno, before)?;
-        Ok([result, has_failed.into()])
+        Ok(vec![result, has_failed.into()])
     })?;
-    Ok((Value::of(result), has_failed.into_int_value()))
+    Ok((Value::of(results[0]), results[1].into_int_value()))
 }
 
 /// Whether the first address is not between the other two.
 pub fn is_outside(builder: &Builder, addresses: [Pointer; 3]) -> Built<Integer> {
     let types = [builder.context().bool_type().into()];
-    let [is_outside] = apart(builder, &addresses.map(Basic::from), types, |builder, parameters| {
+    let results = apart(builder, &addresses.map(Basic::from), &types, |builder, parameters| {
         let [address, low, high] = [0, 1, 2].map(|it| parameters[it].into_pointer_value());
         let below = builder.build_int_compare(IntPredicate::ULE, address, low, "")?;
         let above = builder.build_int_compare(IntPredicate::UGE, address, high, "")?;
-        Ok([builder.build_or(below, above, "")?.into()])
+        Ok(vec![builder.build_or(below, above, "")?.into()])
     })?;
-    Ok(is_outside.into_int_value())
+    Ok(results[0].into_int_value())
+}
+
+/// How many threads a kernel would ask for.
+pub fn team_size(builder: &Builder) -> Built<Integer> {
+    let (module, context) = (builder.block().function().module(), builder.context());
+    let ask = |name: &str| {
+        builder
+            .call(module.declare(name, context.i32_type().fn_type(&[], false)), &[])
+            .map(Basic::into_int_value)
+    };
+    let is_alone = builder.build_int_compare(
+        IntPredicate::EQ,
+        ask("omp_get_level")?,
+        context.i32_type().const_zero(),
+        "",
+    )?;
+    let most = builder.build_int_s_extend(ask(kiln_protocol::MOST_THREADS)?, context.i64_type(), "")?;
+    builder
+        .build_select(is_alone, most, context.i64_type().const_int(1, false), "")
+        .map(Basic::into_int_value)
+}
+
+/// Pointers as integers that are only ever compared.
+pub fn addresses(builder: &Builder, pointers: &[Basic]) -> Built<Vec<Integer>> {
+    if pointers.is_empty() {
+        return Ok(Vec::new());
+    }
+    let word = builder.context().i64_type();
+    let results = apart(builder, pointers, &vec![word.into(); pointers.len()], |builder, parameters| {
+        parameters
+            .into_iter()
+            .map(|it| builder.build_ptr_to_int(it.into_pointer_value(), word, "").map(Basic::from))
+            .collect()
+    })?;
+    Ok(results.into_iter().map(Basic::into_int_value).collect())
 }
 
 /// Does a part of the guard in a function of its own, which is declared to have no effects. In the user's function it
 /// would spoil what LLVM infers: that addresses are not looked at, or that only `errno` is written.
-fn apart<const N: usize>(
+fn apart(
     builder: &Builder,
     arguments: &[Basic],
-    results: [BasicTypeEnum<'static>; N],
-    body: impl FnOnce(&Builder, Vec<Basic>) -> Built<[Basic; N]>,
-) -> Built<[Basic; N]> {
-    let result = builder.context().struct_type(&results, false);
+    results: &[BasicTypeEnum<'static>],
+    body: impl FnOnce(&Builder, Vec<Basic>) -> Built<Vec<Basic>>,
+) -> Built<Vec<Basic>> {
+    let result = builder.context().struct_type(results, false);
     let function = helper("__kiln.guard", result, arguments, builder.block().function());
     let inside = Builder::at_end(function.append_block());
     inside.build_aggregate_return(&body(&inside, function.get_params())?)?;
     let returned = call_with_effects(builder, function, arguments, &[], Beyond::Nothing)?.into_struct_value();
-    let fields: Vec<_> =
-        (0..N as u32).map(|it| builder.build_extract_value(returned, it, "")).try_collect()?;
-    Ok(std::array::from_fn(|it| fields[it]))
+    (0..results.len() as u32).map(|it| builder.build_extract_value(returned, it, "")).collect()
 }
 
 /// A call that promises to return, to keep no pointer, and to do no more than this. `uses` are of the first arguments.

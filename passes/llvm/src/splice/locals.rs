@@ -29,9 +29,10 @@ fn is_private(address: Value) -> bool {
 
 /// Makes room for them in the function's frame.
 pub fn copies(arrays: &[Array], function: Function) -> Built<Vec<Copy>> {
-    let frame = Builder::at_start(function.get_first_basic_block().expect("it has loops"));
+    let frame = Builder::in_frame(function);
     let copy = |original: Value| {
         let ty = original.variable_type().filter(|_| original.operand(0).as_integer() == Some(1))?;
+        (original.block() == function.get_first_basic_block()).then_some(())?;
         let owner = |it: &Value| (it.opcode() == Some(Opcode::GetElementPtr)).then(|| it.operand(0));
         let is_inside = |it: &Array| std::iter::successors(owner(&it.base), owner).contains(&original);
         (is_private(original) && !arrays.iter().any(is_inside)).then_some(())?;
@@ -40,7 +41,9 @@ pub fn copies(arrays: &[Array], function: Function) -> Built<Vec<Copy>> {
         let words = frame.context().i128_type().array_type((bytes as u32).div_ceil(16));
         Some(frame.build_alloca(words, "").map(|stand_in| Copy { original, stand_in, bytes, is_written }))
     };
-    arrays.iter().map(|it| it.base).unique().filter_map(copy).collect()
+    // The kernel would get the copy of a table in vain.
+    let has_table = |base: &Value| arrays.iter().any(|it| it.base == *base && it.table.is_some());
+    arrays.iter().map(|it| it.base).unique().filter(|it| !has_table(it)).filter_map(copy).collect()
 }
 
 impl Copy {

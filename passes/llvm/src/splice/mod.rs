@@ -1,9 +1,14 @@
 //! Puts a region's guard and the call of its kernel in front of the original loops, which stay as the fallback.
 
 mod calls;
+mod control;
+mod guard;
+mod inspector;
 mod locals;
 mod numbers;
+mod overlap;
 mod probes;
+mod rows;
 pub mod stubs;
 
 use std::collections::{HashMap, HashSet};
@@ -11,20 +16,20 @@ use std::collections::{HashMap, HashSet};
 use calls::{Beyond, PointerUse};
 use inkwell::AddressSpace;
 use itertools::Itertools;
-use kiln_math::Formula;
-use kiln_nest::ValueId;
-use kiln_protocol::profile::{IS_ORIGINAL, NOTE_SIZE};
-use kiln_scop::{ArrayId, Assumption, Memory, Region};
-use kiln_target::thresholds::LEAST_STORES;
+use kiln_math::{Expr, Formula};
+use kiln_protocol::profile::IS_ORIGINAL;
+use kiln_scop::{Assumption, Region};
 use numbers::Numbers;
 pub use probes::Extent;
+use rows::Rows;
 
 use crate::ir::*;
 use crate::raise::Raised;
 use crate::raise::calls::{lifetime_markers, sets_errno};
 use crate::raise::dataflow::Export;
+use crate::raise::flow::reachable;
 use crate::raise::memory::Array;
-use crate::raise::symbolic::Parameter;
+use crate::raise::symbolic::Form;
 
 type Basic = inkwell::values::BasicValueEnum<'static>;
 type Integer = inkwell::values::IntValue<'static>;
@@ -32,17 +37,23 @@ type Pointer = inkwell::values::PointerValue<'static>;
 
 impl Raised {
     /// `kernel` is what has become of the nest, linked into the module. If it `instruments`, the guard reports to
-    /// `kiln profile`, from inside the probes of an [`Extent`].
-    pub fn splice(&self, region: &Region, kernel: Function, instruments: bool) -> Built {
-        let fallback = self.preheader.split_before(self.preheader.get_terminator());
-        self.preheader.terminator().erase();
+    /// `kiln profile`, from inside the probes of an [`Extent`]. `is_wanted` says of the model's parameters, and then of
+    /// the number of threads, whether the kernel has new loops for them.
+    ///
+    /// A region is spliced before those that it holds, and before earlier ones, whose values it may use.
+    pub fn splice(&self, region: &Region, kernel: Function, is_wanted: &Formula, instruments: bool) -> Built {
+        let mut entries = self.blocks[0].predecessors().into_iter().filter(|it| !self.blocks.contains(it));
+        let preheader = entries.next().expect("a loop has a way in");
+        let fallback = preheader.split_before(preheader.get_terminator());
+        preheader.terminator().erase();
         self.fallback_notice.iter().try_for_each(|notice| say(fallback, notice))?;
         let join = self.exit.split_before(self.exit.get_first_instruction());
-        let builder = Builder::at_end(self.preheader);
+        let builder = Builder::at_end(preheader);
         let location = self.location.or(self.blocks[0].terminator().location());
         location.inspect(|&location| builder.set_current_debug_location(location));
         self.keep_variables_alive(&builder, join);
         let pointers = self.read_static_pointers(&builder);
+        let stack = self.save_stack(&builder, fallback)?;
         if instruments {
             let is_original = probes::call(&builder, IS_ORIGINAL, &[], true)?.expect("it gives a word");
             let (next, zero) = (join.function().append_block(), probes::word(&builder, 0));
@@ -53,23 +64,32 @@ impl Raised {
             )?;
             builder.position_at_end(next);
         }
-        let mut numbers = Numbers::new(&builder, &self.parameters, fallback, instruments);
+        let mut numbers = Numbers::new(&builder, &self.parameters, &self.memory, fallback, instruments);
         numbers.invariants.extend(pointers);
-        self.test(&mut numbers, region, instruments)?;
+        let spans = self.test(&mut numbers, region, is_wanted, instruments)?;
 
         let copies = locals::copies(&self.memory.arrays, join.function())?;
-        let arguments = self.arguments(&mut numbers, &copies)?;
+        let has_rows = self.memory.arrays.iter().any(|it| it.table.is_some());
+        // Whatever may overflow is computed before the rows have a block that would have to be released.
+        let mut arguments = self.arguments(&mut numbers, &copies, None)?;
         let known = |(value, export): &(Value, Export)| match export {
             Export::Known(form) => numbers.value(&form.polynomial, value.ty()).map(Some),
+            Export::Swapped(forms, trips) => swapped(&mut numbers, forms, trips, value.ty()).map(Some),
             Export::Result(_) => Ok(None),
         };
         let known: Vec<_> = self.dataflow.exports.iter().map(known).try_collect()?;
         numbers.require(Assumption::NoOverflow, &Formula::TRUE)?;
+        let rows = has_rows.then(|| Rows::find(&mut numbers, &spans)).transpose()?;
+        if let Some(rows) = &rows {
+            arguments = self.arguments(&mut numbers, &copies, Some(rows))?;
+        }
 
         let entry = calls::entry(kernel, &arguments, &self.interface.calls, &self.clock, join.function())?;
         copies.iter().try_for_each(|it| it.fill(&builder))?;
-        let returned = self.call(&builder, entry, &arguments, instruments)?;
+        let returned = self.call(&builder, entry, &arguments, instruments || has_rows)?;
         copies.iter().try_for_each(|it| it.hand_back(&builder))?;
+        rows.iter().try_for_each(|it| it.release(&builder))?;
+        stack.into_iter().try_for_each(|it| restore_stack(&builder, it))?;
         let mut results =
             (1..).map(|index| builder.build_extract_value(returned.into_struct_value(), index, ""));
         let values = known.into_iter().filter_map(|value| value.map(Ok).or_else(|| results.next()));
@@ -94,26 +114,46 @@ impl Raised {
         known
     }
 
-    fn arguments(&self, numbers: &mut Numbers, copies: &[locals::Copy]) -> Built<Vec<Basic>> {
+    /// The guard declares the loops' arrays of variable length once, for the time of the kernel.
+    fn save_stack(&self, builder: &Builder, fallback: Block) -> Built<Option<Basic>> {
+        if self.blocks.iter().flat_map(|it| it.body()).all(|it| it.variable_type().is_none()) {
+            return Ok(None);
+        }
+        let ty = builder.context().ptr_type(AddressSpace::default()).fn_type(&[], false);
+        let stack = builder.call(fallback.function().module().declare("llvm.stacksave.p0", ty), &[])?;
+        restore_stack(&Builder::at_start(fallback), stack).map(|()| Some(stack))
+    }
+
+    /// Without `rows`, those that depend on them are left out.
+    fn arguments(
+        &self,
+        numbers: &mut Numbers,
+        copies: &[locals::Copy],
+        rows: Option<&Rows>,
+    ) -> Built<Vec<Basic>> {
         let mut arguments: Vec<Basic> = Vec::new();
-        // The values that MLIR passes a memref as.
         for array in &self.memory.arrays {
             let base = copies
                 .iter()
                 .find(|it| it.original == array.base)
                 .map_or(array.base, |it| Value::of(it.stand_in));
-            arguments.extend([Basic::from(numbers.address(base, &Formula::from(&array.offset))?); 2]);
-            let sizes = array.dimensions.iter().map(|dimension| dimension.size.clone());
-            let strides = array.dimensions.iter().map(|dimension| Formula::from(&dimension.stride));
-            for word in [Formula::constant(0)].into_iter().chain(sizes).chain(strides) {
-                arguments.push(numbers.formula(&word)?.into());
-            }
+            let start = match rows.filter(|_| array.table.is_some()) {
+                Some(rows) => rows.start(numbers.builder, numbers.formula(&Formula::from(&array.offset))?)?,
+                None => numbers.address(base, &Formula::from(&array.offset))?.into(),
+            };
+            let (sizes, strides) =
+                array.dimensions.iter().map(|it| (it.size.clone(), Formula::from(&it.stride))).unzip();
+            arguments.extend(memref(numbers, start, [sizes, strides])?);
         }
         for &number in &self.interface.parameters {
             arguments.push(numbers.parameter(number)?.into());
         }
         for &argument in &self.interface.arguments {
             arguments.push(numbers.invariant(argument)?);
+        }
+        let tables = self.memory.arrays.iter().filter_map(|it| Some(rows::shape(it, it.table.as_ref()?)));
+        for (shape, &offsets) in tables.zip(rows.iter().flat_map(|it| &it.offsets)) {
+            arguments.extend(memref(numbers, offsets.into(), shape)?);
         }
         for setting in self.clock.settings() {
             arguments.push(numbers.formula(&setting)?.into());
@@ -127,80 +167,22 @@ impl Raised {
         builder: &Builder,
         entry: Function,
         arguments: &[Basic],
-        instruments: bool,
+        reaches_further: bool,
     ) -> Built<Basic> {
         let words = |it: &Array| {
             vec![PointerUse { reads: it.is_read, writes: it.is_written }; 3 + 2 * it.dimensions.len()]
         };
-        let uses = self.memory.arrays.iter().flat_map(words).collect_vec();
+        let mut uses = self.memory.arrays.iter().flat_map(words).collect_vec();
+        if self.memory.arrays.iter().any(|it| it.table.is_some()) {
+            uses.resize(arguments.len(), PointerUse { reads: true, writes: false });
+        }
         let sets_errno = self.interface.calls.iter().any(|it| sets_errno(it.instruction));
-        let effects = match (instruments, sets_errno) {
+        let effects = match (reaches_further, sets_errno) {
             (true, _) => Beyond::Anything,
             (false, true) => Beyond::Errno,
             (false, false) => Beyond::Nothing,
         };
         calls::call_with_effects(builder, entry, arguments, &uses, effects)
-    }
-
-    fn test(&self, numbers: &mut Numbers, region: &Region, instruments: bool) -> Built {
-        let least = if self.thresholds { LEAST_STORES } else { i64::MIN / 4 };
-        let is_large = Formula::constant(least).at_most(self.guard.stores.clone());
-        let is_at_hand =
-            |it: &Parameter| !matches!(it, Parameter::Value(value) if !self.parameters.is_harmless(*value));
-        // Small runs should pay for as few tests as possible.
-        let is_early = self.thresholds && self.parameters.all.iter().all(is_at_hand);
-        if is_early {
-            instruments.then(|| self.note_sizes(numbers, region)).transpose()?;
-            numbers.require(Assumption::EnoughWork, &is_large)?;
-        }
-        self.guard.tests.iter().try_for_each(|test| numbers.require(Assumption::PlainIntegers, test))?;
-        if self.thresholds {
-            (instruments && !is_early).then(|| self.note_sizes(numbers, region)).transpose()?;
-            numbers.require(Assumption::EnoughWork, &is_large)?;
-        }
-        self.guard.calls.iter().try_for_each(|&call| numbers.invariant(call).map(drop))?;
-        let fits = self.clock.end().at_most(Formula::constant(1 << (63 - calls::CODE_BITS)));
-        numbers.require(Assumption::PlainErrno, &fits)?;
-
-        // The nest's first values are the arrays.
-        let id = |number| region.storage.iter().position(|it| it.memory == Memory::Given(ValueId(number)));
-        let arrays = self.memory.arrays.iter().enumerate();
-        let arrays = arrays.map(|(number, it)| (ArrayId(id(number).unwrap_or(region.storage.len())), it));
-        // One test for all is quicker, but would not tell which array is at fault.
-        for group in arrays.clone().collect_vec().chunk_by(|_, _| !instruments) {
-            let least = group.iter().flat_map(|it| &it.1.dimensions).map(|it| it.least.clone());
-            let test = Formula::all(least.map(|it| Formula::constant(0).at_most(it)));
-            numbers.require(Assumption::RunsForward(group[0].0), &test)?;
-        }
-        let mut pairs = arrays.filter(|it| it.1.is_written).cartesian_product(&self.guard.doubtful);
-        pairs.try_for_each(|((id, array), &load)| {
-            let is_apart = self.is_apart(numbers, array, load)?;
-            numbers.require_value(Assumption::SizesStay(id), is_apart)
-        })
-    }
-
-    /// The kernel does so too, but small calls do not get that far.
-    fn note_sizes(&self, numbers: &mut Numbers, region: &Region) -> Built {
-        for (place, &value) in (0..).zip(&region.parameters) {
-            let argument = region.nest[value].argument.expect("a raised nest's parameters are arguments");
-            let size = numbers.parameter(self.interface.parameters[argument - self.memory.arrays.len()])?;
-            probes::call(numbers.builder, NOTE_SIZE, &[probes::word(numbers.builder, place), size], false)?;
-        }
-        Ok(())
-    }
-
-    fn is_apart(&self, numbers: &mut Numbers, array: &Array, load: Value) -> Built<Integer> {
-        let [cell, read] = [array.element, load.ty()].map(|ty| self.exit.function().module().bytes(ty));
-        let (mut low, mut high) =
-            (Formula::from(&array.offset).plus(-read), Formula::from(&array.offset).plus(cell));
-        for dimension in &array.dimensions {
-            let span = dimension.size.clone().plus(-1) * Formula::from(&(dimension.stride.clone() * cell));
-            low = low + Formula::min([span.clone(), Formula::constant(0)]);
-            high = high + Formula::max([span, Formula::constant(0)]);
-        }
-        let (low, high) = (numbers.address(array.base, &low)?, numbers.address(array.base, &high)?);
-        let address = numbers.invariant(self.parameters.operands(load)[0])?.into_pointer_value();
-        calls::is_outside(numbers.builder, [address, low, high])
     }
 
     /// A variable that is declared in the loops is now used before them too. Outside the region it still shares its
@@ -217,14 +199,48 @@ impl Raised {
     }
 
     fn merge(&self, join: Block, from_kernel: Block, values: &[Basic]) -> Built {
+        let behind =
+            if values.is_empty() { HashSet::new() } else { reachable(vec![join], &self.parameters.blocks) };
         for (&(old, _), new) in self.dataflow.exports.iter().zip(values) {
-            let later = old.users().into_iter().filter(|&user| !self.parameters.is_inside(user)).collect();
+            let later =
+                old.uses().into_iter().filter(|it| behind.contains(&it.2) && it.2 != self.exit).collect_vec();
             let merged = Builder::at_start(join).build_phi(new.get_type(), "")?;
             merged.add_incoming(&[(&old.basic(), self.exit), (new, from_kernel)]);
-            old.replace_in(later, Value::of(merged));
+            later.into_iter().for_each(|(user, operand, _)| user.set_operand(operand, Value::of(merged)));
         }
         Ok(())
     }
+}
+
+/// The values that MLIR passes a memref as.
+fn memref(numbers: &mut Numbers, start: Basic, [sizes, strides]: [Vec<Formula>; 2]) -> Built<Vec<Basic>> {
+    let words = [Formula::constant(0)].into_iter().chain(sizes).chain(strides);
+    [Ok(start), Ok(start)].into_iter().chain(words.map(|it| numbers.formula(&it).map(Basic::from))).collect()
+}
+
+fn swapped(numbers: &mut Numbers, forms: &[Form], trips: &Expr, ty: Type) -> Built<Basic> {
+    let mut chosen = numbers.value(&forms[0].polynomial, ty)?;
+    for (step, form) in (0..).zip(forms).skip(1) {
+        let is_it = Formula::holds(&[kiln_math::Constraint::zero(trips.modulo(forms.len() as i64) - step)]);
+        chosen = numbers.builder.build_select(
+            numbers.formula(&is_it)?,
+            numbers.value(&form.polynomial, ty)?,
+            chosen,
+            "",
+        )?;
+    }
+    Ok(chosen)
+}
+
+fn restore_stack(builder: &Builder, stack: Basic) -> Built {
+    let ty = builder.context().void_type().fn_type(&[stack.get_type().into()], false);
+    builder
+        .build_call(
+            builder.block().function().module().declare("llvm.stackrestore.p0", ty),
+            &[stack.into()],
+            "",
+        )
+        .map(drop)
 }
 
 fn say(block: Block, notice: &str) -> Built {

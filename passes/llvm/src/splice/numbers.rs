@@ -10,11 +10,13 @@ use kiln_scop::Assumption;
 use super::{Basic, Integer, Pointer, calls, probes};
 use crate::ir::*;
 use crate::raise::calls::sets_errno;
+use crate::raise::memory::Memory;
 use crate::raise::symbolic::{Parameter, Parameters};
 
 pub struct Numbers<'a> {
     pub builder: &'a Builder,
-    parameters: &'a Parameters,
+    pub parameters: &'a Parameters,
+    pub memory: &'a Memory,
     fallback: Block,
     /// Whether failures are reported to `kiln profile`.
     instruments: bool,
@@ -23,21 +25,60 @@ pub struct Numbers<'a> {
     formulas: HashMap<Formula, Integer>,
     /// Truth values that must fail, and that no branch has looked at yet.
     faults: Vec<Integer>,
+    /// Those of the guard's own loops around the place, and the values of data.
+    pub iterators: HashMap<usize, Integer>,
+    /// What inspectors have found.
+    pub found: Vec<(Parameter, Integer)>,
+    /// In the guard's loops nothing is, since the ends of their ranges have been.
+    is_checked: bool,
 }
 
 impl<'a> Numbers<'a> {
     pub fn new(
         builder: &'a Builder,
         parameters: &'a Parameters,
+        memory: &'a Memory,
         fallback: Block,
         instruments: bool,
     ) -> Numbers<'a> {
-        let (invariants, numbered, formulas, faults) = Default::default();
-        Numbers { builder, parameters, fallback, instruments, invariants, numbered, formulas, faults }
+        let (invariants, numbered, formulas, faults, iterators, found) = Default::default();
+        Numbers {
+            builder,
+            parameters,
+            memory,
+            fallback,
+            instruments,
+            invariants,
+            numbered,
+            formulas,
+            faults,
+            iterators,
+            found,
+            is_checked: true,
+        }
     }
 
-    fn constant(&self, number: i64) -> Integer {
+    pub fn constant(&self, number: i64) -> Integer {
         probes::word(self.builder, number)
+    }
+
+    /// For code that does not always run. What it computes is forgotten behind it.
+    pub fn aside<T>(&mut self, write: impl FnOnce(&mut Self) -> Built<T>) -> Built<T> {
+        let known =
+            (self.invariants.clone(), self.numbered.clone(), self.formulas.clone(), self.iterators.clone());
+        let (faults, is_checked) =
+            (std::mem::take(&mut self.faults), std::mem::replace(&mut self.is_checked, false));
+        let written = write(self);
+        (self.invariants, self.numbered, self.formulas, self.iterators) = known;
+        (self.faults, self.is_checked) = (faults, is_checked);
+        written
+    }
+
+    /// Computes the parameters of a formula, so that code [`aside`](Self::aside) can count on their being modest.
+    pub fn prepare(&mut self, formula: &Formula) -> Built {
+        (0..self.parameters.all.len())
+            .filter(|&it| formula.uses_parameter(it))
+            .try_for_each(|it| self.parameter(it).map(drop))
     }
 
     pub fn require(&mut self, assumption: Assumption, test: &Formula) -> Built {
@@ -103,8 +144,12 @@ impl<'a> Numbers<'a> {
                 builder.freeze(widened).into_int_value()
             }
             Parameter::Derived(polynomial) => self.formula(&Formula::from(polynomial))?,
-            Parameter::Origin(formula) => self.formula(formula)?,
-            Parameter::Probe(_) => unreachable!("a probe is in no result"),
+            Parameter::Origin(formula) | Parameter::Computed(formula) => self.formula(formula)?,
+            Parameter::Width(rows) => self.width(*rows)?,
+            own @ (Parameter::Least(_) | Parameter::Greatest(_)) => {
+                self.found.iter().find(|it| it.0 == *own).expect("its inspector has run").1
+            }
+            Parameter::Probe(_) | Parameter::Row(_) => unreachable!("the guard has refused it"),
         };
         if !self.parameters.is_pointer(number) {
             let shifted = builder.build_int_add(value, self.constant(Expr::MAX_MAGNITUDE), "")?;
@@ -132,6 +177,12 @@ impl<'a> Numbers<'a> {
             Formula::Apply(operator, operands) => {
                 let values: Vec<_> = operands.iter().map(|operand| self.formula(operand)).try_collect()?;
                 match values.split_first() {
+                    Some((&test, &[then, otherwise])) if *operator == Operator::Select => {
+                        self.builder.build_select(test, then, otherwise, "")?.into_int_value()
+                    }
+                    Some((&only, [])) if *operator == Operator::Negate => {
+                        self.apply(Operator::Subtract, self.constant(0), only)?
+                    }
                     Some((&first, rest)) => {
                         rest.iter().try_fold(first, |all, &it| self.apply(*operator, all, it))?
                     }
@@ -142,7 +193,7 @@ impl<'a> Numbers<'a> {
                         .const_int((*operator == Operator::And).into(), false),
                 }
             }
-            Formula::Counter(_) => unreachable!("a guard has no loops"),
+            Formula::Counter(_) => unreachable!("only a kernel has counters"),
         };
         Ok(*self.formulas.entry(formula.clone()).or_insert(value))
     }
@@ -153,13 +204,10 @@ impl<'a> Numbers<'a> {
             let value = match atom {
                 Atom::Parameter(number) => self.parameter(*number)?,
                 Atom::Floor(inner, divisor) => {
-                    let (builder, inner) = (self.builder, self.expr(inner)?);
-                    let sign = builder.build_right_shift(inner, self.constant(63), true, "")?;
-                    let magnitude = builder.build_xor(inner, sign, "")?;
-                    let quotient = builder.build_int_unsigned_div(magnitude, self.constant(*divisor), "")?;
-                    builder.build_xor(quotient, sign, "")?
+                    let inner = self.expr(inner)?;
+                    self.apply(Operator::Divide, inner, self.constant(*divisor))?
                 }
-                Atom::Iterator(_) => unreachable!("a guard has no loops"),
+                Atom::Iterator(number) => self.iterators[number],
             };
             let term = self.apply(Operator::Multiply, value, self.constant(*factor))?;
             sum = self.apply(Operator::Add, term, sum)?;
@@ -167,8 +215,8 @@ impl<'a> Numbers<'a> {
         Ok(sum)
     }
 
-    fn apply(&mut self, operator: Operator, left: Integer, right: Integer) -> Built<Integer> {
-        let builder = self.builder;
+    pub fn apply(&mut self, operator: Operator, left: Integer, right: Integer) -> Built<Integer> {
+        let (builder, is_checked) = (self.builder, self.is_checked);
         let intrinsic = |name: &str| builder.intrinsic(name, &[left.into(), right.into()]);
         let mut checked = |name: &str| {
             let both = intrinsic(name)?.into_struct_value();
@@ -177,6 +225,20 @@ impl<'a> Numbers<'a> {
         };
         match (operator, right.get_sign_extended_constant()) {
             (Operator::Add | Operator::Subtract, Some(0)) | (Operator::Multiply, Some(1)) => Ok(left),
+            (Operator::Add, _) if !is_checked => builder.build_int_add(left, right, ""),
+            (Operator::Subtract, _) if !is_checked => builder.build_int_sub(left, right, ""),
+            (Operator::Multiply, _) if !is_checked => builder.build_int_mul(left, right, ""),
+            (Operator::Divide, _) => {
+                let sign = builder.build_right_shift(left, probes::word(builder, 63), true, "")?;
+                let quotient =
+                    builder.build_int_unsigned_div(builder.build_xor(left, sign, "")?, right, "")?;
+                builder.build_xor(quotient, sign, "")
+            }
+            (Operator::Modulo, _) => {
+                let multiple =
+                    builder.build_int_mul(self.apply(Operator::Divide, left, right)?, right, "")?;
+                builder.build_int_sub(left, multiple, "")
+            }
             (Operator::Add, _) => checked("llvm.sadd.with.overflow"),
             (Operator::Subtract, _) => checked("llvm.ssub.with.overflow"),
             (Operator::Multiply, _) => checked("llvm.smul.with.overflow"),
@@ -187,7 +249,9 @@ impl<'a> Numbers<'a> {
             (Operator::Equal, _) => builder.build_int_compare(IntPredicate::EQ, left, right, ""),
             (Operator::LessOrEqual, _) => builder.build_int_compare(IntPredicate::SLE, left, right, ""),
             (Operator::GreaterOrEqual, _) => builder.build_int_compare(IntPredicate::SGE, left, right, ""),
-            _ => unreachable!("a guard has no {operator:?}"),
+            (Operator::Less, _) => builder.build_int_compare(IntPredicate::SLT, left, right, ""),
+            (Operator::Greater, _) => builder.build_int_compare(IntPredicate::SGT, left, right, ""),
+            (Operator::Negate | Operator::Select, _) => unreachable!("it does not take two operands"),
         }
     }
 }

@@ -6,6 +6,7 @@ use kiln_protocol::profile::{ENTER, LEAVE};
 
 use super::{Basic, Integer};
 use crate::ir::*;
+use crate::raise::Raised;
 
 /// Calls a function of the runtime, which takes words and may give one.
 pub(super) fn call(builder: &Builder, name: &str, words: &[Integer], gives: bool) -> Built<Option<Integer>> {
@@ -28,6 +29,18 @@ pub(super) fn word(builder: &Builder, number: i64) -> Integer {
 pub struct Extent {
     pub preheader: Block,
     pub exits: Vec<Block>,
+}
+
+impl Raised {
+    /// With the ways out that failed checks take, where those lead nowhere else.
+    pub fn extent(&self) -> Extent {
+        let is_inside = |block: &Block| self.parameters.blocks.contains(block);
+        let exits = self.blocks.iter().flat_map(|it| it.successors()).filter(|it| !is_inside(it)).unique();
+        Extent {
+            preheader: self.preheader,
+            exits: exits.filter(|it| it.predecessors().iter().all(is_inside)).collect(),
+        }
+    }
 }
 
 impl Extent {

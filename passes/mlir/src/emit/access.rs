@@ -1,15 +1,18 @@
 //! Loads and stores: of one cell, of neighbours as a vector, or lane by lane.
 
-use kiln_codegen::{Cell, Finish, Variable};
+use kiln_codegen::{Cell, Finish, Lanes, Variable};
 use kiln_math::{Expr, Formula};
-use kiln_scop::ArrayId;
-use melior::dialect::memref;
+use kiln_scop::{Access, ArrayId};
+use melior::dialect::{arith, memref};
 use melior::ir::attribute::{BoolAttribute, IntegerAttribute};
 
 use super::Writer;
 use super::builder::widen;
 use crate::ir::ods::{self, vector};
 use crate::ir::prelude::*;
+
+/// No schedule has so many dimensions.
+const FIRST_FROM_DATA: usize = 1 << 16;
 
 /// The order in which the lanes of a cell lie side by side in memory.
 #[derive(Clone, Copy, PartialEq)]
@@ -109,7 +112,55 @@ impl<'c> Writer<'_, 'c> {
             let first = self.formula(first);
             *index = self.builder.subtract(*index, first);
         }
+        if let Some(offsets) = self.offsets_of_rows(array) {
+            // The first stride is 1. Idle lanes and prefetches may name a row that there is no entry for.
+            let (zero, mut entry) = (self.builder.index(0), vec![offsets]);
+            for (dimension, row) in (0..).zip(&mut address[1..=offsets.ty().shape().len()]) {
+                let dimension = self.builder.index(dimension);
+                let size = self.builder.binary(memref::dim, offsets, dimension);
+                let last = self.builder.offset(size, -1);
+                entry.push(self.builder.binary(arith::minui, std::mem::replace(row, zero), last));
+            }
+            address[1] = self.builder.pure(|_, at| memref::load(entry[0], &entry[1..], at));
+        }
         address
+    }
+
+    /// The cell of an access whose other subscripts have these values. Each becomes a dimension of its own.
+    pub(super) fn cell_with(&mut self, access: &Access, unmodelled: &[Value<'c>], lanes: Lanes) -> Cell {
+        self.scope.gathered.clear();
+        let mut values = (FIRST_FROM_DATA..).zip(unmodelled);
+        let subscripts = access.subscripts.iter().map(|known| {
+            known.clone().unwrap_or_else(|| {
+                let (dimension, &value) =
+                    values.next().expect("each subscript that is not modelled has a value");
+                self.scope.variables.insert(Variable::Dimension(dimension), value);
+                self.scope.gathered.extend(value.ty().is_vector().then_some((dimension, value)));
+                Expr::iterator(dimension)
+            })
+        });
+        let subscripts: Vec<Expr> = subscripts.collect();
+        let varies =
+            !self.scope.gathered.is_empty() || subscripts.iter().any(|it| it.uses_iterator(lanes.variable));
+        Cell {
+            array: access.array,
+            subscripts,
+            lanes: Lanes { count: if varies { lanes.count } else { 1 }, ..lanes },
+        }
+    }
+
+    fn is_gathered(&self, cell: &Cell) -> bool {
+        self.scope.gathered.iter().any(|it| cell.subscripts.contains(&Expr::iterator(it.0)))
+    }
+
+    /// Gives the subscripts that differ from lane to lane their values in one.
+    fn turn_to_lane(&mut self, cell: &Cell, lane: Value<'c>) {
+        for (dimension, values) in
+            if self.is_gathered(cell) { self.scope.gathered.clone() } else { Vec::new() }
+        {
+            let own = self.builder.lane(values, lane);
+            self.scope.variables.insert(Variable::Dimension(dimension), own);
+        }
     }
 
     fn direction(&self, cell: &Cell) -> Option<Direction> {
@@ -117,7 +168,7 @@ impl<'c> Writer<'_, 'c> {
         // A vector packs its lanes bit against bit, where an array pads each to a size of its own.
         let is_packed =
             ty.element().bits().map(|bits| bits as usize) == ty.element().bytes().map(|it| it * 8);
-        let strides = ty.strides_and_offset()?.0;
+        let strides = ty.strides_and_offset().filter(|_| !self.is_gathered(cell))?.0;
         let step = |(subscript, stride): (&Expr, &Option<i64>)| match cell.lanes.stride(subscript)? {
             0 => Some(0),
             rows => rows.checked_mul((*stride)?),
@@ -147,8 +198,10 @@ impl<'c> Writer<'_, 'c> {
     ) -> Option<Value<'c>> {
         let Some(mask) = mask else {
             return (0..cell.lanes.count).fold(carried, |carried, lane| {
-                let (address, lane) = (self.lane_address(cell, lane), self.builder.index(lane));
-                visit(self, &address, lane, carried)
+                let number = self.builder.index(lane);
+                self.turn_to_lane(cell, number);
+                let address = self.lane_address(cell, lane);
+                visit(self, &address, number, carried)
             });
         };
         let mut where_it_runs =
@@ -158,6 +211,7 @@ impl<'c> Writer<'_, 'c> {
                     if !taken {
                         return Vec::from_iter(carried);
                     }
+                    writer.turn_to_lane(cell, lane);
                     let subscripts = cell.subscripts.iter().map(|subscript| writer.expr(subscript)).collect();
                     let address = writer.address(cell.array, subscripts);
                     Vec::from_iter(visit(writer, &address, lane, carried))

@@ -2,6 +2,7 @@
 
 use itertools::Itertools;
 use kiln_codegen::Buffer;
+use kiln_nest::Action;
 use kiln_scop::{ArrayId, Memory, NodeKind, Origin, Scop};
 
 use super::Writer;
@@ -29,12 +30,22 @@ pub fn elements<'c>(lifted: &Lifted<'c>, scop: &Scop) -> Vec<Option<Type<'c>>> {
             continue;
         };
         let body = &lifted.bodies[number];
+        if let Some(compound) = body.compound() {
+            let moved = compound.accesses.iter().map(|(&it, &access)| match &lifted.nest[it].action {
+                Action::Load { result: value, .. } | Action::Store { value, .. } => (*value, access),
+                _ => unreachable!("only loads and stores have accesses"),
+            });
+            for (value, access) in moved.chain(compound.outputs.iter().copied()) {
+                elements[statement.accesses[access].array.0] = Some(&lifted.nest[value].ty);
+            }
+        }
         for node in &body.nodes {
             if let NodeKind::Load { access, .. } = node.kind {
                 elements[statement.accesses[access].array.0] = Some(&node.ty);
             }
         }
-        for write in statement.accesses.iter().filter(|access| access.is_write()) {
+        for write in statement.accesses.iter().filter(|access| access.is_write() && body.compound().is_none())
+        {
             elements[write.array.0] = Some(&body.nodes[body.value.0].ty);
         }
     }
@@ -47,7 +58,13 @@ pub fn elements<'c>(lifted: &Lifted<'c>, scop: &Scop) -> Vec<Option<Type<'c>>> {
     elements.into_iter().map(|element| Some(lifted.ty(element?))).collect()
 }
 
-impl<'a> Writer<'a, '_> {
+impl<'a, 'c> Writer<'a, 'c> {
+    /// Where the rows of an array start, if they are reached through pointers.
+    pub(super) fn offsets_of_rows(&self, array: ArrayId) -> Option<Value<'c>> {
+        let Memory::Given(own) = self.lifted.storage.get(array.0)?.memory else { return None };
+        Some(self.lifted.value(self.lifted.nest.arrays[&own].table?.offsets?))
+    }
+
     pub(super) fn is_packed_copy(&self, array: ArrayId) -> bool {
         let mut copies = self.program.scop.statements.iter().filter(|it| it.origin == Origin::Copy);
         copies.any(|copy| copy.accesses.iter().any(|access| access.is_write() && access.array == array))

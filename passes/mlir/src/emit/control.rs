@@ -69,8 +69,8 @@ impl<'c> Writer<'_, 'c> {
                 let (row_runs, mask) = self.row_test(cell, mask);
                 self.only_if(row_runs, |writer| writer.store(writer.scope.registers[register], cell, mask));
             }
-            Code::Compute { instance, lanes, registers, mask, merges } => {
-                self.compute(instance, *lanes, registers, mask, *merges)
+            Code::Compute { instance, lanes, registers, accesses, mask, merges } => {
+                self.compute(instance, *lanes, registers, accesses, mask, *merges)
             }
             Code::Run { instance, lanes, accesses, mask } => self.run(instance, *lanes, accesses, mask),
             Code::Prefetch { cell } => self.prefetch(cell),

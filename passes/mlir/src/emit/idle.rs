@@ -32,6 +32,11 @@ impl<'c> Mask<'c> {
         (!self.tests.is_empty()).then(|| builder.all(self.tests.clone()))
     }
 
+    /// Those in which a truth value holds that data has given.
+    pub fn on_data(lanes: Value<'c>) -> Mask<'c> {
+        Mask { tests: vec![lanes], is_on_data: true }
+    }
+
     /// Those of its lanes in which `condition` is as `expected`.
     pub fn narrowed(&self, builder: &mut Builder<'c>, condition: Value<'c>, expected: bool) -> Mask<'c> {
         let wider = self.value(builder);
@@ -92,7 +97,9 @@ impl<'c> Writer<'_, 'c> {
         let (operands, nan_unless) = self.disarm(model, operands, count, mask);
         let types =
             model.source.map_or(vec![model.ty], |it| it.all_results().into_iter().map(Value::ty).collect());
-        if model.operation.operator == Operator::ShiftLeft
+        if model.operation.is_rare() && count > 1 {
+            return vec![self.call_for_each_lane(model, &operands, count)];
+        } else if model.operation.operator == Operator::ShiftLeft
             && operands[1].ty().is_vector()
             && !self.machine.has_lane_shifts
         {

@@ -4,6 +4,7 @@ mod access;
 mod arrays;
 mod buffers;
 mod builder;
+mod compound;
 mod control;
 mod disguise;
 mod footprint;
@@ -12,6 +13,7 @@ mod idle;
 mod integers;
 mod overlap;
 mod probes;
+mod rare;
 mod reductions;
 mod replace;
 mod square_root;
@@ -35,6 +37,7 @@ pub(crate) use builder::Builder;
 use builder::Predicate;
 pub(crate) use footprint::{Layout, footprint};
 pub(crate) use functions::capture;
+pub(crate) use rare::RARE;
 pub use replace::replace_all;
 pub use symbols::Symbols;
 
@@ -110,6 +113,8 @@ struct Scope<'c> {
     /// A value that is the same in all lanes may be a scalar.
     registers: HashMap<Register, Value<'c>>,
     memrefs: HashMap<ArrayId, Value<'c>>,
+    /// The dimensions that stand for subscripts of the latest indirect access, where those are vectors.
+    gathered: Vec<(usize, Value<'c>)>,
     pending: HashMap<StatementId, reductions::Pending<'c>>,
     /// Whether the innermost loop has copies or lanes already, so that LLVM is not to vectorize it.
     has_copies: bool,

@@ -42,6 +42,8 @@ impl<'c> Writer<'_, 'c> {
                 let start = self.formula(start);
                 *size = self.builder.subtract(*size, start);
             }
+            let rows = self.offsets_of_rows(array.id).map_or(0, |it| it.ty().shape().len());
+            layout.dimensions.drain(..rows);
             let own = layout.is_injective(&mut self.builder);
             tests.extend(own.into_iter().map(|it| (Assumption::RowsApart(array.id), it)));
         }

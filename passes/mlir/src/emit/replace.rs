@@ -1,5 +1,7 @@
 //! Replaces the regions of a module, and says which of them cannot be kept.
 
+use std::collections::HashMap;
+
 use itertools::Itertools;
 use kiln_dialect::APPLIED;
 use kiln_driver::{Author, Failure, Job};
@@ -19,15 +21,18 @@ pub fn replace_all<'c>(
     instruments: bool,
 ) -> Result<Vec<OperationRef<'c>>, Vec<Failure>> {
     let (mut symbols, mut replacements, mut failures) = (Symbols::default(), Vec::new(), Vec::new());
-    // A region may use the results of earlier ones.
     for own in jobs.chunk_by(|left, right| left.0.function() == right.0.function()).rev() {
         let (function, known) = (own[0].0.function(), failures.len());
         symbols.enter(function);
-        let written = own.iter().rev().filter_map(|&(lifted, job)| {
-            let replacement = replace(&mut symbols, lifted, job, instruments)
-                .map_err(|why| failures.push((job.number, why)));
-            Some((job.number, replacement.ok()?))
-        });
+        // A region may use the results of earlier ones.
+        let places: HashMap<Key<OperationRef>, usize> =
+            function.descendants().into_iter().map(Key).zip(0..).collect();
+        let written =
+            own.iter().sorted_by_key(|it| places[&Key(it.0.first())]).rev().filter_map(|&(lifted, job)| {
+                let replacement = replace(&mut symbols, lifted, job, instruments)
+                    .map_err(|why| failures.push((job.number, why)));
+                Some((job.number, replacement.ok()?))
+            });
         let written = written.collect_vec();
         if let (true, Err(why)) = (failures.len() == known, function.check()) {
             let culprits = written.iter().filter_map(|it| Some((it.0, it.1.check().err()?))).collect_vec();

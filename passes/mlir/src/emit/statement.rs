@@ -5,7 +5,7 @@ use std::collections::{BTreeSet, HashMap};
 use itertools::Itertools;
 use kiln_codegen::{Cell, Instance, Lanes, Register};
 use kiln_math::{Condition, Expr};
-use kiln_nest::{Detail, Hazard, InstructionId, Operation, Operator};
+use kiln_nest::{Detail, Hazard, InstructionId, Operation, Operator, ValueId};
 use kiln_scop::{Access, ArrayId, Body, Node, NodeId, NodeKind, Origin, StatementId};
 
 use super::Writer;
@@ -16,7 +16,8 @@ use crate::ir::prelude::*;
 /// Where the reads of a body get their values.
 #[derive(Clone, Copy)]
 enum Reads<'a, 'c> {
-    Registers(&'a [Register]),
+    /// But for the indirect ones.
+    Registers(&'a [Register], &'a [Access]),
     Memory(&'a [Access]),
     Cells,
     /// There is just one read.
@@ -52,7 +53,7 @@ impl<'a, 'c> Evaluation<'a, 'c> {
             lanes,
             reads,
             mask: Mask::default(),
-            is_eager: matches!(reads, Reads::Registers(_)) && body.nodes.iter().all(is_harmless),
+            is_eager: matches!(reads, Reads::Registers(..)) && body.nodes.iter().all(is_harmless),
             is_wary: body.operations().any(Operation::is_worth_a_condition),
             has_narrow_quotients: body.nodes.iter().filter(|it| is_narrow_quotient(it)).count() > 1,
             prepared: HashMap::new(),
@@ -115,7 +116,7 @@ impl<'a, 'c> Evaluation<'a, 'c> {
     }
 
     fn roots_at_once(&self) -> bool {
-        self.masks() || matches!(self.reads, Reads::Registers(_))
+        self.masks() || matches!(self.reads, Reads::Registers(..))
     }
 }
 
@@ -125,15 +126,15 @@ impl<'a, 'c> Writer<'a, 'c> {
         instance: &Instance,
         lanes: Lanes,
         registers: &[Register],
+        accesses: &[Access],
         mask: &Condition,
         merges: bool,
     ) {
-        let accesses = &self.program.scop[instance.statement].accesses;
         let written = registers[accesses.iter().position(Access::is_write).expect("a statement writes")];
         let mask = self.lanes_where(mask, lanes);
         let value = match self.body(instance.statement) {
             Some(body) => {
-                let reads = Reads::Registers(registers);
+                let reads = Reads::Registers(registers, accesses);
                 let mut evaluation =
                     Evaluation { mask: mask.clone(), ..Evaluation::of(body, instance, lanes, reads) };
                 self.catch_up(&mut evaluation, 0);
@@ -195,6 +196,12 @@ impl<'a, 'c> Writer<'a, 'c> {
         let body = evaluation.body;
         self.catch_up(&mut evaluation, level);
         let Some(&(guard, expected)) = body.guards.get(level) else {
+            if let (NodeKind::Compound { compound, inputs }, Reads::Memory(accesses)) =
+                (&body.nodes[body.value.0].kind, evaluation.reads)
+            {
+                let inputs = inputs.iter().map(|&it| self.evaluate(&mut evaluation, it)).collect_vec();
+                return self.compound(body, compound, &inputs, accesses, evaluation.lanes, evaluation.mask);
+            }
             let value = self.evaluate(&mut evaluation, body.value);
             let unmodelled =
                 body.unmodelled_subscripts.iter().map(|&node| self.evaluate(&mut evaluation, node));
@@ -232,25 +239,31 @@ impl<'a, 'c> Writer<'a, 'c> {
         })
     }
 
-    fn fetch(
+    pub(super) fn fetch(
         &mut self,
         access: &Access,
         unmodelled: &[Value<'c>],
         lanes: Lanes,
         mask: &Mask<'c>,
     ) -> Value<'c> {
-        if let Some(cell) = Cell::of(access, lanes) {
-            // Without lanes, a branch has been taken already.
-            let mask = if lanes.count > 1 { mask } else { &Mask::default() };
-            let is_busy = mask.value(&mut self.builder);
-            let value = self.load(&cell, is_busy);
-            return self.filled(value, mask);
-        }
-        let address = self.locate(access, unmodelled);
-        self.read(&address)
+        // Without lanes, a branch has been taken already.
+        let all = Mask::default();
+        self.fetch_masked(access, unmodelled, lanes, if lanes.count > 1 { mask } else { &all })
     }
 
-    fn put(
+    fn fetch_masked(
+        &mut self,
+        access: &Access,
+        unmodelled: &[Value<'c>],
+        lanes: Lanes,
+        mask: &Mask<'c>,
+    ) -> Value<'c> {
+        let (cell, is_busy) = (self.locate(access, unmodelled, lanes), mask.value(&mut self.builder));
+        let value = self.load(&cell, is_busy);
+        self.filled(value, mask)
+    }
+
+    pub(super) fn put(
         &mut self,
         value: Value<'c>,
         access: &Access,
@@ -258,24 +271,15 @@ impl<'a, 'c> Writer<'a, 'c> {
         lanes: Lanes,
         mask: &Mask<'c>,
     ) {
-        if let Some(cell) = Cell::of(access, lanes) {
-            let mask = mask.value(&mut self.builder).filter(|_| lanes.count > 1);
-            return self.store(value, &cell, mask);
-        }
-        let address = self.locate(access, unmodelled);
-        self.write(value, &address);
+        let mask = mask.value(&mut self.builder).filter(|_| lanes.count > 1);
+        let cell = self.locate(access, unmodelled, lanes);
+        self.store(value, &cell, mask);
     }
 
-    /// A statement with a subscript that is not modelled has neither lanes nor a mask.
-    fn locate(&mut self, access: &Access, unmodelled: &[Value<'c>]) -> Vec<Value<'c>> {
+    /// An access with cases has no lanes.
+    fn locate(&mut self, access: &Access, unmodelled: &[Value<'c>], lanes: Lanes) -> Cell {
         let chosen = access.cases.iter().map(|it| self.choose(it)).collect_vec();
-        let mut unmodelled = unmodelled.iter().copied().chain(chosen);
-        let subscripts = access.subscripts.iter().map(|subscript| match subscript {
-            Some(expr) => self.expr(expr),
-            None => unmodelled.next().expect("each subscript that is not modelled has a node"),
-        });
-        let subscripts = subscripts.collect();
-        self.address(access.array, subscripts)
+        self.cell_with(access, &[unmodelled, &chosen].concat(), lanes)
     }
 
     fn choose(&mut self, cases: &[(Condition, Expr)]) -> Value<'c> {
@@ -309,12 +313,7 @@ impl<'a, 'c> Writer<'a, 'c> {
         let load =
             prepared.get(&id).map(|&access| NodeKind::Load { access, unmodelled_subscripts: Vec::new() });
         match load.as_ref().unwrap_or(&body.nodes[id.0].kind) {
-            NodeKind::Outside(value) => match self.lifted.ties.values.get(value) {
-                Some(&value) => value,
-                None => self
-                    .builder
-                    .literal(self.lifted.nest.literal(*value).expect("it is implied"), self.lifted.ty(ty)),
-            },
+            NodeKind::Outside(value) => self.outside(*value),
             NodeKind::Apply { operation: Operation { detail: Detail::Literal(literal), .. }, .. } => {
                 self.builder.literal(*literal, self.lifted.ty(ty))
             }
@@ -323,7 +322,10 @@ impl<'a, 'c> Writer<'a, 'c> {
                 self.truth_in_lanes(&condition.map(|it| it.compose(iterators)), lanes)
             }
             NodeKind::Load { access, unmodelled_subscripts } => match reads {
-                Reads::Registers(registers) => self.scope.registers[&registers[*access]],
+                Reads::Registers(_, accesses) if accesses[*access].is_indirect() => {
+                    self.fetch_masked(&accesses[*access], &known(unmodelled_subscripts), lanes, mask)
+                }
+                Reads::Registers(registers, _) => self.scope.registers[&registers[*access]],
                 Reads::Memory(accesses) => {
                     self.fetch(&accesses[*access], &known(unmodelled_subscripts), lanes, mask)
                 }
@@ -361,6 +363,13 @@ impl<'a, 'c> Writer<'a, 'c> {
                     _ => value,
                 }
             }
+            &NodeKind::Choice { condition, then, otherwise } if evaluation.masks() && body.is_rare(id) => {
+                let usual = self.evaluate(&mut evaluation.clone(), otherwise);
+                self.repair(usual, values[&condition], mask, lanes, |writer, mask| {
+                    writer.evaluate(&mut Evaluation { mask, ..evaluation.clone() }, then)
+                })
+            }
+            NodeKind::Compound { .. } => unreachable!("it has no value"),
             &NodeKind::Choice { condition, then, otherwise } if evaluation.masks() || evaluation.is_eager => {
                 let sides = [(then, true), (otherwise, false)].map(|(side, expected)| {
                     values.get(&side).copied().unwrap_or_else(|| {
@@ -380,8 +389,18 @@ impl<'a, 'c> Writer<'a, 'c> {
         }
     }
 
+    pub(super) fn outside(&mut self, value: ValueId) -> Value<'c> {
+        let lifted = self.lifted;
+        lifted.ties.values.get(&value).copied().unwrap_or_else(|| {
+            self.builder.literal(
+                lifted.nest.literal(value).expect("it is implied"),
+                lifted.ty(&lifted.nest[value].ty),
+            )
+        })
+    }
+
     /// The operands with one number of lanes, which is 1 if none of them varies.
-    fn align(&mut self, operands: Vec<Value<'c>>, lanes: Lanes) -> Vec<Value<'c>> {
+    pub(super) fn align(&mut self, operands: Vec<Value<'c>>, lanes: Lanes) -> Vec<Value<'c>> {
         let count = if operands.iter().any(|operand| operand.ty().is_vector()) { lanes.count } else { 1 };
         operands.into_iter().map(|operand| self.builder.spread(operand, count)).collect()
     }

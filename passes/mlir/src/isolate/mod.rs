@@ -18,6 +18,7 @@ use crate::emit::Builder;
 use crate::ir::prelude::*;
 use crate::lift::Survey;
 use crate::lifted::Lifted;
+use crate::provenance::Provenance;
 
 /// A region, with all that does not depend on its loops moved out of it.
 pub struct Isolated<'c> {
@@ -91,6 +92,12 @@ impl<'c> Isolated<'c> {
 
     /// The type of an input or a result that cannot be passed in words.
     pub fn obstacle(&self) -> Option<Type<'c>> {
+        // The cells of such an array lie in no one stretch of memory that is known.
+        if let Some(array) =
+            self.lifted.memrefs().flatten().find(|&it| Provenance::of(it).is_apart_from_all())
+        {
+            return Some(array.ty());
+        }
         let is_word = |ty: Type| ty.is_index() || (ty.is_integer() || ty.is_float()) && ty.bits() <= Some(64);
         let is_raised = self.lifted.is_raised();
         let is_array =

@@ -1,8 +1,8 @@
-//! `affine.for`, `affine.parallel`, `affine.if` and `scf.if`.
+//! The loops and the conditions of `affine` and `scf`.
 
 use itertools::{Itertools, izip};
 use kiln_nest::{
-    self as nest, Action, Affine, Branch, Carried, InstructionId, Loop, Map, Operator, Test, ValueId,
+    self as nest, Action, Affine, Branch, Carried, InstructionId, Loop, Map, Operator, Test, ValueId, While,
 };
 
 use super::reduction;
@@ -44,6 +44,53 @@ impl<'c> Translator<'_, 'c> {
             carried: carried.map(|(initial, &current, last)| Carried { initial, current, last }).collect(),
             body: self.block(body)?,
         }))
+    }
+
+    /// An `scf.for`. Its bounds may turn out to be affine.
+    pub(super) fn loop_on_data(&mut self, operation: OperationRef<'c>) -> Result<Action> {
+        require_storable_results(operation)?;
+        let (body, operands) = (operation.blocks()[0], operation.all_operands());
+        let is_plain = operands[0].ty().is_index() && !operation.has_attribute("unsignedCmp");
+        let Some(step) = operands[2].as_constant().filter(|&it| it > 0 && is_plain) else {
+            return Err("an `scf.for` has a variable step, or does not count in signed indices".to_owned());
+        };
+        let [lower, upper] = [0, 1].map(|at| Map::of_values(self.values(&operands[at..=at])));
+        let (arguments, results) = (self.values(&body.arguments()), self.values(&operation.all_results()));
+        let carried = izip!(self.values(&operands[3..]), &arguments[1..], results);
+        Ok(Action::Loop(Loop {
+            counter: arguments[0],
+            names: self.sources.iterator(operation, body.arguments()[0]),
+            lower,
+            upper,
+            step,
+            carried: carried.map(|(initial, &current, last)| Carried { initial, current, last }).collect(),
+            body: self.block(body)?,
+        }))
+    }
+
+    /// The second block of an `scf.while` becomes a branch at the end of the first, unless it only passes values on.
+    pub(super) fn while_loop(&mut self, operation: OperationRef<'c>) -> Result<Action> {
+        require_storable_results(operation)?;
+        let [before, after] = operation.blocks()[..] else { unreachable!("it has two blocks") };
+        let (initial, current) = (self.values(&operation.all_operands()), self.values(&before.arguments()));
+        let (mut body, mut results) = (self.block(before)?, self.values(&operation.all_results()));
+        let passed = after.operations()[0].all_operands();
+        let last = if after.operations().len() == 1 && after.arguments().starts_with(&passed) {
+            results.drain(..current.len()).collect_vec()
+        } else {
+            izip!(after.arguments(), &body.yields[1..])
+                .for_each(|(argument, &id)| self.identify(argument, id));
+            let next = current.iter().map(|&it| self.another(it)).collect_vec();
+            let sides =
+                [self.block(after)?, nest::Block { yields: current.clone(), ..nest::Block::default() }];
+            let branch = Branch { test: Test::Value(body.yields[0]), sides, results: next.clone() };
+            body.instructions.push(self.nest.add_instruction(Action::Branch(branch), body.end.clone()));
+            body.yields.splice(1..1, next);
+            current.iter().map(|&it| self.another(it)).collect()
+        };
+        let carried =
+            izip!(initial, current, last).map(|(initial, current, last)| Carried { initial, current, last });
+        Ok(Action::While(While { carried: carried.collect(), results, body }))
     }
 
     /// A loop for each variable. Reductions keep the order in which MLIR's own lowering runs them.

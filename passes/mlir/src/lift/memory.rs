@@ -1,7 +1,7 @@
 //! Memrefs as arrays.
 
 use itertools::Itertools;
-use kiln_nest::{Action, Array, Element, Extent, Map, ValueId};
+use kiln_nest::{Action, Array, Element, Extent, Map, Table, ValueId};
 
 use super::translate::{Result, Translator};
 use crate::ir::prelude::*;
@@ -122,13 +122,16 @@ impl<'c> Translator<'_, 'c> {
         let (strides, _) =
             ty.strides_and_offset().ok_or_else(|| format!("the layout of `{ty}` is not strided"))?;
         ty.element().bytes().ok_or_else(|| format!("the elements of `{ty}` are not numbers"))?;
+        let provenance = Provenance::of(memref);
         let array = Array {
             element: self.ty(ty.element()),
             extents: ty.shape(),
             strides,
             family: None,
-            is_identified: Provenance::of(memref).is_identified(),
-            is_scratch: self.is_scratch(memref),
+            is_identified: provenance.is_identified(),
+            footprint: provenance.footprint(),
+            table: provenance.table_rank().map(|rank| Table { rank, offsets: None }),
+            is_scratch: self.is_scratch(memref) || provenance.is_scratch(),
         };
         self.nest.arrays.insert(id, array);
         Ok(id)

@@ -5,19 +5,19 @@ use std::sync::Arc;
 
 use kiln_dialect::{APPLIED, SCRIPT};
 use kiln_driver::{Candidate, Circumstances, Refusal, Site};
-use kiln_nest::{Nest, Obstacle, limits};
+use kiln_nest::{Nest, Obstacle, Reach, limits};
 use kiln_scop::{Found, Host};
 
 use super::memory::share_memory_through_views;
 use super::{Sources, translate};
 use crate::ir::Module;
 use crate::ir::prelude::*;
-use crate::lifted::{Lifted, Ties, Twins, raised_from};
+use crate::lifted::{IRREGULAR, Lifted, Ties, Twins, raised_from};
 
 #[derive(Clone)]
 pub struct Survey<'c> {
     pub module: OperationRef<'c>,
-    /// In the order of the text. One may use the results of earlier ones, so they are replaced from the last to the first.
+    /// For each function, its affine regions and then its irregular ones, both in the order of the text.
     pub regions: Vec<Lifted<'c>>,
     pub refusals: Vec<Refusal>,
     /// Those of them that are affine loops in the host's functions, with their reasons.
@@ -36,11 +36,15 @@ pub fn survey<'c>(module: OperationRef<'c>, sources: &mut Sources) -> Survey<'c>
         locations: Vec::new(),
     };
     for operation in functions(module) {
-        let mut function = Function { operation, survey: &mut survey, sources, results: HashSet::new() };
+        let reach = if operation.has_attribute(IRREGULAR) { Reach::Irregular } else { Reach::Affine };
+        let known = survey.refused.len();
+        let mut function =
+            Function { operation, survey: &mut survey, sources, results: HashSet::new(), reach };
         if raised_from(operation).is_some() {
             function.take_whole();
         } else {
             kiln_scop::find_regions(&mut function);
+            function.take_irregular(known);
         }
     }
     for nest in module.descendants().into_iter().filter(is_affine_loop) {
@@ -118,9 +122,29 @@ struct Function<'a, 'c> {
     sources: &'a mut Sources,
     /// The results of the regions so far.
     results: HashSet<Key<Value<'c>>>,
+    reach: Reach,
 }
 
 impl Function<'_, '_> {
+    /// Gives the refused loops from this number on a second chance, unless they hold a region.
+    fn take_irregular(&mut self, first: usize) {
+        self.reach = Reach::Irregular;
+        let mut taken: HashSet<Key<OperationRef>> =
+            self.survey.regions.iter().map(Lifted::first).map(Key).collect();
+        for (nest, _) in self.survey.refused[first..].to_vec() {
+            let inside = nest.descendants();
+            let is_free = !inside.iter().copied().chain(nest.ancestors()).any(|it| taken.contains(&Key(it)));
+            let is_worth_it =
+                is_free && inside.iter().any(|it| matches!(it.name_str(), "scf.for" | "scf.while"));
+            let Some(Ok(found)) = is_worth_it.then(|| kiln_scop::model(self, &[nest])) else { continue };
+            self.accept(found);
+            taken.insert(Key(nest));
+            let Survey { refused, refusals, locations, .. } = &mut *self.survey;
+            refused.retain(|it| !inside.contains(&it.0));
+            refusals.retain(|it| inside.iter().all(|own| own.location() != locations[it.site.host]));
+        }
+    }
+
     /// Whoever has raised a function has chosen its region already.
     fn take_whole(&mut self) {
         let operations = self.operation.blocks().first().map(|it| it.operations()).unwrap_or_default();
@@ -166,7 +190,7 @@ impl<'c> Host for Function<'_, 'c> {
     }
 
     fn translate(&mut self, span: &[OperationRef<'c>]) -> Result<(Nest, Ties<'c>), Obstacle> {
-        Ok(translate::translate(span, &self.results, self.sources))
+        Ok(translate::translate(span, &self.results, self.sources, self.reach))
     }
 
     fn may_join(&self, shorter: &Found<Self>, longer: &[OperationRef<'c>], _: &Ties<'c>) -> bool {

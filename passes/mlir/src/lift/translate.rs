@@ -3,7 +3,9 @@
 use std::collections::{HashMap, HashSet};
 
 use itertools::Itertools;
-use kiln_nest::{self as nest, Action, Affine, Detail, InstructionId, Map, Nest, Operator, ValueId, limits};
+use kiln_nest::{
+    self as nest, Action, Affine, Detail, InstructionId, Map, Nest, Operator, Reach, ValueId, limits,
+};
 
 use super::{Sources, names};
 use crate::ir::prelude::*;
@@ -31,8 +33,9 @@ pub fn translate<'c>(
     span: &[OperationRef<'c>],
     opaque: &HashSet<Key<Value<'c>>>,
     sources: &mut Sources,
+    reach: Reach,
 ) -> (Nest, Ties<'c>) {
-    let (nest, ids, types, globals) = Default::default();
+    let (nest, (ids, types, globals)) = (Nest { reach, ..Nest::default() }, Default::default());
     let ties = Ties { operations: span.to_vec(), ..Ties::default() };
     let inside = span.iter().flat_map(|operation| operation.descendants()).map(Key).collect();
     let mut translator = Translator { nest, ties, sources, inside, nesting: 0, ids, types, globals };
@@ -63,6 +66,11 @@ impl<'c> Translator<'_, 'c> {
         self.ids.insert(Key(value), id);
         self.ties.values.insert(id, value);
         id
+    }
+
+    /// Makes a block's argument another name for what it is always given.
+    pub fn identify(&mut self, argument: Value<'c>, id: ValueId) {
+        self.ids.insert(Key(argument), id);
     }
 
     pub fn values(&mut self, values: &[Value<'c>]) -> Vec<ValueId> {
@@ -118,6 +126,8 @@ impl<'c> Translator<'_, 'c> {
         Ok(Some(match operation.name_str() {
             "affine.for" => self.sequential_loop(operation)?,
             "affine.parallel" => self.parallel_loop(operation, earlier)?,
+            "scf.for" if self.nest.reach == Reach::Irregular => self.loop_on_data(operation)?,
+            "scf.while" if self.nest.reach == Reach::Irregular => self.while_loop(operation)?,
             "affine.if" | "scf.if" => self.branch(operation)?,
             "affine.load" | "memref.load" => Action::Load {
                 element: self.element(operation, &operation.all_operands())?,

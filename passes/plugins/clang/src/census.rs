@@ -33,6 +33,22 @@ pub struct Surveyed {
 }
 
 impl Surveyed {
+    fn of(analyses: Analyses, function: Function, number: usize, settings: &Settings) -> Surveyed {
+        let processor = processor(function, settings.threads);
+        let options = raise::Options {
+            prefix: format!("{PREFIX}{number}_"),
+            thresholds: settings.thresholds,
+            threads: processor.threads,
+            traces_fallbacks: settings.traces_fallbacks,
+        };
+        Surveyed {
+            function,
+            name: function.value().source_name(),
+            survey: raise::survey(analyses, function, &options),
+            processor,
+        }
+    }
+
     /// What one of its kernels, or a function that was made for one, has behind this function's name.
     pub fn suffix(&self, symbol: &str) -> Option<String> {
         Some(format!("{MARK}{}", self.survey.without_prefix(symbol)?))
@@ -46,17 +62,21 @@ impl Surveyed {
 /// One for each region, in the order in which scripts number them.
 pub fn kernels<'a>(functions: &[&'a Surveyed]) -> Vec<(&'a Surveyed, Kernel, Circumstances)> {
     let regions = functions.iter().flat_map(|&owner| owner.survey.regions.iter().map(move |it| (owner, it)));
-    let kernel = |(owner, (region, raised)): (&'a Surveyed, &(Arc<Region>, Raised))| {
+    let regions = regions.sorted_by_key(|(_, (_, raised))| raised.rank).collect_vec();
+    let kernel = |&(owner, (region, raised)): &(&'a Surveyed, &(Arc<Region>, Raised))| {
+        let gives_way_to =
+            |other: &Raised| raised.holds(other) || !other.is_irregular() && other.holds(raised);
         let circumstances = Circumstances {
             processor: Some(owner.processor.clone()),
             is_freestanding: !owner.function.is_hosted(),
             exemption: owner.is_small().then_some(TOO_SMALL).or(raised.exemption).map(String::from),
             objection: raised.objection.clone(),
+            holds: regions.iter().positions(|(_, it)| raised.is_irregular() && gives_way_to(&it.1)).collect(),
         };
         let (symbol, function) = (raised.symbol.clone(), owner.name.clone());
         (owner, Kernel { symbol, function, region: region.clone() }, circumstances)
     };
-    regions.sorted_by_key(|(_, (_, raised))| raised.is_remnant).map(kernel).collect()
+    regions.iter().map(kernel).collect()
 }
 
 pub struct Census {
@@ -77,7 +97,12 @@ impl Census {
 
         let mut unread = Vec::from_iter((!settings.comments_are_read).then(|| module.source_file()));
         for (number, &function) in functions.iter().enumerate().filter(|_| optimizes || needs_names) {
-            let Some(nest) = raise::first_nest(analyses, function) else { continue };
+            let Some(nest) = raise::first_nest(analyses, function) else {
+                if optimizes {
+                    census.survey_single_loops(analyses, function, number, settings);
+                }
+                continue;
+            };
             let is_header =
                 |file: &String| Path::new(file).file_name() != Path::new(&census.source.path).file_name();
             unread.extend(nest.location().map(Location::file).filter(is_header));
@@ -91,7 +116,7 @@ impl Census {
                     why
                 }
                 None => {
-                    census.survey(analyses, function, number, settings);
+                    census.add(Surveyed::of(analyses, function, number, settings), settings);
                     continue;
                 }
             };
@@ -106,13 +131,28 @@ impl Census {
         census
     }
 
-    fn survey(&mut self, analyses: Analyses, function: Function, number: usize, settings: &Settings) {
-        let options = raise::Options {
-            prefix: format!("{PREFIX}{number}_"),
-            thresholds: settings.thresholds,
-            traces_fallbacks: settings.traces_fallbacks,
+    /// Nothing is said of a function without a nest, unless it turns out to have a region.
+    fn survey_single_loops(
+        &mut self,
+        analyses: Analyses,
+        function: Function,
+        number: usize,
+        settings: &Settings,
+    ) {
+        let is_allowed = || {
+            let name = function.value().source_name();
+            raise::exemption(function).is_none() && settings.includes(&name) && !settings.skips(&name)
         };
-        let (survey, name) = (raise::survey(analyses, function, &options), function.value().source_name());
+        if raise::first_heavy_loop(analyses, function).is_some() && is_allowed() {
+            match Surveyed::of(analyses, function, number, settings) {
+                surveyed if surveyed.survey.regions.is_empty() => analyses.erase(surveyed.survey.copy),
+                surveyed => self.add(surveyed, settings),
+            }
+        }
+    }
+
+    fn add(&mut self, surveyed: Surveyed, settings: &Settings) {
+        let Surveyed { function, ref name, ref survey, .. } = surveyed;
         survey.misses.iter().for_each(|miss| remark(function, miss.location, Err(&miss.reason)));
         self.misses.extend(survey.misses.iter().cloned());
         if !survey.regions.is_empty() && (settings.script.is_some() || settings.mlir_file.is_some()) {
@@ -124,12 +164,7 @@ impl Census {
             .shared
             .extend((function.get_linkage() != Linkage::External || name == "main").then(|| name.clone()));
         self.source.surveyed.insert(name.clone());
-        self.surveyed.push(Surveyed {
-            function,
-            name,
-            survey,
-            processor: processor(function, settings.threads),
-        });
+        self.surveyed.push(surveyed);
     }
 }
 

@@ -5,7 +5,7 @@ use itertools::Itertools;
 use kiln_clay::Source;
 use kiln_driver::Options;
 use kiln_llvm::ir::*;
-use kiln_llvm::raise::in_source;
+use kiln_llvm::raise::{Raised, in_source};
 use kiln_llvm::splice::Extent;
 use kiln_protocol::profile::{ENTER, Layout, Nest, UNIT, Unit};
 
@@ -28,9 +28,10 @@ pub fn surround(
             let nest = Nest::left_alone(in_source(miss.location).as_ref(), name, &miss.reason);
             Some((Extent::of(analyses, miss.nest)?, nest))
         });
-        let regions = survey.regions.iter().filter_map(|(_, raised)| {
+        let depth = |own: &Raised| survey.regions.iter().filter(|it| it.1.holds(own)).count();
+        let regions = survey.regions.iter().sorted_by_key(|it| depth(&it.1)).filter_map(|(_, raised)| {
             let nest = Nest::of(planned.get(&raised.symbol)?, options);
-            let extent = Extent { preheader: raised.preheader, exits: vec![raised.exit] };
+            let extent = raised.extent();
             (nest.obstacle.is_none() || !raised.is_small()).then_some((extent, nest))
         });
         for (extent, nest) in misses.chain(regions).collect_vec() {

@@ -24,12 +24,15 @@ pub fn link(module: &Module, code: Module, group: &[&Surveyed]) -> Result<(), St
         let owner = group.iter().find(|it| it.suffix(&name).is_some()).unwrap_or(&group[0]);
         function.make_helper_of(owner.survey.copy);
         function.adopt_lines(owner.survey.copy, &owner.suffix(&name).unwrap_or(format!(".{name}")));
-        finish(function);
+        let is_own =
+            |symbol: &str| name.strip_prefix(symbol).is_some_and(|rest| !rest.starts_with(char::is_numeric));
+        finish(function, owner.survey.regions.iter().any(|it| it.1.is_irregular() && is_own(&it.1.symbol)));
     }
     Ok(())
 }
 
-fn finish(function: Function) {
+/// In an irregular kernel, subscripts and the offsets of rows may be negative.
+fn finish(function: Function, is_irregular: bool) {
     function.add("noinline");
     let context = function.module().get_context();
     for instruction in function.get_basic_block_iter().flat_map(Block::get_instructions) {
@@ -41,8 +44,12 @@ fn finish(function: Function) {
             // MLIR counts from the cell whose subscripts are all 0, which the C program need not have.
             Opcode::GetElementPtr => unsafe {
                 let raw = instruction.as_value_ref();
-                LLVMGEPSetNoWrapFlags(raw, LLVMGEPGetNoWrapFlags(raw) & !LLVMGEPFlagInBounds)
+                let kept = if is_irregular { 0 } else { !LLVMGEPFlagInBounds };
+                LLVMGEPSetNoWrapFlags(raw, LLVMGEPGetNoWrapFlags(raw) & kept)
             },
+            Opcode::Add | Opcode::Mul if is_irregular => {
+                instruction.set_no_unsigned_wrap_flag(false).expect("it is arithmetic")
+            }
             _ => {}
         }
     }

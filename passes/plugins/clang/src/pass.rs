@@ -12,7 +12,7 @@ use crate::optimize::optimize;
 use crate::remarks::{forget_remarks, remark};
 use crate::settings::Settings;
 use crate::splice::splice;
-use crate::{emit, instrument};
+use crate::{emit, instrument, runtime};
 
 /// Says whether the module has changed.
 pub fn run(module: &Module, analyses: Analyses, optimizes: bool) -> Result<bool, String> {
@@ -60,6 +60,7 @@ pub fn run(module: &Module, analyses: Analyses, optimizes: bool) -> Result<bool,
         name.inspect(|name| helper.as_global_value().set_name(name));
     }
     changed.iter().for_each(|it| analyses.replace(it.function, it.survey.copy));
+    runtime::complete_guards(module)?;
     if let Some(unit) = unit.filter(|it| !it.nests.is_empty()) {
         instrument::describe(module, &unit);
         instrument::link_runtime(module)?;

@@ -7,13 +7,21 @@ use itertools::Itertools;
 use kiln_llvm::ir::*;
 
 pub const PROBES: &[u8] = include_bytes!(concat!(env!("OUT_DIR"), "/probes.bc"));
+const ROWS: &[u8] = include_bytes!(concat!(env!("OUT_DIR"), "/rows.bc"));
 const THREADS: &[u8] = include_bytes!(concat!(env!("OUT_DIR"), "/threads.bc"));
 
 /// Makes kernels leave cores to the other ranks of an MPI job.
 pub fn share_cores(kernels: &Module) -> Result<(), String> {
     let Some(question) = kernels.get_function("omp_get_max_threads") else { return Ok(()) };
-    question.as_global_value().set_name("__kiln_max_threads");
+    question.as_global_value().set_name(kiln_protocol::MOST_THREADS);
     link(kernels, THREADS)
+}
+
+/// Links what the guards of a module call.
+pub fn complete_guards(module: &Module) -> Result<(), String> {
+    let lacks = |name: &str| module.get_function(name).is_some_and(Function::is_defined_elsewhere);
+    let parts = [(kiln_protocol::rows::TAKE, ROWS), (kiln_protocol::MOST_THREADS, THREADS)];
+    parts.into_iter().filter(|it| lacks(it.0)).try_for_each(|it| link(module, it.1))
 }
 
 /// Its functions become internal, and are compiled as the rest of the module is.

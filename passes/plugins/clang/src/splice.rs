@@ -15,20 +15,32 @@ pub fn splice(
     planned: &Planned,
     instruments: bool,
 ) -> bool {
-    let mut transformed = Vec::new();
-    for (raised, planned) in survey.regions.iter().filter_map(|(_, it)| Some((it, planned.get(&it.symbol)?)))
-    {
-        if let Verdict::LeaveAlone(why) = &planned.verdict {
-            remark(*function, raised.location, Err(why));
-            continue;
+    let all = survey.regions.iter().filter_map(|(_, it)| Some((it, planned.get(&it.symbol)?)));
+    let transformed = all.clone().filter(|it| matches!(it.1.verdict, Verdict::Transform(_))).collect_vec();
+    for (raised, planned) in all {
+        match &planned.verdict {
+            Verdict::LeaveAlone(_)
+                if transformed
+                    .iter()
+                    .any(|it| it.0.overlaps(raised) && (it.0.is_irregular() || !raised.holds(it.0))) => {}
+            Verdict::LeaveAlone(why) => remark(*function, raised.location, Err(why)),
+            _ => {
+                let names = planned.script.transformations().dedup().join(", ");
+                remark(
+                    *function,
+                    raised.location,
+                    Ok(&[names].into_iter().chain(planned.caveat()).join("; ")),
+                );
+            }
         }
-        let names = planned.script.transformations().dedup().join(", ");
-        remark(*function, raised.location, Ok(&[names].into_iter().chain(planned.caveat()).join("; ")));
-        transformed.push((raised, planned));
     }
-    for (raised, planned) in transformed.iter().rev() {
+    let mut pending = transformed.iter().sorted_by_key(|it| it.0.place).collect_vec();
+    while let Some(next) = pending.iter().rposition(|it| !pending.iter().any(|other| other.0.holds(it.0))) {
+        let (raised, planned) = pending.remove(next);
         let kernel = function.module().get_function(&raised.symbol).expect("the kernel has been linked");
-        raised.splice(&planned.region, kernel, instruments).expect("the builder has a position");
+        raised
+            .splice(&planned.region, kernel, &planned.is_wanted, instruments)
+            .expect("the builder has a position");
     }
     if transformed.is_empty() && !instruments {
         analyses.erase(survey.copy);

@@ -2,6 +2,7 @@
 
 pub mod preprocessed;
 pub mod profile;
+pub mod rows;
 
 use std::collections::BTreeMap;
 use std::ffi::{CStr, c_void};
@@ -15,6 +16,9 @@ use serde::{Deserialize, Serialize};
 
 /// The MLIR plugin's [`Backend`].
 pub const BACKEND: &CStr = c"kiln_backend";
+
+/// What new loops in C call in place of `omp_get_max_threads`.
+pub const MOST_THREADS: &str = "__kiln_max_threads";
 
 /// A digest of the compiler and of the sources of what crosses between the plugins.
 pub const BUILD: u64 = include!(concat!(env!("OUT_DIR"), "/digest"));

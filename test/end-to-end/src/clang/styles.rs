@@ -22,6 +22,15 @@ tests! {
     lanes: check("lanes.c", "-march=native -fopenmp");
     lanes_on_the_baseline_processor: check("lanes.c", "-fopenmp");
     classes: check("classes.cpp", "-march=native -fopenmp --driver-mode=g++ -std=c++20");
+    indirect: check("indirect.c", "-march=native -fopenmp");
+    rows: check("rows.c", "-march=native -fopenmp");
+    exits: check("exits.c", "-march=native -fopenmp");
+    exits_on_the_baseline_processor: check("exits.c", "-fopenmp");
+    wholes: check("wholes.c", "-march=native -fopenmp");
+    steps: check("steps.c", "-march=native -fopenmp");
+    teams: check("teams.c", "-march=native -fopenmp");
+    containers: check("containers.cpp", "-march=native -fopenmp --driver-mode=g++");
+    hardened_containers: check("containers.cpp", "-g -D_GLIBCXX_ASSERTIONS -fopenmp --driver-mode=g++");
     refused: check("refused.c", "-march=native -fopenmp");
     with_debug_information: check("values.c", "-g -fno-math-errno -fno-strict-aliasing -fwrapv -fopenmp");
     with_thin_lto: check("counters.c", "-flto=thin -fopenmp");

@@ -24,8 +24,9 @@ impl Output {
         let folder = std::path::absolute(path)?.parent().and_then(|it| it.canonicalize().ok());
         let folder =
             folder.with_context(|| format!("cannot write {}: there is no such folder", path.display()))?;
-        let places =
-            plan.regions.iter().filter_map(|it| Some(Place::new(it.script.header.clone()?, &it.region.scop)));
+        let places = plan.regions.iter().filter_map(|it| {
+            Some(Place::new(it.script.header.clone()?, &it.region.scop).with_reach(it.region.nest.reach))
+        });
         let source = job.unit.as_ref().map(|unit| unit.source.clone());
         let mut output =
             Output { path: path.to_owned(), folder, found: String::new(), places: places.collect(), source };

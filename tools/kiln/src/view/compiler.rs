@@ -44,12 +44,14 @@ impl Build {
                 .then_some(location.line)
         };
         let region = |(lifted, header, options): (&Lifted, &Header, &Options)| {
-            ShownRegion::new(
+            let mut shown = ShownRegion::new(
                 header.clone(),
                 lifted.scop.clone(),
                 lifted.locations.iter().map(line).collect(),
                 options.optimizer(),
-            )
+            );
+            shown.reach = lifted.nest.reach;
+            shown
         };
         izip!(&self.regions, &self.headers, &self.options).map(region).collect()
     }

@@ -86,7 +86,10 @@ impl Run {
         };
         let stands_alone = subject.regions[self.region].lesson.is_some();
         let regions = if stands_alone { &subject.regions[self.region..][..1] } else { &subject.regions[..] };
-        let places = regions.iter().map(|it| Place::new(it.header.clone(), &it.scop)).collect_vec();
+        let places = regions
+            .iter()
+            .map(|it| Place::new(it.header.clone(), &it.scop).with_reach(it.reach))
+            .collect_vec();
         let assigned = kiln_clay::assign(&scripts, &places, subject.unit.as_ref());
         let own = assigned.scripts[if stands_alone { 0 } else { self.region }];
         self.script = own.filter(|it| it.header.is_some() || !it.directives.is_empty()).cloned();

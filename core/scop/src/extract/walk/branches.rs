@@ -4,7 +4,7 @@ use std::collections::HashMap;
 
 use itertools::{Itertools, izip};
 use kiln_math::{Condition, Constraint, Expr, Predicate};
-use kiln_nest::{Action, Branch, Map, Operator, Relation, Test, Type, ValueId, limits};
+use kiln_nest::{Action, Branch, Map, Operator, Reach, Relation, Test, Type, ValueId, limits};
 
 use super::indices::divisions;
 use super::{Result, Walker};
@@ -17,6 +17,10 @@ impl Walker<'_> {
             Test::Affine(map, equalities) => Some(self.affine_test(map, equalities)?),
             Test::Value(value) => self.comparisons(*value, limits::CONNECTIVES),
         };
+        let has_loops = || self.nest.walk(&[self.at_hand()]).iter().any(|&it| self.nest[it].action.is_loop());
+        if test.is_none() && self.nest.reach == Reach::Irregular && has_loops() {
+            return self.keep_whole();
+        }
         let test = test.map(|test| test.split());
         let condition = match (&test, &branch.test) {
             (None, Test::Value(value)) => self.term(*value),
@@ -27,7 +31,7 @@ impl Walker<'_> {
         let mut inside =
             self.nest.walk(&[self.at_hand()]).into_iter().map(|instruction| &self.nest[instruction].action);
         let needs_scalars =
-            test.is_some() && inside.any(|it| matches!(it, Action::Load { .. } | Action::Loop(_)));
+            test.is_some() && inside.any(|it| matches!(it, Action::Load { .. }) || it.is_loop());
         let scalars = if needs_scalars { self.scalars_for(branch) } else { Vec::new() };
 
         self.trace.on_data.extend(test.is_none().then_some(self.at_hand()));

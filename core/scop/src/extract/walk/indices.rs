@@ -54,7 +54,7 @@ pub(super) fn divisions(expr: &Expr) -> Vec<&Atom> {
     found
 }
 
-fn evaluate(expr: &Affine, operand: &mut dyn FnMut(usize) -> Option<Expr>) -> Option<Expr> {
+pub(super) fn evaluate(expr: &Affine, operand: &mut dyn FnMut(usize) -> Option<Expr>) -> Option<Expr> {
     match expr {
         Affine::Operand(index) => operand(*index),
         Affine::Constant(constant) => modest(Expr::constant(*constant)),

@@ -17,6 +17,10 @@ struct Range {
 
 impl Walker<'_> {
     pub(super) fn repeat(&mut self, it: &Loop) -> Result {
+        let is_affine = [&it.lower, &it.upper].into_iter().all(|it| self.affine_results(it).is_some());
+        if !is_affine && it.lower.takes_data {
+            return self.keep_whole();
+        }
         let range = Range { lower: self.bounds(&it.lower)?, upper: self.bounds(&it.upper)?, step: it.step };
         let scalar = |carried: &Carried| {
             self.handed_down(carried)

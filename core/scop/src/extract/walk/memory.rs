@@ -1,10 +1,10 @@
 //! Loads, stores and allocations.
 
-use kiln_nest::{Element, ValueId};
+use kiln_nest::{Element, Footprint, ValueId};
 
 use super::{Result, Walker};
 use crate::extract::trace::{Reference, TermKind, TracedArray};
-use crate::{ArrayId, Lifetime, Memory, Storage};
+use crate::{ArrayId, Inspection, Lifetime, Memory, Storage};
 
 impl Walker<'_> {
     pub(super) fn load(&mut self, element: &Element, result: ValueId) -> Result {
@@ -31,11 +31,14 @@ impl Walker<'_> {
     }
 
     fn reference(&mut self, &Element { array, ref subscripts }: &Element) -> Result<Reference> {
+        Ok(Reference { array: self.array(array), subscripts: self.map_results(subscripts)? })
+    }
+
+    pub(super) fn array(&mut self, array: ValueId) -> ArrayId {
         let lifetime =
             if self.nest.arrays[&array].is_scratch { Lifetime::Scratch } else { Lifetime::Outside };
         let known = self.arrays.get(&array).copied();
-        let array = known.unwrap_or_else(|| self.add_array(array, lifetime, Memory::Given(array)));
-        Ok(Reference { array, subscripts: self.map_results(subscripts)? })
+        known.unwrap_or_else(|| self.add_array(array, lifetime, Memory::Given(array)))
     }
 
     fn add_array(&mut self, value: ValueId, lifetime: Lifetime, memory: Memory) -> ArrayId {
@@ -45,6 +48,11 @@ impl Walker<'_> {
             extents: array.extents.clone(),
             contiguous: array.strides.last().is_none_or(|stride| *stride == Some(1)),
             may_alias: !array.is_identified,
+            inspection: match (array.table, array.footprint) {
+                (Some(table), _) => Inspection::Rows(table.rank),
+                (_, Footprint::Inspected) => Inspection::Subscripts,
+                _ => Inspection::None,
+            },
             lifetime,
             name: self.nest[value].name.clone(),
         });

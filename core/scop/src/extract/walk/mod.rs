@@ -1,6 +1,7 @@
 //! One pass over a nest, which evaluates it symbolically into a [`Trace`].
 
 mod branches;
+mod compound;
 mod indices;
 mod loops;
 mod memory;
@@ -90,6 +91,7 @@ impl<'a> Walker<'a> {
             Action::Store { element, value, name } => self.store(element, *value, name)?,
             Action::Allocate { sizes, array } => self.allocate(sizes, *array)?,
             Action::Loop(it) => self.repeat(it)?,
+            Action::While(_) => self.keep_whole()?,
             Action::Branch(it) => self.branch(it)?,
             Action::Obstacle(reason) => self.refuse(reason)?,
         }

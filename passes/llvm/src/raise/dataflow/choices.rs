@@ -27,8 +27,7 @@ impl Walker<'_> {
         };
         let ((then, left), (otherwise, right)) = (walk(0).ok()?, walk(1).ok()?);
         let loaded = [left?, right?];
-        let condition = self.define(load, Definition::Holds(test, needs));
-        self.nodes[condition.0].ty = self.evaluator.module.get_context().bool_type().into();
+        let condition = self.typed(self.truth_type(), load, Definition::Holds(test, needs));
         let result = self.node(load, Definition::Handed(vec![condition, loaded[0], loaded[1]]));
         let branch = Branch { condition, sides: [then, otherwise], results: vec![(result, loaded)] };
         self.act(Action::Branch(Box::new(branch)));

@@ -49,21 +49,18 @@ pub fn constant(value: Value) -> Option<Literal> {
     }
 }
 
-const VARIABLE_LENGTH: &str = "it declares an array whose size is known only at run time";
+const VARIABLE_LENGTH: &str = "it declares an array whose size changes in the loops";
 
 /// What the source has, if clang has made up the call.
 fn in_the_sources_terms(callee: Function) -> Option<&'static str> {
-    const MADE_UP: [(&str, &str); 10] = [
+    const MADE_UP: [(&str, &str); 7] = [
         ("llvm.stack", VARIABLE_LENGTH),
         ("llvm.memcpy", "it copies a struct or an array as a whole"),
         ("llvm.memmove", "it copies a struct or an array as a whole"),
         ("llvm.memset", "it fills a struct or an array as a whole"),
         ("__kmpc_", "it holds an OpenMP construct"),
-        ("__mulsc3", "it multiplies complex numbers"),
-        ("__muldc3", "it multiplies complex numbers"),
         ("__divsc3", "it divides complex numbers"),
         ("__divdc3", "it divides complex numbers"),
-        ("__assert_fail", "it has an `assert`"),
     ];
     MADE_UP.iter().find(|it| callee.name().starts_with(it.0)).map(|it| it.1)
 }

@@ -1,17 +1,18 @@
 //! One pass over a region's structure.
 
-use kiln_math::{Condition, Constraint, Expr, Predicate};
 use std::collections::HashMap;
 use std::rc::Rc;
 
 use itertools::Itertools;
+use kiln_math::{Condition, Expr, Predicate};
 use kiln_scop::sets;
 
-use super::{Access, Action, Branch, Carried, Dataflow, Definition, Export, Loop, Node, NodeId, Place, Step};
+use super::{Access, Action, Branch, Dataflow, Definition, Export, Node, NodeId, Place, Step};
 use crate::ir::*;
 use crate::raise::obstacle::{Obstacle, Result, refuse};
-use crate::raise::structuring::{Item, LoopBlocks};
-use crate::raise::symbolic::{Evaluator, Joins, Needs};
+use crate::raise::prepare::LARGE_HELPER;
+use crate::raise::structuring::Item;
+use crate::raise::symbolic::{Evaluator, Form, Joins, Known, Needs};
 use crate::raise::{limits, names};
 
 /// Calls that only tell the optimizer something.
@@ -22,26 +23,37 @@ pub(super) struct Walker<'a> {
     pub evaluator: &'a mut Evaluator,
     pub nodes: Vec<Node>,
     /// Those of the innermost open block.
-    steps: Vec<Step>,
+    pub steps: Vec<Step>,
     pub place: Rc<Place>,
     pub joins: Joins,
-    data: HashMap<Value, NodeId>,
+    pub data: HashMap<Value, NodeId>,
+    /// The two numbers of each value that is a pair.
+    pub parts: HashMap<Value, [NodeId; 2]>,
+    /// The counters of loops that may end early, with what is known of them.
+    pub counters: HashMap<NodeId, Known>,
+    /// The tiles around the place, by number, each with whether the loop over its points is around it too.
+    pub tiles: Vec<(usize, bool)>,
+    /// The pointers that the outermost loop has swapped.
+    pub swapped: HashMap<Value, (Vec<Form>, Expr)>,
     /// Constants and arguments, which every block sees.
     given: HashMap<Value, NodeId>,
 }
 
 /// `used_later` are the region's values that code after it uses.
 pub fn build(evaluator: &mut Evaluator, items: &[Item], used_later: &[Value]) -> Result<Dataflow> {
-    let place = Rc::new(Place { depth: 0, domain: Condition::always(), is_guarded: false });
-    let (nodes, steps, joins, data, given) = Default::default();
-    let mut walker = Walker { evaluator, nodes, steps, place, joins, data, given };
+    let (nodes, steps, place, joins, data, parts, counters, tiles, swapped, given) = Default::default();
+    let mut walker =
+        Walker { evaluator, nodes, steps, place, joins, data, parts, counters, tiles, swapped, given };
     walker.items(items)?;
     let exports = used_later.iter().map(|&value| (value, walker.export(value))).collect();
-    super::prune::prune(Dataflow { nodes: walker.nodes, steps: walker.steps, exports })
+    super::prune::prune(
+        Dataflow { nodes: walker.nodes, steps: walker.steps, exports },
+        &evaluator.parameters.data,
+    )
 }
 
 impl Walker<'_> {
-    fn items(&mut self, items: &[Item]) -> Result {
+    pub(super) fn items(&mut self, items: &[Item]) -> Result {
         for item in items {
             match item {
                 Item::Instruction(instruction) => self.instruction(*instruction)?,
@@ -52,7 +64,10 @@ impl Walker<'_> {
                         self.evaluator.scope.alias(phi, value);
                     }
                 }
-                Item::Loop(loop_, body) => self.counted_loop(*loop_, body)?,
+                Item::Loop { loop_, body, after } => self.any_loop(*loop_, body, after)?,
+                Item::While(loop_) => self.while_loop(*loop_)?,
+                Item::Check { branch, holds } => self.check(*branch, *holds),
+                Item::Fork { .. } | Item::Again(_) => {}
                 Item::Branch { branch, sides, join } => self.branch(*branch, sides, *join)?,
             }
         }
@@ -79,6 +94,19 @@ impl Walker<'_> {
         NodeId(self.nodes.len() - 1)
     }
 
+    /// One whose type is not that of its source.
+    pub(super) fn typed(&mut self, ty: Type, source: Value, definition: Definition) -> NodeId {
+        let is_step = !matches!(definition, Definition::Constant(_) | Definition::Handed(_));
+        self.nodes.push(Node { ty, source, definition });
+        let node = NodeId(self.nodes.len() - 1);
+        is_step.then(|| self.act(Action::Define(node)));
+        node
+    }
+
+    pub(super) fn truth_type(&self) -> Type {
+        self.evaluator.module.get_context().bool_type().into()
+    }
+
     pub(super) fn define(&mut self, source: Value, definition: Definition) -> NodeId {
         let node = self.node(source, definition);
         self.act(Action::Define(node));
@@ -98,7 +126,7 @@ impl Walker<'_> {
         *self.data.entry(value).or_insert(node)
     }
 
-    fn give(&mut self, value: Value) -> NodeId {
+    pub(super) fn give(&mut self, value: Value) -> NodeId {
         if let Some(&node) = self.given.get(&value) {
             return node;
         }
@@ -111,11 +139,12 @@ impl Walker<'_> {
     fn instruction(&mut self, instruction: Value) -> Result {
         if HINTS.iter().any(|hint| instruction.calls(hint)) {
             return Ok(());
+        } else if self.evaluator.flow.is_irregular() && self.irregular_instruction(instruction)? {
+            return Ok(());
         } else if instruction.opcode() == Some(Opcode::Store) {
             let access = self.access(instruction, instruction.operand(1), instruction.operand(0))?;
             let value = self.data(instruction.operand(0));
-            self.act(Action::Store(access, value));
-            return Ok(());
+            return self.store(access, value);
         }
         super::operations::require_no_effects(instruction)?;
         let node = match self.beforehand(instruction) {
@@ -124,6 +153,35 @@ impl Walker<'_> {
             None => self.operation(instruction),
         };
         self.data.insert(instruction, node);
+        Ok(())
+    }
+
+    /// Takes an instruction that an affine region could not have. Says whether it is one.
+    fn irregular_instruction(&mut self, instruction: Value) -> Result<bool> {
+        if ["llvm.stacksave", "llvm.stackrestore", LARGE_HELPER].iter().any(|it| instruction.calls(it)) {
+            return Ok(true);
+        } else if instruction.opcode() == Some(Opcode::Alloca) {
+            return Ok(self.beforehand(instruction).is_none()
+                && self.evaluator.parameters.invariant(instruction).is_some());
+        } else if instruction.opcode() == Some(Opcode::Load) && instruction.ty().is_pointer() {
+            let row = self
+                .evaluator
+                .form(instruction)
+                .ok()
+                .and_then(|it| self.evaluator.parameters.row_of(&it.polynomial));
+            row.inspect(|it| self.act(Action::ReadRow(it.0)));
+        }
+        Ok(self.copy_or_fill(instruction)? || self.pair(instruction)?)
+    }
+
+    pub(super) fn store(&mut self, access: Access, value: NodeId) -> Result {
+        if self.tiles.iter().any(|it| !it.1) {
+            return refuse(
+                access.instruction,
+                "it stores once for each tile of a size that is known only at run time",
+            );
+        }
+        self.act(Action::Store(access, value));
         Ok(())
     }
 
@@ -166,7 +224,16 @@ impl Walker<'_> {
     }
 
     pub(super) fn access(&mut self, instruction: Value, pointer: Value, moved: Value) -> Result<Access> {
-        let element = moved.ty();
+        self.access_of(instruction, pointer, moved.ty(), moved != instruction)
+    }
+
+    pub(super) fn access_of(
+        &mut self,
+        instruction: Value,
+        pointer: Value,
+        element: Type,
+        is_write: bool,
+    ) -> Result<Access> {
         let Some(alignment) = instruction.plain_alignment() else {
             return refuse(instruction, "it has a volatile or atomic access");
         };
@@ -185,8 +252,8 @@ impl Walker<'_> {
             return refuse(instruction, format!("{} is not aligned", names::quoted(pointer, "an access")));
         }
         let purpose = format!("a subscript of {}", names::quoted(pointer, "an array"));
-        let address = self.evaluator.form(pointer).map_err(|it| it.in_the_way_of(&purpose, instruction))?;
-        Ok(Access { instruction, address, element, is_write: moved != instruction })
+        let address = self.address(pointer).map_err(|it| it.in_the_way_of(&purpose, instruction))?;
+        Ok(Access { instruction, pointer, address, element, is_write })
     }
 
     /// Walks `items` as a block of their own, and then `finish`, which still sees what they define.
@@ -196,16 +263,18 @@ impl Walker<'_> {
         walk: impl FnOnce(&mut Self) -> Result<T>,
     ) -> Result<(Vec<Step>, T)> {
         let (scope, data, joins) = (self.evaluator.scope.clone(), self.data.clone(), self.joins.clone());
+        let parts = self.parts.clone();
         let (steps, place) =
             (std::mem::take(&mut self.steps), std::mem::replace(&mut self.place, Rc::new(place)));
-        let found = walk(self)?;
+        self.evaluator.scope.place = self.place.clone();
+        let found = walk(self);
         let inner = std::mem::replace(&mut self.place, place);
         // After a loop, a choice of its last iteration is no longer the one at hand.
         if inner.depth > self.place.depth {
             self.joins = joins;
         }
-        (self.evaluator.scope, self.data) = (scope, data);
-        Ok((std::mem::replace(&mut self.steps, steps), found))
+        (self.evaluator.scope, self.data, self.parts) = (scope, data, parts);
+        Ok((std::mem::replace(&mut self.steps, steps), found?))
     }
 
     pub(super) fn narrowed(&self, culprit: Value, condition: &Condition) -> Result<Condition> {
@@ -219,79 +288,12 @@ impl Walker<'_> {
         }
     }
 
-    fn counted_loop(&mut self, loop_: crate::ir::Loop, items: &[Item]) -> Result {
-        let (blocks, counted) = (LoopBlocks::of(loop_)?, self.evaluator.count(loop_)?);
-        let branch = blocks.exiting.terminator();
-        let incoming = |phi: Value, block: Block| phi.incoming(block).expect("the block leads to the header");
-        let is_data = |phi: &Value| counted.inductions.iter().all(|induction| induction.phi != *phi);
-        let phis = blocks.header.phis().filter(is_data).collect_vec();
-        let initial = phis.iter().map(|&phi| self.data(incoming(phi, blocks.preheader))).collect_vec();
-        self.act(Action::Need(branch, counted.needs_before.clone()));
-
-        let iterator = Expr::iterator(self.place.depth);
-        let above = counted.lower.iter().map(|first| Constraint::at_least(iterator.clone(), first.clone()));
-        let below = counted.upper.iter().map(|end| Constraint::less(iterator.clone(), end.clone()));
-        let domain = self.narrowed(branch, &Condition::all(above.chain(below).collect()))?;
-        let place = Place { depth: self.place.depth + 1, domain, ..*self.place };
-        let (body, carried) = self.nested(place, |walker| {
-            walker.evaluator.enter(loop_, &counted);
-            walker.act(Action::Need(branch, counted.needs_inside.clone()));
-            let current =
-                phis.iter().map(|&phi| walker.node(phi, Definition::Handed(Vec::new()))).collect_vec();
-            walker.data.extend(phis.iter().copied().zip(current.iter().copied()));
-            walker.items(items)?;
-            for induction in &counted.inductions {
-                let next = walker.evaluator.form(incoming(induction.phi, blocks.latch));
-                let next = next.map_err(|obstacle| obstacle.in_the_way_of("a loop's step", branch))?;
-                if next.polynomial != induction.form.polynomial.clone() + induction.step.clone() {
-                    return refuse(branch, "a loop's step is not the same in every iteration");
-                }
-                walker.act(Action::Need(branch, next.needs));
-            }
-            let next = phis.iter().map(|&phi| walker.data(incoming(phi, blocks.latch))).collect_vec();
-            Ok(itertools::izip!(initial, current, next).collect_vec())
-        })?;
-
-        let carry = |(&phi, (initial, current, next)): (&Value, (NodeId, NodeId, NodeId))| {
-            if let Definition::Handed(sources) = &mut self.nodes[current.0].definition {
-                *sources = vec![initial, next];
-            }
-            let last = self.node(phi, Definition::Handed(vec![current]));
-            let holder = if blocks.tests_last() { incoming(phi, blocks.latch) } else { phi };
-            if self.evaluator.analyses.loops_around(holder.block().unwrap_or(blocks.exit)).contains(&loop_) {
-                self.data.insert(holder, last);
-            }
-            Carried { initial, current, next, last }
-        };
-        let carried = phis.iter().zip(carried).map(carry).collect();
-        self.evaluator.leave(loop_, &counted)?;
-        let (name, location) = (counted.counter.and_then(names::variable), loop_.location());
-        let (lower, upper) = (counted.lower, counted.upper);
-        self.act(Action::Loop(Box::new(Loop { name, location, branch, lower, upper, carried, body })));
-        Ok(())
-    }
-
     fn branch(&mut self, branch: Value, sides: &[Vec<Item>; 2], join: Block) -> Result {
         let value = branch.condition().expect("it has two sides");
-        let affine = self.affine_test(value);
-        let condition = match &affine {
-            Some((test, needs)) => self.define(value, Definition::Holds(test.clone(), needs.clone())),
-            None => self.data(value),
-        };
-        let mut walk = |side: usize| {
-            let test = affine.as_ref().map(|(test, _)| if side == 0 { test.clone() } else { test.negated() });
-            let domain = self.narrowed(branch, &test.map_or(Condition::always(), |test| test.condition()))?;
-            let place =
-                Place { domain, is_guarded: self.place.is_guarded || affine.is_none(), ..*self.place };
-            self.nested(place, |walker| {
-                walker.items(&sides[side])?;
-                Ok(join
-                    .phis()
-                    .map(|phi| (walker.data(phi), walker.evaluator.scope.resolve(phi)))
-                    .collect_vec())
-            })
-        };
-        let ((then, left), (otherwise, right)) = (walk(0)?, walk(1)?);
+        let (condition, [(then, left), (otherwise, right)]) = self.both_sides(branch, |walker, side| {
+            walker.items(&sides[side])?;
+            Ok(join.phis().map(|phi| (walker.data(phi), walker.evaluator.scope.resolve(phi))).collect_vec())
+        })?;
         let mut results = Vec::new();
         for (phi, (left, if_taken), (right, if_not)) in itertools::izip!(join.phis(), left, right) {
             if if_taken != phi && if_not != phi {
@@ -303,6 +305,42 @@ impl Walker<'_> {
         }
         self.act(Action::Branch(Box::new(Branch { condition, sides: [then, otherwise], results })));
         Ok(())
+    }
+
+    /// The condition of a branch, and the steps of each side with what `walk` gives for it.
+    pub(super) fn both_sides<T>(
+        &mut self,
+        branch: Value,
+        mut walk: impl FnMut(&mut Self, usize) -> Result<T>,
+    ) -> Result<(NodeId, [(Vec<Step>, T); 2])> {
+        let value = branch.condition().expect("it has two sides");
+        let affine = self.affine_test(value);
+        let condition = match &affine {
+            Some((test, needs)) => self.define(value, Definition::Holds(test.clone(), needs.clone())),
+            None => self.data(value),
+        };
+        let mut side = |side: usize| {
+            let test = affine.as_ref().map(|(test, _)| if side == 0 { test.clone() } else { test.negated() });
+            let domain = self.narrowed(branch, &test.map_or(Condition::always(), |test| test.condition()))?;
+            let place =
+                Place { domain, is_guarded: self.place.is_guarded || affine.is_none(), ..*self.place };
+            self.nested(place, |walker| walk(walker, side))
+        };
+        let sides = [side(0)?, side(1)?];
+        // What both sides read is read whatever the data.
+        let rows = |steps: &[Step]| {
+            steps
+                .iter()
+                .filter_map(|it| if let Action::ReadRow(row) = it.action { Some(row) } else { None })
+                .collect_vec()
+        };
+        for row in
+            rows(&sides[0].0).into_iter().filter(|it| affine.is_none() && rows(&sides[1].0).contains(it))
+        {
+            self.evaluator.parameters.rows.all[row].is_read |= !self.place.is_guarded;
+            self.act(Action::ReadRow(row));
+        }
+        Ok((condition, sides))
     }
 
     /// A condition whose parameters might fail the guard does better as data.
@@ -322,6 +360,9 @@ impl Walker<'_> {
     }
 
     fn export(&mut self, value: Value) -> Export {
+        if let Some((forms, trips)) = self.swapped.get(&value) {
+            return Export::Swapped(forms.clone(), trips.clone());
+        }
         let parameters = &mut self.evaluator.parameters;
         let is_doubtful = parameters.invariant(value).is_some_and(|it| !parameters.is_certain(it));
         match self.evaluator.form(value) {

@@ -1,11 +1,11 @@
 //! Guesses which values LLVM may come to know, by unrolling, inlining and forwarding stores. In doubt it says yes.
 
 use std::collections::HashSet;
-use std::iter::successors;
 
 use itertools::Itertools;
 
 use crate::ir::*;
+use crate::raise::names::root;
 
 /// A loop with others inside it is unrolled whole only up to about so many iterations.
 const MOST_UNROLLED_TRIPS: i64 = 64;
@@ -215,13 +215,11 @@ fn is_limited(value: Value) -> bool {
 
 /// Whether the block of `load` stores a constant in the same array, which may get to it in the next iteration.
 fn is_forwarded(load: Value) -> bool {
-    let base = |part: &Value| (part.opcode() == Some(Opcode::GetElementPtr)).then(|| part.operand(0));
-    let array = |pointer: Value| successors(Some(pointer), base).last();
     let is_number = |it: Value| it.as_integer().is_some() || it.as_float().is_some();
     load.block().into_iter().flat_map(|it| it.instructions()).any(|it| {
         it.opcode() == Some(Opcode::Store)
             && is_number(it.operand(0))
-            && array(it.operand(1)) == array(load.operand(0))
+            && root(it.operand(1)) == root(load.operand(0))
     })
 }
 

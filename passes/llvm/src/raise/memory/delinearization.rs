@@ -50,7 +50,10 @@ pub(super) fn array(
     let Some(rests) = delinearizer.split_parametric(offsets)? else {
         return refuse(culprit, format!("Kiln cannot tell the rows of {quoted} from its subscripts"));
     };
-    let of_global = std::iter::successors(first.base.global_type(), |ty| ty.array_element()).skip(1);
+    let of_global = std::iter::successors(first.base.global_type().filter(|_| first.row.is_none()), |ty| {
+        ty.array_element()
+    })
+    .skip(1);
     let declared = uses
         .iter()
         .flat_map(|it| it.access.address.path.strides.clone())
@@ -72,6 +75,10 @@ pub(super) fn array(
         offset,
         dimensions: Vec::new(),
         family: None,
+        footprint: kiln_nest::Footprint::Known,
+        is_untouched: false,
+        inspected: Vec::new(),
+        table: None,
     };
     let mut subscripts = vec![Vec::new(); uses.len()];
     for (stride, column) in std::mem::take(&mut delinearizer.columns) {

@@ -1,19 +1,23 @@
 //! From addresses to arrays with subscripts.
 
 mod delinearization;
+mod indirect;
+mod tables;
 
 use std::collections::HashMap;
 
 use inkwell::types::AsTypeRef;
 use itertools::Itertools;
 use kiln_math::{Condition, Expr, Formula, Polynomial};
+use kiln_nest::Footprint;
 use num_integer::Integer;
+pub use tables::{Entries, Table};
 
 use crate::ir::*;
 use crate::raise::dataflow::{Access, Dataflow};
 use crate::raise::names;
 use crate::raise::obstacle::{Result, refuse};
-use crate::raise::ranges::Ranges;
+use crate::raise::ranges::{Range, Ranges};
 use crate::raise::symbolic::Parameters;
 
 pub struct Array {
@@ -22,17 +26,24 @@ pub struct Array {
     pub is_read: bool,
     pub is_written: bool,
     pub base: Value,
-    /// In bytes, from `base` to the cell whose subscripts are all 0.
+    /// In bytes, from `base`, or else from the start of a row, to the cell whose subscripts are all 0.
     pub offset: Polynomial,
     pub dimensions: Vec<Dimension>,
     /// Arrays with the same number are different members of one array of structs, and share no cell.
     pub family: Option<usize>,
+    pub footprint: Footprint,
+    /// Whether alias analysis shows that the region writes none of its cells. Only asked of irregular regions.
+    pub is_untouched: bool,
+    /// The data, by number, whose values an inspector has to find before its dimensions are known.
+    pub inspected: Vec<usize>,
+    /// If pointers lead to its rows. Its first dimensions then choose the row.
+    pub table: Option<Table>,
 }
 
 pub struct Dimension {
     /// In elements.
     pub stride: Polynomial,
-    /// The least subscript, which the guard requires not to be negative, and one more than the greatest.
+    /// The least subscript, and one more than the greatest.
     pub least: Formula,
     pub size: Formula,
 }
@@ -42,14 +53,19 @@ pub struct Memory {
     pub arrays: Vec<Array>,
     /// The array and the subscripts of each access, in the order of [`Dataflow::all_steps`].
     pub subscripts: Vec<(usize, Vec<Expr>)>,
+    /// By the number of a row that a width is taken of, its entries.
+    pub measured: HashMap<usize, Entries>,
 }
 
 /// An access, with its address in bytes from its array's base.
+#[derive(Clone)]
 struct Use<'a> {
     number: usize,
     access: &'a Access,
     domain: &'a Condition,
     base: Value,
+    /// The row that it lies in, by number. `base` is then that of the outermost table.
+    row: Option<usize>,
     /// The part of the offset that has nothing to do with the loops.
     shift: Polynomial,
     offset: Polynomial,
@@ -69,28 +85,74 @@ pub fn arrays(
     let uses = accesses
         .enumerate()
         .map(|(number, (access, domain))| anchor(number, access, domain, parameters, &in_bounds));
-    let mut uses: Vec<Use> = uses.try_collect()?;
+    let (rows, mut uses): (Vec<Use>, Vec<Use>) =
+        uses.process_results(|all| all.partition(|it| it.row.is_some()))?;
     keep_rows_together(&mut uses, parameters);
+    indirect::give_ranges(parameters, ranges)?;
 
     let interleaved =
         uses.iter().filter(|it| it.access.address.path.is_interleaved).map(|it| it.base).collect_vec();
     let member = |it: &Use| if interleaved.contains(&it.base) { 0 } else { it.access.address.path.member };
     let owner = |it: &Use| (it.base, it.shift.clone(), member(it));
-    let mut memory = Memory { arrays: Vec::new(), subscripts: vec![Default::default(); uses.len()] };
+    let mut memory =
+        Memory { subscripts: vec![Default::default(); uses.len() + rows.len()], ..Memory::default() };
     for (number, own) in uses.iter().map(owner).unique().enumerate() {
         let owned = uses.iter().filter(|it| owner(it) == own).collect_vec();
         let types = owned.iter().map(|it| it.access.element).unique_by(AsTypeRef::as_type_ref).collect_vec();
         let family = (types.len() > 1 && members_are_apart(&owned, module)).then_some(number);
         for element in types {
             let group = owned.iter().copied().filter(|it| it.access.element == element).collect_vec();
-            let (array, subscripts) = delinearization::array(&group, module, parameters, ranges)?;
-            for (used, subscripts) in group.iter().zip(subscripts) {
-                memory.subscripts[used.number] = (memory.arrays.len(), subscripts);
+            for group in indirect::groups(group) {
+                let (array, subscripts) = indirect::array(&group, module, parameters, ranges)?;
+                memory.add(Array { family, ..array }, &group, subscripts);
             }
-            memory.arrays.push(Array { family, ..array });
         }
     }
+    let table = |it: &Use| it.row.map(|row| parameters.rows.all[row].table);
+    let groups =
+        rows.iter().map(table).unique().map(|own| rows.iter().filter(|it| table(it) == own).collect_vec());
+    for group in groups.collect_vec() {
+        let (array, subscripts) = tables::array(&group, module, parameters, ranges)?;
+        memory.add(array, &group, subscripts);
+    }
     Ok(memory)
+}
+
+impl Memory {
+    fn add(&mut self, array: Array, uses: &[&Use], subscripts: Vec<Vec<Expr>>) {
+        for (used, subscripts) in uses.iter().zip(subscripts) {
+            self.subscripts[used.number] = (self.arrays.len(), subscripts);
+        }
+        self.arrays.push(array);
+    }
+
+    /// Whether the guard knows all the cells that the region writes before it has looked at any data.
+    pub fn has_plain_writes(&self) -> bool {
+        self.arrays.iter().all(|it| !it.is_written || it.is_plain())
+    }
+}
+
+impl Array {
+    /// Whether its cells follow from the sizes alone.
+    pub fn is_plain(&self) -> bool {
+        self.table.is_none() && self.inspected.is_empty()
+    }
+
+    /// In bytes from `base`, the first that it has and the last. It has no table.
+    pub fn stretch(&self, module: &Module) -> Range {
+        let (bytes, start) = (module.bytes(self.element), Formula::from(&self.offset));
+        self.dimensions.iter().fold(
+            Range { least: start.clone(), greatest: start.plus(bytes - 1) },
+            |all, it| {
+                let ends = [it.least.clone(), it.size.clone().plus(-1)];
+                let ends = ends.map(|end| end * Formula::from(&(it.stride.clone() * bytes)));
+                Range {
+                    least: all.least + Formula::min(ends.clone()),
+                    greatest: all.greatest + Formula::max(ends),
+                }
+            },
+        )
+    }
 }
 
 /// Offsets that no bound mentions tell nothing about dependences, so they count as part of the base, and the
@@ -102,6 +164,19 @@ fn anchor<'a>(
     parameters: &Parameters,
     in_bounds: &[Value],
 ) -> Result<Use<'a>> {
+    if let Some((row, offset)) = parameters.row_of(&access.address.polynomial) {
+        let start = &parameters.rows.levels(parameters.rows.all[row].table)[0].start;
+        let base = parameters.base(start).expect("the outermost table has a base").0;
+        return Ok(Use {
+            number,
+            access,
+            domain,
+            base,
+            row: Some(row),
+            offset,
+            shift: Polynomial::default(),
+        });
+    }
     let Some((base, whole)) = parameters.base(&access.address.polynomial) else {
         return refuse(access.instruction, "an address is made from an integer");
     };
@@ -109,7 +184,7 @@ fn anchor<'a>(
         parameters.values(&Polynomial::parameter(number)).iter().any(|it| !in_bounds.contains(it))
     };
     let shift = whole.only(|monomial, factor| !factor.uses_iterators() && monomial.iter().any(is_unrelated));
-    Ok(Use { number, access, domain, base, offset: whole - shift.clone(), shift })
+    Ok(Use { number, access, domain, base, row: None, offset: whole - shift.clone(), shift })
 }
 
 /// A shift by whole rows, as in `a[(i + 1) * n + j]`, stays with the subscripts.
@@ -147,10 +222,8 @@ fn members_are_apart(uses: &[&Use], module: &Module) -> bool {
 
 impl Use<'_> {
     fn name(&self) -> Option<String> {
-        let instruction = self.access.instruction;
         let is_member = self.access.address.path.member > 0 && !self.access.address.path.is_interleaved;
-        let of_member =
-            || names::of(instruction.operand(usize::from(self.access.is_write))).filter(|_| is_member);
+        let of_member = || names::of(self.access.pointer).filter(|_| is_member);
         of_member().or_else(|| names::of(self.base))
     }
 }

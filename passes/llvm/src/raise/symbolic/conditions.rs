@@ -53,6 +53,15 @@ impl Evaluator {
             }
             (Some(Opcode::Or), ..) => both(self, [0, 1]).map(Predicate::Any),
             (Some(Opcode::Select), Some(true), _) => both(self, [0, 2]).map(Predicate::Any),
+            // As in `(i < n) & (i < m)`, which C computes with `int`s.
+            (Some(Opcode::ICmp), Some(false), _)
+                if condition.predicate() == Some(NE) && self.is_truth(operands[0], depth) =>
+            {
+                self.connective(operands[0], ends_a_loop, needs, depth)
+            }
+            (Some(Opcode::ZExt), ..) if self.is_truth(condition, depth) => {
+                self.connective(operands[0], ends_a_loop, needs, depth)
+            }
             (Some(Opcode::ICmp), ..) if ends_a_loop || self.parameters.invariant(condition).is_none() => {
                 self.comparison(condition, ends_a_loop, needs)
             }
@@ -64,6 +73,55 @@ impl Evaluator {
             let minus_one_if_true = self.parameter(invariant).polynomial;
             Ok(Predicate::Holds(Constraint::non_negative(-self.affine(condition, &minus_one_if_true)? - 1)))
         })
+    }
+
+    /// Whether an integer is made of truth values alone.
+    fn is_truth(&self, value: Value, depth: usize) -> bool {
+        let is_inside = self.flow.is_irregular() && self.parameters.is_inside(value);
+        match value.opcode().filter(|_| is_inside && depth > 0) {
+            Some(Opcode::ZExt) => value.operand(0).ty().integer_bits() == Some(1),
+            Some(Opcode::And | Opcode::Or) => {
+                value.operands().into_iter().all(|it| self.is_truth(it, depth - 1))
+            }
+            _ => false,
+        }
+    }
+
+    /// Polynomials, none of which is negative where `condition` is as it `holds`. They need not be affine.
+    pub fn margins(&mut self, condition: Value, holds: bool, needs: &mut Needs) -> Result<Needs> {
+        let (mut pending, mut margins) = (vec![(condition, holds)], Vec::new());
+        for _ in 0..limits::CASES {
+            let Some((condition, holds)) = pending.pop() else { return Ok(margins) };
+            let condition = self.scope.resolve(condition);
+            let operands = condition.operands();
+            let truth = |index: usize| operands.get(index).and_then(|it| it.as_integer()).map(|it| it != 0);
+            match (condition.opcode(), holds, truth(1), truth(2)) {
+                (Some(Opcode::Xor), _, Some(true), _) => pending.push((operands[0], !holds)),
+                (Some(Opcode::And), true, ..)
+                | (Some(Opcode::Or), false, ..)
+                | (Some(Opcode::Select), true, _, Some(false)) => {
+                    pending.extend([(operands[0], holds), (operands[1], holds)])
+                }
+                (Some(Opcode::Select), false, Some(true), _) => {
+                    pending.extend([(operands[0], false), (operands[2], false)])
+                }
+                _ => {
+                    let Some(predicate) = condition.predicate().filter(|it| !matches!(it, EQ | NE)) else {
+                        break;
+                    };
+                    let mut read =
+                        |it: Value| if is_signed(predicate) { self.signed(it) } else { self.unsigned(it) };
+                    let (left, right) = (read(operands[0])?, read(operands[1])?);
+                    let is_strict = matches!(predicate, SLT | SGT | ULT | UGT) == holds;
+                    let sign = if is_greater(predicate) == holds { 1 } else { -1 };
+                    margins.push(
+                        (left.polynomial - right.polynomial) * sign - Polynomial::constant(is_strict.into()),
+                    );
+                    needs.extend(left.needs.into_iter().chain(right.needs));
+                }
+            }
+        }
+        refuse(condition, "a condition on data")
     }
 
     fn comparison(&mut self, comparison: Value, ends_a_loop: bool, needs: &mut Needs) -> Result<Predicate> {

@@ -1,13 +1,13 @@
 //! Loops: which variables advance by a fixed step, and how often the body runs.
 
 use itertools::Itertools;
-use kiln_math::{Atom, Constraint, Expr, Polynomial, Predicate};
+use kiln_math::{Atom, Constraint, Expr, Formula, Polynomial, Predicate};
 
 use super::conditions::Extreme;
 use super::{Evaluator, Form, Needs, Parameter};
 use crate::ir::*;
+use crate::raise::flow::LoopBlocks;
 use crate::raise::obstacle::{Result, refuse};
-use crate::raise::structuring::LoopBlocks;
 use crate::raise::{limits, names};
 
 /// A loop whose iterator runs from the greatest of `lower` up to, but not including, the least of `upper`.
@@ -30,7 +30,23 @@ pub struct Induction {
 impl Evaluator {
     /// Analyses a loop that starts in the current scope.
     pub fn count(&mut self, loop_: Loop) -> Result<Counted> {
-        let blocks = LoopBlocks::of(loop_)?;
+        let blocks = self.flow.loop_blocks(loop_)?;
+        let counted = self.count_to_exit(loop_, blocks);
+        if !self.flow.is_irregular() {
+            return counted;
+        }
+        let mut counted = counted.or_else(|why| self.count_trips(blocks).ok_or(why))?;
+        // A bound with a floor in it would keep the loop from getting copies and lanes.
+        for end in counted.upper.iter_mut().filter(|it| !it.uses_iterators()) {
+            if !self.parameters.has_probe(&(&*end).into()) {
+                *end = self.parameters.computed(Formula::Affine(end.clone()));
+            }
+        }
+        Ok(counted)
+    }
+
+    /// The same, whatever other ways out the loop has.
+    pub fn count_to_exit(&mut self, loop_: Loop, blocks: LoopBlocks) -> Result<Counted> {
         let branch = blocks.exiting.terminator();
         if self
             .analyses
@@ -81,7 +97,7 @@ impl Evaluator {
     }
 
     /// The phis that gain the same in every iteration, each with that step and whether it is added without wrapping.
-    fn steps(&mut self, blocks: LoopBlocks) -> Vec<(Value, Polynomial, bool)> {
+    pub(super) fn steps(&mut self, blocks: LoopBlocks) -> Vec<(Value, Polynomial, bool)> {
         let outer = self.scope.clone();
         self.scope.depth += 1;
         let probe = |phi: Value| (phi, Polynomial::parameter(self.parameters.number(Parameter::Probe(phi))));
@@ -96,7 +112,10 @@ impl Evaluator {
             // An integer that adds up what it loads is better off as data.
             let is_certain =
                 self.parameters.values(&step).into_iter().all(|it| self.parameters.is_certain(it));
-            let is_steady = step.is_fixed() && !self.parameters.has_probe(&step);
+            let is_width = |it: usize| matches!(self.parameters.all[it], Parameter::Width(_));
+            let is_steady = step.is_fixed()
+                && !self.parameters.has_probe(&step)
+                && !step.parameters().into_iter().any(is_width);
             (is_steady && (is_certain || phi.ty().is_pointer())).then_some((phi, step, next.is_exact))
         });
         let steps = steps.collect();
@@ -170,7 +189,7 @@ impl Evaluator {
 
     /// Gives the loop's phis the values that its last test saw.
     pub fn leave(&mut self, loop_: Loop, counted: &Counted) -> Result {
-        let tests_last = LoopBlocks::of(loop_)?.tests_last();
+        let tests_last = self.flow.loop_blocks(loop_)?.tests_last();
         for phi in loop_.header().phis() {
             let induction = counted.inductions.iter().find(|induction| induction.phi == phi);
             let form = match (induction, &counted.lower[..], &counted.upper[..]) {
@@ -219,7 +238,7 @@ impl Counted {
     }
 }
 
-fn unsteady<T>(phi: Value) -> Result<T> {
+pub fn unsteady<T>(phi: Value) -> Result<T> {
     refuse(phi, format!("{}, which does not change by a fixed step", names::quoted(phi, "a variable")))
 }
 

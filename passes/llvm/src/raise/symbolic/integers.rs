@@ -82,7 +82,9 @@ impl Evaluator {
             }
             (Some(Trunc), _) => Ok(Form { is_exact: false, ..self.form(operands[0])? }),
             (Some(PtrToInt), _) if bits(value) == 64 => self.form(operands[0]),
+            (Some(Load), _) if self.reads_a_row(value) => self.row(value),
             _ if self.parameters.invariant(value).is_some() => refuse(value, "a parameter"),
+            (Some(SDiv | UDiv | SRem | URem), _) if let Some(known) = self.known_quotient(value) => Ok(known),
             (Some(SDiv | SRem), Some(divisor @ 1..)) => {
                 let numerator = self.signed(operands[0])?;
                 let need = numerator.polynomial.clone();
@@ -118,7 +120,7 @@ impl Evaluator {
         }
     }
 
-    fn arithmetic(&mut self, value: Value, left: Form, right: Form) -> Result<Form> {
+    pub(super) fn arithmetic(&mut self, value: Value, left: Form, right: Form) -> Result<Form> {
         let polynomial = match value.opcode() {
             Some(Add) => Some(left.polynomial + right.polynomial),
             Some(Sub) => Some(left.polynomial - right.polynomial),
@@ -139,20 +141,35 @@ impl Evaluator {
         Ok(Form { is_exact, ..Form::exact((&result).into()) }.needing(numerator.needs))
     }
 
-    pub(super) fn affine(&mut self, value: Value, polynomial: &Polynomial) -> Result<Expr> {
+    fn known_quotient(&mut self, value: Value) -> Option<Form> {
+        (!self.scope.quotients.is_empty()).then_some(())?;
+        let (numerator, divisor) = (self.signed(value.operand(0)).ok()?, self.signed(value.operand(1)).ok()?);
+        let is_it = |it: &&[Polynomial; 3]| it[0] == numerator.polynomial && it[1] == divisor.polynomial;
+        let quotient = self.scope.quotients.iter().find(is_it)?[2].clone();
+        let result = match value.opcode()? {
+            SDiv | UDiv => quotient,
+            _ => numerator.polynomial - quotient.times(&divisor.polynomial)?,
+        };
+        Some(Form::exact(result).needing(numerator.needs).needing(divisor.needs))
+    }
+
+    pub fn affine(&mut self, value: Value, polynomial: &Polynomial) -> Result<Expr> {
         let found = self.parameters.affine(polynomial);
         found.map_or_else(|| refuse(value, "a product of a loop counter and a variable"), Ok)
     }
 
     /// A form that is equal to the value read as signed.
     pub fn signed(&mut self, value: Value) -> Result<Form> {
-        let form = self.form(value)?;
+        self.form(value).map(|form| Evaluator::as_signed(form, value))
+    }
+
+    pub(super) fn as_signed(form: Form, value: Value) -> Form {
         let half = Polynomial::constant(1 << (bits(value) - 1).min(62));
         let needs = [
             half.clone() + form.polynomial.clone(),
             half - Polynomial::constant(1) - form.polynomial.clone(),
         ];
-        Ok(if form.is_exact { form } else { Form { is_exact: true, ..form }.needing(needs) })
+        if form.is_exact { form } else { Form { is_exact: true, ..form }.needing(needs) }
     }
 
     /// A form that is equal to the value read as unsigned. It is exact for any wider type.

@@ -6,18 +6,28 @@
 mod choices;
 mod conditions;
 mod counters;
+mod data;
 mod integers;
 mod parameters;
 mod pointers;
+mod rows;
+mod steps;
 
 use std::collections::HashMap;
 use std::mem::ManuallyDrop;
+use std::rc::Rc;
 
 pub use choices::{Choice, Joins};
+pub use counters::{Counted, unsteady};
+pub use data::{Datum, FIRST_DATUM, Known, has_data, split_data};
 pub use parameters::{Parameter, Parameters};
 pub use pointers::Path;
+pub use rows::Rows;
+pub use steps::{Tile, at_ends};
 
 use crate::ir::*;
+use crate::raise::dataflow::Place;
+use crate::raise::flow::Flow;
 use crate::raise::obstacle::Result;
 use kiln_math::Polynomial;
 
@@ -39,6 +49,10 @@ pub struct Form {
 pub struct Scope {
     /// The number of the region's loops around it.
     pub depth: usize,
+    /// It may be less deep, while the head of a loop is looked at.
+    pub place: Rc<Place>,
+    /// Numerators and divisors whose quotient is an iterator, with that.
+    pub quotients: Vec<[Polynomial; 3]>,
     forms: HashMap<Value, Result<Form>>,
     /// The phis whose way in is known.
     aliases: HashMap<Value, Value>,
@@ -46,6 +60,7 @@ pub struct Scope {
 
 pub struct Evaluator {
     pub analyses: Analyses,
+    pub flow: Rc<Flow>,
     pub module: ManuallyDrop<Module>,
     pub parameters: Parameters,
     pub scope: Scope,
@@ -54,14 +69,18 @@ pub struct Evaluator {
 }
 
 impl Evaluator {
-    pub fn new(analyses: Analyses, module: ManuallyDrop<Module>, parameters: Parameters) -> Evaluator {
-        Evaluator { analyses, module, parameters, scope: Scope::default(), chain: 0 }
+    pub fn new(flow: Rc<Flow>, module: ManuallyDrop<Module>, parameters: Parameters) -> Evaluator {
+        Evaluator { analyses: flow.analyses, flow, module, parameters, scope: Scope::default(), chain: 0 }
     }
 }
 
 impl Scope {
     pub fn alias(&mut self, phi: Value, value: Value) {
         self.aliases.insert(phi, value);
+    }
+
+    pub fn define(&mut self, value: Value, form: Result<Form>) {
+        self.forms.insert(value, form);
     }
 
     pub fn resolve(&self, mut value: Value) -> Value {
@@ -73,11 +92,11 @@ impl Scope {
 }
 
 impl Form {
-    fn exact(polynomial: Polynomial) -> Form {
+    pub fn exact(polynomial: Polynomial) -> Form {
         Form { polynomial, is_exact: true, ..Form::default() }
     }
 
-    fn needing(mut self, needs: impl IntoIterator<Item = Polynomial>) -> Form {
+    pub fn needing(mut self, needs: impl IntoIterator<Item = Polynomial>) -> Form {
         for need in needs {
             if need.as_constant().is_none_or(|value| value < 0) && !self.needs.contains(&need) {
                 self.needs.push(need);

@@ -4,9 +4,12 @@ use std::cell::OnceCell;
 use std::collections::{HashMap, HashSet};
 
 use itertools::Itertools;
-use kiln_math::{Expr, Formula, Monomial, Polynomial};
+use kiln_math::{Expr, Formula, Monomial, Operator, Polynomial};
+use kiln_nest::Reach;
 
+use super::{Datum, Rows, Tile};
 use crate::ir::*;
+use crate::raise::flow::Flow;
 use crate::raise::{limits, names, speculation};
 
 #[derive(Clone, Debug, PartialEq)]
@@ -17,12 +20,25 @@ pub enum Parameter {
     Derived(Polynomial),
     /// The least subscript of an array, where that may be negative.
     Origin(Formula),
-    /// Stands for a phi while its step is being found.
+    /// A function of other parameters, such as the trips of a loop whose step is one.
+    Computed(Formula),
+    /// Stands for a phi while its step is being found, or for the start of one of the source's own tiles.
     Probe(Value),
+    /// The pointer to the row of this number. It changes with the iterators, and is only ever the base of an address.
+    Row(usize),
+    /// The bytes from the first of these rows to the second, which have to be the same in all iterations.
+    Width([usize; 2]),
+    /// What the inspector finds of the datum of this number.
+    Least(usize),
+    Greatest(usize),
 }
 
 pub struct Parameters {
     pub all: Vec<Parameter>,
+    pub rows: Rows,
+    pub data: Vec<Datum>,
+    pub tiles: Vec<Tile>,
+    reach: Reach,
     analyses: Analyses,
     pub blocks: HashSet<Block>,
     stores: Vec<Value>,
@@ -36,18 +52,28 @@ pub struct Parameters {
 }
 
 impl Parameters {
-    pub fn new(analyses: Analyses, blocks: &[Block], closed: &HashSet<Block>) -> Parameters {
+    pub fn new(flow: &Flow, blocks: &[Block], closed: &HashSet<Block>) -> Parameters {
         let instructions = blocks.iter().flat_map(|block| block.instructions());
         Parameters {
             all: Vec::new(),
-            analyses,
+            rows: Rows::default(),
+            data: Vec::new(),
+            tiles: Vec::new(),
+            reach: flow.reach,
+            analyses: flow.analyses,
             blocks: blocks.iter().copied().collect(),
-            stores: instructions.filter(|it| it.opcode() == Some(Opcode::Store)).collect(),
+            stores: instructions
+                .filter(|it| it.opcode() == Some(Opcode::Store) || it.calls("llvm.mem"))
+                .collect(),
             representatives: HashMap::new(),
             invariants: Vec::new(),
             loads: HashMap::new(),
             closed: closed.clone(),
         }
+    }
+
+    pub fn is_irregular(&self) -> bool {
+        self.reach == Reach::Irregular
     }
 
     pub fn is_inside(&self, value: Value) -> bool {
@@ -73,12 +99,39 @@ impl Parameters {
                     .map(|it| it.join("_times_"))
             }
             Parameter::Origin(_) => Some("least_subscript".to_owned()),
-            Parameter::Probe(_) => None,
+            Parameter::Computed(_) => Some("trips".to_owned()),
+            Parameter::Width(_) => Some("row_bytes".to_owned()),
+            Parameter::Least(_) | Parameter::Greatest(_) | Parameter::Probe(_) | Parameter::Row(_) => None,
         }
     }
 
     pub fn is_pointer(&self, number: usize) -> bool {
         matches!(self.all[number], Parameter::Value(value) | Parameter::Probe(value) if value.ty().is_pointer())
+            || matches!(self.all[number], Parameter::Row(_))
+    }
+
+    /// Whether the guard can compute it without looking at data, as long as its values are harmless.
+    pub fn needs_no_inspector(&self, number: usize) -> bool {
+        match &self.all[number] {
+            Parameter::Least(_) | Parameter::Greatest(_) => false,
+            Parameter::Origin(formula) => {
+                (0..number).all(|it| !formula.uses_parameter(it) || self.needs_no_inspector(it))
+            }
+            _ => true,
+        }
+    }
+
+    pub fn computed(&mut self, formula: Formula) -> Expr {
+        match formula {
+            Formula::Affine(expr) if expr.is_affine() => expr,
+            _ => Expr::parameter(self.number(Parameter::Computed(formula))),
+        }
+    }
+
+    /// Rounded down. It means nothing unless `divisor` is positive.
+    pub fn quotient(&mut self, numerator: &Polynomial, divisor: &Polynomial) -> Expr {
+        let divisor = Formula::max([divisor.into(), Formula::constant(1)]);
+        self.computed(Formula::Apply(Operator::Divide, vec![numerator.into(), divisor]))
     }
 
     /// The pointer that an address is counted from, and its offset in bytes.
@@ -93,8 +146,12 @@ impl Parameters {
         })
     }
 
-    pub(super) fn has_probe(&self, polynomial: &Polynomial) -> bool {
-        polynomial.parameters().into_iter().any(|number| matches!(self.all[number], Parameter::Probe(_)))
+    /// Whether it has a probe or a row, and so changes with the loops although it seems not to.
+    pub fn has_probe(&self, polynomial: &Polynomial) -> bool {
+        polynomial
+            .parameters()
+            .into_iter()
+            .any(|number| matches!(self.all[number], Parameter::Probe(_) | Parameter::Row(_)))
     }
 
     /// The same value, with a parameter of its own for what is not linear. `None` if that involves an iterator.
@@ -112,6 +169,8 @@ impl Parameters {
         let linear: Expr = linear.sum::<Option<Expr>>()?;
         if rest.as_constant().is_some() {
             return Some(linear);
+        } else if let Some(width) = self.width(&rest) {
+            return Some(linear + width);
         }
         (rest.is_fixed() && !self.has_probe(&rest)).then(|| {
             let (content, primitive) = rest.primitive();
@@ -132,6 +191,7 @@ impl Parameters {
         }
         let can_repeat = match value.opcode()? {
             Opcode::Phi | Opcode::Freeze => false,
+            Opcode::Alloca => self.reach == Reach::Irregular,
             Opcode::Load => value.plain_alignment().is_some(),
             Opcode::Call => value.effects().is_some_and(|effects| effects != Effects::Unknown),
             Opcode::SDiv | Opcode::UDiv | Opcode::SRem | Opcode::URem => true,
@@ -140,8 +200,11 @@ impl Parameters {
         let steps = steps.checked_sub(1).filter(|_| can_repeat);
         let operands = value.operands().into_iter().map(|operand| self.invariant_within(operand, steps?));
         let found = operands.collect::<Option<Vec<_>>>().filter(|_| can_repeat).map(|operands| {
-            let known =
-                self.invariants.iter().find(|known| known.1 == operands && known.0.is_same_operation(value));
+            let is_shared = value.opcode() != Some(Opcode::Alloca);
+            let known = self
+                .invariants
+                .iter()
+                .find(|known| is_shared && known.1 == operands && known.0.is_same_operation(value));
             known.map(|known| known.0).unwrap_or_else(|| {
                 self.invariants.push((value, operands));
                 value
@@ -179,7 +242,16 @@ impl Parameters {
         let behind = |number: usize| match &self.all[number] {
             Parameter::Value(value) => vec![*value],
             Parameter::Derived(inner) => self.values(inner),
-            Parameter::Origin(_) | Parameter::Probe(_) => Vec::new(),
+            Parameter::Computed(formula) => (0..number)
+                .filter(|&it| formula.uses_parameter(it))
+                .flat_map(|it| self.values(&Polynomial::parameter(it)))
+                .collect(),
+            Parameter::Row(row) | Parameter::Width([row, _]) => {
+                self.rows.ingredients(*row).iter().flat_map(|it| self.values(it)).collect()
+            }
+            Parameter::Origin(_) | Parameter::Probe(_) | Parameter::Least(_) | Parameter::Greatest(_) => {
+                Vec::new()
+            }
         };
         polynomial.parameters().into_iter().flat_map(behind).collect()
     }
@@ -188,6 +260,11 @@ impl Parameters {
     pub fn may_change(&self, step: Value) -> bool {
         let is_hit = |load: Value| self.stores.iter().any(|&store| self.analyses.may_overwrite(store, load));
         self.loads.get(&step).into_iter().flatten().any(|(load, known)| *known.get_or_init(|| is_hit(*load)))
+    }
+
+    /// Whether alias analysis leaves open that some store of the region writes a cell that this load reads, in any iteration.
+    pub fn may_be_overwritten(&self, load: Value) -> bool {
+        self.stores.iter().any(|&store| self.analyses.may_ever_overwrite(store, load))
     }
 
     /// The value that stands for an instruction, if that has been found to be invariant.

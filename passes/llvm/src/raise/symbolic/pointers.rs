@@ -18,11 +18,22 @@ pub struct Path {
 
 impl Evaluator {
     pub(super) fn address(&mut self, value: Value) -> Result<Form> {
+        self.address_by(value, &mut |evaluator, it| {
+            if it.ty().is_pointer() { evaluator.form(it) } else { evaluator.signed(it) }
+        })
+    }
+
+    /// `read` gives the form of the pointer that it starts from, and of each index as signed.
+    pub(super) fn address_by(
+        &mut self,
+        value: Value,
+        read: &mut dyn FnMut(&mut Evaluator, Value) -> Result<Form>,
+    ) -> Result<Form> {
         let (operands, mut ty) = (value.operands(), value.indexed_type().expect("it is a getelementptr"));
         if matches!(ty, Type::ScalableVectorType(_)) {
             return refuse(value, "the length of the processor's vectors");
         }
-        let mut form = self.form(operands[0])?;
+        let mut form = read(self, operands[0])?;
         let mut is_member = false;
         for (position, &index) in operands[1..].iter().enumerate() {
             if position > 0 && ty.is_struct_type() {
@@ -36,7 +47,7 @@ impl Evaluator {
                 let Some(element) = ty.array_element() else { return refuse(value, "a lane of a vector") };
                 ty = element;
             }
-            let (index, bytes) = (self.signed(index)?, self.module.bytes(ty));
+            let (index, bytes) = (read(self, index)?, self.module.bytes(ty));
             form.path.is_interleaved |= ty.is_struct_type() && index.polynomial.as_constant().is_none();
             if ty.is_struct_type() && index.polynomial.as_constant() != Some(0)
                 || ty.array_element().is_some()

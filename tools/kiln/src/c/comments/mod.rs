@@ -84,8 +84,10 @@ impl Comments {
             .into_iter()
             .zip(candidates.into_iter().map(|it| it.region))
             .collect_vec();
-        let places =
-            all.iter().map(|(header, it)| kiln_clay::Place::new(header.clone(), &it.scop)).collect_vec();
+        let places = all
+            .iter()
+            .map(|(header, it)| kiln_clay::Place::new(header.clone(), &it.scop).with_reach(it.nest.reach))
+            .collect_vec();
         let assigned = kiln_clay::assign(&in_file, &places, Some(&raised.unit.source));
         let has_directives = |it: &&kiln_clay::Script| it.header.is_some() || !it.directives.is_empty();
         let is_for_here =
@@ -96,7 +98,9 @@ impl Comments {
         for tokens in self.scops(&tokens)? {
             let scop = Scop { path: &path, source: &source, tokens };
             let Some(comment) = tokens.iter().find(|token| is_script(token)) else { continue };
-            let regions = all.iter().positions(|it| scop.holds(&it.1)).collect_vec();
+            let regions = all.iter().positions(|it| scop.holds(&it.1));
+            // A comment is for the affine loops that it stands by, if there are any.
+            let regions = regions.min_set_by_key(|&it| all[it].1.nest.reach);
             if let Some(file) = replacement {
                 if regions.iter().all(|&region| assigned.scripts[region].is_none()) {
                     self.ignore(comment, &format!("{} replaces all the comments of this source", file.name));

@@ -1,0 +1,93 @@
+//! The second look at a function, for the loops that no affine region has done justice. Each gets a region of its own,
+//! from the outside in. Those that it holds stay, for scripts and for when its test fails.
+
+use std::rc::Rc;
+use std::sync::Arc;
+
+use itertools::Itertools;
+use kiln_nest::{Obstacle, Reach};
+use kiln_scop::{Found, Region, with_budget};
+
+use super::RegionFinder;
+use crate::ir::*;
+use crate::raise::dataflow::trades;
+use crate::raise::flow::Flow;
+use crate::raise::raised::{Raised, Rank};
+use crate::raise::translate::in_source;
+use crate::raise::{limits, prepare, tiling};
+
+/// A loop with more affine regions in it is mostly a program's main loop, whose parts do as well alone.
+const MOST_HELD: usize = 2;
+/// The same for one that swaps pointers, and may get tiles in time.
+const MOST_HELD_BY_SWAPS: usize = 6;
+
+impl RegionFinder<'_> {
+    pub(super) fn take_irregular(&mut self) {
+        self.flow = Rc::new(Flow::of(self.analyses, self.survey.copy, Reach::Irregular));
+        self.look_into(None);
+    }
+
+    fn look_into(&mut self, parent: Option<Loop>) {
+        for loop_ in self.children.get(&parent).cloned().unwrap_or_default() {
+            let settled = self.survey.regions.iter().filter(|it| !it.0.may_skip_most && !it.1.is_irregular());
+            if settled.clone().any(|it| it.1.blocks.contains(&loop_.header())) {
+                continue;
+            }
+            let held = settled.filter(|it| self.flow.blocks(loop_).contains(&it.1.blocks[0])).count();
+            let is_candidate = match self.is_nest(&loop_) {
+                true => held <= if trades(loop_).is_some() { MOST_HELD_BY_SWAPS } else { MOST_HELD },
+                false => {
+                    self.options.threads
+                        && prepare::is_heavy(self.flow.blocks(loop_))
+                        && !self.is_taken(loop_)
+                }
+            };
+            let asks_for_chunks =
+                || self.flow.blocks(loop_).iter().flat_map(|it| it.body()).any(|it| it.calls("__kmpc_"));
+            let is_taken = is_candidate && !asks_for_chunks() && !self.is_remnant(loop_) && self.offer(loop_);
+            if !is_taken || self.children.get(&Some(loop_)).is_some_and(|it| it.len() > 1) {
+                self.look_into(Some(loop_));
+            }
+        }
+    }
+
+    fn is_taken(&self, loop_: Loop) -> bool {
+        self.survey.regions.iter().any(|it| it.1.blocks.contains(&loop_.header()))
+    }
+
+    /// Says whether the loop has got a region.
+    fn offer(&mut self, loop_: Loop) -> bool {
+        match kiln_scop::model(self, &[loop_]).and_then(|found| self.approve(found)) {
+            Ok((region, raised)) => {
+                self.survey.misses.retain(|it| !raised.blocks.contains(&it.nest.header()));
+                let rank = if self.is_nest(&loop_) { Rank::Irregular } else { Rank::SingleLoop };
+                self.survey.regions.push((Arc::new(region), Raised { rank, ..raised }));
+                true
+            }
+            Err(obstacle) => {
+                if let Some(miss) = self.survey.misses.iter_mut().find(|it| it.nest == loop_) {
+                    miss.reason = obstacle.seen_from(in_source(miss.location).as_ref());
+                }
+                false
+            }
+        }
+    }
+
+    fn approve(&self, Found { region, ties, .. }: Found<Self>) -> Result<(Region, Raised), Obstacle> {
+        let depths: Option<Vec<usize>> = ties.parameters.tiles.iter().map(|it| it.depth).collect();
+        let can_be_undone = |depths: Vec<usize>| {
+            let is_permutable =
+                || with_budget(limits::ISL_OPERATIONS, || tiling::is_permutable(&region.scop, &depths));
+            depths.is_empty()
+                || depths.iter().all_unique() && ties.clock.places.is_empty() && is_permutable() == Ok(true)
+        };
+        let reason = if !depths.is_some_and(can_be_undone) {
+            "its results depend on the size of its tiles, which is known only at run time"
+        } else if self.survey.regions.iter().any(|it| it.1.looks_into(&ties)) {
+            "later loops count on where it has stopped"
+        } else {
+            return Ok((region, ties));
+        };
+        Err(Obstacle { culprit: None, reason: reason.to_owned() })
+    }
+}

@@ -1,0 +1,61 @@
+#include "check.h"
+
+KERNEL void own_tiles(int n, int m, int tile, double *c, const double *a, const double *b) {
+  for (int i0 = 0; i0 < n; i0 += tile) // transformed
+    for (int k0 = 0; k0 < m; k0 += tile)
+      for (int i = i0; i < MIN(i0 + tile, n); i++)
+        for (int k = k0; k < MIN(k0 + tile, m); k++)
+          for (int j = 0; j < m; j++)
+            c[i * m + j] += a[i * m + k] * b[k * m + j];
+}
+
+// Each cell needs one that a later tile has.
+KERNEL void tiles_that_matter(int n, int m, int tile, double *a) {
+  for (int j0 = 0; j0 < m; j0 += tile) // left: depend on the size of its tiles
+    for (int i = 1; i < n; i++)
+      for (int j = j0; j < MIN(j0 + tile, m); j++)
+        a[i * 99 + j] += a[(i - 1) * 99 + j + 1];
+}
+
+KERNEL void variable_step(int n, int m, int step, float *out, const float *in) {
+  for (int j = 0; j < m; j++) // transformed
+    for (int i = 1; i < n; i += step)
+      out[i * m + j] = 2 * in[i * m + j];
+}
+
+KERNEL void strided_window(int n, int m, int stride, float *out, const float *in, const float *taps) {
+  for (int y = 0; y < n; y++) // transformed
+    for (int x = 0; x < m; x++)
+      for (int k = 0; k < 5; k++)
+        out[y * m + x] += taps[k] * in[(y * stride + k) * m + x];
+}
+
+KERNEL double *swapped(int n, int m, int steps, double *now, double *next) {
+  for (int t = 0; t < steps; t++) { // transformed
+    for (int i = 1; i < n - 1; i++)
+      for (int j = 1; j < m - 1; j++)
+        next[i * m + j] = 0.2 * (now[(i - 1) * m + j] + now[(i + 1) * m + j] + now[i * m + j - 1] + now[i * m + j + 1]);
+    double *old = now;
+    now = next, next = old;
+  }
+  return now;
+}
+
+KERNEL float *rotated(int n, int steps, float *past, float *now, float *next) {
+  for (int t = 0; t < steps; t++) { // transformed
+    for (int i = 1; i < n - 1; i++)
+      next[i] = 0.5f * (now[i - 1] + now[i + 1]) - past[i] + t;
+    float *old = past;
+    past = now, now = next, next = old;
+  }
+  return past;
+}
+
+static void run(int n, int m, int p) {
+  own_tiles(n, m, p + 1, D(0), D(1), D(2));
+  tiles_that_matter(n, m, p + 1, D(1));
+  variable_step(n, m, p % 4 + 1, F(0), F(1));
+  strided_window(n, m, p % 3 + 1, F(1), F(2), F(3));
+  note_number(swapped(n, m, p + n % 2, D(2), D(3)) - doubles[0]);
+  note_number(rotated(n * m, p + m % 2, F(0), F(2), F(3)) - floats[0]);
+}
