@@ -12,8 +12,8 @@ use crate::placed::Placed;
 
 /// The instructions for one pointer to a row: to note it, to sort it, and to compare it with its neighbours.
 const PER_ROW: f64 = 120.0;
-/// The lanes that LLVM is taken to give an inspector's loop, and the instructions for each start of one.
-const LANES: f64 = 2.5;
+/// What vectors are taken to gain in an inspector's loop, and the instructions for each start of one.
+const LANES: f64 = 4.0;
 const PER_LOOP: f64 = 30.0;
 
 /// `extents` are by piece.

@@ -33,6 +33,11 @@ impl Map {
         Map { results: (0..operands.len()).map(Affine::Operand).collect(), operands, takes_data: true }
     }
 
+    /// The operands that its results depend on.
+    pub fn mentioned(&self) -> Vec<ValueId> {
+        self.results.iter().flat_map(Affine::operands).map(|it| self.operands[it]).collect()
+    }
+
     /// Whether it may divide by zero.
     pub fn may_trap(&self) -> bool {
         self.results.iter().any(Affine::may_trap)

@@ -262,6 +262,22 @@ impl Action {
         }
     }
 
+    /// The operands that matter. A map may list others.
+    pub fn mentioned(&self) -> Vec<ValueId> {
+        match self {
+            Action::Index { map, .. } | Action::Branch(Branch { test: Test::Affine(map, _), .. }) => {
+                map.mentioned()
+            }
+            Action::Load { element, .. } => element.subscripts.mentioned(),
+            Action::Store { element, value, .. } => [element.subscripts.mentioned(), vec![*value]].concat(),
+            Action::Loop(it) => {
+                [it.lower.mentioned(), it.upper.mentioned(), it.carried.iter().map(|it| it.initial).collect()]
+                    .concat()
+            }
+            other => other.operands(),
+        }
+    }
+
     /// What its blocks are given.
     pub fn arguments(&self) -> Vec<ValueId> {
         match self {

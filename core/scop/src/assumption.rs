@@ -35,6 +35,8 @@ pub enum Assumption {
     EqualRows,
     /// A thread's share of collapsed loops has whole rows.
     WholeRows,
+    /// A window that slides by a variable stride moves by one cell.
+    UnitStrides,
 }
 
 impl Assumption {
@@ -59,6 +61,7 @@ impl Assumption {
             Self::PointedRowsApart => (16, 0, 0),
             Self::EqualRows => (17, 0, 0),
             Self::WholeRows => (18, 0, 0),
+            Self::UnitStrides => (19, 0, 0),
         };
         kind | (first as i64) << 8 | (second as i64) << 32
     }
@@ -87,6 +90,7 @@ impl Assumption {
             16 => "rows that are reached through pointers overlap".into(),
             17 => "the rows differ in length".into(),
             18 => "a thread's share of collapsed loops starts within a row".into(),
+            19 => "a stride is not 1".into(),
             _ => "other reasons".into(),
         }
     }

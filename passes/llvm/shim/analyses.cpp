@@ -18,7 +18,6 @@
 #include "llvm/IR/IntrinsicInst.h"
 #include "llvm/IR/Module.h"
 #include "llvm/IR/ProfDataUtils.h"
-#include "llvm/Support/KnownBits.h"
 #include "llvm/Support/KnownFPClass.h"
 #include "llvm/Transforms/Scalar/EarlyCSE.h"
 #include "llvm/Transforms/Scalar/SROA.h"
@@ -195,11 +194,6 @@ bool kilnIsSameLocation(Instruction *left, Instruction *right) {
 
 bool kilnIsNeverNegative(Value *number, Module &module) {
   return cannotBeOrderedLessThanZero(number, SimplifyQuery(module.getDataLayout()));
-}
-
-// How many of an integer's low bits may be set.
-unsigned kilnActiveBits(Value *integer, Module &module) {
-  return computeKnownBits(integer, module.getDataLayout()).countMaxActiveBits();
 }
 
 // Whether the front end says that both accesses are to members of one type of struct.

@@ -47,13 +47,11 @@ pub fn add<'c>(module: OperationRef<'c>, kernel: &Kernel) -> Lifted<'c> {
     let marks = |input: &ValueId| {
         let (array, unit) = (nest.arrays.get(input), Attribute::unit(context));
         let number = |it: usize| integer_attribute(integer_type(context, 64), it as i64);
-        let is_offsets = nest.arrays.values().any(|it| it.table.is_some_and(|it| it.offsets == Some(*input)));
         let marks = [
             ("kiln.family", array.and_then(|it| it.family).map(number)),
             ("kiln.identified", array.filter(|it| it.is_identified).map(|_| unit)),
             (SCRATCH, array.filter(|it| it.is_scratch).map(|_| unit)),
             (TABLE, array.and_then(|it| it.table).map(|it| number(it.rank))),
-            ("llvm.noalias", is_offsets.then_some(unit)),
         ];
         let footprints =
             FOOTPRINTS.map(|(own, name)| (name, array.filter(|it| it.footprint == own).map(|_| unit)));

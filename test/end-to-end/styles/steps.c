@@ -30,6 +30,21 @@ KERNEL void strided_window(int n, int m, int stride, float *out, const float *in
         out[y * m + x] += taps[k] * in[(y * stride + k) * m + x];
 }
 
+struct Window {
+  int stride, padding;
+};
+
+KERNEL void padded(int n, int m, const struct Window *window, float *out, const float *in, const float *taps) {
+  for (int y = 0; y < n; y++) // transformed
+    for (int x = 0; x < m; x++)
+      for (int v = 0; v < 3; v++)
+        for (int u = 0; u < 3; u++) {
+          int row = y * window->stride + v - window->padding, column = x * window->stride + u - window->padding;
+          if (row >= 0 && row < n && column >= 0 && column < m)
+            out[y * m + x] += taps[3 * v + u] * in[row * m + column];
+        }
+}
+
 KERNEL double *swapped(int n, int m, int steps, double *now, double *next) {
   for (int t = 0; t < steps; t++) { // transformed
     for (int i = 1; i < n - 1; i++)
@@ -56,6 +71,7 @@ static void run(int n, int m, int p) {
   tiles_that_matter(n, m, p + 1, D(1));
   variable_step(n, m, p % 4 + 1, F(0), F(1));
   strided_window(n, m, p % 3 + 1, F(1), F(2), F(3));
+  padded(n, m, &(struct Window){n > 9 || n == 7 ? 1 : 2, 1}, F(2), F(3), F(0));
   note_number(swapped(n, m, p + n % 2, D(2), D(3)) - doubles[0]);
   note_number(rotated(n * m, p + m % 2, F(0), F(2), F(3)) - floats[0]);
 }

@@ -39,6 +39,10 @@ pub fn checked<'c>(
     if plan.regions.iter().any(|region| region.is_loose) {
         outcome.note("got loose bounds");
     }
+    let is_irregular = |it: &RegionPlan| it.region.nest.reach == kiln_scop::Reach::Irregular;
+    if plan.regions.iter().any(|it| is_irregular(it) && matches!(it.verdict, Verdict::Transform(_))) {
+        outcome.note("had an irregular region transformed");
+    }
     for operation in module.descendants() {
         match operation.name_str() {
             "omp.parallel" => outcome.note("got threads"),

@@ -14,6 +14,8 @@ pub struct Allocation {
     pub bytes: Range<i64>,
     /// Whether it was there before the call, with contents, and stays after it.
     pub is_given: bool,
+    /// Whether nothing reads it after the call all the same.
+    pub is_scratch: bool,
     pub cells: FxHashMap<i64, Cell>,
 }
 

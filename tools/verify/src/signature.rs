@@ -7,6 +7,9 @@ use kiln_ir::prelude::*;
 
 use crate::scalar::Number;
 
+/// The marks of an argument that shares no written cell with another. The guard of a C kernel sees to Kiln's own.
+const ALONE: [&str; 5] = ["llvm.noalias", "kiln.inspected", "kiln.scratch", "kiln.table", "kiln.unbounded"];
+
 #[derive(Default)]
 pub struct Signature<'c> {
     /// One for each register.
@@ -29,6 +32,8 @@ pub struct Array<'c> {
     pub extents: Vec<Extent>,
     /// The symbol of a global.
     pub global: Option<String>,
+    /// Whether its contents matter to nothing after the call.
+    pub is_scratch: bool,
     is_alone: bool,
     family: Option<Attribute<'c>>,
 }
@@ -54,10 +59,11 @@ impl<'c> Signature<'c> {
             let name = name_at(argument.location(), source).unwrap_or(format!("arg{index}"));
             if ty.is_mem_ref() {
                 let mark = |name| marks.get(index)?.entry(name);
-                let (is_alone, family) = (mark("llvm.noalias").is_some(), mark("kiln.family"));
+                let is_alone = ALONE.into_iter().any(|it| mark(it).is_some());
+                let (family, is_scratch) = (mark("kiln.family"), mark("kiln.scratch").is_some());
                 let array = signature.array(&name, ty, shows_its_shape(argument))?;
                 signature.parameters.push(Parameter::Array(signature.arrays.len()));
-                signature.arrays.push(Array { is_alone, family, ..array });
+                signature.arrays.push(Array { is_alone, is_scratch, family, ..array });
             } else if ty.is_unranked_mem_ref() {
                 return Err(format!("the checker cannot make up a `{ty}`"));
             } else if ty.is_scalar() && number.is_exact && number.width > 8 {
@@ -86,7 +92,15 @@ impl<'c> Signature<'c> {
             })),
         };
         let extents = ty.shape().into_iter().enumerate().map(extent).collect();
-        Ok(Array { name: name.into(), ty, extents, global: None, is_alone: false, family: None })
+        Ok(Array {
+            name: name.into(),
+            ty,
+            extents,
+            global: None,
+            is_scratch: false,
+            is_alone: false,
+            family: None,
+        })
     }
 
     /// The pairs of arrays that the function must expect to overlap. The second is an argument.

@@ -30,6 +30,12 @@ struct Heaviest {
 }
 
 impl Heaviest {
+    /// Where sizes are only guessed, the conditions of the versions decide.
+    fn is_small(&self) -> bool {
+        let is_known = self.profile.loops.iter().all(|it| it.extent.known) && !self.profile.work.is_compound;
+        is_known && self.profile.instances() < thresholds::THREADED_INSTANCES
+    }
+
     /// Whether it runs in vectors through one row after the other. Tiles would only break those streams.
     fn streams_rows(&self) -> bool {
         let Heaviest { profile, microkernel, .. } = self;
@@ -54,10 +60,7 @@ impl Tiler<'_> {
             return self.each_child(at, Tiler::tile_for_threads);
         }
         let heaviest = self.heaviest(&nest)?;
-        // A single loop is not worth threads if it runs many times over, or if deeper nests take the time.
-        let is_minor =
-            heaviest.profile.loops.len() == 1 && self.region.scop.statements.iter().any(|it| it.depth() > 1);
-        if is_minor || heaviest.profile.instances() < thresholds::THREADED_INSTANCES {
+        if self.is_single_loop(&heaviest.profile) || heaviest.is_small() {
             return self.tile_for_one_thread(at);
         }
         let nests = self.split_at_pivot(&nest, 0, true)?;
@@ -82,6 +85,12 @@ impl Tiler<'_> {
         } else {
             self.each_child(at, Tiler::tile_for_threads)
         }
+    }
+
+    /// A single loop is not worth threads if it runs many times over, or if deeper nests take the time.
+    fn is_single_loop(&self, profile: &Profile) -> bool {
+        let is_among_nests = self.region.scop.statements.iter().any(|it| it.depth() > 1);
+        profile.loops.len() == 1 && !profile.work.is_compound && is_among_nests
     }
 
     pub(super) fn mark_outer_parallel_loops(&mut self, at: &[usize]) -> Result<()> {
@@ -114,9 +123,11 @@ impl Tiler<'_> {
     pub(super) fn share_outer_loop(&mut self, at: &[usize]) -> Result<()> {
         let nest = self.nest(at)?;
         let profiles = self.profiles(&nest)?;
-        let deepest = profiles.iter().max_by_key(|it| it.loops.len()).expect("a loop holds a piece");
-        let is_minor =
-            deepest.loops.len() == 1 && self.region.scop.statements.iter().any(|it| it.depth() > 1);
+        let deepest = profiles
+            .iter()
+            .max_by_key(|it| (it.loops.len(), it.work.is_compound))
+            .expect("a loop holds a piece");
+        let is_minor = self.is_single_loop(deepest);
         if !nest.is_parallel(0) || is_minor || self.is_border(at) || deepest.loops[0].trips() == 1 {
             return self.each_child(at, Tiler::share_outer_loop);
         }
@@ -200,6 +211,10 @@ impl Tiler<'_> {
         let is_one_microkernel = heaviest.nest.pieces.len() == nest.pieces.len()
             && nest.is_perfect()
             && self.past_pivot(nest, nest.loops() - 1)?.is_none();
+        if is_one_microkernel && profile.loops.len() == 1 {
+            self.apply(nest, microkernel)?;
+            return self.parallelize(&nest.position(0), 1);
+        }
         let leading = microkernel
             .order
             .iter()

@@ -109,7 +109,7 @@ fn add_compound(
             Action::Index { .. } => continue,
             _ => TermKind::Integer,
         };
-        let operands = action.operands().iter().filter_map(|it| numbers.get(it).copied()).collect();
+        let operands = action.mentioned().iter().filter_map(|it| numbers.get(it).copied()).collect();
         numbers
             .extend([action.arguments(), action.results()].concat().into_iter().map(|it| (it, terms.len())));
         terms.push(Term { kind, source: Some(instruction.0), operands, percent });

@@ -27,7 +27,6 @@ unsafe extern "C" {
     safe fn kilnIsSameOperation(left: Instruction, right: Instruction) -> bool;
     safe fn kilnIsSameLocation(left: Instruction, right: Instruction) -> bool;
     safe fn kilnShareStruct(left: Instruction, right: Instruction) -> bool;
-    fn kilnActiveBits(integer: LLVMValueRef, module: LLVMModuleRef) -> u32;
     fn kilnCallEffects(call: Instruction) -> Effects;
     fn kilnIsNeverNegative(number: LLVMValueRef, module: LLVMModuleRef) -> bool;
     fn kilnIsIdentifiedObject(pointer: LLVMValueRef) -> bool;
@@ -295,12 +294,6 @@ pub impl Value {
     /// For two accesses, whether both are to members of one type of struct.
     fn shares_struct_with(self, other: Value) -> bool {
         self.instruction().zip(other.instruction()).is_some_and(|(own, other)| kilnShareStruct(own, other))
-    }
-
-    /// How many of an integer's low bits may be set.
-    fn active_bits(self, module: &Module) -> u32 {
-        assert!(self.ty().integer_bits().is_some());
-        unsafe { kilnActiveBits(self.as_value_ref(), module.as_mut_ptr()) }
     }
 
     /// The number of the part that an instruction takes from, or puts into, a flat struct or a vector.

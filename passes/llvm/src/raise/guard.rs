@@ -274,7 +274,9 @@ impl Collector<'_> {
                 "an integer wraps around, or is negative where `/`, `%` or a loop's test needs it not to be",
             );
         }
-        self.tests.push((Assumption::PlainIntegers, Formula::constant(0).at_most(least)));
+        let is_unit = need.parameters().into_iter().any(|it| self.parameters.is_unit(it));
+        let assumption = if is_unit { Assumption::UnitStrides } else { Assumption::PlainIntegers };
+        self.tests.push((assumption, Formula::constant(0).at_most(least)));
         Ok(())
     }
 

@@ -40,6 +40,7 @@ impl Sample {
                 Parameter::Greatest(_) => size() - 1,
                 Parameter::Width(_) => 8 * size(),
                 _ if parameters.is_pointer(number) => 0,
+                _ if parameters.is_unit(number) => 1,
                 _ => size(),
             });
         }

@@ -3,7 +3,7 @@
 
 use inkwell::attributes::AttributeLoc;
 use inkwell::types::{BasicType, BasicTypeEnum};
-use inkwell::values::BasicValue;
+use inkwell::values::{BasicValue, CallSiteValue};
 use inkwell::{AddressSpace, AtomicOrdering, AtomicRMWBinOp, FloatPredicate};
 use itertools::Itertools;
 
@@ -121,10 +121,23 @@ pub fn substitute(
     operands.iter().map(pass).collect()
 }
 
+/// Its callers keep their vectors in registers across the call.
+fn make_rare(function: Function) {
+    let convention = llvm_sys::LLVMCallConv::LLVMPreserveAllCallConv as u32;
+    ["cold", "noinline"].into_iter().for_each(|it| function.add(it));
+    function.set_call_conventions(convention);
+    for call in function.call_sites().filter_map(|it| CallSiteValue::try_from(it.instruction()?).ok()) {
+        call.set_call_convention(convention);
+    }
+}
+
 /// Its parameters are the operands, the record, and the iterators if the clock has digits.
 fn define(function: Function, call: &Call, clock: &Clock, caller: Function) -> Built {
     function.make_helper_of(caller);
-    function.add("alwaysinline");
+    match repair_behind(call.instruction) {
+        Some(_) => make_rare(function),
+        None => function.add("alwaysinline"),
+    }
     let builder = Builder::at_end(function.append_block());
     let (instruction, long) = (call.instruction, builder.context().i64_type());
     let mut parameters = function.get_param_iter();
@@ -187,7 +200,7 @@ fn attempt(builder: &Builder, call: Value, operands: &[Value]) -> Built<(Basic, 
     const EDOM: u64 = 33;
     let int = builder.context().i32_type();
     // In this form LLVM can drop the test where it knows the sign, as it does for the source's call.
-    if is_square_root(call) {
+    if is_square_root(call) && is_passed(call, call.operand(0)) {
         let number = operands[0].into_float_value();
         let root = builder.intrinsic("llvm.sqrt", &[number.into()])?;
         let is_negative =

@@ -1,6 +1,6 @@
 //! Loops, branches and variables for the guard. LLVM puts the variables in registers later.
 
-use inkwell::types::BasicTypeEnum;
+use inkwell::types::{BasicTypeEnum, IntType};
 use inkwell::values::BasicValue;
 use kiln_math::Operator;
 
@@ -36,26 +36,30 @@ impl Variable {
     }
 }
 
-/// The least and the greatest of some words. The first is the greater until there has been one.
+/// The least and the greatest of some integers, in their own type, which gives LLVM's vectors the most lanes. The first
+/// is the greater until there has been one.
 #[derive(Clone, Copy)]
 pub struct Extremes([Variable; 2]);
 
 impl Extremes {
-    pub fn new(numbers: &Numbers) -> Built<Extremes> {
-        let start = |it: i64| Variable::with(numbers.builder, numbers.constant(it));
-        Ok(Extremes([start(i64::MAX)?, start(i64::MIN)?]))
+    pub fn new(builder: &Builder, ty: IntType<'static>) -> Built<Extremes> {
+        let greatest = i64::MAX >> (64 - ty.get_bit_width());
+        let start = |it: i64| Variable::with(builder, ty.const_int(it as u64, true));
+        Ok(Extremes([start(greatest)?, start(-greatest - 1)?]))
     }
 
-    pub fn include(self, numbers: &mut Numbers, word: Integer) -> Built {
+    pub fn include(self, numbers: &mut Numbers, value: Integer) -> Built {
         self.0.into_iter().zip([Operator::Min, Operator::Max]).try_for_each(|(end, operator)| {
-            end.set(numbers.builder, numbers.apply(operator, end.integer(numbers.builder)?, word)?)
+            end.set(numbers.builder, numbers.apply(operator, end.integer(numbers.builder)?, value)?)
         })
     }
 
-    /// Both are 0 if there has been none.
+    /// As words. Both are 0 if there has been none.
     pub fn get(self, numbers: &mut Numbers) -> Built<[Integer; 2]> {
         let (builder, zero) = (numbers.builder, numbers.constant(0));
-        let (least, greatest) = (self.0[0].integer(builder)?, self.0[1].integer(builder)?);
+        let word =
+            |it: Variable| builder.build_int_s_extend_or_bit_cast(it.integer(builder)?, zero.get_type(), "");
+        let (least, greatest) = (word(self.0[0])?, word(self.0[1])?);
         let has_any = numbers.apply(Operator::LessOrEqual, least, greatest)?;
         let or_zero = |it: Integer| builder.build_select(has_any, it, zero, "").map(Basic::into_int_value);
         Ok([or_zero(least)?, or_zero(greatest)?])

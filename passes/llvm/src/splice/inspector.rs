@@ -23,8 +23,12 @@ struct Writer<'a> {
 }
 
 pub fn inspect(inspector: &Inspector, dataflow: &Dataflow, numbers: &mut Numbers) -> Built {
-    let extremes =
-        inspector.data.iter().map(|&it| Extremes::new(numbers).map(|own| (it, own))).try_collect()?;
+    let ty = |number: usize| dataflow[numbers.parameters.data[number].node].ty.into_int_type();
+    let extremes = inspector
+        .data
+        .iter()
+        .map(|&it| Extremes::new(numbers.builder, ty(it)).map(|own| (it, own)))
+        .try_collect()?;
     let mut writer = Writer { dataflow, values: HashMap::new(), extremes };
     numbers.aside(|numbers| writer.steps(numbers, &inspector.steps))?;
     for &number in &inspector.data {
@@ -59,12 +63,8 @@ impl Writer<'_> {
 
     /// Frozen, since the source may test it before it uses it.
     fn datum(&self, numbers: &mut Numbers, number: usize) -> Built<Integer> {
-        let (builder, value) = (numbers.builder, self.value(numbers, numbers.parameters.data[number].node)?);
-        builder.build_int_s_extend_or_bit_cast(
-            builder.freeze(value).into_int_value(),
-            builder.context().i64_type(),
-            "",
-        )
+        let value = self.value(numbers, numbers.parameters.data[number].node)?;
+        Ok(numbers.builder.freeze(value).into_int_value())
     }
 
     fn steps(&mut self, numbers: &mut Numbers, steps: &[Step]) -> Built {
@@ -183,7 +183,12 @@ impl Writer<'_> {
     fn load(&self, numbers: &mut Numbers, access: &Access, ty: BasicTypeEnum<'static>) -> Built<Basic> {
         for number in access.data() {
             let datum = self.datum(numbers, number)?;
-            numbers.iterators.insert(FIRST_DATUM + number, datum);
+            let word = numbers.builder.build_int_s_extend_or_bit_cast(
+                datum,
+                numbers.builder.context().i64_type(),
+                "",
+            )?;
+            numbers.iterators.insert(FIRST_DATUM + number, word);
         }
         let (builder, parameters, address) =
             (numbers.builder, numbers.parameters, &access.address.polynomial);

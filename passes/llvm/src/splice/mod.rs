@@ -82,6 +82,7 @@ impl Raised {
         let rows = has_rows.then(|| Rows::find(&mut numbers, &spans)).transpose()?;
         if let Some(rows) = &rows {
             arguments = self.arguments(&mut numbers, &copies, Some(rows))?;
+            rows.promise_no_alias(kernel, &arguments);
         }
 
         let entry = calls::entry(kernel, &arguments, &self.interface.calls, &self.clock, join.function())?;

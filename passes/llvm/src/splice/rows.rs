@@ -1,6 +1,7 @@
 //! Goes through tables of pointers: for the width of their rows, and to tell the kernel where each row starts.
 
 use inkwell::AddressSpace;
+use inkwell::attributes::AttributeLoc;
 use itertools::Itertools;
 use kiln_math::{Expr, Formula, Operator};
 use kiln_protocol::rows::{ARE_APART, IS_ROW, IS_WRITTEN, RELEASE, SPAN_WORDS, TAKE};
@@ -45,7 +46,10 @@ impl Numbers<'_> {
     }
 
     pub(super) fn width(&mut self, rows: [usize; 2]) -> Built<Integer> {
-        let (entries, widths) = (&self.memory.measured[&rows[0]], Extremes::new(self)?);
+        let (entries, widths) = (
+            &self.memory.measured[&rows[0]],
+            Extremes::new(self.builder, self.builder.context().i64_type())?,
+        );
         let [start, end] = rows.map(|it| self.parameters.rows.all[it].table);
         self.prepare(&entries.is_reached)?;
         entries.rows.iter().try_for_each(|it| self.formula(&it.width()).map(drop))?;
@@ -194,6 +198,13 @@ impl Rows {
     /// What the offsets count from, so many bytes on.
     pub fn start(&self, builder: &Builder, bytes: Integer) -> Built<Basic> {
         pointer(builder, builder.build_int_add(self.block, bytes, "")?).map(Basic::from)
+    }
+
+    /// Lets LLVM take the reads of offsets out of the kernel's inner loops.
+    pub fn promise_no_alias(&self, kernel: Function, arguments: &[Basic]) {
+        for number in arguments.iter().positions(|&it| self.offsets.iter().any(|&own| it == own)) {
+            kernel.add_attribute(AttributeLoc::Param(number as u32), kernel.module().attribute("noalias", 0));
+        }
     }
 
     pub fn release(&self, builder: &Builder) -> Built {

@@ -29,6 +29,9 @@ impl<'c> Writer<'_, 'c> {
         let element = self.scope.memrefs[&cell.array].ty().element();
         let Some(direction) = self.direction(cell) else {
             let nothing = self.filler(widen(element, cell.lanes.count));
+            if let Some(mask) = mask.filter(|it| it.ty().is_vector() && self.is_gathered(cell)) {
+                return self.gather(cell, mask, nothing);
+            }
             return self
                 .each_lane(cell, mask, Some(nothing), |writer, address, lane, gathered| {
                     let value = writer.read(address);
@@ -53,6 +56,37 @@ impl<'c> Writer<'_, 'c> {
             }
             _ => self.turn(loaded, cell, direction),
         }
+    }
+
+    /// Idle lanes read the cell of a busy one, which spares each lane a branch.
+    fn gather(&mut self, cell: &Cell, mask: Value<'c>, nothing: Value<'c>) -> Value<'c> {
+        let is_needed = self.builder.in_any_lane(mask);
+        self.branch(is_needed, &[nothing.ty()], |writer, is_needed| {
+            if !is_needed {
+                return vec![nothing];
+            }
+            let busy = writer.builder.first_lane(mask);
+            let subscripts = cell.subscripts.iter().map(|subscript| {
+                let gathered =
+                    writer.scope.gathered.iter().find(|it| *subscript == Expr::iterator(it.0)).map(|it| it.1);
+                let own = gathered.unwrap_or_else(|| writer.in_lanes(subscript, cell.lanes));
+                if !own.ty().is_vector() {
+                    return own;
+                }
+                let stand_in = writer.builder.lane(own, busy);
+                let stand_in = writer.builder.broadcast(stand_in, own.ty());
+                writer.builder.select(mask, own, stand_in)
+            });
+            let subscripts: Vec<Value> = subscripts.collect();
+            let read = (0..cell.lanes.count).fold(nothing, |so_far, lane| {
+                let lane = writer.builder.index(lane);
+                let own = subscripts.iter().map(|&it| writer.builder.lane(it, lane)).collect();
+                let address = writer.address(cell.array, own);
+                let value = writer.read(&address);
+                writer.builder.insert(value, so_far, lane)
+            });
+            vec![writer.builder.select(mask, read, nothing)]
+        })[0]
     }
 
     pub(super) fn store(&mut self, value: Value<'c>, cell: &Cell, mask: Option<Value<'c>>) {

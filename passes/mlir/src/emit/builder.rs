@@ -371,6 +371,16 @@ impl<'c> Builder<'c> {
         self.fold(truths, "or")
     }
 
+    /// The number of the first in which a truth value holds. There is one.
+    pub fn first_lane(&mut self, truths: Value<'c>) -> Value<'c> {
+        let ty = vector_type(1, integer_type(self.context, lanes_of(truths) as u32));
+        let (bits, zero) =
+            (self.pure(|context, at| ods::vector::bitcast(context, ty, truths, at)), self.index(0));
+        let bits = self.lane(bits, zero);
+        let number = self.pure(|context, at| ods::math::cttz(context, bits, at));
+        self.cast(arith::index_castui, number, Type::index(self.context))
+    }
+
     /// The lanes of `mask` in which `condition` is as `expected`. Elsewhere it may be poison, hence no `and`.
     pub fn narrow(&mut self, mask: Option<Value<'c>>, mut condition: Value<'c>, expected: bool) -> Value<'c> {
         let count = mask.map_or(1, lanes_of).max(lanes_of(condition));

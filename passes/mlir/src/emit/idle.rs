@@ -32,6 +32,10 @@ impl<'c> Mask<'c> {
         (!self.tests.is_empty()).then(|| builder.all(self.tests.clone()))
     }
 
+    pub fn is_whole(&self) -> bool {
+        self.tests.is_empty()
+    }
+
     /// Those in which a truth value holds that data has given.
     pub fn on_data(lanes: Value<'c>) -> Mask<'c> {
         Mask { tests: vec![lanes], is_on_data: true }

@@ -7,7 +7,7 @@ use kiln_harness::Element;
 
 use super::{
     Access, Affine, Array, Carried, Counter, DIVISORS, Form, Guard, Handle, Layout, Loop, Manner, Operator,
-    Program, Statement, Style, Test, Unknown, Value,
+    Program, Repeat, Statement, Style, Test, Unknown, Value,
 };
 
 const MAX_DEPTH: usize = 3;
@@ -22,10 +22,16 @@ impl Program {
         let statements =
             if random.u8(..25) == 0 { random.usize(4..=6) } else { [1, 1, 2, 2, 3][random.usize(..5)] };
         let oddness = [2, 5, 10, 20][random.usize(..if statements > 2 { 3 } else { 4 })];
-        let mut grower = Grower { random, oddness, statements, elements: vec![] };
+        let is_irregular = random.u8(..5) < 2;
+        let mut grower = Grower { random, oddness, is_irregular, statements, elements: vec![] };
         grower.elements = grower.some(1, 2, |g| g.pick(&ELEMENTS));
         let is_shaped = grower.chance(if is_large { 60 } else { 25 });
         let (mut arrays, body) = if is_shaped { grower.shape() } else { grower.anything() };
+        arrays.iter_mut().for_each(|it| it.has_table = grower.irregularly(35));
+        if arrays.len() > 1 && !is_shaped && grower.irregularly(30) {
+            arrays[0] = Array { is_global: false, has_table: false, ..arrays[0] };
+            arrays[1] = arrays[0];
+        }
         arrays.push(Array { element: grower.elements[0], is_global: false, ..arrays[arrays.len() - 1] });
         Program { arrays, body, reassociates: grower.chance(25), is_large }
     }
@@ -35,6 +41,8 @@ pub(super) struct Grower<'a> {
     pub random: &'a mut Rng,
     /// The chance of each unusual feature, in percent.
     oddness: u32,
+    /// Whether it is rich in what only an irregular region can hold.
+    is_irregular: bool,
     /// How many more stores there are to be.
     statements: usize,
     pub elements: Vec<Element>,
@@ -50,6 +58,7 @@ impl Grower<'_> {
                 false => g.pick(&[Layout::Static, Layout::Dynamic, Layout::Dynamic, Layout::Strided]),
             },
             is_global: g.oddly(),
+            has_table: false,
         });
         let mut body = Vec::new();
         while self.statements > 0 {
@@ -69,6 +78,10 @@ impl Grower<'_> {
     /// For what keeps Kiln from a nest, or slows it down.
     fn rarely(&mut self) -> bool {
         self.oddly() && self.chance(20)
+    }
+
+    fn irregularly(&mut self, percent: u32) -> bool {
+        self.is_irregular && self.chance(percent)
     }
 
     pub fn pick<T: Copy>(&mut self, choices: &[T]) -> T {
@@ -93,13 +106,19 @@ impl Grower<'_> {
 
     /// One statement, and perhaps another that uses its value.
     fn statement(&mut self, depth: usize) -> Vec<Statement> {
-        if depth < MAX_DEPTH && self.chance([95, 85, 25][depth]) {
+        if depth > 0 && self.irregularly(20) {
+            let repeat = Statement::Repeat(self.repeat());
+            return vec![repeat, self.store(Value::Variable(0))];
+        } else if depth > 0 && self.irregularly(8) {
+            let checked = if self.random.bool() { Value::Index(self.affine()) } else { self.value(0) };
+            return [vec![Statement::Check(checked)], self.statement(depth)].concat();
+        } else if depth < MAX_DEPTH && self.chance([95, 85, 25][depth]) {
             let nest = self.nest(depth);
             let is_reduction = !nest.carried.is_empty();
             let store = is_reduction.then(|| self.store(Value::Variable(0)));
             return [Statement::For(nest)].into_iter().chain(store).collect();
         }
-        vec![if self.oddly() {
+        vec![if self.oddly() || self.irregularly(10) {
             let test = match self.random.bool() {
                 true => Test::Affine(self.some(1, 2, |g| (g.affine(), g.chance(25)))),
                 false => Test::Data(self.value(1)),
@@ -122,6 +141,16 @@ impl Grower<'_> {
         }]
     }
 
+    fn repeat(&mut self) -> Repeat {
+        let next = Value::Combine(self.accumulation(), Box::new([Value::Variable(0), self.value(1)]));
+        Repeat {
+            trips: self.value(0),
+            exit: self.random.bool().then(|| self.value(1)),
+            carried: Carried { element: self.element(), initial: self.value(0), next },
+            body: if self.chance(35) { self.block(MAX_DEPTH) } else { Vec::new() },
+        }
+    }
+
     fn store(&mut self, mut value: Value) -> Statement {
         self.statements = self.statements.saturating_sub(1);
         let mut cell = self.access();
@@ -130,6 +159,8 @@ impl Grower<'_> {
         }
         if self.oddly() && self.chance(35) {
             cell.manner = self.pick(&[Manner::Call, Manner::Atomic, Manner::Volatile, Manner::Vector]);
+        } else if self.irregularly(8) {
+            cell.manner = Manner::Copy;
         }
         Statement::Store(cell, value)
     }
@@ -143,7 +174,9 @@ impl Grower<'_> {
         use Counter::{Byte, Int, Long, Size, Unsigned};
         use Form::{Countdown, DoWhile, Down, Inclusive, Parallel, UntilEqual, Up};
         Style {
-            form: if self.chance(30) {
+            form: if self.irregularly(15) {
+                self.pick(&[Form::Stepped, Form::Tiled])
+            } else if self.chance(30) {
                 self.pick(&[Inclusive, Down, Down, Countdown, UntilEqual, DoWhile, Parallel])
             } else {
                 Up
@@ -151,6 +184,7 @@ impl Grower<'_> {
             counter: self.pick(&[Int, Int, Int, Int, Long, Long, Unsigned, Unsigned, Size, Size, Byte]),
             is_far: self.oddly(),
             escapes: self.oddly(),
+            swaps: self.irregularly(50),
         }
     }
 
@@ -184,7 +218,8 @@ impl Grower<'_> {
         });
         let body = if count > 0 && self.chance(60) { vec![] } else { self.block(depth + 1) };
         let limit = (self.oddly() && self.chance(40)).then(|| self.access());
-        Loop { lower, upper, step, limit, style: self.style(), carried, body }
+        let exit = (depth > 0 && self.irregularly(12)).then(|| self.value(1));
+        Loop { lower, upper, step, limit, exit, style: self.style(), carried, body }
     }
 
     fn value(&mut self, height: usize) -> Value {
@@ -234,7 +269,7 @@ impl Grower<'_> {
             array: if self.chance(20) { 0 } else { self.random.usize(..12) },
             subscripts: [iterators[1], iterators[2]]
                 .map(|iterator| if self.oddly() { self.affine() } else { self.near(iterator) }),
-            indirect: self.rarely().then(|| Box::new(self.value(0))),
+            indirect: (self.rarely() || self.irregularly(12)).then(|| Box::new(self.value(0))),
             handle: if self.rarely() { self.pick(&[Handle::Alias, Handle::Shifted]) } else { Handle::Own },
             manner: if self.oddly() { Manner::Computed } else { Manner::Plain },
         }

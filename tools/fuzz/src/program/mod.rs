@@ -27,12 +27,14 @@ pub struct Program {
     is_large: bool,
 }
 
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, PartialEq)]
 struct Array {
     element: Element,
     rank: usize,
     layout: Layout,
     is_global: bool,
+    /// Whether C reaches its rows through a table of pointers.
+    has_table: bool,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -51,6 +53,9 @@ enum Statement {
     Let(Element, Value),
     For(Loop),
     If(Test, Vec<Statement>, Vec<Statement>),
+    Repeat(Repeat),
+    /// Ends a call of C, by a function that does not return, for a few values.
+    Check(Value),
     /// An allocation, filled with `initial`, that lives for `body`. Without a length it is a scalar.
     Scratch {
         element: Element,
@@ -68,9 +73,20 @@ struct Loop {
     step: i64,
     /// A further upper bound, which C reads again before each iteration.
     limit: Option<Access>,
+    /// C leaves the loop once this is negative.
+    exit: Option<Value>,
     style: Style,
     /// `iter_args`. Each is a variable in the body, and its result is one after the loop.
     carried: Vec<Carried>,
+    body: Vec<Statement>,
+}
+
+/// A loop that runs as often as the low bits of `trips` say, or until `exit` is negative. Its counter is a variable.
+#[derive(Clone, Debug)]
+struct Repeat {
+    trips: Value,
+    exit: Option<Value>,
+    carried: Carried,
     body: Vec<Statement>,
 }
 
@@ -83,6 +99,8 @@ struct Style {
     is_far: bool,
     /// Whether the counter's last value is a variable after the loop.
     escapes: bool,
+    /// Whether the first two arrays trade places after each iteration, if they are alike.
+    swaps: bool,
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
@@ -96,6 +114,10 @@ enum Form {
     UntilEqual,
     DoWhile,
     Parallel,
+    /// With a step that is known only at run time.
+    Stepped,
+    /// In tiles of such a size.
+    Tiled,
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
@@ -129,7 +151,7 @@ struct Access {
     array: usize,
     /// An array of lower rank takes the last ones.
     subscripts: [Affine; 2],
-    /// Replaces the last subscript by one that depends on data.
+    /// Replaces a subscript, mostly the last, by one that depends on data.
     indirect: Option<Box<Value>>,
     handle: Handle,
     manner: Manner,
@@ -154,6 +176,8 @@ enum Manner {
     Call,
     Atomic,
     Volatile,
+    /// With `memcpy`.
+    Copy,
     /// Adds the value to this cell and the next three.
     Vector,
 }

@@ -165,6 +165,7 @@ pub const C: Operations = Operations {
     ],
     divisions: &["$a / $b", "$a % $b", "($U)$a / ($U)$b", "($U)$a % ($U)$b"],
     floats: &[
+        "__real__(__builtin_complex($x, $y) * __builtin_complex($y, ($T)0.5))",
         "-$a",
         "$a / $b",
         "$a * $b + $a",

@@ -20,7 +20,8 @@ impl Grower<'_> {
             _ => (vec![2; 3], self.map()),
         };
         let layout = self.pick(&[Layout::Static, Layout::Dynamic, Layout::Dynamic, Layout::Strided]);
-        let array = |rank| Array { element: self.elements[0], rank, layout, is_global: false };
+        let array =
+            |rank| Array { element: self.elements[0], rank, layout, is_global: false, has_table: false };
         (ranks.into_iter().map(array).collect(), nest)
     }
 
@@ -157,7 +158,7 @@ impl Grower<'_> {
 
 fn up_to(size: &'static str, body: Vec<Statement>) -> Loop {
     let (lower, upper) = (vec![Affine::default()], vec![just(Unknown::Size(size))]);
-    Loop { lower, upper, step: 1, limit: None, style: Style::default(), carried: vec![], body }
+    Loop { lower, upper, step: 1, limit: None, exit: None, style: Style::default(), carried: vec![], body }
 }
 
 fn just(unknown: Unknown) -> Affine {

@@ -1,15 +1,16 @@
 //! The programs that are one cut simpler than a given one, the largest cuts first.
 
 use super::{
-    Access, Affine, Array, Carried, Handle, Layout, Loop, Manner, Program, Statement, Style, Test, Value,
+    Access, Affine, Array, Carried, Handle, Layout, Loop, Manner, Program, Repeat, Statement, Style, Test,
+    Value,
 };
 
 impl Program {
     pub fn simpler(&self) -> Vec<Program> {
         let bodies = blocks(&self.body).into_iter().map(|body| Program { body, ..self.clone() });
         let dense = |array: &Array| match array.layout {
-            Layout::Static if !array.is_global => vec![],
-            _ => vec![Array { layout: Layout::Static, is_global: false, ..*array }],
+            Layout::Static if !array.is_global && !array.has_table => vec![],
+            _ => vec![Array { layout: Layout::Static, is_global: false, has_table: false, ..*array }],
         };
         let mut fewer = without_one(&self.arrays, 2);
         // The divisors stay.
@@ -39,10 +40,11 @@ fn array_with_one_changed<T: Clone, const N: usize>(list: &[T; N], simpler: fn(&
 
 fn blocks(block: &[Statement]) -> Vec<Vec<Statement>> {
     let unwrapped = block.iter().enumerate().filter_map(|(at, statement)| match statement {
-        Statement::For(Loop { body, .. }) | Statement::If(_, body, _) | Statement::Scratch { body, .. } => {
-            Some(spliced(block, at, body))
-        }
-        Statement::Store(..) | Statement::Let(..) => None,
+        Statement::For(Loop { body, .. })
+        | Statement::Repeat(Repeat { body, .. })
+        | Statement::If(_, body, _)
+        | Statement::Scratch { body, .. } => Some(spliced(block, at, body)),
+        Statement::Store(..) | Statement::Let(..) | Statement::Check(_) => None,
     });
     [without_one(block, 0), unwrapped.collect(), with_one_changed(block, statements)].concat()
 }
@@ -69,6 +71,16 @@ fn statements(statement: &Statement) -> Vec<Statement> {
             values(value).into_iter().map(|v| Statement::Let(*element, v)).collect()
         }
         Statement::For(nest) => loops(nest).into_iter().map(Statement::For).collect(),
+        Statement::Check(value) => values(value).into_iter().map(Statement::Check).collect(),
+        Statement::Repeat(own) => {
+            let changed = [
+                each(own, blocks(&own.body), |own, body| own.body = body),
+                each(own, exits(&own.exit), |own, exit| own.exit = exit),
+                each(own, values(&own.trips), |own, trips| own.trips = trips),
+                each(own, carried(&own.carried), |own, carried| own.carried = carried),
+            ];
+            changed.into_iter().flatten().map(Statement::Repeat).collect()
+        }
         Statement::If(test, then, otherwise) => {
             let parts = (test.clone(), then.clone(), otherwise.clone());
             let tests = match test {
@@ -96,18 +108,24 @@ fn statements(statement: &Statement) -> Vec<Statement> {
     }
 }
 
+fn exits(exit: &Option<Value>) -> Vec<Option<Value>> {
+    exit.iter().flat_map(|it| [None].into_iter().chain(values(it).into_iter().map(Some))).collect()
+}
+
+fn carried(own: &Carried) -> Vec<Carried> {
+    let nexts = each(own, values(&own.next), |own, value| own.next = value);
+    [nexts, each(own, values(&own.initial), |own, value| own.initial = value)].concat()
+}
+
 fn loops(nest: &Loop) -> Vec<Loop> {
     let bounds = |bounds: &[Affine]| [without_one(bounds, 1), with_one_changed(bounds, affines)].concat();
-    let carried = |carried: &Carried| {
-        let nexts = each(carried, values(&carried.next), |carried, value| carried.next = value);
-        [nexts, each(carried, values(&carried.initial), |carried, value| carried.initial = value)].concat()
-    };
     [
         each(nest, blocks(&nest.body), |nest, body| nest.body = body),
         each(nest, without_one(&nest.carried, 0), |nest, carried| nest.carried = carried),
         each(nest, with_one_changed(&nest.carried, carried), |nest, carried| nest.carried = carried),
         each(nest, Vec::from_iter((nest.step > 1).then_some(1)), |nest, step| nest.step = step),
         each(nest, Vec::from_iter(nest.limit.as_ref().map(|_| None)), |nest, limit| nest.limit = limit),
+        each(nest, exits(&nest.exit), |nest, exit| nest.exit = exit),
         each(nest, styles(nest.style), |nest, style| nest.style = style),
         each(nest, bounds(&nest.lower), |nest, lower| nest.lower = lower),
         each(nest, bounds(&nest.upper), |nest, upper| nest.upper = upper),
@@ -116,12 +134,13 @@ fn loops(nest: &Loop) -> Vec<Loop> {
 }
 
 fn styles(style: Style) -> Vec<Style> {
-    let Style { form, counter, is_far, escapes } = Style::default();
+    let Style { form, counter, is_far, escapes, swaps } = Style::default();
     let plainer = [
         Style { form, ..style },
         Style { counter, ..style },
         Style { is_far, ..style },
         Style { escapes, ..style },
+        Style { swaps, ..style },
     ];
     plainer.into_iter().filter(|&it| it != style).collect()
 }

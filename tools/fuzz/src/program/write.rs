@@ -150,7 +150,9 @@ impl<'a, L: Language> Writer<'a, L> {
             Layout::Flat(_) => (Layout::Static, array.rank),
             layout => (layout, array.rank),
         };
-        let extent = |dimension| self.subscripts.get(&(number, dimension)).map_or(1, |it| it.1 - it.0 + 1);
+        let extent = |dimension| {
+            self.subscripts.get(&(self.sized_as(number), dimension)).map_or(1, |it| it.1 - it.0 + 1)
+        };
         let global = array.is_global.then(|| format!("{}_A{number}", self.name));
         let holds_divisors = number + 1 == self.program.arrays.len();
         Operand {
@@ -160,6 +162,31 @@ impl<'a, L: Language> Writer<'a, L> {
             global,
             holds_divisors,
         }
+    }
+
+    /// Whether the first two arrays may trade places.
+    pub(super) fn has_twins(&self) -> bool {
+        matches!(self.program.arrays[..], [first, second, _, ..] if first == second && !first.is_global && !first.has_table)
+    }
+
+    fn sized_as(&self, array: usize) -> usize {
+        if array == 1 && self.has_twins() { 0 } else { array }
+    }
+
+    /// For the body of a [`Repeat`](super::Repeat), whose counter and carried value these are.
+    pub(super) fn repeated(
+        &mut self,
+        closing: &str,
+        variables: [(String, Element); 2],
+        inside: impl FnOnce(&mut Self),
+    ) {
+        let before = (self.work, self.stack_bytes);
+        self.region(closing, |writer| {
+            writer.variables.extend(variables);
+            inside(writer)
+        });
+        self.work += 7 * (self.work - before.0);
+        self.stack_bytes += 7 * (self.stack_bytes - before.1);
     }
 
     /// How often the current line may run.
@@ -281,7 +308,7 @@ impl<'a, L: Language> Writer<'a, L> {
             let shift = i64::from(dimension == 0 && access.handle == Handle::Shifted);
             let beyond = shift + if dimension + 1 == count { lanes - 1 } else { 0 };
             // The first cells are always there, for indirect subscripts.
-            let range = self.subscripts.entry((array, dimension)).or_insert((0, 11));
+            let range = self.subscripts.entry((self.sized_as(array), dimension)).or_insert((0, 11));
             *range = (range.0.min(least), range.1.max(greatest + beyond));
             (text, -range.0)
         };

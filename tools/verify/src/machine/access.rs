@@ -68,7 +68,7 @@ impl Machine<'_> {
         cell.is_unchanged = value == given;
         self.room_used += memory.cells.len() - before;
         self.has_stored[site.0 as usize] = true;
-        if memory.is_given {
+        if memory.is_given && !memory.is_scratch {
             let hash = |value: Scalar| mix(memory.address.wrapping_add(byte), value.bits);
             self.digest.bits ^= hash(value) ^ hash(old);
             self.digest.is_poison |= value.is_poison;

@@ -19,7 +19,13 @@ impl Machine<'_> {
     pub(super) fn allocate(&mut self, bytes: Range<i64>, is_given: bool) -> usize {
         let address = self.next_address.wrapping_add(GAP).wrapping_sub(bytes.start);
         self.next_address = address.wrapping_add(bytes.end).wrapping_add(GAP) & -GAP;
-        self.allocations.push(Allocation { address, bytes, is_given, cells: Default::default() });
+        self.allocations.push(Allocation {
+            address,
+            bytes,
+            is_given,
+            is_scratch: false,
+            cells: Default::default(),
+        });
         self.allocations.len() - 1
     }
 

@@ -107,7 +107,11 @@ impl<'a> Machine<'a> {
             Parameter::Array(array) => array as i64,
         };
         let arguments = signature.parameters.iter().enumerate().map(argument).map(Scalar::new).collect();
+        for (view, array) in self.views.iter().zip(&signature.arrays) {
+            self.allocations[view.allocation].is_scratch = array.is_scratch;
+        }
         let results = self.invoke(0, arguments)?;
+        self.allocations.iter_mut().filter(|it| it.is_scratch).for_each(|it| it.cells.clear());
         let (mut scalars, mut memrefs) = (Vec::new(), Vec::new());
         for (result, &is_memref) in results.into_iter().zip(&self.program.functions[0].returns_memref) {
             if is_memref { &mut memrefs } else { &mut scalars }.push(result);

@@ -129,7 +129,7 @@ impl Walker<'_> {
 
 /// With what its blocks yield.
 fn uses(action: &Action) -> Vec<ValueId> {
-    action.operands().into_iter().chain(action.blocks().iter().flat_map(|it| it.yields.clone())).collect()
+    action.mentioned().into_iter().chain(action.blocks().iter().flat_map(|it| it.yields.clone())).collect()
 }
 
 impl<'a> Inside<'a> {
@@ -166,7 +166,7 @@ impl<'a> Inside<'a> {
             };
             match (carried.iter().find(|it| it.current == value), action) {
                 (Some(own), _) => pending.push(own.initial),
-                (_, Action::Loop(it)) if it.counter == value => pending.extend(&it.lower.operands),
+                (_, Action::Loop(it)) if it.counter == value => pending.extend(it.lower.mentioned()),
                 _ => pending.extend(uses(action)),
             }
         }

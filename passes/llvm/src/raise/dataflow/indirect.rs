@@ -5,10 +5,7 @@ use kiln_math::{Expr, Polynomial};
 use super::walk::Walker;
 use crate::ir::*;
 use crate::raise::obstacle::Result;
-use crate::raise::symbolic::{Datum, FIRST_DATUM, Form, Known, split_data};
-
-/// A datum of up to so many bits is taken to have all their values. It would cost more to find out which.
-const FEW_BITS: u32 = 8;
+use crate::raise::symbolic::{Datum, FIRST_DATUM, Form, Known, likely_values, split_data};
 
 impl Walker<'_> {
     pub(super) fn address(&mut self, pointer: Value) -> Result<Form> {
@@ -33,9 +30,11 @@ impl Walker<'_> {
     /// Its number in the region.
     fn datum(&mut self, value: Value) -> usize {
         let node = self.data(value);
-        let bits = Some(value.active_bits(&self.evaluator.module))
-            .filter(|&it| it <= FEW_BITS && Some(it) < value.ty().integer_bits());
-        let known = self.counters.get(&node).cloned().unwrap_or(bits.map_or(Known::Nothing, Known::Bits));
+        let known = self
+            .counters
+            .get(&node)
+            .cloned()
+            .unwrap_or_else(|| likely_values(value).map_or(Known::Nothing, Known::Between));
         let data = &mut self.evaluator.parameters.data;
         data.iter().position(|it| it.node == node).unwrap_or_else(|| {
             data.push(Datum { node, known });

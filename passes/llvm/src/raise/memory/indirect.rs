@@ -14,8 +14,8 @@ use crate::raise::symbolic::{Known, Parameter, Parameters, split_data};
 pub(super) fn give_ranges(parameters: &mut Parameters, ranges: &mut Ranges) -> Result {
     for number in 0..parameters.data.len() {
         let range = match parameters.data[number].known.clone() {
-            Known::Bits(bits) => {
-                Range { least: Formula::constant(0), greatest: Formula::constant((1 << bits) - 1) }
+            Known::Between([least, greatest]) => {
+                Range { least: Formula::constant(least), greatest: Formula::constant(greatest) }
             }
             Known::Counter([first, end], place) => Range {
                 least: ranges.of_expr(&first, &place.domain)?.least,

@@ -189,15 +189,25 @@ fn anchor<'a>(
 
 /// A shift by whole rows, as in `a[(i + 1) * n + j]`, stays with the subscripts.
 fn keep_rows_together(uses: &mut [Use], parameters: &Parameters) {
-    let mut strides: HashMap<Value, Vec<usize>> = HashMap::new();
+    let mut slopes: HashMap<Value, Vec<Polynomial>> = HashMap::new();
     for used in uses.iter() {
-        let slopes = used.offset.slopes();
-        strides.entry(used.base).or_default().extend(slopes.iter().flat_map(Polynomial::parameters));
+        slopes.entry(used.base).or_default().extend(used.offset.slopes());
     }
     for used in uses {
-        let is_stride =
-            |number: &usize| strides[&used.base].contains(number) && !parameters.is_pointer(*number);
-        let rows = used.shift.only(|monomial, _| monomial.iter().all(is_stride));
+        let slopes = &slopes[&used.base];
+        let is_stride = |number: &usize| {
+            slopes.iter().any(|it| it.parameters().contains(number)) && !parameters.is_pointer(*number)
+        };
+        // So does one whose other half is there, as that of `(i - first) * (n + 2)` is.
+        let has_other_half = |monomial: &Vec<usize>| {
+            let padded =
+                slopes.iter().filter(|it| it.terms().count() == 2 && it.factor(&[]).constant_term() != 0);
+            padded.cartesian_product(monomial).any(|(slope, &count)| {
+                let whole = slope.times(&Polynomial::parameter(count)).expect("a slope is fixed");
+                whole.leading().0 == *monomial && used.offset.factor(&[count]) != Expr::default()
+            })
+        };
+        let rows = used.shift.only(|monomial, _| monomial.iter().all(is_stride) || has_other_half(monomial));
         used.shift = used.shift.clone() - rows.clone();
         used.offset = used.offset.clone() + rows;
     }

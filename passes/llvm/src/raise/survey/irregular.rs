@@ -8,7 +8,7 @@ use itertools::Itertools;
 use kiln_nest::{Obstacle, Reach};
 use kiln_scop::{Found, Region, with_budget};
 
-use super::RegionFinder;
+use super::{RegionFinder, strides};
 use crate::ir::*;
 use crate::raise::dataflow::trades;
 use crate::raise::flow::Flow;
@@ -25,6 +25,7 @@ impl RegionFinder<'_> {
     pub(super) fn take_irregular(&mut self) {
         self.flow = Rc::new(Flow::of(self.analyses, self.survey.copy, Reach::Irregular));
         self.look_into(None);
+        (0..self.survey.regions.len()).for_each(|number| self.offer_unit_strides(number));
     }
 
     fn look_into(&mut self, parent: Option<Loop>) {
@@ -70,6 +71,21 @@ impl RegionFinder<'_> {
                 }
                 false
             }
+        }
+    }
+
+    fn offer_unit_strides(&mut self, number: usize) {
+        let Raised { blocks, parameters, objection, exemption, .. } = &mut self.survey.regions[number].1;
+        self.units = strides::of_windows(self.analyses, blocks);
+        self.units.retain(|&it| parameters.invariant(it).is_some());
+        if self.units.is_empty() || objection.is_some() || exemption.is_some() {
+            return;
+        }
+        let loops = blocks.iter().filter_map(|&it| self.analyses.loop_headed_by(it));
+        let span =
+            loops.filter(|it| it.parent().is_none_or(|it| !blocks.contains(&it.header()))).collect_vec();
+        if let Ok((region, raised)) = kiln_scop::model(self, &span).and_then(|found| self.approve(found)) {
+            self.survey.regions.push((Arc::new(region), Raised { rank: Rank::UnitStrides, ..raised }));
         }
     }
 

@@ -2,6 +2,7 @@
 
 mod irregular;
 mod stages;
+mod strides;
 
 use std::collections::{HashMap, HashSet};
 use std::iter::successors;
@@ -71,6 +72,7 @@ pub fn survey(analyses: Analyses, function: Function, options: &Options) -> Surv
         flow,
         children,
         without_model: HashSet::new(),
+        units: Vec::new(),
         survey,
     };
     kiln_scop::find_regions(&mut finder);
@@ -104,6 +106,8 @@ struct RegionFinder<'a> {
     children: HashMap<Option<Loop>, Vec<Loop>>,
     /// Runs that can be raised, and not modelled.
     without_model: HashSet<Loop>,
+    /// What the region at hand takes to be 1.
+    units: Vec<Value>,
     survey: Survey,
 }
 

@@ -34,6 +34,8 @@ impl RegionFinder<'_> {
         let others = self.survey.regions.iter().map(|it| &it.1.blocks).filter(|it| !it.contains(&blocks[0]));
         let closed = others.flatten().copied().collect();
         let mut evaluator = Evaluator::new(flow.clone(), module, Parameters::new(flow, &blocks, &closed));
+        evaluator.parameters.units =
+            self.units.iter().filter_map(|&it| evaluator.parameters.invariant(it)).collect();
         let used_later = used_later(&blocks, &evaluator.parameters.blocks, exit)?;
         let dataflow = dataflow::build(&mut evaluator, &items, &used_later)?;
         if stores(&dataflow) > STATEMENTS {

@@ -25,8 +25,8 @@ pub struct Datum {
 #[derive(Clone)]
 pub enum Known {
     Nothing,
-    /// It is not negative, and has so many bits.
-    Bits(u32),
+    /// Both are inclusive.
+    Between([i64; 2]),
     /// It counts from the first up to, but not including, the second, in a loop that starts at this place.
     Counter([Expr; 2], std::rc::Rc<Place>),
 }

@@ -37,7 +37,14 @@ impl Evaluator {
     }
 
     pub(super) fn parameter(&mut self, invariant: Value) -> Form {
-        Form::exact(Polynomial::parameter(self.parameters.number(Parameter::Value(invariant))))
+        let (own, one) = (
+            Polynomial::parameter(self.parameters.number(Parameter::Value(invariant))),
+            Polynomial::constant(1),
+        );
+        match self.parameters.units.contains(&invariant) {
+            true => Form::exact(one.clone()).needing([own.clone() - one.clone(), one - own]),
+            false => Form::exact(own),
+        }
     }
 
     /// Arithmetic before the region is followed too, since it tells how the parameters relate.
@@ -79,6 +86,14 @@ impl Evaluator {
             // A small unsigned number often has its top bit set, so it is better taken whole.
             (Some(ZExt), _) if bits(operands[0]) >= 32 || self.parameters.invariant(value).is_none() => {
                 self.unsigned(operands[0])
+            }
+            // Two fields of a struct may have been passed in one word.
+            (Some(Trunc), _)
+                if self.flow.is_irregular()
+                    && self.parameters.invariant(value).is_some()
+                    && operands[0].opcode().is_none_or(|it| !matches!(it, Add | Sub | Mul | SExt)) =>
+            {
+                refuse(value, "a parameter")
             }
             (Some(Trunc), _) => Ok(Form { is_exact: false, ..self.form(operands[0])? }),
             (Some(PtrToInt), _) if bits(value) == 64 => self.form(operands[0]),

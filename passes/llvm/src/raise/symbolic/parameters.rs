@@ -38,6 +38,8 @@ pub struct Parameters {
     pub rows: Rows,
     pub data: Vec<Datum>,
     pub tiles: Vec<Tile>,
+    /// The invariants that are taken to be 1.
+    pub units: Vec<Value>,
     reach: Reach,
     analyses: Analyses,
     pub blocks: HashSet<Block>,
@@ -59,6 +61,7 @@ impl Parameters {
             rows: Rows::default(),
             data: Vec::new(),
             tiles: Vec::new(),
+            units: Vec::new(),
             reach: flow.reach,
             analyses: flow.analyses,
             blocks: blocks.iter().copied().collect(),
@@ -103,6 +106,10 @@ impl Parameters {
             Parameter::Width(_) => Some("row_bytes".to_owned()),
             Parameter::Least(_) | Parameter::Greatest(_) | Parameter::Probe(_) | Parameter::Row(_) => None,
         }
+    }
+
+    pub fn is_unit(&self, number: usize) -> bool {
+        matches!(self.all[number], Parameter::Value(value) if self.units.contains(&value))
     }
 
     pub fn is_pointer(&self, number: usize) -> bool {

@@ -37,9 +37,9 @@ pub fn at_ends(need: &Polynomial, parameter: usize, ends: [&Polynomial; 2]) -> O
 impl Evaluator {
     pub fn stepped(&mut self, blocks: LoopBlocks) -> Option<Stepped> {
         let is_variable =
-            |it: &(Value, Polynomial, bool)| it.2 && it.1.as_constant().is_none() && !it.0.ty().is_pointer();
+            |it: &(Value, Polynomial, bool)| it.1.as_constant().is_none() && !it.0.ty().is_pointer();
         let candidates = self.steps(blocks).into_iter().filter(|it| is_variable(it) && !blocks.tests_last());
-        candidates.collect::<Vec<_>>().into_iter().find_map(|(phi, step, _)| {
+        candidates.collect::<Vec<_>>().into_iter().find_map(|(phi, step, is_exact)| {
             let first = self.signed(phi.incoming(blocks.preheader)?).ok()?;
             let (probe, outer) = (self.parameters.number(Parameter::Probe(phi)), self.scope.clone());
             blocks.header.phis().for_each(|it| self.scope.define(it, super::counters::unsteady(it)));
@@ -56,14 +56,19 @@ impl Evaluator {
                 .iter()
                 .map(|it| at_ends(it, probe, [&first.polynomial, &beyond]))
                 .collect::<Option<Vec<_>>>()?;
-            let needs = [first.needs, own.concat(), vec![step.clone() - Polynomial::constant(1)]].concat();
+            let mut needs =
+                [first.needs, own.concat(), vec![step.clone() - Polynomial::constant(1)]].concat();
+            needs.extend(
+                (!is_exact)
+                    .then(|| Polynomial::constant(1 << (super::integers::bits(phi) - 1).min(40)) - beyond),
+            );
             Some(Stepped { phi, first: first.polynomial, end, step, needs })
         })
     }
 
     /// Its iterator counts the trips.
     pub(super) fn count_trips(&mut self, blocks: LoopBlocks) -> Option<Counted> {
-        let Stepped { first, end, step, needs, phi } = self.stepped(blocks)?;
+        let Stepped { first, end, step, needs, phi: counter } = self.stepped(blocks)?;
         let trips = self.parameters.quotient(&(end - first + step.clone() - Polynomial::constant(1)), &step);
         let iterator = Polynomial::from(&Expr::iterator(self.scope.depth));
         let steps = self.steps(blocks);
@@ -72,14 +77,14 @@ impl Evaluator {
             let polynomial = start.polynomial.clone() + step.times(&iterator)?;
             Some(Induction {
                 phi,
-                form: Form { polynomial, is_exact: is_exact && start.is_exact, ..start },
+                form: Form { polynomial, is_exact: (is_exact || phi == counter) && start.is_exact, ..start },
                 step,
             })
         };
         Some(Counted {
             lower: vec![Expr::constant(0)],
             upper: vec![trips],
-            counter: Some(phi),
+            counter: Some(counter),
             inductions: steps.into_iter().filter_map(induction).collect(),
             needs_before: needs,
             needs_inside: Vec::new(),

@@ -30,22 +30,30 @@ impl<'c> Writer<'_, 'c> {
             }
         };
         let types = branch.results.iter().map(|&it| self.type_in(run, it)).collect_vec();
-        let mut side = |writer: &mut Self, taken: bool, mask: &Mask<'c>| {
+        let outer = run.wary.clone();
+        let mut side = |writer: &mut Self, taken: bool, mask: &Mask<'c>, wary: Option<Mask<'c>>| {
+            let outer = std::mem::replace(&mut run.wary, wary);
             let yielded = writer.steps(run, &branch.sides[usize::from(!taken)], mask);
+            run.wary = outer;
             writer.fitted(run, &branch.results, &yielded)
         };
         if !condition.ty().is_vector() {
-            return self.branch(condition, &types, |writer, taken| side(writer, taken, mask));
+            let test = if outer.is_some() { self.builder.disguise(condition) } else { condition };
+            let inner = [false, true]
+                .map(|taken| outer.as_ref().map(|it| it.narrowed(&mut self.builder, condition, taken)));
+            return self.branch(test, &types, |writer, taken| {
+                side(writer, taken, mask, inner[usize::from(taken)].clone())
+            });
         }
         let [then, otherwise] = [true, false].map(|taken| {
             let own = mask.narrowed(&mut self.builder, condition, taken);
             if branch.sides[usize::from(!taken)].instructions.is_empty() {
-                return side(self, taken, &own);
+                return side(self, taken, &own, outer.clone());
             }
             let lanes = own.value(&mut self.builder).expect("it has been narrowed");
             let is_needed = self.builder.in_any_lane(lanes);
             self.branch(is_needed, &types, |writer, is_needed| match is_needed {
-                true => side(writer, taken, &own),
+                true => side(writer, taken, &own, outer.clone()),
                 false => types.iter().map(|&ty| writer.builder.zero(ty)).collect(),
             })
         });

@@ -9,7 +9,8 @@ use std::collections::{HashMap, HashSet};
 use itertools::{Itertools, izip};
 use kiln_codegen::Lanes;
 use kiln_nest::{
-    Action, Affine, AffineOperator, Block, Detail, Element, InstructionId, Map, Operator, ValueId,
+    Action, Affine, AffineOperator, Block, Detail, Element, Hazard, InstructionId, Map, Operation, Operator,
+    ValueId,
 };
 use kiln_scop::{Access, Body, Compound};
 use melior::dialect::arith;
@@ -26,6 +27,8 @@ struct Run<'a, 'c> {
     original: &'a [Access],
     lanes: Lanes,
     varying: HashSet<ValueId>,
+    /// The conditions around the place that all lanes share, if LLVM is to be kept from computing ahead of them.
+    wary: Option<Mask<'c>>,
     values: HashMap<ValueId, Value<'c>>,
 }
 
@@ -50,7 +53,8 @@ impl<'c> Writer<'_, 'c> {
             lanes.count > 1 && subscripts.any(|it| it.uses_iterator(lanes.variable))
         });
         let original = &lifted.scop.statements[number].accesses;
-        let mut run = Run { compound, accesses, original, lanes, varying, values };
+        let wary = compound.operations.iter().any(Operation::is_worth_a_condition).then(Mask::default);
+        let mut run = Run { compound, accesses, original, lanes, varying, wary, values };
         let mask = if lanes.count > 1 { mask } else { Mask::default() };
         let is_needed = mask.value(&mut self.builder).map(|it| self.builder.in_any_lane(it));
         self.only_if(is_needed, |writer| {
@@ -100,6 +104,8 @@ impl<'c> Writer<'_, 'c> {
                     Model { operation, source, ty },
                     operands.iter().map(|&it| self.operand(run, it)).collect_vec(),
                 );
+                let is_delicate = operation.is_worth_a_condition() || operation.hazard == Hazard::Comparison;
+                let own = run.wary.as_ref().filter(|_| is_delicate && own.is_whole()).unwrap_or(own);
                 match &operation.detail {
                     Detail::Literal(literal) => vec![self.builder.literal(*literal, ty)],
                     _ if operation.is_square_root() && operands.len() == 2 => {

@@ -24,8 +24,8 @@ pub fn complete(
             match action {
                 Action::Load { result, .. } if has_lanes(instruction) => _ = varying.insert(*result),
                 Action::Loop(it) => {
-                    let bounds = [&it.lower.operands[..], &it.upper.operands].concat();
-                    pass(&[it.counter], &it.lower.operands);
+                    let bounds = [it.lower.mentioned(), it.upper.mentioned()].concat();
+                    pass(&[it.counter], &it.lower.mentioned());
                     pass(&action.results(), &bounds);
                     for (own, &next) in it.carried.iter().zip(&it.body.yields) {
                         pass(&[own.current, own.last], &[own.initial, next]);
@@ -42,7 +42,7 @@ pub fn complete(
                 Action::Branch(it) => {
                     let test = match &it.test {
                         Test::Value(value) => vec![*value],
-                        Test::Affine(map, _) => map.operands.clone(),
+                        Test::Affine(map, _) => map.mentioned(),
                     };
                     for (index, &result) in it.results.iter().enumerate() {
                         pass(
@@ -51,7 +51,7 @@ pub fn complete(
                         );
                     }
                 }
-                _ => pass(&action.results(), &action.operands()),
+                _ => pass(&action.results(), &action.mentioned()),
             }
         }
         if varying.len() == known {

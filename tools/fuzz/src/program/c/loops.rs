@@ -5,7 +5,7 @@ use kiln_harness::Element;
 
 use super::C;
 use crate::program::write::{Bounds, Writer};
-use crate::program::{Counter, Form, Loop, Style, Value};
+use crate::program::{Counter, Form, Loop, Repeat, Style, Value};
 
 impl Counter {
     fn is_signed(self) -> bool {
@@ -27,7 +27,7 @@ impl Counter {
 /// The nearest style in which the counter stays between the bounds. An unsigned bound may wrap, but only so that
 /// the loop does not run.
 fn safe(nest: &Loop, bounds: &Bounds) -> Style {
-    let Style { mut form, mut counter, mut is_far, escapes } = nest.style;
+    let Style { mut form, mut counter, mut is_far, escapes, swaps } = nest.style;
     let is_natural = bounds.range.0 >= 0 && bounds.upper.iter().all(|(_, range)| range.0 >= 0);
     let can_be_unsigned =
         is_natural && (counter != Counter::Byte || bounds.are_modest()) && nest.limit.is_none();
@@ -38,6 +38,7 @@ fn safe(nest: &Loop, bounds: &Bounds) -> Style {
         Form::Inclusive => counter.is_signed(),
         Form::Down => counter.is_signed() || nest.step == 1,
         Form::UntilEqual => nest.step == 1,
+        Form::Stepped | Form::Tiled => counter.is_signed() && !is_far && nest.step == 1,
         _ => form != Form::Parallel,
     };
     if !fits || nest.limit.is_some() {
@@ -45,10 +46,30 @@ fn safe(nest: &Loop, bounds: &Bounds) -> Style {
     }
     let starts_early = nest.step == 1 && bounds.lower.iter().all(|(_, range)| range.1 <= 2);
     is_far &= bounds.are_modest() && nest.limit.is_none() && (counter.is_signed() || starts_early);
-    Style { form, counter, is_far, escapes }
+    Style { form, counter, is_far, escapes, swaps }
 }
 
 impl Writer<'_, C> {
+    fn leave_if(&mut self, exit: Option<&Value>) {
+        if let Some(exit) = exit.map(|it| self.value(it, self.program.arrays[0].element)) {
+            self.line(&format!("if ({exit} < 0) break;"));
+        }
+    }
+
+    pub(super) fn repeat(&mut self, own: &Repeat) {
+        let (trips, element) = (self.value(&own.trips, Element::I32), own.carried.element);
+        let initial = self.value(&own.carried.initial, element);
+        let (carried, counter) = (self.define(element, &initial), format!("v{}", self.fresh_number()));
+        self.line(&format!("for (int {counter} = 0; {counter} < ({trips} & 7); {counter}++) {{"));
+        self.repeated("}", [(counter, Element::I32), (carried.clone(), element)], |w| {
+            w.statements(&own.body);
+            let next = w.value(&own.carried.next, element);
+            w.line(&format!("{carried} = {next};"));
+            w.leave_if(own.exit.as_ref());
+        });
+        self.variables.push((carried, element));
+    }
+
     pub(super) fn nest(&mut self, nest: &Loop) {
         let mut bounds = self.bounds(nest, true);
         let style = safe(nest, &bounds);
@@ -74,6 +95,10 @@ impl Writer<'_, C> {
         let escape = last.as_ref().map_or(String::new(), |last| format!(" {last} = {iterator};"));
         self.region(&format!("{closing}{escape} }}"), |w| {
             w.variables.extend(carried.clone());
+            let leave = |w: &mut Self, is_first: bool| {
+                w.leave_if(nest.exit.as_ref().filter(|_| is_first == nest.carried.is_empty()))
+            };
+            leave(w, true);
             w.statements(&nest.body);
             let mut next = Vec::new();
             for it in &nest.carried {
@@ -81,6 +106,10 @@ impl Writer<'_, C> {
                 next.push(w.define(it.element, &value));
             }
             carried.iter().zip(next).for_each(|((name, _), next)| w.line(&format!("{name} = {next};")));
+            leave(w, false);
+            if style.swaps && w.iterators.len() == 1 && w.has_twins() {
+                w.line("{ void *old = A0; A0 = (void *)A1, A1 = old; }");
+            }
         });
         self.iterators.pop();
         self.variables.extend(carried.into_iter().chain(last.map(|name| (name, Element::I32))));
@@ -120,6 +149,11 @@ fn header(i: &str, style: Style, bounds: &Bounds, step: i64) -> (String, String)
                 format!("}} while (({i} += {step}) < {high});"),
             );
         }
+        Form::Stepped => format!("{i}; for ({i} = {low}; {i} < {high}; {i} += 1 + m % 3)"),
+        Form::Tiled => format!(
+            "{i}, tile = 1 + m % 5; for ({ty} {i}_0 = {low}; {i}_0 < {high}; {i}_0 += tile) \
+             for ({i} = {i}_0; {i} < MIN({i}_0 + tile, {high}); {i}++)"
+        ),
         Form::Up | Form::Parallel => format!("{i}; for ({i} = {low}; {i} < {high}; {i} += {step})"),
     };
     (opening, "}".to_owned())

@@ -37,6 +37,9 @@ impl Program {
         if body.contains("blur") {
             writer.line("double blur = 1 + (far & 7) * 0.01;");
         }
+        if body.contains("fail()") {
+            writer.line("if (setjmp(after_failure)) return;");
+        }
         for array in 0..self.arrays.len() {
             let operand = writer.operand(array);
             let pointer = |handle| declaration(&operand, array, handle);
@@ -48,6 +51,16 @@ impl Program {
             } else {
                 let pitch = if has_wide_pitch(array) { "long" } else { "int" };
                 parameters += &format!(", {pitch} pitch{array}, {}", pointer(Handle::Own));
+            }
+            if writer.has_table(array) {
+                let (ty, rows) = (type_name(operand.element), operand.shape[0]);
+                let row = if operand.layout == Layout::Strided {
+                    format!(" + r * pitch{array}")
+                } else {
+                    "[r]".to_owned()
+                };
+                writer.helpers.insert(format!("{ty} *{name}_rows{array}[{rows}];\n"));
+                writer.line(&format!("for (int r = 0; r < {rows}; r++) *({ty} *volatile *)&{name}_rows{array}[r] = A{array}{row};"));
             }
             for (handle, source) in [(Handle::Alias, "(void *)(char *)A#"), (Handle::Shifted, "A# + 1")] {
                 if writer.handles.contains(&(array, handle)) {
@@ -94,6 +107,10 @@ impl Writer<'_, C> {
         name
     }
 
+    fn has_table(&self, array: usize) -> bool {
+        self.program.arrays[array].has_table && self.operand(array).shape.len() == 2
+    }
+
     fn statements(&mut self, statements: &[Statement]) {
         for statement in statements {
             match statement {
@@ -104,6 +121,12 @@ impl Writer<'_, C> {
                     self.variables.push((name, *element));
                 }
                 Statement::For(nest) => self.nest(nest),
+                Statement::Repeat(own) => self.repeat(own),
+                Statement::Check(value) => {
+                    let test = if let Value::Index(_) = value { "> 33" } else { "% 1024 == 5" };
+                    let value = self.value(value, Element::I32);
+                    self.line(&format!("if ({value} {test}) fail();"));
+                }
                 Statement::If(test, then, otherwise) => {
                     let test = self.test(test);
                     self.line(&format!("if ({test}) {{"));
@@ -136,6 +159,8 @@ impl Writer<'_, C> {
             (format!("v{}", self.fresh_number()), type_name(element), format!("i{}", self.iterators.len()));
         self.line(&if on_heap {
             format!("{ty} *{name} = malloc({length} * sizeof({ty}));")
+        } else if length == 3 {
+            format!("{ty} {name}[{length} + m % 2];")
         } else {
             format!("{ty} {name}[{length}];")
         });
@@ -167,6 +192,12 @@ impl Writer<'_, C> {
         };
         let is_vector = access.manner == Manner::Vector && self.target(access).is_ok_and(is_in_a_row);
         let (cell, element) = self.cell(access, if is_vector { 4 } else { 1 });
+        if let (Manner::Copy, Value::Load(from)) = (access.manner, value)
+            && let (source, own) = self.cell(from, 1)
+            && own == element
+        {
+            return self.line(&format!("memmove(&{cell}, &{source}, sizeof {cell});"));
+        }
         let (value, ty) = (self.value(value, element), type_name(element));
         let statement = match access.manner {
             Manner::Call => format!("store_{ty}(&{cell}, {value});"),
@@ -210,13 +241,26 @@ impl Writer<'_, C> {
                 Layout::Strided => has_wide_pitch(array) && subscripts.len() == 2,
                 layout => !matches!(layout, Layout::Flat(_)),
             };
-        match (subscripts.last_mut(), &access.indirect) {
-            (Some(last), Some(value)) => *last = format!("{} & 7", self.value(value, Element::I32)),
-            (Some(last), None) if may_be_unsigned => *last = last.replace("(int)", ""),
-            _ => {}
+        if let Some(last) = subscripts.last_mut().filter(|_| may_be_unsigned) {
+            *last = last.replace("(int)", "");
+        }
+        if let Some(value) = access.indirect.as_ref().filter(|_| !subscripts.is_empty()) {
+            let (value, place) = (
+                self.value(value, Element::I32),
+                if access.array.is_multiple_of(3) { 0 } else { subscripts.len() - 1 },
+            );
+            // Only an inspector can find the limits of the second.
+            subscripts[place] = if access.array.is_multiple_of(2) {
+                format!("{value} & 7")
+            } else {
+                format!("MIN(MAX({value} % 11, 0), 7)")
+            };
         }
         let cell = match (operand.layout, &subscripts[..]) {
             (_, []) => format!("{name}[0]"),
+            (_, [row, column]) if self.has_table(array) && access.handle == Handle::Own => {
+                format!("{}_rows{array}[{row}][{column}]", self.name)
+            }
             (Layout::Strided, [index]) => format!("{name}[({index}) * pitch{array}]"),
             (Layout::Strided, [row, column]) => format!("{name}[({row}) * pitch{array} + ({column})]"),
             _ => format!("{name}[{}]", subscripts.join("][")),

@@ -1,11 +1,16 @@
 // What every random C program may use.
 
 #include <math.h>
+#include <setjmp.h>
 #include <stdint.h>
 #include <stdlib.h>
+#include <string.h>
 
 #define MIN(a, b) ((a) < (b) ? (a) : (b))
 #define MAX(a, b) ((a) > (b) ? (a) : (b))
+
+static jmp_buf after_failure;
+__attribute__((noinline, noreturn)) static void fail(void) { longjmp(after_failure, 1); }
 
 #define BITS(type, integer)                                                                                  \
   static inline integer bits_##type(type number) {                                                           \

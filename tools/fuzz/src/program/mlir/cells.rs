@@ -58,7 +58,9 @@ impl Writer<'_, Mlir> {
         let Cell { dialect, memref, subscripts, ty, .. } = &cell;
         let (value, element) = (self.value(value, cell.element), cell.element.mlir_name());
         match cell.manner {
-            Manner::Plain | Manner::Computed => self.line(&format!("{dialect}.store {value}, {cell}")),
+            Manner::Plain | Manner::Copy | Manner::Computed => {
+                self.line(&format!("{dialect}.store {value}, {cell}"))
+            }
             Manner::Atomic | Manner::Volatile => {
                 let (kind, subscripts) =
                     (if cell.element.is_float() { "addf" } else { "addi" }, subscripts.join(", "));
@@ -111,6 +113,7 @@ impl Writer<'_, Mlir> {
         let manner = match access.manner {
             Manner::Plain if access.indirect.is_none() => Manner::Plain,
             Manner::Vector if !has_neighbours => Manner::Computed,
+            Manner::Copy => Manner::Computed,
             manner if is_store && manner != Manner::Plain => manner,
             _ => Manner::Computed,
         };

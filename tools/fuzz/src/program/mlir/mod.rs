@@ -9,7 +9,7 @@ use itertools::Itertools;
 use kiln_harness::Element;
 
 use super::write::{Language, Scratch, Writer};
-use super::{Form, Listing, Loop, Program, Statement, Test, Value};
+use super::{Form, Listing, Loop, Program, Repeat, Statement, Test, Value};
 
 const MOST_CELLS_ON_THE_STACK: i64 = 100_000;
 
@@ -73,6 +73,8 @@ impl Writer<'_, Mlir> {
                     self.variables.push((name, *element));
                 }
                 Statement::For(nest) => self.nest(nest),
+                Statement::Repeat(own) => self.repeat(own),
+                Statement::Check(_) => {}
                 Statement::If(test, then, otherwise) => {
                     let opening = self.test(test);
                     self.line(&format!("{opening} {{"));
@@ -183,13 +185,50 @@ impl Writer<'_, Mlir> {
             }
         });
         self.iterators.pop();
-        // Upstream's lowering would drop a loop's unused results, and the exceptions that the source raises for them.
-        for (name, ty) in after.iter().zip(elements.clone().map(Element::mlir_name)) {
-            self.line(&format!(
-                "{ONLY_IN_THE_REFERENCE}llvm.inline_asm has_side_effects \"\", \"X\" {name} : ({ty}) -> ()"
-            ));
-        }
+        after
+            .iter()
+            .zip(elements.clone())
+            .for_each(|(name, element)| self.keep_alive(name, element.mlir_name()));
         self.variables.extend(after.into_iter().zip(elements));
+    }
+
+    fn repeat(&mut self, own: &Repeat) {
+        let (element, ty) = (own.carried.element, own.carried.element.mlir_name());
+        let (trips, initial) =
+            (self.low_bits(&own.trips, Element::I32, 3), self.value(&own.carried.initial, element));
+        let end = self.define(&format!("arith.index_cast {trips} : i32 to index"));
+        let [zero, one] = [0, 1].map(|it| self.define(&format!("arith.constant {it} : index")));
+        let [counter, number, current, last, other] = [(); 5].map(|()| self.fresh_name());
+        self.line(&match own.exit {
+            None => format!("{last} = scf.for {counter} = {zero} to {end} step {one} iter_args({current} = {initial}) -> ({ty}) {{"),
+            Some(_) => format!("{other}, {last} = scf.while ({counter} = {zero}, {current} = {initial}) : (index, {ty}) -> (index, {ty}) {{"),
+        });
+        let closing = match own.exit {
+            None => "}".to_owned(),
+            Some(_) => format!(
+                "}} do {{ ^bb0({counter}: index, {current}: {ty}): scf.yield {counter}, {current} : index, {ty} }}"
+            ),
+        };
+        self.repeated(&closing, [(number.clone(), Element::I32), (current, element)], |w| {
+            w.line(&format!("{number} = arith.index_cast {counter} : index to i32"));
+            w.statements(&own.body);
+            let next = w.value(&own.carried.next, element);
+            let Some(exit) = &own.exit else { return w.line(&format!("scf.yield {next} : {ty}")) };
+            let (leaves, later) =
+                (w.is_negative(exit, element), w.define(&format!("arith.addi {counter}, {one} : index")));
+            let has_more = w.define(&format!("arith.cmpi slt, {later}, {end} : index"));
+            let again = w.define(&format!("arith.cmpi ugt, {has_more}, {leaves} : i1"));
+            w.line(&format!("scf.condition({again}) {later}, {next} : index, {ty}"));
+        });
+        self.keep_alive(&last, ty);
+        self.variables.push((last, element));
+    }
+
+    /// Upstream's lowering would drop a loop's unused results, and the exceptions that the source raises for them.
+    fn keep_alive(&mut self, name: &str, ty: &str) {
+        self.line(&format!(
+            "{ONLY_IN_THE_REFERENCE}llvm.inline_asm has_side_effects \"\", \"X\" {name} : ({ty}) -> ()"
+        ));
     }
 
     fn bound(&self, extreme: &str, expressions: &[String]) -> String {
