@@ -64,6 +64,12 @@ KERNEL void packed_triangle(int n, int p, float *out, const float *points) {
   note_number(at);
 }
 
+KERNEL void periodic(int n, int m, double *a, const double *b) {
+  for (int j = 0; j < m; j++) // transformed
+    for (int i = 0; i < n; i++)
+      a[i * m + j] = b[i * j % m];
+}
+
 static void run(int n, int m, int p) {
   gathered_rows(n, m, p, D(0), D(1), D(2), I(0));
   neighbours(n, m, F(0), F(1), I(0), I(1));
@@ -72,5 +78,6 @@ static void run(int n, int m, int p) {
   tested_first(n, m, D(1), D(2), I(1));
   scattered_rows(n, m, D(2), D(3), I(2));
   packed_triangle(n, p, F(3), F(0));
+  periodic(n, m, D(3), D(0));
   histograms(n, m, I(3), B(1));
 }

@@ -10,36 +10,37 @@ KERNEL void unknown_call(int n, int m, double *a) {
 }
 
 KERNEL void indirect(int n, int m, double *a, const int *index) {
-  for (int i = 0; i < n; i++) // left: a subscript of `a` depends on data that is read from `index`
+  for (int i = 0; i < n; i++) // left: no tiles, threads or vectors
     for (int j = 0; j < m; j++)
       a[index[j]] += i;
 }
 
-KERNEL void row_pointers(int n, int m, double **rows) {
+KERNEL void chosen_rows(int n, int m, double **rows, const int *choice) {
   for (int i = 0; i < n; i++) // left: depends on a pointer that is read from `rows`
     for (int j = 0; j < m; j++)
-      rows[i % 2][j] += i;
+      rows[choice[j] % 2][j] += i;
 }
 
 KERNEL void early_exit(int n, int m, double *a) {
   for (int i = 0; i < n; i++) // left: a loop can be left early
     for (int j = 0; j < m; j++) {
       if (a[i * m + j] > 0.05)
-        break;
+        return;
       a[i * m + j] *= 2;
     }
+}
+
+// The subscripts would have to be known before the loops have made them.
+KERNEL void chase(int n, int m, int *next) {
+  for (int i = 0; i < n; i++) // left: depends on `next`, which the loops might change
+    for (int j = 0; j < m; j++)
+      next[j] = next[next[j] % 251] % 251;
 }
 
 KERNEL void volatile_cells(int n, int m, volatile int *a) {
   for (int i = 0; i < n; i++) // left: it has a volatile or atomic access
     for (int j = 0; j < m; j++)
       a[i * m + j] += j;
-}
-
-KERNEL void periodic(int n, int m, double *a, const double *b) {
-  for (int i = 0; i < n; i++) // left: a subscript of `b` depends on a division by a variable
-    for (int j = 0; j < m; j++)
-      a[i * m + j] = b[i * j % m];
 }
 
 KERNEL void negative_remainder(int n, int m, double *a) {
@@ -72,10 +73,10 @@ static void run(int n, int m, int p) {
   double *rows[] = {D(0), D(1)};
   unknown_call(n, m, D(0));
   indirect(n, m, D(1), I(0));
-  row_pointers(n, m, rows);
+  chosen_rows(n, m, rows, I(0));
   early_exit(n, m, D(2));
   volatile_cells(n, m, I(1));
-  periodic(n, m, D(3), D(0));
+  chase(n, m, I(1));
   negative_remainder(n, m, D(1));
   shrinking_bound(p, I(2), I(3));
   errno = 0;

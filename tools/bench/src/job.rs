@@ -128,7 +128,7 @@ mod tests {
     #[test]
     fn every_kernel_of_every_suite_has_all_its_sizes() {
         let suites = SUITES.map(|it| Some(it.0)).into_iter().chain([None]);
-        for (suite, count) in suites.zip([12, 30, 17, 30, 79]) {
+        for (suite, count) in suites.zip([12, 30, 17, 31, 80]) {
             let jobs = Job::list(&[], suite, false, &[]).unwrap();
             assert_eq!(jobs.iter().map(|job| &job.kernel.name).unique().count(), count, "{suite:?}");
             for Job { kernel, .. } in &jobs {

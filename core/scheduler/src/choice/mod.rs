@@ -9,7 +9,7 @@ mod samples;
 
 use itertools::{Itertools, izip};
 use kiln_clay::{Script, When};
-use kiln_scop::{Dependences, Result, Scop};
+use kiln_scop::{Dependences, Inspection, Result, Scop};
 use proposals::Proposal;
 use samples::Samples;
 pub use samples::typical_sizes;
@@ -27,6 +27,8 @@ const LOSS_WEIGHT: f64 = 8.0;
 /// The mean merit that repays building a version, and that each of its instructions adds.
 const VERSION_PRICE: f64 = 0.02;
 const INSTRUCTION_PRICE: f64 = 1.0 / 40_000.0;
+/// How many times those are for a region with an inspector. Its prices are less sure, and so is its test's passing.
+const INSPECTED_PRICE: f64 = 2.0;
 
 /// What is known of how a region will run.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -75,13 +77,15 @@ pub fn choose(
         return Ok(Decision::LeaveAlone("it has too few iterations".to_owned()));
     }
     let proposals = proposals::all(&starts, options, &samples)?;
-    let mut versions: Vec<Version> = Vec::new();
+    let is_inspected = scop.arrays.iter().any(|it| it.inspection == Inspection::Subscripts);
+    let (mut versions, surcharge) = (Vec::<Version>::new(), if is_inspected { INSPECTED_PRICE } else { 1.0 });
     while versions.len() < MOST_VERSIONS {
         let open =
             proposals.iter().filter(|it| !versions.iter().any(|taken| std::ptr::eq(taken.proposal, *it)));
         let open = open.filter(|it| !it.is_supplement || !versions.is_empty());
         let offers = open.cartesian_product([versions.len(), 0].into_iter().dedup());
-        let offers = offers.map(|(proposal, place)| (offer(proposal, place, &versions, &samples), place));
+        let offers =
+            offers.map(|(proposal, place)| (offer(proposal, place, &versions, &samples, surcharge), place));
         // Of equal offers the plainest is last, and wins.
         match offers.max_by(|left, right| left.0.0.total_cmp(&right.0.0)) {
             Some(((profit, version), place)) if profit > 0.0 => versions.insert(place, version),
@@ -103,6 +107,7 @@ fn offer<'a>(
     place: usize,
     versions: &[Version],
     samples: &Samples,
+    surcharge: f64,
 ) -> (f64, Version<'a>) {
     let margin = MARGINS[usize::from(!proposal.only_adds_threads())];
     let merits = izip!(&proposal.gains, &samples.weights)
@@ -120,7 +125,7 @@ fn offer<'a>(
         (VERSION_PRICE + INSTRUCTION_PRICE * proposal.code_size) * (1.0 + versions.len() as f64 / 2.0);
     // A supplement can gain in few samples, but those are the sizes that most programs have.
     let total = if proposal.is_supplement { 2.0 * total } else { total };
-    (total / merits.len() as f64 - price, Version { proposal, when, holds, merits })
+    (total / merits.len() as f64 - surcharge * price, Version { proposal, when, holds, merits })
 }
 
 /// Positive where the gain is past the margin.

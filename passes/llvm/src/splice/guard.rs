@@ -9,6 +9,7 @@ use kiln_target::thresholds::LEAST_STORES;
 
 use super::numbers::Numbers;
 use super::overlap::Span;
+use super::patience::Patience;
 use super::{Integer, calls, probes};
 use crate::ir::*;
 use crate::raise::Raised;
@@ -23,7 +24,7 @@ impl Raised {
         region: &Region,
         is_wanted: &Formula,
         instruments: bool,
-    ) -> Built<Vec<Span>> {
+    ) -> Built<(Vec<Span>, Option<Patience>)> {
         let least = if self.thresholds { LEAST_STORES } else { i64::MIN / 4 };
         let is_large = Formula::constant(least).at_most(self.guard.stores.clone());
         let is_at_hand = |it: &Parameter| match it {
@@ -60,15 +61,19 @@ impl Raised {
             numbers.require_value(Assumption::SizesStay(*id), is_apart)?;
         }
         if !self.is_irregular() {
-            return Ok(Vec::new());
+            return Ok((Vec::new(), None));
         }
         let known = self.interface.parameters.iter().filter(|&&it| self.parameters.needs_no_inspector(it));
         known.copied().try_for_each(|it| numbers.parameter(it).map(drop))?;
-        if !self.inspection.inspectors.is_empty() || self.memory.arrays.iter().any(|it| it.table.is_some()) {
-            self.test_version(numbers, region, is_wanted)?;
-        }
+        let looks_at_data =
+            !self.inspection.inspectors.is_empty() || self.memory.arrays.iter().any(|it| it.table.is_some());
+        looks_at_data.then(|| self.test_version(numbers, region, is_wanted)).transpose()?;
+        // A profile is to say why each call has failed.
+        let patience = (looks_at_data && self.thresholds && !instruments)
+            .then(|| Patience::test(numbers))
+            .transpose()?;
         let spans = self.inspect(numbers, &ids)?;
-        self.test_subscripts(numbers, &late, instruments).map(|()| spans)
+        self.test_subscripts(numbers, &late, instruments).map(|()| (spans, patience))
     }
 
     /// No subscript may be negative where the kernel counts on an array's extents.

@@ -7,6 +7,7 @@ mod inspector;
 mod locals;
 mod numbers;
 mod overlap;
+mod patience;
 mod probes;
 mod rows;
 pub mod stubs;
@@ -66,7 +67,7 @@ impl Raised {
         }
         let mut numbers = Numbers::new(&builder, &self.parameters, &self.memory, fallback, instruments);
         numbers.invariants.extend(pointers);
-        let spans = self.test(&mut numbers, region, is_wanted, instruments)?;
+        let (spans, patience) = self.test(&mut numbers, region, is_wanted, instruments)?;
 
         let copies = locals::copies(&self.memory.arrays, join.function())?;
         let has_rows = self.memory.arrays.iter().any(|it| it.table.is_some());
@@ -95,7 +96,9 @@ impl Raised {
             (1..).map(|index| builder.build_extract_value(returned.into_struct_value(), index, ""));
         let values = known.into_iter().filter_map(|value| value.map(Ok).or_else(|| results.next()));
         let values: Vec<_> = values.try_collect()?;
-        builder.build_conditional_branch(calls::has_run(&builder, returned)?, join, fallback)?;
+        let has_run = calls::has_run(&builder, returned)?;
+        patience.iter().try_for_each(|it| it.note_success(&mut numbers, has_run))?;
+        builder.build_conditional_branch(has_run, join, fallback)?;
         self.merge(join, builder.block(), &values)
     }
 

@@ -36,10 +36,14 @@ kernels! {
     three_products trisolv trmm two_mm
     attention biquad blur dense dft fir kmeans nbody poisson sobel stereo wave
     alignment ladder mixing options triangles
+    backprojection bilateral checked_covariance complex_product embeddings escape hidden_layer matched_filter neighbours
+    newton ocean own_tiles padded_layer row_distances row_elimination row_filter row_product row_relaxation saturation
+    sparse_product swapped_heat
+    active_rows codebook packed_gram prefixes rotation row_paths row_volume turned_pixels twiddles within_reach
 }
 
 fn all() -> Result<Vec<(String, PathBuf)>> {
-    let files = [Suite::Polybench.files()?, Suite::Applications.files()?].concat();
+    let files = [Suite::Polybench.files()?, Suite::Applications.files()?, Suite::Irregular.files()?].concat();
     files.into_iter().map(|file| Ok((Kernel::read(&file)?.function().to_owned(), file))).collect()
 }
 
@@ -51,14 +55,16 @@ fn check(function: &str) -> Result<()> {
     let (_, remarks) = both_outputs(&mut tools().compiler_with_kiln(&source, FLAGS, &objects[1]))?;
     // Each step of durbin waits for a sum over the whole of the last, so it is raised and then left as it is.
     let verdict = if function == "durbin" { "would make these loops faster" } else { "remark: applied" };
-    assert!(!remarks.is_empty() && remarks.lines().all(|remark| remark.contains(verdict)), "{remarks}");
+    let is_irregular = Suite::Irregular.files()?.contains(&source);
+    assert!(remarks.contains(verdict), "{remarks}");
+    assert!(is_irregular || remarks.lines().all(|remark| remark.contains(verdict)), "{remarks}");
 
     let [reference, optimized] =
         objects.map(|object| Program::link(tools(), &object, &kernel, Convention::C));
     let (reference, optimized) = (reference?, optimized?);
     let ordinary = ordinary_calls(&kernel)?;
     assert_eq!(reference.run(&ordinary[..1], 1)?[0].degenerate_array(), None);
-    for (calls, may_fall_back) in [(ordinary, false), (degenerate_calls(&kernel)?, true)] {
+    for (calls, may_fall_back) in [(ordinary, false), (degenerate_calls(&kernel, is_irregular)?, true)] {
         let expected = reference.run(&calls, 1)?;
         for threads in [1, 3] {
             let (found, fallbacks) = optimized.run_and_listen(&calls, threads)?;
@@ -87,8 +93,11 @@ fn ordinary_calls(kernel: &Kernel) -> Result<Vec<Call>> {
 }
 
 /// Empty and tiny loops, and arrays that overlap where the kernel allows it.
-fn degenerate_calls(kernel: &Kernel) -> Result<Vec<Call>> {
-    let mut calls = if kernel.text.contains("restrict") { vec![] } else { overlapping_calls(kernel)? };
+fn degenerate_calls(kernel: &Kernel, is_irregular: bool) -> Result<Vec<Call>> {
+    // A store into an array of subscripts would lead outside the others.
+    let has_subscripts = is_irregular && kernel.text.contains("const int *");
+    let mut calls =
+        if kernel.text.contains("restrict") || has_subscripts { vec![] } else { overlapping_calls(kernel)? };
     for tiny in 0..4 {
         calls.push(call(kernel, |_| tiny)?);
         for chosen in kernel.size_names() {

@@ -1,6 +1,7 @@
 //! C and C++ through the stock clang with the plugin.
 
 mod flags;
+mod irregular;
 mod kernels;
 mod scripts;
 mod strides;

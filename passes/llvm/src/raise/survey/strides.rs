@@ -8,8 +8,8 @@ use crate::ir::*;
 /// Instructions from a product to the use that tells.
 const MOST_STEPS: usize = 4;
 
-/// The variables that multiply a counter on the way to a comparison, as at a padded border, or that multiply two
-/// counters of one address, each with a further counter added.
+/// The variables that multiply a counter, to which another is then added. The sum is compared, as at a padded border,
+/// or it is the column of an address whose row is such a sum too.
 pub fn of_windows(analyses: Analyses, blocks: &[Block]) -> Vec<Value> {
     let is_counter = |it: Value| {
         it.opcode() == Some(Phi)
@@ -19,22 +19,33 @@ pub fn of_windows(analyses: Analyses, blocks: &[Block]) -> Vec<Value> {
         blocks.iter().flat_map(|it| it.body()).filter(|it| it.opcode() == Some(Mul)).filter_map(|product| {
             let factors = [0, 1].map(|it| narrow(product.operand(it)));
             let stride = factors.into_iter().filter(|&it| !is_counter(it)).exactly_one().ok()?;
-            stride.as_integer().is_none().then_some((product, stride))
+            let sums = sums_with(product);
+            let slides = sums.iter().flat_map(|it| it.operands()).map(narrow).any(is_counter);
+            (slides && stride.as_integer().is_none()).then_some((stride, sums))
         });
-    let slides = |product: Value| {
-        sums_with(product).iter().any(|it| it.operands().into_iter().map(narrow).any(is_counter))
-    };
-    let products = products.filter(|it| slides(it.0)).collect_vec();
-    let users = |product: Value| sums_with(product).into_iter().flat_map(Value::users);
-    let is_window = |&&(product, stride): &&(Value, Value)| {
-        let is_alike =
-            |other: Value| other == stride || other.is_same_location(stride) && other.opcode() == Some(Load);
-        let is_row = |it: &(Value, Value)| {
-            it.0 != product && is_alike(it.1) && users(it.0).any(|it| it.opcode() == Some(Mul))
+    let products = products.collect_vec();
+    let is_window = |(stride, sums): &&(Value, Vec<Value>)| {
+        let is_row = |(other, own): &(Value, Vec<Value>)| {
+            let is_alike = other == stride || other.opcode() == Some(Load) && other.is_same_location(*stride);
+            let mut starts = own.iter().flat_map(|it| it.users()).filter(|it| it.opcode() == Some(Mul));
+            is_alike && starts.any(|start| sums_with(start).iter().any(|it| sums.contains(it)))
         };
-        users(product).any(|it| it.predicate().is_some()) || products.iter().any(is_row)
+        sums.iter().flat_map(|it| it.users()).any(|it| it.predicate().is_some() && !is_check(analyses, it))
+            || products.iter().any(is_row)
     };
-    products.iter().filter(is_window).map(|it| it.1).unique().collect()
+    products.iter().filter(is_window).map(|it| it.0).unique().collect()
+}
+
+/// Whether a comparison decides if a loop goes on, as that of a checked subscript does.
+fn is_check(analyses: Analyses, comparison: Value) -> bool {
+    let mut branches =
+        comparison.users().into_iter().filter(|it| it.condition().is_some()).filter_map(Value::block);
+    branches.any(|block| {
+        block
+            .successors()
+            .into_iter()
+            .any(|it| analyses.loops_around(it).count() < analyses.loops_around(block).count())
+    })
 }
 
 fn narrow(value: Value) -> Value {

@@ -1,0 +1,76 @@
+//! The unsafe twins of irregular loops, and what happens when their tests fail. `styles.rs` has the ordinary ones.
+
+use std::process::Command;
+
+use anyhow::Result;
+
+use super::{Source, both_outputs, plain, with_kiln};
+use crate::support::{data, tools};
+
+const ALWAYS: &str = "-fopenmp -mllvm -kiln-thresholds=false -mllvm -kiln-trace-fallbacks=true -Rpass=kiln";
+
+/// Each case of the program has a kernel that is transformed, and must fall back.
+#[test]
+fn unsafe_twins_take_the_original_loops() -> Result<()> {
+    let (source, folder) = (data("traps/irregular/twins.c"), tempfile::tempdir()?);
+    let [reference, optimized] = ["reference", "optimized"].map(|name| folder.path().join(name));
+    for (mut clang, program) in
+        [(plain("-march=native"), &reference), (with_kiln(&format!("-march=native {ALWAYS}")), &optimized)]
+    {
+        both_outputs(clang.arg(&source).args(tools().linker().get_args()).arg("-o").arg(program))?;
+    }
+    let (cases, _) = both_outputs(&mut Command::new(&reference))?;
+    assert!(cases.lines().count() > 10);
+    for case in cases.lines() {
+        let run = |program| both_outputs(Command::new(program).arg(case).env("OMP_NUM_THREADS", "3"));
+        let (found, notices) = run(&optimized)?;
+        assert_eq!(found, run(&reference)?.0, "{case}");
+        assert_eq!(
+            notices.contains("runs its original loops"),
+            !case.starts_with("safe"),
+            "{case}: {notices}"
+        );
+    }
+    Ok(())
+}
+
+#[test]
+fn a_test_that_has_failed_is_tried_again_after_a_pause() -> Result<()> {
+    let source = Source::new(
+        "#include <stdio.h>
+        static double cells[3][200][200], *rows[3][200];
+        __attribute__((noinline)) void product(int n, double **c, double **a, double **b) {
+          for (int i = 0; i < n; i++) for (int j = 0; j < n; j++) for (int k = 0; k < n; k++) c[i][j] += a[i][k] * b[k][j];
+        }
+        int main(int count, char **arguments) {
+          for (int at = 0; at < 600; at++) *(double *volatile *)&rows[at / 200][at % 200] = cells[at / 200][at % 200];
+          for (int call = 0; call < 12; call++) {
+            fprintf(stderr, \"call\\n\");
+            product(199 + count, rows[0], rows[call < 3 ? 0 : 1], rows[2]);
+          }
+        }",
+    )?;
+    let (notices, _) = source.run("-march=native -mllvm -kiln-trace-fallbacks=true", "")?;
+    let falls_back: Vec<bool> = notices.split("call\n").skip(1).map(|it| !it.is_empty()).collect();
+    // Calls 0 and 1 fail, and then one is passed over.
+    assert_eq!(falls_back, [vec![true; 3], vec![false; 9]].concat());
+    Ok(())
+}
+
+/// Scripts count affine regions first, so a loop that has become a region of its own takes no number from them.
+#[test]
+fn an_irregular_region_leaves_the_numbers_of_affine_ones() -> Result<()> {
+    let source = Source::new(
+        "void f(int n, double **rows, double *a, void (*pause)(void)) {
+          for (int j = 0; j < n; j++) for (int i = 0; i < n; i++) rows[i][j] += 1;
+          pause();
+          for (int j = 0; j < n; j++) for (int i = 0; i < n; i++) a[i * n + j] += 1;
+        }",
+    )?;
+    for script in ["scop @f 0 { interchange(S0.i, j); }", "interchange(S0.i, j);"] {
+        std::fs::write(source.path("f.clay"), script)?;
+        let (_, remarks) = source.compile(with_kiln("-Rpass=kiln -mllvm -kiln-script=f.clay"))?;
+        assert!(remarks.contains("source.c:4:11: remark: applied interchange ["), "{remarks}");
+    }
+    Ok(())
+}
