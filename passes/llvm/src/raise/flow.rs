@@ -27,6 +27,8 @@ pub struct LoopBlocks {
     pub latch: Block,
     pub exiting: Block,
     pub exit: Block,
+    /// The condition of the branch that ends `exiting`.
+    pub test: Value,
 }
 
 impl LoopBlocks {
@@ -119,10 +121,10 @@ impl Flow {
         else {
             return refuse(header.terminator(), LEFT_EARLY);
         };
-        if exiting != header && exiting != latch || exiting.terminator().condition().is_none() {
-            return refuse(exiting.terminator(), "a loop is left from the middle of its body");
+        match exiting.terminator().condition().filter(|_| exiting == header || exiting == latch) {
+            Some(test) => Ok(LoopBlocks { preheader, header, latch, exiting, exit, test }),
+            None => refuse(exiting.terminator(), "a loop is left from the middle of its body"),
         }
-        Ok(LoopBlocks { preheader, header, latch, exiting, exit })
     }
 
     /// Where the sides of the branch that ends `block` meet, within one iteration of the loop around it.

@@ -8,6 +8,7 @@ use super::loops::incoming;
 use super::walk::Walker;
 use super::{Action, Branch, Carried, Definition, NodeId, Place, While};
 use crate::ir::*;
+use crate::raise::flow::LoopBlocks;
 use crate::raise::obstacle::{Result, refuse};
 use crate::raise::structuring::{self, Item, Iteration};
 use crate::raise::symbolic::Known;
@@ -127,8 +128,16 @@ impl Walker<'_> {
         let is_access = |it: &Value| matches!(it.opcode(), Some(Opcode::Load | Opcode::Store | Opcode::Call));
         let is_plain =
             header.body().filter(is_access).all(|it| self.evaluator.parameters.invariant(it).is_some());
+        // As in `i < n && sum < limit`, either part of which holds in the body.
+        let is_conjunction = blocks.exiting.successors()[1] == blocks.exit
+            && match blocks.test.opcode() {
+                Some(Opcode::Select) => blocks.test.operand(2).as_integer() == Some(0),
+                opcode => opcode == Some(Opcode::And),
+            };
+        let parts = blocks.test.operands().into_iter().take(if is_conjunction { 2 } else { 0 });
+        let mut tests = [blocks.test].into_iter().chain(parts).filter(|_| is_plain && !blocks.tests_last());
         let counted =
-            self.evaluator.count_to_exit(loop_, blocks).ok().filter(|_| is_plain && !blocks.tests_last())?;
+            tests.find_map(|test| self.evaluator.count_to_exit(loop_, LoopBlocks { test, ..blocks }).ok())?;
         let iterator = Polynomial::from(&Expr::iterator(self.place.depth));
         let counter =
             counted.inductions.iter().find(|it| it.form.polynomial == iterator && it.form.is_exact)?;

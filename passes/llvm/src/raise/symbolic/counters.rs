@@ -64,7 +64,7 @@ impl Evaluator {
         let outer = self.scope.clone();
         self.enter(loop_, &counted);
         let mut needs = Vec::new();
-        let test = self.test(branch.condition().expect("the loop has a test"), true, &mut needs);
+        let test = self.test(blocks.test, true, &mut needs);
         self.scope = outer;
         let test = test.map_err(|obstacle| obstacle.in_the_way_of("a loop's end", branch))?;
         let goes_on = if blocks.exiting.successors()[0] == blocks.exit { test.negated() } else { test };
@@ -127,8 +127,7 @@ impl Evaluator {
     fn start(&mut self, blocks: LoopBlocks, steps: Vec<(Value, Polynomial, bool)>) -> Result<Counted> {
         let initial = |phi: Value| phi.incoming(blocks.preheader).expect("the preheader leads to the header");
         let iterator = Expr::iterator(self.scope.depth);
-        let tested = blocks.exiting.terminator().condition();
-        let is_tested = |phi: Value| tested.is_some_and(|test| feeds(phi, test, 4));
+        let is_tested = |phi: Value| feeds(phi, blocks.test, 4);
         let counter = steps.iter().min_by_key(|(phi, ..)| !is_tested(*phi));
         let mut counted = Counted {
             lower: vec![Expr::constant(0)],

@@ -44,7 +44,7 @@ impl Evaluator {
             let (probe, outer) = (self.parameters.number(Parameter::Probe(phi)), self.scope.clone());
             blocks.header.phis().for_each(|it| self.scope.define(it, super::counters::unsteady(it)));
             self.scope.define(phi, Ok(Form::exact(Polynomial::parameter(probe))));
-            let (test, mut own) = (blocks.exiting.terminator().condition()?, Vec::new());
+            let (test, mut own) = (blocks.test, Vec::new());
             let margins = self.margins(test, blocks.exiting.successors()[0] != blocks.exit, &mut own);
             self.scope = outer;
             let [margin] = &margins.ok()?[..] else { return None };
