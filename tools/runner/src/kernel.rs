@@ -124,7 +124,7 @@ impl Kernel {
             .map(|p| p.name.as_str())
             .filter(|name| !self.header.values.contains_key(*name));
         let in_shapes = (self.header.arrays.values())
-            .flat_map(|shape| shape.split([',', '+', '-', '*']).map(str::trim))
+            .flat_map(|shape| shape.split([',', '+', '-', '*', '/']).map(str::trim))
             .filter(|word| word.starts_with(char::is_alphabetic));
         arguments.chain(in_shapes).collect()
     }

@@ -188,6 +188,12 @@ impl<'a> Machine<'a> {
         (cell.array, self.all(&cell.subscripts))
     }
 
+    fn target(&self, access: &Access, instance: &Instance) -> Address {
+        address(access, &self.all(&instance.iterators), |expr| {
+            expr.evaluate(&self.dimensions, self.parameters)
+        })
+    }
+
     fn run(&mut self, code: &Code) {
         match code {
             Code::Block(children) => children.iter().for_each(|child| self.run(child)),
@@ -219,21 +225,17 @@ impl<'a> Machine<'a> {
                     it.visit(it.cell(cell), Some(it.lane(*register, lane)))
                 });
             }
-            Code::Compute { instance, lanes, registers, mask, merges, .. } => {
-                self.compute(instance, *lanes, registers, mask, *merges)
+            Code::Compute { instance, lanes, registers, accesses, mask, merges } => {
+                self.compute(instance, *lanes, accesses.iter().zip_eq(registers).collect(), mask, *merges)
             }
             Code::Run { instance, lanes, accesses, mask } => {
-                let at = |it: &Self, access| {
-                    address(access, &it.all(&instance.iterators), |expr| {
-                        expr.evaluate(&it.dimensions, it.parameters)
-                    })
-                };
                 let (writes, reads): (Vec<_>, Vec<_>) = accesses.iter().partition(|it| it.is_write());
                 let values = self.lanes(*lanes, mask, |it, _| {
-                    let reads = reads.iter().map(|access| it.visit(at(it, access), None)).collect_vec();
+                    let reads =
+                        reads.iter().map(|access| it.visit(it.target(access, instance), None)).collect_vec();
                     value(&it.program.scop, instance.statement, &it.all(&instance.iterators), &reads)
                 });
-                self.lanes(*lanes, mask, |it, lane| it.visit(at(it, writes[0]), values[lane]));
+                self.lanes(*lanes, mask, |it, lane| it.visit(it.target(writes[0], instance), values[lane]));
             }
             Code::Prefetch { .. } => {}
             Code::Slide { register, earlier, later, by } => {
@@ -286,15 +288,19 @@ impl<'a> Machine<'a> {
         &mut self,
         instance: &Instance,
         lanes: Lanes,
-        registers: &[Register],
+        accesses: Vec<(&Access, &Register)>,
         mask: &Condition,
         merges: bool,
     ) {
         let scop = &self.program.scop;
-        let accesses = scop[instance.statement].accesses.iter().zip_eq(registers);
-        let (writes, reads): (Vec<_>, Vec<_>) = accesses.partition(|(access, _)| access.is_write());
+        let (writes, reads): (Vec<_>, Vec<_>) =
+            accesses.into_iter().partition(|(access, _)| access.is_write());
         let new = self.lanes(lanes, mask, |machine, lane| {
-            let reads = reads.iter().map(|(_, register)| machine.lane(**register, lane)).collect_vec();
+            let reads = reads.iter().map(|&(access, register)| match access.is_indirect() {
+                true => machine.visit(machine.target(access, instance), None),
+                false => machine.lane(*register, lane),
+            });
+            let reads = reads.collect_vec();
             value(scop, instance.statement, &machine.all(&instance.iterators), &reads)
         });
         let merged = new.iter().enumerate().map(|(lane, new)| {

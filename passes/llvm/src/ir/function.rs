@@ -91,6 +91,11 @@ pub impl Function {
         unsafe { LLVMSetSection(self.as_value_ref(), model.get_section().unwrap_or_default().as_ptr()) }
     }
 
+    /// A declaration's debug information is not valid on a definition.
+    fn drop_lines(self) {
+        unsafe { llvm_sys::core::LLVMGlobalClearMetadata(self.as_value_ref()) }
+    }
+
     /// Moves its lines into the compile unit of `model`, where it has the name of that with a suffix.
     fn adopt_lines(self, model: Function, suffix: &str) {
         unsafe { kilnAdoptLines(self, model, terminated(suffix).as_ptr()) }

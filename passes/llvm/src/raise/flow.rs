@@ -121,10 +121,30 @@ impl Flow {
         else {
             return refuse(header.terminator(), LEFT_EARLY);
         };
-        match exiting.terminator().condition().filter(|_| exiting == header || exiting == latch) {
+        let is_at_an_end = [header, latch, self.checks_at_head(loop_).1].contains(&exiting);
+        match exiting.terminator().condition().filter(|_| is_at_an_end) {
             Some(test) => Ok(LoopBlocks { preheader, header, latch, exiting, exit, test }),
             None => refuse(exiting.terminator(), "a loop is left from the middle of its body"),
         }
+    }
+
+    /// The blocks at the start of a loop that only make checks which need no counter, and the block after them. A
+    /// hardened library has such a check in `j < rows[i].size()`.
+    pub fn checks_at_head(&self, loop_: Loop) -> (Vec<Block>, Block) {
+        let (phis, mut checks, mut block) = (loop_.header().phis().collect_vec(), Vec::new(), loop_.header());
+        let only_reads = |it: Value| {
+            (it.has_no_effects() || matches!(it.opcode(), Some(Opcode::Load | Opcode::Br)))
+                && it.operands().iter().all(|it| !phis.contains(it))
+        };
+        while self.is_irregular()
+            && block.body().chain([block.terminator()]).all(only_reads)
+            && let Some(next) = self.past_check(block).or(block.successors().into_iter().exactly_one().ok())
+            && self.analyses.loop_headed_by(next).is_none()
+            && next.phis().next().is_none()
+        {
+            checks.push(std::mem::replace(&mut block, next));
+        }
+        (checks, block)
     }
 
     /// Where the sides of the branch that ends `block` meet, within one iteration of the loop around it.

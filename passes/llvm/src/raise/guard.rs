@@ -9,6 +9,7 @@ use kiln_scop::Assumption;
 use kiln_scop::sets::{self, Space};
 use kiln_target::thresholds::MANY_STORES;
 
+use super::checks::{Checks, Point};
 use super::dataflow::{Access, Action, Check, Dataflow, Definition, Export, NodeId, Place, Step, all_steps};
 use super::obstacle::{Result, refuse};
 use super::ranges::Ranges;
@@ -38,8 +39,11 @@ struct Collector<'a> {
     preheader: Block,
     tests: Vec<(Assumption, Formula)>,
     available: Vec<Value>,
-    /// Where the source first computes each invariant for certain.
-    passed: HashMap<Value, Rc<Place>>,
+    /// Where the source first computes each invariant, unless a check fails.
+    passed: HashMap<Value, Point>,
+    checks: Checks<'a>,
+    /// That of the step at hand.
+    position: usize,
     needed: HashSet<(Polynomial, Vec<Vec<Constraint>>)>,
 }
 
@@ -49,11 +53,25 @@ pub fn guard(
     parameters: &mut Parameters,
     ranges: &mut Ranges,
 ) -> Result<Guard> {
-    let (tests, available, passed, needed) = Default::default();
-    let mut collector =
-        Collector { dataflow, parameters, ranges, preheader, tests, available, passed, needed };
+    let (tests, available, passed, position, needed) = Default::default();
     let steps = dataflow.all_steps();
-    steps.iter().try_for_each(|step| collector.step(step))?;
+    let checks = Checks::among(&steps);
+    let mut collector = Collector {
+        dataflow,
+        parameters,
+        ranges,
+        preheader,
+        tests,
+        available,
+        passed,
+        checks,
+        position,
+        needed,
+    };
+    for step in &steps {
+        collector.step(step)?;
+        collector.position += 1;
+    }
     for (value, export) in &dataflow.exports {
         match export {
             Export::Known(form) => collector.form(*value, &form.polynomial, &form.needs, &steps[0].place)?,
@@ -67,15 +85,12 @@ pub fn guard(
         }
     }
     let stores = collector.stores(&steps)?;
-    let Collector { tests, available, .. } = collector;
+    let Collector { tests, available, checks, parameters, .. } = collector;
+    let tests = tests.into_iter().filter(|test| test.1 != Formula::TRUE).unique().collect();
+    let tests = checks.before_widths(tests, parameters)?;
     let calls = available.iter().copied().filter(|&step| calls::sets_errno(step)).collect();
     let doubtful = available.into_iter().filter(|&step| parameters.may_change(step)).collect();
-    Ok(Guard {
-        tests: tests.into_iter().filter(|test| test.1 != Formula::TRUE).unique().collect(),
-        doubtful,
-        calls,
-        stores,
-    })
+    Ok(Guard { tests, doubtful, calls, stores })
 }
 
 impl Collector<'_> {
@@ -85,7 +100,9 @@ impl Collector<'_> {
             self.access(access, place)?;
         }
         match &step.action {
-            Action::Pass(invariant) => _ = self.passed.entry(*invariant).or_insert_with(|| place.clone()),
+            Action::Pass(invariant) => {
+                _ = self.passed.entry(*invariant).or_insert((self.position, place.clone()))
+            }
             Action::Need(culprit, needs) => self.form(*culprit, &Polynomial::default(), needs, place)?,
             Action::Expect(culprit, needs) => {
                 for need in needs {
@@ -223,8 +240,10 @@ impl Collector<'_> {
             if speculation::is_harmless(step) {
                 continue;
             }
-            let own = self.passed.get(&step).or(Some(user).filter(|user| !user.is_guarded));
-            let Some(place) = own.cloned().or_else(|| self.neighbour_is_read(step)) else {
+            let at_user = (!user.is_guarded).then(|| (self.position, user.clone()));
+            let own = self.passed.get(&step).cloned().or(at_user);
+            let own = own.filter(|it| self.checks.let_reach(it, self.parameters)).map(|it| it.1);
+            let Some(place) = own.or_else(|| self.neighbour_is_read(step)) else {
                 let name = names::quoted(step, "a size or a pointer");
                 return refuse(step, format!("{name} is read only under a condition on data"));
             };
@@ -237,10 +256,12 @@ impl Collector<'_> {
     fn neighbour_is_read(&self, load: Value) -> Option<Rc<Place>> {
         let owner = |it: Value| {
             let address = (it.opcode() == Some(Opcode::Load)).then(|| it.operand(0))?;
-            let is_field = address.operands().iter().skip(1).all(|it| it.as_integer().is_some());
-            let start =
-                if address.opcode() == Some(Opcode::GetElementPtr) { address.operand(0) } else { address };
-            (is_field || start == address).then(|| self.parameters.representative(start).unwrap_or(start))
+            let indices = address.operands().into_iter().skip(1).map(Value::as_integer).collect_vec();
+            let is_field = address.opcode() == Some(Opcode::GetElementPtr)
+                && indices.first() == Some(&Some(0))
+                && indices.iter().all(Option::is_some);
+            let start = if is_field { address.operand(0) } else { address };
+            Some(self.parameters.representative(start).unwrap_or(start))
         };
         let own = owner(load).filter(|_| self.parameters.is_irregular())?;
         let is_neighbour = |it: Value| owner(it) == Some(own) && it.shares_struct_with(load);
@@ -251,7 +272,11 @@ impl Collector<'_> {
             .into_iter()
             .rev()
             .take_while(|it| it.effects() != Some(Effects::Unknown) || it.calls("llvm."));
-        let places = self.passed.iter().filter(|it| is_neighbour(*it.0)).map(|it| it.1);
+        let places = self
+            .passed
+            .iter()
+            .filter(|it| is_neighbour(*it.0) && self.checks.let_reach(it.1, self.parameters))
+            .map(|it| &it.1.1);
         let widest = places.min_by_key(|it| (it.depth, it.domain.cases.clone())).cloned();
         just_before.any(is_neighbour).then(Rc::default).or(widest)
     }

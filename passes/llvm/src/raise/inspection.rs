@@ -55,7 +55,7 @@ pub fn inspection(
         inspectors.push(slicer.inspector(&[])?);
     }
     // Data that need the same loops share them.
-    let mut groups: Vec<(Vec<Value>, Vec<(usize, Noted)>)> = Vec::new();
+    let mut groups: Vec<(Vec<Value>, Vec<_>)> = Vec::new();
     for number in memory.arrays.iter().flat_map(|it| it.inspected.clone()).unique() {
         let attempt = |noted| slicer.inspector(&[(number, noted)]).map(|it| (it.loops(), noted));
         let (loops, noted) = attempt(Noted::AtUses).or_else(|_| attempt(Noted::AtDefinition))?;
@@ -142,7 +142,7 @@ impl Slicer<'_> {
     /// Refuses a slice that could do anything that the source does not.
     fn arrays_read(&self, slice: &[Step], live: &HashSet<NodeId>) -> Result<Vec<usize>> {
         let (dataflow, data) = (self.dataflow, &self.parameters.data);
-        let mut decisive = all_steps(slice).into_iter().filter_map(|it| it.action.condition()).collect_vec();
+        let mut decisive = all_steps(slice).into_iter().filter_map(|it| steering(&it.action)).collect_vec();
         for node in live.iter().sorted_by_key(|it| it.0).map(|&it| &dataflow[it]) {
             match &node.definition {
                 Definition::Load(access) => decisive.extend(access.data().map(|it| data[it].node)),

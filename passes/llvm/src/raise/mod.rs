@@ -6,6 +6,7 @@
 
 mod affine;
 pub(crate) mod calls;
+mod checks;
 pub(crate) mod dataflow;
 pub(crate) mod errno;
 pub(crate) mod flow;

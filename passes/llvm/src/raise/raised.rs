@@ -105,6 +105,10 @@ impl Raised {
             {
                 return refuse(*value, "an address is made from an integer");
             }
+            let mut values = forms.iter().flat_map(|it| self.parameters.values(&it.polynomial));
+            if values.any(|it| it.opcode() == Some(Opcode::Alloca) && self.parameters.is_inside(it)) {
+                return refuse(*value, "memory from `alloca` is used after the loops");
+            }
         }
         Ok(())
     }

@@ -75,6 +75,13 @@ fn join_of_exits(flow: &Flow, loop_: Loop) -> Result<Block> {
     join.map_or_else(|| refuse(loop_.header().terminator(), LEFT_EARLY), Ok)
 }
 
+fn unstructured<T>(terminator: Value) -> Result<T> {
+    match terminator.opcode() {
+        Some(Opcode::Switch) => refuse(terminator, "it has a `switch`"),
+        _ => refuse(terminator, "it has a call that may throw, or a computed jump"),
+    }
+}
+
 struct Structurer<'a> {
     flow: &'a Flow,
     /// The header of the loop whose [`Iteration`] is being followed.
@@ -149,8 +156,7 @@ impl<'a> Structurer<'a> {
                 });
                 Ok(join.map(|it| (it, true)))
             }
-            (Some(Opcode::Switch), _) => refuse(branch, "it has a `switch`"),
-            _ => refuse(branch, "it has a call that may throw, or a computed jump"),
+            _ => unstructured(branch),
         }
     }
 
@@ -189,16 +195,28 @@ impl<'a> Structurer<'a> {
         }
         let (again, mut body, mut after) = (self.again.take(), Vec::new(), Vec::new());
         if !blocks.tests_last() {
-            self.instructions(header, &mut body)?;
-            let inside = header.successors().into_iter().find(|&next| next != exit).expect("it goes round");
-            body.extend(self.path(header, inside, latch, false)?);
-            self.instructions(header, &mut after)?;
+            // The checks come before the test that says whether the loop runs at all.
+            let checks = if exiting == header { Vec::new() } else { self.flow.checks_at_head(loop_).0 };
+            for own in [&mut *items, &mut body, &mut after] {
+                for &block in &checks {
+                    self.instructions(block, own)?;
+                    self.check(block, own);
+                }
+            }
+            self.instructions(exiting, &mut body)?;
+            let inside = exiting.successors().into_iter().find(|&next| next != exit).expect("it goes round");
+            body.extend(self.path(exiting, inside, latch, false)?);
+            self.instructions(exiting, &mut after)?;
         } else if header != latch {
             let (next, is_join) = self.block(header, latch, &mut body)?.expect("only an iteration has forks");
             body.extend(self.path(header, next, latch, is_join)?);
         }
         self.instructions(latch, &mut body)?;
-        self.check(latch, &mut body);
+        let ends_in_branch = latch.terminator().opcode() == Some(Opcode::Br);
+        let has_check = self.check(latch, &mut body).is_some();
+        if !ends_in_branch || !(has_check || blocks.tests_last() || latch.successors().len() == 1) {
+            return unstructured(latch.terminator());
+        }
         self.again = again;
         items.push(Item::Loop { loop_, body, after });
         Ok((exiting, exit, false))

@@ -126,6 +126,13 @@ fn make_rare(function: Function) {
     let convention = llvm_sys::LLVMCallConv::LLVMPreserveAllCallConv as u32;
     ["cold", "noinline"].into_iter().for_each(|it| function.add(it));
     function.set_call_conventions(convention);
+    if function.module().triple().starts_with("x86_64") {
+        // LLVM would clear the upper halves of the vectors that it has just restored.
+        let features =
+            function.setting("target-features").into_iter().chain(["-vzeroupper".to_owned()]).join(",");
+        let setting = function.module().get_context().create_string_attribute("target-features", &features);
+        function.add_attribute(AttributeLoc::Function, setting);
+    }
     for call in function.call_sites().filter_map(|it| CallSiteValue::try_from(it.instruction()?).ok()) {
         call.set_call_convention(convention);
     }
@@ -134,6 +141,7 @@ fn make_rare(function: Function) {
 /// Its parameters are the operands, the record, and the iterators if the clock has digits.
 fn define(function: Function, call: &Call, clock: &Clock, caller: Function) -> Built {
     function.make_helper_of(caller);
+    function.drop_lines();
     match repair_behind(call.instruction) {
         Some(_) => make_rare(function),
         None => function.add("alwaysinline"),

@@ -131,7 +131,8 @@ impl Function<'_, '_> {
         self.reach = Reach::Irregular;
         let mut taken: HashSet<Key<OperationRef>> =
             self.survey.regions.iter().map(Lifted::first).map(Key).collect();
-        for (nest, _) in self.survey.refused[first..].to_vec() {
+        let nests: Vec<_> = self.survey.refused[first..].iter().map(|it| it.0).collect();
+        for nest in nests {
             let inside = nest.descendants();
             let is_free = !inside.iter().copied().chain(nest.ancestors()).any(|it| taken.contains(&Key(it)));
             let is_worth_it =

@@ -40,7 +40,7 @@ fn the_nests_inside_one_that_has_no_model_get_their_turn() -> Result<()> {
 #[test]
 fn what_is_not_improved_compiles_exactly_as_before() -> Result<()> {
     let refused = PRODUCT.replace("a[i * n + k]", "pick(a, j * k)");
-    let helper = "static double pick(const double *restrict a, int at) { return a[at]; }\n";
+    let helper = "static double pick(const volatile double *restrict a, int at) { return a[at]; }\n";
     let cases = [
         (format!("{helper}{refused}"), ""),
         (format!("__attribute__((optnone)) {PRODUCT}"), ""),
@@ -66,7 +66,7 @@ fn what_is_not_improved_compiles_exactly_as_before() -> Result<()> {
 /// Inlining into the copy uses up numbers for the atoms of debug information, which show in IR but not in objects.
 #[test]
 fn so_does_its_debug_information() -> Result<()> {
-    let helper = "static int at(int j, int k) { return j * k; }\n";
+    let helper = "static int at(int j, int k) { volatile int it = j * k; return it; }\n";
     let source = Source::new(&format!("{helper}{}", PRODUCT.replace("i * n + k", "at(j, k)")))?;
     let [kiln, stock] =
         [with_kiln, plain].map(|clang| both_outputs(clang("-g -S -o-").arg(source.path("source.c"))));
@@ -126,22 +126,24 @@ fn the_new_loops_have_line_tables_only_if_asked() -> Result<()> {
 fn remarks_reach_the_optimization_record() -> Result<()> {
     let source = Source::new(&format!(
         "{PRODUCT}{}",
-        PRODUCT.replace("product", "other").replace("i * n + k", "j * k")
+        PRODUCT.replace("product", "other").replace("a[i * n + k]", "*(volatile double *)a")
     ))?;
     source.compile(with_kiln("-foptimization-record-file=record.yaml -foptimization-record-passes=kiln"))?;
     let record = fs::read_to_string(source.path("record.yaml"))?;
     let has =
         |kind: &str, words: &str| record.split("--- ").any(|it| it.starts_with(kind) && it.contains(words));
-    assert!(has("!Passed", "Line: 2") && has("!Missed", "a product of loop counters"), "{record}");
+    assert!(has("!Passed", "Line: 2") && has("!Missed", "a volatile or atomic access"), "{record}");
     Ok(())
 }
 
 #[test]
 fn mlir_is_loaded_only_for_loops_that_gain() -> Result<()> {
     let chain = PRODUCT.replace("c[i * n + j] += a[i * n + k] * b[k * n + j]", "*c = 1 / (*c + a[k])");
-    for (text, is_needed) in
-        [(PRODUCT.replace("i * n + k", "j * k"), false), (chain, false), (PRODUCT.to_owned(), true)]
-    {
+    for (text, is_needed) in [
+        (PRODUCT.replace("a[i * n + k]", "*(volatile double *)a"), false),
+        (chain, false),
+        (PRODUCT.to_owned(), true),
+    ] {
         let source = Source::new(&text)?;
         let mut clang = with_kiln("-c -o /dev/null");
         let (_, loaded) = both_outputs(clang.arg(source.path("source.c")).env("LD_DEBUG", "files"))?;

@@ -1,5 +1,6 @@
 //! The unsafe twins of irregular loops, and what happens when their tests fail. `styles.rs` has the ordinary ones.
 
+use std::path::{Path, PathBuf};
 use std::process::Command;
 
 use anyhow::Result;
@@ -9,16 +10,48 @@ use crate::support::{data, tools};
 
 const ALWAYS: &str = "-fopenmp -mllvm -kiln-thresholds=false -mllvm -kiln-trace-fallbacks=true -Rpass=kiln";
 
+/// Without Kiln, and with it.
+fn both_programs(trap: &str, flags: &str, folder: &Path) -> Result<[PathBuf; 2]> {
+    let programs = ["reference", "optimized"].map(|name| folder.join(name));
+    let flags = format!("-march=native {flags}");
+    for (mut clang, program) in
+        [plain(&flags), with_kiln(&format!("{flags} {ALWAYS}"))].into_iter().zip(&programs)
+    {
+        let source = data("traps/irregular").join(trap);
+        both_outputs(clang.arg(source).args(tools().linker().get_args()).arg("-o").arg(program))?;
+    }
+    Ok(programs)
+}
+
+#[test]
+fn the_ways_out_of_a_loop_are_those_of_the_source() -> Result<()> {
+    let folder = tempfile::tempdir()?;
+    let programs = both_programs("ways_out.cpp", "--driver-mode=g++", folder.path())?;
+    let [expected, found] = programs.map(|it| both_outputs(Command::new(it).env("OMP_NUM_THREADS", "3")));
+    let expected = expected?.0;
+    assert_eq!(expected.matches("thrown").count(), 7);
+    assert_eq!(found?.0, expected);
+    Ok(())
+}
+
+#[test]
+fn a_volatile_pair_is_read_although_it_is_not_used() -> Result<()> {
+    let source = Source::new(
+        "typedef float Pair __attribute__((vector_size(8)));
+        void f(int n, double *restrict a, volatile Pair *p) {
+          for (int i = 0; i < n; i++) for (int j = 0; j < n; j++) { Pair x = p[j]; a[j * n + i] *= 2; }
+        }",
+    )?;
+    let (_, remarks) = source.compile(with_kiln(&format!("{ALWAYS} -Rpass-missed=kiln")))?;
+    assert!(!remarks.contains("applied") && remarks.contains("volatile"), "{remarks}");
+    Ok(())
+}
+
 /// Each case of the program has a kernel that is transformed, and must fall back.
 #[test]
 fn unsafe_twins_take_the_original_loops() -> Result<()> {
-    let (source, folder) = (data("traps/irregular/twins.c"), tempfile::tempdir()?);
-    let [reference, optimized] = ["reference", "optimized"].map(|name| folder.path().join(name));
-    for (mut clang, program) in
-        [(plain("-march=native"), &reference), (with_kiln(&format!("-march=native {ALWAYS}")), &optimized)]
-    {
-        both_outputs(clang.arg(&source).args(tools().linker().get_args()).arg("-o").arg(program))?;
-    }
+    let folder = tempfile::tempdir()?;
+    let [reference, optimized] = both_programs("twins.c", "", folder.path())?;
     let (cases, _) = both_outputs(&mut Command::new(&reference))?;
     assert!(cases.lines().count() > 10);
     for case in cases.lines() {

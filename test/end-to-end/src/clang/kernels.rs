@@ -94,10 +94,12 @@ fn ordinary_calls(kernel: &Kernel) -> Result<Vec<Call>> {
 
 /// Empty and tiny loops, and arrays that overlap where the kernel allows it.
 fn degenerate_calls(kernel: &Kernel, is_irregular: bool) -> Result<Vec<Call>> {
-    // A store into an array of subscripts would lead outside the others.
-    let has_subscripts = is_irregular && kernel.text.contains("const int *");
-    let mut calls =
-        if kernel.text.contains("restrict") || has_subscripts { vec![] } else { overlapping_calls(kernel)? };
+    // A store into what subscripts are made from would lead outside the arrays, and C forbids copies between structs
+    // that overlap in part.
+    let forbids = |word: &&str| is_irregular && kernel.text.contains(word);
+    let may_overlap =
+        !kernel.text.contains("restrict") && !["const int *", "(int)", "struct"].iter().any(forbids);
+    let mut calls = if may_overlap { overlapping_calls(kernel)? } else { vec![] };
     for tiny in 0..4 {
         calls.push(call(kernel, |_| tiny)?);
         for chosen in kernel.size_names() {

@@ -22,7 +22,7 @@ fn the_script_is_the_one_that_the_plugin_applies() {
 
 #[test]
 fn explain_has_the_sources_names_and_the_missed_nests() {
-    let missed = PRODUCT.replace("product", "other").replace("i * n + k", "j * k");
+    let missed = PRODUCT.replace("product", "other").replace("a[i * n + k]", "*(volatile double *)a");
     let folder = Folder::with(&[(
         "p.cpp",
         &format!("{PRODUCT}{missed}__attribute__((cold)) {}", PRODUCT.replace("product", "rare")),
@@ -31,7 +31,7 @@ fn explain_has_the_sources_names_and_the_missed_nests() {
     has(&text, "at p.cpp:2:3");
     has(&text, "S0 -> S0: flow on sums");
     has(&text, "p.cpp:8:3: loop left alone: ");
-    has(&text, "a product of loop counters");
+    has(&text, "a volatile or atomic access");
     has(&text, "p.cpp:14:3: loop left alone: the function is optimized for size");
     let json: serde_json::Value =
         serde_json::from_str(&folder.kiln("explain p.cpp --json").quietly()).unwrap();

@@ -56,8 +56,8 @@ fn a_nest_has_one_remark_in_the_sources_terms() {
         )
     };
     for (body, words) in [
-        ("a[i * n + j] = b[j * n + i];", "it copies a struct or an array as a whole"),
-        ("double row[n]; use(row);", "it declares an array whose size is known only at run time"),
+        ("__builtin_memmove(a + j, b + i, j * i);", "a size depends on a product of loop counters"),
+        ("double row[j]; use(row);", "it declares an array whose size changes in the loops"),
         ("_Pragma(\"omp barrier\")", "it holds an OpenMP construct"),
     ] {
         let said = remarks(&nest(body), "-w -fopenmp -fno-caret-diagnostics");
@@ -67,11 +67,11 @@ fn a_nest_has_one_remark_in_the_sources_terms() {
 }
 
 #[test]
-fn sizes_and_collapsed_loops_are_named_as_in_the_source() {
+fn sizes_are_named_as_in_the_source_and_collapsed_loops_are_taken() {
     let nest = "for (int i = 0; i < n / m; i++) for (int j = 0; j < n * m; j++) for (int k = 0; k < m; k++) a[j][i] += k;";
     let source = |pragma: &str| format!("void f(int n, int m, double a[][999]) {{ {pragma} {nest} }}");
     let collapsed = source("_Pragma(\"omp parallel for collapse(2)\")");
-    has(&remarks(&collapsed, "-fopenmp"), "a counter that `collapse` has merged with another");
+    has(&remarks(&collapsed, "-fopenmp"), "remark: applied");
     let explained = Folder::with(&[("f.c", &source(""))]).kiln("explain f.c").quietly();
     ["n_over_m", "n_times_m"].into_iter().for_each(|name| has(&explained, name));
 }

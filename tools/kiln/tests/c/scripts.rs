@@ -91,7 +91,7 @@ fn a_script_for_a_function_that_is_passed_over_gets_a_warning() {
     has(&ran.errors, "s.clay:1:1: warning: this script is not applied: clang rounds a product");
     folder.kiln("opt p.c --cpu haswell --script s.clay --verify=strict").fails_with("cannot vouch");
 
-    let refused = PRODUCT.replace("i * n + k", "j * k");
+    let refused = PRODUCT.replace("a[i * n + k]", "*(volatile double *)a");
     let folder = Folder::with(&[("p.c", &refused), ("s.clay", "scop @product 0 { reverse(S0.j); }")]);
     for command in [LLVM, "opt", "explain"] {
         folder

@@ -3,8 +3,8 @@
 use itertools::Itertools;
 use kiln_math::{Expr, Polynomial};
 
-use super::Action;
 use super::walk::Walker;
+use super::{Action, Place};
 use crate::ir::*;
 use crate::raise::flow::LoopBlocks;
 use crate::raise::obstacle::Result;
@@ -59,7 +59,7 @@ impl Walker<'_> {
         }
         bounds.push([Expr::constant(0), self.evaluator.affine(branch, &ends[1])?]);
         self.loops_within(branch, loop_, &bounds, &mut |walker| {
-            walker.number_through(*phi, &divisors);
+            walker.number_through(*phi, induction.form.is_exact, &divisors);
             walker.items(items)
         })?;
         self.evaluator.leave(loop_, counted)?;
@@ -80,20 +80,23 @@ impl Walker<'_> {
     }
 
     /// Gives the counter its value from one iterator for each divisor, and one for what they leave.
-    fn number_through(&mut self, counter: Value, divisors: &[Polynomial]) {
+    fn number_through(&mut self, counter: Value, is_exact: bool, divisors: &[Polynomial]) {
         let iterator = |depth: usize| Polynomial::from(&Expr::iterator(depth));
         let mut value = iterator(divisors.len());
         for (depth, divisor) in divisors.iter().enumerate().rev() {
             value = value + divisor.times(&iterator(depth)).expect("a divisor is fixed");
             self.evaluator.scope.quotients.push([value.clone(), divisor.clone(), iterator(depth)]);
         }
-        self.evaluator.scope.define(counter, Ok(Form::exact(value)));
+        self.evaluator.scope.define(counter, Ok(Form { is_exact, ..Form::exact(value) }));
     }
 
     /// What the loop divides the rest by, once these divisors have had their turn.
     fn next_divisor(&mut self, loop_: Loop, counter: Value, divisors: &[Polynomial]) -> Option<Polynomial> {
         let (outer, flow) = (self.evaluator.scope.clone(), self.evaluator.flow.clone());
-        self.number_through(counter, divisors);
+        // The source may not get to these divisions.
+        let place = Place { is_guarded: true, domain: self.place.domain.clone(), ..*self.place };
+        self.evaluator.scope.place = place.into();
+        self.number_through(counter, true, divisors);
         let rest = Polynomial::from(&Expr::iterator(divisors.len()));
         let own = flow
             .blocks(loop_)

@@ -19,6 +19,7 @@ impl Walker<'_> {
             (Some(Load), _) if let Some(half) = instruction.ty().half() => {
                 let parts = match self.halves(instruction, operands[0], half) {
                     Ok(accesses) => accesses.map(Definition::Load),
+                    Err(why) if instruction.plain_alignment().is_none() => return Err(why),
                     Err(why) => [why.clone(), why].map(Definition::Failed),
                 };
                 let parts = parts.map(|it| self.typed(half, instruction, it));

@@ -19,6 +19,9 @@ use crate::raise::{limits, names};
 const HINTS: [&str; 5] =
     ["llvm.lifetime.", "llvm.assume", "llvm.experimental.noalias.scope.decl", "llvm.dbg.", "llvm.prefetch"];
 
+/// The steps of a block, and what the walk over it has found.
+type Walked<T> = (Vec<Step>, T);
+
 pub(super) struct Walker<'a> {
     pub evaluator: &'a mut Evaluator,
     pub nodes: Vec<Node>,
@@ -137,9 +140,9 @@ impl Walker<'_> {
     }
 
     fn instruction(&mut self, instruction: Value) -> Result {
-        if HINTS.iter().any(|hint| instruction.calls(hint)) {
-            return Ok(());
-        } else if self.evaluator.flow.is_irregular() && self.irregular_instruction(instruction)? {
+        if HINTS.iter().any(|hint| instruction.calls(hint))
+            || self.evaluator.flow.is_irregular() && self.irregular_instruction(instruction)?
+        {
             return Ok(());
         } else if instruction.opcode() == Some(Opcode::Store) {
             let access = self.access(instruction, instruction.operand(1), instruction.operand(0))?;
@@ -261,7 +264,7 @@ impl Walker<'_> {
         &mut self,
         place: Place,
         walk: impl FnOnce(&mut Self) -> Result<T>,
-    ) -> Result<(Vec<Step>, T)> {
+    ) -> Result<Walked<T>> {
         let (scope, data, joins) = (self.evaluator.scope.clone(), self.data.clone(), self.joins.clone());
         let parts = self.parts.clone();
         let (steps, place) =
@@ -312,7 +315,7 @@ impl Walker<'_> {
         &mut self,
         branch: Value,
         mut walk: impl FnMut(&mut Self, usize) -> Result<T>,
-    ) -> Result<(NodeId, [(Vec<Step>, T); 2])> {
+    ) -> Result<(NodeId, [Walked<T>; 2])> {
         let value = branch.condition().expect("it has two sides");
         let affine = self.affine_test(value);
         let condition = match &affine {

@@ -20,7 +20,7 @@ impl Walker<'_> {
         if loop_.is_declared_parallel() {
             return refuse(header.terminator(), "a pragma already says how a loop is to run");
         }
-        let (phis, counter) = (header.phis().collect_vec(), self.counter(loop_));
+        let (phis, counter) = (header.phis().collect_vec(), self.counter(loop_, &items));
         let initial = phis.iter().map(|&phi| self.data(incoming(phi, preheader))).collect_vec();
         let current = phis.iter().map(|&phi| self.node(phi, Definition::Handed(Vec::new()))).collect_vec();
         self.counters.extend(
@@ -122,12 +122,20 @@ impl Walker<'_> {
     }
 
     /// The phi that the test at the head keeps within affine bounds, wherever the loop accesses memory.
-    fn counter(&mut self, loop_: Loop) -> Option<(Value, Known)> {
+    fn counter(&mut self, loop_: Loop, round: &[Item]) -> Option<(Value, Known)> {
         let (flow, header) = (self.evaluator.flow.clone(), loop_.header());
         let blocks = flow.left_by(loop_, flow.exits(loop_).into_iter().find(|it| it.0 == header)).ok()?;
         let is_access = |it: &Value| matches!(it.opcode(), Some(Opcode::Load | Opcode::Store | Opcode::Call));
         let is_plain =
             header.body().filter(is_access).all(|it| self.evaluator.parameters.invariant(it).is_some());
+        // On the way out from the head, the phi is past its bounds.
+        let Some(Item::Fork { sides, .. }) = round.last() else { return None };
+        let is_quiet = |item: &Item| match item {
+            Item::Instruction(it) => !is_access(it) || it.calls("llvm.lifetime."),
+            other => matches!(other, Item::Phis(_)),
+        };
+        let way_out = header.successors().iter().position(|&it| it == blocks.exit)?;
+        sides[way_out].iter().all(is_quiet).then_some(())?;
         // As in `i < n && sum < limit`, either part of which holds in the body.
         let is_conjunction = blocks.exiting.successors()[1] == blocks.exit
             && match blocks.test.opcode() {

@@ -128,6 +128,20 @@ impl Parameters {
         }
     }
 
+    /// Whether the guard may compute it before any test.
+    pub fn is_at_hand(&self, number: usize) -> bool {
+        match &self.all[number] {
+            Parameter::Value(value) => self.is_harmless(*value),
+            Parameter::Derived(polynomial) => {
+                polynomial.parameters().into_iter().all(|it| self.is_at_hand(it))
+            }
+            Parameter::Origin(formula) | Parameter::Computed(formula) => {
+                (0..number).all(|it| !formula.uses_parameter(it) || self.is_at_hand(it))
+            }
+            _ => false,
+        }
+    }
+
     pub fn computed(&mut self, formula: Formula) -> Expr {
         match formula {
             Formula::Affine(expr) if expr.is_affine() => expr,

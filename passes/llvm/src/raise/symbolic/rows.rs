@@ -80,6 +80,15 @@ impl Parameters {
         self.rows.levels(table).iter().flat_map(|it| &it.loads).any(|&it| self.may_be_overwritten(it))
     }
 
+    /// Whether a loop over a row's table ends at a distance from the table's start, as at a vector's `size()`.
+    pub fn runs_to_own_size(&self, row: usize) -> bool {
+        let Row { table, place, .. } = &self.rows.all[row];
+        let Table { parent, start, .. } = &self.rows.tables[*table];
+        let starts = self.values(start);
+        let mut limits = place.domain.constraints().flat_map(|it| self.values(&(&it.expr).into()));
+        parent.is_none() && limits.any(|it| self.recipe(it).iter().any(|it| starts.contains(it)))
+    }
+
     /// The row that an address lies in, and its offset in bytes.
     pub fn row_of(&self, address: &Polynomial) -> Option<(usize, Polynomial)> {
         address.parameters().into_iter().find_map(|number| match self.all[number] {
