@@ -199,7 +199,8 @@ bool kilnIsNeverNegative(Value *number, Module &module) {
 // Whether the front end says that both accesses are to members of one type of struct.
 bool kilnShareStruct(Instruction *left, Instruction *right) {
   MDNode *own = left->getMetadata(LLVMContext::MD_tbaa), *other = right->getMetadata(LLVMContext::MD_tbaa);
-  return own && other && own->getOperand(0) == other->getOperand(0) && own->getOperand(0) != own->getOperand(1);
+  return own && other && own->getOperand(0) == other->getOperand(0) &&
+         own->getOperand(0) != own->getOperand(1);
 }
 
 bool kilnIsIdentifiedObject(Value *pointer) { return isIdentifiedObject(getUnderlyingObject(pointer)); }

@@ -52,7 +52,8 @@ KERNEL void asserted(const Asserted &to, const Asserted &from) {
 }
 
 template <class T>
-KERNEL void complex_product(int n, int m, int p, std::complex<T> *c, const std::complex<T> *a, const std::complex<T> *b) {
+KERNEL void complex_product(int n, int m, int p, std::complex<T> *c, const std::complex<T> *a,
+                            const std::complex<T> *b) {
   for (int i = 0; i < n; ++i) // transformed
     for (int j = 0; j < m; ++j)
       for (int k = 0; k < p; ++k)
@@ -97,7 +98,9 @@ static void run(int n, int m, int p) {
   note(out.data(), out.size() * sizeof(float));
   attempt([&] { checked_data(n, m, F(0), F(1), I(0), overlapping ? 150 : 251); });
   asserted({m, n, D(0)}, {n, m, D(1)});
-  complex_product<double>(n, m, p, (std::complex<double> *)D(1), (std::complex<double> *)D(2), (std::complex<double> *)D(3));
-  complex_product<float>(n, m, p, (std::complex<float> *)F(1), (std::complex<float> *)F(2), (std::complex<float> *)F(3));
+  complex_product<double>(n, m, p, (std::complex<double> *)D(1), (std::complex<double> *)D(2),
+                          (std::complex<double> *)D(3));
+  complex_product<float>(n, m, p, (std::complex<float> *)F(1), (std::complex<float> *)F(2),
+                         (std::complex<float> *)F(3));
   filled(n, m, p, D(2), D(3), D(0));
 }

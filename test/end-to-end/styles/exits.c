@@ -2,7 +2,8 @@
 
 #include <math.h>
 
-KERNEL void sparse_rows(int n, const int *start, const int *column, const double *value, const double *x, double *y) {
+KERNEL void sparse_rows(int n, const int *start, const int *column, const double *value, const double *x,
+                        double *y) {
   for (int i = 0; i < n; i++) { // transformed
     double sum = 0;
     for (int at = start[i]; at < start[i + 1]; at++)

@@ -34,12 +34,14 @@ struct Window {
   int stride, padding;
 };
 
-KERNEL void padded(int n, int m, const struct Window *window, float *out, const float *in, const float *taps) {
+KERNEL void padded(int n, int m, const struct Window *window, float *out, const float *in,
+                   const float *taps) {
   for (int y = 0; y < n; y++) // transformed
     for (int x = 0; x < m; x++)
       for (int v = 0; v < 3; v++)
         for (int u = 0; u < 3; u++) {
-          int row = y * window->stride + v - window->padding, column = x * window->stride + u - window->padding;
+          int row = y * window->stride + v - window->padding,
+              column = x * window->stride + u - window->padding;
           if (row >= 0 && row < n && column >= 0 && column < m)
             out[y * m + x] += taps[3 * v + u] * in[row * m + column];
         }
@@ -49,7 +51,8 @@ KERNEL double *swapped(int n, int m, int steps, double *now, double *next) {
   for (int t = 0; t < steps; t++) { // transformed
     for (int i = 1; i < n - 1; i++)
       for (int j = 1; j < m - 1; j++)
-        next[i * m + j] = 0.2 * (now[(i - 1) * m + j] + now[(i + 1) * m + j] + now[i * m + j - 1] + now[i * m + j + 1]);
+        next[i * m + j] =
+            0.2 * (now[(i - 1) * m + j] + now[(i + 1) * m + j] + now[i * m + j - 1] + now[i * m + j + 1]);
     double *old = now;
     now = next, next = old;
   }

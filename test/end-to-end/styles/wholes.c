@@ -3,7 +3,8 @@
 #include <complex.h>
 #include <math.h>
 
-KERNEL void complex_product(int n, int m, int p, double complex *c, const double complex *a, const double complex *b) {
+KERNEL void complex_product(int n, int m, int p, double complex *c, const double complex *a,
+                            const double complex *b) {
   for (int i = 0; i < n; i++) // transformed
     for (int j = 0; j < m; j++)
       for (int k = 0; k < p; k++)
@@ -64,11 +65,16 @@ KERNEL void fields(const struct Job *job, const double *in) {
 #define HORNER(x) (((((x) * (x) + 0.25) * (x) - 0.5) * (x) + 0.125) * (x) - 0.75)
 
 static double long_helper(double x, double y) {
-  x = HORNER(x) * y, y = HORNER(y) * x, x = HORNER(x) * y, y = HORNER(y) * x, x = HORNER(x) * y, y = HORNER(y) * x;
-  x = HORNER(x) * y, y = HORNER(y) * x, x = HORNER(x) * y, y = HORNER(y) * x, x = HORNER(x) * y, y = HORNER(y) * x;
-  x = HORNER(x) * y, y = HORNER(y) * x, x = HORNER(x) * y, y = HORNER(y) * x, x = HORNER(x) * y, y = HORNER(y) * x;
-  x = HORNER(x) / 2, y = HORNER(y) / 2, x = HORNER(x) / 2, y = HORNER(y) / 2, x = HORNER(x) / 2, y = HORNER(y) / 2;
-  x = HORNER(x) / 2, y = HORNER(y) / 2, x = HORNER(x) / 2, y = HORNER(y) / 2, x = HORNER(x) / 2, y = HORNER(y) / 2;
+  x = HORNER(x) * y, y = HORNER(y) * x, x = HORNER(x) * y, y = HORNER(y) * x, x = HORNER(x) * y,
+  y = HORNER(y) * x;
+  x = HORNER(x) * y, y = HORNER(y) * x, x = HORNER(x) * y, y = HORNER(y) * x, x = HORNER(x) * y,
+  y = HORNER(y) * x;
+  x = HORNER(x) * y, y = HORNER(y) * x, x = HORNER(x) * y, y = HORNER(y) * x, x = HORNER(x) * y,
+  y = HORNER(y) * x;
+  x = HORNER(x) / 2, y = HORNER(y) / 2, x = HORNER(x) / 2, y = HORNER(y) / 2, x = HORNER(x) / 2,
+  y = HORNER(y) / 2;
+  x = HORNER(x) / 2, y = HORNER(y) / 2, x = HORNER(x) / 2, y = HORNER(y) / 2, x = HORNER(x) / 2,
+  y = HORNER(y) / 2;
   return x - y;
 }
 
@@ -101,8 +107,10 @@ static void run(int n, int m, int p) {
   single_loop(n * m, D(1), D(2));
   double complex a[80], b[80], out[80 * 80];
   for (int at = 0; at < 80; at++)
-    a[at] = at % 5 ? __builtin_complex(at + 0.0, 1.0) : __builtin_complex(HUGE_VAL, HUGE_VAL), b[at] = __builtin_complex(at + 1.0, at % 3 ? 2.0 : 0.0);
+    a[at] = at % 5 ? __builtin_complex(at + 0.0, 1.0) : __builtin_complex(HUGE_VAL, HUGE_VAL),
+    b[at] = __builtin_complex(at + 1.0, at % 3 ? 2.0 : 0.0);
   repaired(n, m, out, a, b);
   for (int at = 0; at < n * m; at++)
-    note_number(isnan(creal(out[at])) ? 1 : creal(out[at])), note_number(isnan(cimag(out[at])) ? 1 : cimag(out[at]));
+    note_number(isnan(creal(out[at])) ? 1 : creal(out[at])),
+        note_number(isnan(cimag(out[at])) ? 1 : cimag(out[at]));
 }

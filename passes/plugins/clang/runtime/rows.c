@@ -1,4 +1,5 @@
-// Finds rows apart that a program reaches through pointers. `passes/plugins/protocol/src/rows.rs` has the interface.
+// Finds rows apart that a program reaches through pointers. `passes/plugins/protocol/src/rows.rs` has the
+// interface.
 
 #include <errno.h>
 #include <stdint.h>
@@ -31,10 +32,12 @@ static const Span *__kiln_end_of_run(const Span *at, const Span *end) {
 
 // Rows mostly lie in the order of their table, so merging the runs that are there takes a pass or two.
 static const Span *__kiln_sorted(Span *from, Span *to, int64_t count) {
-  for (Span *spare; __kiln_end_of_run(from, from + count) < from + count; spare = from, from = to, to = spare) {
+  for (Span *spare; __kiln_end_of_run(from, from + count) < from + count;
+       spare = from, from = to, to = spare) {
     Span *out = to;
     for (const Span *left = from, *end = from + count; left < end;) {
-      const Span *middle = __kiln_end_of_run(left, end), *right = middle, *next = __kiln_end_of_run(middle, end);
+      const Span *middle = __kiln_end_of_run(left, end), *right = middle,
+                 *next = __kiln_end_of_run(middle, end);
       while (left < middle || right < next)
         *out++ = right == next || (left < middle && left->first <= right->first) ? *left++ : *right++;
       left = next;

@@ -95,7 +95,9 @@ static void *before_a_gap(size_t bytes) {
 
 static void resume(int signal) { siglongjmp(after_abort, signal); }
 
-static int is_case(const char *name, const char *wanted) { return wanted ? !strcmp(name, wanted) : !puts(name); }
+static int is_case(const char *name, const char *wanted) {
+  return wanted ? !strcmp(name, wanted) : !puts(name);
+}
 #define CASE(name) if (is_case(name, arguments[1]))
 
 int main(int count, char **arguments) {
@@ -118,14 +120,16 @@ int main(int count, char **arguments) {
       paint(n, table);
       memcpy(cells[3], bytes, sizeof bytes);
     }
-    CASE("safe: a table ends at a gap") spread(n, memcpy(before_a_gap(sizeof rows), rows, sizeof rows), cells[1]);
+    CASE("safe: a table ends at a gap")
+    spread(n, memcpy(before_a_gap(sizeof rows), rows, sizeof rows), cells[1]);
     CASE("a gather reads what is written") gather(n, cells[0], cells[0], index);
     CASE("one subscript leads into what is written") index[20] = N + 3, gather(n, cells[1], cells[0], index);
     CASE("safe: a subscript is negative") index[20] = -3, gather(n, cells[2], cells[1], index);
     CASE("the subscripts are overwritten") gather_numbers(n, index, start, index + 7);
     CASE("a scatter leaves its row") index[5] = N + 2, scatter(n, cells[0], cells[2], index);
     CASE("sparse rows read their results") sparse(n, start, index, cells[0], cells[0]);
-    CASE("safe: empty rows have no columns") memset(start, 0, sizeof numbers[1]), sparse(n, start, 0, 0, cells[0]);
+    CASE("safe: empty rows have no columns")
+    memset(start, 0, sizeof numbers[1]), sparse(n, start, 0, 0, cells[0]);
     CASE("a check on counters fails") checked(n, 60, cells[0], index);
     CASE("a check on data fails") index[31] = -1, checked(n, 2 * n, cells[0], index);
     CASE("tiles of one array") tiled(n, n / 6, cells[0], cells[0]);
@@ -134,6 +138,7 @@ int main(int count, char **arguments) {
   }
   uint64_t hash = 0;
   for (size_t at = 0; count > 1 && at < sizeof cells + sizeof numbers; at++)
-    hash = hash * 31 + (at < sizeof cells ? ((unsigned char *)cells)[at] : ((unsigned char *)numbers)[at - sizeof cells]);
+    hash = hash * 31 +
+           (at < sizeof cells ? ((unsigned char *)cells)[at] : ((unsigned char *)numbers)[at - sizeof cells]);
   return count > 1 && printf("%016llx\n", (unsigned long long)hash) < 0;
 }

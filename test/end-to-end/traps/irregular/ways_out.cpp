@@ -1,4 +1,5 @@
-// What happens on the ways out of a loop, and what the source never gets to since it has left. It prints one line a case.
+// What happens on the ways out of a loop, and what the source never gets to since it has left. It prints one
+// line a case.
 
 #include <alloca.h>
 #include <cstdio>
@@ -35,7 +36,16 @@ KERNEL switch_at_the_latch(int n, double *to, const int *codes) {
       int code = codes[i * n + j];
       to[i * n + j++] += code;
       switch (code) {
-      case 101: case 103: case 105: case 107: case 109: case 111: case 113: case 115: case 117: case 119:
+      case 101:
+      case 103:
+      case 105:
+      case 107:
+      case 109:
+      case 111:
+      case 113:
+      case 115:
+      case 117:
+      case 119:
         throw 1;
       }
     }
@@ -99,7 +109,8 @@ KERNEL widths_before_a_check(int n, int count, std::vector<double> *rows) {
   }
 }
 
-KERNEL field_of_the_next_struct(int n, const Grid *grids, double *__restrict to, const double *from, const int *index) {
+KERNEL field_of_the_next_struct(int n, const Grid *grids, double *__restrict to, const double *from,
+                                const int *index) {
   for (int i = 0; i < n; i++)
     for (int j = 0; j < grids[0].n; j++) {
       to[i * n + j] += from[index[j]];

@@ -4,7 +4,8 @@
 //! operations = "8 * n * n * views"
 //! large = { n = 512, views = 360 }
 //! quick = { n = 128, views = 180 }
-void backprojection(int n, int views, const float *cosine, const float *sine, const float *sinogram, float *image) {
+void backprojection(int n, int views, const float *cosine, const float *sine, const float *sinogram,
+                    float *image) {
   int detectors = 4 * n + 2;
   for (int y = 0; y < n; y++)
     for (int x = 0; x < n; x++) {

@@ -6,7 +6,8 @@
 //! quick = { height = 240, width = 320 }
 #include <stdlib.h>
 
-void bilateral(int height, int width, const unsigned char *in, const float *near, const float *alike, float *out) {
+void bilateral(int height, int width, const unsigned char *in, const float *near, const float *alike,
+               float *out) {
   int pitch = width + 6;
   for (int y = 0; y < height; y++)
     for (int x = 0; x < width; x++) {

@@ -3,7 +3,8 @@
 //! operations = "queries * count * parts"
 //! large = { queries = 100, count = 100000, parts = 16 }
 //! quick = { queries = 20, count = 10000, parts = 16 }
-void codebook(int queries, int count, int parts, const float *table, const unsigned char *code, float *distance) {
+void codebook(int queries, int count, int parts, const float *table, const unsigned char *code,
+              float *distance) {
   for (int q = 0; q < queries; q++)
     for (int v = 0; v < count; v++) {
       float sum = 0;

@@ -5,7 +5,8 @@
 //! quick = { count = 300, depth = 96, hidden = 128, outs = 32 }
 #include <string.h>
 
-void hidden_layer(int count, int depth, int hidden, int outs, const float *in, const float *first, const float *second, float *out) {
+void hidden_layer(int count, int depth, int hidden, int outs, const float *in, const float *first,
+                  const float *second, float *out) {
   for (int sample = 0; sample < count; sample++) {
     float between[hidden + 1];
     memset(between, 0, hidden * sizeof *between);

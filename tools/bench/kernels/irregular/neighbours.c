@@ -12,7 +12,8 @@ void neighbours(int n, const int *count, const int *near, const double *position
       double dx = position[3 * i] - position[3 * j], dy = position[3 * i + 1] - position[3 * j + 1];
       double dz = position[3 * i + 2] - position[3 * j + 2], square = dx * dx + dy * dy + dz * dz;
       if (square < 9) {
-        double inverse = 1 / square, sixth = inverse * inverse * inverse, scale = 48 * sixth * (sixth - 0.5) * inverse;
+        double inverse = 1 / square, sixth = inverse * inverse * inverse,
+               scale = 48 * sixth * (sixth - 0.5) * inverse;
         fx += dx * scale, fy += dy * scale, fz += dz * scale;
       }
     }

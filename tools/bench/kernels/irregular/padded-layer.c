@@ -8,7 +8,8 @@ typedef struct {
   int filters, channels, side, stride, padding;
 } Layer;
 
-__attribute__((noinline)) void convolve(const Layer *layer, const float *in, const float *weight, float *out) {
+__attribute__((noinline)) void convolve(const Layer *layer, const float *in, const float *weight,
+                                        float *out) {
   int side = layer->side, outs = (side + 2 * layer->padding - 3) / layer->stride + 1;
   for (int f = 0; f < layer->filters; f++)
     for (int y = 0; y < outs; y++)
@@ -17,14 +18,17 @@ __attribute__((noinline)) void convolve(const Layer *layer, const float *in, con
         for (int c = 0; c < layer->channels; c++)
           for (int v = 0; v < 3; v++)
             for (int u = 0; u < 3; u++) {
-              int row = y * layer->stride + v - layer->padding, column = x * layer->stride + u - layer->padding;
+              int row = y * layer->stride + v - layer->padding,
+                  column = x * layer->stride + u - layer->padding;
               if (row >= 0 && row < side && column >= 0 && column < side)
-                sum += weight[((f * layer->channels + c) * 3 + v) * 3 + u] * in[(c * side + row) * side + column];
+                sum += weight[((f * layer->channels + c) * 3 + v) * 3 + u] *
+                       in[(c * side + row) * side + column];
             }
         out[(f * outs + y) * outs + x] = sum;
       }
 }
 
-void padded_layer(int filters, int channels, int side, int stride, int padding, const float *in, const float *weight, float *out) {
+void padded_layer(int filters, int channels, int side, int stride, int padding, const float *in,
+                  const float *weight, float *out) {
   convolve(&(Layer){filters, channels, side, stride, padding}, in, weight, out);
 }

@@ -9,7 +9,8 @@
 void rotation(int n, float cosine, float sine, const float *in, float *out) {
   for (int y = 0; y < n; y++)
     for (int x = 0; x < n; x++) {
-      float u = (x - n / 2) * cosine - (y - n / 2) * sine + n / 2, v = (x - n / 2) * sine + (y - n / 2) * cosine + n / 2;
+      float u = (x - n / 2) * cosine - (y - n / 2) * sine + n / 2,
+            v = (x - n / 2) * sine + (y - n / 2) * cosine + n / 2;
       int left = (int)floorf(u), top = (int)floorf(v);
       float value = 0;
       if (left >= 0 && left < n - 1 && top >= 0 && top < n - 1) {

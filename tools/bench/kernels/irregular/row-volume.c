@@ -12,7 +12,8 @@ static void diffuse(int n, double ***to, double ***from) {
   for (int i = 1; i < n - 1; i++)
     for (int j = 1; j < n - 1; j++)
       for (int k = 1; k < n - 1; k++)
-        to[i][j][k] = 0.4 * from[i][j][k] + 0.1 * (from[i - 1][j][k] + from[i + 1][j][k] + from[i][j - 1][k] + from[i][j + 1][k] + from[i][j][k - 1] + from[i][j][k + 1]);
+        to[i][j][k] = 0.4 * from[i][j][k] + 0.1 * (from[i - 1][j][k] + from[i + 1][j][k] + from[i][j - 1][k] +
+                                                   from[i][j + 1][k] + from[i][j][k - 1] + from[i][j][k + 1]);
 }
 
 void row_volume(int n, int steps, double *first, double *second) {

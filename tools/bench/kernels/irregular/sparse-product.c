@@ -4,7 +4,8 @@
 //! operations = "64 * n * m"
 //! large = { n = 10000, m = 256 }
 //! quick = { n = 2000, m = 64 }
-void sparse_product(int n, int m, const int *length, int *start, const int *column, const float *value, const float *b, float *c) {
+void sparse_product(int n, int m, const int *length, int *start, const int *column, const float *value,
+                    const float *b, float *c) {
   start[0] = 0;
   for (int i = 0; i < n; i++)
     start[i + 1] = start[i] + length[i];

@@ -3,7 +3,8 @@
 //! values.reach = 3
 //! large = { n = 2000, m = 2000, features = 64 }
 //! quick = { n = 400, m = 400, features = 32 }
-void within_reach(int n, int m, int features, float reach, const float *left, const float *right, float *gap) {
+void within_reach(int n, int m, int features, float reach, const float *left, const float *right,
+                  float *gap) {
   for (int i = 0; i < n; i++)
     for (int j = 0; j < m; j++) {
       float sum = 0;
