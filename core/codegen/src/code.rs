@@ -75,7 +75,7 @@ pub enum Code {
     /// Writes the lanes in the mask.
     Store { register: Register, cell: Cell, mask: Condition },
     /// Evaluates a statement on registers, one for each access. Outside the mask the result is of no use, unless
-    /// it `merges`: then the written register keeps its value there. An indirect read among `accesses` goes to memory.
+    /// it `merges`: then the written register keeps its value there. A read without exact subscripts goes to memory.
     Compute {
         instance: Instance,
         lanes: Lanes,
@@ -235,7 +235,7 @@ impl Code {
             | Code::Combine { cell, .. }
             | Code::Prefetch { cell } => cell.array == array,
             Code::Run { accesses, .. } => accesses.iter().any(|access| access.array == array),
-            Code::Compute { accesses, .. } => accesses.iter().any(|it| it.array == array && it.is_indirect()),
+            Code::Compute { accesses, .. } => accesses.iter().any(|it| it.array == array && !it.is_exact()),
             Code::Threads(threads) if threads.private.contains(&array) => false,
             _ => self.children().into_iter().any(|child| child.shares(array)),
         }

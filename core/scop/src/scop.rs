@@ -226,6 +226,11 @@ impl Access {
         self.kind == AccessKind::Write
     }
 
+    /// Whether each subscript is one affine expression.
+    pub fn is_exact(&self) -> bool {
+        !self.subscripts.contains(&None)
+    }
+
     /// The subscripts, if all of them are modelled.
     pub fn exact_subscripts(&self) -> Option<Vec<Expr>> {
         self.subscripts.iter().cloned().collect()

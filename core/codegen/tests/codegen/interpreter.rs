@@ -296,7 +296,7 @@ impl<'a> Machine<'a> {
         let (writes, reads): (Vec<_>, Vec<_>) =
             accesses.into_iter().partition(|(access, _)| access.is_write());
         let new = self.lanes(lanes, mask, |machine, lane| {
-            let reads = reads.iter().map(|&(access, register)| match access.is_indirect() {
+            let reads = reads.iter().map(|&(access, register)| match !access.is_exact() {
                 true => machine.visit(machine.target(access, instance), None),
                 false => machine.lane(*register, lane),
             });

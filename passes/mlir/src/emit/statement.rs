@@ -322,7 +322,7 @@ impl<'a, 'c> Writer<'a, 'c> {
                 self.truth_in_lanes(&condition.map(|it| it.compose(iterators)), lanes)
             }
             NodeKind::Load { access, unmodelled_subscripts } => match reads {
-                Reads::Registers(_, accesses) if accesses[*access].is_indirect() => {
+                Reads::Registers(_, accesses) if !accesses[*access].is_exact() => {
                     self.fetch_masked(&accesses[*access], &known(unmodelled_subscripts), lanes, mask)
                 }
                 Reads::Registers(registers, _) => self.scope.registers[&registers[*access]],

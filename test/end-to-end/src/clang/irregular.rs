@@ -47,6 +47,31 @@ fn a_volatile_pair_is_read_although_it_is_not_used() -> Result<()> {
     Ok(())
 }
 
+#[test]
+fn a_sum_over_a_border_with_several_cases_can_have_threads() -> Result<()> {
+    let source = Source::new(
+        "#include <stdio.h>
+        __attribute__((noinline)) void f(int n, int *out, const int *in) {
+          for (int i = 0; i < n; i++) {
+            int sum = 0;
+            for (int k = -1; k < 2; k++) sum += in[i + k < 0 ? i + k + n : i + k >= n ? i + k - n : i + k];
+            out[i] = sum;
+          }
+        }
+        int main(int count, char **arguments) {
+          int in[] = {1, 2, 4, 8, 16}, out[5];
+          f(4 + count, out, in);
+          printf(\"%d %d %d\", out[0], out[2], out[4]);
+        }",
+    )?;
+    let script = source.path("sum.clay");
+    std::fs::write(&script, "scop @f 0 { interior(S5.i); parallelize(S5_after.k); }")?;
+    let (notices, remarks) =
+        source.run(&format!("{ALWAYS} -mllvm -kiln-script={}", script.display()), "19 14 25")?;
+    assert!(notices.is_empty() && remarks.contains("applied interior, parallelize"), "{notices}{remarks}");
+    Ok(())
+}
+
 /// Each case of the program has a kernel that is transformed, and must fall back.
 #[test]
 fn unsafe_twins_take_the_original_loops() -> Result<()> {
