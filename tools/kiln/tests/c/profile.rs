@@ -21,7 +21,7 @@ void stray(int n, double a[][200]) {
 void rows(int n, double **a) {
   for (int i = 0; i < n; i++) // </pre><script>alert(1)</script>
     for (int j = 0; j < n; j++)
-      a[i * j][j] += 1;
+      a[i * i][j] += 1;
 }
 ";
 
