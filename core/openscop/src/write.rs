@@ -89,7 +89,7 @@ impl Writer<'_> {
         });
         let kind = match access.is_write() {
             false => Kind::Read,
-            true if access.conditional || access.exact_subscripts().is_none() => Kind::MayWrite,
+            true if access.conditional || !access.is_exact() => Kind::MayWrite,
             true => Kind::Write,
         };
         Relation { line: 0, kind, parts: vec![self.part(outputs, depth, &rows.collect_vec())] }

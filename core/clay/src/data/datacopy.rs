@@ -91,7 +91,7 @@ impl Draft<'_> {
         let (scop, statement) = (call.scop, call.statement("other_statement")?);
         let mut all = self.blocks.members(statement).flat_map(|member| scop.sites(member));
         let message = match all.find(|site| fits(site.of(scop))) {
-            Some(site) if site.of(scop).exact_subscripts().is_some() => return Ok(site),
+            Some(site) if site.of(scop).is_exact() => return Ok(site),
             Some(site) => format!("the cells that {} touches are not known", show(scop, site)),
             None => format!("{} does not {need}, so it cannot say what to copy", scop[statement].name),
         };

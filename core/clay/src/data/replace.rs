@@ -29,7 +29,7 @@ impl Draft<'_> {
         let all = sites(&scop, original).collect_vec();
         for &site in &all {
             let reason = match site.of(&scop) {
-                access if access.exact_subscripts().is_none() => "it is not known which cells are touched by",
+                access if !access.is_exact() => "it is not known which cells are touched by",
                 access if access.is_write() && access.conditional => {
                     "data decides which cells are written by"
                 }

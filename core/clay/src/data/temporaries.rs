@@ -69,7 +69,7 @@ impl Draft<'_> {
         let name = &scop[array].name;
         require_whole(call, array, chosen)?;
         let refuse = |reason: String| Err(call.error(format!("`{name}` cannot lose a subscript: {reason}")));
-        if let Some(&site) = chosen.iter().find(|site| site.of(scop).exact_subscripts().is_none()) {
+        if let Some(&site) = chosen.iter().find(|site| !site.of(scop).is_exact()) {
             return refuse(format!("it is not known which cells are touched by {}", show(scop, site)));
         }
         match scop[array].lifetime {

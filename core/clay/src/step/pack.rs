@@ -38,7 +38,7 @@ impl Target<'_> {
         for site in reads {
             let (id, access) = (site.statement, site.of(scop));
             require!(
-                !access.conditional && access.exact_subscripts().is_some(),
+                !access.conditional && access.is_exact(),
                 "{} cannot be packed, since data decides which cells {} reads",
                 scop.show_access(id, access),
                 scop[id].name

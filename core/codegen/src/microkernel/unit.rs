@@ -84,9 +84,7 @@ impl Maker<'_> {
     }
 
     fn is_speculable(&self, part: &Part) -> bool {
-        let is_plain = |it: &Access| {
-            !it.conditional && (it.exact_subscripts().is_some() || it.is_indirect() && !it.is_write())
-        };
+        let is_plain = |it: &Access| !it.conditional && (it.is_exact() || it.is_indirect() && !it.is_write());
         part.accesses.iter().all(is_plain)
             && match self.setting.scop[part.instance.statement].origin {
                 Origin::Source(number) => self.setting.options.speculable[number],

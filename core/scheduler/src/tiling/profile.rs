@@ -284,10 +284,7 @@ fn pattern(
         is_register: false,
         is_indirect: access.is_indirect(),
         site,
-        may_be_copied: !access.is_write()
-            && !access.conditional
-            && access.exact_subscripts().is_some()
-            && !is_scalar,
+        may_be_copied: !access.is_write() && !access.conditional && access.is_exact() && !is_scalar,
         array: access.array,
         is_write: access.is_write(),
         bytes: array.element_bytes as i64,

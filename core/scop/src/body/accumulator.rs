@@ -20,7 +20,7 @@ enum Role {
 pub fn find(body: &Body, accesses: &[Access]) -> Option<Accumulator> {
     let (write, reads) = accesses.split_last()?;
     let ty = &body.nodes[body.value.0].ty;
-    let is_plain = accesses.iter().all(|it| !it.conditional && it.exact_subscripts().is_some());
+    let is_plain = accesses.iter().all(|it| !it.conditional && it.is_exact());
     // Threads combine their results atomically, which needs one of the processor's own types.
     let fits_atomics = matches!(ty, Type::Integer(8 | 16 | 32 | 64) | Type::Float(_));
     if !(is_plain && fits_atomics && body.is_speculable()) {

@@ -256,7 +256,7 @@ fn nearest_pairs(
     if !in_iterator_order
         || scop[write.statement].combination_in(write.access).is_some()
         || [source, target].iter().any(|site| scop[site.statement].work.is_compound)
-        || [source, target].iter().any(|site| site.of(scop).exact_subscripts().is_none())
+        || [source, target].iter().any(|site| !site.of(scop).is_exact())
         || !conflict.constraints.iter().all(is_affine)
     {
         return Ok(None);

@@ -31,7 +31,7 @@ impl Temporary {
     pub(super) fn find(scop: &Scop, array: ArrayId, sites: &[Site]) -> Result<Option<Temporary>> {
         let can_follow = scop.original.pieces.len() == scop.statements.len()
             && scop.original.pieces.iter().all(follows_iterators)
-            && sites.iter().all(|site| site.of(scop).exact_subscripts().is_some());
+            && sites.iter().all(|site| site.of(scop).is_exact());
         let webs = if can_follow { webs(scop, array, sites)? } else { None };
         Ok(match webs {
             Some(webs) if webs.len() > 1 || webs.iter().any(|web| web.depth > 0) => {

@@ -78,7 +78,7 @@ fn rank(source: &Statement, instances: &Condition) -> impl Ord + use<> {
 /// The one read of a statement that does nothing but copy it.
 fn copied(statement: &Statement) -> Option<&Access> {
     let ([read, write], [term]) = (&statement.accesses[..], &statement.dataflow[..]) else { return None };
-    let is_plain = !read.conditional && !write.conditional && read.exact_subscripts().is_some();
+    let is_plain = !read.conditional && !write.conditional && read.is_exact();
     (is_plain && term.kind == TermKind::Read(0)).then_some(read)
 }
 
