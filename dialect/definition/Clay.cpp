@@ -29,13 +29,16 @@ void ClayDialect::initialize() {
 
 LogicalResult ClayDialect::verifyOperationAttribute(Operation *operation, NamedAttribute attribute) {
   StringRef name = attribute.getName();
-  if (name == "clay.name" || name == "clay.arrays")
+  if (name == "clay.fused")
+    return success();
+  if (name == "clay.name" || name == "clay.arrays" || name == "clay.source")
     return isa<StringAttr>(attribute.getValue())
                ? success()
                : operation->emitError() << "`" << name << "` must be a string";
   if (name != "clay.script" && name != "clay.applied")
     return operation->emitError() << "`" << name
-                                  << "` is not `clay.script`, `clay.applied`, `clay.name` or `clay.arrays`";
+                                  << "` is not `clay.script`, `clay.applied`, `clay.name`, `clay.arrays`, "
+ "`clay.source` or `clay.fused`";
   if (!isa<ScriptAttr>(attribute.getValue()))
     return operation->emitError() << "`" << name << "` must be a `#clay.script<...>`";
   return success();

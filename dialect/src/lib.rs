@@ -16,6 +16,10 @@ pub const NAME: &str = "clay.name";
 pub const ARRAYS: &str = "clay.arrays";
 /// On the operation that has replaced a region: the script that was carried out.
 pub const APPLIED: &str = "clay.applied";
+/// On a store, or a loop that carries values: the source's operation, after which its statements are named.
+pub const SOURCE: &str = "clay.source";
+/// On a function whose operators have been fused, and on the branches that were added to it for its arguments.
+pub const FUSED: &str = "clay.fused";
 
 unsafe extern "C" {
     fn kilnClayRegister(registry: MlirDialectRegistry);

@@ -65,7 +65,7 @@ fn find_pieces<'a>(
 ) -> Result<Vec<&'a Piece>, Diagnostic> {
     let (name, number) = name.split_once(':').map_or((name, None), |(name, number)| (name, Some(number)));
     let scheduled = || schedule.pieces.iter().map(|piece| piece.statement).unique();
-    let Some(statement) = scheduled().find(|&id| scop[id].name == name) else {
+    let Some(statement) = scheduled().find(|&id| scop[id].is_called(name)) else {
         let error = Diagnostic::error(span, format!("there is no statement or variable `{name}`"));
         if let Some(piece) = schedule.pieces.iter().find(|piece| depth_of(piece, name).is_some()) {
             let owner = &scop[piece.statement].name;

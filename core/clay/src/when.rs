@@ -50,6 +50,15 @@ impl Factor {
         [Factor::Threads].into_iter().chain(loops).chain((0..scop.parameters.len()).map(Factor::Parameter))
     }
 
+    fn is_called(self, scop: &Scop, name: &str) -> bool {
+        match (self, name.split_once('.')) {
+            (Factor::Loop(id, depth), Some((owner, own))) => {
+                scop[id].is_called(owner) && scop[id].iterators[depth] == own
+            }
+            _ => self.name(scop) == name,
+        }
+    }
+
     fn name(self, scop: &Scop) -> String {
         match self {
             Factor::Loop(id, depth) => format!("{}.{}", scop[id].name, scop[id].iterators[depth]),
@@ -126,7 +135,7 @@ fn limit(call: &Call, text: &str) -> Result<Limit> {
         return Err(error(call, format!("`{}` is not a number from 0 to 2^36 - 1", number.trim())));
     };
     let factor = |name: &str| {
-        Factor::all(call.scop).find(|it| it.name(call.scop) == name).ok_or_else(|| {
+        Factor::all(call.scop).find(|it| it.is_called(call.scop, name)).ok_or_else(|| {
             let known = Factor::all(call.scop).map(|it| it.name(call.scop));
             error(call, format!("`{name}` is no loop of the source, no size, and not `threads`"))
                 .or_meant(name, known.collect_vec())

@@ -51,7 +51,7 @@ pub fn in_bounds(scop: &Scop, extents: &mut Vec<(ArrayId, usize)>) -> Result<Vec
 }
 
 /// [`Program::starts`](crate::Program::starts). Where a size is part of a subscript, the cut of a flat address into rows may
-/// be a row off, as in `a[y - 1][x + w]`. Those rows are apart all the same.
+/// be a row off, as in `a[y - 1][x + w]`. Those rows are apart all the same, and so are neighbouring arrays.
 pub fn starts(scop: &Scop) -> Result<Vec<(ArrayId, Vec<Formula>)>> {
     let mut all = Vec::new();
     for array in scop.array_ids().filter(|&it| !scop[it].is_local() && scop[it].extents.len() > 1) {
@@ -74,9 +74,7 @@ pub fn starts(scop: &Scop) -> Result<Vec<(ArrayId, Vec<Formula>)>> {
             }
             Ok(if firsts.is_empty() { Formula::constant(0) } else { Formula::min(firsts) })
         };
-        if uses.iter().any(|it| it.1.is_write()) {
-            all.push((array, (0..scop[array].extents.len()).map(start).try_collect()?));
-        }
+        all.push((array, (0..scop[array].extents.len()).map(start).try_collect()?));
     }
     Ok(all)
 }

@@ -26,6 +26,8 @@ pub struct Nest {
     pub array_names: Vec<String>,
     /// Whether a stored script may know its scalars by number, as `t0`, although they have names.
     pub numbers_scalars: bool,
+    /// For stores and loops that carry values, the source's operation. Their statements are named after it.
+    pub labels: std::collections::BTreeMap<InstructionId, String>,
     pub reach: Reach,
 }
 

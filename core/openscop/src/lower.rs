@@ -26,6 +26,7 @@ pub fn scop(block: &Block, like: Option<&Scop>) -> Result<Scop> {
     for (index, reading) in readings.iter().enumerate() {
         statements.push(Statement {
             name: format!("S{index}"),
+            alias: None,
             iterators: reading.iterators.clone(),
             domain: reading.domain.clone(),
             accesses: reading.accesses()?,

@@ -85,7 +85,16 @@ pub(crate) fn script(scop: &Scop, directives: Vec<Directive>) -> Script {
     Script { directives, ..Recorder::new(scop).finish() }
 }
 
+/// Those for a layer of a model, if the region is one. Its loops need no search.
+pub(crate) fn layer(region: &Analysis, options: &Options, level: FallbackLevel) -> Result<Option<Steps>> {
+    let tile = || Phase::Tiling.run(region.scop, || tiling::tile_layer(region, options));
+    Ok((level == FallbackLevel::Full).then(tile).transpose()?.filter(|it| !it.is_empty()))
+}
+
 pub(crate) fn attempt(region: &Analysis, options: &Options, level: FallbackLevel) -> Result<Steps> {
+    if let Some(steps) = layer(region, options, level)? {
+        return Ok(steps);
+    }
     let original = &region.scop.original;
     match level {
         FallbackLevel::Full => {

@@ -68,6 +68,8 @@ pub enum Lifetime {
 #[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub struct Statement {
     pub name: String,
+    /// Its number, as in `S1`, if it is named after its source. Scripts may use either.
+    pub alias: Option<String>,
     /// The names of the original loops around it, outermost first.
     pub iterators: Vec<String>,
     pub domain: Condition,
@@ -193,6 +195,16 @@ impl Site {
 }
 
 impl Array {
+    /// Whether only the region uses it, and it would be worth shrinking.
+    pub fn is_large_scratch(&self) -> bool {
+        const SMALL_BYTES: i64 = 16 << 10;
+        let bytes = self
+            .extents
+            .iter()
+            .try_fold(self.element_bytes as i64, |all, it| Some(all.saturating_mul((*it)?)));
+        self.lifetime == Lifetime::Scratch && bytes.is_none_or(|it| it > SMALL_BYTES)
+    }
+
     pub fn is_local(&self) -> bool {
         matches!(self.lifetime, Lifetime::Local { .. })
     }
@@ -238,6 +250,10 @@ impl Access {
 }
 
 impl Statement {
+    pub fn is_called(&self, name: &str) -> bool {
+        self.name == name || self.alias.as_deref() == Some(name)
+    }
+
     pub fn depth(&self) -> usize {
         self.iterators.len()
     }

@@ -150,6 +150,7 @@ impl Reader {
         let number = self.scop.statements.len();
         self.scop.statements.push(Statement {
             name: format!("S{number}"),
+            alias: None,
             iterators: self.iterators.clone(),
             domain: Condition::all(self.domain.clone()),
             accesses,

@@ -30,6 +30,15 @@ bool kilnOperationIsIsolated(MlirOperation operation) {
   return unwrap(operation)->hasTrait<OpTrait::IsIsolatedFromAbove>();
 }
 
+MlirStringRef kilnAttributeBytes(MlirAttribute attribute) {
+  ArrayRef<char> bytes;
+  if (auto dense = dyn_cast<DenseIntOrFPElementsAttr>(unwrap(attribute)))
+    bytes = dense.getRawData();
+  else if (auto resource = dyn_cast<DenseResourceElementsAttr>(unwrap(attribute)))
+    bytes = resource.getData();
+  return {bytes.empty() ? "" : bytes.data(), bytes.size()};
+}
+
 void kilnEmit(MlirLocation location, MlirDiagnosticSeverity severity, MlirStringRef message) {
   if (severity == MlirDiagnosticError)
     emitError(unwrap(location), unwrap(message));
@@ -46,7 +55,7 @@ MlirModule kilnParseModule(MlirContext context, MlirStringRef name, MlirStringRe
 }
 
 namespace {
-class RustPass : public PassWrapper<RustPass, OperationPass<ModuleOp>> {
+class RustPass : public PassWrapper<RustPass, OperationPass<>> {
 public:
   MLIR_DEFINE_EXPLICIT_INTERNAL_INLINE_TYPE_ID(RustPass)
 
@@ -73,7 +82,7 @@ public:
     SmallVector<MlirStringRef> values;
     for (const auto &option : options)
       values.push_back(wrap(StringRef(option.getValue())));
-    if (!pass.run(pass.data, wrap(getOperation().getOperation()), values.data()))
+    if (!pass.run(pass.data, wrap(getOperation()), values.data()))
       signalPassFailure();
   }
 

@@ -12,6 +12,8 @@ bool kilnOperationIsSpeculatable(MlirOperation operation);
 bool kilnOperationIsElementwise(MlirOperation operation);
 bool kilnOperationIsIsolated(MlirOperation operation);
 
+MlirStringRef kilnAttributeBytes(MlirAttribute attribute);
+
 void kilnEmit(MlirLocation location, MlirDiagnosticSeverity severity, MlirStringRef message);
 
 // Parses text or bytecode into a verified module; null after reporting errors. The C API either names no

@@ -21,6 +21,20 @@ pub fn string_attribute<'c>(context: &'c Context, text: &str) -> Attribute<'c> {
     StringAttribute::new(context, text).into()
 }
 
+/// A tensor's `dense<...>`. The bytes are those of its cells, row by row.
+pub fn elements_attribute<'c>(shape: &[i64], element: Type<'c>, bytes: &[u8]) -> Attribute<'c> {
+    unsafe {
+        let ty = mlirRankedTensorTypeGet(
+            shape.len() as isize,
+            shape.as_ptr(),
+            element.to_raw(),
+            mlirAttributeGetNull(),
+        );
+        Attribute::from_option_raw(mlirDenseElementsAttrRawBufferGet(ty, bytes.len(), bytes.as_ptr().cast()))
+            .expect("the bytes fill it")
+    }
+}
+
 /// For the attributes of dialects that the C API has no constructor for.
 pub fn parse_attribute<'c>(context: &'c Context, text: &str) -> Attribute<'c> {
     // MLIR's lexer looks for a terminating zero just past the text.
@@ -92,6 +106,11 @@ pub trait AttributeExt<'c>: AttributeLike<'c> + Copy {
                 self.as_array()?.into_iter().map(Attribute::as_integer).collect()
             }
         }
+    }
+
+    /// How a `dense<...>` or a `dense_resource<...>` keeps its cells. If all are equal, that may be just one.
+    fn as_bytes(self) -> Option<&'c [u8]> {
+        Some(unsafe { crate::text::bytes(kilnAttributeBytes(self.to_raw())) }).filter(|it| !it.is_empty())
     }
 
     fn as_affine_map(self) -> Option<AffineMap> {

@@ -17,7 +17,9 @@ mod types;
 mod value;
 
 pub use affine::{AffineExpr, AffineMap, AffineOperator, IntegerSet};
-pub use attribute::{float_attribute, integer_attribute, parse_attribute, string_attribute};
+pub use attribute::{
+    elements_attribute, float_attribute, integer_attribute, parse_attribute, string_attribute,
+};
 pub use context::{new_context, with_registry};
 pub use cpu::Cpu;
 pub use diagnostic::{Diagnostic, Severity};

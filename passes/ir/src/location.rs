@@ -18,6 +18,31 @@ pub trait LocationExt<'c>: Copy + Into<Location<'c>> {
         this.is_name().then(|| unsafe { lossy(this.name_value().as_string_ref().to_raw()) })
     }
 
+    /// The first name that the location mentions.
+    fn first_name(self) -> Option<String> {
+        let this = self.into();
+        match () {
+            () if this.is_call_site() => this.call_site_callee().first_name(),
+            () if this.is_fused() => {
+                (0..this.fused_num_locations()).find_map(|it| this.fused_location(it).first_name())
+            }
+            () => this.as_name(),
+        }
+    }
+
+    fn fused_with(self, others: &[Location<'c>]) -> Location<'c> {
+        let all: Vec<_> = [self.into()].iter().chain(others).map(|it| it.to_raw()).collect();
+        unsafe {
+            let context = mlirLocationGetContext(all[0]);
+            Location::from_raw(mlirLocationFusedGet(
+                context,
+                all.len() as isize,
+                all.as_ptr(),
+                mlirAttributeGetNull(),
+            ))
+        }
+    }
+
     /// The first place in a file that the location mentions.
     fn in_source(self) -> Option<SourceLocation> {
         let this = self.into();

@@ -1,4 +1,4 @@
-//! Passes on modules, written in Rust. melior's external passes have no options, and no pipeline can name them.
+//! Passes on any operation, written in Rust. melior's external passes have no options, and no pipeline can name them.
 
 use std::ffi::c_void;
 use std::panic::catch_unwind;

@@ -102,6 +102,11 @@ pub trait TypeExt<'c>: TypeLike<'c> + Copy + Into<Type<'c>> {
         strided.then(|| (strides.into_iter().map(known).collect(), known(offset)))
     }
 
+    /// Whether it is a ranked memref in other than the default memory.
+    fn has_memory_space(self) -> bool {
+        self.is_mem_ref() && unsafe { !mlirMemRefTypeGetMemorySpace(self.to_raw()).ptr.is_null() }
+    }
+
     /// Whether it is a ranked memref whose rows follow one another with no gaps.
     fn has_identity_layout(self) -> bool {
         self.is_mem_ref() && unsafe { mlirAffineMapIsIdentity(mlirMemRefTypeGetAffineMap(self.to_raw())) }

@@ -1,6 +1,7 @@
 //! MLIR's side: lifts loops into nests, writes the driver's programs out, and lowers them.
 
 mod emit;
+mod graph;
 mod independence;
 mod instrument;
 pub mod isolate;
@@ -16,6 +17,7 @@ pub mod serve;
 pub mod target;
 mod transaction;
 
+pub use graph::fuse;
 use kiln_ir as ir;
 pub use lifted::{Lifted, Twins, raised_from};
 pub use lower::lower;

@@ -64,6 +64,7 @@ pub fn lift(operation: OperationRef) -> Option<nest::Operation> {
         never_wraps: is_among(&overflow, "nsw") || is_among(&overflow, "nuw"),
         is_movable: operation.is_speculatable(),
         has_lanes: operation.is_elementwise(),
+        cost: if crate::lower::is_approximated(operation) { Cost::Slow } else { plain.cost },
         ..plain
     })
 }

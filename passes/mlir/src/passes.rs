@@ -7,12 +7,27 @@ use kiln_driver::{Message, Options, ScriptFile, Workers, strategy_named};
 use kiln_target::Target;
 
 use crate::ir::prelude::*;
-use crate::ir::{Diagnostic, DialectRegistry, OptionValues, Pass, PassOption, Severity};
+use crate::ir::{Diagnostic, DialectRegistry, Module, Operation, OptionValues, Pass, PassOption, Severity};
 use crate::lift::{self, Sources};
-use crate::{Decided, decide, lower};
+use crate::transaction::{self, Draft};
+use crate::{Decided, decide, fuse, lower};
 
 const CPU: PassOption =
     PassOption { name: "cpu", initial: "native", description: "The processor to generate code for" };
+const TRIPLE: PassOption = PassOption {
+    name: "triple",
+    initial: "",
+    description: "The target, in place of the module's or the host's",
+};
+/// From linalg on tensors to affine loops.
+macro_rules! bufferization {
+    () => {
+        "convert-elementwise-to-linalg,canonicalize,\
+        one-shot-bufferize{allow-return-allocs-from-loops bufferize-function-boundaries function-boundary-type-conversion=identity-layout-map},\
+        canonicalize,buffer-deallocation-pipeline,convert-bufferization-to-memref,convert-linalg-to-affine-loops,\
+        canonicalize"
+    };
+}
 const OPTIONS: &[PassOption] = &[
     PassOption {
         name: "script",
@@ -21,6 +36,7 @@ const OPTIONS: &[PassOption] = &[
     },
     PassOption { name: "strategy", initial: "locality", description: "`locality` or `sync-free`" },
     CPU,
+    TRIPLE,
     PassOption {
         name: "machine",
         initial: "",
@@ -38,14 +54,17 @@ const OPTIONS: &[PassOption] = &[
     },
 ];
 
-static PASSES: [Pass; 4] = [
+static PASSES: [Pass; 5] = [
     Pass {
         name: "kiln-schedule",
         description: "Attach a script to each region of affine loops",
         options: OPTIONS,
         pipeline: "",
         add_dialects: kiln_dialect::register,
-        run: |module, option| optimize(module, options(module, option, true), Decided::attach, "scheduled"),
+        run: |anchor, option| match anchor.name_str() {
+            "func.func" => schedule_function(anchor, option),
+            _ => all_or_nothing(anchor, "kiln-schedule", option, |module| schedule(module, option)),
+        },
     },
     Pass {
         name: "kiln-apply",
@@ -53,7 +72,9 @@ static PASSES: [Pass; 4] = [
         options: OPTIONS,
         pipeline: "",
         add_dialects: kiln_dialect::register,
-        run: |module, option| optimize(module, options(module, option, false), Decided::apply, "applied"),
+        run: |anchor, option| {
+            all_or_nothing(anchor, "kiln-apply", option, |module| apply(module, option, false))
+        },
     },
     Pass {
         name: "kiln-optimize",
@@ -61,17 +82,32 @@ static PASSES: [Pass; 4] = [
         options: OPTIONS,
         pipeline: "",
         add_dialects: kiln_dialect::register,
-        run: |module, option| optimize(module, options(module, option, true), Decided::apply, "applied"),
+        run: |anchor, option| {
+            all_or_nothing(anchor, "kiln-optimize", option, |module| apply(module, option, true))
+        },
     },
     Pass {
         name: "kiln-lower",
         description: "Lower to the LLVM and OpenMP dialects",
-        options: &[CPU],
-        pipeline: lower::PIPELINE,
+        options: &[CPU, TRIPLE],
+        pipeline: lower::pipeline!(),
         add_dialects: kiln_dialect::register,
-        run: |module, option| {
-            let target = target(module, &option("cpu").unwrap_or_default());
-            report(module, target).is_some_and(|target| lower(module, &target))
+        run: |anchor, option| {
+            all_or_nothing(anchor, "kiln-lower", option, |module| lower_for(module, option))
+        },
+    },
+    Pass {
+        name: "kiln-pipeline",
+        description: "Bufferize linalg on tensors, optimize it, and lower it to the LLVM and OpenMP dialects",
+        options: OPTIONS,
+        pipeline: concat!(bufferization!(), ",", lower::pipeline!()),
+        add_dialects: kiln_dialect::register,
+        run: |anchor, option| {
+            all_or_nothing(anchor, "kiln-pipeline", option, |module| {
+                module.run_passes(bufferization!())
+                    && apply(module, option, true)
+                    && lower_for(module, option)
+            })
         },
     },
 ];
@@ -109,13 +145,73 @@ fn report<T>(module: OperationRef, result: Result<T, String>) -> Option<T> {
     result.map_err(|message| Diagnostic::new(Severity::Error, module.location(), message).emit()).ok()
 }
 
-fn optimize<'c>(
-    module: OperationRef<'c>,
+/// Does the work on a copy of the module, which takes its place if all goes well.
+fn all_or_nothing(
+    module: OperationRef,
+    pass: &str,
+    option: &OptionValues,
+    work: impl FnOnce(OperationRef) -> bool,
+) -> bool {
+    if module.name_str() != "builtin.module" {
+        let message = format!(
+            "`{pass}` adds functions, and so cannot run on a `{}`; write `builtin.module({pass})`. Only `kiln-schedule` runs on a `func.func`",
+            module.name_str()
+        );
+        return report(module, Err::<(), _>(message)).is_some();
+    }
+    let draft = Draft::of(module);
+    let aimed = crate::target::set_triple(draft.module(), &option("triple").unwrap_or_default());
+    let has_succeeded = report(module, aimed).is_some() && work(draft.module());
+    if has_succeeded {
+        // SAFETY: the pass manager holds on to the module alone.
+        unsafe { draft.commit() };
+    }
+    has_succeeded
+}
+
+/// In a module of its own, since other threads may be at work on the one that it is in.
+fn schedule_function(function: OperationRef, option: &OptionValues) -> bool {
+    if option("script").is_some_and(|it| !it.is_empty()) {
+        let message =
+            "a script file is for a whole module; write `builtin.module(kiln-schedule{script=...})`";
+        return report(function, Err::<(), _>(message.to_owned())).is_some();
+    }
+    let module = Module::new(function.location());
+    let triple =
+        option("triple").filter(|it| !it.is_empty()).or_else(|| crate::target::triple_around(function));
+    module.body().append_operation(Operation::clone(&function));
+    let aimed = crate::target::set_triple(module.as_operation(), &triple.unwrap_or_default());
+    let has_succeeded = report(function, aimed).is_some() && schedule(module.as_operation(), option);
+    if has_succeeded {
+        // SAFETY: the pass manager holds on to the function alone.
+        unsafe { transaction::replace(function, module.body().operations()[0]) };
+    }
+    has_succeeded
+}
+
+fn schedule(module: OperationRef, option: &OptionValues) -> bool {
+    optimize(module, options(module, option, true), |it, options| it.attach(options), "scheduled")
+}
+
+fn apply(module: OperationRef, option: &OptionValues, automatic: bool) -> bool {
+    optimize(module, options(module, option, automatic), |it, options| it.apply(options), "applied")
+}
+
+fn lower_for(module: OperationRef, option: &OptionValues) -> bool {
+    let target = target(module, &option("cpu").unwrap_or_default());
+    report(module, target).is_some_and(|target| lower(module, &target))
+}
+
+/// Nothing refers into `module`, which is of no use after a failure.
+fn optimize(
+    module: OperationRef,
     options: Result<Options, String>,
-    finish: fn(&mut Decided<'c>, &Options),
+    finish: fn(&mut Decided, &Options),
     verb: &str,
 ) -> bool {
     let Some(options) = report(module, options) else { return false };
+    // SAFETY: see above.
+    unsafe { fuse(module, &options) };
     let mut decided = decide(lift::survey(module, &mut Sources::default()), None, &options);
     finish(&mut decided, &options);
     let plan = &mut decided.plan;

@@ -4,7 +4,7 @@
 use std::collections::HashSet;
 
 use itertools::Itertools;
-use kiln_dialect::{ARRAYS, NAME, SCRIPT};
+use kiln_dialect::{ARRAYS, NAME, SCRIPT, SOURCE};
 use kiln_driver::{Author, Message, Options, Plan, Severity};
 use kiln_protocol::Unit;
 
@@ -90,6 +90,11 @@ impl<'c> Decided<'c> {
                 operation
                     .edit()
                     .set_attribute(NAME, string_attribute(context, &names.map(|it| &it.1).join(", ")));
+            }
+            for (instruction, label) in &lifted.nest.labels {
+                lifted.ties.instructions[instruction]
+                    .edit()
+                    .set_attribute(SOURCE, string_attribute(context, label));
             }
             lifted.first().edit().set_attribute(SCRIPT, kiln_dialect::to_attribute(context, &planned.script));
         }

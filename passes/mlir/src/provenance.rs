@@ -1,5 +1,6 @@
 //! Which memrefs share no cell, going by where they come from.
 
+use kiln_graph::Origin;
 use kiln_nest::Footprint;
 
 use crate::ir::prelude::*;
@@ -27,6 +28,28 @@ impl<'c> Provenance<'c> {
         matches!(self.source, Source::Own | Source::Global(_)) || mark(self.root, "kiln.identified").is_some()
     }
 
+    pub fn is_allocated(&self) -> bool {
+        matches!(self.source, Source::Own) && self.root.defining_operation().is_some()
+    }
+
+    /// What the graph may assume of `memref`, whose provenance this is. Two views of one root are two buffers to it.
+    pub fn origin(&self, memref: Value<'c>) -> Origin {
+        match self.source {
+            Source::Own if memref == self.root => Origin::Own,
+            Source::Argument | Source::Global(_) => Origin::Argument,
+            Source::Own | Source::Unknown => Origin::Unknown,
+        }
+    }
+
+    /// Whether it is allocated when the other one is there already.
+    fn is_newer_than(&self, other: &Provenance<'c>) -> bool {
+        let Some(allocation) = self.root.defining_operation().filter(|_| self.is_allocated()) else {
+            return false;
+        };
+        let beside = allocation.ancestors().find(|it| it.block() == other.root.block());
+        beside.is_some_and(|own| other.root.defining_operation().is_none_or(|it| it.is_before_in_block(own)))
+    }
+
     pub fn footprint(&self) -> Footprint {
         FOOTPRINTS.into_iter().find(|it| mark(self.root, it.1).is_some()).map_or(Footprint::Known, |it| it.0)
     }
@@ -49,7 +72,9 @@ impl<'c> Provenance<'c> {
         match [&self.source, &other.source] {
             _ if self.is_apart_from_all() || other.is_apart_from_all() => self.root != other.root,
             _ if self.family.is_some() && self.family == other.family => self.root != other.root,
-            [Source::Unknown, _] | [_, Source::Unknown] => false,
+            [Source::Unknown, _] | [_, Source::Unknown] => {
+                self.is_newer_than(other) || other.is_newer_than(self)
+            }
             [Source::Own, _] | [_, Source::Own] => self.root != other.root,
             [Source::Global(left), Source::Global(right)] => left != right,
             _ => false,

@@ -20,6 +20,16 @@ pub fn named(cpu: &str, module: Option<OperationRef>) -> Result<Target, String> 
     Ok(module.map_or(target.clone(), |module| at(&target, module)))
 }
 
+/// Makes the module one for this target, unless `triple` is empty.
+pub fn set_triple(module: OperationRef, triple: &str) -> Result<(), String> {
+    if !triple.is_empty() {
+        Cpu::named(triple, "generic")
+            .ok_or_else(|| format!("LLVM has no target for the triple `{triple}`"))?;
+        module.edit().set_attribute("llvm.target_triple", string_attribute(module.borrow_context(), triple));
+    }
+    Ok(())
+}
+
 /// The warning that is due if `target` was made for `cpu` and is not that processor.
 pub fn mismatch(Target { processor, .. }: &Target, cpu: &str) -> Option<String> {
     let is_dropped = cpu != "native" && processor.name.is_empty();
@@ -39,7 +49,7 @@ pub(crate) fn other_processor(
     Some(Processor { triple, threads: processor.threads, ..Processor::default() })
 }
 
-fn triple_around(operation: OperationRef) -> Option<String> {
+pub(crate) fn triple_around(operation: OperationRef) -> Option<String> {
     let in_target = |target: Attribute| {
         Some(target.to_string().split_once("triple = \"")?.1.split_once('"')?.0.to_owned())
     };

@@ -25,13 +25,20 @@ impl<'c> Draft<'c> {
     /// # Safety
     /// It erases the old body of the module, into which no reference may be used again.
     pub unsafe fn commit(self) {
-        let (original, copy) = (self.original, self.module());
-        unsafe { original.take_body(0, &copy.first_region().expect("a module has a body")) };
-        for (name, _) in original.named_attributes().iter().filter(|it| !copy.has_attribute(&it.0)) {
-            _ = original.edit().remove_attribute(name);
-        }
-        for (name, value) in copy.named_attributes() {
-            original.edit().set_attribute(&name, value);
-        }
+        unsafe { replace(self.original, self.module()) }
+    }
+}
+
+/// Gives an operation the body and the attributes of another.
+///
+/// # Safety
+/// It erases its old body, into which no reference may be used again.
+pub unsafe fn replace<'c>(original: OperationRef<'c>, copy: OperationRef<'c>) {
+    unsafe { original.take_body(0, &copy.first_region().expect("it has a body")) };
+    for (name, _) in original.named_attributes().iter().filter(|it| !copy.has_attribute(&it.0)) {
+        _ = original.edit().remove_attribute(name);
+    }
+    for (name, value) in copy.named_attributes() {
+        original.edit().set_attribute(&name, value);
     }
 }

@@ -5,6 +5,7 @@ mod chart;
 mod corpus;
 mod job;
 mod machine;
+mod models;
 mod race;
 mod report;
 mod rivals;
@@ -80,6 +81,8 @@ struct Arguments {
     #[arg(long, value_name = "FOLDER")]
     keep: Option<PathBuf>,
     #[command(flatten)]
+    whole: models::Arguments,
+    #[command(flatten)]
     random: corpus::Arguments,
 }
 
@@ -97,6 +100,11 @@ fn main() -> Result<ExitCode> {
     fs::create_dir_all(folder).with_context(|| format!("cannot create {}", folder.display()))?;
     if let Some(has_same_bits) = arguments.random.run(&tools, &machine, folder)? {
         return Ok(if has_same_bits { ExitCode::SUCCESS } else { ExitCode::FAILURE });
+    }
+    if arguments.whole.models.is_some() {
+        let (rounds, is_quick) = (arguments.rounds.get(), arguments.quick);
+        let site = models::Site { tools: &tools, machine: &machine, folder, rounds, is_quick };
+        return arguments.whole.run(&site).map(|()| ExitCode::SUCCESS);
     }
     let builder = Builder {
         tools: &tools,

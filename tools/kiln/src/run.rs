@@ -32,10 +32,12 @@ pub fn run(arguments: &Arguments) -> Result<ExitCode> {
     }
     let (mut job, folder) = (Job::load(&arguments.job)?, tempfile::tempdir()?);
     main_has_status(&job)?;
-    if !arguments.no_opt {
-        job.optimize()?;
-    }
-    execute(&link_module(&job, job.module, &[], folder.path())?, &job.name)
+    let module = if arguments.no_opt {
+        job.unfused.unwrap_or(job.module)
+    } else {
+        job.optimize().map(|_| job.module)?
+    };
+    execute(&link_module(&job, module, &[], folder.path())?, &job.name)
 }
 
 fn run_source(compilation: Compilation, no_opt: bool) -> Result<ExitCode> {

@@ -11,7 +11,7 @@ use anyhow::{Context, Result, ensure};
 /// Upstream passes alone, so that the reference owes nothing to Kiln.
 const STOCK_LOWERING: &str = "builtin.module(convert-linalg-to-affine-loops, convert-vector-to-scf, \
     expand-strided-metadata, lower-affine, arith-expand, convert-scf-to-cf, convert-vector-to-llvm, \
-    convert-to-llvm, reconcile-unrealized-casts)";
+    convert-math-to-llvm, convert-math-to-libm, convert-to-llvm, reconcile-unrealized-casts)";
 
 #[derive(Debug)]
 pub struct Toolchain {

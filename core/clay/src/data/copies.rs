@@ -27,7 +27,8 @@ pub(super) fn add_copy(
     let id = StatementId(scop.statements.len());
     let mut names = (id.0..).map(|number| format!("S{number}"));
     scop.statements.push(Statement {
-        name: names.find(|name| scop.statements.iter().all(|it| it.name != *name)).unwrap_or_default(),
+        name: names.find(|name| scop.statements.iter().all(|it| !it.is_called(name))).unwrap_or_default(),
+        alias: None,
         iterators,
         domain,
         accesses: vec![access(from, AccessKind::Read), access(to, AccessKind::Write)],

@@ -29,15 +29,18 @@ pub fn expand(scop: &Scop, schedule: &Schedule, dependences: &Dependences) -> Re
         let (removable, kept): (Vec<_>, Vec<_>) =
             dependences.iter().filter(|it| it.array == temporary.array).partition(|it| it.removable);
         let has_memory = !matches!(lifetime, Lifetime::Local { .. });
+        let homes =
+            || temporary.webs.iter().map(|web| home(scop, &spaced, web, &kept)).collect::<Result<Vec<_>>>();
+        let shrinks = scop[temporary.array].is_large_scratch() && homes()?.iter().all(|it| !it.is_empty());
         if has_memory
+            && !shrinks
             && !has_scattered_lanes(scop, schedule, temporary)
             && legality::check_each(scop, removable, schedule)?.is_none()
         {
             continue;
         }
-        for web in &temporary.webs {
+        for (web, home) in temporary.webs.iter().zip(homes()?) {
             let buffer = expanded.add_array(temporary.array, web);
-            let home = home(scop, &spaced, web, &kept)?;
             for &write in web.sites.iter().filter(|site| site.of(scop).is_write()) {
                 if lifetime == Lifetime::Outside {
                     expanded.copy_out(scop, &spaced, temporary, write, &home)?;

@@ -89,7 +89,9 @@ fn from<'a>(start: &'a Start, options: &Options, samples: &Samples) -> Result<Ve
     let tiled = |tile: Tile, (steps, schedule): (Steps, Schedule)| {
         priced(Phase::Tiling.run(scop, || nest_by_nest(region, options, samples, tile, steps, schedule))?)
     };
-    if level <= FallbackLevel::SourceOrder {
+    if let Some(steps) = decision::layer(region, options, level)? {
+        all.extend(priced(steps)?);
+    } else if level <= FallbackLevel::SourceOrder {
         // Where many statements stream through their arrays, more ways to order them cost much time and seldom gain.
         let is_promising = region.binding().count() * scop.statements.len() <= SMALL_REGION
             || tiling::has_reuse(region, options)?;

@@ -1,6 +1,7 @@
 //! Turns an affine schedule into a fast one: tiles, threads, unrolled copies and vectors.
 //! `docs/scheduler.md` has the cost model.
 
+mod accumulators;
 mod around;
 mod cost;
 mod diagonal;
@@ -39,6 +40,15 @@ pub fn tile(
         Strategy::SyncFree => Tiler::mark_outer_parallel_loops,
     };
     run(Tiler::new(region, options.machine, schedule), at, visit)
+}
+
+/// The same for a region that is one layer of a model. Any other gets no steps.
+pub fn tile_layer(region: &Analysis, options: &Options) -> Result<Vec<(Step, String)>> {
+    let mut tiler = Tiler::new(region, options.machine, &region.scop.original);
+    if options.strategy == Strategy::Locality && tiler.schedule.child_count(&[]) == 1 {
+        tiler.each_child(&[], Tiler::keep_in_accumulators)?;
+    }
+    Ok(tiler.steps)
 }
 
 /// The same for modest sizes, at which the usual tiles are too few for the threads.

@@ -29,13 +29,13 @@ struct Heaviest {
     diagonals: Vec<usize>,
 }
 
-impl Heaviest {
-    /// Where sizes are only guessed, the conditions of the versions decide.
-    fn is_small(&self) -> bool {
-        let is_known = self.profile.loops.iter().all(|it| it.extent.known) && !self.profile.work.is_compound;
-        is_known && self.profile.instances() < thresholds::THREADED_INSTANCES
-    }
+/// Where sizes are only guessed, the conditions of the versions decide.
+fn is_small(profile: &Profile) -> bool {
+    let is_known = profile.loops.iter().all(|it| it.extent.known) && !profile.work.is_compound;
+    is_known && profile.instances() < thresholds::THREADED_INSTANCES
+}
 
+impl Heaviest {
     /// Whether it runs in vectors through one row after the other. Tiles would only break those streams.
     fn streams_rows(&self) -> bool {
         let Heaviest { profile, microkernel, .. } = self;
@@ -60,7 +60,7 @@ impl Tiler<'_> {
             return self.each_child(at, Tiler::tile_for_threads);
         }
         let heaviest = self.heaviest(&nest)?;
-        if self.is_single_loop(&heaviest.profile) || heaviest.is_small() {
+        if self.is_single_loop(&heaviest.profile) || is_small(&heaviest.profile) {
             return self.tile_for_one_thread(at);
         }
         let nests = self.split_at_pivot(&nest, 0, true)?;
@@ -72,7 +72,10 @@ impl Tiler<'_> {
             (0..nest.band()).filter(|&index| nest.is_parallel(index) && is_long(index)).collect_vec();
         if !parallel.is_empty() {
             self.share_parallel_loops(&nest, &heaviest, &parallel)
-        } else if self.only_gathers_terms(&nest) && is_long(0) && heaviest.microkernel.reductions > 0 {
+        } else if self.only_gathers_terms(&nest, heaviest.piece)
+            && is_long(0)
+            && heaviest.microkernel.reductions > 0
+        {
             self.share_terms(&nest, &heaviest)
         } else if self.run_in_strips(&nest, heaviest.piece, Tiler::tile_for_threads)? {
             Ok(())
@@ -127,7 +130,7 @@ impl Tiler<'_> {
             .iter()
             .max_by_key(|it| (it.loops.len(), it.work.is_compound))
             .expect("a loop holds a piece");
-        let is_minor = self.is_single_loop(deepest);
+        let is_minor = self.is_single_loop(deepest) || is_small(deepest);
         if !nest.is_parallel(0) || is_minor || self.is_border(at) || deepest.loops[0].trips() == 1 {
             return self.each_child(at, Tiler::share_outer_loop);
         }
@@ -139,15 +142,18 @@ impl Tiler<'_> {
         self.parallelize(at, 1 + (1..nest.loops()).take_while(needs_more).count())
     }
 
-    /// Whether the outermost loop would be parallel, but for reductions that nothing else in it looks at.
-    fn only_gathers_terms(&self, nest: &Subtree) -> bool {
+    /// Whether the outermost loop would be parallel, but for reductions that nothing else in it looks at. Threads update
+    /// their cells atomically, which only a fixed cell or the inner loops of the heaviest piece repay.
+    fn only_gathers_terms(&self, nest: &Subtree, heaviest: usize) -> bool {
         let scop = self.region.scop;
         let statements = nest.pieces.iter().map(|piece| &scop[piece.statement]);
-        let is_alone = |edge: &Edge| {
-            let array = scop[nest.pieces[edge.target].statement].accesses[edge.target_access].array;
-            statements.clone().flat_map(|it| &it.accesses).filter(|it| it.array == array).count() == 2
+        let is_shared_cheaply = |edge: &Edge| {
+            let own = &scop[nest.pieces[edge.target].statement].accesses[edge.target_access];
+            let stays = own.subscripts.iter().all(|it| it.as_ref().is_some_and(|it| !it.uses_iterators()));
+            let uses = statements.clone().flat_map(|it| &it.accesses).filter(|it| it.array == own.array);
+            uses.count() == 2 && (stays || edge.target == heaviest)
         };
-        nest.edges.iter().all(|edge| edge.signs[0].always_zero() || edge.commutes && is_alone(edge))
+        nest.edges.iter().all(|edge| edge.signs[0].always_zero() || edge.commutes && is_shared_cheaply(edge))
     }
 
     /// Whether one iteration of a perfect nest's outermost loop has work for threads.

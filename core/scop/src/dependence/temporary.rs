@@ -34,7 +34,11 @@ impl Temporary {
             && sites.iter().all(|site| site.of(scop).is_exact());
         let webs = if can_follow { webs(scop, array, sites)? } else { None };
         Ok(match webs {
-            Some(webs) if webs.len() > 1 || webs.iter().any(|web| web.depth > 0) => {
+            Some(webs)
+                if webs.len() > 1
+                    || scop[array].is_large_scratch()
+                    || webs.iter().any(|web| web.depth > 0) =>
+            {
                 Some(Temporary { array, webs })
             }
             _ => Temporary::as_declared(scop, array, sites),

@@ -77,6 +77,13 @@ pub fn assemble(nest: Nest, trace: Trace) -> Result<Region> {
             array.alias = Some(std::mem::replace(&mut array.name, namespace.claim(traced.name.clone(), "t")));
         }
     }
+    // Labels come last, so that no other name depends on them.
+    for (statement, store) in statements.iter_mut().zip(&trace.stores) {
+        if store.name.is_none() && store.label.is_some() {
+            statement.alias =
+                Some(std::mem::replace(&mut statement.name, namespace.claim(store.label.clone(), "S")));
+        }
+    }
     let mut scop = Scop {
         parameters: parameter_names,
         context: Condition::always(),
@@ -268,6 +275,7 @@ fn statement(settled: &Settled, number: usize, store: &Store) -> (Statement, Bod
     let accumulator = accumulator::find(&body, &copier.accesses);
     let statement = Statement {
         name: String::new(),
+        alias: None,
         iterators: scope.loops.iter().map(|around| around.iterator.clone()).collect(),
         domain: scope.domain.clone(),
         text: String::new(),

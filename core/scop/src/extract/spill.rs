@@ -190,7 +190,8 @@ impl<'a> Settled<'a> {
                 }
                 _ => location,
             };
-            let spill = Store { target, value: term, place, location, is_spill: true, name: None };
+            let spill =
+                Store { target, value: term, place, location, is_spill: true, name: None, label: None };
             self.trace.stores.push(spill.clone());
             spill
         });

@@ -121,6 +121,8 @@ pub enum Subscript {
 
 #[derive(Clone)]
 pub struct Store {
+    /// See [`kiln_nest::Nest::labels`].
+    pub label: Option<String>,
     /// Of no account if the value is a compound statement.
     pub target: Reference,
     pub value: TermId,

@@ -132,7 +132,7 @@ impl<'c> Writer<'_, 'c> {
     pub(super) fn start_counting(&mut self, heap: Heap<'c>) -> Value<'c> {
         let ty = integer_type(self.builder.context, 64);
         let start = self.builder.index(0);
-        let counter = self.view(heap, start, &[], memref_type(&[], ty));
+        let counter = self.builder.view(heap.memory, start, &[], memref_type(&[], ty));
         let zero = self.builder.zero(ty);
         self.write(zero, &[counter]);
         counter
@@ -179,23 +179,9 @@ impl<'c> Writer<'_, 'c> {
         let start = start(self, heap);
         for (&array, offset) in on_heap.iter().zip(self.offsets(&on_heap, start)) {
             let sizes = self.unknown_extents(array);
-            let view = self.view(heap, offset, &sizes, self.buffer_type(array));
+            let view = self.builder.view(heap.memory, offset, &sizes, self.buffer_type(array));
             self.scope.memrefs.insert(array, view);
         }
-    }
-
-    fn view(
-        &mut self,
-        heap: Heap<'c>,
-        offset: Value<'c>,
-        sizes: &[Value<'c>],
-        ty: MemRefType<'c>,
-    ) -> Value<'c> {
-        let view =
-            self.builder.append(|context, at| memref::view(context, heap.memory, offset, sizes, ty, at));
-        // melior adds it, though the operation has no segments.
-        _ = view.edit().remove_attribute("operand_segment_sizes");
-        view.result_at(0)
     }
 
     pub(super) fn on_stack(&self, ty: MemRefType<'c>) -> Operation<'c> {

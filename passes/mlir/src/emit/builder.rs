@@ -4,10 +4,10 @@ use std::collections::HashMap;
 
 use itertools::Itertools;
 use kiln_nest::Literal;
-use melior::dialect::arith;
 pub use melior::dialect::arith::CmpiPredicate as Predicate;
+use melior::dialect::{arith, memref};
 use melior::ir::attribute::{DenseElementsAttribute, DenseI64ArrayAttribute, StringAttribute};
-use melior::ir::r#type::TypeId;
+use melior::ir::r#type::{MemRefType, TypeId};
 
 use crate::ir::prelude::*;
 use crate::ir::{Block, Context, DYNAMIC, Operation, Region, ods};
@@ -273,6 +273,20 @@ impl<'c> Builder<'c> {
 
     pub fn select(&mut self, condition: Value<'c>, then: Value<'c>, otherwise: Value<'c>) -> Value<'c> {
         self.pure(|_, at| arith::select(condition, then, otherwise, at))
+    }
+
+    /// A memref in a block of bytes.
+    pub fn view(
+        &mut self,
+        block: Value<'c>,
+        offset: Value<'c>,
+        sizes: &[Value<'c>],
+        ty: MemRefType<'c>,
+    ) -> Value<'c> {
+        let view = self.append(|context, at| memref::view(context, block, offset, sizes, ty, at));
+        // melior adds it, though the operation has no segments.
+        _ = view.edit().remove_attribute("operand_segment_sizes");
+        view.result_at(0)
     }
 
     /// Where a memref's memory starts.

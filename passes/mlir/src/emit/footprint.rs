@@ -1,5 +1,7 @@
 //! Where the cells of a memref lie, at run time.
 
+use std::iter::repeat;
+
 use itertools::Itertools;
 use melior::dialect::arith;
 
@@ -7,15 +9,15 @@ use super::builder::{Builder, Predicate};
 use crate::ir::ods;
 use crate::ir::prelude::*;
 
-/// The lowest address, and the one after the highest.
-pub fn footprint<'c>(builder: &mut Builder<'c>, memref: Value<'c>) -> [Value<'c>; 2] {
+/// The lowest address, and the one after the highest, of the cells whose subscripts are not below `starts`.
+pub fn footprint<'c>(builder: &mut Builder<'c>, memref: Value<'c>, starts: &[Value<'c>]) -> [Value<'c>; 2] {
     let layout = Layout::of(builder, memref);
     let zero = builder.index(0);
     let (mut low, mut high) = (layout.offset, builder.offset(layout.offset, 1));
-    for &(size, stride) in &layout.dimensions {
+    for (&(size, stride), &start) in layout.dimensions.iter().zip(starts.iter().chain(repeat(&zero))) {
         let last = builder.offset(size, -1);
-        let span = builder.multiply(last, stride);
-        let [down, up] = [arith::minsi, arith::maxsi].map(|make| builder.binary(make, span, zero));
+        let [from, to] = [start, last].map(|it| builder.multiply(it, stride));
+        let [down, up] = [arith::minsi, arith::maxsi].map(|make| builder.binary(make, to, from));
         (low, high) = (builder.add(low, down), builder.add(high, up));
     }
     let base = builder.base_address(memref);

@@ -33,8 +33,7 @@ use melior::dialect::scf;
 use crate::ir::prelude::*;
 use crate::ir::{Block, Operation, Region};
 use crate::lifted::Lifted;
-pub(crate) use builder::Builder;
-use builder::Predicate;
+pub(crate) use builder::{Builder, Predicate};
 pub(crate) use footprint::{Layout, footprint};
 pub(crate) use functions::capture;
 pub(crate) use rare::RARE;
@@ -70,6 +69,7 @@ pub(crate) fn write<'c>(
     for operation in original {
         fallback.adopt(operation);
     }
+    leave_buffers_to(fallback, replacement, lifted);
     fallback.append_operation(scf::r#yield(&old_results, replacement.location()));
     for (old, new) in old_results.into_iter().zip(replacement.all_results()) {
         let is_outside = |&(user, _): &(OperationRef, usize)| !user.ancestors().contains(&replacement);
@@ -79,6 +79,26 @@ pub(crate) fn write<'c>(
             .for_each(|(user, operand)| user.edit().set_operand(operand, new));
     }
     replacement
+}
+
+/// Moves the allocations that only the original loops still need in among them.
+fn leave_buffers_to<'c>(fallback: BlockRef<'c>, replacement: OperationRef<'c>, lifted: &Lifted<'c>) {
+    for memref in lifted.memrefs().flatten() {
+        let is_beside =
+            |it: &OperationRef, name: &str| it.name_str() == name && it.block() == replacement.block();
+        let outside = memref
+            .uses()
+            .into_iter()
+            .map(|it| it.0)
+            .filter(|it| it.ancestors().all(|it| it.block() != Some(fallback)));
+        if let Some(allocation) = memref.defining_operation().filter(|it| is_beside(it, "memref.alloc"))
+            && let Ok(release) = outside.exactly_one()
+            && is_beside(&release, "memref.dealloc")
+        {
+            allocation.edit().move_before(fallback.operations()[0]);
+            fallback.adopt(release);
+        }
+    }
 }
 
 /// A truth value, and what it is a test of.

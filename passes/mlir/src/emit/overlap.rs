@@ -19,6 +19,8 @@ const WRITTEN_OUT_PAIRS: usize = 256;
 struct Array<'c> {
     id: ArrayId,
     memref: Value<'c>,
+    /// See [`kiln_codegen::Program::starts`].
+    starts: Vec<Value<'c>>,
     is_written: bool,
     provenance: Provenance<'c>,
 }
@@ -32,14 +34,12 @@ impl<'c> Array<'c> {
 impl<'c> Writer<'_, 'c> {
     /// Truth values that all hold if no cell that the region writes has two names.
     pub(super) fn overlap_tests(&mut self) -> Vec<Test<'c>> {
-        let (arrays, program) = (self.touched_arrays(), self.program);
+        let arrays = self.touched_arrays();
         let strided = || arrays.iter().filter(|it| !it.memref.ty().has_identity_layout());
         let mut tests = Vec::new();
         for array in strided().filter(|it| it.is_written) {
             let mut layout = Layout::of(&mut self.builder, array.memref);
-            let starts = program.starts.iter().filter(|it| it.0 == array.id).flat_map(|it| &it.1);
-            for ((size, _), start) in layout.dimensions.iter_mut().zip(starts) {
-                let start = self.formula(start);
+            for ((size, _), &start) in layout.dimensions.iter_mut().zip(&array.starts) {
                 *size = self.builder.subtract(*size, start);
             }
             let rows = self.offsets_of_rows(array.id).map_or(0, |it| it.ty().shape().len());
@@ -67,25 +67,29 @@ impl<'c> Writer<'_, 'c> {
         }
         let mut known = HashMap::new();
         for (left, right) in pairs() {
-            let ends = [left, right]
-                .map(|it| *known.entry(Key(it.memref)).or_insert_with(|| footprint(builder, it.memref)));
+            let ends = [left, right].map(|it| {
+                *known.entry(Key(it.memref)).or_insert_with(|| footprint(builder, it.memref, &it.starts))
+            });
             tests.push((Assumption::Apart(left.id, right.id), are_apart(builder, ends)));
         }
         tests
     }
 
-    fn touched_arrays(&self) -> Vec<Array<'c>> {
-        let accesses = self.program.scop.statements.iter().flat_map(|statement| &statement.accesses);
+    fn touched_arrays(&mut self) -> Vec<Array<'c>> {
+        let (program, lifted) = (self.program, self.lifted);
+        let accesses = program.scop.statements.iter().flat_map(|statement| &statement.accesses);
         let writes = accesses.map(|access| (access.array, access.is_write())).into_grouping_map().max();
         let describe = |(array, memref)| {
+            let starts = program.starts.iter().filter(|it| it.0 == array).flat_map(|it| &it.1);
             Some(Array {
                 id: array,
                 memref,
                 is_written: *writes.get(&array)?,
+                starts: starts.map(|it| self.formula(it)).collect(),
                 provenance: Provenance::of(memref),
             })
         };
-        arrays::given(self.lifted).filter_map(describe).collect()
+        arrays::given(lifted).filter_map(describe).collect()
     }
 
     /// Whether each written array is apart from all that follow it. The written ones come first.
@@ -95,7 +99,7 @@ impl<'c> Writer<'_, 'c> {
         let table = self.builder.block().append_operation(self.on_stack(ty)).result_at(0);
         let columns = [0, 1, 2].map(|column| self.builder.index(column));
         for (row, (array, group)) in (0..).zip(arrays.iter().zip(groups(arrays))) {
-            let [low, high] = footprint(&mut self.builder, array.memref);
+            let [low, high] = footprint(&mut self.builder, array.memref, &array.starts);
             let [row, group] = [row, group as i64].map(|number| self.builder.index(number));
             for (value, column) in [low, high, group].into_iter().zip(columns) {
                 self.write(value, &[table, row, column]);

@@ -49,7 +49,7 @@ fn report<'c>(builder: &mut Builder<'c>, module: OperationRef<'c>, region: &Isol
         return call(builder, module, "kiln_record_word", &[word]);
     }
     let pointer = builder.base_address(input);
-    let ([low, high], role) = (footprint(builder, input), builder.index(role(region, input) as i64));
+    let ([low, high], role) = (footprint(builder, input, &[]), builder.index(role(region, input) as i64));
     // The pointer to the allocation serves only to free it.
     let nothing = builder.index(0);
     call(builder, module, "kiln_record_word", &[nothing]);

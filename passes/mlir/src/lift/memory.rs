@@ -39,18 +39,31 @@ fn uncast<'c>(memref: Value<'c>) -> Value<'c> {
     std::iter::successors(Some(memref), source).last().unwrap_or(memref)
 }
 
+fn accesses<'c>(span: &[OperationRef<'c>]) -> Vec<(Value<'c>, bool)> {
+    let parts = span.iter().flat_map(|operation| operation.descendants()).filter_map(access_parts);
+    parts.unique_by(|&(memref, writes)| (Key(memref), writes)).collect()
+}
+
+/// For operators that have been fused as far as that needs no test. One with a reduction has taken in all that it can
+/// use. Others may still gain from a neighbour whose data they read, and the sides of one border make one region.
+pub fn belong_together<'c>(earlier: &[OperationRef<'c>], later: &[OperationRef<'c>]) -> bool {
+    let reduces = |it: &OperationRef| it.name_str() == "affine.for" && it.result_count() > 0;
+    let (old, new) = (accesses(earlier), accesses(later));
+    let shares = new.iter().any(|&(memref, writes)| !writes && old.iter().any(|it| it.0 == memref));
+    (shares || old == new)
+        && !earlier.iter().chain(later).flat_map(|it| it.descendants()).any(|it| reduces(&it))
+}
+
 /// Whether one side writes a buffer that the other sees through another view. As one region, they would fail the
 /// overlap test on every run.
 pub fn share_memory_through_views<'c>(left: &[OperationRef<'c>], right: &[OperationRef<'c>]) -> bool {
-    let accesses = |span: &[OperationRef<'c>]| {
-        let parts = span
-            .iter()
-            .flat_map(|operation| operation.descendants())
-            .filter_map(access_parts)
-            .unique_by(|&(memref, writes)| (Key(memref), writes));
-        parts.map(|(memref, writes)| (memref, viewed_memref(memref), writes)).collect_vec()
+    let with_roots = |span| {
+        accesses(span)
+            .into_iter()
+            .map(|(memref, writes)| (memref, viewed_memref(memref), writes))
+            .collect_vec()
     };
-    let (left, right) = (accesses(left), accesses(right));
+    let (left, right) = (with_roots(left), with_roots(right));
     let mut pairs = left.iter().cartesian_product(&right);
     pairs.any(|(left, right)| left.0 != right.0 && left.1 == right.1 && (left.2 || right.2))
 }

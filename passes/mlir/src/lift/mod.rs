@@ -8,5 +8,5 @@ mod reduction;
 mod survey;
 mod translate;
 
-pub use names::Sources;
-pub use survey::{Survey, functions, survey};
+pub use names::{Sources, label};
+pub use survey::{Survey, advice_for, functions, survey};

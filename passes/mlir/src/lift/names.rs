@@ -4,14 +4,17 @@
 //! the names that it may use go into `clay.name` and `clay.arrays` attributes, which survive printing.
 
 use std::collections::HashMap;
+use std::path::Path;
 
-use kiln_dialect::{ARRAYS, NAME};
+use itertools::Itertools;
+use kiln_dialect::{ARRAYS, NAME, SOURCE};
 use kiln_nest::identifier;
 
 use crate::ir::prelude::*;
 
 /// A longer file is not searched for names.
 const SOURCE_BYTES: u64 = 1 << 30;
+const LABEL_LENGTH: usize = 48;
 
 fn given(location: Location) -> Option<String> {
     identifier(&location.as_name()?)
@@ -29,6 +32,34 @@ pub fn arrays(first_loop: OperationRef) -> Option<Vec<String>> {
 
 pub fn statement(store: OperationRef) -> Option<String> {
     attached(store, 0).or_else(|| given(store.location()))
+}
+
+/// What a front end calls the operation that something comes from, as a name for scripts: `layer1_0_add` for
+/// `loc("layer1.0.add")`, and `model_42` for a line of `model.py`.
+pub fn label(location: Location) -> Option<String> {
+    let line = || {
+        let at = location.in_source()?;
+        let file = Path::new(&*at.file);
+        file.extension().filter(|it| !it.as_encoded_bytes().starts_with(b"mlir"))?;
+        Some(format!("{}_{}", file.file_stem()?.display(), at.line))
+    };
+    let text = location.first_name().or_else(line)?;
+    let words = text.split(|it: char| !it.is_ascii_alphanumeric()).filter(|it| !it.is_empty()).join("_");
+    // The end of a long path tells the most.
+    identifier(
+        words[words.len().saturating_sub(LABEL_LENGTH)..]
+            .trim_start_matches(|it: char| !it.is_ascii_alphabetic()),
+    )
+}
+
+/// That of the statements that a store makes, or the values that a loop carries.
+pub fn source(operation: OperationRef) -> Option<String> {
+    let own = || operation.blocks().first().map_or(Some(operation), |it| it.terminator());
+    operation
+        .attribute(SOURCE)
+        .ok()
+        .and_then(|it| identifier(&it.as_string()?))
+        .or_else(|| label(own()?.location()))
 }
 
 /// The source files that locations have pointed to, by line.

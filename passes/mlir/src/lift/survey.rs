@@ -3,13 +3,14 @@
 use std::collections::HashSet;
 use std::sync::Arc;
 
-use kiln_dialect::{APPLIED, SCRIPT};
+use kiln_dialect::{APPLIED, FUSED, SCRIPT};
 use kiln_driver::{Candidate, Circumstances, Refusal, Site};
 use kiln_nest::{Nest, Obstacle, Reach, limits};
 use kiln_scop::{Found, Host};
 
-use super::memory::share_memory_through_views;
+use super::memory::{belong_together, share_memory_through_views};
 use super::{Sources, translate};
+use crate::graph::name_in_scripts;
 use crate::ir::Module;
 use crate::ir::prelude::*;
 use crate::lifted::{IRREGULAR, Lifted, Ties, Twins, raised_from};
@@ -82,7 +83,7 @@ impl<'c> Survey<'c> {
     pub fn candidates(&mut self) -> Vec<Candidate> {
         let regions = self.regions.clone();
         let candidate = |lifted: Lifted<'c>| Candidate {
-            function: raised_from(lifted.function()).or(lifted.function().symbol()).unwrap_or_default(),
+            function: name_in_scripts(lifted.function()),
             site: self.site(lifted.first()),
             script: lifted.first().attribute(SCRIPT).ok().and_then(kiln_dialect::from_attribute),
             circumstances: Circumstances::default(),
@@ -101,6 +102,21 @@ impl<'c> Survey<'c> {
 pub fn functions(module: OperationRef) -> Vec<OperationRef> {
     let functions = module.descendants().into_iter().filter(|operation| operation.name_str() == "func.func");
     functions.filter(|function| !function.ancestors().any(is_for_a_device)).collect()
+}
+
+/// What to run on an operation that has come too early.
+pub fn advice_for(operation: OperationRef) -> Option<&'static str> {
+    let has_tensors =
+        operation.all_operands().iter().chain(&operation.all_results()).any(|it| it.ty().is_tensor());
+    match () {
+        () if has_tensors => Some(
+            "it is on tensors, so run `kiln-pipeline` in place of this pass, or `one-shot-bufferize` and `convert-linalg-to-affine-loops` before it",
+        ),
+        () => operation
+            .name_str()
+            .starts_with("linalg.")
+            .then_some("`convert-linalg-to-affine-loops` makes loops of it"),
+    }
 }
 
 fn is_for_a_device(operation: OperationRef) -> bool {
@@ -171,15 +187,14 @@ impl<'c> Host for Function<'_, 'c> {
                 || parent.is_isolated()
                 || is_for_a_device(parent)
                 || parent.has_attribute(APPLIED)
+                || parent.has_attribute(FUSED)
             {
                 return Vec::new();
             } else if around().count() == limits::NESTING {
                 self.survey.refuse(parent, format!("it is nested more than {} deep", limits::NESTING));
                 return Vec::new();
             } else if is_other_loop(parent) && !around().any(is_other_loop) {
-                let is_linalg = parent.name_str().starts_with("linalg.");
-                let advice =
-                    if is_linalg { "; `convert-linalg-to-affine-loops` makes one of it" } else { "" };
+                let advice = advice_for(parent).map_or(String::new(), |it| format!("; {it}"));
                 self.survey.refuse(parent, format!("`{}` is not an affine loop{advice}", parent.name_str()));
             }
         }
@@ -196,7 +211,10 @@ impl<'c> Host for Function<'_, 'c> {
 
     fn may_join(&self, shorter: &Found<Self>, longer: &[OperationRef<'c>], _: &Ties<'c>) -> bool {
         let (old, new) = longer.split_at(shorter.span.len());
-        new[new.len() - 1].attribute(SCRIPT).ok().is_none() && !share_memory_through_views(old, new)
+        let has_a_reason = !self.operation.has_attribute(FUSED) || belong_together(old, new);
+        has_a_reason
+            && new[new.len() - 1].attribute(SCRIPT).ok().is_none()
+            && !share_memory_through_views(old, new)
     }
 
     fn joined_statements(&self) -> usize {

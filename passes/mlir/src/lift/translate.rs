@@ -35,7 +35,9 @@ pub fn translate<'c>(
     sources: &mut Sources,
     reach: Reach,
 ) -> (Nest, Ties<'c>) {
-    let (nest, (ids, types, globals)) = (Nest { reach, ..Nest::default() }, Default::default());
+    let numbers_scalars = span[0].ancestors().any(|it| raised_from(it).is_some());
+    let (nest, (ids, types, globals)) =
+        (Nest { reach, numbers_scalars, ..Nest::default() }, Default::default());
     let ties = Ties { operations: span.to_vec(), ..Ties::default() };
     let inside = span.iter().flat_map(|operation| operation.descendants()).map(Key).collect();
     let mut translator = Translator { nest, ties, sources, inside, nesting: 0, ids, types, globals };
@@ -48,7 +50,6 @@ pub fn translate<'c>(
     let results = span.iter().flat_map(|operation| operation.all_results()).filter(is_used_later);
     nest.results = results.filter_map(|value| ids.get(&Key(value)).copied()).collect();
     nest.array_names = names::arrays(span[0]).unwrap_or_default();
-    nest.numbers_scalars = span[0].ancestors().any(|it| raised_from(it).is_some());
     (nest, ties)
 }
 
@@ -84,6 +85,11 @@ impl<'c> Translator<'_, 'c> {
     pub fn add(&mut self, operation: OperationRef<'c>, action: Action) -> InstructionId {
         let instruction = self.nest.add_instruction(action, operation.location().in_source());
         self.ties.instructions.insert(instruction, operation);
+        let makes_statements = matches!(&self.nest[instruction].action, Action::Store { .. })
+            || matches!(&self.nest[instruction].action, Action::Loop(it) if !it.carried.is_empty());
+        if makes_statements && !self.nest.numbers_scalars {
+            self.nest.labels.extend(names::source(operation).map(|it| (instruction, it)));
+        }
         instruction
     }
 

@@ -28,6 +28,8 @@ use crate::reported::{self, Reported};
 pub struct Job {
     pub name: String,
     pub module: OperationRef<'static>,
+    /// The input, if `module` has had its operators fused.
+    pub unfused: Option<OperationRef<'static>>,
     /// It has no regions once they have been transformed.
     pub survey: Survey<'static>,
     pub options: Options,
@@ -57,10 +59,15 @@ impl Job {
         let module = lasting(module.ok_or(Error::msg(Reported))?).as_operation();
         let mut sources = Sources::default();
         sources.add(&name, &contents);
+        let (options, source) =
+            (arguments.settings.options(file, Some(module))?, lasting(module.clone_module()));
+        // SAFETY: nothing refers to its body yet.
+        let is_fused = unsafe { kiln_mlir::fuse(module, &options) };
         Ok(Job {
             module,
+            unfused: is_fused.then(|| source.as_operation()),
             name,
-            options: arguments.settings.options(file, Some(module))?,
+            options,
             survey: lift::survey(module, &mut sources),
             misses: None,
             unit: None,
@@ -86,6 +93,7 @@ impl Job {
         Ok(Job {
             name,
             module: module.as_operation(),
+            unfused: None,
             options: arguments::options_of(compilation, file)?,
             survey,
             misses: Some(misses.clone()),

@@ -113,9 +113,11 @@ fn separate(scop: &Scop, at: &[usize]) -> Result<Option<Scop>> {
                 read.into_iter().for_each(|it| redirect(scop, &mut statement, choice, it));
             }
             let is_free =
-                |name: &String| !is_taken(scop, name) && scop.statements.iter().all(|it| it.name != *name);
-            let mut names = (1..).map(|it| format!("{}{}", statement.name, suffix.repeat(it)));
-            statement.name = names.find(|it| suffix.is_empty() || is_free(it)).expect("the names never end");
+                |name: &String| !is_taken(scop, name) && scop.statements.iter().all(|it| !it.is_called(name));
+            for own in statement.alias.iter_mut().chain([&mut statement.name]) {
+                let mut names = (1..).map(|it| format!("{own}{}", suffix.repeat(it)));
+                *own = names.find(|it| suffix.is_empty() || is_free(it)).expect("the names never end");
+            }
             piece.position[level] += number;
             copies.push((piece, statement));
         }

@@ -22,11 +22,16 @@ impl Walker<'_> {
             return self.keep_whole();
         }
         let range = Range { lower: self.bounds(&it.lower)?, upper: self.bounds(&it.upper)?, step: it.step };
+        let earlier = self.trace.stores.len();
         let scalar = |carried: &Carried| {
             self.handed_down(carried)
                 .unwrap_or_else(|| self.keep(carried.initial, carried.current, self.location()))
         };
         let scalars = it.carried.iter().map(scalar).collect_vec();
+        self.trace.stores[earlier..]
+            .iter_mut()
+            .flat_map(|it| &mut it.label)
+            .for_each(|it| it.push_str("_start"));
 
         let depth = self.scope.loops.len();
         if depth == limits::DEPTH {

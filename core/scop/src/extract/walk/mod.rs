@@ -190,7 +190,8 @@ impl<'a> Walker<'a> {
 
     fn write(&mut self, target: Reference, value: TermId, location: &Option<SourceLocation>) {
         let (place, location) = (self.place(), location.clone());
-        self.trace.stores.push(Store { target, value, place, location, is_spill: false, name: None });
+        let label = self.path.last().and_then(|it| self.nest.labels.get(it)).cloned();
+        self.trace.stores.push(Store { target, value, place, location, is_spill: false, name: None, label });
     }
 
     /// Makes each scalar hold its value, unless it does already.

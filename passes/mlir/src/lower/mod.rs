@@ -1,19 +1,26 @@
 //! Down to the LLVM and OpenMP dialects, with upstream's conversions.
 
+mod math;
+mod memory;
+
 use itertools::Itertools;
 use kiln_target::Target;
 use melior::ir::attribute::{ArrayAttribute, DenseI32ArrayAttribute};
 
+pub(crate) use self::math::is_approximated;
 use crate::emit::RARE;
 use crate::independence;
 use crate::ir::prelude::*;
 use crate::ir::{Diagnostic, Severity};
+use crate::lift::advice_for;
 use crate::transaction::Draft;
 
 /// None of these contracts or reassociates floating-point arithmetic. Vectors of a math function become calls of
 /// the same scalar function, one per lane. Affine loops go first, because the other passes fold as they go, and
 /// upstream folds remainders wrongly in a loop that has a step and starts below zero.
-pub(crate) const PIPELINE: &str = "\
+macro_rules! pipeline {
+    () => {
+        "\
     lower-affine,\
     convert-vector-to-scf,\
     expand-strided-metadata,\
@@ -32,19 +39,27 @@ pub(crate) const PIPELINE: &str = "\
     convert-ub-to-llvm,\
     convert-cf-to-llvm,\
     convert-openmp-to-llvm,\
-    reconcile-unrealized-casts";
+    reconcile-unrealized-casts"
+    };
+}
+pub(crate) use pipeline;
 
 const MANY_VECTORS: usize = 8;
 
 /// Makes `module` ready for the stock `mlir-translate`, or reports errors and changes nothing.
 pub fn lower(module: OperationRef, target: &Target) -> bool {
     let draft = Draft::of(module);
+    // SAFETY: nothing refers into the draft yet.
+    unsafe {
+        memory::plan(draft.module());
+        math::approximate(draft.module());
+    }
     for operation in draft.module().descendants() {
         for (name, _) in operation.named_attributes().iter().filter(|(name, _)| name.starts_with("clay.")) {
             _ = operation.edit().remove_attribute(name);
         }
     }
-    if !independence::carry_through(draft.module(), || draft.module().run_passes(PIPELINE)) {
+    if !independence::carry_through(draft.module(), || draft.module().run_passes(pipeline!())) {
         return false;
     }
     independence::mark_arguments(draft.module());
@@ -58,8 +73,8 @@ pub fn lower(module: OperationRef, target: &Target) -> bool {
     if let Some(left) =
         left.min_by_key(|operation| operation.name_str() == "builtin.unrealized_conversion_cast")
     {
-        let message =
-            format!("cannot lower `{}`; convert it to loops, memrefs and arithmetic first", left.name_str());
+        let advice = advice_for(*left).unwrap_or("convert it to loops, memrefs and arithmetic first");
+        let message = format!("cannot lower `{}`; {advice}", left.name_str());
         Diagnostic::new(Severity::Error, left.location(), message).emit();
         return false;
     }
