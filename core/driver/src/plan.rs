@@ -19,6 +19,8 @@ pub struct Candidate {
     pub site: Site,
     /// The one in the IR.
     pub script: Option<Script>,
+    /// Where its directives stand, if the host knows.
+    pub directives: Vec<Site>,
     pub circumstances: Circumstances,
 }
 
@@ -56,6 +58,8 @@ pub struct Plan {
 }
 
 pub struct RegionPlan {
+    /// See [`Candidate::directives`].
+    pub(crate) directives: Vec<Site>,
     pub region: Arc<Region>,
     pub site: Site,
     pub circumstances: Circumstances,

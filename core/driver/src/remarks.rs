@@ -6,14 +6,18 @@ use kiln_clay::Diagnostic;
 use crate::{Author, Message, Plan, RegionPlan, Severity, Site, Verdict};
 
 impl Message {
-    /// An attribute has no lines to point at, so its directives go by number.
+    /// The directives of an attribute go by number too, since its text may be in no file.
     pub(crate) fn about(region: &RegionPlan, diagnostic: Diagnostic) -> Message {
         if region.author == Author::File && diagnostic.span.line > 0 {
             return Message::InScriptFile(diagnostic);
         }
         let place = diagnostic.directive.map(|index| format!("in directive {} of the script: ", index + 1));
         let text = format!("{}{diagnostic}", place.unwrap_or_default());
-        region.site.message(Message::InScriptFile(diagnostic).severity(), text)
+        let own = diagnostic
+            .directive
+            .filter(|_| region.author == Author::Attribute)
+            .and_then(|it| region.directives.get(it));
+        own.unwrap_or(&region.site).message(Message::InScriptFile(diagnostic).severity(), text)
     }
 }
 

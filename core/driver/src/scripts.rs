@@ -36,7 +36,7 @@ pub(crate) fn assign(
         Ok(scripts) => scripts,
         Err(errors) => return plan.messages.extend(errors.into_iter().map(Message::InScriptFile)),
     };
-    for (Candidate { region, site, script, circumstances, .. }, header, from_file) in
+    for (Candidate { region, site, script, circumstances, directives, .. }, header, from_file) in
         izip!(candidates, headers, from_file)
     {
         let (author, script) = match (from_file, script) {
@@ -53,6 +53,7 @@ pub(crate) fn assign(
         plan.regions.push(RegionPlan {
             region,
             site,
+            directives,
             circumstances,
             target: own.unwrap_or_else(|| options.target.clone()),
             script: Script { header: Some(header), ..script },

@@ -11,6 +11,8 @@ use crate::{Cell, Element, Operator};
 pub struct Graph {
     pub buffers: Vec<Buffer>,
     pub steps: Vec<Step>,
+    /// The loop whose body it is, as an anchor, with the buffers that stay the same all through that.
+    pub repetition: Option<(usize, HashSet<BufferId>)>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]

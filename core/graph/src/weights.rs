@@ -7,10 +7,10 @@ use itertools::Itertools;
 use kiln_math::Expr;
 use kiln_target::Machine;
 
-use crate::subscripts::Sweep;
+use crate::subscripts::{Sweep, range};
 use crate::{Cell, Graph, Memory, Operator, Term};
 
-/// Tells whether it has packed a constant.
+/// Tells whether it has packed any once for many runs of the block.
 pub fn arrange(graph: &mut Graph) -> bool {
     graph.replace_each(|graph, operator| {
         let Some(lanes) = operator.outer().last().filter(|_| operator.is_parallel) else {
@@ -30,6 +30,7 @@ pub fn arrange(graph: &mut Graph) -> bool {
         new.unwrap_or_else(|| vec![operator])
     });
     graph.buffers.iter().any(|it| matches!(it.memory, Memory::Packed(_)))
+        || graph.operators().any(|it| graph.repetition.as_ref().is_some_and(|own| own.0 == it.anchor))
 }
 
 /// The loops that move an operand, with `lanes` last, if they read each of its cells once.
@@ -50,21 +51,45 @@ fn redirect(graph: &mut Graph, mut operator: Operator, cell: &Cell, loops: &[usi
     let buffer = graph.add(shape, graph[cell.buffer].element, Memory::Private);
     let (copy, new) = operator.helper(loops, Rc::new(Term::Load(cell.clone())), buffer);
     operator.change_loads(&|it| if it == cell { &new } else { it }.clone());
-    match copy.value.cell().filter(|it| is_known(graph, it, &copy.extents)) {
-        Some(source) => {
+    let source = copy.value.cell().expect("it is a copy");
+    match Lifetime::of(graph, source, &copy.extents) {
+        Lifetime::Program => {
             graph.buffers[buffer.0].memory = Memory::Packed(source.clone());
             vec![operator]
         }
-        None => vec![copy, operator],
+        Lifetime::Loop(anchor) => vec![Operator { anchor, conditions: Vec::new(), ..copy }, operator],
+        Lifetime::Operator => vec![copy, operator],
     }
 }
 
-fn is_known(graph: &Graph, cell: &Cell, extents: &[Expr]) -> bool {
-    let is_inside = |(subscript, size): (&Expr, &Expr)| {
-        (size.clone() - crate::subscripts::range(subscript, extents)[1].clone()).as_constant() > Some(0)
-    };
-    graph[cell.buffer].memory == Memory::Constant(true)
-        && cell.subscripts.iter().zip(&graph[cell.buffer].shape).all(is_inside)
+/// For how long a copy of an operand would hold.
+#[derive(PartialEq)]
+enum Lifetime {
+    Program,
+    /// With its anchor.
+    Loop(usize),
+    Operator,
+}
+
+impl Lifetime {
+    fn of(graph: &Graph, cell: &Cell, extents: &[Expr]) -> Lifetime {
+        // An early copy reads the cells whether or not the source gets to them.
+        let is_inside = |(subscript, size): (&Expr, &Expr)| {
+            size.as_constant().is_some()
+                && (size.clone() - range(subscript, extents)[1].clone()).as_constant() > Some(0)
+        };
+        let buffer = &graph[cell.buffer];
+        match &graph.repetition {
+            _ if !cell.subscripts.iter().zip(&buffer.shape).all(is_inside) => Lifetime::Operator,
+            _ if buffer.memory == Memory::Constant(true) => Lifetime::Program,
+            Some((anchor, steady))
+                if steady.contains(&cell.buffer) && buffer.merged.iter().all(|&it| it == 1) =>
+            {
+                Lifetime::Loop(*anchor)
+            }
+            _ => Lifetime::Operator,
+        }
+    }
 }
 
 /// For a depthwise convolution, whose image has its channels last.
@@ -74,11 +99,12 @@ fn transposed(graph: &mut Graph, operator: &Operator, cell: &Cell, lanes: usize)
     Some(redirect(graph, operator.clone(), cell, &loops))
 }
 
-/// A constant becomes panels that are a cache line wide, each of which a reduction reads from end to end.
+/// An operand that outlasts the operator becomes panels that are a cache line wide, each of which a reduction reads from end to end.
 fn in_panels(graph: &mut Graph, operator: &Operator, cell: &Cell, lanes: usize) -> Option<Vec<Operator>> {
     let width = Machine::LINE_BYTES as i64 / graph[cell.buffer].element.bytes;
     let length = operator.extents[lanes].as_constant().filter(|it| width > 1 && it % width == 0)?;
-    loops_of(operator, cell, lanes).filter(|_| is_known(graph, cell, &operator.extents))?;
+    loops_of(operator, cell, lanes)
+        .filter(|_| Lifetime::of(graph, cell, &operator.extents) != Lifetime::Operator)?;
     let mut extents = operator.extents.clone();
     extents.splice(lanes..=lanes, [length / width, width].map(Expr::constant));
     let mut values = (0..extents.len()).map(Expr::iterator).collect_vec();

@@ -5,6 +5,8 @@ use kiln_nest::{InstructionId, Nest, SourceLocation, Type, ValueId};
 use crate::{Body, Scop};
 
 pub struct Region {
+    /// Why it does not take in the next loop, if one follows.
+    pub ending: Option<String>,
     pub nest: Nest,
     pub scop: Scop,
     /// What does not depend on the loops (constants, sizes, views, allocations), at any depth, in order.

@@ -19,8 +19,13 @@ pub trait Host {
     }
     /// The first and the last of `span` are loops.
     fn translate(&mut self, span: &[Self::Item]) -> Result<(Nest, Self::Ties), Obstacle>;
-    /// Whether `longer`, which has one more loop, may take the place of `shorter`.
-    fn may_join(&self, shorter: &Found<Self>, longer: &[Self::Item], ties: &Self::Ties) -> bool;
+    /// Whether `longer`, which has one more loop, may take the place of `shorter`, or else why not.
+    fn may_join(
+        &self,
+        shorter: &Found<Self>,
+        longer: &[Self::Item],
+        ties: &Self::Ties,
+    ) -> Result<(), &'static str>;
     /// A loop starts a new region rather than take its predecessor's past this many statements.
     fn joined_statements(&self) -> usize;
     /// Says that the first `length` items of `run` have a nest, but no model.
@@ -67,13 +72,31 @@ fn longest<H: Host>(host: &mut H, run: &[H::Item]) -> Result<Found<H>, Obstacle>
     let mut found = with_model(host, run, 1, first)?;
     while let Some(gap) = run[found.span.len()..].iter().position(|&item| host.is_loop(item)) {
         let span = &run[..=found.span.len() + gap];
-        let joined = attempt(|| host.translate(span)).ok().filter(|it| host.may_join(&found, span, &it.1));
-        match joined.map(|it| with_model(host, run, span.len(), it)) {
-            Some(Ok(longer)) if longer.region.bodies.len() <= host.joined_statements() => found = longer,
-            _ => break,
+        match joined(host, run, &found, span) {
+            Ok(longer) => found = longer,
+            Err(why) => {
+                found.region.ending = Some(why);
+                break;
+            }
         }
     }
     Ok(found)
+}
+
+fn joined<H: Host>(
+    host: &mut H,
+    run: &[H::Item],
+    shorter: &Found<H>,
+    span: &[H::Item],
+) -> Result<Found<H>, String> {
+    let blame = |obstacle: Obstacle| format!("with the next loop, {}", obstacle.seen_from(None));
+    let translated = attempt(|| host.translate(span)).map_err(blame)?;
+    host.may_join(shorter, span, &translated.1)?;
+    let (longer, most) =
+        (with_model(host, run, span.len(), translated).map_err(blame)?, host.joined_statements());
+    (longer.region.bodies.len() <= most)
+        .then_some(longer)
+        .ok_or(format!("with the next loop, it has more than {most} statements"))
 }
 
 /// The region of just these items.

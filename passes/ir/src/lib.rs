@@ -28,7 +28,7 @@ pub use kiln_ods as ods;
 pub use melior::Context;
 pub use melior::dialect::DialectRegistry;
 pub use melior::ir::{Attribute, Block, Location, Module, Operation, Region, Type};
-pub use operation::{segments, with_attributes};
+pub use operation::{borrowed, segments, with_attributes};
 pub use pass::{OptionValues, Pass, PassOption};
 pub use types::{DYNAMIC, integer_type, memref_type, vector_type};
 pub use value::types_of;

@@ -79,6 +79,12 @@ pub trait OperationExt<'c>: OperationLike<'c, 'c> + Copy + Into<OperationRef<'c>
         self.named(OperationPrintingFlags::new().enable_debug_info(true, false).use_local_scope())
     }
 
+    /// Its text without locations, which costs nothing for what is around it.
+    fn on_its_own(self) -> String {
+        self.to_string_with_flags(OperationPrintingFlags::new().use_local_scope())
+            .expect("the printer escapes what is not ASCII")
+    }
+
     /// Its text, in which values are called as their locations say.
     fn with_names(self) -> String {
         self.named(OperationPrintingFlags::new())
@@ -182,6 +188,11 @@ pub trait BlockExt<'c>: BlockLike<'c, 'c> + Copy {
 }
 
 impl<'c> BlockExt<'c> for BlockRef<'c> {}
+
+/// For the methods of [`OperationExt`], on an operation that is in no block.
+pub fn borrowed<'a>(operation: &'a Operation) -> OperationRef<'a> {
+    unsafe { OperationRef::from_raw(operation.to_raw()) }
+}
 
 /// For the attributes that a builder has no parameter for.
 pub fn with_attributes<'c>(

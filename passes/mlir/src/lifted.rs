@@ -18,6 +18,8 @@ pub struct Ties<'c> {
     /// An instruction or a value that the IR does not spell out has no entry.
     pub instructions: HashMap<InstructionId, OperationRef<'c>>,
     pub values: HashMap<ValueId, Value<'c>>,
+    /// Where those of the region's attribute stand, if that is known.
+    pub directives: Vec<Location<'c>>,
 }
 
 #[derive(Clone)]
@@ -125,6 +127,7 @@ impl<'c> Twins<'c> {
         let ties = Ties {
             operations: each(&ties.operations),
             sunk: each(&ties.sunk),
+            directives: ties.directives.clone(),
             instructions: ties
                 .instructions
                 .iter()

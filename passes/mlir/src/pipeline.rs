@@ -50,7 +50,7 @@ fn stray_scripts<'c>(survey: &mut Survey<'c>) -> Vec<Message> {
             Some(refusal) => format!("this loop cannot take a script: {}", refusal.reason),
             None => format!("`{SCRIPT}` belongs on the first of a region's outermost loops"),
         };
-        survey.site(stray).message(Severity::Error, text)
+        survey.site(stray.location()).message(Severity::Error, text)
     };
     strays.map(error).collect()
 }

@@ -4,6 +4,8 @@ mod benchmark;
 mod clang;
 mod kernels;
 mod linalg;
+mod models;
+mod other_targets;
 mod reproducible;
 mod sanitizer;
 mod scale;

@@ -76,7 +76,12 @@ impl<'a> Batch<'a> {
         let Batch { build, tools, folder, .. } = *self;
         let link = |name: &str, first: Option<&PathBuf>| {
             let (mut linker, library) = (tools.linker(), folder.join(name));
-            linker.arg("-shared").arg(library.with_extension("o")).args(first).arg("-o").arg(&library);
+            linker
+                .arg("-shared")
+                .arg(library.with_extension("o"))
+                .args(first)
+                .args(["-Wl,--push-state,--as-needed", "-lmlir_c_runner_utils", "-Wl,--pop-state", "-o"])
+                .arg(&library);
             output_of(&mut linker).map(|_| library)
         };
         // C's reference has Kiln's level and processor, and MLIR's has neither.

@@ -8,6 +8,7 @@ use fastrand::Rng;
 use serde::{Deserialize, Serialize};
 
 use crate::isolate;
+use crate::model::Model;
 use crate::program::{Listing, PRELUDE, Program};
 
 /// This many seeds in a row are built as one file, with the same flags.
@@ -28,6 +29,8 @@ pub enum Language {
 pub struct Case {
     pub seed: u64,
     pub program: Program,
+    /// It takes the place of `program`.
+    pub model: Option<Model>,
     pub build: Build,
     pub strategy: &'static str,
     pub author: Author,
@@ -140,12 +143,15 @@ impl Case {
         // At level 0 every vector has a place of its own in the frame. Only large programs pack whole panels, and one
         // for AVX2 would fit in 64 KiB.
         let small_stack = (level > Some(0)).then_some(if is_large { 32 } else { 64 });
-        Case { seed, program, build, strategy, author, small_stack }
+        let has_model = !is_c && !is_large && random.u8(..3) == 0;
+        let model = has_model.then(|| Model { seed: random.u64(..), steps: random.usize(2..14) });
+        Case { seed, program, model, build, strategy, author, small_stack }
     }
 
     pub fn listing(&self) -> Listing {
         let name = format!("f{}", self.seed);
         match self.build.language {
+            Language::Mlir if let Some(model) = self.model => model.listing(&name),
             Language::Mlir => self.program.mlir(&name),
             Language::C => self.program.c(&name),
         }

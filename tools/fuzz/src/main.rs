@@ -3,6 +3,7 @@
 mod batch;
 mod case;
 mod isolate;
+mod model;
 mod native;
 mod program;
 mod script;

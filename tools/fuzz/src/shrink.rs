@@ -6,6 +6,7 @@ use kiln_harness::Toolchain;
 
 use crate::batch;
 use crate::case::{Author, Build, Case, HANG, Outcome};
+use crate::model::Model;
 
 pub fn shrink(mut case: Case, mut outcome: Outcome, tools: &Toolchain) -> Result<(Case, Outcome)> {
     let promise = |outcome: &Outcome| outcome.fault.as_ref().map(|fault| fault.broken_promise.clone());
@@ -43,6 +44,8 @@ fn cuts(case: &Case, script: &str) -> Vec<Case> {
     let programs = case.program.simpler().into_iter().cartesian_product(authors.dedup().collect_vec());
     let text = case.listing().text;
     let programs = programs.map(|(program, author)| Case { program, author, ..case.clone() });
+    let models = case.model.into_iter().flat_map(|it| (0..it.steps).map(move |steps| Model { steps, ..it }));
+    let programs = programs.chain(models.map(|it| Case { model: Some(it), ..case.clone() }));
     let scripts = lines.iter().positions(|line| line.contains(';'));
     let scripts = scripts.map(|cut| Case { author: without(Some(cut)), ..case.clone() });
     programs.filter(|smaller| smaller.listing().text != text).chain(scripts).chain(milder(case)).collect()

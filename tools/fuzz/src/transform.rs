@@ -45,6 +45,9 @@ pub fn checked<'c>(
     }
     for operation in module.descendants() {
         match operation.name_str() {
+            "func.func" if operation.has_attribute("clay.fused") => {
+                ["had their operators fused", "were transformed"].into_iter().for_each(|it| outcome.note(it))
+            }
             "omp.parallel" => outcome.note("got threads"),
             "vector.maskedstore" | "vector.maskedload" => outcome.note("got masked vectors"),
             "scf.if" if operation.has_attribute("clay.applied") => outcome.note("were transformed"),
@@ -100,6 +103,8 @@ impl Kiln<'_> {
     fn decide<'c>(&self, module: OperationRef<'c>, options: &Options) -> Decided<'c> {
         let mut sources = Sources::default();
         sources.add(SOURCE_NAME, self.source.as_bytes());
+        // SAFETY: nothing refers into the module, as a second decision drops the first and leaves it as it is.
+        unsafe { kiln_mlir::fuse(module, options) };
         kiln_mlir::decide(kiln_mlir::lift::survey(module, &mut sources), None, options)
     }
 

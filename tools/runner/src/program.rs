@@ -70,7 +70,7 @@ impl Program {
     pub fn run_within(&self, limit: Duration, call: &Call, threads: usize) -> Result<Option<Outcome>> {
         let (command, start) =
             (crate::within(limit.as_secs_f64(), &Command::new(&self.executable)), Instant::now());
-        match self.exchange(command, std::slice::from_ref(call), threads) {
+        match Self::run_by(command, self.convention, std::slice::from_ref(call), threads) {
             Err(_) if start.elapsed() >= limit => Ok(None),
             answer => Ok(answer?.0.pop()),
         }
@@ -78,12 +78,13 @@ impl Program {
 
     /// Also returns what the program has written to standard error.
     pub fn run_and_listen(&self, calls: &[Call], threads: usize) -> Result<(Vec<Outcome>, String)> {
-        self.exchange(Command::new(&self.executable), calls, threads)
+        Self::run_by(Command::new(&self.executable), self.convention, calls, threads)
     }
 
-    fn exchange(
-        &self,
+    /// The same for any command that runs a driver.
+    pub fn run_by(
         mut command: Command,
+        convention: Convention,
         calls: &[Call],
         threads: usize,
     ) -> Result<(Vec<Outcome>, String)> {
@@ -93,9 +94,9 @@ impl Program {
         }
         let output = command
             .env("OMP_NUM_THREADS", threads.to_string())
-            .stdin(Self::input(calls, self.convention)?)
+            .stdin(Self::input(calls, convention)?)
             .output()
-            .with_context(|| format!("cannot start {}", self.executable.display()))?;
+            .with_context(|| format!("cannot start {}", command.get_program().display()))?;
 
         let mut answers = output.stdout.as_slice();
         let complaint = String::from_utf8_lossy(&output.stderr);

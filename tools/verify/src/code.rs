@@ -86,6 +86,8 @@ pub enum Instruction {
         operation: Box<MemrefOperation>,
     },
     Free(Register),
+    /// An assertion has failed.
+    Abort,
     For(Box<Loop>),
     While(Box<While>),
     If {

@@ -35,6 +35,7 @@ mod scalar;
 mod search;
 mod signature;
 mod view;
+mod work;
 
 use kiln_ir::prelude::*;
 pub use report::{Evidence, Failure, Report, Verdict};

@@ -7,6 +7,8 @@ use kiln_ir::prelude::*;
 pub struct Report<'c> {
     /// Of the region.
     pub location: Location<'c>,
+    /// The original one.
+    pub function: OperationRef<'c>,
     pub verdict: Verdict,
 }
 

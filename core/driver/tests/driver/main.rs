@@ -30,7 +30,14 @@ fn decide(nest: Nest, options: &Options) -> Result<Plan, String> {
     let region = Arc::new(kiln_scop::extract(nest).map_err(|it| it.seen_from(None))?);
     let (site, circumstances) = Default::default();
     Ok(kiln_driver::decide(
-        vec![Candidate { region, function: "f".into(), site, script: None, circumstances }],
+        vec![Candidate {
+            region,
+            function: "f".into(),
+            site,
+            script: None,
+            directives: Vec::new(),
+            circumstances,
+        }],
         None,
         options,
     ))

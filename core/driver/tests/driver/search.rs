@@ -34,8 +34,8 @@ impl Host for Function {
         Ok((Nest { body: span.to_vec(), ..self.whole.clone() }, ()))
     }
 
-    fn may_join(&self, _: &Found<Self>, _: &[InstructionId], _: &()) -> bool {
-        true
+    fn may_join(&self, _: &Found<Self>, _: &[InstructionId], _: &()) -> Result<(), &'static str> {
+        Ok(())
     }
 
     fn joined_statements(&self) -> usize {

@@ -3,7 +3,7 @@
 use itertools::Itertools;
 use kiln_clay::Step;
 use kiln_scop::Result;
-use kiln_target::thresholds;
+use kiln_target::{costs, thresholds};
 
 use super::microkernel::Microkernel;
 use super::profile::Profile;
@@ -32,7 +32,8 @@ struct Heaviest {
 /// Where sizes are only guessed, the conditions of the versions decide.
 fn is_small(profile: &Profile) -> bool {
     let is_known = profile.loops.iter().all(|it| it.extent.known) && !profile.work.is_compound;
-    is_known && profile.instances() < thresholds::THREADED_INSTANCES
+    let weight = 1 + profile.work.calls * costs::SLOW_OPERATION;
+    is_known && profile.instances() * (weight as f64) < thresholds::THREADED_INSTANCES
 }
 
 impl Heaviest {

@@ -98,6 +98,7 @@ pub fn assemble(nest: Nest, trace: Trace) -> Result<Region> {
     let results = trace.results.iter().map(|&(value, scalar)| (value, final_value(&nest[value].ty, scalar)));
     Ok(Region {
         scop,
+        ending: None,
         hoisted: trace.hoisted,
         parameters,
         cancelled,

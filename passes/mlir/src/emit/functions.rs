@@ -53,31 +53,10 @@ impl<'c> Writer<'_, 'c> {
             (0..).map(|number| format!("{stem}.{kind}{number}")).find(|name| !self.symbols.contains(name));
         let name = name.expect("there are numbers enough");
 
-        let context = self.builder.context;
-        let mut attributes = vec![
-            self.builder.private(),
-            ("llvm.linkage", parse_attribute(context, "#llvm.linkage<internal>")),
-            (
-                "passthrough",
-                ArrayAttribute::new(
-                    context,
-                    &flags.iter().map(|it| string_attribute(context, it)).collect_vec(),
-                )
-                .into(),
-            ),
-        ];
-        attributes
-            .extend((role == Role::Task { shares_cells: false }).then(|| (APART, Attribute::unit(context))));
-        attributes.extend(
-            ["target_cpu", "target_features"]
-                .into_iter()
-                .filter_map(|it| Some((it, owner.attribute(it).ok()?))),
-        );
-        let signature = [&types_of(&body.arguments())[..], &results];
-        let verdict = self
-            .symbols
-            .add(with_attributes(self.builder.function(&name, signature, region), attributes))
-            .check();
+        let (signature, is_apart) =
+            ([&types_of(&body.arguments())[..], &results], role == Role::Task { shares_cells: false });
+        let verdict =
+            self.symbols.add(self.builder.helper(&name, signature, region, owner, flags, is_apart)).check();
         verdict.unwrap_or_else(|why| panic!("a {kind} would not be valid IR: {why}"));
         Outlined { name, captured, results }
     }
@@ -111,6 +90,32 @@ impl<'c> Builder<'c> {
             &[],
             self.location,
         )
+    }
+
+    /// One that only `owner` calls. `flags` are LLVM's. If it `is_apart`, no two arguments share a written cell.
+    pub fn helper(
+        &self,
+        name: &str,
+        signature: [&[Type<'c>]; 2],
+        body: Region<'c>,
+        owner: OperationRef<'c>,
+        flags: &[&str],
+        is_apart: bool,
+    ) -> Operation<'c> {
+        let context = self.context;
+        let flags =
+            ArrayAttribute::new(context, &flags.iter().map(|it| string_attribute(context, it)).collect_vec());
+        let own = [
+            self.private(),
+            ("llvm.linkage", parse_attribute(context, "#llvm.linkage<internal>")),
+            ("passthrough", flags.into()),
+        ];
+        let inherited = ["target_cpu", "target_features"]
+            .into_iter()
+            .filter_map(|it| Some((it, owner.attribute(it).ok()?)));
+        let attributes =
+            own.into_iter().chain(is_apart.then(|| (APART, Attribute::unit(context)))).chain(inherited);
+        with_attributes(self.function(name, signature, body), attributes)
     }
 
     pub fn declaration(&self, name: &str, signature: [&[Type<'c>]; 2]) -> Operation<'c> {

@@ -30,7 +30,7 @@ impl<'c> Symbols<'c> {
         &self.added
     }
 
-    pub(super) fn contains(&self, name: &str) -> bool {
+    pub fn contains(&self, name: &str) -> bool {
         self.types.contains_key(name)
     }
 
@@ -38,7 +38,7 @@ impl<'c> Symbols<'c> {
         *self.types.get(function)?
     }
 
-    pub(super) fn add(&mut self, function: Operation<'c>) -> OperationRef<'c> {
+    pub fn add(&mut self, function: Operation<'c>) -> OperationRef<'c> {
         let function = self.module.expect("a module has been entered").append_operation(function);
         self.types.extend(entry(function));
         self.added.push(function);

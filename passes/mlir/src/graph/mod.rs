@@ -13,6 +13,7 @@ use itertools::Itertools;
 use kiln_dialect::FUSED;
 use kiln_driver::Options;
 
+pub(crate) use self::read::written;
 use crate::ir::prelude::*;
 use crate::lift::functions;
 use crate::lifted::raised_from;

@@ -12,6 +12,7 @@ use super::constants::Globals;
 use super::views::{View, is_modest};
 use crate::ir::prelude::*;
 use crate::operations;
+use crate::provenance::Provenance;
 
 #[derive(Clone, Copy, PartialEq)]
 pub enum Parameter<'c> {
@@ -98,7 +99,26 @@ impl<'c> Reading<'c> {
             inside: HashSet::new(),
         };
         block.operations().into_iter().for_each(|it| reading.step(it));
+        reading.graph.repetition = block.parent_operation().and_then(|it| reading.repetition(it));
         reading
+    }
+
+    /// See [`Graph::repetition`].
+    fn repetition(&mut self, around: OperationRef<'c>) -> Option<(usize, HashSet<BufferId>)> {
+        let ends =
+            (around.name_str() == "scf.for").then(|| [0, 1].map(|it| around.operand_at(it).as_constant()))?;
+        ends[0].zip(ends[1]).is_none_or(|(start, end)| end.saturating_sub(start) > 1).then_some(())?;
+        let all = around.descendants();
+        let stores = all.iter().filter(|it| it.name_str() != "memref.dealloc").map(|&it| written(it));
+        let stores =
+            stores.collect::<Option<Vec<_>>>()?.into_iter().flatten().map(Provenance::of).collect_vec();
+        self.inside = all.into_iter().map(Key).collect();
+        let is_steady = |&memref: &Value<'c>| {
+            !self.is_inside(memref) && stores.iter().all(|it| it.is_apart_from(&Provenance::of(memref)))
+        };
+        let steady = self.memrefs.iter().positions(is_steady).map(BufferId).collect();
+        self.inside.clear();
+        Some((self.operation(around), steady))
     }
 
     fn step(&mut self, operation: OperationRef<'c>) {

@@ -67,7 +67,12 @@ pub unsafe fn write<'c>(mut reading: Reading<'c>, globals: &mut Globals<'c>) {
             .into_iter()
             .filter(|it| last[it] == at && reading.graph[*it].memory == Memory::Private)
         {
-            writer.builder.append(|_, at| memref::dealloc(memrefs[&buffer], at));
+            let (memref, release) = (memrefs[&buffer], memref::dealloc(memrefs[&buffer], location));
+            // One that is filled in front of the loop around the block outlives that loop.
+            match memref.block().filter(|&it| it != reading.block).zip(reading.block.parent_operation()) {
+                Some((outer, around)) => outer.insert_operation_after(around, release),
+                None => writer.builder.append(|_, _| release),
+            };
         }
         writer.builder.finish_before(anchor);
     }

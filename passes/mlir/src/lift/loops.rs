@@ -7,10 +7,11 @@ use kiln_nest::{
 
 use super::reduction;
 use super::translate::{Result, Translator};
+use crate::ir::DYNAMIC;
 use crate::ir::prelude::*;
 use crate::lifted::CARRIED;
 
-fn integers(operation: OperationRef, name: &str) -> Vec<i64> {
+pub(super) fn integers(operation: OperationRef, name: &str) -> Vec<i64> {
     operation.attribute(name).ok().and_then(Attribute::as_integers).expect("the verifier requires it")
 }
 
@@ -66,6 +67,39 @@ impl<'c> Translator<'_, 'c> {
             carried: carried.map(|(initial, &current, last)| Carried { initial, current, last }).collect(),
             body: self.block(body)?,
         }))
+    }
+
+    /// An `scf.parallel` or an `scf.forall`, in the order in which MLIR's own lowering runs it.
+    pub(super) fn unordered_loop(&mut self, operation: OperationRef<'c>) -> Result<Action> {
+        require_storable_results(operation)?;
+        let (counters, mut operands) =
+            (operation.blocks()[0].arguments(), operation.all_operands().into_iter());
+        let [lower, upper, steps] = ["staticLowerBound", "staticUpperBound", "staticStep"].map(|name| {
+            let numbers = operation.attribute(name).ok().and_then(Attribute::as_integers);
+            let numbers = numbers.unwrap_or_else(|| vec![DYNAMIC; counters.len()]).into_iter();
+            let bound = |number: i64| {
+                let value = (number == DYNAMIC).then(|| operands.next()).flatten();
+                match value.map_or(Some(number), Value::as_constant) {
+                    Some(number) => Map { results: vec![Affine::Constant(number)], ..Map::default() },
+                    None => Map { takes_data: false, ..Map::of_values(self.values(value.as_slice())) },
+                }
+            };
+            numbers.map(bound).collect_vec()
+        });
+        let header = |(counter, lower, upper, step): (Value<'c>, Map, Map, Map)| {
+            let [Affine::Constant(step)] = step.results[..] else {
+                return Err(format!("an `{}` has a variable step", operation.name_str()));
+            };
+            let (names, (carried, body)) = (self.sources.iterator(operation, counter), Default::default());
+            Ok(Loop { counter: self.value(counter), names, lower, upper, step, carried, body })
+        };
+        let headers: Vec<Loop> = izip!(counters, lower, upper, steps).map(header).try_collect()?;
+        if headers.is_empty() {
+            return Err(format!("an `{}` has no variable", operation.name_str()));
+        }
+        let (initial, results) =
+            (self.values(&operands.collect_vec()), self.values(&operation.all_results()));
+        self.each_variable(operation, &headers, &[], &initial, &results)
     }
 
     /// The second block of an `scf.while` becomes a branch at the end of the first, unless it only passes values on.
@@ -172,6 +206,14 @@ impl<'c> Translator<'_, 'c> {
                 let (instruction, combined) = self.implied(operation, combiner.into(), vec![sum, *term], sum);
                 body.instructions.push(instruction);
                 *term = combined;
+            }
+            // Those of an `scf.parallel` are blocks of its terminator.
+            let blocks = operation.blocks()[0].terminator().map(|it| it.blocks()).unwrap_or_default();
+            for (term, &sum, block) in izip!(&mut body.yields, &current, blocks) {
+                izip!(block.arguments(), [sum, *term]).for_each(|(argument, id)| self.identify(argument, id));
+                let own = self.block(block)?;
+                body.instructions.extend(own.instructions);
+                *term = own.yields[0];
             }
             nest::Block { end: operation.location().in_source(), ..body }
         };

@@ -1,9 +1,11 @@
 //! Memrefs as arrays.
 
-use itertools::Itertools;
-use kiln_nest::{Action, Array, Element, Extent, Map, Table, ValueId};
+use itertools::{Itertools, izip};
+use kiln_nest::{Action, Affine, AffineOperator, Array, Element, Extent, Map, Reach, Table, ValueId};
 
+use super::loops::integers;
 use super::translate::{Result, Translator};
+use crate::ir::DYNAMIC;
 use crate::ir::prelude::*;
 use crate::provenance::Provenance;
 
@@ -71,12 +73,52 @@ pub fn share_memory_through_views<'c>(left: &[OperationRef<'c>], right: &[Operat
 impl<'c> Translator<'_, 'c> {
     /// The element that a memref and the indices after it name.
     pub(super) fn element(&mut self, access: OperationRef<'c>, operands: &[Value<'c>]) -> Result<Element> {
-        let array = self.array(operands[0])?;
-        let subscripts = match access.name_str().starts_with("affine.") {
-            true => self.map(access, "map", &operands[1..]),
-            false => Map::of_values(self.values(&operands[1..])),
+        let (mut memref, mut subscripts) = match access.name_str().starts_with("affine.") {
+            true => (operands[0], self.map(access, "map", &operands[1..])),
+            false => (operands[0], Map::of_values(self.values(&operands[1..]))),
         };
-        Ok(Element { array, subscripts })
+        while let Some(view) = self.sees_through(memref) {
+            (memref, subscripts) = (view.operand_at(0), self.in_source_of(view, subscripts));
+        }
+        Ok(Element { array: self.array(memref)?, subscripts })
+    }
+
+    /// The `memref.subview` behind a memref, if it is in the nest's loops, as that of a tile is, and serves only accesses.
+    pub(super) fn sees_through(&self, memref: Value<'c>) -> Option<OperationRef<'c>> {
+        let view = memref
+            .defining_operation()
+            .filter(|it| it.name_str() == "memref.subview" && self.nest.reach == Reach::Irregular)?;
+        let is_followed = |(user, _): (OperationRef<'c>, usize)| {
+            access_parts(user).is_some_and(|it| it.0 == memref)
+                || user.name_str() == "memref.subview"
+                    && user.result_at(0).uses().into_iter().all(|it| access_parts(it.0).is_some())
+        };
+        let is_inside = view.parent_operation().is_some_and(|it| self.inside.contains(&Key(it)));
+        let strides = view.attribute("static_strides").ok()?.as_integers()?;
+        (is_inside && !strides.contains(&DYNAMIC) && memref.uses().into_iter().all(is_followed))
+            .then_some(view)
+    }
+
+    fn in_source_of(&mut self, view: OperationRef<'c>, Map { mut operands, results, .. }: Map) -> Map {
+        let [offsets, sizes, strides] =
+            ["static_offsets", "static_sizes", "static_strides"].map(|it| integers(view, it));
+        let mut kept = view.result_at(0).ty().shape().into_iter().zip(results).peekable();
+        let mut given = view.all_operands().into_iter().skip(1);
+        let subscript = |(offset, size, stride): (i64, i64, i64)| {
+            let start = match (offset == DYNAMIC).then(|| given.next()).flatten() {
+                Some(value) => {
+                    operands.push(self.value(value));
+                    Affine::Operand(operands.len() - 1)
+                }
+                None => Affine::Constant(offset),
+            };
+            // The view may lack dimensions of one cell.
+            let own =
+                kept.next_if(|it| it.0.unwrap_or(DYNAMIC) == size).map_or(Affine::Constant(0), |it| it.1);
+            start.binary(AffineOperator::Add, own.binary(AffineOperator::Mul, Affine::Constant(stride)))
+        };
+        let results = izip!(offsets, sizes, strides).map(subscript).collect();
+        Map { operands, results, takes_data: false }
     }
 
     pub(super) fn allocation(&mut self, operation: OperationRef<'c>) -> Result<Action> {

@@ -7,7 +7,7 @@ use std::collections::HashMap;
 use std::path::Path;
 
 use itertools::Itertools;
-use kiln_dialect::{ARRAYS, NAME, SOURCE};
+use kiln_dialect::{ARRAYS, NAME, SCRIPT, SOURCE};
 use kiln_nest::identifier;
 
 use crate::ir::prelude::*;
@@ -105,14 +105,45 @@ impl Sources {
         given(value.location()).or_else(symbol).or_else(|| self.spelling(value)).or_else(argument)
     }
 
+    /// Where the directives in the attribute of a region's first loop stand. That follows the loop's body.
+    pub(super) fn directives<'c>(&mut self, first: OperationRef<'c>) -> Vec<Location<'c>> {
+        const START: &str = "#clay.script<";
+        let mut find = || {
+            let (script, at) =
+                (kiln_dialect::from_attribute(first.attribute(SCRIPT).ok()?)?, first.location().in_source()?);
+            let lines = self.lines(&at.file).iter().zip(1..).skip(at.line.saturating_sub(1));
+            let mut lines = lines.skip_while(|it| !it.0.contains(START)).peekable();
+            let &(opening, number) = lines.peek()?;
+            let skipped = opening.find(START)? + "#clay.".len();
+            let own = lines
+                .map(|it| it.0)
+                .take_while_inclusive(|it| !it.contains(">}") && !it.contains(">,"))
+                .join("\n");
+            let Ok(kiln_clay::Attribute::Script(written)) = kiln_clay::Attribute::parse(&own[skipped..])
+            else {
+                return None;
+            };
+            let place = |span: kiln_clay::Span| {
+                let column = span.column + if span.line == 1 { skipped } else { 0 };
+                Location::new(first.borrow_context(), &at.file, number + span.line - 1, column)
+            };
+            (written.words() == script.words())
+                .then(|| written.directives.iter().map(|it| place(it.span)).collect())
+        };
+        find().unwrap_or_default()
+    }
+
+    fn lines(&mut self, file: &str) -> &[String] {
+        self.0.entry(file.to_owned()).or_insert_with_key(|file| {
+            let is_source = std::fs::metadata(file).is_ok_and(|it| it.is_file() && it.len() <= SOURCE_BYTES);
+            lines(&is_source.then(|| std::fs::read(file).ok()).flatten().unwrap_or_default())
+        })
+    }
+
     /// An argument's location is at its name; an operation's is just after `%name =`.
     fn spelling(&mut self, value: Value) -> Option<String> {
         let position = value.location().in_source()?;
-        let lines = self.0.entry(position.file.to_string()).or_insert_with_key(|file| {
-            let is_source = std::fs::metadata(file).is_ok_and(|it| it.is_file() && it.len() <= SOURCE_BYTES);
-            lines(&is_source.then(|| std::fs::read(file).ok()).flatten().unwrap_or_default())
-        });
-        let line = lines.get(position.line.checked_sub(1)?)?;
+        let line = self.lines(&position.file).get(position.line.checked_sub(1)?)?;
         let (before, after) = line.split_at_checked(position.column.checked_sub(1)?)?;
         match value.defining_operation() {
             None => identifier(after.strip_prefix('%')?.split([':', ' ', '\t', '=', ',', ')']).next()?),

@@ -15,6 +15,8 @@ use crate::ir::Module;
 use crate::ir::prelude::*;
 use crate::lifted::{IRREGULAR, Lifted, Ties, Twins, raised_from};
 
+const HOLDS_OTHERS: &str = "the affine loops in it are taken on their own";
+
 #[derive(Clone)]
 pub struct Survey<'c> {
     pub module: OperationRef<'c>,
@@ -39,8 +41,14 @@ pub fn survey<'c>(module: OperationRef<'c>, sources: &mut Sources) -> Survey<'c>
     for operation in functions(module) {
         let reach = if operation.has_attribute(IRREGULAR) { Reach::Irregular } else { Reach::Affine };
         let known = survey.refused.len();
-        let mut function =
-            Function { operation, survey: &mut survey, sources, results: HashSet::new(), reach };
+        let mut function = Function {
+            operation,
+            survey: &mut survey,
+            sources,
+            results: HashSet::new(),
+            reach,
+            others: Vec::new(),
+        };
         if raised_from(operation).is_some() {
             function.take_whole();
         } else {
@@ -74,26 +82,27 @@ impl<'c> Survey<'c> {
         }
     }
 
-    pub fn site(&mut self, operation: OperationRef<'c>) -> Site {
-        self.locations.push(operation.location());
-        Site { location: operation.location().in_source(), host: self.locations.len() - 1 }
+    pub fn site(&mut self, location: Location<'c>) -> Site {
+        self.locations.push(location);
+        Site { location: location.in_source(), host: self.locations.len() - 1 }
     }
 
     /// One for each region, as if its surroundings set no limits.
     pub fn candidates(&mut self) -> Vec<Candidate> {
-        let regions = self.regions.clone();
+        let regions = self.regions.clone().into_iter();
         let candidate = |lifted: Lifted<'c>| Candidate {
             function: name_in_scripts(lifted.function()),
-            site: self.site(lifted.first()),
+            site: self.site(lifted.first().location()),
+            directives: lifted.ties.directives.iter().map(|&it| self.site(it)).collect(),
             script: lifted.first().attribute(SCRIPT).ok().and_then(kiln_dialect::from_attribute),
             circumstances: Circumstances::default(),
             region: lifted.region,
         };
-        regions.into_iter().map(candidate).collect()
+        regions.map(candidate).collect()
     }
 
     fn refuse(&mut self, operation: OperationRef<'c>, reason: String) {
-        let site = self.site(operation);
+        let site = self.site(operation.location());
         self.refusals.push(Refusal { site, reason });
     }
 }
@@ -129,7 +138,11 @@ fn is_affine_loop(operation: &OperationRef) -> bool {
 
 fn is_other_loop(operation: OperationRef) -> bool {
     let name = operation.name_str();
-    name.starts_with("linalg.") || matches!(name, "scf.for" | "scf.while" | "scf.parallel" | "scf.forall")
+    name.starts_with("linalg.") || name == "scf.while" || is_counted(operation)
+}
+
+fn is_counted(operation: OperationRef) -> bool {
+    matches!(operation.name_str(), "scf.for" | "scf.parallel" | "scf.forall")
 }
 
 struct Function<'a, 'c> {
@@ -139,26 +152,50 @@ struct Function<'a, 'c> {
     /// The results of the regions so far.
     results: HashSet<Key<Value<'c>>>,
     reach: Reach,
+    /// The counted loops of `scf` that are in no affine region.
+    others: Vec<OperationRef<'c>>,
 }
 
 impl Function<'_, '_> {
-    /// Gives the refused loops from this number on a second chance, unless they hold a region.
+    /// Gives the refused loops from this number on a second chance, and then those of `scf` their first, unless they hold a region.
     fn take_irregular(&mut self, first: usize) {
         self.reach = Reach::Irregular;
         let mut taken: HashSet<Key<OperationRef>> =
             self.survey.regions.iter().map(Lifted::first).map(Key).collect();
         let nests: Vec<_> = self.survey.refused[first..].iter().map(|it| it.0).collect();
-        for nest in nests {
+        for nest in nests.into_iter().chain(std::mem::take(&mut self.others)) {
             let inside = nest.descendants();
             let is_free = !inside.iter().copied().chain(nest.ancestors()).any(|it| taken.contains(&Key(it)));
-            let is_worth_it =
-                is_free && inside.iter().any(|it| matches!(it.name_str(), "scf.for" | "scf.while"));
-            let Some(Ok(found)) = is_worth_it.then(|| kiln_scop::model(self, &[nest])) else { continue };
-            self.accept(found);
-            taken.insert(Key(nest));
+            let is_new = |it: &OperationRef| {
+                is_counted(*it) || matches!(it.name_str(), "scf.while" | "memref.subview")
+            };
+            if !is_free || !inside.iter().any(is_new) {
+                continue;
+            }
+            let found = kiln_scop::model(self, &[nest]).and_then(|found| {
+                match found.region.scop.statements.iter().any(|it| it.depth() > 0) {
+                    true => Ok(found),
+                    false => Err(Obstacle { culprit: None, reason: "its bounds are not affine".to_owned() }),
+                }
+            });
             let Survey { refused, refusals, locations, .. } = &mut *self.survey;
-            refused.retain(|it| !inside.contains(&it.0));
-            refusals.retain(|it| inside.iter().all(|own| own.location() != locations[it.site.host]));
+            match found {
+                Ok(found) => {
+                    refused.retain(|it| !inside.contains(&it.0));
+                    refusals.retain(|it| inside.iter().all(|own| own.location() != locations[it.site.host]));
+                    self.accept(found);
+                    taken.insert(Key(nest));
+                }
+                Err(obstacle) if is_counted(nest) => {
+                    let own = refusals
+                        .iter_mut()
+                        .find(|it| locations[it.site.host] == nest.location() && it.reason == HOLDS_OTHERS);
+                    own.into_iter().for_each(|it| {
+                        it.reason = obstacle.clone().seen_from(nest.location().in_source().as_ref())
+                    });
+                }
+                Err(_) => {}
+            }
         }
     }
 
@@ -195,8 +232,13 @@ impl<'c> Host for Function<'_, 'c> {
                 return Vec::new();
             } else if is_other_loop(parent) && !around().any(is_other_loop) {
                 let advice = advice_for(parent).map_or(String::new(), |it| format!("; {it}"));
-                self.survey.refuse(parent, format!("`{}` is not an affine loop{advice}", parent.name_str()));
+                let reason = format!("`{}` is not an affine loop{advice}", parent.name_str());
+                self.survey.refuse(
+                    parent,
+                    if is_counted(parent) && advice.is_empty() { HOLDS_OTHERS.to_owned() } else { reason },
+                );
             }
+            self.others.extend((is_counted(parent) && advice_for(parent).is_none()).then_some(parent));
         }
         blocks.into_iter().map(|block| block.operations()).collect()
     }
@@ -209,12 +251,23 @@ impl<'c> Host for Function<'_, 'c> {
         Ok(translate::translate(span, &self.results, self.sources, self.reach))
     }
 
-    fn may_join(&self, shorter: &Found<Self>, longer: &[OperationRef<'c>], _: &Ties<'c>) -> bool {
+    fn may_join(
+        &self,
+        shorter: &Found<Self>,
+        longer: &[OperationRef<'c>],
+        _: &Ties<'c>,
+    ) -> Result<(), &'static str> {
         let (old, new) = longer.split_at(shorter.span.len());
-        let has_a_reason = !self.operation.has_attribute(FUSED) || belong_together(old, new);
-        has_a_reason
-            && new[new.len() - 1].attribute(SCRIPT).ok().is_none()
-            && !share_memory_through_views(old, new)
+        match () {
+            () if new[new.len() - 1].has_attribute(SCRIPT) => Err("the next loop has a script of its own"),
+            () if self.operation.has_attribute(FUSED) && !belong_together(old, new) => {
+                Err("the next operator has nothing to gain from it")
+            }
+            () if share_memory_through_views(old, new) => {
+                Err("the next loop sees one of its buffers through another view")
+            }
+            () => Ok(()),
+        }
     }
 
     fn joined_statements(&self) -> usize {
@@ -223,6 +276,7 @@ impl<'c> Host for Function<'_, 'c> {
 
     fn accept(&mut self, Found { region, ties, .. }: Found<Self>) {
         self.results.extend(region.results.iter().map(|result| Key(ties.values[&result.0])));
+        let ties = Ties { directives: self.sources.directives(ties.operations[0]), ..ties };
         self.survey.regions.push(Lifted { region: Arc::new(region), ties });
     }
 

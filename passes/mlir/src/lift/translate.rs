@@ -133,6 +133,10 @@ impl<'c> Translator<'_, 'c> {
             "affine.for" => self.sequential_loop(operation)?,
             "affine.parallel" => self.parallel_loop(operation, earlier)?,
             "scf.for" if self.nest.reach == Reach::Irregular => self.loop_on_data(operation)?,
+            "scf.parallel" | "scf.forall" if self.nest.reach == Reach::Irregular => {
+                self.unordered_loop(operation)?
+            }
+            "memref.subview" if self.sees_through(operation.result_at(0)).is_some() => return Ok(None),
             "scf.while" if self.nest.reach == Reach::Irregular => self.while_loop(operation)?,
             "affine.if" | "scf.if" => self.branch(operation)?,
             "affine.load" | "memref.load" => Action::Load {

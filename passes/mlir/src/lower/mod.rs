@@ -2,6 +2,7 @@
 
 mod math;
 mod memory;
+mod sharing;
 
 use itertools::Itertools;
 use kiln_target::Target;
@@ -51,14 +52,11 @@ pub fn lower(module: OperationRef, target: &Target) -> bool {
     let draft = Draft::of(module);
     // SAFETY: nothing refers into the draft yet.
     unsafe {
+        sharing::outline(draft.module());
         memory::plan(draft.module());
         math::approximate(draft.module());
     }
-    for operation in draft.module().descendants() {
-        for (name, _) in operation.named_attributes().iter().filter(|(name, _)| name.starts_with("clay.")) {
-            _ = operation.edit().remove_attribute(name);
-        }
-    }
+    draft.module().descendants().into_iter().for_each(remove_scripts);
     if !independence::carry_through(draft.module(), || draft.module().run_passes(pipeline!())) {
         return false;
     }
@@ -102,6 +100,12 @@ pub fn lower(module: OperationRef, target: &Target) -> bool {
     // SAFETY: `operations` are the draft's.
     unsafe { draft.commit() };
     true
+}
+
+fn remove_scripts(operation: OperationRef) {
+    for (name, _) in operation.named_attributes().iter().filter(|(name, _)| name.starts_with("clay.")) {
+        _ = operation.edit().remove_attribute(name);
+    }
 }
 
 /// Whether this is the test at the head of a loop that carries many vectors.

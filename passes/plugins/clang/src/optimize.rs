@@ -31,7 +31,14 @@ pub fn optimize(
     for (owner, kernel, circumstances) in census::kernels(wanted) {
         let (region, function) = (kernel.region.clone(), kernel.function.clone());
         let site = Site { location: region.nest[region.nest.body[0]].location.clone(), host: 0 };
-        candidates.push(Candidate { region, function, site, script: None, circumstances });
+        candidates.push(Candidate {
+            region,
+            function,
+            site,
+            script: None,
+            directives: Vec::new(),
+            circumstances,
+        });
         kernels.push((owner, kernel));
     }
 

@@ -35,6 +35,8 @@ pub struct Region {
     #[serde(skip)]
     pub header: String,
     pub location: String,
+    /// Why it does not take in the next loop.
+    pub ending: Option<String>,
     pub parameters: Vec<String>,
     pub statements: Vec<Statement>,
     /// `None` if they are over the budget.
@@ -58,6 +60,7 @@ pub enum Decision {
 #[derive(Serialize)]
 pub struct Statement {
     pub name: String,
+    pub location: Option<String>,
     pub text: String,
     pub loops: Vec<String>,
     pub domain: String,
@@ -135,8 +138,9 @@ fn region(job: &Job, region: &kiln_driver::RegionPlan) -> Region {
         index: header.index,
         header: header.to_string(),
         location: place(&region.site.location, &job.name),
+        ending: region.region.ending.clone(),
         parameters: scop.parameters.clone(),
-        statements: scop.statement_ids().map(|id| statement(scop, id)).collect(),
+        statements: scop.statement_ids().map(|id| statement(&region.region, id)).collect(),
         dependences: with_budget(OPERATIONS, || dependences(scop)).ok(),
         loops: loops(scop, &scop.original),
         steps: steps.collect(),
@@ -151,8 +155,8 @@ fn loops(scop: &Scop, schedule: &Schedule) -> String {
     shown.unwrap_or_else(|why| format!("(not shown: {why})\n"))
 }
 
-fn statement(scop: &Scop, id: StatementId) -> Statement {
-    let statement = &scop[id];
+fn statement(region: &kiln_scop::Region, id: StatementId) -> Statement {
+    let (scop, statement) = (&region.scop, &region.scop[id]);
     let is_in_memory = |access: &&Access| {
         !(access.subscripts.is_empty() && matches!(scop[access.array].lifetime, Lifetime::Local { .. }))
     };
@@ -168,6 +172,7 @@ fn statement(scop: &Scop, id: StatementId) -> Statement {
     let operations = statement.work.simple_operations + statement.work.slow_operations;
     Statement {
         name: statement.name.clone(),
+        location: region.locations[id.0].as_ref().map(|it| it.to_string()),
         text: statement.text.clone(),
         loops: statement.iterators.clone(),
         domain: statement.domain.show(scop.names(id)),

@@ -30,6 +30,7 @@ impl Display for Region {
     fn fmt(&self, out: &mut Formatter) -> Result {
         writeln!(out, "{} at {}\n  Loops", self.header, self.location)?;
         indented(out, 4, &self.loops)?;
+        self.ending.iter().try_for_each(|why| writeln!(out, "  It ends here: {why}"))?;
         writeln!(out, "  Statements")?;
         self.statements.iter().try_for_each(|statement| indented(out, 4, &statement.to_string()))?;
         match self.dependences.as_deref() {
@@ -80,6 +81,7 @@ impl Display for Statement {
     fn fmt(&self, out: &mut Formatter) -> Result {
         let noun = if self.operations == 1 { "operation" } else { "operations" };
         writeln!(out, "{}: {}", self.name, self.text)?;
+        self.location.iter().try_for_each(|it| writeln!(out, "  at {it}"))?;
         match self.intensity {
             Some(intensity) => writeln!(
                 out,

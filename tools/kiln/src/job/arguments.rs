@@ -30,6 +30,9 @@ pub struct Settings {
     /// The processor to generate code for, by LLVM's name
     #[arg(long, default_value = "native")]
     cpu: String,
+    /// The target of an MLIR file, in place of its own or the host's
+    #[arg(long)]
+    pub triple: Option<String>,
     /// Other figures for the cost model, such as `l1=48K,l2=2M,vector=32,registers=32,cores=16`
     #[arg(long, value_name = "FIGURES", value_parser = |text: &str| Machine::new(16).with(text).map(|_| text.to_owned()))]
     machine: Option<String>,
@@ -70,6 +73,7 @@ impl Arguments {
             return Ok(None);
         };
         let mut own = vec![self.file.clone().into(), "-O3".into(), "-fopenmp".into()];
+        ensure!(settings.triple.is_none(), "`--triple` is for MLIR; give clang `--target`, after `--`");
         let is_target =
             |flag: &OsString| flag == "-target" || flag.to_string_lossy().starts_with("--target=");
         if settings.flags.iter().any(is_target) {

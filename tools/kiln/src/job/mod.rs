@@ -57,6 +57,8 @@ impl Job {
         let (module, diagnostics) = context.capture(|| context.parse_module(&name, &contents));
         diagnostics.iter().for_each(|diagnostic| print(&name, diagnostic));
         let module = lasting(module.ok_or(Error::msg(Reported))?).as_operation();
+        kiln_mlir::target::set_triple(module, arguments.settings.triple.as_deref().unwrap_or_default())
+            .map_err(Error::msg)?;
         let mut sources = Sources::default();
         sources.add(&name, &contents);
         let (options, source) =

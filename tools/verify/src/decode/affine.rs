@@ -111,7 +111,7 @@ impl<'c> Decoder<'_, 'c> {
         izip!(results, finals).try_for_each(|(result, register)| self.bind(result, [register]))
     }
 
-    fn nest(
+    pub(super) fn nest(
         &mut self,
         operation: OperationRef<'c>,
         loops: &[(Register, [Register; 3])],
@@ -120,6 +120,16 @@ impl<'c> Decoder<'_, 'c> {
     ) -> Vec<Register> {
         let Some((&(counter, range), inner)) = loops.split_first() else {
             let terms = self.operations(operation.blocks()[0]);
+            // The terminator of an `scf.parallel` has a block for each reduction.
+            let blocks = operation.blocks()[0].terminator().map(|it| it.blocks()).unwrap_or_default();
+            if combiners.is_empty() {
+                let step = |(block, so_far, term): (BlockRef<'c>, _, _)| {
+                    izip!(block.arguments(), [so_far, term])
+                        .for_each(|(argument, it)| _ = self.bind(argument, [it]));
+                    self.operations(block)[0]
+                };
+                return izip!(blocks, initial, terms).map(step).collect();
+            }
             let step = |(name, result, so_far, term): (&String, Value<'c>, _, _)| {
                 self.combine(name, result.ty(), operation, [so_far, term])
             };

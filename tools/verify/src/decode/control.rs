@@ -1,9 +1,10 @@
 //! Loops, branches, teams and calls.
 
-use itertools::Itertools;
+use itertools::{Itertools, izip};
+use kiln_ir::DYNAMIC;
 use kiln_ir::prelude::*;
 
-use super::Decoder;
+use super::{Decoder, integers};
 use crate::APPLIED;
 use crate::code::{Block, Instruction, Loop, NewLoops, Register, While};
 use crate::machine::THREADS;
@@ -14,6 +15,30 @@ impl<'c> Decoder<'_, 'c> {
         match operation.name_str() {
             "scf.for" if !operation.has_attribute("unsignedCmp") => {
                 self.counted(operation, self.all(&operands[..3]).try_into().ok()?, &operands[3..], false)
+            }
+            "scf.parallel" | "scf.forall" if operation.all_results().iter().all(|it| it.ty().is_scalar()) => {
+                let (counters, mut given) =
+                    (self.define_all(&blocks[0].arguments()), self.all(&operands).into_iter());
+                let [lower, upper, steps] =
+                    ["staticLowerBound", "staticUpperBound", "staticStep"].map(|name| {
+                        self.mixed(
+                            &integers(operation, name).unwrap_or(vec![DYNAMIC; counters.len()]),
+                            &mut given,
+                        )
+                    });
+                let ranges = izip!(lower?, upper?, steps?).map(<[Register; 3]>::from);
+                let finals =
+                    self.nest(operation, &izip!(counters, ranges).collect_vec(), &[], given.collect());
+                izip!(operation.all_results(), finals).try_for_each(|(result, it)| self.bind(result, [it]))
+            }
+            "cf.assert" => {
+                let failure = self.nested(Vec::new(), |decoder| {
+                    decoder.emit(Instruction::Abort);
+                    Vec::new()
+                });
+                let (condition, sides) = (self.one(operands[0]), Box::new([Block::default(), failure]));
+                self.emit(Instruction::If { condition, sides, results: Box::default() });
+                Some(())
             }
             "scf.if" => self.branch(operation, self.one(operands[0])),
             "scf.while" => {

@@ -6,7 +6,7 @@ use kiln_ir::{AffineExpr, DYNAMIC};
 
 use super::arithmetic::combiner;
 use super::{Decoder, integers};
-use crate::code::{Access, Instruction, Layout, MemrefOperation, Register};
+use crate::code::{Access, Instruction, Layout, Loop, MemrefOperation, Register};
 use crate::scalar::Operator::{Add, AddTerm, Multiply};
 use crate::scalar::{Arithmetic, Number};
 use crate::signature::{cell_bytes, lanes, name_at};
@@ -19,6 +19,12 @@ impl<'c> Decoder<'_, 'c> {
             "memref.load" => return self.load(results[0], operands[0], &registers[1..], None),
             "memref.store" => return self.store(operands[0], operands[1], &self.all(&operands[2..]), None),
             "memref.atomic_rmw" => return self.atomic(operation),
+            "memref.copy"
+                if operands.iter().all(|it| it.ty().is_mem_ref() && it.ty().element().is_scalar()) =>
+            {
+                let sizes = self.layout(operands[0]).sizes;
+                return self.copy(&operands, &sizes, &[]);
+            }
             "memref.prefetch" => return Some(()),
             "memref.dealloc" => {
                 self.emit(Instruction::Free(registers[0]));
@@ -62,6 +68,31 @@ impl<'c> Decoder<'_, 'c> {
             }
         };
         self.bind(results[0], [made])
+    }
+
+    /// The loops of the dimensions that have no subscript yet.
+    fn copy(&mut self, memrefs: &[Value<'c>], sizes: &[Register], subscripts: &[Register]) -> Option<()> {
+        let Some(&size) = sizes.get(subscripts.len()) else {
+            let [source, target] = [0, 1]
+                .map(|it| self.accesses(memrefs[it].ty().element(), memrefs[it], subscripts, None)?.pop());
+            let (source, access) = source.zip(target)?;
+            let value = self.compute(|to| Instruction::Load { to, access: source, otherwise: to });
+            self.emit(Instruction::Store { value, access });
+            return Some(());
+        };
+        let (counter, range, mut decoded) = (self.fresh(), [self.constant(0), size, self.constant(1)], None);
+        let body = self.nested(vec![counter], |decoder| {
+            decoded = decoder.copy(memrefs, sizes, &[subscripts, &[counter]].concat());
+            Vec::new()
+        });
+        self.emit(Instruction::For(Box::new(Loop {
+            range,
+            is_shared: false,
+            initial: Vec::new(),
+            body,
+            results: Vec::new(),
+        })));
+        decoded
     }
 
     /// The layout that an operation gives the memory of its first operand.
@@ -108,13 +139,16 @@ impl<'c> Decoder<'_, 'c> {
                     dimensions.push((old.sizes[from], old.strides[from]));
                 }
             }
-            "memref.collapse_shape" if operands[0].ty().has_identity_layout() => {
+            "memref.collapse_shape" => {
+                let fixed = operands[0].ty().shape();
                 for group in groups()? {
                     let size = group
                         .iter()
                         .map(|&it| old.sizes[it as usize])
                         .reduce(|all, it| self.index(Multiply, all, it))?;
-                    dimensions.push((size, old.strides[*group.last()? as usize]));
+                    // The stride of a dimension with one cell means nothing.
+                    let last = group.iter().rfind(|&&it| fixed[it as usize] != Some(1)).or(group.last())?;
+                    dimensions.push((size, old.strides[*last as usize]));
                 }
             }
             "memref.expand_shape" if !old.sizes.is_empty() => {
@@ -170,7 +204,7 @@ impl<'c> Decoder<'_, 'c> {
         strides
     }
 
-    fn mixed(
+    pub(super) fn mixed(
         &mut self,
         numbers: &[i64],
         dynamic: &mut impl Iterator<Item = Register>,

@@ -104,8 +104,17 @@ impl<'c> Decoder<'_, 'c> {
 
     /// Decodes a block in place, and returns what it yields.
     fn operations(&mut self, block: BlockRef<'c>) -> Vec<Register> {
-        const ENDS: [&str; 6] =
-            ["affine.yield", "scf.yield", "scf.condition", "func.return", "omp.yield", "omp.terminator"];
+        const ENDS: [&str; 9] = [
+            "affine.yield",
+            "scf.yield",
+            "scf.condition",
+            "scf.reduce",
+            "scf.reduce.return",
+            "scf.forall.in_parallel",
+            "func.return",
+            "omp.yield",
+            "omp.terminator",
+        ];
         for operation in block.operations() {
             if ENDS.contains(&operation.name_str()) {
                 return self.all(&operation.all_operands());
@@ -128,7 +137,7 @@ impl<'c> Decoder<'_, 'c> {
         }
         let known = match operation.name_str().split_once('.')?.0 {
             "affine" => self.affine(operation),
-            "scf" | "omp" | "func" => self.control(operation),
+            "scf" | "cf" | "omp" | "func" => self.control(operation),
             "memref" => self.memref(operation),
             "vector" => self.vector(operation),
             "llvm" if is_disguise(operation) => {

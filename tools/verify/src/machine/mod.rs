@@ -164,6 +164,7 @@ impl<'a> Machine<'a> {
                     results.iter().zip(values).for_each(|(&to, value)| frame[to] = value);
                 }
                 Instruction::Foreign(ref foreign) => self.foreign(site, foreign, frame)?,
+                Instruction::Abort => return Err(Stop::Fault("an assertion fails".to_owned()).into()),
                 Instruction::Unknown(ref name) => {
                     let text = format!("the checker cannot run `{name}` at {}", self.place(site));
                     return Err(Stop::Unknown(text).into());

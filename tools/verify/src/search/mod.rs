@@ -45,12 +45,20 @@ pub fn check<'c>(
     options: Options,
 ) -> Vec<Report<'c>> {
     let source = Source::of(old, symbols, options.source);
-    let signature = match Signature::of(old, &source.globals, options.source) {
+    let is_too_long = crate::work::least_steps(old, symbols) > options.steps;
+    let signature = if is_too_long {
+        Err(too_long(options.steps))
+    } else {
+        Signature::of(old, &source.globals, options.source)
+    };
+    let signature = match signature {
         Ok(signature) => signature,
         Err(why) => {
             let regions = new.descendants().into_iter().filter(|it| it.has_attribute(APPLIED));
             let verdict = Verdict::Unchecked(why);
-            return regions.map(|it| Report { location: it.location(), verdict: verdict.clone() }).collect();
+            return regions
+                .map(|it| Report { location: it.location(), function: old, verdict: verdict.clone() })
+                .collect();
         }
     };
     let [original, transformed] = [old, new].map(|it| decode::program(it, &source, &signature, symbols));
@@ -67,14 +75,18 @@ pub fn check<'c>(
     };
     let planned = calls::planned(&signature, transformed.longest_tile);
     match planned.into_iter().try_for_each(|call| search.try_or_tame(call)) {
-        Ok(()) => search.reports(),
+        Ok(()) => search.reports(old),
         Err(failure) => {
             let mut places = transformed.regions.iter().map(|region| region.location);
             let blamed = places.clone().find(|&it| failure.cause.contains(&crate::report::place(it)));
             let blamed = blamed.or(places.next()).unwrap_or(new.location());
-            vec![Report { location: blamed, verdict: Verdict::Failed(failure) }]
+            vec![Report { location: blamed, function: old, verdict: Verdict::Failed(failure) }]
         }
     }
+}
+
+fn too_long(steps: u64) -> String {
+    format!("the original takes more than {steps} steps, or too much memory")
 }
 
 impl<'a, 'c> Search<'a, 'c> {
@@ -91,10 +103,7 @@ impl<'a, 'c> Search<'a, 'c> {
                 Stop::Unknown(why) => self.note(4, why),
                 // Where sizes can shrink, a run that is too long is not what stands in the way.
                 Stop::TooLong if call.sizes.iter().any(|size| !(0..=3).contains(size)) => {}
-                Stop::TooLong => self.note(
-                    2,
-                    format!("the original takes more than {} steps, or too much memory", self.steps),
-                ),
+                Stop::TooLong => self.note(2, too_long(self.steps)),
                 Stop::Fault(why) => {
                     self.note(1, format!("the original fails{}: {why}", call.describe(self.signature)))
                 }
@@ -204,14 +213,14 @@ impl<'a, 'c> Search<'a, 'c> {
         }
     }
 
-    fn reports(self) -> Vec<Report<'c>> {
+    fn reports(self, function: OperationRef<'c>) -> Vec<Report<'c>> {
         let report = |(region, evidence): (&crate::code::NewLoops<'c>, Evidence)| {
             let run = region.stores.iter().filter(|site| self.stores_run.contains(site)).count();
             let verdict = match evidence.reaching_calls == 0 || self.obstacle.0 == UNFINISHED {
                 true => Verdict::Unchecked(self.obstacle.1.clone()),
                 false => Verdict::Verified(Evidence { stores: (run, region.stores.len()), ..evidence }),
             };
-            Report { location: region.location, verdict }
+            Report { location: region.location, function, verdict }
         };
         self.transformed.regions.iter().zip(self.evidence).map(report).collect()
     }

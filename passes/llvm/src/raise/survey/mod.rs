@@ -136,8 +136,10 @@ impl Host for RegionFinder<'_> {
         })
     }
 
-    fn may_join(&self, shorter: &Found<Self>, longer: &[Loop], ties: &Raised) -> bool {
-        fit_together(&shorter.ties, ties) && longer.iter().map(|&it| self.is_remnant(it)).all_equal()
+    fn may_join(&self, shorter: &Found<Self>, longer: &[Loop], ties: &Raised) -> Result<(), &'static str> {
+        let fits =
+            fit_together(&shorter.ties, ties) && longer.iter().map(|&it| self.is_remnant(it)).all_equal();
+        fits.then_some(()).ok_or("with the next loop, it would be too large")
     }
 
     fn joined_statements(&self) -> usize {

@@ -1,5 +1,7 @@
 //! `kiln opt --verify`.
 
+mod native;
+
 use anyhow::{Result, ensure};
 use itertools::Itertools;
 use kiln_command::tell;
@@ -7,6 +9,7 @@ use kiln_driver::{Plan, ScriptFile};
 use kiln_ir::prelude::*;
 use kiln_verify::{Options, Report, Verdict};
 
+use self::native::Finding;
 use crate::job::{Job, place};
 use crate::reported::Reported;
 
@@ -38,7 +41,7 @@ impl Arguments {
     pub fn optimize(&self, job: &mut Job) -> Result<Plan> {
         let Some(mode) = self.verify else { return job.optimize() };
         let copy = job.module.clone_module();
-        let (original, survey) = (copy.as_operation(), job.survey.in_copy(&copy));
+        let (original, survey) = (job.unfused.unwrap_or(copy.as_operation()), job.survey.in_copy(&copy));
         let plan = job.optimize()?;
         let is_as_asked = !job.is_ignoring && plan.notices.is_empty();
         ensure!(
@@ -49,7 +52,7 @@ impl Arguments {
         let mut reports = self.check(job, original, job.module);
         let versions = plan.regions.iter().map(|it| it.script.versions().len()).max().unwrap_or(0);
         let count = if job.options.thresholds || versions > 1 { versions } else { 0 };
-        let eager = (0..count).map(|_| original.clone_module()).collect_vec();
+        let eager = (0..count).map(|_| copy.as_operation().clone_module()).collect_vec();
         for (version, eager) in eager.iter().enumerate() {
             // At small sizes the output takes the original loops, so each version is generated once more, for all sizes.
             let (file, target) = (
@@ -74,7 +77,27 @@ impl Arguments {
             tell!("{}: remark: nothing to verify, as no loop was transformed", job.name);
         }
         let mut has_passed = true;
-        for Report { location, verdict } in reports {
+        let is_unchecked = |it: &&Report| matches!(it.verdict, Verdict::Unchecked(_)) && job.misses.is_none();
+        for function in
+            reports.iter().filter(is_unchecked).map(|it| it.function).unique_by(|&it| Key(it)).collect_vec()
+        {
+            let Ok(finding) = native::compare(job, function) else { continue };
+            reports.retain(|it| it.function != function || matches!(it.verdict, Verdict::Failed(_)));
+            has_passed &= matches!(finding, Finding::Same(..));
+            let at = place(&function.location().in_source(), &job.name);
+            match finding {
+                Finding::Same(cells, false) => tell!(
+                    "{at}: remark: verified: compiled and run, the function gives the same bits in all {cells} cells"
+                ),
+                Finding::Same(cells, true) => tell!(
+                    "{at}: remark: verified: compiled and run, the function gives nearly the same numbers in all {cells} cells, as its fast-math flags allow"
+                ),
+                Finding::Differs(how) => tell!("{at}: error: the new loops are wrong: {how}"),
+            }
+        }
+        // A model has dozens of regions, and one reason for all of them.
+        reports.dedup_by(|later, earlier| later.function == earlier.function && matches!((&later.verdict, &earlier.verdict), (Verdict::Unchecked(one), Verdict::Unchecked(other)) if one == other));
+        for Report { location, verdict, .. } in reports {
             let severity = match verdict {
                 Verdict::Verified(_) => "remark",
                 Verdict::Unchecked(_) if mode == Mode::Lenient => "warning",
