@@ -5,7 +5,7 @@ use std::rc::Rc;
 
 use itertools::Itertools;
 use kiln_math::Expr;
-use kiln_scop::{ArrayId, Dependences, Piece, Result, Schedule, Scop, Site, Statement};
+use kiln_scop::{ArrayId, Dependences, Dimension, Piece, Result, Schedule, Scop, Site, Statement};
 
 use crate::geometry::{Axis, Geometry};
 
@@ -73,6 +73,18 @@ fn cell(scop: &Scop, dependences: &Dependences, schedule: &Schedule, piece: &Pie
     let lanes = users.clone().filter_map(|it| Some(it.lanes()?.expr.iterator_coefficients(copies)));
     let shared = users.map(|other| piece.shared_loops(other)).min().unwrap_or(0);
     let picks_copy = |expr: &Expr| !(copies..scop[piece.statement].depth()).any(|it| expr.uses_iterator(it));
+    // A large scratch array shrinks in the loops in which each cell is written and done with.
+    let is_alike = |other: &Site| {
+        other.of(scop).subscripts == access.subscripts
+            && schedule.pieces_of(other.statement).all(|it| it.dimensions[..shared] == piece.dimensions[..shared])
+    };
+    let shrinks = scop[access.array].is_large_scratch()
+        && *schedule != scop.original
+        && web.is_some_and(|it| it.sites.iter().all(is_alike));
+    let picks_cell = |it: &Dimension| {
+        let mut used = (0..scop[piece.statement].depth()).filter(|&own| it.expr.uses_iterator(own));
+        shrinks && it.mark.copies().is_none() && used.all(|own| access.subscripts.iter().flatten().any(|it| it.uses_iterator(own)))
+    };
     // Of several cases, the last is the one away from the borders.
     let mut usual: HashMap<usize, &Expr> = access.known_subscripts().map(|it| (it.0, it.2)).collect();
     let followed = (0..scop[piece.statement].depth()).filter(|&it| access.data_follows(it));
@@ -86,7 +98,7 @@ fn cell(scop: &Scop, dependences: &Dependences, schedule: &Schedule, piece: &Pie
             .collect(),
         copies,
         has_lanes_together: { lanes }.all_equal(),
-        home: piece.dimensions[..shared].iter().take_while(|it| picks_copy(&it.expr)).count(),
+        home: piece.dimensions[..shared].iter().take_while(|it| picks_copy(&it.expr) || picks_cell(it)).count(),
         packed: piece.dimensions.iter().position(|it| it.packed.contains(&site.access)),
     }
 }

@@ -64,7 +64,7 @@ func.func @expensive(%x: tensor<16x24xf32>, %w: tensor<24x32xf32>) -> tensor<16x
 }
 
 // CHECK-LABEL: scop @constant.fused 0
-// CHECK: t0 += x[i0][i3] * {{.*}}_packed0[i1][i3][i2]
+// CHECK: t0 += x[i0][i3] * {{.*}}[i1][i3][i2]
 // CHECK-NOT: pack(
 // IR-NOT: memref<32x2xf32> = dense
 // IR: _packed0 : memref<2x2x16xf32>

@@ -39,10 +39,10 @@ func.func @others(%n: index, %A: memref<?xf32>, %x: f32, %T: memref<8xf32, affin
   // expected-remark @below {{it stores nothing}}
   affine.for %i = 0 to %n {
   }
-  // expected-remark @below {{`scf.for` is not an affine loop}}
+  // expected-remark @below {{an `scf.for` has a variable step}}
   scf.for %i = %n to %n step %n {
   }
-  // expected-remark @below {{`convert-linalg-to-affine-loops` makes one of it}}
+  // expected-remark @below {{`convert-linalg-to-affine-loops` makes loops of it}}
   linalg.fill ins(%x : f32) outs(%A : memref<?xf32>)
   return
 }

@@ -206,6 +206,11 @@ impl<'a, 'c> Writer<'a, 'c> {
         let buffer = &reading.graph[id];
         let sizes = buffer.shape.iter().map(Expr::as_constant).map(|it| it.map(|it| it.max(0))).collect_vec();
         let element = reading.elements[buffer.element.host];
+        let at = self.builder.location;
+        let named = label(at).map(|it| Location::name(context, &format!("{it}_out"), at));
+        if let Some(named) = named.filter(|_| buffer.memory == Memory::Local) {
+            reading.memrefs[id.0].defining_operation().inspect(|it| it.edit().set_location(named));
+        }
         match &buffer.memory {
             Memory::Private => {
                 let zero = self.builder.index(0);
@@ -216,8 +221,7 @@ impl<'a, 'c> Writer<'a, 'c> {
                     unknown.into_iter().map(|it| self.builder.binary(arith::maxsi, it, zero)).collect_vec();
                 let line =
                     IntegerAttribute::new(integer_type(context, 64), kiln_target::Machine::LINE_BYTES as i64);
-                let at = self.builder.location;
-                let at = label(at).map_or(at, |it| Location::name(context, &format!("{it}_out"), at));
+                let at = named.unwrap_or(self.builder.location);
                 let ty = memref_type(&sizes, element);
                 self.builder
                     .append(|context, _| memref::alloc(context, ty, &unknown, &[], Some(line), at))

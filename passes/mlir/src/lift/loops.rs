@@ -55,7 +55,7 @@ impl<'c> Translator<'_, 'c> {
         let Some(step) = operands[2].as_constant().filter(|&it| it > 0 && is_plain) else {
             return Err("an `scf.for` has a variable step, or does not count in signed indices".to_owned());
         };
-        let [lower, upper] = [0, 1].map(|at| Map::of_values(self.values(&operands[at..=at])));
+        let [lower, upper] = [(0, "affine.max"), (1, "affine.min")].map(|(at, extreme)| self.bound(operands[at], extreme));
         let (arguments, results) = (self.values(&body.arguments()), self.values(&operation.all_results()));
         let carried = izip!(self.values(&operands[3..]), &arguments[1..], results);
         Ok(Action::Loop(Loop {
@@ -69,25 +69,34 @@ impl<'c> Translator<'_, 'c> {
         }))
     }
 
+    /// The results of the `extreme` that a bound is, as that of a tile, or else the value.
+    fn bound(&mut self, value: Value<'c>, extreme: &str) -> Map {
+        match value.defining_operation().filter(|it| it.name_str() == extreme) {
+            Some(own) => Map { takes_data: true, ..self.map(own, "map", &own.all_operands()) },
+            None => Map::of_values(self.values(&[value])),
+        }
+    }
+
     /// An `scf.parallel` or an `scf.forall`, in the order in which MLIR's own lowering runs it.
     pub(super) fn unordered_loop(&mut self, operation: OperationRef<'c>) -> Result<Action> {
         require_storable_results(operation)?;
         let (counters, mut operands) =
             (operation.blocks()[0].arguments(), operation.all_operands().into_iter());
-        let [lower, upper, steps] = ["staticLowerBound", "staticUpperBound", "staticStep"].map(|name| {
+        let lists = [("staticLowerBound", "affine.max"), ("staticUpperBound", "affine.min"), ("staticStep", "")];
+        let [lower, upper, steps] = lists.map(|(name, extreme)| {
             let numbers = operation.attribute(name).ok().and_then(Attribute::as_integers);
             let numbers = numbers.unwrap_or_else(|| vec![DYNAMIC; counters.len()]).into_iter();
             let bound = |number: i64| {
                 let value = (number == DYNAMIC).then(|| operands.next()).flatten();
-                match value.map_or(Some(number), Value::as_constant) {
-                    Some(number) => Map { results: vec![Affine::Constant(number)], ..Map::default() },
-                    None => Map { takes_data: false, ..Map::of_values(self.values(value.as_slice())) },
+                match value.filter(|it| it.as_constant().is_none()) {
+                    Some(value) => Map { takes_data: false, ..self.bound(value, extreme) },
+                    None => Map { results: vec![Affine::Constant(value.and_then(Value::as_constant).unwrap_or(number))], ..Map::default() },
                 }
             };
             numbers.map(bound).collect_vec()
         });
         let header = |(counter, lower, upper, step): (Value<'c>, Map, Map, Map)| {
-            let [Affine::Constant(step)] = step.results[..] else {
+            let [Affine::Constant(step @ 1..)] = step.results[..] else {
                 return Err(format!("an `{}` has a variable step", operation.name_str()));
             };
             let (names, (carried, body)) = (self.sources.iterator(operation, counter), Default::default());

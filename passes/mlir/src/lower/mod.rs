@@ -49,6 +49,11 @@ const MANY_VECTORS: usize = 8;
 
 /// Makes `module` ready for the stock `mlir-translate`, or reports errors and changes nothing.
 pub fn lower(module: OperationRef, target: &Target) -> bool {
+    // Upstream's conversions would stumble over them.
+    let is_early = |it: &OperationRef| advice_for(*it).is_some() && (it.name_str().starts_with("linalg.") || it.name_str().starts_with("tensor."));
+    if let Some(early) = module.descendants().into_iter().find(is_early) {
+        return refuse(early);
+    }
     let draft = Draft::of(module);
     // SAFETY: nothing refers into the draft yet.
     unsafe {
@@ -71,10 +76,7 @@ pub fn lower(module: OperationRef, target: &Target) -> bool {
     if let Some(left) =
         left.min_by_key(|operation| operation.name_str() == "builtin.unrealized_conversion_cast")
     {
-        let advice = advice_for(*left).unwrap_or("convert it to loops, memrefs and arithmetic first");
-        let message = format!("cannot lower `{}`; {advice}", left.name_str());
-        Diagnostic::new(Severity::Error, left.location(), message).emit();
-        return false;
+        return refuse(*left);
     }
     for &function in operations.iter().filter(|operation| operation.name_str() == "llvm.func") {
         let target = crate::target::at(target, function);
@@ -100,6 +102,12 @@ pub fn lower(module: OperationRef, target: &Target) -> bool {
     // SAFETY: `operations` are the draft's.
     unsafe { draft.commit() };
     true
+}
+
+fn refuse(operation: OperationRef) -> bool {
+    let advice = advice_for(operation).unwrap_or("convert it to loops, memrefs and arithmetic first");
+    Diagnostic::new(Severity::Error, operation.location(), format!("cannot lower `{}`; {advice}", operation.name_str())).emit();
+    false
 }
 
 fn remove_scripts(operation: OperationRef) {
