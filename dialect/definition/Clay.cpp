@@ -38,7 +38,7 @@ LogicalResult ClayDialect::verifyOperationAttribute(Operation *operation, NamedA
   if (name != "clay.script" && name != "clay.applied")
     return operation->emitError() << "`" << name
                                   << "` is not `clay.script`, `clay.applied`, `clay.name`, `clay.arrays`, "
- "`clay.source` or `clay.fused`";
+                                     "`clay.source` or `clay.fused`";
   if (!isa<ScriptAttr>(attribute.getValue()))
     return operation->emitError() << "`" << name << "` must be a `#clay.script<...>`";
   return success();

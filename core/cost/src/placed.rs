@@ -76,14 +76,18 @@ fn cell(scop: &Scop, dependences: &Dependences, schedule: &Schedule, piece: &Pie
     // A large scratch array shrinks in the loops in which each cell is written and done with.
     let is_alike = |other: &Site| {
         other.of(scop).subscripts == access.subscripts
-            && schedule.pieces_of(other.statement).all(|it| it.dimensions[..shared] == piece.dimensions[..shared])
+            && schedule
+                .pieces_of(other.statement)
+                .all(|it| it.dimensions[..shared] == piece.dimensions[..shared])
     };
     let shrinks = scop[access.array].is_large_scratch()
         && *schedule != scop.original
         && web.is_some_and(|it| it.sites.iter().all(is_alike));
     let picks_cell = |it: &Dimension| {
         let mut used = (0..scop[piece.statement].depth()).filter(|&own| it.expr.uses_iterator(own));
-        shrinks && it.mark.copies().is_none() && used.all(|own| access.subscripts.iter().flatten().any(|it| it.uses_iterator(own)))
+        shrinks
+            && it.mark.copies().is_none()
+            && used.all(|own| access.subscripts.iter().flatten().any(|it| it.uses_iterator(own)))
     };
     // Of several cases, the last is the one away from the borders.
     let mut usual: HashMap<usize, &Expr> = access.known_subscripts().map(|it| (it.0, it.2)).collect();
@@ -98,7 +102,10 @@ fn cell(scop: &Scop, dependences: &Dependences, schedule: &Schedule, piece: &Pie
             .collect(),
         copies,
         has_lanes_together: { lanes }.all_equal(),
-        home: piece.dimensions[..shared].iter().take_while(|it| picks_copy(&it.expr) || picks_cell(it)).count(),
+        home: piece.dimensions[..shared]
+            .iter()
+            .take_while(|it| picks_copy(&it.expr) || picks_cell(it))
+            .count(),
         packed: piece.dimensions.iter().position(|it| it.packed.contains(&site.access)),
     }
 }

@@ -4,6 +4,7 @@ use std::collections::HashSet;
 
 use kiln_math::Expr;
 
+use crate::subscripts::range;
 use crate::{Cell, Element, Operator};
 
 /// Parameters in its expressions, and plain numbers in its parts, are indices into the host's tables.
@@ -11,8 +12,16 @@ use crate::{Cell, Element, Operator};
 pub struct Graph {
     pub buffers: Vec<Buffer>,
     pub steps: Vec<Step>,
-    /// The loop whose body it is, as an anchor, with the buffers that stay the same all through that.
-    pub repetition: Option<(usize, HashSet<BufferId>)>,
+    pub repetition: Option<Repetition>,
+}
+
+/// The loop whose body a graph is.
+pub struct Repetition {
+    pub anchor: usize,
+    /// Positive if the loop runs.
+    pub span: Expr,
+    /// The buffers that stay the same all through it.
+    pub steady: HashSet<BufferId>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -142,6 +151,26 @@ impl Graph {
                     && (it.writes_anything || it.writes.iter().any(|&it| self.may_overlap(it, buffer)))
             }
         }
+    }
+
+    /// Whether some operator reads most of a buffer, so that a copy of it would be in proportion.
+    pub fn sweeps(&self, buffer: BufferId) -> bool {
+        let sweeps = |operator: &Operator, cell: &Cell| {
+            let is_long = |(subscript, size): (&Expr, &Expr)| {
+                let [first, last] = range(subscript, &operator.extents);
+                match (size.as_constant(), (last - first).as_constant()) {
+                    (Some(size), Some(span)) => span + 1 >= size / 2,
+                    (size, span) => size.is_none() && span.is_none(),
+                }
+            };
+            let is_used_once = |own: usize| {
+                cell.subscripts.iter().filter(|it| it.is_affine() && it.uses_iterator(own)).count() < 2
+            };
+            cell.subscripts.iter().zip(&self[buffer].shape).all(is_long)
+                && (0..operator.extents.len()).all(is_used_once)
+        };
+        self.operators()
+            .any(|it| it.loads().into_iter().any(|cell| cell.buffer == buffer && sweeps(it, cell)))
     }
 
     /// Removes the operators whose results nothing reads. Tells whether there was one.

@@ -21,7 +21,7 @@ pub fn all(graph: &mut Graph) -> bool {
             let (element, loops) = operation.element.zip(loops_of(&model, term, around))?;
             let shape = loops.iter().map(|&it| model.extents[it].clone()).collect();
             let (helper, cell) =
-                model.helper(&loops, term.clone(), graph.add(shape, element, Memory::Private));
+                model.helper(&loops, around, term.clone(), graph.add(shape, element, Memory::Private));
             all.push(Operator { sources: vec![operation.host], ..helper });
             Some(Rc::new(Term::Load(cell)))
         };

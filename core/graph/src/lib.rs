@@ -14,7 +14,7 @@ mod term;
 mod versions;
 mod weights;
 
-pub use graph::{Buffer, BufferId, Foreign, Graph, Memory, Origin, Step};
+pub use graph::{Buffer, BufferId, Foreign, Graph, Memory, Origin, Repetition, Step};
 pub use operator::{Operator, Reduction};
 pub use term::{Cell, Element, Operation, Term};
 

@@ -134,9 +134,16 @@ impl Operator {
     }
 
     /// One that runs just before it, and stores `value` for each iteration of `loops`. Gives the cell to read it from too.
-    pub(crate) fn helper(&self, loops: &[usize], value: Rc<Term>, buffer: BufferId) -> (Operator, Cell) {
+    /// The value is needed only if the first `around` loops run.
+    pub(crate) fn helper(
+        &self,
+        loops: &[usize],
+        around: usize,
+        value: Rc<Term>,
+        buffer: BufferId,
+    ) -> (Operator, Cell) {
         let cell = Cell { buffer, subscripts: loops.iter().map(|&it| Expr::iterator(it)).collect() };
-        let others = (0..self.extents.len()).filter(|it| !loops.contains(it)).map(|it| &self.extents[it]);
+        let others = (0..around).filter(|it| !loops.contains(it)).map(|it| &self.extents[it]);
         let conditions =
             others.filter(|it| it.as_constant() < Some(1)).chain(&self.conditions).cloned().collect();
         let whole = Operator { target: cell.clone(), value, reduction: None, conditions, ..self.clone() };

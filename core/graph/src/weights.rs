@@ -8,7 +8,7 @@ use kiln_math::Expr;
 use kiln_target::Machine;
 
 use crate::subscripts::{Sweep, range};
-use crate::{Cell, Graph, Memory, Operator, Term};
+use crate::{Cell, Graph, Memory, Operator, Repetition, Term};
 
 /// Tells whether it has packed any once for many runs of the block.
 pub fn arrange(graph: &mut Graph) -> bool {
@@ -30,7 +30,7 @@ pub fn arrange(graph: &mut Graph) -> bool {
         new.unwrap_or_else(|| vec![operator])
     });
     graph.buffers.iter().any(|it| matches!(it.memory, Memory::Packed(_)))
-        || graph.operators().any(|it| graph.repetition.as_ref().is_some_and(|own| own.0 == it.anchor))
+        || graph.operators().any(|it| graph.repetition.as_ref().is_some_and(|own| own.anchor == it.anchor))
 }
 
 /// The loops that move an operand, with `lanes` last, if they read each of its cells once.
@@ -49,7 +49,8 @@ fn loops_of(operator: &Operator, cell: &Cell, lanes: usize) -> Option<Vec<usize>
 fn redirect(graph: &mut Graph, mut operator: Operator, cell: &Cell, loops: &[usize]) -> Vec<Operator> {
     let shape = loops.iter().map(|&it| operator.extents[it].clone()).collect();
     let buffer = graph.add(shape, graph[cell.buffer].element, Memory::Private);
-    let (copy, new) = operator.helper(loops, Rc::new(Term::Load(cell.clone())), buffer);
+    let (copy, new) =
+        operator.helper(loops, operator.extents.len(), Rc::new(Term::Load(cell.clone())), buffer);
     operator.change_loads(&|it| if it == cell { &new } else { it }.clone());
     let source = copy.value.cell().expect("it is a copy");
     match Lifetime::of(graph, source, &copy.extents) {
@@ -57,7 +58,10 @@ fn redirect(graph: &mut Graph, mut operator: Operator, cell: &Cell, loops: &[usi
             graph.buffers[buffer.0].memory = Memory::Packed(source.clone());
             vec![operator]
         }
-        Lifetime::Loop(anchor) => vec![Operator { anchor, conditions: Vec::new(), ..copy }, operator],
+        Lifetime::Loop(anchor, span) => {
+            let conditions = [span].into_iter().filter(|it| it.as_constant().is_none()).collect();
+            vec![Operator { anchor, conditions, ..copy }, operator]
+        }
         Lifetime::Operator => vec![copy, operator],
     }
 }
@@ -66,8 +70,8 @@ fn redirect(graph: &mut Graph, mut operator: Operator, cell: &Cell, loops: &[usi
 #[derive(PartialEq)]
 enum Lifetime {
     Program,
-    /// With its anchor.
-    Loop(usize),
+    /// With its anchor and its span.
+    Loop(usize, Expr),
     Operator,
 }
 
@@ -82,10 +86,10 @@ impl Lifetime {
         match &graph.repetition {
             _ if !cell.subscripts.iter().zip(&buffer.shape).all(is_inside) => Lifetime::Operator,
             _ if buffer.memory == Memory::Constant(true) => Lifetime::Program,
-            Some((anchor, steady))
+            Some(Repetition { anchor, span, steady })
                 if steady.contains(&cell.buffer) && buffer.merged.iter().all(|&it| it == 1) =>
             {
-                Lifetime::Loop(*anchor)
+                Lifetime::Loop(*anchor, span.clone())
             }
             _ => Lifetime::Operator,
         }

@@ -81,8 +81,12 @@ pub trait OperationExt<'c>: OperationLike<'c, 'c> + Copy + Into<OperationRef<'c>
 
     /// Its text without locations, which costs nothing for what is around it.
     fn on_its_own(self) -> String {
-        self.to_string_with_flags(OperationPrintingFlags::new().use_local_scope())
-            .expect("the printer escapes what is not ASCII")
+        self.to_string_with_flags(
+            OperationPrintingFlags::new()
+                .use_local_scope()
+                .elide_large_elements_attributes(isize::MAX as usize),
+        )
+        .expect("the printer escapes what is not ASCII")
     }
 
     /// Its text, in which values are called as their locations say.

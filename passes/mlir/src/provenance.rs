@@ -113,6 +113,8 @@ fn source(root: Value) -> Source {
         return match operation.name_str() {
             "memref.alloc" | "memref.alloca" => Source::Own,
             "memref.get_global" => Source::Global(operation.attribute("name").ok()),
+            // An argument, or a copy of it that nothing writes to.
+            "scf.if" if operation.has_attribute(kiln_dialect::FUSED) => Source::Argument,
             _ => Source::Unknown,
         };
     }

@@ -1,4 +1,5 @@
-// Prints the greatest error of each function of math.mlir, in units of the last place, over every 512th float.
+// Prints the greatest error of each function of math.mlir, in units of the last place, over every 512th
+// float.
 
 #include <math.h>
 #include <stdint.h>
@@ -21,7 +22,8 @@ int main(void) {
   for (uint32_t block = 0; block < 2048; block++) {
     for (uint32_t at = 0; at < 4096; at++)
       memcpy(x + at, &(uint32_t){block << 21 | at << 9 | at % 509}, sizeof *x);
-    _mlir_ciface_approximate((intptr_t[]){0, (intptr_t)x, 0, 4096, 1}, (intptr_t[]){0, (intptr_t)y, 0, 3, 4096, 4096, 1});
+    _mlir_ciface_approximate((intptr_t[]){0, (intptr_t)x, 0, 4096, 1},
+                             (intptr_t[]){0, (intptr_t)y, 0, 3, 4096, 4096, 1});
     for (int own = 0; own < 3; own++)
       for (int at = 0; at < 4096; at++)
         worst[own] = fmax(worst[own], error(y[own][at], functions[own](x[at])));

@@ -81,7 +81,9 @@ fn approximations_are_within_three_units_of_the_last_place() -> Result<()> {
     let folder = tempfile::tempdir()?;
     let [llvm_ir, program] = ["math.ll", "math"].map(|it| folder.path().join(it));
     fs::write(&llvm_ir, kiln_opt(&data("models/math.mlir"), &["--emit=llvm"])?)?;
-    assert!(!fs::read_to_string(&llvm_ir)?.contains("declare float"));
+    let text = fs::read_to_string(&llvm_ir)?;
+    let mut declared = text.lines().filter(|it| it.starts_with("declare"));
+    assert_eq!(declared.find(|line| ["exp", "tanh", "erf"].iter().any(|it| line.contains(it))), None);
     output_of(
         tools().linker().args(["-O2", "-w"]).arg(&llvm_ir).arg(data("models/math.c")).arg("-o").arg(&program),
     )?;

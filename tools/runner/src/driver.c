@@ -50,7 +50,7 @@ static struct buffer read_buffer(int guard_the_end) {
   buffer.mapped = usable + 2 * GUARD_BYTES;
   buffer.mapping = mmap(NULL, buffer.mapped, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
   require(buffer.mapping != MAP_FAILED, "mmap");
-  require(mprotect(buffer.mapping + GUARD_BYTES, usable, PROT_READ | PROT_WRITE) == 0, "mprotect");
+  require(!usable || mprotect(buffer.mapping + GUARD_BYTES, usable, PROT_READ | PROT_WRITE) == 0, "mprotect");
   buffer.data = buffer.mapping + GUARD_BYTES + (guard_the_end ? usable - buffer.bytes : 0);
   buffer.initial = malloc(buffer.bytes + 1);
   require(buffer.initial && fread(buffer.initial, 1, buffer.bytes, stdin) == buffer.bytes, "read");

@@ -105,7 +105,7 @@ impl Dependences {
             if is_reused && lifetime == Lifetime::Outside {
                 own.iter_mut().for_each(|dependence| dependence.commutes = false);
             }
-            if is_reused || matches!(lifetime, Lifetime::Local { .. }) {
+            if is_reused || scop[temporary.array].is_local() || scop[temporary.array].is_large_scratch() {
                 found.temporaries.push(temporary);
             }
         }

@@ -1,11 +1,14 @@
 //! By default, bufferization says nothing of the strides of a function's arguments, though nearly every caller has the
-//! plain ones. A function that only reads its arguments gets a copy of those that have others.
+//! plain ones. A function that only reads its arguments gets a copy of those that have others, if it reads
+//! most of their cells.
 
 use itertools::Itertools;
 use kiln_dialect::FUSED;
+use kiln_graph::BufferId;
 use melior::dialect::{memref, scf};
 
-use super::read::written;
+use super::constants::Globals;
+use super::read::{Reading, written};
 use super::write::counted;
 use crate::emit::{Builder, Layout, Predicate};
 use crate::ir::ods::affine;
@@ -14,7 +17,7 @@ use crate::ir::{AffineExpr, AffineMap};
 use crate::provenance::Provenance;
 
 /// Tells whether it has changed the function.
-pub fn make_contiguous(function: OperationRef) -> bool {
+pub fn make_contiguous<'c>(function: OperationRef<'c>, globals: &mut Globals<'c>) -> bool {
     let [body] = function.blocks()[..] else { return false };
     let operations = function.descendants();
     let keeps_to_itself = |&it: &OperationRef| {
@@ -36,8 +39,13 @@ pub fn make_contiguous(function: OperationRef) -> bool {
             && !it.ty().has_memory_space()
             && is_only_read(*it, 0)
     };
-    let arguments =
-        body.arguments().into_iter().filter(is_open).filter(|it| !it.uses().is_empty()).collect_vec();
+    let mut arguments = body.arguments().into_iter().filter(is_open).collect_vec();
+    if !arguments.is_empty() {
+        let Reading { graph, memrefs, .. } = Reading::of(body, function, globals);
+        arguments.retain(|own| {
+            memrefs.iter().position(|it| it == own).is_some_and(|it| graph.sweeps(BufferId(it)))
+        });
+    }
     arguments.iter().for_each(|&it| replace(body, it));
     !arguments.is_empty()
 }

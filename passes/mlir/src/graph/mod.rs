@@ -53,7 +53,9 @@ pub unsafe fn fuse(module: OperationRef, options: &Options) -> bool {
         wanted.retain(|&number| {
             let outcome = kiln_scop::guarded(|| rewrite(all[number], &mut globals));
             has_changed |= outcome == Ok(true);
-            outcome.is_ok_and(|it| !it || all[number].check().is_ok())
+            // Without a loop there would be no region, and so no script to tell of the fusion.
+            let has_loops = || all[number].descendants().iter().any(|it| it.name_str() == "affine.for");
+            outcome.is_ok_and(|it| !it || has_loops() && all[number].check().is_ok())
         });
         if wanted.len() == count {
             if has_changed {
@@ -70,7 +72,7 @@ pub unsafe fn fuse(module: OperationRef, options: &Options) -> bool {
 }
 
 fn rewrite<'c>(function: OperationRef<'c>, globals: &mut constants::Globals<'c>) -> bool {
-    let mut has_changed = arguments::make_contiguous(function);
+    let mut has_changed = arguments::make_contiguous(function, globals);
     let mut pending = function.blocks();
     while let Some(block) = pending.pop() {
         let mut reading = read::Reading::of(block, function, globals);

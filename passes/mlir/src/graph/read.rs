@@ -4,7 +4,9 @@ use std::collections::{HashMap, HashSet};
 use std::rc::Rc;
 
 use itertools::Itertools;
-use kiln_graph::{BufferId, Cell, Element, Foreign, Graph, Memory, Operation, Operator, Step, Term};
+use kiln_graph::{
+    BufferId, Cell, Element, Foreign, Graph, Memory, Operation, Operator, Repetition, Step, Term,
+};
 use kiln_math::{Atom, Expr};
 use kiln_nest::{Hazard, limits};
 
@@ -99,15 +101,27 @@ impl<'c> Reading<'c> {
             inside: HashSet::new(),
         };
         block.operations().into_iter().for_each(|it| reading.step(it));
+        reading.uses_elsewhere();
         reading.graph.repetition = block.parent_operation().and_then(|it| reading.repetition(it));
         reading
     }
 
-    /// See [`Graph::repetition`].
-    fn repetition(&mut self, around: OperationRef<'c>) -> Option<(usize, HashSet<BufferId>)> {
-        let ends =
-            (around.name_str() == "scf.for").then(|| [0, 1].map(|it| around.operand_at(it).as_constant()))?;
-        ends[0].zip(ends[1]).is_none_or(|(start, end)| end.saturating_sub(start) > 1).then_some(())?;
+    /// The blocks that this one branches to see its buffers too.
+    fn uses_elsewhere(&mut self) {
+        let is_elsewhere = |user: OperationRef<'c>| user.ancestors().all(|it| it.block() != Some(self.block));
+        let local = self.views.iter().filter_map(|(memref, view)| {
+            Some((memref.0, view.as_ref()?.buffer)).filter(|it| self.graph[it.1].memory == Memory::Local)
+        });
+        let seen = local.filter(|it| it.0.uses().into_iter().any(|it| is_elsewhere(it.0)));
+        let uses = seen.map(|it| it.1).sorted().dedup().collect();
+        self.graph.steps.push(Step::Foreign(Foreign { uses, ..Foreign::default() }));
+    }
+
+    fn repetition(&mut self, around: OperationRef<'c>) -> Option<Repetition> {
+        (around.name_str() == "scf.for" && !around.has_attribute("unsignedCmp")).then_some(())?;
+        let span = self.expr(around.operand_at(1))? - self.expr(around.operand_at(0))?;
+        (self.is_symbolic(&span) && span.as_constant().is_none_or(|it| it > 1)).then_some(())?;
+        (span.as_constant().is_some() || around.operand_at(0).ty().is_index()).then_some(())?;
         let all = around.descendants();
         let stores = all.iter().filter(|it| it.name_str() != "memref.dealloc").map(|&it| written(it));
         let stores =
@@ -118,7 +132,7 @@ impl<'c> Reading<'c> {
         };
         let steady = self.memrefs.iter().positions(is_steady).map(BufferId).collect();
         self.inside.clear();
-        Some((self.operation(around), steady))
+        Some(Repetition { anchor: self.operation(around), span, steady })
     }
 
     fn step(&mut self, operation: OperationRef<'c>) {

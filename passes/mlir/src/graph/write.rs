@@ -34,7 +34,7 @@ struct Writer<'a, 'c> {
 
 /// # Safety
 /// It erases operations of the block, to which no reference may be used again.
-pub unsafe fn write<'c>(mut reading: Reading<'c>, globals: &mut Globals<'c>) {
+pub unsafe fn write<'c>(reading: Reading<'c>, globals: &mut Globals<'c>) {
     for &(nest, _) in reading.nests.iter().filter(|it| it.1) {
         let copy = reading.block.insert_operation_before(nest, Operation::clone(&nest));
         for own in copy.descendants().into_iter().rev() {
@@ -76,29 +76,25 @@ pub unsafe fn write<'c>(mut reading: Reading<'c>, globals: &mut Globals<'c>) {
         }
         writer.builder.finish_before(anchor);
     }
-    unsafe { erase_old(&mut reading) }
+    unsafe { erase_old(&reading) }
 }
 
 /// The nests, the buffers that have become private, and the views that nothing uses any more.
-unsafe fn erase_old(reading: &mut Reading) {
+unsafe fn erase_old(reading: &Reading) {
     let private =
         reading.memrefs.iter().zip(&reading.graph.buffers).filter(|it| it.1.memory == Memory::Private);
     let private: HashSet<Key<Value>> = private.map(|it| Key(*it.0)).collect();
     let mut doomed: HashSet<Key<OperationRef>> = reading.nests.iter().map(|it| Key(it.0)).collect();
-    for operation in reading.block.operations() {
+    let mut answered = Vec::new();
+    for operation in reading.block.operations().into_iter().flat_map(|it| it.descendants()) {
         let Some(memref) = operation.all_operands().first().copied().filter(|it| it.ty().is_mem_ref()) else {
             continue;
         };
-        let is_private = reading
-            .views
-            .get(&Key(memref))
-            .cloned()
-            .flatten()
-            .is_some_and(|it| private.contains(&Key(reading.memrefs[it.buffer.0])));
-        if operation.name_str() == "memref.dim"
-            && let Some(view) = reading.view(memref)
-            && private.contains(&Key(reading.memrefs[view.buffer.0]))
-        {
+        let view = reading.views.get(&Key(memref)).and_then(Option::as_ref);
+        let Some(view) = view.filter(|it| private.contains(&Key(reading.memrefs[it.buffer.0]))) else {
+            continue;
+        };
+        if operation.name_str() == "memref.dim" {
             let size = view.shape
                 [operation.operand_at(1).as_constant().expect("or it would be a use") as usize]
                 .clone();
@@ -111,9 +107,11 @@ unsafe fn erase_old(reading: &mut Reading) {
                 .uses()
                 .into_iter()
                 .for_each(|(user, at)| user.edit().set_operand(at, value));
+            answered.push(operation);
         }
-        doomed.extend((is_private && operation.name_str() == "memref.dealloc").then_some(Key(operation)));
+        doomed.extend((operation.name_str() == "memref.dealloc").then_some(Key(operation)));
     }
+    answered.into_iter().for_each(|it| drop(unsafe { it.detach() }));
     for operation in reading.block.operations().into_iter().rev() {
         let is_glue = operation.name_str().starts_with("memref.") && operation.is_effect_free()
             || operation.all_results().iter().any(|it| private.contains(&Key(*it)));

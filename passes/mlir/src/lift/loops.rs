@@ -55,7 +55,8 @@ impl<'c> Translator<'_, 'c> {
         let Some(step) = operands[2].as_constant().filter(|&it| it > 0 && is_plain) else {
             return Err("an `scf.for` has a variable step, or does not count in signed indices".to_owned());
         };
-        let [lower, upper] = [(0, "affine.max"), (1, "affine.min")].map(|(at, extreme)| self.bound(operands[at], extreme));
+        let [lower, upper] =
+            [(0, "affine.max"), (1, "affine.min")].map(|(at, extreme)| self.bound(operands[at], extreme));
         let (arguments, results) = (self.values(&body.arguments()), self.values(&operation.all_results()));
         let carried = izip!(self.values(&operands[3..]), &arguments[1..], results);
         Ok(Action::Loop(Loop {
@@ -82,7 +83,8 @@ impl<'c> Translator<'_, 'c> {
         require_storable_results(operation)?;
         let (counters, mut operands) =
             (operation.blocks()[0].arguments(), operation.all_operands().into_iter());
-        let lists = [("staticLowerBound", "affine.max"), ("staticUpperBound", "affine.min"), ("staticStep", "")];
+        let lists =
+            [("staticLowerBound", "affine.max"), ("staticUpperBound", "affine.min"), ("staticStep", "")];
         let [lower, upper, steps] = lists.map(|(name, extreme)| {
             let numbers = operation.attribute(name).ok().and_then(Attribute::as_integers);
             let numbers = numbers.unwrap_or_else(|| vec![DYNAMIC; counters.len()]).into_iter();
@@ -90,7 +92,10 @@ impl<'c> Translator<'_, 'c> {
                 let value = (number == DYNAMIC).then(|| operands.next()).flatten();
                 match value.filter(|it| it.as_constant().is_none()) {
                     Some(value) => Map { takes_data: false, ..self.bound(value, extreme) },
-                    None => Map { results: vec![Affine::Constant(value.and_then(Value::as_constant).unwrap_or(number))], ..Map::default() },
+                    None => Map {
+                        results: vec![Affine::Constant(value.and_then(Value::as_constant).unwrap_or(number))],
+                        ..Map::default()
+                    },
                 }
             };
             numbers.map(bound).collect_vec()

@@ -88,15 +88,15 @@ impl<'c> Translator<'_, 'c> {
         let view = memref
             .defining_operation()
             .filter(|it| it.name_str() == "memref.subview" && self.nest.reach == Reach::Irregular)?;
+        let has_fixed_strides = |view: OperationRef<'c>| !integers(view, "static_strides").contains(&DYNAMIC);
         let is_followed = |(user, _): (OperationRef<'c>, usize)| {
             access_parts(user).is_some_and(|it| it.0 == memref)
                 || user.name_str() == "memref.subview"
+                    && has_fixed_strides(user)
                     && user.result_at(0).uses().into_iter().all(|it| access_parts(it.0).is_some())
         };
         let is_inside = view.parent_operation().is_some_and(|it| self.inside.contains(&Key(it)));
-        let strides = view.attribute("static_strides").ok()?.as_integers()?;
-        (is_inside && !strides.contains(&DYNAMIC) && memref.uses().into_iter().all(is_followed))
-            .then_some(view)
+        (is_inside && has_fixed_strides(view) && memref.uses().into_iter().all(is_followed)).then_some(view)
     }
 
     fn in_source_of(&mut self, view: OperationRef<'c>, Map { mut operands, results, .. }: Map) -> Map {

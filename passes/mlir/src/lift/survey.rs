@@ -142,7 +142,9 @@ fn is_other_loop(operation: OperationRef) -> bool {
 }
 
 fn is_counted(operation: OperationRef) -> bool {
+    // One with a mapping is meant for a GPU.
     matches!(operation.name_str(), "scf.for" | "scf.parallel" | "scf.forall")
+        && !operation.has_attribute("mapping")
 }
 
 struct Function<'a, 'c> {

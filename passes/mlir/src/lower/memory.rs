@@ -119,12 +119,18 @@ unsafe fn share<'c>(buffers: &[Buffer<'c>], first: OperationRef<'c>) {
     let (mut starts, mut ends) = (Vec::new(), Vec::new());
     for buffer in buffers {
         let below = buffers.iter().zip(&ends).filter(|it| it.0.meets(buffer)).map(|it| *it.1).collect();
-        let (start, mut bytes) = (greatest(&mut builder, below), builder.index(buffer.end() - buffer.offset));
+        let (start, mut bytes) = (greatest(&mut builder, below), builder.index(buffer.bytes));
         for size in buffer.allocation.all_operands() {
             let size = early(&mut builder, size, first);
             let size = greatest(&mut builder, vec![size]);
             bytes = builder.multiply(bytes, size);
         }
+        let [spare, mask] = [LINE - 1, -LINE].map(|it| builder.index(it));
+        let padded = builder.add(bytes, spare);
+        bytes = match padded.as_constant() {
+            Some(known) => builder.index(known & -LINE),
+            None => builder.binary(arith::andi, padded, mask),
+        };
         starts.push(start);
         ends.push(builder.add(start, bytes));
     }

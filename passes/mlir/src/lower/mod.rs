@@ -50,7 +50,10 @@ const MANY_VECTORS: usize = 8;
 /// Makes `module` ready for the stock `mlir-translate`, or reports errors and changes nothing.
 pub fn lower(module: OperationRef, target: &Target) -> bool {
     // Upstream's conversions would stumble over them.
-    let is_early = |it: &OperationRef| advice_for(*it).is_some() && (it.name_str().starts_with("linalg.") || it.name_str().starts_with("tensor."));
+    let is_early = |it: &OperationRef| {
+        advice_for(*it).is_some()
+            && (it.name_str().starts_with("linalg.") || it.name_str().starts_with("tensor."))
+    };
     if let Some(early) = module.descendants().into_iter().find(is_early) {
         return refuse(early);
     }
@@ -106,7 +109,12 @@ pub fn lower(module: OperationRef, target: &Target) -> bool {
 
 fn refuse(operation: OperationRef) -> bool {
     let advice = advice_for(operation).unwrap_or("convert it to loops, memrefs and arithmetic first");
-    Diagnostic::new(Severity::Error, operation.location(), format!("cannot lower `{}`; {advice}", operation.name_str())).emit();
+    Diagnostic::new(
+        Severity::Error,
+        operation.location(),
+        format!("cannot lower `{}`; {advice}", operation.name_str()),
+    )
+    .emit();
     false
 }
 

@@ -18,12 +18,17 @@ use crate::provenance::Provenance;
 /// It erases functions, to which no reference may be used again.
 pub unsafe fn outline(module: OperationRef) {
     let mut symbols = Symbols::default();
-    for function in functions(module).into_iter().filter(|it| it.has_attribute(FUSED)).collect_vec() {
+    let fused = functions(module).into_iter().filter(|it| it.has_attribute(FUSED)).collect_vec();
+    for &owner in
+        fused.iter().filter_map(|it| it.parent_operation()).unique_by(|&it| Key(it)).collect_vec().iter()
+    {
+        unsafe { merge_tasks(owner) };
+    }
+    for function in fused {
         symbols.enter(function);
         let (stem, mut known) = (function.symbol().unwrap_or_default(), HashMap::new());
         let mut pending = function.blocks();
         let mut names = (0..).map(|it| format!("{stem}.nest{it}"));
-        unsafe { merge_tasks(function, &mut known) };
         while let Some(block) = pending.pop() {
             let mut earlier = Vec::new();
             for operation in block.operations() {
@@ -71,25 +76,46 @@ fn text(function: OperationRef) -> String {
     text.split_once('(').map_or(text.clone(), |it| it.1.to_owned())
 }
 
-/// Makes the calls of equal tasks and tests go to one of them. None of those calls another.
-unsafe fn merge_tasks(function: OperationRef, known: &mut HashMap<String, String>) {
-    let (context, stem) = (function.borrow_context(), function.symbol().unwrap_or_default());
-    let is_own = |name: &String| [".task", ".test"].iter().any(|it| name.starts_with(&format!("{stem}{it}")));
-    let siblings = function.block().map(|it| it.operations()).unwrap_or_default();
-    let operations = function.descendants();
-    let calls = operations
-        .iter()
-        .filter_map(|&it| Some((it.attribute("callee").ok()?.as_symbol()?, it)))
-        .into_group_map();
+/// Makes the calls of equal tasks and tests of a fused function go to one of them. None of those calls another.
+unsafe fn merge_tasks(module: OperationRef) {
+    let (context, mut known) = (module.borrow_context(), HashMap::new());
+    let siblings = module.blocks().into_iter().flat_map(|it| it.operations()).collect_vec();
+    let fused: HashSet<String> =
+        siblings.iter().filter(|it| it.has_attribute(FUSED)).filter_map(|it| it.symbol()).collect();
+    let is_own = |name: &String| owner_of(name).is_some_and(|it| fused.contains(it));
+    let functions = siblings.iter().filter(|it| it.name_str() == "func.func");
+    let calls =
+        functions.flat_map(|it| it.descendants()).filter_map(|it| Some((callee(it)?, it))).into_group_map();
     for sibling in
         siblings.into_iter().filter(|it| it.has_attribute("llvm.linkage") && it.has_attribute("passthrough"))
     {
         let Some(name) = sibling.symbol().filter(|it| is_own(it) && calls.contains_key(it)) else { continue };
-        let first = known.entry(text(sibling)).or_insert(name.clone());
+        let first: &mut String = known.entry(text(sibling)).or_insert(name.clone());
         if *first != name {
             let callee = FlatSymbolRefAttribute::new(context, first);
             calls[&name].iter().for_each(|call| call.edit().set_attribute("callee", callee.into()));
             drop(unsafe { sibling.detach() });
+        }
+    }
+}
+
+fn callee(operation: OperationRef) -> Option<String> {
+    operation.attribute("callee").ok()?.as_symbol()
+}
+
+/// The function that a task or a test has been made for.
+fn owner_of(helper: &str) -> Option<&str> {
+    let stem = helper.trim_end_matches(|it: char| it.is_ascii_digit());
+    stem.strip_suffix(".task").or(stem.strip_suffix(".test"))
+}
+
+/// Whether it may be part of the test in front of a region, which touches none of the program's memory.
+fn only_tests(operation: &OperationRef) -> bool {
+    let is_own = |it: Value| it.defining_operation().is_some_and(|it| it.name_str() == "memref.alloca");
+    match (crate::graph::written(*operation), callee(*operation)) {
+        (Some(written), _) => written.is_none_or(is_own),
+        (_, name) => {
+            name.is_some_and(|it| it.starts_with("omp_") || it == "malloc" || owner_of(&it).is_some())
         }
     }
 }
@@ -101,7 +127,10 @@ fn with_its_test(mut run: Vec<OperationRef>) -> Vec<OperationRef> {
     while let Some(earlier) = run.pop().filter(|it| nest.has_attribute(APPLIED) && it.result_count() > 0) {
         let is_own =
             earlier.all_results().iter().flat_map(|it| it.uses()).all(|it| inside.contains(&Key(it.0)));
-        if !is_own || earlier.name_str() == "memref.alloc" || !earlier.descendants().iter().all(may_move) {
+        if !is_own
+            || earlier.name_str() == "memref.alloc"
+            || !earlier.descendants().iter().all(|it| may_move(it) && only_tests(it))
+        {
             break;
         }
         inside.extend(earlier.descendants().into_iter().map(Key));
@@ -133,11 +162,15 @@ fn extract<'c>(
     let fallback = all.iter().rfind(|it| it.has_attribute(APPLIED)).and_then(|it| it.blocks().pop());
     let originals = fallback
         .map_or(all.clone(), |it| it.operations().into_iter().flat_map(|it| it.descendants()).collect());
-    let written = originals.into_iter().map(crate::graph::written).collect::<Option<Vec<_>>>();
+    let written = originals.iter().map(|&it| crate::graph::written(it)).collect::<Option<Vec<_>>>();
     let written = written.map(|it| it.into_iter().flatten().map(|it| (it, Provenance::of(it))).collect_vec());
+    // A global that it names itself may be what an argument points to.
+    let globals = all.iter().filter(|it| it.name_str() == "memref.get_global").map(|it| it.result_at(0));
+    let used = globals.chain(originals.iter().flat_map(|it| it.all_operands())).collect_vec();
+    let with_origin = |it: Value<'c>| it.ty().is_mem_ref().then(|| (it, Provenance::of(it)));
+    let mut memrefs = used.into_iter().unique_by(|&it| Key(it)).filter_map(with_origin).collect_vec();
     let arguments = capture(body);
-    let memrefs =
-        arguments.iter().filter(|it| it.ty().is_mem_ref()).map(|&it| (it, Provenance::of(it))).collect_vec();
+    memrefs.extend(arguments.iter().copied().filter_map(with_origin));
     let is_apart = written.is_some_and(|it| {
         it.iter()
             .cartesian_product(&memrefs)

@@ -1,5 +1,6 @@
-// Calls a model for some seconds. Prints a digest of the result's bits, the sum of its magnitudes, the least seconds
-// of a call, and the most kilobytes in use. program.rs defines RANK in front of this, and `call` behind it.
+// Calls a model for some seconds. Prints a digest of the result's bits, the sum of its magnitudes, the least
+// seconds of a call, and the most kilobytes in use. program.rs defines RANK in front of this, and `call`
+// behind it.
 
 #include <math.h>
 #include <stdint.h>
@@ -18,7 +19,8 @@ struct memref {
 static void call(struct memref *result);
 
 // models.py in the benchmark draws the same numbers.
-static struct memref draw(uint32_t seed, int rank, const int64_t *sizes, float least, float most, int is_index) {
+static struct memref draw(uint32_t seed, int rank, const int64_t *sizes, float least, float most,
+                          int is_index) {
   struct memref own = {0};
   int64_t cells = 1;
   for (int at = rank - 1; at >= 0; at--)

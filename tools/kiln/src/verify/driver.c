@@ -1,5 +1,5 @@
-// Calls one function on made-up data, and writes every cell that it can have changed, as doubles. native.rs defines
-// `run` behind this. The program has its own `main` wrapped away.
+// Calls one function on made-up data, and writes every cell that it can have changed, as doubles. native.rs
+// defines `run` behind this. The program has its own `main` wrapped away.
 
 #include <stdint.h>
 #include <stdio.h>
@@ -24,8 +24,8 @@ static int64_t lay_out(int64_t *memref, int rank, size_t bytes) {
   return cells;
 }
 
-// Rows add up to about 1, so that the numbers of a deep model neither vanish nor overflow. A lone row is positive, as a
-// variance must be. Integers are 0 or 1, which most tables have.
+// Rows add up to about 1, so that the numbers of a deep model neither vanish nor overflow. A lone row is
+// positive, as a variance must be. Integers are 0 or 1, which most tables have.
 #define FILL(type, memref, rank)                                                                             \
   for (int64_t at = 0, cells = lay_out(memref, rank, sizeof(type)); at < cells; at++)                        \
     ((type *)memref[1])[at] = (type)0.5 == 0 ? draw() < 0.5                                                  \

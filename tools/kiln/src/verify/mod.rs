@@ -2,11 +2,15 @@
 
 mod native;
 
+use std::collections::HashSet;
+
 use anyhow::{Result, ensure};
 use itertools::Itertools;
 use kiln_command::tell;
+use kiln_dialect::FUSED;
 use kiln_driver::{Plan, ScriptFile};
 use kiln_ir::prelude::*;
+use kiln_mlir::lift::functions;
 use kiln_verify::{Options, Report, Verdict};
 
 use self::native::Finding;
@@ -30,6 +34,22 @@ enum Mode {
     Lenient,
     /// A region that cannot be checked is an error
     Strict,
+}
+
+/// The original functions that fusion has changed, and no script.
+fn only_fused<'c>(
+    original: OperationRef<'c>,
+    new: OperationRef<'c>,
+    reports: &[Report<'c>],
+) -> Vec<OperationRef<'c>> {
+    let fused = |module: OperationRef<'c>| functions(module).into_iter().filter(|it| it.has_attribute(FUSED));
+    let names: HashSet<_> = fused(new).filter_map(|it| it.symbol()).collect();
+    let is_changed =
+        |it: &OperationRef| !it.has_attribute(FUSED) && it.symbol().is_some_and(|it| names.contains(&it));
+    functions(original)
+        .into_iter()
+        .filter(|own| is_changed(own) && reports.iter().all(|it| it.function != *own))
+        .collect()
 }
 
 impl Arguments {
@@ -72,6 +92,12 @@ impl Arguments {
                 reports.clear();
             }
             reports.extend(own);
+        }
+        for function in only_fused(original, job.module, &reports) {
+            let verdict = Verdict::Unchecked(
+                "its operators have been fused, and it has no new loops to interpret".to_owned(),
+            );
+            reports.push(Report { location: function.location(), function, verdict });
         }
         if reports.is_empty() {
             tell!("{}: remark: nothing to verify, as no loop was transformed", job.name);
