@@ -72,7 +72,7 @@ case ${1:-} in
     ;;
   test)
     set_up ccache distcc gdb git libmpich-dev "libclang-rt-$LLVM_VERSION-dev" "lld-$LLVM_VERSION" \
-      qemu-user {libc6-dev,libgcc-12-dev}-arm64-cross
+      "flang-$LLVM_VERSION" qemu-user {libc6-dev,libgcc-12-dev}-arm64-cross
     cd "$top"
     cargo build --workspace
     cargo test --workspace "${@:2}"

@@ -12,6 +12,6 @@ fn main() {
         .flags(["-fno-exceptions", "-fvisibility=hidden", "-DNDEBUG", "-isystem"])
         .flag(prefix.join("include"))
         .opt_level(0)
-        .files(["shim/analyses.cpp", "shim/debug.cpp", "shim/plugin.cpp"])
+        .files(["shim/analyses.cpp", "shim/debug.cpp", "shim/fortran.cpp", "shim/plugin.cpp"])
         .compile("kiln_llvm_shim");
 }

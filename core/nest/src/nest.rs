@@ -65,6 +65,8 @@ pub struct Array {
     pub is_identified: bool,
     /// Whether its contents matter to nothing but one run of the nest.
     pub is_scratch: bool,
+    /// If it is shown as in Fortran, what the source adds to each subscript. It has those in the opposite order.
+    pub lower_bounds: Option<Vec<i64>>,
     pub footprint: Footprint,
     /// If its rows are reached through pointers.
     pub table: Option<Table>,

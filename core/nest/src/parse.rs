@@ -48,6 +48,7 @@ impl<'a> Draft<'a> {
                     family: None,
                     is_identified: false,
                     is_scratch,
+                    lower_bounds: None,
                     footprint: Footprint::Known,
                     table: None,
                 },

@@ -123,6 +123,7 @@ fn arrays(block: &Block, statements: &[Statement]) -> Result<Vec<Array>> {
         element_bytes: size_of::<f64>(),
         contiguous: true,
         may_alias: false,
+        lower_bounds: None,
         inspection: Default::default(),
         lifetime: Lifetime::Outside,
     };

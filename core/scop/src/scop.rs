@@ -39,6 +39,9 @@ pub struct Array {
     pub contiguous: bool,
     /// Whether LLVM has to expect, in the original loops, that it overlaps another such array. It only affects prices.
     pub may_alias: bool,
+    /// See [`kiln_nest::Array::lower_bounds`].
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub lower_bounds: Option<Vec<i64>>,
     pub inspection: Inspection,
     pub lifetime: Lifetime,
 }
@@ -195,6 +198,29 @@ impl Site {
 }
 
 impl Array {
+    /// In its language's notation. A subscript that is not modelled comes as text.
+    pub fn show_cell(&self, subscripts: Vec<Result<Expr, String>>, names: Names) -> String {
+        let Some(bounds) = self.lower_bounds.as_ref().filter(|it| it.len() == subscripts.len()) else {
+            let each = subscripts
+                .into_iter()
+                .map(|it| format!("[{}]", it.map_or_else(|text| text, |it| it.show(names))));
+            return format!("{}{}", self.name, { each }.join(""));
+        };
+        let show = |(subscript, &first): (Result<Expr, String>, &i64)| match subscript {
+            Ok(expr) => (expr + first).show(names),
+            Err(text) if first == 0 || text == "?" => text,
+            Err(text) => format!("{text} + {first}"),
+        };
+        format!("{}({})", self.name, subscripts.into_iter().zip(bounds).map(show).rev().join(", "))
+    }
+
+    /// The same for subscripts that are numbers, where they are known.
+    pub fn show_numbered_cell(&self, subscripts: impl IntoIterator<Item = Option<i64>>) -> String {
+        let subscripts =
+            subscripts.into_iter().map(|it| it.map(Expr::constant).ok_or_else(|| "?".to_owned()));
+        self.show_cell(subscripts.collect(), Names { iterators: &[], parameters: &[] })
+    }
+
     /// Whether only the region uses it, and it would be worth shrinking.
     pub fn is_large_scratch(&self) -> bool {
         const SMALL_BYTES: i64 = 16 << 10;
@@ -307,11 +333,8 @@ impl Scop {
 
     /// An access of `statement` as a person would write it, such as `A[i][j - 1]`.
     pub fn show_access(&self, statement: StatementId, access: &Access) -> String {
-        let show = |subscript: &Option<Expr>| match subscript {
-            Some(expr) => format!("[{}]", expr.show(self.names(statement))),
-            None => "[?]".to_owned(),
-        };
-        format!("{}{}", self[access.array].name, access.subscripts.iter().map(show).join(""))
+        let subscripts = access.subscripts.iter().map(|it| it.clone().ok_or_else(|| "?".to_owned()));
+        self[access.array].show_cell(subscripts.collect(), self.names(statement))
     }
 }
 

@@ -244,6 +244,7 @@ fn new_array(name: String, lifetime: Lifetime) -> Array {
         element_bytes: 8,
         contiguous: true,
         may_alias: false,
+        lower_bounds: None,
         inspection: Default::default(),
         lifetime,
     }

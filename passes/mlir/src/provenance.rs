@@ -9,6 +9,7 @@ use crate::ir::prelude::*;
 pub const FOOTPRINTS: [(Footprint, &str); 2] =
     [(Footprint::Inspected, "kiln.inspected"), (Footprint::Unknown, "kiln.unbounded")];
 pub const SCRATCH: &str = "kiln.scratch";
+pub const LOWER_BOUNDS: &str = "kiln.lower_bounds";
 pub const TABLE: &str = "kiln.table";
 
 pub struct Provenance<'c> {
@@ -56,6 +57,10 @@ impl<'c> Provenance<'c> {
 
     pub fn is_scratch(&self) -> bool {
         mark(self.root, SCRATCH).is_some()
+    }
+
+    pub fn lower_bounds(&self) -> Option<Vec<i64>> {
+        mark(self.root, LOWER_BOUNDS)?.as_integers()
     }
 
     /// How many subscripts choose a row that the source reaches through a pointer.

@@ -18,7 +18,7 @@ use crate::ir::prelude::*;
 use crate::ir::{AffineMap, Block, Context, DYNAMIC, Operation, Region};
 use crate::lifted::{CARRIED, IRREGULAR, Lifted, Ties};
 use crate::operations;
-use crate::provenance::{FOOTPRINTS, SCRATCH, TABLE};
+use crate::provenance::{FOOTPRINTS, LOWER_BOUNDS, SCRATCH, TABLE};
 
 /// Adds the function to `module`, behind declarations of those that it calls.
 pub fn add<'c>(module: OperationRef<'c>, kernel: &Kernel) -> Lifted<'c> {
@@ -51,6 +51,18 @@ pub fn add<'c>(module: OperationRef<'c>, kernel: &Kernel) -> Lifted<'c> {
             ("kiln.family", array.and_then(|it| it.family).map(number)),
             ("kiln.identified", array.filter(|it| it.is_identified).map(|_| unit)),
             (SCRATCH, array.filter(|it| it.is_scratch).map(|_| unit)),
+            (
+                LOWER_BOUNDS,
+                array.and_then(|it| {
+                    Some(
+                        melior::ir::attribute::DenseI64ArrayAttribute::new(
+                            context,
+                            it.lower_bounds.as_ref()?,
+                        )
+                        .into(),
+                    )
+                }),
+            ),
             (TABLE, array.and_then(|it| it.table).map(|it| number(it.rank))),
         ];
         let footprints =

@@ -3,6 +3,7 @@
 mod build;
 mod chart;
 mod corpus;
+mod fortran;
 mod job;
 mod machine;
 mod models;
@@ -82,6 +83,9 @@ struct Arguments {
     keep: Option<PathBuf>,
     #[command(flatten)]
     whole: models::Arguments,
+    /// Time these kernels in Fortran, or all, beside flang and gfortran
+    #[arg(long, value_name = "NAME", num_args = 0.., conflicts_with_all = ["kernels", "suite", "models"])]
+    fortran: Option<Vec<String>>,
     #[command(flatten)]
     random: corpus::Arguments,
 }
@@ -101,10 +105,12 @@ fn main() -> Result<ExitCode> {
     if let Some(has_same_bits) = arguments.random.run(&tools, &machine, folder)? {
         return Ok(if has_same_bits { ExitCode::SUCCESS } else { ExitCode::FAILURE });
     }
+    let (rounds, is_quick) = (arguments.rounds.get(), arguments.quick);
+    let site = models::Site { tools: &tools, machine: &machine, folder, rounds, is_quick };
     if arguments.whole.models.is_some() {
-        let (rounds, is_quick) = (arguments.rounds.get(), arguments.quick);
-        let site = models::Site { tools: &tools, machine: &machine, folder, rounds, is_quick };
         return arguments.whole.run(&site).map(|()| ExitCode::SUCCESS);
+    } else if let Some(names) = &arguments.fortran {
+        return fortran::run(names, &site).map(|()| ExitCode::SUCCESS);
     }
     let builder = Builder {
         tools: &tools,
@@ -114,7 +120,6 @@ fn main() -> Result<ExitCode> {
         folder,
     };
 
-    let rounds = arguments.rounds.get();
     let progress = ProgressBar::new((jobs.len() * (1 + rounds)) as u64)
         .with_style(ProgressStyle::with_template("{bar:30} {elapsed:>3} {msg}")?)
         .with_finish(ProgressFinish::AndClear);

@@ -1,5 +1,6 @@
 //! What the tests, the fuzzer and the benchmark need besides the runner. None of it is shipped.
 
+pub mod fortran;
 pub mod models;
 mod suite;
 mod trial;

@@ -1,4 +1,4 @@
-//! `kiln cc` and `kiln c++`. The launcher comes here only if a source may have scripts in its comments.
+//! `kiln cc`, `kiln c++` and `kiln fc`. The launcher comes here only if a source may have scripts in its comments.
 
 use std::ffi::OsString;
 use std::process::ExitCode;
@@ -12,7 +12,7 @@ use crate::c;
 #[group(skip)]
 #[command(disable_help_flag = true)]
 pub struct Arguments {
-    /// clang's, and among them --script FILE, --emit-scripts FOLDER, --functions A,B, --strategy S,
+    /// The compiler's, and among them --script FILE, --emit-scripts FOLDER, --functions A,B, --strategy S,
     /// --machine FIGURES, --threads on|off, --scripted-only, --instrument and --no-thresholds
     #[arg(trailing_var_arg = true, allow_hyphen_values = true)]
     arguments: Vec<OsString>,

@@ -30,7 +30,11 @@ impl Compilation {
         let has_comment = |source: &PathBuf| {
             String::from_utf8_lossy(&self.contents(source).unwrap_or_default()).contains(COMMENT_OPENING)
         };
-        self.sources().into_iter().filter(has_comment).collect()
+        self.sources()
+            .into_iter()
+            .filter(|_| self.language != Language::Fortran)
+            .filter(has_comment)
+            .collect()
     }
 
     /// The sources, the response files and the script.

@@ -12,6 +12,7 @@ fn launch() -> Result<ExitCode> {
     let language = match env::args_os().nth(1) {
         Some(name) if name == "cc" => Some(Language::C),
         Some(name) if name == "c++" => Some(Language::Cxx),
+        Some(name) if name == "fc" => Some(Language::Fortran),
         _ => None,
     };
     let compilation = language.map(|it| Compilation::parse(it, env::args_os().skip(2))).transpose()?;

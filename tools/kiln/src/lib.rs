@@ -1,4 +1,4 @@
-//! What the `kiln` launcher and `kiln-tools` share: clang's command line. Nothing here may use MLIR.
+//! What the `kiln` launcher and `kiln-tools` share: the command line of clang or flang. Nothing here may use MLIR.
 
 mod cache;
 mod inputs;
@@ -37,6 +37,7 @@ const SWITCHES: [(&str, &str, &str); 3] = [
 pub enum Language {
     C,
     Cxx,
+    Fortran,
 }
 
 impl Language {
@@ -44,12 +45,22 @@ impl Language {
         match file.as_ref().extension()?.to_str()? {
             "c" | "i" => Some(Language::C),
             "cc" | "cp" | "cpp" | "cxx" | "c++" | "C" | "CC" | "CPP" | "CXX" | "ii" => Some(Language::Cxx),
+            "f" | "for" | "f77" | "f90" | "f95" | "f03" | "f08" | "f18" | "fpp" | "F" | "FOR" | "F77"
+            | "F90" | "F95" | "F03" | "F08" | "F18" | "FPP" => Some(Language::Fortran),
             _ => None,
+        }
+    }
+
+    pub fn compiler(self) -> &'static str {
+        match self {
+            Language::C => "clang",
+            Language::Cxx => "clang++",
+            Language::Fortran => "flang",
         }
     }
 }
 
-/// One run of clang with the plugin.
+/// One run of clang, or of flang, with the plugin.
 #[derive(Clone)]
 pub struct Compilation {
     pub language: Language,
@@ -118,35 +129,49 @@ impl Compilation {
         Ok(clang)
     }
 
-    /// With `-Xclang`, the options reach neither the assembler nor the linker, which would not know them.
     pub fn command(&self) -> Result<Command> {
-        let joined = |start: &str, value: &OsStr| OsString::from_iter([OsStr::new(start), value]);
         let mut clang = self.clang()?;
-        clang.args(["--start-no-unused-arguments", "-fno-discard-value-names", "-Xclang"]);
-        clang.arg(joined("-fpass-plugin=", plugin("clang")?.as_os_str()));
-        for (name, value) in &self.options {
-            clang.args(["-Xclang", "-mllvm", "-Xclang"]).arg(joined(&format!("-kiln-{name}="), value));
+        match self.language {
+            // flang cannot be told to keep quiet about flags that linking has no use for.
+            Language::Fortran if self.sources().is_empty() => {}
+            Language::Fortran => self.load_plugin(&mut clang, "-Xflang")?,
+            Language::C | Language::Cxx => {
+                clang.args(["--start-no-unused-arguments", "-fno-discard-value-names"]);
+                self.load_plugin(&mut clang, "-Xclang")?;
+                for file in
+                    self.get("script").map(PathBuf::from).into_iter().chain(self.dependencies_for_ccache()?)
+                {
+                    clang.arg("-Xclang").arg(joined("-fdepfile-entry=", file.as_os_str()));
+                }
+                clang.arg("--end-no-unused-arguments");
+            }
         }
-        if let Some(source) = self.source_with_enclosure() {
-            clang
-                .args(["-Xclang", "-mllvm", "-Xclang"])
-                .arg(joined("-kiln-preprocessed=", source.as_os_str()));
-        }
-        for file in self.get("script").map(PathBuf::from).into_iter().chain(self.dependencies_for_ccache()?) {
-            clang.arg("-Xclang").arg(joined("-fdepfile-entry=", file.as_os_str()));
-        }
-        if ["emit-scripts", "emit-mlir", "instrument"].iter().any(|it| self.get(it).is_some()) {
-            // Asking for remarks, even of no pass, gives the plugin line numbers without debug information.
-            clang.arg("-Rpass=^$");
-        }
-        clang.arg("--end-no-unused-arguments").args(&self.arguments);
+        clang.args(&self.arguments);
         if self.get("threads").is_some_and(|it| it == "on") && self.links() {
             let mut libraries = PathBuf::from(clang.get_program());
             libraries.set_file_name("../lib");
-            clang.args(["--start-no-unused-arguments", "-L"]).arg(libraries);
-            clang.args(["-Wl,--push-state,--as-needed,-lomp,--pop-state", "--end-no-unused-arguments"]);
+            let is_clang = self.language != Language::Fortran;
+            clang.args(is_clang.then_some("--start-no-unused-arguments")).arg("-L").arg(libraries);
+            clang.arg("-Wl,--push-state,--as-needed,-lomp,--pop-state");
+            clang.args(is_clang.then_some("--end-no-unused-arguments"));
         }
         Ok(clang)
+    }
+
+    /// Behind `forward`, the options reach neither the assembler nor the linker, which would not know them.
+    fn load_plugin(&self, clang: &mut Command, forward: &str) -> Result<()> {
+        clang.arg(forward).arg(joined("-fpass-plugin=", plugin("clang")?.as_os_str()));
+        let preprocessed = self.source_with_enclosure().map(|it| ("preprocessed", it.into_os_string()));
+        for (name, value) in self.options.iter().chain(&preprocessed) {
+            clang.args([forward, "-mllvm", forward]).arg(joined(&format!("-kiln-{name}="), value));
+        }
+        let needs_names = self.language == Language::Fortran && self.get("script").is_some();
+        if needs_names || ["emit-scripts", "emit-mlir", "instrument"].iter().any(|it| self.get(it).is_some())
+        {
+            // Asking for remarks, even of no pass, gives the plugin line numbers, and Fortran's names, without debug information.
+            clang.arg("-Rpass=^$");
+        }
+        Ok(())
     }
 
     fn links(&self) -> bool {
@@ -156,10 +181,13 @@ impl Compilation {
     }
 
     fn clang(&self) -> Result<Command> {
-        let mut clang = Toolchain::beside_this_program()?.llvm(match self.language {
-            Language::C => "clang",
-            Language::Cxx => "clang++",
-        });
+        let mut clang = Toolchain::beside_this_program()?.llvm(self.language.compiler());
+        ensure!(
+            self.language != Language::Fortran || Path::new(clang.get_program()).exists(),
+            "Fortran needs the flang of Kiln's own LLVM, and {} is missing; on Debian, install flang-{}",
+            clang.get_program().display(),
+            env!("KILN_LLVM_VERSION")
+        );
         self.feed(&mut clang)?;
         Ok(clang)
     }
@@ -180,6 +208,21 @@ impl Compilation {
         let inputs: Vec<_> = inputs.collect();
         let mut outputs = ["-o", "-MF"].into_iter().filter_map(|flag| self.value_of(flag));
         outputs.try_for_each(|output| refuse_to_overwrite(&output, &inputs))
+    }
+}
+
+fn joined(start: &str, value: &OsStr) -> OsString {
+    OsString::from_iter([OsStr::new(start), value])
+}
+
+/// Has flang write its `.mod` files in `folder`, unless it has been told where, and not among the user's files.
+pub fn keep_modules_in(folder: &Path, compiler: &mut Command) {
+    let is_told =
+        |word: &OsStr| ["-J", "-module-dir"].iter().any(|it| word.to_string_lossy().starts_with(it));
+    if Path::new(compiler.get_program()).ends_with(Language::Fortran.compiler())
+        && !compiler.get_args().any(is_told)
+    {
+        compiler.arg("-module-dir").arg(folder);
     }
 }
 

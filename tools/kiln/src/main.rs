@@ -43,6 +43,8 @@ enum Command {
     /// clang++ with the plugin loaded, for use as CXX
     #[command(name = "c++")]
     Cxx(cc::Arguments),
+    /// flang with the plugin loaded, for use as FC
+    Fc(cc::Arguments),
     Clay(openscop::clay::Arguments),
     Chlore(openscop::chlore::Arguments),
     Config(config::Arguments),
@@ -66,6 +68,7 @@ fn dispatch() -> Result<ExitCode> {
         Command::Races(arguments) => races::run(&arguments),
         Command::Cc(arguments) => cc::run(Language::C, arguments),
         Command::Cxx(arguments) => cc::run(Language::Cxx, arguments),
+        Command::Fc(arguments) => cc::run(Language::Fortran, arguments),
         Command::Clay(arguments) => openscop::clay::run(&arguments),
         Command::Chlore(arguments) => openscop::chlore::run(&arguments),
         Command::Config(arguments) => config::run(&arguments, Command::command()),

@@ -10,12 +10,14 @@ use anyhow::{Context, Result};
 use kiln_protocol::preprocessed::Enclosure;
 use kiln_protocol::source_path;
 
-use crate::{Compilation, hand_over};
+use crate::{Compilation, Language, hand_over};
 
 impl Compilation {
     /// Whether the output is a source that can be compiled, with line markers.
     pub fn preprocesses(&self) -> bool {
-        self.has("-E") && !["-P", "-M", "-MM", "-dM"].into_iter().any(|it| self.has(it))
+        self.language != Language::Fortran
+            && self.has("-E")
+            && !["-P", "-M", "-MM", "-dM"].into_iter().any(|it| self.has(it))
     }
 
     /// Runs clang in place of this process, unless something has to follow its output.

@@ -39,6 +39,9 @@ pub struct Arguments {
 
 pub fn run(arguments: &Arguments) -> Result<ExitCode> {
     let reports = match Language::of(&arguments.file) {
+        Some(Language::Fortran) => {
+            anyhow::bail!("`kiln races` checks C, C++ and MLIR, and {} is Fortran", arguments.file.display())
+        }
         Some(language) => kiln_races::c::check(&outline(language, arguments)?),
         None => check_mlir(arguments)?,
     };

@@ -66,6 +66,7 @@ pub fn link_module(job: &Job, module: OperationRef, objects: &[&Path], folder: &
 
 pub fn link_source(mut clang: Command, folder: &Path) -> Result<PathBuf> {
     let (program, linker) = (folder.join("program"), Toolchain::beside_this_program()?.linker());
+    kiln_command::keep_modules_in(folder, &mut clang);
     c::compile(clang.args(linker.get_args()).arg("-o").arg(&program))?;
     Ok(program)
 }

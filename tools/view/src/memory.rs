@@ -56,7 +56,7 @@ pub fn neighbours(sample: &Sample, instance: usize) -> Vec<Neighbours> {
             (0..instances.len()).filter(reaches).collect()
         };
         Some(Neighbours {
-            cell: format!("{}{}", scop[own.array].name, cell.iter().map(|it| format!("[{it}]")).join("")),
+            cell: scop[own.array].show_numbered_cell(cell.iter().copied().map(Some)),
             is_write: own.is_write(),
             same: accessing(0),
             previous: accessing(-1),

@@ -24,6 +24,7 @@ pub fn add_array(scop: &mut Scop, name: String) -> ArrayId {
         element_bytes: 8,
         contiguous: true,
         may_alias: false,
+        lower_bounds: None,
         inspection: Default::default(),
         lifetime: OWNED,
     });

@@ -27,8 +27,6 @@ pub(super) fn example(scop: &Scop, schedule: &Schedule, violation: &Violation) -
         DependenceKind::Anti => ("reads", "overwrites"),
         DependenceKind::Output => ("writes", "overwrites"),
     };
-    let subscripts =
-        violation.cell.iter().map(|it| it.map_or("[?]".to_owned(), |index| format!("[{index}]")));
     let loop_name = |at: &[usize]| {
         let inside = schedule.under(at).find(|piece| piece.statement == dependence.source);
         inside.map_or(String::new(), |piece| piece.dimensions[at.len() - 1].name.clone())
@@ -44,10 +42,9 @@ pub(super) fn example(scop: &Scop, schedule: &Schedule, violation: &Violation) -
         false => format!(" (with {})", assignments(&scop.parameters, &violation.parameters)),
     };
     format!(
-        "{} {first} {}{} before {} {second} it; {now}{sizes}",
+        "{} {first} {} before {} {second} it; {now}{sizes}",
         instance(scop, dependence.source, &violation.source),
-        scop[dependence.array].name,
-        subscripts.format(""),
+        scop[dependence.array].show_numbered_cell(violation.cell.iter().copied()),
         instance(scop, dependence.target, &violation.target)
     )
 }

@@ -47,11 +47,9 @@ pub fn show(
     let accesses = &scop[id].accesses;
     let cell = |access: &Access, unmodelled: &[NodeId], phrases: &[Phrase]| {
         let mut unmodelled = unmodelled.iter();
-        let subscripts = access.subscripts.iter().map(|subscript| match subscript {
-            Some(expr) => format!("[{}]", expr.show(scop.names(id))),
-            None => format!("[{}]", unmodelled.next().map_or("?".into(), |node| phrases[node.0].at(0))),
-        });
-        format!("{}{}", scop[access.array].name, subscripts.collect::<String>())
+        let mut on_data = || unmodelled.next().map_or("?".into(), |node| phrases[node.0].at(0));
+        let subscripts = access.subscripts.iter().map(|it| it.clone().ok_or_else(&mut on_data));
+        scop[access.array].show_cell(subscripts.collect(), scop.names(id))
     };
     let mut phrases: Vec<Phrase> = Vec::new();
     for node in &body.nodes {

@@ -68,6 +68,7 @@ pub fn assemble(nest: Nest, trace: Trace) -> Result<Region> {
         element_bytes: array.storage.element.bytes().expect("checked by the walk"),
         contiguous: array.contiguous,
         may_alias: array.may_alias,
+        lower_bounds: array.lower_bounds.clone(),
         inspection: array.inspection,
         lifetime: array.lifetime,
     });

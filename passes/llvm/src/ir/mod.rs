@@ -8,6 +8,7 @@
 mod analyses;
 mod block;
 mod builder;
+mod fortran;
 mod function;
 mod module;
 mod plugin;
@@ -19,6 +20,7 @@ use std::ffi::CString;
 pub use analyses::{Analyses, Loop};
 pub use block::BlockExt;
 pub use builder::{BuilderExt, Built};
+pub use fortran::{FortranExt, MOST_RANK};
 pub use function::FunctionExt;
 pub use inkwell::IntPredicate;
 pub use inkwell::values::InstructionOpcode as Opcode;

@@ -32,7 +32,8 @@ unsafe extern "C" {
 #[easy_ext::ext(ModuleExt)]
 pub impl Module {
     fn source_file(&self) -> String {
-        self.get_source_file_name().to_string_lossy().into_owned()
+        let own = self.is_fortran().then(|| self.file_of_unit()).flatten();
+        own.unwrap_or_else(|| self.get_source_file_name().to_string_lossy().into_owned())
     }
 
     fn triple(&self) -> String {

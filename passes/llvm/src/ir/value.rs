@@ -2,6 +2,7 @@
 
 use std::ffi::{CStr, c_char};
 use std::iter::successors;
+use std::mem::ManuallyDrop;
 
 use inkwell::AtomicOrdering;
 use inkwell::values::{AsValueRef, BasicValueEnum, BasicValueUse, FastMathFlags, StructValue};
@@ -74,8 +75,18 @@ pub impl Value {
         unsafe { CStr::from_ptr(LLVMGetValueName2(self.as_value_ref(), &mut 0)) }.to_string_lossy().into()
     }
 
-    /// Its name, with a C++ symbol spelled as in the source, less the parameters.
+    /// That of an instruction, a parameter, a function or a global variable.
+    fn module(self) -> Option<ManuallyDrop<Module>> {
+        let function = self.block().map(Block::function).or_else(|| Some(self.as_parameter()?.0));
+        let global = cast(function.map_or(self, Value::from), LLVMIsAGlobalValue)?;
+        Some(ManuallyDrop::new(unsafe { Module::new(LLVMGetGlobalParent(global)) }))
+    }
+
+    /// Its name, with a symbol of C++ or Fortran spelled as in the source, less the parameters.
     fn source_name(self) -> String {
+        if self.module().is_some_and(|it| it.is_fortran()) {
+            return fortran::demangle(&self.name());
+        }
         unsafe {
             let message = kilnSourceName(self.as_value_ref());
             let name = CStr::from_ptr(message).to_string_lossy().into_owned();

@@ -1,4 +1,4 @@
-//! What the source calls things, as far as clang's names for values tell.
+//! What the source calls things, as far as clang's names for values, or flang's debug information, tell.
 
 use crate::ir::*;
 
@@ -25,8 +25,13 @@ const MADE_UP: [&str; 17] = [
 
 /// The name of a variable that a loop changes. clang numbers every later variable of a name that the function has used.
 pub fn variable(phi: Value) -> Option<String> {
-    let own = stem(phi)?;
     let function = phi.block()?.function();
+    if function.module().is_fortran() {
+        // A `do` loop counts its trips apart from its variable.
+        let beside = phi.block()?.phis().filter(|&it| is_of_do_loop(phi) && is_of_do_loop(it));
+        return [phi].into_iter().chain(beside).find_map(declared);
+    }
+    let own = stem(phi)?;
     let is_used = |name: &&str| {
         function.get_basic_block_iter().flat_map(|it| it.phis()).any(|it| stem(it).as_deref() == Some(name))
     };
@@ -35,9 +40,20 @@ pub fn variable(phi: Value) -> Option<String> {
     Some(shorter.find(is_used).unwrap_or(&own).to_owned())
 }
 
+/// Whether flang has made a phi for a loop's variable or its trips. Those for other variables are LLVM's, and have names.
+pub fn is_of_do_loop(phi: Value) -> bool {
+    phi.name().is_empty() && phi.module().is_some_and(|it| it.is_fortran())
+}
+
+fn declared(value: Value) -> Option<String> {
+    identifier(&value.module()?.variable_name(value)?)
+}
+
 /// A value that is loaded is named after where it was: `image->width` is `image_width`.
 pub fn of(value: Value) -> Option<String> {
-    if value.global_type().is_some() {
+    if let Some(name) = declared(value) {
+        return Some(name);
+    } else if value.global_type().is_some() {
         return value.source_name().rsplit([':', '.']).find_map(identifier);
     }
     match value.opcode() {

@@ -199,7 +199,11 @@ pub fn tidy_copy(analyses: Analyses, function: Function) -> Function {
             break;
         }
     }
-    analyses.simplify(copy);
+    if copy.module().is_fortran() {
+        analyses.simplify_fortran(copy);
+    } else {
+        analyses.simplify(copy);
+    }
     for phi in copy.get_basic_block_iter().flat_map(Block::phis).collect_vec() {
         if let [only] = phi.operands()[..] {
             phi.replace_in(phi.users(), only);

@@ -40,6 +40,9 @@ impl Sample {
                 Parameter::Greatest(_) => size() - 1,
                 Parameter::Width(_) => 8 * size(),
                 _ if parameters.is_pointer(number) => 0,
+                _ if let Some(stride) = parameters.strides.get(&number) => {
+                    stride.cell_bytes * if stride.is_first { 1 } else { size() }
+                }
                 _ if parameters.is_unit(number) => 1,
                 _ => size(),
             });

@@ -17,7 +17,10 @@ pub fn is_harmless(instruction: Value) -> bool {
             instruction.operand(1).as_integer().is_some_and(|divisor| !matches!(divisor, 0 | -1))
         }
         // Only LLVM knows which cells exist.
-        Some(Load) => instruction.has_no_effects(),
+        Some(Load) => {
+            instruction.has_no_effects()
+                || instruction.module().is_some_and(|it| it.reads_sure_descriptor(instruction))
+        }
         _ => instruction.callee().is_some_and(|callee| {
             let name = callee.name();
             name.strip_prefix("llvm.")

@@ -13,7 +13,7 @@ use super::affine::Operands;
 use super::dataflow::{self, Branch, Dataflow, Definition, Export, Loop, NodeId, Step, While};
 use super::errno::Clock;
 use super::memory::{Array, Memory};
-use super::symbolic::{Parameters, has_data, split_data};
+use super::symbolic::{Parameter, Parameters, has_data, split_data};
 use super::{calls, names};
 use crate::ir::*;
 
@@ -140,15 +140,52 @@ impl Translator<'_> {
             strides,
             family: array.family,
             is_identified: array.base.is_identified_object() && rank == 0,
-            // Each iteration declares it anew.
-            is_scratch: array.base.variable_type().is_some()
-                && self.parameters.is_inside(array.base)
-                && rank == 0,
+            is_scratch: rank == 0 && self.is_scratch(array.base),
+            lower_bounds: self.lower_bounds(array),
             footprint: array.footprint,
             table: (rank > 0).then_some(nest::Table { rank, offsets: None }),
         };
         self.draft.nest.arrays.insert(id, array);
         self.draft.arrays.push(id);
+    }
+
+    /// `None` unless the array's dimensions and its first cell are those that the source declares.
+    fn lower_bounds(&self, array: &Array) -> Option<Vec<i64>> {
+        let bounds =
+            array.base.module()?.lower_bounds(array.base).filter(|it| it.len() == array.dimensions.len())?;
+        let is_bound = |it: usize| !matches!(self.parameters.all[it], Parameter::Origin(_));
+        let (start, shifts) = (array.offset.factor(&[]).constant_term(), array.offset.parameters());
+        let is_own = match bounds.iter().any(Option::is_none) {
+            true => !shifts.is_empty() && shifts.into_iter().all(is_bound),
+            false => shifts.is_empty(),
+        };
+        // A descriptor's bounds have gone into the offset.
+        (is_own && start == 0).then(|| bounds.into_iter().rev().map(|it| it.unwrap_or(0)).collect())
+    }
+
+    /// Whether each iteration declares the array anew, or it is one of Fortran's that only the region uses.
+    fn is_scratch(&self, base: Value) -> bool {
+        let (is_variable, is_alone) = (
+            base.variable_type().is_some(),
+            self.memory.arrays.iter().filter(|it| it.base == base).count() == 1,
+        );
+        is_variable && self.parameters.is_inside(base)
+            || self.parameters.is_fortran
+                && is_alone
+                && (is_variable || base.calls("malloc"))
+                && self.stays_inside(base)
+    }
+
+    fn stays_inside(&self, pointer: Value) -> bool {
+        pointer.users().into_iter().all(|user| match user.opcode() {
+            Some(Opcode::GetElementPtr) => self.stays_inside(user),
+            Some(Opcode::Load | Opcode::Store) => {
+                self.parameters.is_inside(user)
+                    && self.parameters.representative(user).is_none()
+                    && (user.opcode() == Some(Opcode::Load) || user.operand(0) != pointer)
+            }
+            _ => user.callee().is_some_and(|it| it.name() == "free") || user.calls("llvm.lifetime."),
+        })
     }
 
     fn declare_offsets(&mut self) {

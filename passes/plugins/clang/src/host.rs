@@ -19,7 +19,7 @@ pub fn require_same_llvm() {
     let _ = writeln!(
         io::stderr(),
         "error: Kiln's plugin is for LLVM {LLVM_MAJOR}, but this compiler uses {version}; \
-         use clang-{LLVM_MAJOR} or `kiln cc`"
+         use clang-{LLVM_MAJOR} or `kiln cc`, and for Fortran flang-{LLVM_MAJOR} or `kiln fc`"
     );
     // SAFETY: it runs no destructors, of which there are now two LLVMs' worth.
     unsafe { libc::_exit(1) }

@@ -4,7 +4,7 @@ use std::fs;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context as _, Result, ensure};
-use kiln_command::Compilation;
+use kiln_command::{Compilation, Language};
 use kiln_driver::{Refusal, Site};
 use kiln_ir::prelude::*;
 use kiln_ir::{Context, Module};
@@ -35,14 +35,23 @@ impl<'c> Raised<'c> {
         alone.set("comments", "{}");
         alone.set("emit-mlir", &mlir);
         let mut clang = alone.command()?;
-        clang.args(["-Qunused-arguments", "-S", "-emit-llvm", "-o"]).arg(output).arg("-MF").arg(dependencies);
-        clang
-            .args(["-Xclang", "-sys-header-deps", "-Xclang", "-header-include-file", "-Xclang"])
-            .arg(&headers);
+        clang.args(["-Qunused-arguments", "-S", "-emit-llvm", "-o"]).arg(output);
+        kiln_command::keep_modules_in(folder.path(), &mut clang);
+        if compilation.language != Language::Fortran {
+            clang.arg("-MF").arg(dependencies);
+            clang
+                .args(["-Xclang", "-sys-header-deps", "-Xclang", "-header-include-file", "-Xclang"])
+                .arg(&headers);
+        }
         let ran =
             clang.output().with_context(|| format!("cannot start {}", clang.get_program().display()))?;
         let (name, warnings) = (source.display(), String::from_utf8_lossy(&ran.stderr));
-        ensure!(ran.status.success(), "clang cannot compile {name}\n{}", warnings.trim_end());
+        ensure!(
+            ran.status.success(),
+            "{} cannot compile {name}\n{}",
+            if compilation.language == Language::Fortran { "flang" } else { "clang" },
+            warnings.trim_end()
+        );
         if !mlir.exists() {
             return Ok(None);
         }

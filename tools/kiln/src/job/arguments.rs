@@ -36,16 +36,16 @@ pub struct Settings {
     /// Other figures for the cost model, such as `l1=48K,l2=2M,vector=32,registers=32,cores=16`
     #[arg(long, value_name = "FIGURES", value_parser = |text: &str| Machine::new(16).with(text).map(|_| text.to_owned()))]
     machine: Option<String>,
-    /// Optimize only these functions of a C or C++ file
+    /// Optimize only these functions of a C, C++ or Fortran file
     #[arg(long, value_name = "A,B")]
     functions: Option<String>,
     /// Take the new loops and their threads however small the sizes are
     #[arg(long)]
     no_thresholds: bool,
-    /// Take the flags of a C or C++ file from this `compile_commands.json`, or from the one in this folder
+    /// Take the flags of a C, C++ or Fortran file from this `compile_commands.json`, or from the one in this folder
     #[arg(long, value_name = "PATH", conflicts_with = "cpu")]
     compile_commands: Option<PathBuf>,
-    /// Flags for clang, if the file is C or C++
+    /// Flags for clang or flang, unless the file is MLIR
     #[arg(last = true)]
     flags: Vec<OsString>,
 }
@@ -57,17 +57,17 @@ impl Arguments {
         let Some(language) = Language::of(&self.file) else {
             ensure!(
                 settings.flags.is_empty(),
-                "flags after `--` are for C and C++, which {} is not",
+                "flags after `--` are for C, C++ and Fortran, which {} is not",
                 self.file.display()
             );
             ensure!(
                 settings.functions.is_none(),
-                "`--functions` is for C and C++, which {} is not",
+                "`--functions` is for C, C++ and Fortran, which {} is not",
                 self.file.display()
             );
             ensure!(
                 settings.compile_commands.is_none(),
-                "`--compile-commands` is for C and C++, which {} is not",
+                "`--compile-commands` is for C, C++ and Fortran, which {} is not",
                 self.file.display()
             );
             return Ok(None);

@@ -48,6 +48,7 @@ impl Walker<'_> {
             extents: array.extents.clone(),
             contiguous: array.strides.last().is_none_or(|stride| *stride == Some(1)),
             may_alias: !array.is_identified,
+            lower_bounds: array.lower_bounds.clone(),
             inspection: match (array.table, array.footprint) {
                 (Some(table), _) => Inspection::Rows(table.rank),
                 (_, Footprint::Inspected) => Inspection::Subscripts,

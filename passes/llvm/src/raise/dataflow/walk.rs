@@ -293,6 +293,10 @@ impl Walker<'_> {
 
     fn branch(&mut self, branch: Value, sides: &[Vec<Item>; 2], join: Block) -> Result {
         let value = branch.condition().expect("it has two sides");
+        if let Some((holds, needs)) = self.evaluator.test_of_strides(value) {
+            self.act(Action::Need(branch, needs));
+            return self.items(&sides[usize::from(!holds)]);
+        }
         let (condition, [(then, left), (otherwise, right)]) = self.both_sides(branch, |walker, side| {
             walker.items(&sides[side])?;
             Ok(join.phis().map(|phi| (walker.data(phi), walker.evaluator.scope.resolve(phi))).collect_vec())

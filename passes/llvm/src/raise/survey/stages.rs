@@ -36,6 +36,9 @@ impl RegionFinder<'_> {
         let mut evaluator = Evaluator::new(flow.clone(), module, Parameters::new(flow, &blocks, &closed));
         evaluator.parameters.units =
             self.units.iter().filter_map(|&it| evaluator.parameters.invariant(it)).collect();
+        if evaluator.parameters.is_fortran {
+            evaluator.parameters.find_descriptors(&blocks, &evaluator.module);
+        }
         let used_later = used_later(&blocks, &evaluator.parameters.blocks, exit)?;
         let dataflow = dataflow::build(&mut evaluator, &items, &used_later)?;
         if stores(&dataflow) > STATEMENTS {

@@ -128,7 +128,8 @@ impl Evaluator {
         let initial = |phi: Value| phi.incoming(blocks.preheader).expect("the preheader leads to the header");
         let iterator = Expr::iterator(self.scope.depth);
         let is_tested = |phi: Value| feeds(phi, blocks.test, 4);
-        let counter = steps.iter().min_by_key(|(phi, ..)| !is_tested(*phi));
+        let of_do_loop = steps.iter().find(|it| names::is_of_do_loop(it.0) && it.1.as_constant() == Some(1));
+        let counter = of_do_loop.or_else(|| steps.iter().min_by_key(|(phi, ..)| !is_tested(*phi)));
         let mut counted = Counted {
             lower: vec![Expr::constant(0)],
             upper: Vec::new(),

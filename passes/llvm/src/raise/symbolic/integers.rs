@@ -2,6 +2,7 @@
 
 use kiln_math::{Expr, Polynomial};
 
+use super::descriptors::extent;
 use super::{Evaluator, Form, Parameter};
 use crate::ir::Opcode::*;
 use crate::ir::*;
@@ -37,6 +38,9 @@ impl Evaluator {
     }
 
     pub(super) fn parameter(&mut self, invariant: Value) -> Form {
+        if let Some(stride) = self.stride(invariant) {
+            return stride;
+        }
         let (own, one) = (
             Polynomial::parameter(self.parameters.number(Parameter::Value(invariant))),
             Polynomial::constant(1),
@@ -58,7 +62,7 @@ impl Evaluator {
         let is_plain = match value.opcode() {
             Some(Add | Sub | Mul | Shl) => bits(value) == 64 || value.never_wraps_signed(),
             Some(SExt | ZExt | GetElementPtr) => true,
-            _ => false,
+            _ => self.parameters.is_fortran && extent(value).is_some(),
         };
         if is_open && is_plain {
             self.operation(value)
@@ -98,6 +102,17 @@ impl Evaluator {
             (Some(Trunc), _) => Ok(Form { is_exact: false, ..self.form(operands[0])? }),
             (Some(PtrToInt), _) if bits(value) == 64 => self.form(operands[0]),
             (Some(Load), _) if self.reads_a_row(value) => self.row(value),
+            _ if let Some(own) = extent(value).filter(|_| self.parameters.is_fortran) => {
+                let form = self.signed(own)?;
+                let need = form.polynomial.clone();
+                Ok(form.needing([need]))
+            }
+            // flang turns bytes into cells so.
+            (Some(AShr), _)
+                if let Some(whole) = power.and_then(|it| self.exact_quotient(operands[0], it)) =>
+            {
+                Ok(whole)
+            }
             _ if self.parameters.invariant(value).is_some() => refuse(value, "a parameter"),
             (Some(SDiv | UDiv | SRem | URem), _) if let Some(known) = self.known_quotient(value) => Ok(known),
             (Some(SDiv | SRem), Some(divisor @ 1..)) => {
@@ -154,6 +169,11 @@ impl Evaluator {
         let result = if is_remainder { expr.modulo(divisor) } else { expr.floor_div(divisor) };
         let is_exact = is_remainder || divisor > 1 || numerator.is_exact && value.opcode() == Some(SDiv);
         Ok(Form { is_exact, ..Form::exact((&result).into()) }.needing(numerator.needs))
+    }
+
+    fn exact_quotient(&mut self, numerator: Value, divisor: i64) -> Option<Form> {
+        let form = self.parameters.is_fortran.then(|| self.signed(numerator))?.ok()?;
+        Some(Form { polynomial: form.polynomial.divide_exactly(divisor)?, ..form })
     }
 
     fn known_quotient(&mut self, value: Value) -> Option<Form> {

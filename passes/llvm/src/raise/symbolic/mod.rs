@@ -7,6 +7,7 @@ mod choices;
 mod conditions;
 mod counters;
 mod data;
+mod descriptors;
 mod integers;
 mod intervals;
 mod parameters;

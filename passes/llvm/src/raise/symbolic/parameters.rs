@@ -7,6 +7,7 @@ use itertools::Itertools;
 use kiln_math::{Expr, Formula, Monomial, Operator, Polynomial};
 use kiln_nest::Reach;
 
+use super::descriptors::{Descriptor, Stride};
 use super::{Datum, Rows, Tile};
 use crate::ir::*;
 use crate::raise::flow::Flow;
@@ -40,6 +41,10 @@ pub struct Parameters {
     pub tiles: Vec<Tile>,
     /// The invariants that are taken to be 1.
     pub units: Vec<Value>,
+    pub is_fortran: bool,
+    pub(super) descriptors: Vec<Descriptor>,
+    /// By number, the parameters that are read from those as strides.
+    pub strides: HashMap<usize, Stride>,
     reach: Reach,
     analyses: Analyses,
     pub blocks: HashSet<Block>,
@@ -62,6 +67,9 @@ impl Parameters {
             data: Vec::new(),
             tiles: Vec::new(),
             units: Vec::new(),
+            is_fortran: blocks[0].function().module().is_fortran(),
+            descriptors: Vec::new(),
+            strides: HashMap::new(),
             reach: flow.reach,
             analyses: flow.analyses,
             blocks: blocks.iter().copied().collect(),
@@ -102,7 +110,12 @@ impl Parameters {
                     .map(|it| it.join("_times_"))
             }
             Parameter::Origin(_) => Some("least_subscript".to_owned()),
-            Parameter::Computed(_) => Some("trips".to_owned()),
+            Parameter::Computed(formula) => {
+                match self.strides.keys().sorted().find(|&&it| formula.uses_parameter(it)) {
+                    Some(&stride) => Some(self.name(stride)? + "_in_cells"),
+                    None => Some("trips".to_owned()),
+                }
+            }
             Parameter::Width(_) => Some("row_bytes".to_owned()),
             Parameter::Least(_) | Parameter::Greatest(_) | Parameter::Probe(_) | Parameter::Row(_) => None,
         }
@@ -110,6 +123,7 @@ impl Parameters {
 
     pub fn is_unit(&self, number: usize) -> bool {
         matches!(self.all[number], Parameter::Value(value) if self.units.contains(&value))
+            || self.strides.contains_key(&number)
     }
 
     pub fn is_pointer(&self, number: usize) -> bool {

@@ -41,6 +41,8 @@ impl Evaluator {
                 (offset, ty) = self.module.fields(ty)[index.as_integer().unwrap_or(0) as usize];
                 form.polynomial = form.polynomial + Polynomial::constant(offset);
                 form.path.member += offset;
+                // A descriptor's strides lead to the struct in bytes.
+                form.path.is_interleaved |= self.parameters.is_fortran && !form.polynomial.is_fixed();
                 is_member = true;
                 continue;
             } else if position > 0 {
