@@ -51,7 +51,8 @@ pub fn in_bounds(scop: &Scop, extents: &mut Vec<(ArrayId, usize)>) -> Result<Vec
 }
 
 /// [`Program::starts`](crate::Program::starts). Where a size is part of a subscript, the cut of a flat address into rows may
-/// be a row off, as in `a[y - 1][x + w]`. Those rows are apart all the same, and so are neighbouring arrays.
+/// be a row off, as in `a[y - 1][x + w]`. Where loops start past 0, as Fortran's do, a row is shorter than its last
+/// subscript. Those rows are apart all the same, and so are neighbouring arrays.
 pub fn starts(scop: &Scop) -> Result<Vec<(ArrayId, Vec<Formula>)>> {
     let mut all = Vec::new();
     for array in scop.array_ids().filter(|&it| !scop[it].is_local() && scop[it].extents.len() > 1) {
@@ -62,12 +63,13 @@ pub fn starts(scop: &Scop) -> Result<Vec<(ArrayId, Vec<Formula>)>> {
         let uses = uses.filter(|it| it.1.array == array).collect_vec();
         let start = |index: usize| {
             let mut firsts = Vec::new();
-            for (statement, access) in &uses {
-                let has_size = |it: &&Expr| it.mentions(&|atom| matches!(atom, Atom::Parameter(_)));
-                let Some(subscript) = access.subscripts[index].as_ref().filter(has_size) else {
-                    return Ok(Formula::constant(0));
-                };
-                for case in &statement.domain.cases {
+            let subscripts =
+                uses.iter().map(|it| (it.1.subscripts[index].as_ref(), &it.0.domain)).unique().collect_vec();
+            if !subscripts.iter().all(|(own, domain)| own.is_some_and(|it| may_start_late(it, domain))) {
+                return Ok(Formula::constant(0));
+            }
+            for (subscript, domain) in subscripts.into_iter().filter_map(|it| Some((it.0?, it.1))) {
+                for case in &domain.cases {
                     let lower = Bounds::of(subscript, case, 0)?.lower.into_iter().chain([Expr::constant(0)]);
                     firsts.push(Formula::max(lower.map(Formula::Affine)));
                 }
@@ -77,4 +79,15 @@ pub fn starts(scop: &Scop) -> Result<Vec<(ArrayId, Vec<Formula>)>> {
         all.push((array, (0..scop[array].extents.len()).map(start).try_collect()?));
     }
     Ok(all)
+}
+
+/// A quick test, to spare most subscripts the search for their least value.
+fn may_start_late(subscript: &Expr, domain: &Condition) -> bool {
+    let has_size = |it: &Expr| it.mentions(&|atom| matches!(atom, Atom::Parameter(_)));
+    let starts_late = |(atom, factor): &(Atom, i64)| {
+        let Atom::Iterator(own) = *atom else { return false };
+        let mut lower = domain.constraints().map(|it| &it.expr).filter(|it| it.iterator_coefficient(own) > 0);
+        lower.any(|it| has_size(it) || subscript.constant_term() - it.constant_term() * factor > 0)
+    };
+    has_size(subscript) || subscript.terms().iter().any(starts_late)
 }

@@ -1,6 +1,8 @@
 // What flang's IR needs before it is raised, and what its debug information says of variables.
 
+#include "llvm/Analysis/AliasAnalysis.h"
 #include "llvm/Analysis/LoopInfo.h"
+#include "llvm/Analysis/ValueTracking.h"
 #include "llvm/BinaryFormat/Dwarf.h"
 #include "llvm/IR/DebugInfo.h"
 #include "llvm/IR/DebugInfoMetadata.h"
@@ -9,6 +11,7 @@
 #include "llvm/IR/InstIterator.h"
 #include "llvm/IR/IntrinsicInst.h"
 #include "llvm/IR/Module.h"
+#include "llvm/IR/PatternMatch.h"
 #include "llvm/Support/Path.h"
 #include "llvm/Transforms/Scalar/EarlyCSE.h"
 
@@ -31,10 +34,16 @@ static Address addressOf(Value *pointer, const DataLayout &layout) {
   return {root, offset.getSExtValue()};
 }
 
-// The argument that `root` is, unless that is absent.
+// What `root` points to, unless zeros stand in for that.
 static Value *argumentOrZeros(Value *root) {
   auto *choice = dyn_cast<SelectInst>(root);
   return choice && choice->getTrueValue()->getName() == absentName ? choice->getFalseValue() : nullptr;
+}
+
+static bool testsForAbsence(Value *root) {
+  Value *argument = argumentOrZeros(root);
+  auto *test = argument ? dyn_cast<ICmpInst>(cast<SelectInst>(root)->getCondition()) : nullptr;
+  return test && test->getOperand(0) == argument;
 }
 
 static bool readsDescriptor(LoadInst &load) {
@@ -80,6 +89,16 @@ static void splitComplexAccesses(Function &function) {
   }
 }
 
+static GlobalVariable *zeros(Module &module) {
+  Type *bytes = ArrayType::get(Type::getInt8Ty(module.getContext()), absentBytes);
+  return module.getOrInsertGlobal(absentName, bytes, [&] {
+    auto *made = new GlobalVariable(module, bytes, /*isConstant=*/true, GlobalValue::PrivateLinkage,
+                                    Constant::getNullValue(bytes), absentName);
+    made->setAlignment(Align(16));
+    return made;
+  });
+}
+
 // An optional argument may be null. With zeros in its place, its descriptors can be read in front of any loop.
 static void makeDescriptorsReadable(Function &function) {
   Module &module = *function.getParent();
@@ -92,21 +111,30 @@ static void makeDescriptorsReadable(Function &function) {
     int64_t end = offset + module.getDataLayout().getTypeStoreSize(load->getType());
     if (!isa<Argument>(root) || offset < 0 || end > absentBytes)
       continue;
-    Type *bytes = ArrayType::get(Type::getInt8Ty(module.getContext()), absentBytes);
-    GlobalVariable *zeros = module.getOrInsertGlobal(absentName, bytes, [&] {
-      auto *made = new GlobalVariable(module, bytes, /*isConstant=*/true, GlobalValue::PrivateLinkage,
-                                      Constant::getNullValue(bytes), absentName);
-      made->setAlignment(Align(16));
-      return made;
-    });
     Value *&own = readable[root];
     if (!own) {
       IRBuilder<> entry(&function.getEntryBlock(), function.getEntryBlock().getFirstNonPHIOrDbgOrAlloca());
-      own = entry.CreateSelect(entry.CreateIsNull(root), zeros, root);
+      own = entry.CreateSelect(entry.CreateIsNull(root), zeros(module), root);
     }
     IRBuilder<> builder(load);
     load->setOperand(0, builder.CreateConstGEP1_64(builder.getInt8Ty(), own, offset));
   }
+}
+
+// What SROA leaves of the copy that flang makes of a descriptor at each access.
+static void eraseUnreadCopies(Function &function) {
+  SmallVector<Instruction *> copies;
+  for (Instruction &variable : function.getEntryBlock()) {
+    auto onlyFills = [](Use &use) {
+      auto *copy = dyn_cast<MemCpyInst>(use.getUser());
+      return copy && !copy->isVolatile() && use.getOperandNo() == 0;
+    };
+    if (isa<AllocaInst>(variable) && all_of(variable.uses(), onlyFills))
+      for (User *copy : variable.users())
+        copies.push_back(cast<Instruction>(copy));
+  }
+  for (Instruction *copy : copies)
+    copy->eraseFromParent();
 }
 
 static bool calls(Value *value, StringRef name) {
@@ -126,30 +154,88 @@ static bool staysInSight(Value *pointer, CallInst *&release) {
   });
 }
 
+// Moves what a `do` loop computes alike in each step in front of it.
+struct Hoister {
+  Loop &loop;
+  LoopInfo &loops;
+  DominatorTree &dominators;
+  AAResults &aliases;
+
+  bool isInEachStep(Instruction &own) {
+    return loops.getLoopFor(own.getParent()) == &loop &&
+           dominators.dominates(own.getParent(), loop.getLoopLatch());
+  }
+
+  bool hasAny(function_ref<bool(Instruction &)> test) {
+    return any_of(loop.blocks(), [&](BasicBlock *block) { return any_of(*block, test); });
+  }
+
+  // The trips that are left, if the loop is left only when there are none.
+  PHINode *trips() {
+    using namespace PatternMatch;
+    Value *left;
+    BasicBlock *body;
+    auto test = m_Br(m_SpecificICmp(ICmpInst::ICMP_SGT, m_Value(left), m_Zero()), m_BasicBlock(body),
+                     m_BasicBlock());
+    if (loop.getExitingBlock() != loop.getHeader() || !match(loop.getHeader()->getTerminator(), test))
+      return nullptr;
+    auto *phi = dyn_cast<PHINode>(left);
+    return phi && phi->getParent() == loop.getHeader() && loop.contains(body) ? phi : nullptr;
+  }
+
+  bool hoist(Value *value, unsigned depth = 0) {
+    auto *own = dyn_cast<Instruction>(value);
+    if (!own || !loop.contains(own))
+      return true;
+    auto *load = dyn_cast<LoadInst>(own);
+    auto overwrites = [&](Instruction &other) {
+      return isModSet(aliases.getModRefInfo(&other, MemoryLocation::get(load)));
+    };
+    bool isReadable = load && testsForAbsence(addressOf(load->getPointerOperand(), load->getDataLayout()).root);
+    bool mayMove = load ? load->isSimple() && load->getType()->isIntegerTy() && load->getAlign() <= 16 &&
+                              (isReadable || (isInEachStep(*load) && load->getParent() != loop.getHeader() && trips())) &&
+                              !hasAny(overwrites)
+                        : !isa<PHINode>(own) && !own->getType()->isFloatingPointTy() &&
+                              !own->mayReadOrWriteMemory() && isSafeToSpeculativelyExecute(own);
+    if (!mayMove || depth > 32 || !all_of(own->operands(), [&](Value *it) { return hoist(it, depth + 1); }))
+      return false;
+    IRBuilder<> builder(loop.getLoopPreheader()->getTerminator());
+    if (load && !isReadable) {
+      // The source reads nothing if there is no step.
+      Value *count = trips()->getIncomingValueForBlock(loop.getLoopPreheader());
+      Value *isIdle = builder.CreateICmpSLE(count, Constant::getNullValue(count->getType()));
+      load->setOperand(0, builder.CreateSelect(isIdle, zeros(*load->getModule()), load->getOperand(0)));
+    }
+    own->moveBefore(builder.GetInsertPoint());
+    return true;
+  }
+};
+
 // The temporary of an array assignment is allocated in each step of a time loop, which could then not be modelled.
-static void hoistTemporaries(Function &function, LoopInfo &loops, DominatorTree &dominators) {
-  for (Instruction &allocation : make_early_inc_range(instructions(function))) {
+static void hoistTemporaries(Function &function, FunctionAnalysisManager &analyses) {
+  SmallVector<Instruction *> allocations;
+  for (Instruction &own : instructions(function))
+    if (calls(&own, "malloc"))
+      allocations.push_back(&own);
+  LoopInfo &loops = analyses.getResult<LoopAnalysis>(function);
+  for (Instruction *allocation : allocations) {
     CallInst *release = nullptr;
-    if (!calls(&allocation, "malloc") || !staysInSight(&allocation, release) || !release ||
-        release->getArgOperand(0) != &allocation)
+    if (!staysInSight(allocation, release) || !release || release->getArgOperand(0) != allocation)
       continue;
-    while (Loop *loop = loops.getLoopFor(allocation.getParent())) {
+    while (Loop *loop = loops.getLoopFor(allocation->getParent())) {
+      Hoister hoister{*loop, loops, analyses.getResult<DominatorTreeAnalysis>(function),
+                      analyses.getResult<AAManager>(function)};
       BasicBlock *before = loop->getLoopPreheader(), *after = loop->getExitBlock();
-      auto isInEachStep = [&](Instruction &own) {
-        return loops.getLoopFor(own.getParent()) == loop &&
-               dominators.dominates(own.getParent(), loop->getLoopLatch());
-      };
-      // A call might need the memory that the temporary would now hold on to.
+      // It might need the memory that the temporary would now hold on to.
       auto isCall = [](Instruction &own) {
-        return isa<CallBase>(own) && !isa<IntrinsicInst>(own) && own.mayWriteToMemory() && !calls(&own, "free") && !calls(&own, "malloc");
+        return isa<CallBase>(own) && !isa<IntrinsicInst>(own) && own.mayWriteToMemory() &&
+               !calls(&own, "free") && !calls(&own, "malloc");
       };
-      bool hasChanged = false;
       if (!before || !after || !after->getSinglePredecessor() || !loop->getLoopLatch() ||
-          !isInEachStep(allocation) || !isInEachStep(*release) ||
-          any_of(loop->blocks(), [&](BasicBlock *block) { return any_of(*block, isCall); }) ||
-          !loop->makeLoopInvariant(allocation.getOperand(0), hasChanged))
+          loops.getLoopFor(release->getParent()) != loop || hoister.hasAny(isCall) ||
+          !hoister.hoist(allocation->getOperand(0)))
         break;
-      allocation.moveBefore(before->getTerminator()->getIterator());
+      allocation->moveBefore(before->getTerminator()->getIterator());
       release->moveBefore(after->getFirstInsertionPt());
     }
   }
@@ -223,17 +309,17 @@ extern "C" {
 void kilnPrepareFortran(Function &function) { splitComplexAccesses(function); }
 
 void kilnTidyFortran(FunctionAnalysisManager &analyses, Function &function) {
+  eraseUnreadCopies(function);
   makeDescriptorsReadable(function);
   // Sizes are read again wherever they are used, and must be seen to be the same.
   analyses.invalidate(function, EarlyCSEPass(/*UseMemorySSA=*/true).run(function, analyses));
-  hoistTemporaries(function, analyses.getResult<LoopAnalysis>(function),
-                   analyses.getResult<DominatorTreeAnalysis>(function));
+  hoistTemporaries(function, analyses);
   analyses.clear(function, "");
 }
 
 Address kilnAddress(Value &pointer, Module &module) { return addressOf(&pointer, module.getDataLayout()); }
 
-bool kilnIsNeverAbsent(Value &root) { return argumentOrZeros(&root); }
+bool kilnIsNeverAbsent(Value &root) { return testsForAbsence(&root); }
 
 char *kilnVariableName(Value &value, Module &module) {
   std::optional<Variable> found = variableOf(&value, module.getDataLayout());

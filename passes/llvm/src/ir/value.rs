@@ -75,8 +75,11 @@ pub impl Value {
         unsafe { CStr::from_ptr(LLVMGetValueName2(self.as_value_ref(), &mut 0)) }.to_string_lossy().into()
     }
 
-    /// That of an instruction, a parameter, a function or a global variable.
+    /// That of an instruction, a parameter, a function or the address of a global variable.
     fn module(self) -> Option<ManuallyDrop<Module>> {
+        if cast(self, LLVMIsAConstantExpr).is_some() {
+            return self.operands().first()?.module();
+        }
         let function = self.block().map(Block::function).or_else(|| Some(self.as_parameter()?.0));
         let global = cast(function.map_or(self, Value::from), LLVMIsAGlobalValue)?;
         Some(ManuallyDrop::new(unsafe { Module::new(LLVMGetGlobalParent(global)) }))

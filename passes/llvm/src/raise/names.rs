@@ -46,7 +46,10 @@ pub fn is_of_do_loop(phi: Value) -> bool {
 }
 
 fn declared(value: Value) -> Option<String> {
-    identifier(&value.module()?.variable_name(value)?)
+    let module = value.module().filter(|it| it.is_fortran())?;
+    identifier(
+        &module.variable_name(value).or_else(|| value.calls("malloc").then(|| "temporary".to_owned()))?,
+    )
 }
 
 /// A value that is loaded is named after where it was: `image->width` is `image_width`.

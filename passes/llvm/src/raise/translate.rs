@@ -13,7 +13,7 @@ use super::affine::Operands;
 use super::dataflow::{self, Branch, Dataflow, Definition, Export, Loop, NodeId, Step, While};
 use super::errno::Clock;
 use super::memory::{Array, Memory};
-use super::symbolic::{Parameter, Parameters, has_data, split_data};
+use super::symbolic::{Parameter, Parameters, has_data, is_common_block, split_data};
 use super::{calls, names};
 use crate::ir::*;
 
@@ -160,7 +160,8 @@ impl Translator<'_> {
             false => shifts.is_empty(),
         };
         // A descriptor's bounds have gone into the offset.
-        (is_own && start == 0).then(|| bounds.into_iter().rev().map(|it| it.unwrap_or(0)).collect())
+        (is_own && start == 0 && !is_common_block(array.base))
+            .then(|| bounds.into_iter().rev().map(|it| it.unwrap_or(0)).collect())
     }
 
     /// Whether each iteration declares the array anew, or it is one of Fortran's that only the region uses.

@@ -1,4 +1,4 @@
-! A periodic Laplacian, with `cshift`.
+! Periodic forward differences, with `cshift`.
 module kernel
   use cells
   implicit none
@@ -8,14 +8,14 @@ contains
   subroutine differentiate(u, l)
     real(8), intent(in) :: u(:, :)
     real(8), intent(out) :: l(:, :)
-    l = cshift(u, 1, 1) + cshift(u, -1, 1) + cshift(u, 1, 2) + cshift(u, -1, 2) - 4*u
+    l = cshift(u, 1, 1) + cshift(u, 1, 2) - 2*u
   end subroutine
 
   subroutine twin(n, u, l)
     integer, intent(in) :: n
     real(8), intent(in) :: u(n, n)
     real(8), intent(out) :: l(n, n)
-    l = cshift(u, 1, 1) + cshift(u, -1, 1) + cshift(u, 1, 2) + cshift(u, -1, 2) - 4*u
+    l = cshift(u, 1, 1) + cshift(u, 1, 2) - 2*u
   end subroutine
 
   subroutine prepare(n)

@@ -4,6 +4,7 @@ use itertools::Itertools;
 use kiln_math::{Atom, Constraint, Expr, Formula, Polynomial, Predicate};
 
 use super::conditions::Extreme;
+use super::integers::bits;
 use super::{Evaluator, Form, Needs, Parameter};
 use crate::ir::*;
 use crate::raise::flow::LoopBlocks;
@@ -145,10 +146,11 @@ impl Evaluator {
             let options = plain.or_else(|_| self.options(initial(*phi), Extreme::Greatest, true, 3))?;
             let lower = options.iter().map(|form| self.parameters.affine(&form.polynomial));
             if let Some(lower) = lower.collect::<Option<Vec<Expr>>>() {
-                counted.lower = lower;
+                let shift = self.start_of_section(blocks, *phi).unwrap_or_default();
+                counted.lower = lower.into_iter().map(|it| it + shift.clone()).collect();
                 counted.needs_before.extend(options.iter().flat_map(|form| form.needs.clone()));
                 let is_exact = *is_exact && options.iter().all(|form| form.is_exact);
-                let form = Form { is_exact, ..Form::exact((&iterator).into()) };
+                let form = Form { is_exact, ..Form::exact((&(iterator.clone() - shift)).into()) };
                 counted.inductions.push(Induction { phi: *phi, form, step: step.clone() });
             }
         }
@@ -169,6 +171,26 @@ impl Evaluator {
             }
         }
         Ok(counted)
+    }
+
+    /// flang counts the cells of `a(k + 1:n)` from 1. Gives the `k`, with which the iterator is the subscript that is stored to.
+    fn start_of_section(&mut self, blocks: LoopBlocks, phi: Value) -> Option<Expr> {
+        (names::is_of_do_loop(phi) && bits(phi) == 64 && self.scope.depth > 0).then_some(())?;
+        let store = blocks.latch.body().filter(|it| it.opcode() == Some(Opcode::Store)).last()?;
+        let (outer, probe) = (self.scope.clone(), self.parameters.number(Parameter::Probe(phi)));
+        self.scope.forms.extend(blocks.header.phis().map(|phi| (phi, unsteady(phi))));
+        self.scope.forms.insert(phi, Ok(Form::exact(Polynomial::parameter(probe))));
+        let address = self.form(store.operand(1));
+        self.scope = outer;
+        let address = address.ok()?.polynomial;
+        let (step, rest) =
+            (address.factor(&[probe]).as_constant().filter(|&it| it > 0)?, address.factor(&[]));
+        Some(
+            (0..self.scope.depth)
+                .filter(|&it| rest.iterator_coefficient(it) == step)
+                .map(Expr::iterator)
+                .sum(),
+        )
     }
 
     /// A phi that nothing has given a form: it joins two ways, or its loop has ended.

@@ -9,7 +9,8 @@ use kiln_math::{Expr, Formula, Polynomial};
 use super::{Evaluator, Form, Needs, Parameter, Parameters};
 use crate::ir::*;
 
-/// From the start of a descriptor to its first stride, and from there to each next one.
+/// From the start of a descriptor to the size of a cell, to its first stride, and from there to each next one.
+const CELL_BYTES: i64 = 8;
 const FIRST_STRIDE: i64 = 40;
 const DIMENSION_BYTES: i64 = 24;
 
@@ -60,8 +61,10 @@ impl Parameters {
         let (root, offset) =
             (is_word && !self.descriptors.is_empty()).then(|| self.place_read_by(load, module))??;
         let before = self.descriptors.iter().filter(|it| it.root == root && it.offset <= offset);
-        let Descriptor { offset: start, cell_bytes, .. } = *before.max_by_key(|it| it.offset)?;
-        let distance = offset - start - FIRST_STRIDE;
+        let Descriptor { offset: start, cell_bytes, .. } =
+            *before.max_by_key(|it| (it.offset, it.cell_bytes))?;
+        // The size of a cell is what the first stride is taken to be.
+        let distance = if offset - start == CELL_BYTES { 0 } else { offset - start - FIRST_STRIDE };
         ((0..MOST_RANK as i64 * DIMENSION_BYTES).contains(&distance) && distance % DIMENSION_BYTES == 0)
             .then_some(Stride { cell_bytes, is_first: distance == 0 })
     }
@@ -93,23 +96,11 @@ impl Evaluator {
                 pending.extend(own.operands());
                 continue;
             }
-            let wanted = own
-                .predicate()
-                .filter(|&it| it == IntPredicate::EQ)
-                .and_then(|_| own.operand(1).as_integer())?;
-            let stride = self.signed(own.operand(0)).ok().filter(|it| !it.needs.is_empty())?;
-            outcome &= stride.polynomial.as_constant()? == wanted;
-            needs.extend(stride.needs);
+            (own.predicate() == Some(IntPredicate::EQ)).then_some(())?;
+            let (stride, wanted) = (self.signed(own.operand(0)).ok()?, self.signed(own.operand(1)).ok()?);
+            outcome &= stride.polynomial.as_constant()? == wanted.polynomial.as_constant()?;
+            needs.extend(stride.needs.into_iter().chain(wanted.needs));
         }
         (!needs.is_empty()).then_some((outcome, needs))
     }
-}
-
-/// What an extent is made of: flang takes the greater of that and 0.
-pub fn extent(value: Value) -> Option<Value> {
-    let (Some(Opcode::Select), &[test, own, zero]) = (value.opcode(), &value.operands()[..]) else {
-        return None;
-    };
-    let is_extent = test.predicate() == Some(IntPredicate::SGT) && test.operands() == [own, zero];
-    (is_extent && zero.as_integer() == Some(0) && own.ty().integer_bits() == Some(64)).then_some(own)
 }

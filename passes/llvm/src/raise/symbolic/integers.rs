@@ -2,7 +2,6 @@
 
 use kiln_math::{Expr, Polynomial};
 
-use super::descriptors::extent;
 use super::{Evaluator, Form, Parameter};
 use crate::ir::Opcode::*;
 use crate::ir::*;
@@ -62,7 +61,8 @@ impl Evaluator {
         let is_plain = match value.opcode() {
             Some(Add | Sub | Mul | Shl) => bits(value) == 64 || value.never_wraps_signed(),
             Some(SExt | ZExt | GetElementPtr) => true,
-            _ => self.parameters.is_fortran && extent(value).is_some(),
+            Some(Select) if is_open && let Some(extent) = self.extent(value) => return Ok(extent),
+            _ => false,
         };
         if is_open && is_plain {
             self.operation(value)
@@ -102,11 +102,7 @@ impl Evaluator {
             (Some(Trunc), _) => Ok(Form { is_exact: false, ..self.form(operands[0])? }),
             (Some(PtrToInt), _) if bits(value) == 64 => self.form(operands[0]),
             (Some(Load), _) if self.reads_a_row(value) => self.row(value),
-            _ if let Some(own) = extent(value).filter(|_| self.parameters.is_fortran) => {
-                let form = self.signed(own)?;
-                let need = form.polynomial.clone();
-                Ok(form.needing([need]))
-            }
+            (Some(Select), _) if let Some(extent) = self.extent(value) => Ok(extent),
             // flang turns bytes into cells so.
             (Some(AShr), _)
                 if let Some(whole) = power.and_then(|it| self.exact_quotient(operands[0], it)) =>

@@ -16,6 +16,10 @@ pub struct Path {
     pub is_interleaved: bool,
 }
 
+pub fn is_common_block(base: Value) -> bool {
+    base.global_type().and_then(Type::array_element).is_some_and(|it| it.integer_bits() == Some(8))
+}
+
 impl Evaluator {
     pub(super) fn address(&mut self, value: Value) -> Result<Form> {
         self.address_by(value, &mut |evaluator, it| {
@@ -62,13 +66,26 @@ impl Evaluator {
         // A constant address in a global has lost its types.
         if let (Some(whole), Some(offset), false) = (operands[0].global_type(), self.offset(&form), is_member)
         {
-            form.path.member = self.member_at(whole, offset);
+            form.path.member = match self.parameters.is_fortran && is_common_block(operands[0]) {
+                true => self.array_at(operands[0], offset),
+                false => self.member_at(whole, offset),
+            };
         }
         Ok(form)
     }
 
     fn offset(&self, form: &Form) -> Option<i64> {
         (form.polynomial.terms().count() <= 2).then(|| form.polynomial.factor(&[]).as_constant())?
+    }
+
+    /// A common block has no types. Its arrays start where addresses with subscripts do.
+    fn array_at(&self, block: Value, offset: i64) -> i64 {
+        let has_subscripts =
+            |it: &Value| it.users().iter().any(|it| it.block().is_some() && it.indexed_type().is_some());
+        let starts =
+            block.users().into_iter().filter(|it| it.indexed_type().is_some()).filter(has_subscripts);
+        let starts = starts.map(|it| self.module.address_of(it)).filter(|it| it.0 == block && it.1 <= offset);
+        starts.map(|it| it.1).max().unwrap_or(0)
     }
 
     fn member_at(&self, ty: Type, offset: i64) -> i64 {
