@@ -99,7 +99,8 @@ static GlobalVariable *zeros(Module &module) {
   });
 }
 
-// An optional argument may be null. With zeros in its place, its descriptors can be read in front of any loop.
+// An optional argument may be null. With zeros in its place, its descriptors can be read in front of any
+// loop.
 static void makeDescriptorsReadable(Function &function) {
   Module &module = *function.getParent();
   DenseMap<Value *, Value *> readable;
@@ -175,8 +176,8 @@ struct Hoister {
     using namespace PatternMatch;
     Value *left;
     BasicBlock *body;
-    auto test = m_Br(m_SpecificICmp(ICmpInst::ICMP_SGT, m_Value(left), m_Zero()), m_BasicBlock(body),
-                     m_BasicBlock());
+    auto test =
+        m_Br(m_SpecificICmp(ICmpInst::ICMP_SGT, m_Value(left), m_Zero()), m_BasicBlock(body), m_BasicBlock());
     if (loop.getExitingBlock() != loop.getHeader() || !match(loop.getHeader()->getTerminator(), test))
       return nullptr;
     auto *phi = dyn_cast<PHINode>(left);
@@ -191,9 +192,11 @@ struct Hoister {
     auto overwrites = [&](Instruction &other) {
       return isModSet(aliases.getModRefInfo(&other, MemoryLocation::get(load)));
     };
-    bool isReadable = load && testsForAbsence(addressOf(load->getPointerOperand(), load->getDataLayout()).root);
+    bool isReadable =
+        load && testsForAbsence(addressOf(load->getPointerOperand(), load->getDataLayout()).root);
     bool mayMove = load ? load->isSimple() && load->getType()->isIntegerTy() && load->getAlign() <= 16 &&
-                              (isReadable || (isInEachStep(*load) && load->getParent() != loop.getHeader() && trips())) &&
+                              (isReadable ||
+                               (isInEachStep(*load) && load->getParent() != loop.getHeader() && trips())) &&
                               !hasAny(overwrites)
                         : !isa<PHINode>(own) && !own->getType()->isFloatingPointTy() &&
                               !own->mayReadOrWriteMemory() && isSafeToSpeculativelyExecute(own);
@@ -211,7 +214,8 @@ struct Hoister {
   }
 };
 
-// The temporary of an array assignment is allocated in each step of a time loop, which could then not be modelled.
+// The temporary of an array assignment is allocated in each step of a time loop, which could then not be
+// modelled.
 static void hoistTemporaries(Function &function, FunctionAnalysisManager &analyses) {
   SmallVector<Instruction *> allocations;
   for (Instruction &own : instructions(function))
@@ -274,13 +278,15 @@ static std::optional<Variable> declaredAt(Value *root, int64_t offset) {
 }
 
 // The variable, or the component of one, that a value is, points into or is read from.
-static std::optional<Variable> variableOf(Value *value, const DataLayout &layout, unsigned depth = 0) {
+static std::optional<Variable> variableOf(Value *value, const DataLayout &layout, int64_t further = 0,
+                                          unsigned depth = 0) {
   auto [root, offset] = value->getType()->isPointerTy() ? addressOf(value, layout) : Address{value, 0};
+  offset += further;
   if (Value *argument = argumentOrZeros(root))
     root = argument;
   std::optional<Variable> found = declaredAt(root, offset);
   if (auto *load = dyn_cast<LoadInst>(root); !found && load && depth < 8) {
-    found = variableOf(load->getPointerOperand(), layout, depth + 1);
+    found = variableOf(load->getPointerOperand(), layout, 0, depth + 1);
     if (found && load->getType()->isPointerTy())
       found->offset = offset;
   }
@@ -336,8 +342,8 @@ char *kilnVariableName(Value &value, Module &module) {
 }
 
 // Gives the rank, or 0 if a bound is a variable. One that is in a descriptor comes as the least number.
-size_t kilnLowerBounds(Value &base, Module &module, int64_t *bounds, size_t most) {
-  std::optional<Variable> found = variableOf(&base, module.getDataLayout());
+size_t kilnLowerBounds(Value &base, int64_t offset, Module &module, int64_t *bounds, size_t most) {
+  std::optional<Variable> found = variableOf(&base, module.getDataLayout(), offset);
   auto *array = found && found->offset == 0 ? dyn_cast_or_null<DICompositeType>(found->type) : nullptr;
   if (!array || array->getTag() != dwarf::DW_TAG_array_type || array->getElements().size() > most)
     return 0;

@@ -2,6 +2,7 @@
 
 mod benchmark;
 mod clang;
+mod fortran;
 mod kernels;
 mod linalg;
 mod models;

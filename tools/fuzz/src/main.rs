@@ -2,6 +2,7 @@
 
 mod batch;
 mod case;
+mod fortran;
 mod isolate;
 mod model;
 mod native;
@@ -23,12 +24,20 @@ use kiln_harness::Toolchain;
 use crate::case::{BATCH, Case, Language};
 use crate::tally::{Record, Tally};
 
+#[derive(Clone, Copy, clap::ValueEnum)]
+enum Source {
+    Mlir,
+    C,
+    /// Its programs are neither shrunk nor logged
+    Fortran,
+}
+
 /// Compare random programs with their optimized selves
 #[derive(Parser)]
 struct Arguments {
     /// What the programs are written in
     #[arg(long, value_enum, default_value = "mlir")]
-    language: Language,
+    language: Source,
     /// The first seed. A seed fixes the program, the options and the script
     #[arg(long, default_value = "0")]
     seed: u32,
@@ -51,8 +60,17 @@ struct Arguments {
 
 fn main() -> Result<ExitCode> {
     let (arguments, tools) = (Arguments::parse(), Toolchain::beside_this_program()?);
-    let (first, language) = (u64::from(arguments.seed), arguments.language);
+    let first = u64::from(arguments.seed);
     let end = first + u64::from(arguments.count);
+    let language = match arguments.language {
+        Source::Mlir => Language::Mlir,
+        Source::C => Language::C,
+        Source::Fortran if !arguments.print => return fortran::campaign(first..end, &tools),
+        Source::Fortran => {
+            print!("{}", (first..end).map(fortran::text).join("\n"));
+            return Ok(ExitCode::SUCCESS);
+        }
+    };
     if arguments.print {
         let text = |seed| Case::draw(language, seed, arguments.native_every).listing().text;
         print!(
@@ -75,7 +93,7 @@ fn main() -> Result<ExitCode> {
             None => seeds.clone().collect(),
         };
         if !due.is_empty() {
-            tally.add(&fuzz(&due, &arguments, &tools, &progress)?);
+            tally.add(&fuzz(language, &due, &arguments, &tools, &progress)?);
             let record = Record { language, seeds, tally: tally.clone() };
             arguments.log.iter().try_for_each(|log| record.append_to(log))?;
         }
@@ -86,9 +104,14 @@ fn main() -> Result<ExitCode> {
     Ok(if total.faults.is_empty() { ExitCode::SUCCESS } else { ExitCode::FAILURE })
 }
 
-fn fuzz(seeds: &[u64], arguments: &Arguments, tools: &Toolchain, progress: &ProgressBar) -> Result<Tally> {
-    let cases =
-        seeds.iter().map(|&seed| Case::draw(arguments.language, seed, arguments.native_every)).collect_vec();
+fn fuzz(
+    language: Language,
+    seeds: &[u64],
+    arguments: &Arguments,
+    tools: &Toolchain,
+    progress: &ProgressBar,
+) -> Result<Tally> {
+    let cases = seeds.iter().map(|&seed| Case::draw(language, seed, arguments.native_every)).collect_vec();
     let mut tally = Tally::default();
     let outcomes = batch::judge(&cases, tools)?;
     for (mut case, mut outcome) in cases.into_iter().zip(outcomes) {

@@ -54,6 +54,11 @@ fn c_programs_keep_their_results() {
     expect(&report, 1, &FEATURES);
 }
 
+#[test]
+fn fortran_programs_keep_their_results() {
+    expect(&fuzz("--language fortran --seed 50 --count 20"), 12, &["were transformed"]);
+}
+
 /// Of the batches with large sizes, every other one is priced.
 #[test]
 fn priced_scripts_keep_their_results() {

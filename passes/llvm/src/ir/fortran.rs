@@ -23,7 +23,13 @@ unsafe extern "C" {
     fn kilnAddress(pointer: LLVMValueRef, module: LLVMModuleRef) -> Address;
     fn kilnIsNeverAbsent(root: LLVMValueRef) -> bool;
     fn kilnVariableName(value: LLVMValueRef, module: LLVMModuleRef) -> *mut c_char;
-    fn kilnLowerBounds(base: LLVMValueRef, module: LLVMModuleRef, bounds: *mut i64, most: usize) -> usize;
+    fn kilnLowerBounds(
+        base: LLVMValueRef,
+        offset: i64,
+        module: LLVMModuleRef,
+        bounds: *mut i64,
+        most: usize,
+    ) -> usize;
     fn kilnFileOfUnit(module: LLVMModuleRef) -> *mut c_char;
 }
 
@@ -73,12 +79,12 @@ pub impl Module {
             .then(|| unsafe { take(kilnVariableName(value.as_value_ref(), self.as_mut_ptr())) })?
     }
 
-    /// The subscripts that the source has for the cell at `base`, if they are constants or in a descriptor.
-    fn lower_bounds(&self, base: Value) -> Option<Vec<Option<i64>>> {
+    /// The subscripts that the source has for the cell so many bytes behind `base`, if they are constants or in a descriptor.
+    fn lower_bounds(&self, base: Value, offset: i64) -> Option<Vec<Option<i64>>> {
         self.is_fortran().then_some(())?;
         let mut bounds = [0; MOST_RANK];
         let rank = unsafe {
-            kilnLowerBounds(base.as_value_ref(), self.as_mut_ptr(), bounds.as_mut_ptr(), MOST_RANK)
+            kilnLowerBounds(base.as_value_ref(), offset, self.as_mut_ptr(), bounds.as_mut_ptr(), MOST_RANK)
         };
         (rank > 0).then(|| bounds[..rank].iter().map(|&it| Some(it).filter(|&it| it != i64::MIN)).collect())
     }

@@ -13,7 +13,7 @@ use super::affine::Operands;
 use super::dataflow::{self, Branch, Dataflow, Definition, Export, Loop, NodeId, Step, While};
 use super::errno::Clock;
 use super::memory::{Array, Memory};
-use super::symbolic::{Parameter, Parameters, has_data, is_common_block, split_data};
+use super::symbolic::{Parameter, Parameters, has_data, split_data};
 use super::{calls, names};
 use crate::ir::*;
 
@@ -151,16 +151,15 @@ impl Translator<'_> {
 
     /// `None` unless the array's dimensions and its first cell are those that the source declares.
     fn lower_bounds(&self, array: &Array) -> Option<Vec<i64>> {
-        let bounds =
-            array.base.module()?.lower_bounds(array.base).filter(|it| it.len() == array.dimensions.len())?;
-        let is_bound = |it: usize| !matches!(self.parameters.all[it], Parameter::Origin(_));
         let (start, shifts) = (array.offset.factor(&[]).constant_term(), array.offset.parameters());
+        let bounds = array.base.module()?.lower_bounds(array.base, start)?;
+        let is_bound = |it: usize| !matches!(self.parameters.all[it], Parameter::Origin(_));
         let is_own = match bounds.iter().any(Option::is_none) {
             true => !shifts.is_empty() && shifts.into_iter().all(is_bound),
             false => shifts.is_empty(),
         };
         // A descriptor's bounds have gone into the offset.
-        (is_own && start == 0 && !is_common_block(array.base))
+        (is_own && bounds.len() == array.dimensions.len())
             .then(|| bounds.into_iter().rev().map(|it| it.unwrap_or(0)).collect())
     }
 

@@ -1,4 +1,4 @@
-//! C and C++ through the `kiln` command and the CMake package.
+//! C, C++ and Fortran through the `kiln` command and the CMake package.
 
 mod cc;
 mod ccache;
@@ -9,6 +9,7 @@ mod control;
 mod debugging;
 mod distributed;
 mod files;
+mod fortran;
 mod manual;
 mod packages;
 mod profile;

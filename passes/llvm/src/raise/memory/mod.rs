@@ -184,6 +184,10 @@ fn anchor<'a>(
         parameters.values(&Polynomial::parameter(number)).iter().any(|it| !in_bounds.contains(it))
     };
     let shift = whole.only(|monomial, factor| !factor.uses_iterators() && monomial.iter().any(is_unrelated));
+    // Nothing but their strides tells the rows of Fortran's arrays, so they have to start where the array does.
+    let path = &access.address.path;
+    let shift = shift
+        + Polynomial::constant(if parameters.is_fortran && !path.is_interleaved { path.member } else { 0 });
     Ok(Use { number, access, domain, base, row: None, offset: whole - shift.clone(), shift })
 }
 
@@ -207,7 +211,9 @@ fn keep_rows_together(uses: &mut [Use], parameters: &Parameters) {
                 whole.leading().0 == *monomial && used.offset.factor(&[count]) != Expr::default()
             })
         };
-        let rows = used.shift.only(|monomial, _| monomial.iter().all(is_stride) || has_other_half(monomial));
+        let rows = used.shift.only(|monomial, _| {
+            !monomial.is_empty() && (monomial.iter().all(is_stride) || has_other_half(monomial))
+        });
         used.shift = used.shift.clone() - rows.clone();
         used.offset = used.offset.clone() + rows;
     }

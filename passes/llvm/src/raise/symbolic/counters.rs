@@ -185,12 +185,11 @@ impl Evaluator {
         let address = address.ok()?.polynomial;
         let (step, rest) =
             (address.factor(&[probe]).as_constant().filter(|&it| it > 0)?, address.factor(&[]));
-        Some(
-            (0..self.scope.depth)
-                .filter(|&it| rest.iterator_coefficient(it) == step)
-                .map(Expr::iterator)
-                .sum(),
-        )
+        let is_in_row = |&it: &usize| {
+            rest.iterator_coefficient(it) == step
+                && address.terms().filter(|term| term.1.uses_iterator(it)).count() == 1
+        };
+        Some((0..self.scope.depth).filter(is_in_row).map(Expr::iterator).sum())
     }
 
     /// A phi that nothing has given a form: it joins two ways, or its loop has ended.

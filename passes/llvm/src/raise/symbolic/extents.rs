@@ -6,6 +6,7 @@ use super::{Evaluator, Form};
 use crate::ir::IntPredicate::*;
 use crate::ir::Opcode::*;
 use crate::ir::*;
+use crate::raise::obstacle::Result;
 
 /// The side that a choice takes, as long as each of some sizes is at least the number beside it.
 struct Usual {
@@ -52,6 +53,16 @@ fn usual(test: Value, [then, otherwise]: [Value; 2]) -> Option<Usual> {
 }
 
 impl Evaluator {
+    /// An extent in a product is the length of a row. Rows are best told apart if that is a parameter of its own.
+    pub(super) fn factor(&mut self, value: Value) -> Result<Form> {
+        let is_extent =
+            value.opcode() == Some(Select) && compared(value.operand(0), SGT) == Some(value.operand(1));
+        match is_extent.then(|| self.parameters.invariant(value)).flatten() {
+            Some(invariant) => Ok(self.parameter(invariant)),
+            None => self.form(value),
+        }
+    }
+
     /// `None` unless the value is such a choice, between sizes that can be followed.
     pub(super) fn extent(&mut self, value: Value) -> Option<Form> {
         (self.parameters.is_fortran && value.ty().integer_bits() == Some(64)).then_some(())?;

@@ -59,6 +59,8 @@ impl Evaluator {
         }
         let is_open = !value.block().is_some_and(|block| self.parameters.closed.contains(&block));
         let is_plain = match value.opcode() {
+            // flang makes no promise of the bounds in a declaration.
+            Some(Add | Sub) if self.parameters.is_fortran && bits(value) == 32 => true,
             Some(Add | Sub | Mul | Shl) => bits(value) == 64 || value.never_wraps_signed(),
             Some(SExt | ZExt | GetElementPtr) => true,
             Some(Select) if is_open && let Some(extent) = self.extent(value) => return Ok(extent),
@@ -78,6 +80,10 @@ impl Evaluator {
         match (value.opcode(), right) {
             (Some(Phi), _) => self.phi(value),
             (Some(GetElementPtr), _) => self.address(value),
+            (Some(Mul), _) if self.parameters.is_fortran => {
+                let (left, right) = (self.factor(operands[0])?, self.factor(operands[1])?);
+                self.arithmetic(value, left, right)
+            }
             (Some(Add | Sub | Mul), _) => {
                 let (left, right) = (self.form(operands[0])?, self.form(operands[1])?);
                 self.arithmetic(value, left, right)

@@ -25,7 +25,7 @@ pub use counters::{Counted, unsteady};
 pub use data::{Datum, FIRST_DATUM, Known, has_data, split_data};
 pub use intervals::likely_values;
 pub use parameters::{Parameter, Parameters};
-pub use pointers::{Path, is_common_block};
+pub use pointers::Path;
 pub use rows::Rows;
 pub use steps::{Tile, at_ends};
 

@@ -16,7 +16,19 @@ pub struct Path {
     pub is_interleaved: bool,
 }
 
-pub fn is_common_block(base: Value) -> bool {
+/// flang has no types for rows. It adds up a product for each dimension, the last one first.
+fn fixed_strides(index: Value) -> impl Iterator<Item = i64> {
+    let sums =
+        std::iter::successors(Some(index), |it| (it.opcode() == Some(Opcode::Add)).then(|| it.operand(1)));
+    let terms =
+        sums.take(MOST_RANK).map(|it| if it.opcode() == Some(Opcode::Add) { it.operand(0) } else { it });
+    terms
+        .filter(|it| it.opcode() == Some(Opcode::Mul))
+        .filter_map(|it| it.operand(1).as_integer())
+        .filter(|&it| it > 1)
+}
+
+fn is_common_block(base: Value) -> bool {
     base.global_type().and_then(Type::array_element).is_some_and(|it| it.integer_bits() == Some(8))
 }
 
@@ -52,6 +64,11 @@ impl Evaluator {
             } else if position > 0 {
                 let Some(element) = ty.array_element() else { return refuse(value, "a lane of a vector") };
                 ty = element;
+            }
+            if self.parameters.is_fortran {
+                form.path
+                    .strides
+                    .extend(fixed_strides(index).map(|it| it.saturating_mul(self.module.bytes(ty))));
             }
             let (index, bytes) = (read(self, index)?, self.module.bytes(ty));
             form.path.is_interleaved |= ty.is_struct_type() && index.polynomial.as_constant().is_none();

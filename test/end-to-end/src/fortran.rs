@@ -1,0 +1,68 @@
+//! Fortran keeps the bits that plain flang gives it.
+
+use std::process::Command;
+
+use anyhow::Result;
+use kiln_harness::fortran::{self, Call, Program};
+
+use crate::support::{data, tools};
+
+const FLAGS: [&str; 3] = ["-O3", "-march=native", "-ffp-contract=off"];
+
+fn flang() -> Command {
+    let mut flang = tools().llvm("flang");
+    flang.args(FLAGS);
+    flang
+}
+
+fn kiln() -> Command {
+    let mut kiln = tools().kiln();
+    kiln.arg("fc").args(FLAGS).args(fortran::with_threads(&flang()));
+    kiln.args(["--no-thresholds", "-Rpass=kiln", "-mllvm", "-kiln-trace-fallbacks=true"]);
+    kiln
+}
+
+#[test]
+fn each_kernel_runs_new_loops_with_the_same_bits() -> Result<()> {
+    for kernel in fortran::kernels()? {
+        let (folder, name) = (tempfile::tempdir()?, kernel.file_name().unwrap().display().to_string());
+        let old = Program::of_kernel(&mut flang(), &kernel, &folder.path().join("old"))?;
+        let new = Program::of_kernel(&mut kiln(), &kernel, &folder.path().join("new"))?;
+        assert!(
+            new.remarks.lines().filter(|it| it.contains(&name) && it.contains("applied")).count() >= 2,
+            "{name}"
+        );
+        for (size, is_twin, threads) in itertools::iproduct!([0, 1, 7, 37], [false, true], [1, 3]) {
+            let call = Call { size: Some(size), is_twin, seconds: 0.0, threads };
+            let found = new.run(&call)?;
+            assert_eq!(found.digest, old.run(&call)?.digest, "{name} at {size}");
+            assert!(size < 37 || found.complaints.is_empty(), "{name}: {}", found.complaints);
+        }
+    }
+    Ok(())
+}
+
+#[test]
+fn awkward_arrays_behave_as_with_plain_flang() -> Result<()> {
+    let (folder, source) = (tempfile::tempdir()?, data("fortran/traps.f90"));
+    let old = Program::of(&mut flang(), &[&source], &folder.path().join("old"))?.command(1).output()?;
+    let new = Program::of(&mut kiln(), &[&source], &folder.path().join("new"))?;
+    for line in [14, 26, 45, 56] {
+        assert!(
+            new.remarks.contains(&format!("traps.f90:{line}:5: remark: applied")),
+            "{line}: {}",
+            new.remarks
+        );
+    }
+    for threads in [1, 3] {
+        let found = new.command(threads).output()?;
+        assert!(old.status.success() && found.status.success());
+        assert_eq!(found.stdout, old.stdout);
+        let [old, found] = [&old.stderr, &found.stderr].map(|it| String::from_utf8_lossy(it));
+        for flag in ["INVALID", "DIVBYZERO", "OVERFLOW"] {
+            assert!(old.contains(flag) || !found.contains(flag), "{found}");
+        }
+        assert!(["kernels::turn", "kernels::move"].iter().all(|it| found.contains(it)), "{found}");
+    }
+    Ok(())
+}
