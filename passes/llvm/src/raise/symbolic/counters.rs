@@ -185,10 +185,7 @@ impl Evaluator {
         let address = address.ok()?.polynomial;
         let (step, rest) =
             (address.factor(&[probe]).as_constant().filter(|&it| it > 0)?, address.factor(&[]));
-        let is_in_row = |&it: &usize| {
-            rest.iterator_coefficient(it) == step
-                && address.terms().filter(|term| term.1.uses_iterator(it)).count() == 1
-        };
+        let is_in_row = |&it: &usize| rest.iterator_coefficient(it) == step;
         Some((0..self.scope.depth).filter(is_in_row).map(Expr::iterator).sum())
     }
 
