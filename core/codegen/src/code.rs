@@ -17,6 +17,8 @@ pub struct Program {
     pub is_chosen: Formula,
     /// For each subscript of an array, a value that it is never below, where that may be far above 0.
     pub starts: Vec<(ArrayId, Vec<Formula>)>,
+    /// The arrays that the source writes. A buffer may have taken the place of one.
+    pub written: Vec<ArrayId>,
     /// Where one fails, the original loops must run instead. Arrays that overlap are the host's to rule out.
     pub assumptions: Vec<(Assumption, Formula)>,
     pub code: Code,

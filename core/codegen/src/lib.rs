@@ -99,9 +99,11 @@ pub fn plan_within(
     let is_loose = scanner.has_gone_loose;
     let allowance = storage::allowance(scop, &expanded, &buffers)?;
     let (is_chosen, starts) = (Formula::TRUE, precondition::starts(scop)?);
+    let accesses = scop.statements.iter().flat_map(|it| &it.accesses);
     let mut program = Program {
         is_chosen,
         starts,
+        written: accesses.filter(|it| it.is_write()).map(|it| it.array).unique().collect(),
         scop: expanded,
         buffers,
         shared,

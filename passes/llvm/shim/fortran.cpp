@@ -1,6 +1,7 @@
 // What flang's IR needs before it is raised, and what its debug information says of variables.
 
 #include "llvm/Analysis/AliasAnalysis.h"
+#include "llvm/Analysis/CFG.h"
 #include "llvm/Analysis/LoopInfo.h"
 #include "llvm/Analysis/ValueTracking.h"
 #include "llvm/BinaryFormat/Dwarf.h"
@@ -138,6 +139,14 @@ static void eraseUnreadCopies(Function &function) {
     copy->eraseFromParent();
 }
 
+// flang builds a descriptor on a constant, in which CSE does not look for the size of a cell.
+static void foldFields(Function &function) {
+  for (Instruction &own : instructions(function))
+    if (auto *field = dyn_cast<ExtractValueInst>(&own))
+      if (Value *known = FindInsertedValue(field->getAggregateOperand(), field->getIndices()))
+        field->replaceAllUsesWith(known);
+}
+
 static bool calls(Value *value, StringRef name) {
   auto *call = dyn_cast<CallInst>(value);
   return call && call->getCalledFunction() && call->getCalledFunction()->getName() == name;
@@ -235,7 +244,16 @@ static void hoistTemporaries(Function &function, FunctionAnalysisManager &analys
         return isa<CallBase>(own) && !isa<IntrinsicInst>(own) && own.mayWriteToMemory() &&
                !calls(&own, "free") && !calls(&own, "malloc");
       };
-      if (!before || !after || !after->getSinglePredecessor() || !loop->getLoopLatch() ||
+      // Temporaries that take turns would all be alive at once.
+      auto takesTurns = [&](Instruction &other) {
+        SmallPtrSet<BasicBlock *, 1> nextStep = {loop->getHeader()};
+        return (calls(&other, "malloc") && &other != allocation &&
+                isPotentiallyReachable(release, &other, &nextStep)) ||
+               (calls(&other, "free") && &other != release &&
+                isPotentiallyReachable(&other, allocation, &nextStep));
+      };
+      if (!before || !after || findOptionMDForLoop(loop, "llvm.loop.parallel_accesses") ||
+          hoister.hasAny(takesTurns) || !after->getSinglePredecessor() || !loop->getLoopLatch() ||
           loops.getLoopFor(release->getParent()) != loop || hoister.hasAny(isCall) ||
           !hoister.hoist(allocation->getOperand(0)))
         break;
@@ -316,6 +334,7 @@ void kilnPrepareFortran(Function &function) { splitComplexAccesses(function); }
 
 void kilnTidyFortran(FunctionAnalysisManager &analyses, Function &function) {
   eraseUnreadCopies(function);
+  foldFields(function);
   makeDescriptorsReadable(function);
   // Sizes are read again wherever they are used, and must be seen to be the same.
   analyses.invalidate(function, EarlyCSEPass(/*UseMemorySSA=*/true).run(function, analyses));

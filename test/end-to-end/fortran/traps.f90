@@ -72,6 +72,23 @@ contains
       end do
     end do
   end subroutine
+
+  ! With a short pitch, the rows of the scratch array overlap.
+  subroutine folded(n, pitch, a)
+    integer, intent(in) :: n, pitch
+    real(8) :: a(n, n), scratch(n*n)
+    integer :: i, j
+    do j = 1, n
+      do i = 1, n
+        scratch(i + (j - 1)*pitch) = a(i, j)/4
+      end do
+    end do
+    do j = 1, n
+      do i = 1, n
+        a(i, j) = a(i, j) + scratch(i + (j - 1)*pitch)
+      end do
+    end do
+  end subroutine
 end module
 
 program traps
@@ -113,6 +130,8 @@ program traps
   call push(all, a)
   call push(all(::2, :), a)
   call shared(n)
+  call folded(2*n, 2*n, a)
+  call folded(2*n, n, a)
   call note(a)
   call note(b)
   call note(held)

@@ -62,7 +62,10 @@ fn awkward_arrays_behave_as_with_plain_flang() -> Result<()> {
         for flag in ["INVALID", "DIVBYZERO", "OVERFLOW"] {
             assert!(old.contains(flag) || !found.contains(flag), "{found}");
         }
-        assert!(["kernels::turn", "kernels::move"].iter().all(|it| found.contains(it)), "{found}");
+        assert!(
+            ["kernels::turn", "kernels::move", "kernels::folded"].iter().all(|it| found.contains(it)),
+            "{found}"
+        );
     }
     Ok(())
 }

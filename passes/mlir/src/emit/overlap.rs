@@ -22,6 +22,7 @@ struct Array<'c> {
     /// See [`kiln_codegen::Program::starts`].
     starts: Vec<Value<'c>>,
     is_written: bool,
+    is_touched: bool,
     provenance: Provenance<'c>,
 }
 
@@ -34,10 +35,12 @@ impl<'c> Array<'c> {
 impl<'c> Writer<'_, 'c> {
     /// Truth values that all hold if no cell that the region writes has two names.
     pub(super) fn overlap_tests(&mut self) -> Vec<Test<'c>> {
-        let arrays = self.touched_arrays();
+        let all = self.given_arrays();
+        // A scratch array that a buffer has replaced can meet no other. Its rows must still be apart, as the model has them.
+        let arrays = all.iter().filter(|it| it.is_touched).collect_vec();
         let strided = || arrays.iter().filter(|it| !it.memref.ty().has_identity_layout());
         let mut tests = Vec::new();
-        for array in strided().filter(|it| it.is_written) {
+        for array in all.iter().filter(|it| it.is_written && !it.memref.ty().has_identity_layout()) {
             let mut layout = Layout::of(&mut self.builder, array.memref);
             for ((size, _), &start) in layout.dimensions.iter_mut().zip(&array.starts) {
                 *size = self.builder.subtract(*size, start);
@@ -59,7 +62,7 @@ impl<'c> Writer<'_, 'c> {
         if pairs().nth(WRITTEN_OUT_PAIRS).is_some() {
             let doubtful: HashSet<Key<Value>> =
                 pairs().flat_map(|(left, right)| [left.memref, right.memref].map(Key)).collect();
-            let rows = arrays.iter().filter(|it| doubtful.contains(&Key(it.memref)));
+            let rows = arrays.iter().copied().filter(|it| doubtful.contains(&Key(it.memref)));
             let rows = rows.sorted_by_key(|it| !it.is_written).collect_vec();
             let test = self.outline(Role::Test, 0, |writer, _| vec![writer.compare_in_table(&rows)]);
             tests.push((Assumption::AllApart, self.call(&test, &[])[0]));
@@ -75,7 +78,7 @@ impl<'c> Writer<'_, 'c> {
         tests
     }
 
-    fn touched_arrays(&mut self) -> Vec<Array<'c>> {
+    fn given_arrays(&mut self) -> Vec<Array<'c>> {
         let (program, lifted) = (self.program, self.lifted);
         let accesses = program.scop.statements.iter().flat_map(|statement| &statement.accesses);
         let writes = accesses.map(|access| (access.array, access.is_write())).into_grouping_map().max();
@@ -84,7 +87,11 @@ impl<'c> Writer<'_, 'c> {
             Some(Array {
                 id: array,
                 memref,
-                is_written: *writes.get(&array)?,
+                is_written: writes
+                    .get(&array)
+                    .copied()
+                    .or(program.written.contains(&array).then_some(true))?,
+                is_touched: writes.contains_key(&array),
                 starts: starts.map(|it| self.formula(it)).collect(),
                 provenance: Provenance::of(memref),
             })

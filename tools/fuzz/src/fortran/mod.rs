@@ -68,7 +68,7 @@ fn judge(seeds: &[u64], tools: &Toolchain) -> Result<Findings> {
 
 /// Under contraction, which is flang's default, results would depend on LLVM's choices.
 fn compile(compiler: &mut Command, seeds: &[u64], folder: &Path) -> Result<String> {
-    let level = if seeds[0] / BATCH % 4 == 0 { "-O2" } else { "-O3" };
+    let level = if (seeds[0] / BATCH).is_multiple_of(4) { "-O2" } else { "-O3" };
     compiler.args([level, "-march=native", "-ffp-contract=off", "-c", "kernels.f90"]);
     let ran = within(SECONDS, compiler).current_dir(folder).output()?;
     let remarks = String::from_utf8_lossy(&ran.stderr).into_owned();

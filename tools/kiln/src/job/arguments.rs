@@ -13,7 +13,7 @@ use kiln_target::{Machine, Target};
 
 #[derive(clap::Args)]
 pub struct Arguments {
-    /// C or C++, by its extension, or else MLIR as text or bytecode; `-` is the standard input
+    /// C, C++ or Fortran, by its extension, or else MLIR as text or bytecode; `-` is the standard input
     pub file: PathBuf,
     /// Scripts for the regions that it names; the other regions are automatic
     #[arg(long, value_name = "FILE")]

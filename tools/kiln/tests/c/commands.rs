@@ -73,5 +73,5 @@ fn what_cannot_be_raised_says_why() {
     }
     folder.kiln("opt absent.c").fails_with("no such file");
     folder.kiln("opt p.c -- -O0").fails_with("with these flags, clang does not optimize p.c");
-    folder.kiln("opt m.mlir -- -O3").fails_with("flags after `--` are for C and C++");
+    folder.kiln("opt m.mlir -- -O3").fails_with("flags after `--` are for C, C++ and Fortran");
 }

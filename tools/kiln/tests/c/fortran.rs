@@ -71,16 +71,50 @@ fn fixed_form_and_common_blocks_keep_their_names() {
 }
 
 #[test]
+fn a_target_of_another_folder_follows_its_script() {
+    let folder = sample();
+    // The target is another folder's, and has a source that is not compiled.
+    let project = folder.read("CMakeLists.txt");
+    folder.write(
+        "CMakeLists.txt",
+        &project.replace("add_executable(sample main.f90 algebra.f90)", "add_subdirectory(part)"),
+    );
+    folder.write(
+        "part/CMakeLists.txt",
+        "add_executable(sample ../main.f90 $<$<BOOL:1>:${CMAKE_SOURCE_DIR}/algebra.f90> notes.inc)",
+    );
+    folder.write("part/notes.inc", "");
+    assert_ne!(folder.read("CMakeLists.txt"), project);
+    follows_its_script(&folder, "build/part/sample");
+}
+
+#[test]
 fn the_sample_builds_runs_and_follows_its_script() {
-    let (folder, tools, mut cmake) = (sample(), Toolchain::for_tests(), cmake());
+    follows_its_script(&sample(), "build/sample");
+}
+
+fn follows_its_script(folder: &Folder, program: &str) {
+    let (tools, mut cmake) = (Toolchain::for_tests(), cmake());
     cmake.arg(format!("-DKiln_DIR={}", repository().join("cmake").display()));
     cmake.arg(format!("-DKiln_EXECUTABLE={}", tools.kiln().get_program().display()));
     folder
         .run(cmake.env("FC", tools.llvm("flang").get_program()).env("FFLAGS", "-O2 -Rpass=kiln"))
         .succeeds();
-    has(&build(&folder).errors, "algebra.f90:8:5: remark: applied interchange, parallelize ");
-    assert_eq!(folder.execute("build/sample"), "600\n");
+    has(&build(folder).errors, "algebra.f90:8:5: remark: applied interchange, parallelize ");
+    assert_eq!(folder.execute(program), "600\n");
     folder.write("algebra.clay", "scop @\"algebra::multiply\" 0 { reverse(S0.i); }");
-    has(&build(&folder).errors, "algebra.f90:8:5: remark: applied reverse ");
-    assert_eq!(folder.execute("build/sample"), "600\n");
+    has(&build(folder).errors, "algebra.f90:8:5: remark: applied reverse ");
+    assert_eq!(folder.execute(program), "600\n");
+}
+
+#[test]
+fn temporaries_that_take_turns_are_not_all_kept() {
+    let source = |statements: usize| {
+        let body = "a = transpose(a) + 1\n".repeat(statements);
+        format!("subroutine f(n, a)\nreal(8) :: a(n, n)\ndo k = 1, n\n{body}end do\nend\n")
+    };
+    let folder = Folder::with(&[("one.f90", &source(1)), ("two.f90", &source(2))]);
+    let has_time_loop =
+        |file: &str| folder.kiln(&format!("explain {file}")).succeeds().output.contains("for (k = 1");
+    assert!(has_time_loop("one.f90") && !has_time_loop("two.f90"));
 }

@@ -2,7 +2,7 @@
 
 use kiln_math::Polynomial;
 
-use super::{Evaluator, Form};
+use super::{Evaluator, Form, Needs};
 use crate::ir::IntPredicate::*;
 use crate::ir::Opcode::*;
 use crate::ir::*;
@@ -61,6 +61,18 @@ impl Evaluator {
             Some(invariant) => Ok(self.parameter(invariant)),
             None => self.form(value),
         }
+    }
+
+    /// What makes a test that an array has cells hold, as `maxval` makes one. `None` for any other condition.
+    pub fn has_cells(&mut self, condition: Value) -> Option<Needs> {
+        let size = compared(condition, NE)
+            .filter(|it| self.parameters.is_fortran && it.ty().integer_bits() == Some(64))?;
+        let is_extent = match size.opcode()? {
+            Select => compared(size.operand(0), SGT).is_some(),
+            opcode => opcode == Load && self.module.reads_sure_descriptor(size),
+        };
+        let form = is_extent.then(|| self.signed(size))?.ok().filter(|it| it.polynomial.is_fixed())?;
+        Some([form.needs, vec![form.polynomial - Polynomial::constant(1)]].concat())
     }
 
     /// `None` unless the value is such a choice, between sizes that can be followed.
