@@ -293,9 +293,7 @@ impl Walker<'_> {
 
     fn branch(&mut self, branch: Value, sides: &[Vec<Item>; 2], join: Block) -> Result {
         let value = branch.condition().expect("it has two sides");
-        let usual =
-            self.evaluator.test_of_strides(value).or_else(|| Some((true, self.evaluator.has_cells(value)?)));
-        if let Some((holds, needs)) = usual {
+        if let Some((holds, needs)) = self.evaluator.test_of_strides(value) {
             self.act(Action::Need(branch, needs));
             return self.items(&sides[usize::from(!holds)]);
         }

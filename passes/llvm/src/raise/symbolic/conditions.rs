@@ -45,6 +45,7 @@ impl Evaluator {
         };
         let is_open = depth > 0 && self.parameters.is_inside(condition);
         let found = match (condition.opcode().filter(|_| is_open), truth(1), truth(2)) {
+            _ if self.tests_for_cells(condition) => self.comparison(condition, ends_a_loop, needs),
             (Some(Opcode::Xor), Some(true), _) => {
                 self.connective(operands[0], ends_a_loop, needs, depth - 1).map(|test| test.negated())
             }

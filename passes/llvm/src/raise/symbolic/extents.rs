@@ -2,7 +2,7 @@
 
 use kiln_math::Polynomial;
 
-use super::{Evaluator, Form, Needs};
+use super::{Evaluator, Form};
 use crate::ir::IntPredicate::*;
 use crate::ir::Opcode::*;
 use crate::ir::*;
@@ -45,6 +45,8 @@ fn wrapped(test: Value, [corrected, rest]: [Value; 2]) -> Option<(i64, Value)> {
 fn usual(test: Value, [then, otherwise]: [Value; 2]) -> Option<Usual> {
     if compared(test, SGT) == Some(then) && otherwise.as_integer() == Some(0) {
         return Some(Usual { side: then, least: vec![(then, 0)] });
+    } else if then.opcode() == Some(Select) && then.operand(0) == test && then.operand(2) == otherwise {
+        return Some(Usual { side: then, least: Vec::new() });
     }
     Some(Usual {
         side: otherwise,
@@ -63,16 +65,10 @@ impl Evaluator {
         }
     }
 
-    /// What makes a test that an array has cells hold, as `maxval` makes one. `None` for any other condition.
-    pub fn has_cells(&mut self, condition: Value) -> Option<Needs> {
-        let size = compared(condition, NE)
-            .filter(|it| self.parameters.is_fortran && it.ty().integer_bits() == Some(64))?;
-        let is_extent = match size.opcode()? {
-            Select => compared(size.operand(0), SGT).is_some(),
-            opcode => opcode == Load && self.module.reads_sure_descriptor(size),
-        };
-        let form = is_extent.then(|| self.signed(size))?.ok().filter(|it| it.polynomial.is_fixed())?;
-        Some([form.needs, vec![form.polynomial - Polynomial::constant(1)]].concat())
+    /// Whether it tests that an array has cells, as `maxval` does before it reads the first.
+    pub(super) fn tests_for_cells(&self, condition: Value) -> bool {
+        self.parameters.is_fortran
+            && compared(condition, SGT).is_some_and(|it| it.ty().integer_bits() == Some(64))
     }
 
     /// `None` unless the value is such a choice, between sizes that can be followed.
