@@ -1,7 +1,7 @@
 //! Who accesses which cell.
 
 use itertools::Itertools;
-use kiln_scop::{Access, StatementId};
+use kiln_scop::{Access, Array, StatementId};
 use rustc_hash::FxHashMap;
 use serde::Serialize;
 
@@ -30,6 +30,10 @@ pub struct Lines {
     sides: Vec<(i64, i64)>,
     /// In the order of execution: the instance, and the cell counted row by row.
     lines: Vec<(u32, i64)>,
+    /// The name of each line's cell.
+    cells: Vec<String>,
+    /// What its language calls the cells that share their slowest subscript.
+    row: &'static str,
 }
 
 pub fn neighbours(sample: &Sample, instance: usize) -> Vec<Neighbours> {
@@ -76,8 +80,14 @@ pub fn lines(sample: &Sample, order: &Order, statement: StatementId) -> Vec<Line
         lines: (own.clone())
             .map(|&it| (it, sample.addresses.cell(access, instances.iterators(it as usize), &sample.sizes)))
             .collect(),
+        cells: own.clone().map(|&it| sample.show_cell(access, it as usize)).collect(),
+        row: row_word(&sample.scop[access.array]),
     };
     distinct_accesses(sample, statement).map(describe).collect()
+}
+
+pub fn row_word(array: &Array) -> &'static str {
+    if array.lower_bounds.is_some() { "column" } else { "row" }
 }
 
 /// Writes first, and no read of a cell that is written too.

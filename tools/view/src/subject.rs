@@ -1,68 +1,133 @@
-//! What the viewer is opened on.
+//! What the viewer is opened on. It is plain data, so that another process can read it anew.
 
-use anyhow::Result;
-use kiln_clay::{Header, Options, Script, Source, Storage};
+use std::hash::{DefaultHasher, Hash, Hasher};
+use std::path::PathBuf;
+
+use kiln_clay::{Header, Options, Place, Source, Storage};
 use kiln_driver::Optimizer;
-use kiln_scop::Scop;
-use serde::Serialize;
+use kiln_scheduler::Strategy;
+use kiln_scop::{Reach, Scop};
+use kiln_target::Machine;
+use serde::{Deserialize, Serialize};
 
-use crate::ScriptFile;
 use crate::tutorial::Lesson;
 
-pub struct Subject<'a> {
+#[derive(Default, Serialize, Deserialize)]
+pub struct Subject {
     pub name: String,
     /// Empty if the file is not one that people read.
     pub source: String,
     pub regions: Vec<ShownRegion>,
     /// Why other loops of the file are not among the regions.
     pub omissions: Vec<String>,
-    /// The text to start with while there is no file.
+    /// The text to start with while there is no script file.
     pub script: String,
-    pub file: Option<ScriptFile>,
-    pub storage: Storage,
-    /// For C and C++, whose script file may serve a whole build.
+    /// Such loops have no code behind them.
+    pub is_openscop: bool,
+    /// For C, C++ and Fortran, whose script file may serve a whole build.
     pub unit: Option<Source>,
-    /// `None` for loops that have no code behind them.
-    pub compiler: Option<Box<dyn Compiler + 'a>>,
+    /// The files that it is read from.
+    pub inputs: Vec<PathBuf>,
 }
 
+#[derive(Serialize, Deserialize)]
 pub struct ShownRegion {
+    #[serde(with = "HeaderFields")]
     pub header: Header,
     pub scop: Scop,
-    pub reach: kiln_scop::Reach,
-    /// By statement, counted from 1.
+    pub is_irregular: bool,
+    /// The file of its loops, if that is not the subject's own.
+    pub included: Option<Listing>,
+    /// That of its first loop, counted from 1.
+    pub line: Option<usize>,
+    /// By statement.
     pub lines: Vec<Option<usize>>,
+    /// Whether a build gives its parallel loops any.
+    pub has_threads: bool,
+    /// Why a build leaves it alone, whatever its script.
+    pub objection: Option<String>,
+    #[serde(with = "OptimizerFields")]
     pub optimizer: Optimizer,
-    pub(crate) lesson: Option<Lesson>,
+    #[serde(skip)]
+    pub lesson: Option<Lesson>,
 }
 
-/// What needs the IR.
-pub trait Compiler {
-    /// The script that a build would choose.
-    fn automatic(&mut self, region: usize) -> Result<Script>;
-
-    /// Runs the region's function with and without the script.
-    fn time(&mut self, region: usize, script: &Script, sizes: &[i64]) -> Result<Timing>;
+#[derive(Serialize, Deserialize)]
+pub struct Listing {
+    pub name: String,
+    pub text: String,
 }
 
-#[derive(Serialize)]
-pub struct Timing {
-    pub original_seconds: f64,
-    pub scripted_seconds: f64,
-    pub threads: usize,
-    /// The first cell whose bits differ.
-    pub difference: Option<String>,
-    pub notes: Vec<String>,
+#[derive(Serialize, Deserialize)]
+#[serde(remote = "Header")]
+struct HeaderFields {
+    function: String,
+    index: usize,
+    comment: Option<String>,
+    source: Option<String>,
+    #[serde(skip)]
+    span: kiln_clay::Span,
+}
+
+#[derive(Serialize, Deserialize)]
+#[serde(remote = "Optimizer")]
+struct OptimizerFields {
+    #[serde(with = "OptionFields")]
+    options: kiln_scheduler::Options,
+}
+
+#[derive(Serialize, Deserialize)]
+#[serde(remote = "kiln_scheduler::Options")]
+struct OptionFields {
+    #[serde(with = "Strategies")]
+    strategy: Strategy,
+    machine: Machine,
+}
+
+#[derive(Serialize, Deserialize)]
+#[serde(remote = "Strategy")]
+enum Strategies {
+    Locality,
+    SyncFree,
 }
 
 impl ShownRegion {
-    pub fn new(header: Header, scop: Scop, lines: Vec<Option<usize>>, optimizer: Optimizer) -> ShownRegion {
-        ShownRegion { header, scop, reach: Default::default(), lines, optimizer, lesson: None }
+    /// One that is in no source.
+    pub fn new(header: Header, scop: Scop, optimizer: Optimizer) -> ShownRegion {
+        ShownRegion {
+            header,
+            scop,
+            is_irregular: false,
+            included: None,
+            line: None,
+            lines: Vec::new(),
+            has_threads: true,
+            objection: None,
+            optimizer,
+            lesson: None,
+        }
+    }
+
+    /// Unlike a fingerprint, it changes with the arithmetic too.
+    pub fn digest(&self) -> String {
+        let mut hasher = DefaultHasher::new();
+        self.scop.hash(&mut hasher);
+        format!("{:x}", hasher.finish())
+    }
+
+    pub(crate) fn title(&self) -> String {
+        format!("{} {}", self.header.function, self.header.index)
+    }
+
+    pub(crate) fn place(&self) -> Place {
+        let reach = if self.is_irregular { Reach::Irregular } else { Reach::Affine };
+        Place::new(self.header.clone(), &self.scop).with_reach(reach)
     }
 }
 
-impl Subject<'_> {
+impl Subject {
     pub(crate) fn options(&self, region: usize) -> Options<'_> {
-        Options { storage: self.storage, auto: Some(&self.regions[region].optimizer), ..Options::default() }
+        let storage = if self.is_openscop { Storage::Declared } else { Storage::Managed };
+        Options { storage, auto: Some(&self.regions[region].optimizer), ..Options::default() }
     }
 }

@@ -1,18 +1,40 @@
 //! Requests and their answers, without a browser.
 
+use kiln_clay::Header;
 use kiln_driver::Optimizer;
 use kiln_scheduler::{Options, Strategy};
+use kiln_scop::sketch::sketch;
 use kiln_target::Machine;
 use serde_json::{Value, json};
 
-use crate::{Session, tutorial};
+use crate::api::Answer;
+use crate::{Session, ShownRegion, Subject, tutorial};
 
 const POLYNOMIAL: usize = 7;
 
-fn session() -> (Session<'static>, Vec<Value>) {
-    let options = Options { strategy: Strategy::Locality, machine: Machine::new(32) };
-    let mut session = Session::new(tutorial(Optimizer { options }));
-    let regions = items(&session.answer("open", &json!({})).unwrap()["regions"]).to_vec();
+impl Session {
+    fn ask(&mut self, name: &str, request: &Value) -> Value {
+        let Answer::Now(value) = self.answer(name, request).unwrap() else {
+            panic!("`{name}` needs a worker")
+        };
+        value
+    }
+}
+
+fn optimizer() -> Optimizer {
+    Optimizer { options: Options { strategy: Strategy::Locality, machine: Machine::new(32) } }
+}
+
+/// On the regions `@f 0`, `@f 1` and so on.
+fn session_on(loops: &[&str]) -> Session {
+    let region =
+        |(index, text): (usize, &&str)| ShownRegion::new(Header::new("f", index), sketch(text), optimizer());
+    Session::new(Subject { regions: loops.iter().enumerate().map(region).collect(), ..Subject::default() })
+}
+
+fn session() -> (Session, Vec<Value>) {
+    let mut session = Session::new(tutorial(optimizer()));
+    let regions = items(&session.ask("open", &json!({}))["regions"]).to_vec();
     (session, regions)
 }
 
@@ -21,7 +43,7 @@ fn items(value: &Value) -> &[Value] {
 }
 
 fn scene(session: &mut Session, region: usize, script: &str) -> Value {
-    let mut answer = session.answer("picture", &json!({ "region": region, "script": script })).unwrap();
+    let mut answer = session.ask("picture", &json!({ "region": region, "script": script }));
     assert!(answer["scene"].is_object(), "{script}\n{answer}");
     answer["scene"].take()
 }
@@ -63,7 +85,7 @@ fn random_gestures_keep_their_promises() {
                 "kind": kind, "at": shape["at"], "by": by, "handle": handle, "to": to, "side": side, "points": points,
             });
             let request = json!({ "region": region, "script": script, "gesture": gesture });
-            let answer = session.answer("gesture", &request).unwrap();
+            let answer = session.ask("gesture", &request);
             let Some(longer) = answer["script"].as_str() else { continue };
             script = longer.to_owned();
             accepted += usize::from(!items(&answer["directives"]).is_empty());
@@ -99,10 +121,75 @@ fn a_mural_counts_accesses_misses_and_patterns() {
     let (mut session, _) = session();
     let window = json!({ "width": 10, "height": 10, "time": [0, 1], "address": [0, 1] });
     let request = json!({ "region": 0, "script": "fuse(S0.i);", "sizes": [800], "cache_bytes": 1024, "window": window });
-    let mural = session.answer("mural", &request).unwrap();
+    let mural = session.ask("mural", &request);
     let [before, after] = [0, 1].map(|side| &mural["sides"][side]);
     // Each array has 100 lines, and only the fused loop finds Y still in the cache.
     assert_eq!([&before["accesses"], &before["misses"], &after["misses"]], [3200, 400, 300]);
     assert_eq!(items(&before["patterns"]).len(), 2);
     assert_eq!(after["patterns"][0]["text"], "S0: Z +1, Y +1; S1: Y +1, X +1");
+}
+
+#[test]
+fn a_short_inner_loop_is_a_pattern_of_its_own() {
+    let mut session = session_on(&["for i in 0..N { s = 0; for j in 0..8 { s += x[i + j]; } t = s; }"]);
+    let window = json!({ "width": 10, "height": 10, "time": [0, 1], "address": [0, 1] });
+    let request = json!({ "region": 0, "script": "", "sizes": [100], "cache_bytes": 1024, "window": window });
+    let side = &session.ask("mural", &request)["sides"][0];
+    assert_eq!(
+        [&side["patterns"][0]["text"], &side["patterns"][0]["accesses"]],
+        [&json!("S1: x +1"), &json!(800)]
+    );
+    assert_eq!(side["statements"][1][0], 800);
+}
+
+const SQUARE: &str = "for i in 0..N { for j in 0..N { A[i][j] = 0; } }";
+
+#[test]
+fn a_second_click_takes_the_threads_from_that_loop_alone() {
+    let mut session = session_on(&[SQUARE]);
+    let mut click = |script: &str, at: &[usize]| {
+        let gesture = json!({ "kind": "parallelize", "at": at });
+        let answer = session.ask("gesture", &json!({ "region": 0, "script": script, "gesture": gesture }));
+        answer["script"].as_str().or(answer["refusal"].as_str()).unwrap().to_owned()
+    };
+    for start in ["", "# mine\n", "scop @f 0 {\n  # mine\n}\n"] {
+        let once = click(start, &[0]);
+        assert_eq!(click(&once, &[0]), start);
+    }
+    assert_eq!(
+        click("parallelize(S0.i);  # why\ninterchange(S0.j, i);\n", &[0, 0]),
+        "interchange(S0.j, i);\n"
+    );
+    assert_eq!(
+        click("reverse(S0.j); parallelize(S0.i); grain(S0.j, 2);", &[0]),
+        "reverse(S0.j); grain(S0.j, 2);"
+    );
+    assert_eq!(click("parallelize(S0, [i, j]);  # why\n", &[0]), "parallelize(S0.j);  # why\n");
+}
+
+#[test]
+fn a_directive_outside_every_block_goes_into_the_shown_one() {
+    let mut session = session_on(&[SQUARE, SQUARE]);
+    let mut enclosed = |script: &str| session.ask("enclose", &json!({ "region": 1, "script": script }));
+    let moved = enclosed("scop @f 1 {\n  reverse(S0.i);\n}\nreverse(S0.j);  # why\nscop @f 0 {}\n");
+    let script = "scop @f 1 {\n  reverse(S0.i);\n  reverse(S0.j);  # why\n}\nscop @f 0 {}\n";
+    assert_eq!(moved, json!({ "script": script, "line": 3 }));
+    let fresh = enclosed("reverse(S0.j);");
+    let fresh = fresh["script"].as_str().unwrap();
+    assert!(fresh.starts_with("scop @f 1 {\n") && fresh.ends_with("\n  reverse(S0.j);\n}\n"), "{fresh}");
+    for unfinished in
+        ["reverse(S0.j)", "reverse(S0.j); rev", "scop @f 1 { reverse(S0.j);", "scop @f 0 { fuze(S0.i); }"]
+    {
+        assert_eq!(enclosed(unfinished), Value::Null, "{unfinished}");
+    }
+}
+
+#[test]
+fn an_error_in_another_block_moves_with_its_line() {
+    let mut session = session_on(&[SQUARE, "for i in 1..N { x[i] = x[i - 1]; }"]);
+    for (above, line) in [("", 2), ("scop @f 0 {\n}\n", 4)] {
+        let script = format!("{above}scop @f 1 {{\n  parallelize(S0.i);\n}}\n");
+        let found = &session.ask("picture", &json!({ "region": 0, "script": script }))["diagnostics"];
+        assert_eq!([&found[0]["line"], &found[0]["region"]], [line, 1]);
+    }
 }

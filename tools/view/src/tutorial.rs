@@ -1,7 +1,7 @@
 //! The lessons of `kiln view` without a file.
 
 use itertools::Itertools;
-use kiln_clay::{Header, Storage};
+use kiln_clay::Header;
 use kiln_driver::Optimizer;
 use kiln_scop::sketch::sketch;
 use kiln_scop::{Mark, Schedule, StatementId};
@@ -38,27 +38,14 @@ struct Goal {
     parallel: Vec<usize>,
 }
 
-pub fn tutorial(optimizer: Optimizer) -> Subject<'static> {
+pub fn tutorial(optimizer: Optimizer) -> Subject {
     let Lessons { lesson } = toml::from_str(include_str!("../lessons.toml")).expect("the lessons are tested");
-    let region = |(index, lesson): (usize, Lesson)| ShownRegion {
-        header: Header::new("lesson", index),
-        scop: sketch(&lesson.loops),
-        reach: Default::default(),
-        lines: Vec::new(),
-        optimizer,
-        lesson: Some(lesson),
+    let region = |(index, lesson): (usize, Lesson)| {
+        let plain = ShownRegion::new(Header::new("lesson", index), sketch(&lesson.loops), optimizer);
+        ShownRegion { lesson: Some(lesson), ..plain }
     };
-    Subject {
-        name: "Tutorial".to_owned(),
-        source: String::new(),
-        regions: lesson.into_iter().enumerate().map(region).collect(),
-        omissions: Vec::new(),
-        script: String::new(),
-        file: None,
-        storage: Storage::Managed,
-        unit: None,
-        compiler: None,
-    }
+    let regions = lesson.into_iter().enumerate().map(region).collect();
+    Subject { name: "Tutorial".to_owned(), regions, ..Subject::default() }
 }
 
 impl Lesson {

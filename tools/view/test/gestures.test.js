@@ -30,8 +30,12 @@ const SOURCE = [
     "lagging",
     `affine.for %i = 1 to %n {${copy("%z[%i]", "%y[%i]", 0)}${copy("%z[%i - 1]", "%x[%i]", 1)}}`,
   ),
+  rows(
+    "imperfect",
+    `affine.for %i = 0 to %n {${copy("%z[%i]", "%y[%i]", 0)} affine.for %j = 0 to %n {${copy("%y[%i]", "%x[%j]", 1)}}}`,
+  ),
 ].join("");
-const [SQUARE, PAIR, APART, LAGGING] = [0, 1, 2, 3];
+const [SQUARE, PAIR, APART, LAGGING, IMPERFECT] = [0, 1, 2, 3, 4];
 
 let browser, v;
 before(async () => {
@@ -51,11 +55,9 @@ function gives(name, region, expected, act) {
   });
 }
 
-async function box(first, last) {
-  const [[left, bottom], [right, top]] = [await v.dot(0, first), await v.dot(0, last)];
-  await v.page.getByLabel("Select points").check();
-  await v.drag([left - 8, bottom + 8], [right + 8, top - 8]);
-  await v.page.getByLabel("Select points").uncheck();
+async function box(first, last, statement = 0) {
+  const [[left, bottom], [right, top]] = [await v.dot(statement, first), await v.dot(statement, last)];
+  await v.drag([left - 9, bottom + 9], [right + 9, top - 9]);
 }
 
 describe("the mouse", () => {
@@ -101,6 +103,45 @@ describe("the mouse", () => {
     await v.clickAxis("0");
     assert.equal(await v.count(".is-parallel"), 1);
     assert.match(await v.text("#loops"), /^parallel for/);
+  });
+  gives("parallelizes the tiles, and undoes that", SQUARE, "tile(S0, [i, j], [2, 2]);", async () => {
+    await v.write("scop @square 0 {\n  tile(S0, [i, j], [2, 2]);\n}");
+    await v.clickAxis("0,0,0");
+    assert.match(await v.directives(), / parallelize\(S0.i_tile\);$/);
+    await v.page.mouse.move(0, 0);
+    assert.match(await v.text("#verdict"), /The script is legal. ∥ Parallel: i_tile of S0/);
+    await v.clickAxis("0,0,0");
+    assert.match(await v.text("#verdict"), /No loop is parallel/);
+  });
+  gives("selects with a box that starts between the dots", SQUARE, "", async () => {
+    const [[x, y], pitch] = [await v.dot(0, 7), await v.pitch()];
+    await v.dragBy([x - pitch / 2, y + pitch / 2], [2, 3]);
+    assert.equal(await v.count(".selected"), 6);
+    await v.keys("Escape");
+  });
+  gives(
+    "splits an imperfect nest to tile it",
+    IMPERFECT,
+    "split(S0, i); tile(S1, [i, j], [2, 2]);",
+    async () => {
+      await box(6, 12, 1);
+      await v.press("Split the nest and tile");
+    },
+  );
+  gives("fuses by a drop on a label", APART, "fuse(S0.i);", async () =>
+    v.drag(await v.centre(v.part("label S1")), await v.centre(v.part("label S0"))),
+  );
+  gives("fuses by a drop on a card", APART, "fuse(S0.i);", async () => {
+    const { x, y, width } = await v.page.locator(".card").first().boundingBox();
+    await v.drag(await v.dot(1, 2), [x + width - 20, y + 6]);
+  });
+  gives("says why a drop does nothing, until the next gesture", PAIR, "", async () => {
+    await v.drag(await v.centre(v.part("label S1")), await v.centre(v.part("label S0")));
+    await v.page.mouse.move(...(await v.dot(0, 0)));
+    await v.page.mouse.move(0, 0);
+    assert.match(await v.text("#status"), /Not possible: it shares all the loops/);
+    await v.drag(await v.centre(v.part("label S1")), [5, 5]);
+    assert.match(await v.text("#status"), /No change: drop it on/);
   });
 });
 

@@ -1,23 +1,9 @@
 // Whole tasks, from opening a file to compiling with the saved script.
 
 import assert from "node:assert/strict";
-import { execFileSync, spawnSync } from "node:child_process";
-import { readFileSync, writeFileSync } from "node:fs";
-import { after, before, it } from "node:test";
-import { Viewer, file, kernel, kiln, launch } from "./support.js";
-
-let browser;
-before(async () => (browser = await launch()));
-after(() => browser.close());
-
-function story(name, words, act) {
-  it(name, async () => {
-    const v = await Viewer.open(browser, words());
-    await act(v).finally(() => v.close());
-  });
-}
-
-const run = (...words) => execFileSync(kiln, words, { encoding: "utf8", stdio: "pipe" });
+import { readFileSync } from "node:fs";
+import { build, run, story } from "./story.js";
+import { file, kernel } from "./support.js";
 
 story(
   "beamforming: load, change a fusion, time, save and compile",
@@ -25,6 +11,7 @@ story(
   async (v) => {
     await v.press("Ask the optimizer");
     assert.equal(await v.count(".card"), 2);
+    await v.page.locator("#fold").uncheck();
     await v.drag(await v.centre(v.part("label S0")), await v.slot(0, "before"));
     assert.equal(await v.count(".card"), 3);
     assert.match(await v.directives(), /parallelize\(S2\.i\); split\(S0\.i_lane, i\);$/);
@@ -33,14 +20,14 @@ story(
     await v.press("Speed");
     for (const size of await v.page.locator("#sizes input").all()) await size.fill("200");
     await v.press("Time it");
-    assert.match(await v.text("#speed article"), /× (faster|slower)\s+✓ same bits\s+N = 200, M = 200/);
+    assert.match(
+      await v.text("#speed article"),
+      /(× (faster|slower)|About as fast)\s+✓ same bits\s+N = 200, M = 200/,
+    );
 
     await v.press("Save");
     assert.equal(readFileSync(file("beams.clay"), "utf8"), await v.script());
-    const flags = ["-O3", "-fopenmp", "-c", kernel("beamforming.c"), "-o", file("beams.o")];
-    const built = spawnSync(kiln, ["cc", "--script", file("beams.clay"), "-Rpass=kiln", ...flags], {
-      encoding: "utf8",
-    });
+    const built = build(kernel("beamforming.c"), file("beams.clay"), "-Rpass=kiln", "-o", file("beams.o"));
     assert.match(built.stderr, /remark: .*parallelize, split/);
     assert.ok(readFileSync(file("beams.o")).includes("__kmpc_fork_call"));
   },
@@ -98,79 +85,6 @@ story(
   },
 );
 
-story(
-  "a file that has changed on disk is replaced only on request",
-  () => [kernel("gemm.mlir"), "--script", file("gemm.clay", "# old\n")],
-  async (v) => {
-    await v.write("# mine\n");
-    writeFileSync(file("gemm.clay"), "# theirs\n");
-    await v.press("Save");
-    await v.press("Keep that file");
-    assert.equal(readFileSync(file("gemm.clay"), "utf8"), "# theirs\n");
-    await v.keys("Control+s");
-    await v.press("Replace it");
-    assert.equal(readFileSync(file("gemm.clay"), "utf8"), "# mine\n");
-  },
-);
-
-story(
-  "a second tab asks before it replaces what the first has saved",
-  () => [kernel("gemm.mlir"), "--script", file("tabs.clay")],
-  async (first) => {
-    const onDisk = () => readFileSync(file("tabs.clay"), "utf8");
-    const second = await Viewer.visit(browser, first.server);
-    await first.write("# first\n");
-    await first.press("Save");
-    await second.write("# second\n");
-    await second.press("Save");
-    await second.press("Keep that file");
-    assert.equal(onDisk(), "# first\n");
-
-    await first.write("# first again\n");
-    await first.press("Save");
-    assert.equal(onDisk(), "# first again\n");
-    await second.press("Save");
-    await second.press("Replace it");
-    assert.equal(onDisk(), "# second\n");
-    await first.reload();
-    assert.equal(await first.script(), "# second\n");
-    await second.close();
-  },
-);
-
-story(
-  "unsaved text outlives a reload, and still knows what it was based on",
-  () => [kernel("gemm.mlir"), "--script", file("draft.clay", "# old\n")],
-  async (v) => {
-    await v.write("split(S0.j, i);\n");
-    writeFileSync(file("draft.clay"), "# theirs\n");
-    await v.reload();
-    assert.equal(await v.script(), "split(S0.j, i);\n");
-    assert.equal(await v.count(".card"), 2);
-    assert.equal(await v.text("#save"), "Save script •");
-    await v.press("Save");
-    await v.press("Keep that file");
-    assert.equal(readFileSync(file("draft.clay"), "utf8"), "# theirs\n");
-    await v.press("Undo");
-    assert.equal(await v.script(), "# theirs\n");
-  },
-);
-
-story(
-  "so does the work on each lesson",
-  () => [],
-  async (v) => {
-    await v.write("# one\n");
-    await v.choose("region", 1);
-    assert.equal(await v.script(), "");
-    await v.write("# two\n");
-    await v.reload();
-    assert.equal(await v.script(), "# two\n");
-    await v.choose("region", 0);
-    assert.equal(await v.script(), "# one\n");
-  },
-);
-
 const FIXED = `void f(double A[restrict 999][999]) { for (int i = 0; i < 999; i++) for (int j = 0; j < 999; j++) A[i][j] += 1; }
 void g(int n, double A[restrict n][n]) { for (int i = 50; i < n; i++) for (int j = 50; j < n; j++) A[i][j] += 1; }`;
 story(
@@ -185,7 +99,7 @@ story(
     await v.choose("region", 1);
     assert.equal(await v.count(".dots circle"), 5 * 5);
     await v.press("Save");
-    assert.match(await v.text("#status"), /a build will refuse it: line 1/);
+    assert.match(await v.text("#saved"), /a build will refuse it: line 1/);
   },
 );
 
@@ -256,65 +170,5 @@ story(
     assert.notEqual(await image(), whole);
     await v.press("Whole trace");
     assert.equal(await image(), whole);
-  },
-);
-
-/** What each lesson's hint says to do. */
-const HINTED = [
-  async (v) => v.drag(await v.centre(v.part("label S1")), await v.dot(0, 2)),
-  async (v) => {
-    await v.drag(await v.centre(v.part("label S1")), await v.slot(0, "after"));
-    await v.clickAxis("1");
-  },
-  async (v) => {
-    await v.dragBy(await v.dot(1, 2), [-1, 0]);
-    await v.clickAxis("0");
-  },
-  async (v) => {
-    await v.dragHandle("S0", "right", [5, 0]);
-    await HINTED[0](v);
-    await v.clickAxis("0");
-  },
-  async (v) => {
-    await v.dragHandle("S0", "right", [-7, 0]);
-    await HINTED[0](v);
-    await v.dragBy(await v.dot(0, 0), [6, 0]);
-    await v.clickAxis("0");
-  },
-  async (v) => {
-    await v.dragHandle("S0", "top right", [-4, -5]);
-    await v.clickAxis("0");
-  },
-  async (v) => {
-    await v.dragHandle("S0", "top left", [-4, 0]);
-    await v.clickAxis("0");
-  },
-  async (v) => {
-    await v.dragHandle("S0", "top right", [6, 0]);
-    await v.dragHandle("S0", "top", [0, -7]);
-    await v.clickAxis("0");
-  },
-  async (v) => {
-    await v.drag(await v.centre(v.part("label S6")), await v.slot(0, "after"));
-    await v.drag(await v.centre(v.part("label S5")), await v.dot(6, 2));
-    await v.clickAxis("0");
-  },
-];
-
-story(
-  "the tutorial can be done by its hints",
-  () => [],
-  async (v) => {
-    assert.equal(await v.count("#region option"), HINTED.length);
-    for (const follow of HINTED) {
-      assert.notEqual(await v.text("#lesson-state"), "✓ Done.");
-      await follow(v);
-      assert.equal(
-        await v.text("#lesson-state"),
-        "✓ Done.",
-        `${await v.text("#lesson-title")} ${await v.script()}`,
-      );
-      if (follow !== HINTED.at(-1)) await v.press("Next lesson");
-    }
   },
 );

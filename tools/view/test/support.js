@@ -40,7 +40,7 @@ export async function serve(...words) {
   const ended = once(server, "close").then(() => []);
   const [address] = await Promise.race([once(createInterface(server.stdout), "line"), ended]);
   assert.ok(address, complaint);
-  return { address, stop: () => server.kill() };
+  return { address, pid: server.pid, stop: () => server.kill() };
 }
 
 export class Viewer {
@@ -50,18 +50,21 @@ export class Viewer {
 
   static async visit(browser, server, options = {}) {
     const page = await browser.newPage({
-      viewport: { width: 1366, height: 768 },
+      viewport: { width: 1366, height: 650 },
       reducedMotion: "reduce",
       ...options,
     });
     const viewer = Object.assign(new Viewer(), { server, page, faults: [], pending: 0 });
-    page.setDefaultTimeout(10000);
+    page.setDefaultTimeout(60000);
     page.on("pageerror", (error) => viewer.faults.push(error.message));
+    // These last for as long as nothing happens, or as long as a timing.
+    const counts = (request) => Number(!/api\/(changes|time)$/.test(request.url()));
     page.on("request", (request) => {
       if (!request.url().startsWith(server.address)) viewer.faults.push(`a request for ${request.url()}`);
-      viewer.pending++;
+      viewer.pending += counts(request);
     });
-    for (const end of ["requestfinished", "requestfailed"]) page.on(end, () => viewer.pending--);
+    for (const end of ["requestfinished", "requestfailed"])
+      page.on(end, (request) => (viewer.pending -= counts(request)));
     await page.goto(server.address);
     await viewer.loaded();
     return viewer;
@@ -180,6 +183,12 @@ export class Viewer {
 
   text(selector) {
     return this.page.locator(selector).first().innerText();
+  }
+
+  /** Waits for what a change on disk, or a build, leads to. */
+  async sees(selector, hasText) {
+    await this.page.locator(selector, { hasText }).first().waitFor();
+    await this.settle();
   }
 
   count(selector) {

@@ -30,8 +30,11 @@ pub fn write(function: OperationRef, lifted: &Lifted, sizes: &[i64]) -> Result<(
             None => notes.push(format!("The function works out {name} itself.")),
         }
     }
-    if !scop.context.holds(&[], sizes) {
-        notes.push("At these sizes a script does not apply, and the original loops run.".to_owned());
+    let is_irregular =
+        |it: &kiln_scop::Statement| it.work.is_compound || it.accesses.iter().any(|it| it.is_indirect());
+    if scop.statements.iter().any(is_irregular) {
+        let note = "Data steers these loops, and here it is random, with integers of 0 or 1. Your own may take quite another time: `kiln profile` and `kiln tune` use it.";
+        notes.push(note.to_owned());
     }
     let usual = sizes.iter().copied().max().unwrap_or(0).max(1);
 

@@ -6,7 +6,7 @@ use std::path::Path;
 use std::time::Duration;
 
 use anyhow::{Context, Result, bail};
-use itertools::{Itertools, izip};
+use itertools::Itertools;
 use kiln_clay::{Header, Script};
 use kiln_driver::{Options, Plan, ScriptFile, Verdict};
 use kiln_ir::Module;
@@ -14,7 +14,7 @@ use kiln_ir::prelude::*;
 use kiln_mlir::Lifted;
 use kiln_mlir::lift::{self};
 use kiln_runner::{Convention, Kernel, Outcome, Program, Sizes, Toolchain};
-use kiln_view::{Compiler, ShownRegion, Timing};
+use kiln_view::Timing;
 
 use super::caller::{self, CALLEE};
 use crate::job::Job;
@@ -33,27 +33,10 @@ pub struct Build {
 }
 
 impl Build {
-    pub fn new(job: Job, headers: Vec<Header>, options: Vec<Options>) -> Build {
+    pub fn new(job: Job, plan: &Plan) -> Build {
+        let headers = plan.regions.iter().filter_map(|region| region.script.header.clone()).collect();
+        let options = plan.regions.iter().map(|region| job.options.for_region(region)).collect();
         Build { regions: job.survey.regions.clone(), headers, options, job }
-    }
-
-    pub fn regions(&self) -> Vec<ShownRegion> {
-        let line = |location: &Option<kiln_nest::SourceLocation>| {
-            let location = location.as_ref()?;
-            (Path::new(&*location.file).file_name() == Path::new(&self.job.name).file_name())
-                .then_some(location.line)
-        };
-        let region = |(lifted, header, options): (&Lifted, &Header, &Options)| {
-            let mut shown = ShownRegion::new(
-                header.clone(),
-                lifted.scop.clone(),
-                lifted.locations.iter().map(line).collect(),
-                options.optimizer(),
-            );
-            shown.reach = lifted.nest.reach;
-            shown
-        };
-        izip!(&self.regions, &self.headers, &self.options).map(region).collect()
     }
 
     /// A copy of the module with this script for the region, or else the automatic one, and none for the others.
@@ -108,10 +91,9 @@ impl Build {
         tools.compile(&llvm_ir, "-O1", &outer)?;
         Program::link_with(&tools, &outer, caller, Convention::Mlir, &[&object.to_string_lossy()])
     }
-}
 
-impl Compiler for Build {
-    fn automatic(&mut self, region: usize) -> Result<Script> {
+    /// The script that a build would choose.
+    pub fn automatic(&mut self, region: usize) -> Result<Script> {
         let (_, mut plan) = self.transformed(region, None)?;
         let region = plan.regions.swap_remove(region);
         match region.verdict {
@@ -120,19 +102,32 @@ impl Compiler for Build {
         }
     }
 
-    fn time(&mut self, region: usize, script: &Script, sizes: &[i64]) -> Result<Timing> {
+    /// Runs the region's function with and without the script.
+    pub fn time(&mut self, region: usize, script: &Script, sizes: &[i64]) -> Result<Timing> {
         let (function, lifted) = (self.regions[region].function(), &self.regions[region]);
         library_calls::refuse_unknown(function)?;
         let (text, mut notes) = caller::write(function, lifted, sizes)?;
         let (caller, folder) = (Kernel::parse("the function", &text)?, tempfile::tempdir()?);
-        let (scripted, _) = self.transformed(region, Some(script))?;
+        let (scripted, plan) = self.transformed(region, Some(script))?;
+        let (planned, threads) = (&plan.regions[region], std::thread::available_parallelism()?.get());
+        let threads = if planned.has_threads() { threads } else { 1 };
+        let why_not = match &planned.verdict {
+            Verdict::LeaveAlone(why) => Some(format!("The region is left alone: {why}.")),
+            _ if !planned.region.scop.context.holds(&[], sizes) => {
+                Some("A script does not apply at these sizes.".to_owned())
+            }
+            _ if planned.is_wanted.evaluate(&[sizes, &[threads as i64]].concat()) == 0 => {
+                Some("At these sizes, the test in front of the new loops takes the original ones.".to_owned())
+            }
+            _ => None,
+        };
+        notes.extend(why_not.clone());
         let programs = [
             self.program(self.job.module.clone_module(), region, &caller, &folder.path().join("original"))?,
             self.program(scripted, region, &caller, &folder.path().join("scripted"))?,
         ];
         let mut call = caller.call(&Sizes::new())?;
         call.repeat_for = REPEAT_FOR;
-        let threads = std::thread::available_parallelism()?.get();
         let mut best: [Option<Outcome>; 2] = [None, None];
         for side in (0..2).cycle().take(2 * ROUNDS) {
             let outcome = programs[side].run_within(TIME_LIMIT, &call, threads)?;
@@ -147,6 +142,7 @@ impl Compiler for Build {
             original_seconds: original.time.as_secs_f64(),
             scripted_seconds: scripted.time.as_secs_f64(),
             threads,
+            runs_new_loops: why_not.is_none(),
             difference: scripted.difference_from(&original),
             notes,
         })

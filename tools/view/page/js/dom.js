@@ -31,6 +31,13 @@ export function svg(tag, attributes = {}, ...children) {
   return fill(document.createElementNS("http://www.w3.org/2000/svg", tag), attributes, children);
 }
 
+/** @param {string} words @param {() => unknown} act */
+export function button(words, act) {
+  const element = html("button", {}, words);
+  element.addEventListener("click", () => act());
+  return element;
+}
+
 /** @param {string} id */
 export function byId(id) {
   return /** @type {HTMLElement} */ (document.getElementById(id));
@@ -54,4 +61,10 @@ export function classes(...names) {
 /** @param {number} count @param {string} noun */
 export function counted(count, noun, plural = `${noun}s`) {
   return `${count.toLocaleString("en")} ${count === 1 ? noun : plural}`;
+}
+
+/** Neither a little nor nearly all is rounded away. @param {number} share From 0 to 1. */
+export function percent(share) {
+  if (share > 0 && share < 0.005) return "<1%";
+  return share >= 0.995 && share < 1 - 1e-9 ? ">99%" : `${Math.round(100 * share)}%`;
 }

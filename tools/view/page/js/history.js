@@ -5,8 +5,8 @@ import { announce, on, region, show, state, subject } from "./state.js";
 
 const PAUSE_MS = 800;
 
-/** @typedef {{script: string, step: number | null}} Version */
-/** @typedef {{past: Version[], future: Version[]}} History */
+/** @typedef {{script: string, step: number | null}} Snapshot */
+/** @typedef {{past: Snapshot[], future: Snapshot[]}} History */
 
 /** One for a whole file, and one for each lesson. @type {Map<number, History>} */
 const histories = new Map();
@@ -23,26 +23,26 @@ export function history() {
   return found;
 }
 
-on(["script"], () => keep({ region: state.region, scripts: { ...draft.scripts, [key()]: state.script } }));
+on(["script"], () => keep({ region: region().title, scripts: { ...draft.scripts, [key()]: state.script } }));
 
-/** @param {string} script @param {number | null} step */
-export function edit(script, step, isTyped = false) {
+/** @param {string} script @param {number | null} step @param {{isTyped?: boolean, aim?: Aim}} how */
+export function edit(script, step, { isTyped = false, aim = null } = {}) {
   const continues = isTyped && performance.now() - lastKey < PAUSE_MS;
   lastKey = isTyped ? performance.now() : -Infinity;
   if (script !== state.script) {
     if (!continues) history().past.push({ script: state.script, step: state.step });
     history().future = [];
   }
-  return show(script, step);
+  return show(script, step, aim);
 }
 
-/** @param {Version[]} from @param {Version[]} to */
+/** @param {Snapshot[]} from @param {Snapshot[]} to */
 function travel(from, to) {
-  const version = from.pop();
-  if (!version) return;
+  const snapshot = from.pop();
+  if (!snapshot) return;
   to.push({ script: state.script, step: state.step });
   lastKey = -Infinity;
-  show(version.script, version.step);
+  show(snapshot.script, snapshot.step);
 }
 
 export function undo() {
@@ -57,5 +57,5 @@ export function redo() {
 export function openRegion(number) {
   Object.assign(state, { region: number, span: null });
   announce("region");
-  return show(draft.scripts[key()] ?? subject.script, null);
+  return show(draft.scripts[key()] ?? subject.script, null, "running");
 }

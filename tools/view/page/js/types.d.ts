@@ -3,6 +3,7 @@
 type Point = [number, number];
 type Position = number[];
 type Tab = "picture" | "accesses" | "mural" | "speed";
+type Use = "picture" | "mural" | "time";
 
 interface Subject {
   name: string;
@@ -14,15 +15,30 @@ interface Subject {
   /** The text of that file, if it exists. */
   base: string | null;
   can_time: boolean;
+  /** Counts the changes of the regions. */
+  revision: number;
+  is_reading: boolean;
+  /** Why the regions are older than the source. */
+  source_error: string | null;
+  /** Why the script or the profile cannot be read. */
+  file_errors: string[];
 }
 
 interface Region {
   title: string;
+  /** It changes with the loops. */
+  digest: string;
+  /** Of the profile's run, from 0 to 1. */
+  share: number | null;
+  /** The file of its loops, if that is not the source. */
+  included: { name: string; text: string } | null;
+  line: number | null;
+  has_threads: boolean;
   parameters: string[];
   lines: (number | null)[];
   loops: string;
   lesson: { title: string; task: string; hint: string; solution: string } | null;
-  sizes: Record<"picture" | "mural" | "time", number[]>;
+  sizes: Record<Use, number[]>;
 }
 
 interface Diagnostic {
@@ -30,19 +46,53 @@ interface Diagnostic {
   is_warning: boolean;
   message: string;
   notes: string[];
+  /** The one whose directives have led to it. */
+  region: number | null;
+}
+
+interface Reading {
+  diagnostics: Diagnostic[];
+  /** The first and the last line of the region's block. */
+  block: Point | null;
+  /** The script with the fingerprint that the loops have now, if it has another. */
+  renewed: string | null;
+}
+
+interface Statement {
+  name: string;
+  text: string;
+  iterators: string[];
+  line: number | null;
+  /** Of the work, from 0 to 1. */
+  share: number;
+  is_compound: boolean;
+}
+
+interface Loop {
+  name: string;
+  statements: number[];
+}
+
+interface Version {
+  condition: string;
+  last_step: number;
+  applies: boolean;
 }
 
 interface Scene {
   picture: { nests: Nest[]; instances: [number, number, number[]][]; arrows: Arrow[] };
   remaining: string | null;
   violation: string | null;
-  statements: { name: string; text: string; iterators: string[] }[];
+  /** The loops with threads or lanes. */
+  marked: (Loop & { at: Position; is_vector: boolean })[];
+  statements: Statement[];
   arrays: string[];
   sizes: number[];
   span: number | null;
   notes: string[];
   loops: string;
   steps: { line: number; text: string; reason: string | null }[];
+  versions: Version[];
 }
 
 interface Nest {
@@ -68,6 +118,9 @@ interface Axis {
   date: string;
   is_parallel: boolean;
   could_be_parallel: boolean;
+  /** The loop that a click means: the axis's own, or one over its tiles. */
+  threads_at: Position;
+  threads_name: string;
   tiles: number[];
   notes: string[];
 }
@@ -102,7 +155,19 @@ interface Proposal {
   directives: string[];
   script?: string;
   refusal?: string;
-  preview?: { violation: string | null; locality: number; shadows: { outline: Point[]; dots: Point[] }[] };
+  /** The directive that `directives` take the place of. */
+  removed?: string;
+  preview?: Preview;
+}
+
+interface Preview {
+  violation: string | null;
+  locality: number;
+  shadows: { outline: Point[]; dots: Point[] }[];
+  /** Instances, each with its new place. */
+  moved: [number, Point][];
+  /** Arrows, by number. */
+  broken: number[];
 }
 
 interface Neighbours {
@@ -118,6 +183,8 @@ interface AccessLines {
   is_write: boolean;
   sides: Point[];
   lines: Point[];
+  cells: string[];
+  row: "row" | "column";
 }
 
 interface Pattern {
@@ -134,30 +201,82 @@ interface Drawing {
   sizes: number[];
   notes: string[];
   bands: [string, number, number][];
-  sides: { accesses: number; misses: number; patterns: Pattern[]; pixels: string }[];
+  /** How many values of each loop are traced, if not all, and about how many accesses all would make. */
+  part: Point | null;
+  sides: MuralSide[];
+}
+
+interface MuralSide {
+  accesses: number;
+  misses: number;
+  /** The same two for each statement. */
+  statements: Point[];
+  patterns: Pattern[];
+  pixels: string;
+}
+
+interface Reference {
+  number: number;
+  statement: number;
+  iterators: number[];
+  cell: string;
+  is_write: boolean;
+  misses: boolean;
 }
 
 interface Timing {
   original_seconds: number;
   scripted_seconds: number;
   threads: number;
+  runs_new_loops: boolean;
+  directives: string[];
   difference: string | null;
   notes: string[];
 }
 
 interface Answers {
   open: Subject;
-  picture: { diagnostics: Diagnostic[]; scene?: Scene };
+  changes: { count: number };
+  picture: Reading & { scene?: Scene };
   gesture: Proposal;
   neighbours: Neighbours[];
   accesses: AccessLines[];
   mural: Drawing;
+  reference: Reference | null;
+  enclose: { script: string; line: number } | null;
+  restore: { script: string };
   automatic: { script: string };
   time: Timing;
-  save: { changed_on_disk: boolean; error: string | null };
+  save: { changed_on_disk: boolean; error: string | null; warning: string | null };
+  build: { error: string | null };
 }
 
 // What the page makes of them.
+
+interface Focus {
+  revision: number;
+  region: number;
+  script: string;
+  step: number | null;
+  span: number | null;
+  sizes: number[];
+  work_sizes: number[];
+}
+
+/** The version of a script to show: the one that runs at the sizes of a timing, or the one with this line. */
+type Aim = "running" | number | null;
+
+/** A timing, and what it was of. */
+interface Measurement {
+  title: string;
+  digest: string;
+  script: string;
+  step: number | null;
+  what: string;
+  sizes: string;
+  clock: string;
+  timing: Timing;
+}
 
 interface Box {
   x: number;
@@ -178,7 +297,15 @@ interface PlaneBox extends Box {
   plane: Plane;
   pile: Pile;
   scales: [Scale, Scale];
-  chips: (Box & { shape: Shape; label: string })[];
+  /** One for each shape, or none. */
+  chips: Chip[];
+}
+
+interface Chip extends Box {
+  shape: Shape;
+  /** What the first line starts with. */
+  head: string;
+  lines: string[];
 }
 
 interface PileBox extends Box {
@@ -186,8 +313,14 @@ interface PileBox extends Box {
   planes: PlaneBox[];
 }
 
+/** It stands for the nests from `at` to `last`. */
+interface ShownNest extends Nest {
+  last: Position;
+  folded: number[];
+}
+
 interface NestBox extends Box {
-  nest: Nest;
+  nest: ShownNest;
   piles: PileBox[];
 }
 
@@ -213,13 +346,17 @@ interface Dot {
   element: SVGElement;
 }
 
+interface Segment {
+  from: Dot;
+  to: Dot;
+  arrow: Arrow;
+}
+
 /** Where a statement or a loop can be dropped. */
 interface Target extends Box {
   to: Position;
   side: Side;
-  /** Whether a drag of dots may end here too. */
-  takes_dots: boolean;
-  plane?: PlaneBox;
+  kind: "slot" | "card" | "plane" | "label" | "gap";
 }
 
 /** What can be dragged. */

@@ -2,6 +2,7 @@
 
 mod drag;
 mod selection;
+mod threads;
 mod tree;
 
 use anyhow::{Context, Result, ensure};
@@ -12,8 +13,10 @@ use kiln_scop::legality::{self, Fault};
 use kiln_scop::{Mark, Piece, Schedule, with_budget};
 use serde::{Deserialize, Serialize};
 
+pub use self::threads::take_threads;
 use crate::picture::hull::{self, Point};
 use crate::picture::{Figure, axes};
+use crate::sample::links::Link;
 use crate::sample::{Order, Sample};
 use crate::script::Scene;
 use crate::{OPERATIONS, memory};
@@ -68,6 +71,10 @@ pub struct Preview {
     locality: f64,
     /// Where the points that are held would go, piece by piece.
     shadows: Vec<Shadow>,
+    /// The same, instance by instance.
+    moved: Vec<(u32, Point)>,
+    /// The arrows that would be broken, by number.
+    broken: Vec<usize>,
 }
 
 #[derive(Serialize)]
@@ -86,8 +93,15 @@ struct Draft<'a> {
 }
 
 impl Gesture {
+    /// The loop that it would take the threads from.
+    pub fn parallel_loop(&self, scene: &Scene) -> Option<&[usize]> {
+        let dimension =
+            scene.schedule.under(&self.at).next()?.dimensions.get(self.at.len().checked_sub(1)?)?;
+        (matches!(self.motion, Motion::Parallelize) && dimension.mark == Mark::Parallel).then_some(&self.at)
+    }
+
     /// An error says why the gesture has no meaning here.
-    pub fn preview(&self, scene: &Scene, sample: &Sample) -> Result<Preview> {
+    pub fn preview(&self, scene: &Scene, sample: &Sample, links: &[Link]) -> Result<Preview> {
         let before = Order::of(sample, &scene.schedule);
         let figures = Figure::all(&scene.schedule.pieces, &before);
         let held = figures.iter().filter(|it| it.piece.position.starts_with(&self.at)).collect_vec();
@@ -103,14 +117,7 @@ impl Gesture {
             Motion::Move { to, side } => draft.move_to(to, *side)?,
             Motion::Cut { points } => draft.cut(&points.iter().map(wide).collect_vec())?,
             Motion::Tile { points } => draft.tile(&points.iter().map(wide).collect_vec())?,
-            Motion::Parallelize => {
-                let mark = draft.held[0].piece.dimensions.get(self.at.len() - 1).map(|it| it.mark);
-                ensure!(
-                    mark != Some(Mark::Parallel),
-                    "this loop is parallel already; delete its line to undo that"
-                );
-                draft.push(Step::Parallelize { at: self.at.clone() })?;
-            }
+            Motion::Parallelize => draft.push(Step::Parallelize { at: self.at.clone() })?,
         }
 
         let schedule = draft.recorder.schedule();
@@ -121,10 +128,22 @@ impl Gesture {
             let dots = dots.collect_vec();
             Shadow { outline: hull::around(dots.iter().copied()), dots }
         };
+        let figures = Figure::all(&schedule.pieces, &after);
+        let moved = figures
+            .iter()
+            .filter(is_held)
+            .flat_map(|figure| figure.instances.iter().map(|&it| (it, figure.point(sample, it, self.axes))));
+        let (violation, dependences) = (violation(scene, schedule), scene.dependences.iter().as_slice());
+        let is_broken = |link: &Link| {
+            let pieces = [link.source, link.target].map(|it| &schedule.pieces[after.pieces[it] as usize]);
+            violation.is_some() && link.is_broken(sample, &dependences[link.dependence], pieces)
+        };
         Ok(Preview {
-            violation: violation(scene, schedule),
+            broken: links.iter().positions(is_broken).collect(),
+            violation,
             locality: memory::reuse_gap(sample, &before) - memory::reuse_gap(sample, &after),
-            shadows: Figure::all(&schedule.pieces, &after).iter().filter(is_held).map(shadow).collect(),
+            shadows: figures.iter().filter(is_held).map(shadow).collect(),
+            moved: moved.collect(),
             directives: draft.recorder.finish().directives,
         })
     }

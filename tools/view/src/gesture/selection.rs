@@ -62,7 +62,21 @@ impl Draft<'_> {
             }
         }
         ensure!(!depths.is_empty(), "a tile needs more than one point");
-        self.push(Step::Tile { at: self.held[0].piece.position.clone(), depths, sizes })
+        self.make_perfect(depths[0], depths[depths.len() - 1])?;
+        self.push(Step::Tile { at: self.position(self.held[0].piece), depths, sizes })
+    }
+
+    /// All that shares the loop at `outer` is tiled, so what has no loop at `inner` is split off, in its order.
+    fn make_perfect(&mut self, outer: usize, inner: usize) -> Result<()> {
+        let held = &self.held[0].piece.position;
+        let around = self.recorder.schedule().under(&held[..outer]).cloned().collect_vec();
+        let shallow = || around.iter().enumerate().filter(|it| it.1.depth() < inner);
+        let next = shallow().find(|it| it.1.position > *held).map(|it| it.0 - 1);
+        let previous = shallow().rfind(|it| it.1.position < *held).map(|it| it.0);
+        for last in previous.into_iter().chain(next) {
+            self.push(Step::Split { at: self.position(&around[last]), depth: outer })?;
+        }
+        Ok(())
     }
 }
 

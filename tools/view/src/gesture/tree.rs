@@ -1,6 +1,6 @@
 //! Dragging a statement or a loop to another place in the tree of loops: splits, then fusions, with reorderings.
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Context, Result, bail, ensure};
 use itertools::Itertools;
 use kiln_clay::{Position, Step};
 use kiln_scop::Piece;
@@ -25,7 +25,7 @@ impl Draft<'_> {
         let Some(anchor) =
             (if side == Side::Before { others.first() } else { others.last() }).map(|&it| it.clone())
         else {
-            return Ok(());
+            bail!("it is there already");
         };
         let moved = self.held[0].piece;
         let own_loops = at.len().min(moved.depth());
@@ -35,6 +35,8 @@ impl Draft<'_> {
                 .filter(|&it| it <= own_loops)
                 .context("it has too few loops to go there")?,
         };
+        ensure!(side != Side::Inside || shared > 0, "a statement outside all loops can share none");
+        let before = schedule.clone();
         let kept = shared.min(moved.shared_loops(&anchor));
         for depth in (kept + 1..at.len()).rev() {
             self.leave_loop(depth, anchor.position < moved.position)?;
@@ -45,13 +47,19 @@ impl Draft<'_> {
             let first = self.position(if is_later { &anchor } else { moved });
             self.push(Step::Fuse { at: first[..=level].to_vec() })?;
         }
-        match side {
-            Side::Inside => Ok(()),
-            _ => self.put_beside(&anchor, shared, side == Side::After),
+        if side != Side::Inside {
+            self.put_beside(&anchor, shared, side == Side::After)?;
         }
+        let why = if side == Side::Inside {
+            "it shares all the loops with them that it can"
+        } else {
+            "it is there already"
+        };
+        ensure!(*self.recorder.schedule() != before, why);
+        Ok(())
     }
 
-    fn position(&self, piece: &Piece) -> Position {
+    pub(super) fn position(&self, piece: &Piece) -> Position {
         let found = self.recorder.schedule().pieces.iter().find(|other| is_same(other, piece));
         found.expect("these steps keep every piece").position.clone()
     }

@@ -9,6 +9,7 @@ use serde::Serialize;
 
 use super::patterns::{Body, Part, Pattern};
 use super::trace::{AccessLog, is_in_memory};
+use crate::memory::row_word;
 use crate::sample::Sample;
 
 const LISTED: usize = 12;
@@ -24,7 +25,7 @@ pub struct Entry {
     misses: usize,
 }
 
-/// Those with the most accesses.
+/// Those with the most accesses: first the strides, and then what is made of them.
 pub fn list(sample: &Sample, trace: &AccessLog, patterns: &[Pattern]) -> Vec<Entry> {
     let stretches = |pattern: &Pattern| {
         pattern
@@ -35,6 +36,7 @@ pub fn list(sample: &Sample, trace: &AccessLog, patterns: &[Pattern]) -> Vec<Ent
     };
     let sizes = patterns.iter().map(|it| stretches(it).iter().map(|it| it.len()).sum::<usize>()).enumerate();
     let largest = sizes.filter(|it| it.1 > 0).sorted_by_key(|it| Reverse(it.1)).take(LISTED);
+    let largest = largest.sorted_by_key(|it| matches!(patterns[it.0].body, Body::Parts(_)));
     let entry = |(number, accesses): (usize, usize)| {
         let statements = statements(patterns, number);
         let accessed =
@@ -52,7 +54,7 @@ pub fn list(sample: &Sample, trace: &AccessLog, patterns: &[Pattern]) -> Vec<Ent
     largest.map(entry).collect()
 }
 
-fn in_memory(sample: &Sample, statement: StatementId) -> impl Iterator<Item = &Access> {
+pub fn in_memory(sample: &Sample, statement: StatementId) -> impl Iterator<Item = &Access> {
     sample.scop[statement].accesses.iter().filter(|access| is_in_memory(&sample.scop, access.array))
 }
 
@@ -82,8 +84,9 @@ fn describe(sample: &Sample, patterns: &[Pattern], body: &Body) -> String {
                             (_, 0) => "stays".to_owned(),
                             ([.., _, (_, cells)], _) if *cells > 1 && stride % cells == 0 => {
                                 format!(
-                                    "{:+} row{}",
+                                    "{:+} {}{}",
                                     stride / cells,
+                                    row_word(&sample.scop[access.array]),
                                     if stride.abs() == *cells { "" } else { "s" }
                                 )
                             }

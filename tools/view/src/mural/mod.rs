@@ -3,37 +3,43 @@
 mod cache;
 mod listing;
 mod patterns;
+mod pointing;
 mod trace;
 
 use std::ops::Range;
-use std::sync::Arc;
 
 use anyhow::{Result, ensure};
 use base64::Engine;
 use base64::engine::general_purpose::STANDARD;
 use itertools::Itertools;
-use kiln_scop::{Schedule, Scop};
+use kiln_scop::{Schedule, Statement};
 use serde::{Deserialize, Serialize};
 
 use self::patterns::Pattern;
 use self::trace::{AccessLog, is_in_memory};
+use crate::sample::census::Census;
 use crate::sample::{Sample, sizes};
 
 const USUAL_ACCESSES: f64 = 1.5e6;
 const MOST_ACCESSES: usize = 8_000_000;
 const MOST_PIXELS_ACROSS: usize = 4096;
 const MOST_CACHE_BYTES: usize = 1 << 30;
+const GUESSED: &str =
+    "A subscript that is not affine counts as one cell here, and a loop that ends on data as one iteration.";
 
 pub struct Mural {
     sample: Sample,
     /// The source's, and the script's.
     sides: [Side; 2],
+    /// About how many accesses the loops make, if the sample has only some.
+    whole: Option<f64>,
 }
 
 struct Side {
     trace: AccessLog,
     patterns: Vec<Pattern>,
     listed: Vec<listing::Entry>,
+    counts: Vec<[usize; 2]>,
 }
 
 /// The part to draw. Time and address run from 0 to 1.
@@ -51,6 +57,8 @@ pub struct Window {
 pub struct Drawing<'a> {
     sizes: &'a [i64],
     notes: &'a [String],
+    /// Where only the first values of each loop are traced: how many, and about how many accesses all would make.
+    part: Option<(i64, f64)>,
     /// Each array's name, and where its band of addresses starts and ends.
     bands: Vec<(&'a str, f64, f64)>,
     sides: Vec<Image<'a>>,
@@ -60,28 +68,39 @@ pub struct Drawing<'a> {
 struct Image<'a> {
     accesses: usize,
     misses: usize,
+    /// The same two for each statement.
+    statements: &'a [[usize; 2]],
     patterns: &'a [listing::Entry],
     /// Base 64 of three bytes a pixel, row by row: the density of accesses, of misses, and of the chosen pattern.
     pixels: String,
 }
 
-pub fn usual_sizes(scop: &Scop) -> Vec<i64> {
-    sizes::for_work(scop, USUAL_ACCESSES, USUAL_ACCESSES)
+pub fn usual_sizes(census: &Census) -> Vec<i64> {
+    sizes::for_work(census, USUAL_ACCESSES, USUAL_ACCESSES)
 }
 
 impl Mural {
-    pub fn of(scop: &Arc<Scop>, schedule: &Schedule, sizes: &[i64], cache_bytes: usize) -> Result<Mural> {
+    pub fn of(census: &Census, schedule: &Schedule, sizes: &[i64], cache_bytes: usize) -> Result<Mural> {
+        let scop = &census.scop;
         ensure!(cache_bytes <= MOST_CACHE_BYTES, "the cache is larger than the limit of 1 GiB");
         let (sizes, note) = sizes::capped(scop, sizes, MOST_ACCESSES as i64)?;
         let busiest = scop.statements.iter().map(|statement| statement.accesses.len()).max().unwrap_or(0);
         let mut sample = Sample::of(scop, &sizes, None, MOST_ACCESSES / busiest.max(4))?;
         sample.notes.extend(note);
+        let accesses = scop.statements.iter().flat_map(|it| &it.accesses);
+        if { accesses }.any(|it| !it.is_exact()) || scop.statements.iter().any(|it| it.work.is_compound) {
+            sample.notes.push(GUESSED.to_owned());
+        }
+        let in_memory =
+            |it: &Statement| it.accesses.iter().filter(|it| is_in_memory(scop, it.array)).count() as f64;
+        let whole = sample.instances.window.map(|_| census.weighed(&sizes, in_memory).iter().sum());
         let sides = [&scop.original, schedule].map(|schedule| {
             let trace = AccessLog::of(&sample, schedule, cache_bytes);
             let patterns = patterns::find(&trace);
-            Side { listed: listing::list(&sample, &trace, &patterns), trace, patterns }
+            let counts = trace.counts(scop.statements.len());
+            Side { listed: listing::list(&sample, &trace, &patterns), counts, trace, patterns }
         });
-        Ok(Mural { sample, sides })
+        Ok(Mural { sample, sides, whole })
     }
 
     pub fn draw(&self, window: &Window) -> Result<Drawing<'_>> {
@@ -97,7 +116,8 @@ impl Mural {
         let images =
             self.sides.iter().zip(self.sides.iter().enumerate().map(image)).map(|(side, pixels)| Image {
                 accesses: side.trace.accesses.len(),
-                misses: side.trace.accesses.iter().filter(|access| access.misses).count(),
+                misses: side.counts.iter().map(|it| it[1]).sum(),
+                statements: &side.counts,
                 patterns: &side.listed,
                 pixels: STANDARD.encode(pixels),
             });
@@ -105,6 +125,7 @@ impl Mural {
         Ok(Drawing {
             sizes: &self.sample.sizes,
             notes: &self.sample.notes,
+            part: self.sample.instances.window.zip(self.whole),
             bands: named.map(|(array, band)| (array.name.as_str(), band.start, band.end)).collect(),
             sides: images.collect(),
         })

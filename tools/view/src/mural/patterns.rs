@@ -13,6 +13,7 @@ use rustc_hash::FxHashMap;
 use super::trace::AccessLog;
 
 const LONGEST_PERIOD: usize = 24;
+const FEWEST_TRIPS: usize = 3;
 const LEVELS: usize = 4;
 
 pub struct Pattern {
@@ -116,13 +117,22 @@ fn repeats<T: PartialEq>(tokens: &[T]) -> Vec<(Range<usize>, usize)> {
     while start < tokens.len() {
         let rest = &tokens[start..];
         let repeat = (1..=LONGEST_PERIOD.min(rest.len() / 2)).find_map(|period| {
-            let matching = rest.iter().zip(&rest[period..]).take_while(|(a, b)| a == b).count();
-            (matching >= period).then_some((start..start + matching + period, period))
+            let body = &rest[..period];
+            (*body == rest[period..2 * period] && !is_mostly_a_loop(body)).then(|| {
+                let matching = rest.iter().zip(&rest[period..]).take_while(|(a, b)| a == b).count();
+                (start..start + matching + period, period)
+            })
         });
         start = repeat.as_ref().map_or(start + 1, |repeat| repeat.0.end);
         found.extend(repeat);
     }
     found
+}
+
+/// A short inner loop is a pattern of its own, and not only a part of what repeats around it.
+fn is_mostly_a_loop<T: PartialEq>(body: &[T]) -> bool {
+    let loops = repeats(body).into_iter().filter(|(stretch, period)| stretch.len() >= FEWEST_TRIPS * period);
+    2 * loops.map(|it| it.0.len()).sum::<usize>() >= body.len()
 }
 
 /// A repetition is the same wherever it is entered.

@@ -7,8 +7,10 @@ use crate::sample::{Order, Sample};
 
 pub struct AccessLog {
     pub accesses: Vec<Reference>,
-    /// For each instance in turn: its statement, and the number of its first access.
+    /// For each instance that accesses memory, in turn: its statement, and the number of its first access.
     pub instances: Vec<(u32, u32)>,
+    /// Which instances of the sample those are.
+    pub sequence: Vec<u32>,
 }
 
 #[derive(Clone, Copy)]
@@ -36,9 +38,13 @@ impl AccessLog {
                 ))
             })
             .collect();
-        let (mut cache, mut trace) =
-            (Cache::new(cache_bytes), AccessLog { accesses: vec![], instances: vec![] });
-        for instance in Order::of(sample, schedule).sequence.into_iter().map(|it| it as usize) {
+        let (mut cache, mut sequence) = (Cache::new(cache_bytes), Order::of(sample, schedule).sequence);
+        let has_accesses =
+            |it: &kiln_scop::Statement| it.accesses.iter().any(|it| is_in_memory(scop, it.array));
+        let has_accesses: Vec<bool> = scop.statements.iter().map(has_accesses).collect();
+        sequence.retain(|&it| has_accesses[sample.instances.statement(it as usize).0]);
+        let mut trace = AccessLog { accesses: vec![], instances: vec![], sequence };
+        for instance in trace.sequence.iter().map(|&it| it as usize) {
             let (statement, iterators) =
                 (sample.instances.statement(instance), sample.instances.iterators(instance));
             trace.instances.push((statement.0 as u32, trace.accesses.len() as u32));
@@ -55,6 +61,22 @@ impl AccessLog {
     /// The number of the first access of the instance at this time, which may be the end.
     pub fn start(&self, time: usize) -> usize {
         self.instances.get(time).map_or(self.accesses.len(), |instance| instance.1 as usize)
+    }
+
+    /// The time of the instance that makes an access.
+    pub fn time_of(&self, access: usize) -> usize {
+        self.instances.partition_point(|it| it.1 as usize <= access) - 1
+    }
+
+    /// By statement: its accesses, and how many of them miss.
+    pub fn counts(&self, statements: usize) -> Vec<[usize; 2]> {
+        let mut counts = vec![[0; 2]; statements];
+        for (time, &(statement, _)) in self.instances.iter().enumerate() {
+            let ([accesses, misses], own) = (&mut counts[statement as usize], self.accesses_at(time));
+            *accesses += own.len();
+            *misses += own.iter().filter(|it| it.misses).count();
+        }
+        counts
     }
 
     pub fn accesses_at(&self, time: usize) -> &[Reference] {

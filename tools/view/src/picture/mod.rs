@@ -5,7 +5,7 @@
 
 pub mod axes;
 pub mod hull;
-mod threads;
+pub mod threads;
 
 use itertools::Itertools;
 use kiln_clay::Position;
@@ -58,8 +58,12 @@ struct Axis {
     name: String,
     /// Its schedule dimension, for the first piece.
     date: String,
+    /// Of that loop or of one over its tiles.
     is_parallel: bool,
     could_be_parallel: bool,
+    /// The one of those loops that a click means, and its name.
+    threads_at: Position,
+    threads_name: String,
     tiles: Vec<i64>,
     /// What subdivides it, in words.
     notes: Vec<String>,
@@ -201,12 +205,22 @@ impl Painter<'_> {
             ))
         });
         let names = figures.iter().map(|figure| &figure.piece.dimensions[axis.depth - 1].name);
+        // Threads pay best on the outermost loop that can have them.
+        let depths = axis.tiles.iter().map(|tile| tile.0).chain([axis.depth]).sorted().collect_vec();
+        let mut could_have_threads = |&depth: &usize| {
+            let at = &piece.position[..depth];
+            *self.parallel.entry(at.to_vec()).or_insert_with(|| threads::could_be_parallel(self.scene, at))
+        };
+        let marked = depths.iter().copied().find(|&depth| has_threads(depth));
+        let free = depths.iter().copied().find(&mut could_have_threads);
+        let meant = marked.or(free).unwrap_or(depths[0]);
         Some(Axis {
             name: names.unique().take(3).join(" "),
             date: axis.expr.show(self.scene.scop.names(piece.statement)),
-            is_parallel: has_threads(axis.depth),
-            could_be_parallel: *(self.parallel.entry(at.clone()))
-                .or_insert_with(|| threads::could_be_parallel(self.scene, &at)),
+            is_parallel: marked.is_some(),
+            could_be_parallel: free.is_some(),
+            threads_at: piece.position[..meant].to_vec(),
+            threads_name: piece.dimensions[meant - 1].name.clone(),
             tiles: axis.tiles.iter().map(|tile| tile.1).collect(),
             notes: tiles.chain(marks).collect(),
             at,

@@ -1,6 +1,7 @@
 //! A region at concrete sizes: its instances, the cells that they access, and their order under a schedule.
 
 mod addresses;
+pub mod census;
 mod instances;
 pub mod links;
 mod order;
@@ -11,7 +12,7 @@ use std::sync::Arc;
 pub use addresses::Addresses;
 use anyhow::Result;
 pub use instances::Instances;
-use kiln_scop::Scop;
+use kiln_scop::{Access, Scop};
 pub use order::Order;
 
 pub struct Sample {
@@ -40,5 +41,11 @@ impl Sample {
         }
         let addresses = Addresses::of(scop, sizes, &instances);
         Ok(Sample { scop: scop.clone(), sizes: sizes.to_vec(), instances, addresses, notes })
+    }
+
+    /// Such as `B[2][3]`.
+    pub fn show_cell(&self, access: &Access, instance: usize) -> String {
+        let value = |it: &kiln_math::Expr| it.evaluate(self.instances.iterators(instance), &self.sizes);
+        self.scop[access.array].show_numbered_cell(access.subscripts.iter().map(|it| it.as_ref().map(value)))
     }
 }

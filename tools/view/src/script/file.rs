@@ -9,7 +9,7 @@ use atomic_write_file::AtomicWriteFile;
 use kiln_clay::limits;
 
 pub struct ScriptFile {
-    path: PathBuf,
+    pub(crate) path: PathBuf,
 }
 
 #[derive(Debug, PartialEq)]

@@ -4,21 +4,22 @@ use std::sync::Arc;
 
 use anyhow::{Context, Result};
 use itertools::Itertools;
-use kiln_clay::{Diagnostic, Directive, Header, Options, Place, Recorder, Script, Storage, edit};
+use kiln_clay::{Diagnostic, Directive, Options, When};
+use kiln_math::Formula;
 use kiln_scop::{Dependences, Schedule, Scop};
+use serde::Serialize;
 
+use super::Block;
 use crate::Subject;
 
 pub struct Run {
-    pub region: usize,
-    pub text: String,
-    /// The region's part of the text.
-    pub script: Option<Script>,
+    pub block: Block,
+    /// What the region's own directives have led to.
     pub diagnostics: Vec<Diagnostic>,
     /// The source's order, and then one for each directive. Empty if the script cannot be run.
     pub scenes: Vec<Scene>,
-    /// The script to start from, where the text has none for the region.
-    blank: Script,
+    /// Those of the versions, if it has any.
+    conditions: Vec<When>,
 }
 
 /// The region after a directive.
@@ -27,6 +28,14 @@ pub struct Scene {
     pub scop: Arc<Scop>,
     pub schedule: Schedule,
     pub dependences: Arc<Dependences>,
+}
+
+#[derive(Serialize)]
+pub struct Version {
+    pub condition: String,
+    pub last_step: usize,
+    /// Whether it is the one that runs at the given sizes, on this machine.
+    pub applies: bool,
 }
 
 impl Run {
@@ -38,18 +47,12 @@ impl Run {
     }
 
     pub fn of(subject: &Subject, region: usize, start: &Scene, text: &str) -> Result<Run> {
-        let own = &subject.regions[region];
-        let blank = match own.lesson {
-            Some(_) => Script::default(),
-            None => Script { header: Some(own.header.clone()), ..Recorder::new(&own.scop).finish() },
-        };
-        let (text, diagnostics, scenes) = (text.to_owned(), Vec::new(), Vec::new());
-        let mut run = Run { region, text, script: None, diagnostics, scenes, blank };
-        run.find_script(subject);
-        if run.error().is_some() {
+        let block = Block::of(subject, region, text);
+        let mut run = Run { block, diagnostics: Vec::new(), scenes: Vec::new(), conditions: Vec::new() };
+        if !run.block.all.is_understood {
             return Ok(run);
         }
-        let script = run.script.clone().unwrap_or_default();
+        let script = run.block.script().cloned().unwrap_or_default();
         let options = Options { dependences: Some(&start.dependences), ..subject.options(region) };
         let outcome = kiln_clay::run(&start.scop, &script, options).or_else(|error| {
             run.diagnostics.push(error);
@@ -57,6 +60,7 @@ impl Run {
             kiln_clay::run(&start.scop, &script, Options { skip_check: true, ..options })
         });
         let Ok(outcome) = outcome else { return Ok(run) };
+        run.conditions = outcome.versions().filter_map(|it| it.when.clone()).collect();
         run.diagnostics.extend(outcome.warnings);
 
         let (mut scop, mut known) = (start.scop.clone(), start.dependences.clone());
@@ -79,62 +83,42 @@ impl Run {
         Ok(run)
     }
 
-    fn find_script(&mut self, subject: &Subject) {
-        let scripts = match kiln_clay::parse(&self.text) {
-            Ok(scripts) => scripts,
-            Err(errors) => return self.diagnostics = errors,
-        };
-        let stands_alone = subject.regions[self.region].lesson.is_some();
-        let regions = if stands_alone { &subject.regions[self.region..][..1] } else { &subject.regions[..] };
-        let places = regions
-            .iter()
-            .map(|it| Place::new(it.header.clone(), &it.scop).with_reach(it.reach))
-            .collect_vec();
-        let assigned = kiln_clay::assign(&scripts, &places, subject.unit.as_ref());
-        let own = assigned.scripts[if stands_alone { 0 } else { self.region }];
-        self.script = own.filter(|it| it.header.is_some() || !it.directives.is_empty()).cloned();
-        self.diagnostics = [assigned.errors, assigned.warnings].concat();
-        if let Some(source) = &subject.unit {
-            self.diagnostics.extend(source.passed_over(&scripts));
-            self.diagnostics
-                .extend(kiln_clay::undefined_functions(&scripts, &[source]).into_iter().map(|it| it.0));
-        }
-    }
-
     pub fn error(&self) -> Option<&Diagnostic> {
-        self.diagnostics.iter().find(|it| !it.is_warning)
+        self.block.all.diagnostics.iter().chain(&self.diagnostics).find(|it| !it.is_warning)
     }
 
-    /// The scene after so many directives, or after all.
+    /// The scenes up to that after so many directives, or after all.
+    pub fn scenes_to(&self, step: Option<usize>) -> &[Scene] {
+        &self.scenes[..step.unwrap_or(usize::MAX).saturating_add(1).min(self.scenes.len())]
+    }
+
     pub fn scene(&self, step: Option<usize>) -> Result<&Scene> {
-        let last = self.scenes.len().checked_sub(1).context("the script has an error")?;
-        Ok(&self.scenes[step.unwrap_or(last).min(last)])
+        self.scenes_to(step).last().context("the script has an error")
     }
 
-    /// The text with more directives after those of `scene`.
-    pub fn extended(&self, scene: &Scene, directives: &[Directive]) -> String {
-        match &self.script {
-            Some(script) => {
-                let after = scene.directive.as_ref().map_or(0, |directive| directive.span.end);
-                edit::insert(&self.text, script, after, directives)
-            }
-            None => self.replaced(&Script { directives: directives.to_vec(), ..self.blank.clone() }),
-        }
+    /// The directives that make a scene of the original loops, without the condition of their version.
+    pub fn leading_to(&self, step: Option<usize>) -> Vec<Directive> {
+        let directives = self.scenes_to(step).iter().filter_map(|it| it.directive.clone()).collect_vec();
+        directives.rsplit(Directive::starts_version).next().unwrap_or_default().to_vec()
     }
 
-    /// The text with another script for the region.
-    pub fn replaced(&self, script: &Script) -> String {
-        let source = self.script.as_ref().and_then(|old| old.header.as_ref()?.source.clone());
-        let header = self.blank.header.clone().map(|header| Header { source, ..header });
-        let script = Script { header, ..script.clone() };
-        edit::replace(&self.text, self.script.as_ref(), &script.to_string())
+    pub fn versions(&self, sizes: &[i64]) -> Vec<Version> {
+        let threads = Formula::constant(std::thread::available_parallelism().map_or(1, usize::from) as i64);
+        let holds =
+            |it: &When| it.formula(&self.scenes[0].scop, &threads).is_ok_and(|it| it.evaluate(sizes) != 0);
+        let chosen = self.conditions.iter().position(holds);
+        let directives = self.scenes.iter().filter_map(|it| it.directive.as_ref());
+        let starts = directives.enumerate().filter(|it| it.1.starts_version()).collect_vec();
+        let version = |(number, (_, start)): (usize, &(usize, &Directive))| Version {
+            condition: start.to_string(),
+            last_step: starts.get(number + 1).map_or(self.scenes.len() - 1, |next| next.0),
+            applies: chosen == Some(number),
+        };
+        starts.iter().enumerate().map(version).collect()
     }
 }
 
 fn dependences(subject: &Subject, scop: &Scop) -> Result<Dependences> {
-    let found = match subject.storage {
-        Storage::Managed => Dependences::of(scop),
-        Storage::Declared => Dependences::in_memory(scop),
-    };
+    let found = if subject.is_openscop { Dependences::in_memory(scop) } else { Dependences::of(scop) };
     found.context("the dependences cannot be found")
 }

@@ -1,6 +1,7 @@
-//! HTTP on loopback. The engine stays on the caller's thread, since IR cannot leave the thread that made it.
+//! HTTP on loopback. The engine stays on the caller's thread, which has the stack for it, and does one thing at a time.
 
 mod guard;
+mod watch;
 
 use std::net::{Ipv4Addr, TcpListener};
 use std::panic::{AssertUnwindSafe, catch_unwind};
@@ -20,6 +21,7 @@ use tokio::sync::oneshot;
 
 use self::guard::Guard;
 use crate::Session;
+use crate::api::{Answer, Outdated};
 
 static PAGE: Dir = include_dir!("$CARGO_MANIFEST_DIR/page");
 
@@ -31,10 +33,37 @@ pub struct Server {
     guard: Guard,
 }
 
-struct Question {
-    name: String,
-    body: Bytes,
-    reply: oneshot::Sender<Result<Value>>,
+/// The way to the session from other threads.
+#[derive(Clone)]
+struct Engine {
+    errands: mpsc::Sender<Box<dyn FnOnce(&mut Session) + Send>>,
+    /// Counts what has happened to the files.
+    changes: tokio::sync::watch::Sender<u64>,
+}
+
+impl Engine {
+    async fn call<T: Send + 'static>(
+        &self,
+        work: impl FnOnce(&mut Session) -> T + Send + 'static,
+    ) -> Result<T> {
+        let (reply, answer) = oneshot::channel();
+        // If this fails, so does waiting for the answer. And the page may have gone by then.
+        let _ = self.errands.send(Box::new(move |session| _ = reply.send(work(session))));
+        answer.await.map_err(|_| anyhow!("internal error in Kiln; its terminal has the details"))
+    }
+
+    async fn answer(&self, name: String, body: Bytes) -> Result<Value> {
+        let request: Value = serde_json::from_slice(&body).context("the request is not JSON")?;
+        if name == "changes" {
+            let mut changes = self.changes.subscribe();
+            let count = *changes.wait_for(|&count| request["seen"] != count).await?;
+            return Ok(json!({ "count": count }));
+        }
+        match self.call(move |session| session.answer(&name, &request)).await?? {
+            Answer::Now(value) => Ok(value),
+            Answer::Later(work) => work.await,
+        }
+    }
 }
 
 impl Server {
@@ -50,9 +79,12 @@ impl Server {
         self.guard.address()
     }
 
-    /// Returns only on a failure.
-    pub fn serve(self, mut session: Session) -> Result<()> {
-        let (sender, questions) = mpsc::channel();
+    /// Returns only on a failure. It is `ready` once the files are watched.
+    pub fn serve(self, mut session: Session, ready: impl FnOnce() -> Result<()>) -> Result<()> {
+        let (sender, errands) = mpsc::channel();
+        let engine = Engine { errands: sender, changes: Default::default() };
+        let watching = session.worker.clone().map(|it| watch::start(engine.clone(), it, session.files()));
+        let watching = watching.transpose().context("cannot watch the files")?;
         let routes = Router::new()
             .route("/{token}/", get(|| async { file("index.html") }))
             .route(
@@ -62,19 +94,17 @@ impl Server {
             .route("/{token}/api/{name}", post(ask))
             .layer(DefaultBodyLimit::max(REQUEST_BYTES))
             .layer(middleware::from_fn_with_state(Arc::new(self.guard), guard::check))
-            .with_state(sender);
+            .with_state(engine);
         let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build()?;
+        if let Some(watching) = watching {
+            runtime.spawn(watching);
+        }
         let listen = async { axum::serve(tokio::net::TcpListener::from_std(self.listener)?, routes).await };
         let server = thread::spawn(move || runtime.block_on(listen));
-        for Question { name, body, reply } in questions {
-            let answer =
-                || session.answer(&name, &serde_json::from_slice(&body).context("the request is not JSON")?);
-            let answer = catch_unwind(AssertUnwindSafe(answer));
-            // The page may have gone.
-            let _ = reply
-                .send(answer.unwrap_or_else(|_| {
-                    Err(anyhow!("internal error in Kiln; its terminal has the details"))
-                }));
+        ready()?;
+        for errand in errands {
+            // Whoever has asked finds the answer missing.
+            let _ = catch_unwind(AssertUnwindSafe(|| errand(&mut session)));
         }
         Ok(server.join().map_err(|_| anyhow!("the server has failed"))??)
     }
@@ -88,16 +118,10 @@ fn file(path: &str) -> Response {
     }
 }
 
-async fn ask(
-    State(engine): State<mpsc::Sender<Question>>,
-    Path((_, name)): Path<(String, String)>,
-    body: Bytes,
-) -> Response {
-    let (reply, answer) = oneshot::channel();
-    // If this fails, so does waiting for the answer.
-    let _ = engine.send(Question { name, body, reply });
-    let (status, value) = match answer.await.context("the engine has stopped").flatten() {
+async fn ask(State(engine): State<Engine>, Path((_, name)): Path<(String, String)>, body: Bytes) -> Response {
+    let (status, value) = match engine.answer(name, body).await {
         Ok(value) => (StatusCode::OK, value),
+        Err(error) if error.is::<Outdated>() => (StatusCode::CONFLICT, json!({ "error": error.to_string() })),
         Err(error) => (StatusCode::BAD_REQUEST, json!({ "error": format!("{error:#}") })),
     };
     (status, [(header::CONTENT_TYPE, "application/json")], value.to_string()).into_response()

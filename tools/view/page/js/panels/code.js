@@ -1,50 +1,113 @@
-// The source beside the resulting loops. A statement's line has its colour in both.
+// The source beside the resulting loops. A statement's line has its colour in both, with its name and its share.
 
-import { byId, html, tone } from "../dom.js";
-import { on, region, state, subject } from "../state.js";
+import { byId, classes, html, percent, tone } from "../dom.js";
+import { folded, heaviest, minor, toggleFold } from "../folds.js";
+import { on, region, sizesInWords, sourceLines, state, subject } from "../state.js";
 
 /** So many lines of a long file are shown on each side of the region. */
 const CONTEXT = 200;
 
-/** @param {string} text @param {number} statement -1 if it holds none. */
-function line(text, statement) {
-  const marks = statement < 0 ? {} : { class: tone(statement), "data-statement": statement };
-  const [, indent, mark, rest] = /^(\s*)((?:parallel|vector|unrolled) (?=for)|)(.*)$/s.exec(text) ?? [];
-  return html("div", marks, indent, mark && html("b", { class: mark.trim() }, mark), rest);
-}
+/** A line, and the statements in it. @typedef {{text: string, statements: number[], number?: number}} Line */
 
-/** @param {string} loops */
-function loopLines(loops) {
-  const names = state.scene?.statements.map((statement) => statement.name) ?? [];
-  const lines = loops.trimEnd().split("\n");
-  return lines.map((text) => line(text, names.indexOf(text.trim().split(":")[0])));
-}
-
-function showSource() {
-  const { lines, loops } = region();
-  const known = lines.filter((number) => number !== null);
-  if (known.length === 0) return byId("source").replaceChildren(...loopLines(loops));
-  const first = Math.max(Math.min(...known) - 1 - CONTEXT, 0);
-  const texts = subject.source.split(/\r\n|\r|\n/).slice(first, Math.max(...known) + CONTEXT);
-  const numbered = texts.map((text, index) => {
-    const element = line(text, lines.indexOf(first + index + 1));
-    element.dataset.line = String(first + index + 1);
-    return element;
+/** @param {Scene} scene @param {number} statement @param {Set<number>} hidden */
+function tag(scene, statement, hidden) {
+  const { name, share, text } = scene.statements[statement];
+  const sizes = region().parameters.length ? ` at ${sizesInWords("time")}` : "";
+  const title = `${name}: ${text}\n${percent(share)} of the work${sizes}\nClick to fold or unfold it.`;
+  const isMinor = minor(scene).includes(statement);
+  const element = html(
+    "button",
+    {
+      class: classes("tag", tone(statement), isMinor && "minor"),
+      title,
+      "aria-expanded": !hidden.has(statement),
+    },
+    region().lesson ? name : `${name} ${percent(share)}`,
+  );
+  element.dataset.tag = name;
+  element.addEventListener("click", () => {
+    toggleFold(scene, statement);
+    /** @type {HTMLElement | null} */ (
+      byId("source").querySelector(`[data-tag="${CSS.escape(name)}"]`)
+    )?.focus();
   });
-  byId("source").replaceChildren(...numbered);
-  byId("source").scrollTop = numbered[Math.max(Math.min(...known) - first - 4, 0)]?.offsetTop ?? 0;
+  return element;
 }
 
-let sourceOf = -1;
-on(["scene"], () => {
-  if (sourceOf !== state.region) showSource();
-  sourceOf = state.region;
-  byId("loops").replaceChildren(...loopLines(state.scene?.loops ?? ""));
+/** @param {Scene} scene @param {Line} line @param {Node[]} margin */
+function draw(scene, { text, statements, number }, margin = []) {
+  const isMinor = statements.every((it) => minor(scene).includes(it));
+  const marks = {
+    class: classes(tone(statements[0]), isMinor && "minor"),
+    "data-statements": statements.join(" "),
+  };
+  const [, indent, mark, rest] = /^(\s*)((?:parallel|vector|unrolled) (?=for)|)(.*)$/s.exec(text) ?? [];
+  const code = html("span", {}, indent, mark && html("b", { class: mark.trim() }, mark), rest);
+  return html("div", { ...(statements.length ? marks : {}), "data-line": number }, ...margin, code);
+}
+
+/** @param {Scene} scene @param {string} loops @returns {Line[]} */
+function loopLines(scene, loops) {
+  const names = scene.statements.map((statement) => statement.name);
+  const line = (/** @type {string} */ text) => {
+    const statement = names.indexOf(text.trim().split(":")[0]);
+    return { text, statements: statement < 0 ? [] : [statement] };
+  };
+  return loops.trimEnd().split("\n").map(line);
+}
+
+/** @param {Scene} scene @returns {Line[]} */
+function fileLines({ statements }) {
+  const known = statements.flatMap((it) => it.line ?? []);
+  const first = Math.max(Math.min(...known) - 1 - CONTEXT, 0);
+  const heaviestFirst = [...statements.keys()].sort((a, b) => statements[b].share - statements[a].share);
+  return (known.length ? sourceLines().slice(first, Math.max(...known) + CONTEXT) : []).map((text, index) => {
+    const number = first + index + 1;
+    return { text, number, statements: heaviestFirst.filter((it) => statements[it].line === number) };
+  });
+}
+
+/** @param {Scene} scene */
+function showSource(scene) {
+  const [own, hidden] = [fileLines(scene), folded(scene)];
+  const lines = own.length ? own : loopLines(scene, region().loops);
+  const tags = (/** @type {Line} */ it) =>
+    html("span", { class: "tags" }, ...it.statements.map((it) => tag(scene, it, hidden)));
+  byId("source").replaceChildren(...lines.map((line) => draw(scene, line, [tags(line)])));
+  byId("source-name").textContent = region().included?.name ?? "";
+}
+
+/** @param {string} id @param {number} statement */
+function reveal(id, statement) {
+  const line = /** @type {HTMLElement | null} */ (
+    byId(id).querySelector(`[data-statements~="${statement}"]`)
+  );
+  const height = line?.offsetHeight ?? 1;
+  // The loops around it come before it.
+  byId(id).scrollTop =
+    (line?.offsetTop ?? 0) - height * Math.max(Math.floor(byId(id).clientHeight / height) - 2, 0);
+}
+
+let [sourceOf, loopsOf] = ["", ""];
+on(["scene", "folds"], () => {
+  const { scene } = state;
+  if (!scene) return;
+  showSource(scene);
+  byId("loops").replaceChildren(...loopLines(scene, scene.loops).map((line) => draw(scene, line)));
+  const own = `${state.region} ${subject.revision}`;
+  if (sourceOf !== own) reveal("source", heaviest(scene));
+  if (loopsOf !== scene.loops) reveal("loops", heaviest(scene));
+  [sourceOf, loopsOf] = [own, scene.loops];
 });
 
-on(["scene", "lit"], () => {
-  for (const element of document.querySelectorAll(".code [data-statement]")) {
-    element.classList.toggle("lit", state.lit.includes(Number(element.getAttribute("data-statement"))));
+on(["scene", "folds", "lit"], () => {
+  for (const element of document.querySelectorAll(".code [data-statements]")) {
+    const own = element.getAttribute("data-statements")?.split(" ") ?? [];
+    element.classList.toggle(
+      "lit",
+      own.some((it) => state.lit.includes(Number(it))),
+    );
   }
-  for (const id of ["source", "loops"]) byId(id).querySelector(".lit")?.scrollIntoView({ block: "nearest" });
+  for (const id of ["source", "loops"])
+    byId(id).querySelector(".lit")?.scrollIntoView({ block: "nearest", inline: "start" });
 });

@@ -1,21 +1,11 @@
-// The choice of region, view and theme.
+// The choice of view and theme.
 
-import { byId, control, counted, html } from "../dom.js";
-import { openRegion } from "../history.js";
+import { byId } from "../dom.js";
 import { announce, light, on, state, subject } from "../state.js";
 
 document.title = `${subject.name} – Kiln`;
 byId("name").textContent = subject.name.split("/").at(-1) ?? "";
 byId("name").title = subject.name;
-
-const regions = control("region");
-regions.append(
-  ...subject.regions.map(({ title, lesson }, value) =>
-    html("option", { value }, lesson ? `${value + 1}. ${lesson.title}` : `@${title}`),
-  ),
-);
-regions.addEventListener("change", () => openRegion(Number(regions.value)));
-on(["region"], () => (regions.value = String(state.region)));
 
 const tabs = [...byId("tabs").querySelectorAll("button")];
 for (const tab of tabs) {
@@ -40,8 +30,3 @@ byId("theme").addEventListener("click", () => {
   style.colorScheme = (style.colorScheme ? style.colorScheme === "dark" : dark.matches) ? "light" : "dark";
   announce("theme");
 });
-
-const omissions = byId("omissions");
-omissions.hidden = subject.omissions.length === 0;
-omissions.children[0].append(`${counted(subject.omissions.length, "loop")} of this file cannot be shown`);
-omissions.append(...subject.omissions.map((line) => html("p", {}, line)));

@@ -1,13 +1,13 @@
 // The values of the parameters. A picture, a mural and a timing each have their own.
 
 import { byId, control, html } from "../dom.js";
-import { announce, on, refresh, region, state } from "../state.js";
+import { announce, on, refresh, region, sizeKey, sizesFor, state } from "../state.js";
 
 const LARGEST = 1e9;
 
 on(["region", "tab"], () => {
   const use = state.tab === "mural" ? "mural" : state.tab === "speed" ? "time" : "picture";
-  const sizes = region().sizes[use];
+  const sizes = sizesFor(use);
   const field = (/** @type {string} */ name, /** @type {number} */ index) => {
     const input = html("input", {
       type: "number",
@@ -19,9 +19,10 @@ on(["region", "tab"], () => {
     input.required = true;
     input.addEventListener("change", () => {
       if (!input.reportValidity()) return;
-      sizes[index] = input.valueAsNumber;
-      if (use === "picture") refresh();
-      else announce("sizes");
+      state.sizes.set(sizeKey(use, name), input.valueAsNumber);
+      announce("sizes");
+      // The shares of the work are those at the sizes of a timing.
+      if (use !== "mural") refresh();
     });
     return html("label", {}, html("code", {}, name), input);
   };

@@ -26,6 +26,16 @@ on(["scene"], () => {
   byId("steps").hidden = count() === 0;
   Object.assign(slider, { max: count(), value: now() });
   const step = state.scene?.steps[now() - 1];
+  const versions = state.scene?.versions ?? [];
+  const option = (/** @type {Version} */ { condition, last_step, applies }, /** @type {number} */ index) =>
+    html(
+      "option",
+      { value: last_step },
+      `Version ${index + 1}${applies ? ", for the sizes of Speed" : ""}: ${condition}`,
+    );
+  byId("version").hidden = versions.length < 2;
+  byId("version").replaceChildren(...versions.map(option));
+  control("version").value = String(versions.find((it) => now() <= it.last_step)?.last_step);
   byId("reason").replaceChildren(
     html("small", {}, step ? `Step ${now()} of ${count()}` : `Before ${counted(count(), "step")}`),
     html("code", {}, ...coloured(step?.text ?? "")),
@@ -35,6 +45,7 @@ on(["scene"], () => {
 on(["region"], stop);
 
 slider.addEventListener("input", () => (stop(), go(slider.valueAsNumber)));
+byId("version").addEventListener("change", () => (stop(), go(Number(control("version").value))));
 byId("back").addEventListener("click", () => (stop(), go(now() - 1)));
 byId("forward").addEventListener("click", () => (stop(), go(now() + 1)));
 byId("replay").addEventListener("click", () => {

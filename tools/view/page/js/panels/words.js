@@ -12,3 +12,8 @@ export function coloured(line) {
     return statement < 0 ? word : html("span", { class: `name ${tone(statement)}` }, word);
   });
 }
+
+/** Such as `S1(i=2, j=3)`. @param {Statement} statement @param {number[]} values */
+export function instanceName({ name, iterators }, values) {
+  return `${name}(${iterators.map((it, index) => `${it}=${values[index]}`).join(", ")})`;
+}

@@ -1,28 +1,21 @@
-// Dependences. Where there are too many to read, those of one dot stand for the rest.
+// Dependences, as arrows between dots.
 
 import { classes, control, svg } from "../dom.js";
 import { dotRadius, drawn } from "./canvas.js";
-
-const MOST_SHORT = 64;
-const MOST_LONG = 16;
-const MOST_FOR_ONE_DOT = 3;
-const MOST_BROKEN = 16;
-const MOST_ON_REQUEST = 2000;
-
-/** @typedef {{from: Dot, to: Dot, arrow: Arrow}} Segment */
+import { thinned } from "./thinning.js";
 
 /** @param {Arrow} arrow */
 const weight = ({ is_broken, kind }) => (is_broken ? 2 : 0) + (kind === "flow" ? 1 : 0);
 
 /**
  * One for each pair of dots. Piles are joined only in the projection of the outer loops.
- * @param {Arrow[]} arrows
+ * @param {Arrow[]} arrows @param {Dot[][]} dotsOf
  */
-function segments(arrows) {
+function segments(arrows, dotsOf) {
   /** @type {Map<Dot, Map<Dot, Segment>>} */
   const found = new Map();
   for (const arrow of arrows) {
-    const [sources, targets] = [drawn.dotsOf[arrow.source] ?? [], drawn.dotsOf[arrow.target] ?? []];
+    const [sources, targets] = [dotsOf[arrow.source] ?? [], dotsOf[arrow.target] ?? []];
     for (const from of sources) {
       const to =
         from === sources[0] ? targets[0] : targets.find((it) => it.figure.box.pile === from.figure.box.pile);
@@ -33,20 +26,6 @@ function segments(arrows) {
     }
   }
   return [...found.values()].flatMap((own) => [...own.values()]);
-}
-
-/** @param {Segment[]} group Between the same two figures. @param {number} most @param {number} turn */
-function thin(group, most, turn) {
-  if (group.length <= most) return group;
-  if (group[0].arrow.is_broken)
-    return group.filter((_, index) => index % Math.ceil(group.length / most) === 0);
-  const { x, y, width, height } = group[0].to.figure.box;
-  // Groups take turns at the middle and to either side of it, and so do not hide each other.
-  const middle = x + width / 2 + (((turn + 1) % 3) - 1) * drawn.pitch;
-  const distance = (/** @type {Segment} */ { to: { pixel } }) =>
-    Math.hypot(pixel[0] - middle, pixel[1] - y - height / 2);
-  const central = group.reduce((best, it) => (distance(it) < distance(best) ? it : best));
-  return group.filter((it) => it.to === central.to).slice(-MOST_FOR_ONE_DOT);
 }
 
 /** @param {Segment} segment */
@@ -78,27 +57,15 @@ function draw({ from, to, arrow }) {
   return element;
 }
 
-/** @param {Arrow[]} arrows */
-export function drawThinned(arrows) {
-  const name = (/** @type {Dot} */ { figure }) => `${figure.shape.at} ${figure.box.pile.axes}`;
-  const all = segments(arrows);
-  const isLong = (/** @type {Segment} */ { from, to }) =>
-    from.figure.box !== to.figure.box ||
-    from.point.some((value, index) => Math.abs(value - to.point[index]) > 1);
-  const long = all.filter(isLong).length <= MOST_LONG ? MOST_LONG : 1;
-  const most = (/** @type {Segment} */ it) => {
-    if (control("all-arrows").checked) return MOST_ON_REQUEST;
-    return Math.max(isLong(it) ? long : MOST_SHORT, it.arrow.is_broken ? MOST_BROKEN : 0);
-  };
-  const groups = Map.groupBy(
-    all,
-    (it) => `${name(it.from)};${name(it.to)};${it.arrow.is_broken};${isLong(it)}`,
-  );
-  const kept = [...groups.values()].flatMap((group, turn) => thin(group, most(group[0]), turn));
-  return kept.sort((a, b) => weight(a.arrow) - weight(b.arrow)).map(draw);
+/** Also counts all that there are. @param {Arrow[]} arrows @param {Dot[][]} dotsOf */
+export function drawThinned(arrows, dotsOf) {
+  const all = segments(arrows, dotsOf);
+  const kept = thinned(all, control("all-arrows").checked).sort((a, b) => weight(a.arrow) - weight(b.arrow));
+  return { elements: kept.map(draw), count: all.length };
 }
 
 /** @param {Arrow[]} arrows @param {number} instance */
 export function drawAround(arrows, instance) {
-  return segments(arrows.filter((it) => it.source === instance || it.target === instance)).map(draw);
+  const own = arrows.filter((it) => it.source === instance || it.target === instance);
+  return segments(own, drawn.dotsOf).map(draw);
 }

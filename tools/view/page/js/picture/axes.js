@@ -2,7 +2,7 @@
 
 import { classes, svg } from "../dom.js";
 import { drawn, layers } from "./canvas.js";
-import { toPixel } from "./layout.js";
+import { hasHeading, nameOf, toPixel } from "./layout.js";
 
 /** @param {Scale} scale @param {number} step @param {number} margin */
 function multiples({ least, most }, step, margin = 0) {
@@ -51,12 +51,6 @@ function line(axis, from, to, key) {
   return element;
 }
 
-/** @param {Axis} axis @param {number} most */
-function nameOf({ name, is_parallel }, most) {
-  const short = name.length > most ? name.split(" ")[0] : name;
-  return `${is_parallel ? "∥" : ""}${short.length > most + 1 ? `${short.slice(0, most)}…` : short}`;
-}
-
 /** @param {PileBox} box */
 export function drawAcross({ pile, planes }) {
   if (!pile.axis) return;
@@ -64,23 +58,28 @@ export function drawAcross({ pile, planes }) {
   const y = top + height + 3;
   const room = 8 + 6 * Math.max(String(scales[0].least).length, String(scales[0].most).length);
   line(pile.axis, [x, y], [x + width, y], `across ${pile.axes}`).append(
-    svg("text", { class: "title", x: x + width + 4, y: y + 4 }, nameOf(pile.axis, 3)),
+    svg("text", { class: "title", x: x + width + 4, y: y + 4 }, nameOf(pile.axis)),
     ...ticks(scales[0], room).map((value) =>
       svg("text", { class: "tick", x: toPixel(scales[0], value), y: y + 15 }, String(value)),
     ),
-    ...pile.axis.notes.map((note, row) => svg("text", { class: "note", x, y: y + 29 + 13 * row }, note)),
+    svg("text", { class: "note", x, y: y + 29 }, pile.axis.notes.join(", ")),
   );
 }
 
 /** @param {PlaneBox} box */
 export function drawUp({ plane, pile, x, y, height, scales }) {
   if (!plane.axis) return;
+  const [name, notes] = [
+    nameOf(plane.axis),
+    svg("tspan", { class: "note", dx: 6 }, plane.axis.notes.join(", ")),
+  ];
   line(plane.axis, [x - 3, y + height], [x - 3, y], `up ${pile.axes}`).append(
-    svg("text", { class: "title up", x: x - 9, y: y + 9 }, nameOf(plane.axis, 3)),
+    hasHeading(plane.axis)
+      ? svg("text", { class: "title", x: x - 8, y: y - 4 }, name, notes)
+      : svg("text", { class: "title up", x: x - 9, y: y + 9 }, name),
     ...ticks(scales[1], 14).map((value) =>
       svg("text", { class: "tick up", x: x - 9, y: toPixel(scales[1], value) + 3 }, String(value)),
     ),
-    svg("text", { class: "note", x, y: y - 5 }, plane.axis.notes.join(", ")),
   );
 }
 

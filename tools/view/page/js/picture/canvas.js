@@ -2,6 +2,8 @@
 
 import { byId, svg } from "../dom.js";
 
+const FEW_PLANES = 2;
+
 export const layers = {
   frames: svg("g"),
   shapes: svg("g"),
@@ -29,18 +31,24 @@ export const drawn = {
   dots: new Map(),
   /** @type {Map<EventTarget | null, Grip>} */
   grips: new Map(),
+  /** @type {Map<EventTarget | null, Figure>} */
+  areas: new Map(),
   /** @type {Map<EventTarget | null, Axis>} */
   axes: new Map(),
   /** Each figure's handles. @type {Map<Figure, SVGElement>} */
   handles: new Map(),
-  /** The one whose handles show. @type {Figure | undefined} */
+  /** The one that was pointed at last. @type {Figure | undefined} */
   active: undefined,
 };
 
-/** @param {Figure | undefined} figure */
+/** In a picture of few planes, each shows the handles of one figure. @param {Figure | undefined} figure */
 export function activate(figure) {
   drawn.active = figure;
-  for (const [owner, handles] of drawn.handles) handles.classList.toggle("active", owner === figure);
+  for (const [owner, handles] of drawn.handles) {
+    const isFirst = owner.shape === owner.box.plane.shapes[0];
+    const standsIn = drawn.planes.length <= FEW_PLANES && owner.box !== figure?.box && isFirst;
+    handles.classList.toggle("active", owner === figure || standsIn);
+  }
 }
 
 /** @param {{clientX: number, clientY: number}} event @returns {Point} */

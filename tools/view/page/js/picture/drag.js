@@ -1,11 +1,12 @@
 // A gesture in progress, by mouse or keyboard: its shadow, its resistance, and the script that it ends in.
 
 import { ask, inTurn } from "../api.js";
-import { classes, control, svg } from "../dom.js";
+import { classes, control } from "../dom.js";
 import { edit } from "../history.js";
 import { isCurrent, state } from "../state.js";
-import { rest, say, sayProposal } from "../status.js";
-import { dotRadius, drawn, layers, polygon, rectangle } from "./canvas.js";
+import { conclude, inWords, rest, say } from "../status.js";
+import { drawn, layers, rectangle } from "./canvas.js";
+import { shadowOf } from "./shadow.js";
 
 /** How many iterations the pointer must go to leave a place that holds the shadow. Elsewhere it is a half. */
 const BREAKAWAY = 1.25;
@@ -43,6 +44,8 @@ export class Drag {
   /** @type {Map<string, Proposal>} */
   #known = new Map();
   #isOver = false;
+  /** Why the shadow has not followed the pointer. @type {string | null} */
+  #resisted = null;
   #focus = state.shown;
 
   /** @param {Wish | null} wish */
@@ -89,29 +92,31 @@ export class Drag {
       classes("shadow", preview && (preview.violation ? "illegal" : "legal")),
     );
     if (!wish || !proposal) return rest();
-    if (resisted?.preview?.violation && !preview) {
-      say("bad", `✕ That ${resisted.preview.violation}. Pull further to do it anyway.`);
-    } else {
-      sayProposal(proposal);
-    }
+    this.#resisted = (!preview && resisted?.preview?.violation) || null;
+    if (this.#resisted) say("bad", `✕ That ${this.#resisted}. Pull further to do it anyway.`);
+    else say(...inWords(proposal));
     if (wish.target) layers.shadow.append(rectangle(wish.target, "target"));
-    const { figure } = wish;
-    for (const { outline, dots } of (figure && preview?.shadows) || []) {
-      if (!figure) break;
-      const circles = dots.map(figure.place).map(([cx, cy]) => svg("circle", { cx, cy, r: dotRadius() }));
-      layers.shadow.append(polygon(outline.map(figure.place), "area"), ...circles);
-    }
+    if (wish.figure && preview) layers.shadow.append(...shadowOf(wish.figure, preview));
   }
 
-  /** Adds what the shadow shows to the script. */
+  /** Adds what the shadow shows to the script, or says why not. */
   async commit() {
     await this.#follow();
+    if (this.#isOver) return;
     const proposal = this.#shown?.proposal;
-    const isValid = !this.#isOver && isCurrent() && this.#focus === state.shown;
     this.cancel();
-    if (proposal?.refusal) sayProposal(proposal);
-    if (!isValid || !proposal?.script || proposal.directives.length === 0) return;
-    await edit(proposal.script, state.step === null ? null : state.step + proposal.directives.length);
+    if (!proposal)
+      return conclude("plain", "No change: drop it on a plane, a label, a card or a slot beside one.");
+    if (this.#resisted)
+      return conclude("bad", `No change: that ${this.#resisted}. Pull further to do it anyway.`);
+    const { script, directives, removed } = proposal;
+    const added = directives.length - (removed ? 1 : 0);
+    const changes = script !== undefined && (removed || directives.length > 0);
+    if (changes && !(isCurrent() && this.#focus === state.shown))
+      return conclude("plain", "No change: the picture has changed meanwhile.");
+    const done = changes && edit(script, state.step === null ? null : state.step + added);
+    conclude(...inWords(proposal));
+    await done;
   }
 
   cancel() {
@@ -130,6 +135,6 @@ export function perform(gesture) {
 
 /** Shows where a label can be dropped. @param {boolean} isShown */
 export function showSlots(isShown) {
-  const slots = drawn.targets.filter((it) => isShown && it.takes_dots && !it.plane);
+  const slots = drawn.targets.filter((it) => isShown && it.kind === "slot");
   layers.hints.replaceChildren(...slots.map((slot) => rectangle(slot, "slot")));
 }

@@ -1,11 +1,14 @@
 // Draws the scene anew whenever it changes, and lets the dots glide to their new places.
 
-import { byId, svg, tone } from "../dom.js";
-import { on, state } from "../state.js";
+import { byId, classes, svg, tone } from "../dom.js";
+import { folded, heaviest, minor, unfold, unfoldedNests } from "../folds.js";
+import { on, region, state } from "../state.js";
 import { drawThinned } from "./arrows.js";
 import { drawAcross, drawTileEdges, drawUp } from "./axes.js";
 import { activate, dotRadius, drawn, layers, polygon, rectangle, root } from "./canvas.js";
-import { layOut, stagger, targets, toPixel } from "./layout.js";
+import { LINE } from "./labels.js";
+import { layOut, stagger, toPixel } from "./layout.js";
+import { targets } from "./targets.js";
 
 const GLIDE = { duration: 450, easing: "ease-in-out" };
 const MOST_GLIDING = 1500;
@@ -59,11 +62,31 @@ function drawHandles(figure, key) {
   return group;
 }
 
+/** @param {Chip} chip @param {Figure} figure @param {Scene} scene @param {string} key */
+function drawLabel(chip, figure, scene, key) {
+  const { shape, head, lines, x, y } = chip;
+  const words = `${shape.name}: ${scene.statements[shape.statement].text}`;
+  const line = (/** @type {string} */ text, /** @type {number} */ row) => {
+    const parts = row ? [text] : [svg("tspan", { class: "head" }, head), text.slice(head.length)];
+    return svg("text", { x: x + 6, y: y + LINE * (row + 1) }, ...parts);
+  };
+  const kind = classes("chip", tone(shape.statement), minor(scene).includes(shape.statement) && "minor");
+  const label = svg(
+    "g",
+    { class: kind },
+    svg("title", {}, words),
+    rectangle(chip, "", 5),
+    ...lines.map(line),
+  );
+  layers.labels.append(
+    grippable(label, { kind: "label", at: shape.at, text: shape.name, figure }, `label ${key}`, words),
+  );
+}
+
 /** @param {PlaneBox} box @param {number} number @param {Scene} scene */
 function drawFigure(box, number, scene) {
-  const chip = box.chips[number];
-  const { shape } = chip;
-  const offset = (number - (box.chips.length - 1) / 2) * stagger(drawn.pitch, box.chips.length);
+  const [shape, count] = [box.plane.shapes[number], box.plane.shapes.length];
+  const offset = (number - (count - 1) / 2) * stagger(drawn.pitch, count);
   /** @type {Figure} */
   const figure = {
     shape,
@@ -72,8 +95,8 @@ function drawFigure(box, number, scene) {
   };
   const [key, colour] = [`${shape.name} ${box.pile.axes}`, tone(shape.statement)];
   const area = polygon(shape.outline.map(figure.place), `area ${colour}`);
-  area.style.opacity = String(Math.min(0.16, 0.36 / box.chips.length));
-  drawn.grips.set(area, { kind: "dots", figure });
+  area.style.opacity = String(Math.min(0.16, 0.36 / count));
+  drawn.areas.set(area, figure);
   layers.shapes.append(area);
 
   const dots = svg("g", { class: `dots ${colour}` });
@@ -88,18 +111,10 @@ function drawFigure(box, number, scene) {
   }
   layers.dots.append(dots);
 
-  const words = `${shape.name}: ${scene.statements[shape.statement].text}`;
-  const label = svg(
-    "g",
-    { class: `chip ${colour}` },
-    svg("title", {}, words),
-    rectangle(chip, "", 5),
-    svg("text", { x: chip.x + 6, y: chip.y + 14 }, chip.label),
-  );
+  if (box.chips[number]) drawLabel(box.chips[number], figure, scene, key);
   // The dots lie beneath the labels, but come after their own for the keyboard.
   const ring = polygon(shape.outline.map(figure.place), "focus-ring");
   layers.labels.append(
-    grippable(label, { kind: "label", at: shape.at, text: shape.name, figure }, `label ${key}`, words),
     grippable(ring, { kind: "dots", figure }, `dots ${key}`, `dots of ${shape.name}`),
     drawHandles(figure, key),
   );
@@ -119,19 +134,51 @@ function drawGrip(at, [x, y], text, name, key) {
 }
 
 /** @param {NestBox} box @param {Scene} scene */
+function drawFolded({ nest, x, y, width, height }, scene) {
+  const names = nest.folded.map((it) => scene.statements[it].name).join(", ");
+  const transform = nest.piles.length
+    ? `translate(${x + width - 8},${y + 16})`
+    : `translate(${x + 14},${y + height / 2 - 24})rotate(-90)`;
+  const words = svg(
+    "text",
+    { class: "folded", transform },
+    svg("title", {}, `Unfold ${names}`),
+    `${nest.folded.length} folded`,
+  );
+  words.addEventListener("click", () => unfold(scene, nest.folded));
+  layers.labels.append(words);
+}
+
+/** @param {NestBox} box @param {Scene} scene */
 function drawNest(box, scene) {
   const { at } = box.nest;
   layers.frames.append(rectangle(box, "card", 10));
+  if (box.nest.folded.length) drawFolded(box, scene);
+  if (box.piles.length === 0) return;
   drawGrip(at, [box.x + 4, box.y + 3], `Nest ${at[0] + 1}`, `nest ${at[0] + 1}`, `nest ${at}`);
+  const threaded = scene.marked.filter((it) => !it.is_vector);
+  const around = (/** @type {Position} */ inner) =>
+    threaded.filter((it) => `${inner.slice(0, it.at.length)}` === `${it.at}`);
+  const shapes = box.nest.piles.flatMap((pile) => pile.planes).flatMap((plane) => plane.shapes);
+  const names = [...new Set(shapes.flatMap((shape) => around(shape.at)).map((it) => it.name))];
+  if (names.length)
+    layers.frames.append(
+      svg("text", { class: "threads", x: box.x + 70, y: box.y + 16 }, `∥ ${names.join(", ")}`),
+    );
   for (const pile of box.piles) {
+    const [first, last] = [pile.planes[0], pile.planes[pile.planes.length - 1]];
+    const shared = { ...first, height: last.y + last.height - first.y };
+    if (first !== last) layers.frames.append(rectangle(shared, "pile", 3));
     for (const plane of pile.planes) {
       const { axis } = plane.plane;
       drawn.planes.push(plane);
-      layers.frames.append(rectangle(plane, "plane", 3));
+      layers.frames.append(
+        rectangle(plane, classes("plane", around(plane.plane.shapes[0].at).length > 0 && "has-threads"), 3),
+      );
       drawTileEdges(plane);
-      plane.chips.forEach((_, number) => drawFigure(plane, number, scene));
+      plane.plane.shapes.forEach((_, number) => drawFigure(plane, number, scene));
       drawUp(plane);
-      if (axis && plane.chips.length > 1) {
+      if (axis && plane.plane.shapes.length > 1) {
         const key = `loop ${axis.at} ${pile.pile.axes}`;
         drawGrip(axis.at, [plane.x + plane.width + 1, plane.y], "", `loop ${axis.name}`, key);
       }
@@ -156,6 +203,22 @@ function glide(before) {
     for (const layer of [layers.shapes, layers.arrows]) layer.animate({ opacity: [0, 0, 1] }, GLIDE);
 }
 
+/** @param {Scene} scene */
+function drawArrows(scene) {
+  const { arrows, instances } = scene.picture;
+  const [{ elements, count }, hidden] = [drawThinned(arrows, drawn.dotsOf), folded(scene)];
+  const isFolded = arrows.some(
+    (it) => hidden.has(instances[it.source][0]) || hidden.has(instances[it.target][0]),
+  );
+  const words = [
+    elements.length < count &&
+      `${(count - elements.length).toLocaleString("en")} of ${count.toLocaleString("en")} arrows`,
+    isFolded && `${elements.length < count ? "those" : "the arrows"} of folded statements`,
+  ].filter(Boolean);
+  layers.arrows.append(...elements);
+  byId("hidden-arrows").textContent = words.length ? `Hidden: ${words.join(", and ")}` : "";
+}
+
 /** Tells when the elements of the picture are new. */
 export const redrawn = new EventTarget();
 let sample = "";
@@ -165,17 +228,24 @@ function draw() {
   if (!scene || pane.hidden) return;
   const focused = root.contains(document.activeElement) && document.activeElement?.getAttribute("data-key");
   const [before, active] = [drawn.dotsOf, drawn.active?.shape.name];
-  const layout = layOut(scene, [pane.offsetWidth, pane.offsetHeight]);
+  const layout = layOut(scene, unfoldedNests(scene), [pane.offsetWidth, pane.offsetHeight]);
   for (const layer of Object.values(layers)) layer.replaceChildren();
-  for (const map of [drawn.dots, drawn.grips, drawn.axes, drawn.handles]) map.clear();
+  for (const map of [drawn.dots, drawn.grips, drawn.areas, drawn.axes, drawn.handles]) map.clear();
   Object.assign(drawn, { pitch: layout.pitch, planes: [], targets: targets(layout), dotsOf: [] });
+  root.style.setProperty("--reach", `${Math.min(Math.max(layout.pitch / 4, 4), 9)}px`);
   root.setAttribute("width", String(layout.width));
   root.setAttribute("height", String(layout.height));
   for (const box of layout.nests) drawNest(box, scene);
-  layers.arrows.append(...drawThinned(scene.picture.arrows));
+  drawArrows(scene);
 
   const figures = [...drawn.handles.keys()];
-  activate(figures.find((figure) => figure.shape.name === active) ?? figures[0]);
+  const main = figures.find((figure) => figure.shape.statement === heaviest(scene));
+  const isSameRegion = sample.startsWith(`${state.shown?.revision} ${state.region} `);
+  activate(
+    figures.find((figure) => isSameRegion && figure.shape.name === active) ??
+      (region().lesson ? figures[0] : main),
+  );
+  if (!isSameRegion && main) pane.scrollTop = (main.box.chips[0]?.y ?? main.box.y) - 30;
   if (focused) {
     const stops = /** @type {SVGElement[]} */ ([...root.querySelectorAll("[data-key]")]);
     const stop = stops.find((it) => it.dataset.key === focused) ?? stops[0];
@@ -184,12 +254,12 @@ function draw() {
     stop.focus({ preventScroll: true });
   }
   // An instance keeps its number only while the sizes stay.
-  const now = `${state.region} ${scene.sizes} ${scene.picture.instances.length}`;
+  const now = `${state.shown?.revision} ${state.region} ${scene.sizes} ${scene.picture.instances.length}`;
   if (now === sample) glide(before);
   sample = now;
   redrawn.dispatchEvent(new Event("draw"));
 }
 
-on(["scene"], draw);
+on(["scene", "folds"], draw);
 byId("all-arrows").addEventListener("change", draw);
 new ResizeObserver(draw).observe(byId("picture"), { box: "border-box" });

@@ -2,6 +2,7 @@
 
 import { ask, inTurn } from "../api.js";
 import { html, svg } from "../dom.js";
+import { instanceName } from "../panels/words.js";
 import { light, state } from "../state.js";
 import { rest, say } from "../status.js";
 import { drawAround } from "./arrows.js";
@@ -26,7 +27,6 @@ const describe = inTurn(async () => {
   const cells = await ask("neighbours", { ...shown, instance });
   if (dot !== wanted || scene !== state.scene) return;
   const [statement, , values] = scene.picture.instances[instance];
-  const { name, iterators } = scene.statements[statement];
   const [same, beside] = [
     cells.flatMap((it) => it.same),
     cells.flatMap((it) => [...it.previous, ...it.next]),
@@ -43,7 +43,7 @@ const describe = inTurn(async () => {
     cells.flatMap((it) => (it.is_write === is_write ? [it.cell] : [])).join(", ");
   say(
     "plain",
-    html("code", {}, `${name}(${iterators.map((it, index) => `${it}=${values[index]}`).join(", ")})`),
+    html("code", {}, instanceName(scene.statements[statement], values)),
     ...(list(true) ? [" writes ", html("code", {}, list(true))] : []),
     ...(list(false) ? [" reads ", html("code", {}, list(false))] : []),
     ". Rings: same cell. Dotted: next cell.",

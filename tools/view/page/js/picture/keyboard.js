@@ -29,10 +29,9 @@ function nudge(grip, step, keys) {
     grip.kind === "label" &&
     `${grip.at.slice(0, to.length)}` === `${to}` &&
     (side === "inside" || grip.at.length === 1);
-  // Projections repeat their places.
-  const places = [...Map.groupBy(drawn.targets, ({ to, side }) => `${to} ${side}`).values()].map(
-    (same) => same[0],
-  );
+  // Projections repeat their places, and labels and cards only make them easier to hit.
+  const stops = drawn.targets.filter((it) => it.kind !== "label" && it.kind !== "card");
+  const places = [...Map.groupBy(stops, ({ to, side }) => `${to} ${side}`).values()].map((same) => same[0]);
   held ??= { drag: new Drag(), by: [0, 0], place: Math.max(places.findIndex(isHome), 0) };
   if (grip.kind === "label") {
     held.place = Math.min(Math.max(held.place + step[0] - step[1], 0), places.length - 1);
@@ -73,7 +72,7 @@ root.addEventListener("keydown", (event) => {
   const [grip, axis, step] = [drawn.grips.get(event.target), drawn.axes.get(event.target), ARROWS[event.key]];
   const key = event.ctrlKey || event.metaKey ? "" : event.key.toLowerCase();
   if (axis && (key === "enter" || key === " ")) {
-    perform({ kind: "parallelize", at: axis.at });
+    perform({ kind: "parallelize", at: axis.threads_at });
   } else if (grip?.figure && (cursor ? step : key === "s" && !held)) {
     point(grip.figure, step, Boolean(step) && event.shiftKey);
   } else if (cursor && key === " ") {

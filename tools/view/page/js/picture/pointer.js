@@ -1,6 +1,6 @@
 // The mouse in the picture.
 
-import { control, svg } from "../dom.js";
+import { svg } from "../dom.js";
 import { rest, say } from "../status.js";
 import { activate, contains, drawn, layers, pixelOf, rectangle, root } from "./canvas.js";
 import { Drag, perform, showSlots, wishInPlane, wishToMove } from "./drag.js";
@@ -17,6 +17,12 @@ function under(things, event) {
   return things.get(event.composedPath().find((it) => things.has(it)) ?? null);
 }
 
+/** Dots on their way through their own plane, or card, go to no other place. @param {Target} target @param {Position} at */
+function isElsewhere({ kind, to }, at) {
+  const isAround = `${at.slice(0, to.length)}` === `${to}`;
+  return kind === "slot" || (kind === "gap" ? to[0] !== at[0] : !isAround);
+}
+
 /** @param {Grip} grip @param {Point} start @returns {Motion} */
 function dragging(grip, start) {
   const drag = new Drag();
@@ -30,10 +36,7 @@ function dragging(grip, start) {
       const target = drawn.targets.find((it) => contains(it, pixel));
       if (grip.kind === "label") return void drag.propose(target ? wishToMove(at, target) : null);
       const { box } = grip.figure;
-      // Another projection of the same statement is no other place.
-      const isElsewhere =
-        target?.takes_dots && !target.plane?.plane.shapes.some((it) => `${it.at}` === `${at}`);
-      if (target && isElsewhere && grip.kind === "dots" && !keys.shiftKey) {
+      if (target && isElsewhere(target, at) && grip.kind === "dots" && !keys.shiftKey) {
         return void drag.propose(wishToMove(keys.ctrlKey || keys.metaKey ? box.plane.at : at, target));
       }
       /** @type {Point} */
@@ -78,7 +81,6 @@ root.addEventListener("pointerdown", (down) => {
     under(drawn.dots, down),
     under(drawn.axes, down),
   ];
-  const selects = !axis && (!grip || (grip.kind === "dots" && control("selecting").checked));
   const listening = new AbortController();
   const { signal } = listening;
   /** @type {Motion | undefined} */
@@ -93,13 +95,13 @@ root.addEventListener("pointerdown", (down) => {
     if (!motion && (axis || Math.hypot(pixel[0] - start[0], pixel[1] - start[1]) < SLACK)) return;
     if (!motion) hover(undefined);
     root.classList.add("dragging");
-    motion ??= grip && !selects ? dragging(grip, start) : selecting(start, down.shiftKey ? selection() : []);
+    motion ??= grip ? dragging(grip, start) : selecting(start, down.shiftKey ? selection() : []);
     motion.move(pixel, event);
   };
   const end = () => {
     release();
     if (motion) motion.end();
-    else if (axis) perform({ kind: "parallelize", at: axis.at });
+    else if (axis) perform({ kind: "parallelize", at: axis.threads_at });
     else if (dot) toggle(dot);
     else select([]);
   };
@@ -116,16 +118,16 @@ root.addEventListener("pointerdown", (down) => {
 root.addEventListener("pointermove", (event) => {
   if (isPressed) return;
   const [grip, dot, axis] = [under(drawn.grips, event), under(drawn.dots, event), under(drawn.axes, event)];
+  const figure = grip?.figure ?? under(drawn.areas, event);
   // On the way to a handle, the pointer may cross the other polygons of the plane.
-  if (grip?.figure && (grip.kind === "label" || dot || drawn.active?.box !== grip.figure.box))
-    activate(grip.figure);
+  if (figure && (grip?.kind === "label" || dot || drawn.active?.box !== figure.box)) activate(figure);
   hover(dot);
   if (axis) {
     const label = /** @type {Element} */ (event.target).closest(".axis")?.ariaLabel;
-    say(
-      "plain",
-      `${label}.${axis.could_be_parallel && !axis.is_parallel ? " Click to give it threads." : ""}`,
-    );
+    const action = axis.is_parallel
+      ? `take the threads from ${axis.threads_name}`
+      : `give threads to ${axis.threads_name}`;
+    say("plain", `${label}.${axis.is_parallel || axis.could_be_parallel ? ` Click to ${action}.` : ""}`);
   }
 });
 root.addEventListener("pointerout", (event) => {

@@ -1,6 +1,8 @@
 // The selected dots of one plane, and what can be done with them.
 
+import { ask, inTurn } from "../api.js";
 import { byId, svg } from "../dom.js";
+import { isCurrent, state } from "../state.js";
 import { dotRadius, drawn, layers, root } from "./canvas.js";
 import { Drag, perform } from "./drag.js";
 import { redrawn } from "./draw.js";
@@ -15,6 +17,9 @@ export function selection() {
 
 /** The statements of a plane share its loops, so a point counts for all of them. @param {Dot[]} dots */
 export function select(dots) {
+  // A box may graze the next plane.
+  dots =
+    [...Map.groupBy(dots, (dot) => dot.figure.box).values()].sort((a, b) => b.length - a.length)[0] ?? [];
   const points = new Set(dots.map((dot) => `${dot.point}`));
   const isChosen = (/** @type {Dot} */ dot) =>
     dot.figure.box === dots[0].figure.box && points.has(`${dot.point}`);
@@ -24,6 +29,7 @@ export function select(dots) {
   layers.selection.replaceChildren(...selected.map(ring));
   bar.hidden = selected.length === 0;
   if (bar.hidden) return;
+  offerSplit();
   const { x, y } = selected[0].figure.box;
   const [inner, outer] = [root.getBoundingClientRect(), byId("stage").getBoundingClientRect()];
   bar.style.left = `${inner.left - outer.left + x}px`;
@@ -44,6 +50,16 @@ function gesture(kind) {
   return { kind, at: plane.at, axes: pile.axes, points: selected.map((dot) => dot.point) };
 }
 
+/** The button says so if the nest has to be split first. */
+const offerSplit = inTurn(async () => {
+  const proposal =
+    selected.length > 0 &&
+    isCurrent() &&
+    (await ask("gesture", { ...state.shown, gesture: gesture("tile") }));
+  const splits = proposal && proposal.directives.length > 1;
+  byId("tile").textContent = splits ? "Split the nest and tile (T)" : "Tile (T)";
+});
+
 /** @param {"cut" | "tile"} kind */
 export function use(kind) {
   if (selected.length) perform(gesture(kind));
@@ -54,7 +70,7 @@ for (const kind of /** @type {const} */ (["cut", "tile"])) {
   let preview;
   byId(kind).addEventListener("click", () => use(kind));
   const hide = () => preview?.cancel();
-  const show = () => (hide(), (preview = new Drag()).propose({ gesture: gesture(kind) }));
+  const show = () => (hide(), selected.length && (preview = new Drag()).propose({ gesture: gesture(kind) }));
   for (const start of ["pointerenter", "focus"]) byId(kind).addEventListener(start, show);
   for (const end of ["pointerleave", "blur"]) byId(kind).addEventListener(end, hide);
 }

@@ -1,7 +1,9 @@
 // Nested parallel coordinates: an axis of instances over an axis of cells, each divided by its outer coordinate.
 
 import { ask, inTurn } from "../api.js";
-import { byId, control, html, svg, tone } from "../dom.js";
+import { byId, control, html, percent, svg, tone } from "../dom.js";
+import { heaviest } from "../folds.js";
+import { instanceName } from "../panels/words.js";
 import { light, on, state } from "../state.js";
 import { rest, say } from "../status.js";
 
@@ -43,7 +45,7 @@ function outerLoops(scene) {
 }
 
 /** @param {AccessLines} access @param {Scene} scene @param {number} statement */
-function diagram({ access, is_write, sides, lines }, scene, statement) {
+function diagram({ access, is_write, sides, lines, cells: names, row }, scene, statement) {
   const width = byId("accesses").clientWidth - LEFT - 48;
   const cells = sides.reduce((product, side) => product * side[1], 1);
   const [first, rows] = sides[0] ?? [0, 1];
@@ -55,9 +57,9 @@ function diagram({ access, is_write, sides, lines }, scene, statement) {
   const paths = lines.map(([instance, cell], time) => {
     const [from, to] = [(time + 0.5) / lines.length, (cell + 0.5) / cells].map((it) => LEFT + it * width);
     const path = svg("path", { class: "link", d: `M${from},${TOP}L${to},${BOTTOM}` });
-    const words = `${scene.statements[statement].name}(${scene.picture.instances[instance][2].join(", ")})`;
+    const words = instanceName(scene.statements[statement], scene.picture.instances[instance][2]);
     path.addEventListener("pointerenter", () =>
-      say("plain", html("code", {}, words), ` touches cell ${cell} of ${cells}.`),
+      say("plain", html("code", {}, words), is_write ? " writes " : " reads ", html("code", {}, names[time])),
     );
     path.addEventListener("pointerleave", rest);
     return path;
@@ -67,7 +69,7 @@ function diagram({ access, is_write, sides, lines }, scene, statement) {
     { width: width + LEFT + 8, height: HEIGHT, role: "img", "aria-label": access },
     ...paths,
     axis(times, outer.get(lines[0]?.[0])?.[1] ?? "", TOP, width),
-    axis(rowOf, sides.length > 1 ? "row" : "cell", BOTTOM, width),
+    axis(rowOf, sides.length > 1 ? row : "cell", BOTTOM, width),
   );
   const caption = html("figcaption", {}, is_write ? "Writes " : "Reads ", html("code", {}, access));
   return html("figure", { class: tone(statement) }, caption, drawing);
@@ -81,13 +83,17 @@ const draw = inTurn(async () => {
   light([statement]);
 });
 
+let chosenIn = "";
 on(["scene"], () => {
-  const statements = state.scene?.statements ?? [];
-  const depths = statements.map((it) => it.iterators.length);
-  const chosen =
-    choice.value && statements[Number(choice.value)] ? choice.value : depths.indexOf(Math.max(...depths));
+  if (!state.scene) return;
+  const { statements } = state.scene;
+  const isKept = chosenIn === `${state.region}` && statements[Number(choice.value)];
+  const chosen = isKept ? choice.value : heaviest(state.scene);
+  chosenIn = `${state.region}`;
   choice.replaceChildren(
-    ...statements.map(({ name, text }, value) => html("option", { value }, `${name}: ${text}`)),
+    ...statements.map(({ name, text, share }, value) =>
+      html("option", { value }, `${name} (${percent(share)}): ${text}`),
+    ),
   );
   choice.value = String(chosen);
   draw();
