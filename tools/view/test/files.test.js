@@ -34,7 +34,7 @@ story(
     for (const act of [() => {}, () => v.reload()]) {
       await act();
       assert.match(await v.text("#trouble"), /last good version/);
-      assert.match(await v.text(".chip"), /A\[i - 1\]\[j\]/);
+      assert.match(await v.text("#loops"), /A\[i - 1\]\[j\]/);
     }
     await v.press("Speed");
     await v.press("Time it");
@@ -269,6 +269,6 @@ story(
     await v.press("Speed");
     assert.equal(await v.page.locator("#sizes input").inputValue(), "700");
     replace("profiled.c", `\n\n${onDisk("profiled.c")}`);
-    await v.sees("#region option", /^@h 0 · line 14 · >?\d+% of the run$/);
+    await v.sees("#region", /^@h 0 · line 14 · >?\d+% of the run/);
   },
 );

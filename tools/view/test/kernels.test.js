@@ -60,8 +60,10 @@ story(
     const before = await v.page.locator("#script").evaluate((it) => it.value.slice(0, it.selectionStart));
     assert.match(before, /\n {2}parallelize\(.*\);$/);
 
-    const size = async () =>
-      (({ width, height }) => [width, height])(await v.page.locator("#picture").boundingBox());
+    const size = async () => [
+      (await v.page.locator("#side").boundingBox()).width,
+      (await v.page.locator("#foot").boundingBox()).height,
+    ];
     const usual = await size();
     for (const [edge, right, down] of [
       ["side", -100, 0],
@@ -71,8 +73,11 @@ story(
       await v.drag([x, y], [x + right, y + down]);
     }
     await v.reload();
-    const [across, down] = await size();
-    assert.ok(Math.abs(usual[0] - 100 - across) < 3 && down > usual[1] + 30, `${usual} to ${across},${down}`);
+    const [across, height] = await size();
+    assert.ok(
+      Math.hypot(usual[0] + 100 - across, usual[1] - 60 - height) < 3,
+      `${usual} to ${across},${height}`,
+    );
   },
 );
 

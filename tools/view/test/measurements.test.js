@@ -61,6 +61,26 @@ story(
   },
 );
 
+const CENTRED = `subroutine blur(n, r, w, x, y)
+  integer :: n, r, i, d
+  real(8) :: w(-r:r), x(1 - r:n + r, 1 - r:n + r), y(n)
+  do i = 1, n
+    do d = -r, r
+      y(i) = y(i) + w(d) * x(i + d, i)
+    end do
+  end do
+end subroutine
+`;
+story(
+  "subscripts stay inside the arrays that are made up",
+  () => [file("centred.f90", CENTRED)],
+  async (v) => {
+    await v.press("Speed");
+    await setSizes(v, { n: 1000, r: 300 });
+    assert.match(await time(v), /same bits[^]*so that no subscript is negative/);
+  },
+);
+
 /** The processes that descend from one. */
 function descendants(pid) {
   const children = spawnSync("pgrep", ["-P", pid], { encoding: "utf8" }).stdout.split("\n").filter(Boolean);
@@ -74,7 +94,7 @@ story(
     const named = (pids) =>
       spawnSync("ps", ["-o", "stat=,comm=", "-p", pids.join()], { encoding: "utf8" }).stdout;
     await v.press("Speed");
-    await setSizes(v, { ni: 5000, nj: 5000, nk: 5000 });
+    await setSizes(v, { ni: 3000, nj: 3000, nk: 3000 });
     await v.press("Time it");
     let pids;
     while (!named((pids = descendants(v.server.pid))).includes("caller")) await setTimeout(100);

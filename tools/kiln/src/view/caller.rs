@@ -7,8 +7,9 @@ use anyhow::{Result, bail, ensure};
 use itertools::Itertools;
 use kiln_ir::prelude::*;
 use kiln_ir::{Block, Module, Region};
+use kiln_math::{Atom, Expr};
 use kiln_mlir::Lifted;
-use kiln_scop::{ArrayId, Scop, sets};
+use kiln_scop::{Access, ArrayId, Scop, Statement, sets};
 use melior::dialect::{arith, func, llvm};
 use melior::ir::attribute::{FlatSymbolRefAttribute, StringAttribute, TypeAttribute};
 use melior::ir::r#type::FunctionType;
@@ -20,6 +21,7 @@ const MOST_BYTES: f64 = (2_u64 << 30) as f64;
 /// A kernel for the harness that calls `function`, and what the user should know of it.
 pub fn write(function: OperationRef, lifted: &Lifted, sizes: &[i64]) -> Result<(String, Vec<String>)> {
     let (scop, mut notes) = (&lifted.scop, Vec::new());
+    let sizes = &with_offsets(scop, sizes, &mut notes)?;
     // An argument, or the extent of one along a dimension.
     let mut given: HashMap<(Key<Value>, Option<usize>), i64> = HashMap::new();
     for ((parameter, name), &size) in
@@ -30,8 +32,7 @@ pub fn write(function: OperationRef, lifted: &Lifted, sizes: &[i64]) -> Result<(
             None => notes.push(format!("The function works out {name} itself.")),
         }
     }
-    let is_irregular =
-        |it: &kiln_scop::Statement| it.work.is_compound || it.accesses.iter().any(|it| it.is_indirect());
+    let is_irregular = |it: &Statement| it.work.is_compound || it.accesses.iter().any(|it| it.is_indirect());
     if scop.statements.iter().any(is_irregular) {
         let note = "Data steers these loops, and here it is random, with integers of 0 or 1. Your own may take quite another time: `kiln profile` and `kiln tune` use it.";
         notes.push(note.to_owned());
@@ -128,18 +129,58 @@ fn source(value: Value) -> Option<(Value, Option<usize>)> {
     }
 }
 
+/// The arrays start at 0. A parameter that bounds no loop may be what keeps a subscript from going below that.
+fn with_offsets(scop: &Scop, sizes: &[i64], notes: &mut Vec<String>) -> Result<Vec<i64>> {
+    let mut sizes = sizes.to_vec();
+    let bounds =
+        || scop.statements.iter().flat_map(|it| it.domain.constraints()).chain(scop.context.constraints());
+    let is_free = |&index: &usize| !bounds().any(|it| it.expr.mentions(&|it| *it == Atom::Parameter(index)));
+    for (statement, access) in accesses(scop) {
+        for subscript in access.subscripts.iter().flatten() {
+            let Some((least, _)) = extremes(statement, subscript, &sizes)?.filter(|it| it.0 < 0) else {
+                continue;
+            };
+            let factor = |index: usize| subscript.coefficient(&Atom::Parameter(index));
+            if let Some(index) = (0..sizes.len()).filter(is_free).find(|&it| factor(it).abs() == 1) {
+                sizes[index] -= least * factor(index);
+                notes.push(format!(
+                    "{} is {} here, so that no subscript is negative.",
+                    scop.parameters[index], sizes[index]
+                ));
+            }
+        }
+    }
+    Ok(sizes)
+}
+
+fn accesses(scop: &Scop) -> impl Iterator<Item = (&Statement, &Access)> {
+    scop.statements.iter().flat_map(|statement| statement.accesses.iter().map(move |it| (statement, it)))
+}
+
+/// `None` if the statement does not run.
+fn extremes(statement: &Statement, subscript: &Expr, sizes: &[i64]) -> Result<Option<(i64, i64)>> {
+    let mut ends = Vec::new();
+    for case in statement.domain.map(|expr| expr.at_sizes(sizes)).cases {
+        if sets::is_empty(&case) == Ok(false) {
+            let (least, most) = sets::extremes(&case, &subscript.at_sizes(sizes))?;
+            ends.extend(least.into_iter().chain(most));
+        }
+    }
+    Ok(ends.into_iter().minmax().into_option())
+}
+
 /// How many cells along a dimension the loops need, if they touch any and that is known.
 fn reach(scop: &Scop, array: ArrayId, dimension: usize, sizes: &[i64]) -> Result<Option<i64>> {
     let mut most = None;
-    for statement in &scop.statements {
-        let accesses = statement.accesses.iter().filter(|access| access.array == array);
-        let subscripts =
-            accesses.filter_map(|access| access.subscripts.get(dimension)?.as_ref()).collect_vec();
-        for case in statement.domain.map(|expr| expr.at_sizes(sizes)).cases {
-            for subscript in subscripts.iter().filter(|_| sets::is_empty(&case) == Ok(false)) {
-                most = most.max(sets::extremes(&case, &subscript.at_sizes(sizes))?.1);
-            }
-        }
+    for (statement, access) in accesses(scop).filter(|it| it.1.array == array) {
+        let Some(Some(subscript)) = access.subscripts.get(dimension) else { continue };
+        let Some((first, last)) = extremes(statement, subscript, sizes)? else { continue };
+        ensure!(
+            first >= 0 || access.conditional,
+            "at these sizes, the loops start before the first cell of {}",
+            scop[array].name
+        );
+        most = most.max(Some(last));
     }
     Ok(most.map(|last| last.saturating_add(1)))
 }

@@ -6,7 +6,7 @@
 
 use kiln_command::Language;
 use kiln_nest::{Action, SourceLocation};
-use kiln_scop::{Origin, Region, Statement};
+use kiln_scop::{Region, Statement};
 use regex_lite::{Captures, Regex};
 
 /// `start` is where the region is, and `text` that file. MLIR has no language.
@@ -17,14 +17,13 @@ pub fn of(
     language: Option<Language>,
 ) -> Vec<Option<usize>> {
     let own = |location: &Option<SourceLocation>| {
-        location.clone().filter(|it| it.file == start.file && it.line > 0)
+        location.clone().filter(|it| it.file == start.file && it.line >= start.line.max(1))
     };
     let mut lines: Vec<_> = region.locations.iter().map(|it| Some(own(it)?.line)).collect();
     let Some(language) = language else { return lines };
     let code = Code::of(text, language == Language::Fortran, &start.file);
-    let mut previous = code.offset(start);
-    for statement in &region.scop.statements {
-        let Origin::Source(number) = statement.origin else { continue };
+    let (mut previous, mut unplaced) = (code.offset(start), Vec::new());
+    for (number, statement) in region.scop.statements.iter().enumerate() {
         let (location, nest) = (own(&region.locations[number]), &region.nest);
         let at = location.as_ref().map(|it| code.offset(it));
         let (name, is_scalar) = target(region, statement);
@@ -48,6 +47,16 @@ pub fn of(
         };
         previous = found.or(at).unwrap_or(previous);
         lines[number] = found.map(|it| code.line(it)).or(lines[number]);
+        let is_lost = at.is_none() || is_scalar && nest.instructions.iter().any(is_loop);
+        unplaced.extend((found.is_none() && is_lost).then_some(number));
+    }
+    // A value that Kiln only keeps for later goes with the statement that uses it.
+    for number in unplaced.into_iter().rev() {
+        let (own, later) = (&region.scop.statements[number], &region.scop.statements[number + 1..]);
+        let written = own.accesses.iter().find(|it| it.is_write()).map(|it| it.array);
+        let user = later.iter().position(|it| it.accesses.iter().any(|it| Some(it.array) == written));
+        let earlier = lines[..number].iter().rev().find_map(|&it| it).unwrap_or(start.line);
+        lines[number] = user.and_then(|it| lines[number + 1 + it]).or(lines[number]).or(Some(earlier));
     }
     lines
 }
@@ -117,6 +126,8 @@ impl Code {
     /// Where `name` stands in a part of the text, in each form. Compilers add numbers to tell variables apart.
     fn places(&self, name: &str, forms: &[&str], (start, end): (usize, usize)) -> Vec<usize> {
         let stem = name.trim_end_matches(|it: char| it.is_ascii_digit() || it == '_');
+        // What has no name is called `t0`, `t1` and so on.
+        let stem = if stem == "t" { name } else { stem };
         let find = |name: &str| {
             let name = format!(r"\b{}\b", regex_lite::escape(name));
             let forms = forms.join("|").replace("NAME", &name);

@@ -72,7 +72,7 @@ fn from_code(arguments: &job::Arguments) -> Result<(Subject, Build)> {
     let source = if language.is_some() { text_of(&arguments.file)? } else { job.text().to_owned() };
     let mut inputs = job.inputs.clone();
     if let Some(compilation) = arguments.compilation()?.filter(|it| it.language == Language::Fortran) {
-        inputs.extend(fortran::dependencies(&compilation, &arguments.file)?);
+        inputs.extend(fortran::dependencies(&compilation, &arguments.file));
     }
     let scripts = plan.regions.iter().map(|region| &region.script);
     let subject = Subject {

@@ -34,7 +34,10 @@ export function minor(scene) {
 }
 
 /** @param {Scene} scene */
-const foldsMinor = (scene) => wish().minor ?? minor(scene).length >= FEWEST_FOLDED;
+function foldsMinor(scene) {
+  const own = minor(scene);
+  return wish().minor ?? (own.length >= FEWEST_FOLDED || own.some((it) => scene.statements[it].share === 0));
+}
 
 /** What a script breaks is never hidden. @param {Scene} scene */
 export function folded(scene) {

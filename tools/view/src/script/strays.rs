@@ -16,13 +16,13 @@ pub struct Enclosed {
 
 /// `None` if there are none, or if they may stay where they are. `saved` is the text of the script file.
 pub fn enclose(subject: &Subject, region: usize, text: &str, saved: &str) -> Option<Enclosed> {
-    let (rest, strays) = take_strays(text)?;
+    let (rest, strays) = take_strays(text).filter(|it| !it.1.is_empty())?;
     let has_blocks = parse(&rest).ok()?[0].header.is_some();
     let is_bare = |it: &kiln_clay::Script| it.header.is_none();
     let owner =
         Blocks::of(subject, region, saved).scripts.iter().position(|it| it.as_ref().is_some_and(is_bare));
     let may_stay = subject.regions.len() == 1 || subject.regions[region].lesson.is_some() || owner.is_some();
-    if strays.is_empty() || may_stay && !has_blocks {
+    if may_stay && !has_blocks {
         return None;
     }
     let mut block = Block::of(subject, region, &rest);

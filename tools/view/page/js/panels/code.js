@@ -56,6 +56,9 @@ function loopLines(scene, loops) {
   return loops.trimEnd().split("\n").map(line);
 }
 
+/** Its tag has that. @param {Line} line */
+const withoutName = (line) => ({ ...line, text: line.text.replace(/^(\s*)\w+: /, "$1") });
+
 /** @param {Scene} scene @returns {Line[]} */
 function fileLines({ statements }) {
   const known = statements.flatMap((it) => it.line ?? []);
@@ -70,7 +73,7 @@ function fileLines({ statements }) {
 /** @param {Scene} scene */
 function showSource(scene) {
   const [own, hidden] = [fileLines(scene), folded(scene)];
-  const lines = own.length ? own : loopLines(scene, region().loops);
+  const lines = own.length ? own : loopLines(scene, region().loops).map(withoutName);
   const tags = (/** @type {Line} */ it) =>
     html("span", { class: "tags" }, ...it.statements.map((it) => tag(scene, it, hidden)));
   byId("source").replaceChildren(...lines.map((line) => draw(scene, line, [tags(line)])));

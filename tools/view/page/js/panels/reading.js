@@ -17,7 +17,7 @@ export function withReason(line) {
 /** The line under the pointer, and the offset in the script. @param {MouseEvent} event */
 function place({ clientX, clientY }) {
   area.style.pointerEvents = "none";
-  const caret = document.caretPositionFromPoint(clientX, clientY);
+  const caret = document.caretPositionFromPoint?.(clientX, clientY);
   area.style.pointerEvents = "";
   const lines = [...byId("lines").children];
   const line = lines.find((it) => it.contains(caret?.offsetNode ?? null));

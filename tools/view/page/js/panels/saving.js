@@ -30,15 +30,15 @@ async function write(script, name, replace_changes) {
   Object.assign(subject, { script, base: script });
   keep({ saved: script, base: script });
   announce("files");
-  if (error) return tell("error", `Saved ${name}, but a build will refuse it: ${error}.`);
-  if (subject.can_time) {
-    tell("plain", `Saved ${name}. A build is trying it…`);
-    const { signal } = building;
-    const { error } = await ask("build", {}, signal).catch((why) => ({ error: String(why.message) }));
-    if (signal.aborted) return;
-    if (error) return tell("error", `Saved ${name}, but the build fails:`, html("pre", {}, error));
-  }
-  if (warning) tell("warning", `Saved ${name}, with a warning at ${warning}.`);
+  if (error) tell("error", `Saved ${name}, but a build will refuse it: ${error}.`);
+  else tell("plain", `Saved ${name}. A build is trying it…`);
+  const { signal } = building;
+  const built = subject.can_time
+    ? await ask("build", {}, signal).catch((why) => ({ error: String(why.message) }))
+    : { error };
+  if (signal.aborted || (error && built.error)) return;
+  if (built.error) tell("error", `Saved ${name}, but the build fails:`, html("pre", {}, built.error));
+  else if (error ?? warning) tell("warning", `Saved ${name}, with a warning at ${error ?? warning}.`);
   else tell("success", `✓ Saved ${name}${subject.can_time ? ", and it builds" : ""}.`);
 }
 

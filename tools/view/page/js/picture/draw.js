@@ -40,9 +40,11 @@ function grippable(element, grip, key, label) {
 /** @param {Figure} figure @param {string} key */
 function drawHandles(figure, key) {
   const pixels = figure.shape.outline.map(figure.place);
+  // A box around a corner dot starts inside them.
+  const away = Math.max(drawn.pitch * 0.42, 13);
   const along = (/** @type {0 | 1} */ direction, /** @type {number} */ side) => {
     const values = pixels.map((pixel) => pixel[direction]);
-    const [least, most] = [Math.min(...values) - 13, Math.max(...values) + 13];
+    const [least, most] = [Math.min(...values) - away, Math.max(...values) + away];
     return (least + most) / 2 + (side * (most - least)) / 2;
   };
   const { plane, pile } = figure.box;

@@ -10,7 +10,7 @@ const READABLE = 16;
 /** A longer axis is drawn tighter. */
 const MOST_STEPS = 48;
 /** The letters in a line of a label that may be wider than its row, and of one that stands beside its plane. */
-const [WIDTHS, BESIDE] = [[110, 64, 40, 24], 52];
+const [WIDTHS, BESIDE] = [[110, 64, 44, 32, 24], 64];
 export const [SLOT, GAP, X_AXIS] = [26, 10, 22];
 const [TITLE, PAD, Y_AXIS, NOTE] = [24, 8, 34, 13];
 /** The card of a nest that is folded. */
@@ -152,7 +152,7 @@ function placeRows(nest, pile, [x, y], style) {
     const isBeside = style.is_beside && others.length === 0;
     const row = Math.max(own.end, right(beside(0))) - own.x;
     const width = Math.max(row, Math.min(style.letters * LETTER, x + room - own.x));
-    const letters = isBeside ? BESIDE : Math.floor((width - 12) / LETTER);
+    const letters = isBeside ? Math.min(style.letters, BESIDE) : Math.floor((width - 12) / LETTER);
     const chips = plane.shapes.map((shape) => chip(shape, scene, letters));
     if (!isBeside) top = flow(chips, [own.x, top], width) + 3;
     const [box, boxes] = [own.place(plane, top, chips), beside(top)];

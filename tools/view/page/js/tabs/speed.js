@@ -25,7 +25,7 @@ function shownStep() {
   const step = Math.min(state.step ?? Infinity, steps.length);
   const version = step ? versions.findIndex((it) => step <= it.last_step) : -1;
   const start = version < 0 ? 0 : (versions[version - 1]?.last_step ?? 0) + 1;
-  const whole = version < 0 ? "The whole script" : `Version ${version + 1} of ${versions.length}`;
+  const whole = versions.length < 2 ? "The whole script" : `Version ${version + 1} of ${versions.length}`;
   const isEnd = step === (versions[version]?.last_step ?? steps.length);
   const what = step === 0 ? "The source's order" : isEnd ? whole : `Step ${step} of ${steps.length}`;
   return { step, what, directives: steps.slice(start, step).map((it) => it.text) };
@@ -106,7 +106,7 @@ function result(measurement, number) {
 }
 
 function draw() {
-  const own = draft.timings.filter((it) => it.title === region().title);
+  const own = draft.timings.filter((it) => it.title === region().title || it.digest === region().digest);
   const progress =
     running &&
     html(
