@@ -34,6 +34,7 @@ story(
     for (const act of [() => {}, () => v.reload()]) {
       await act();
       assert.match(await v.text("#trouble"), /last good version/);
+      assert.match(await v.text("#verdict"), /cannot be judged/);
       assert.match(await v.text("#loops"), /A\[i - 1\]\[j\]/);
     }
     await v.press("Speed");

@@ -4,6 +4,7 @@ import assert from "node:assert/strict";
 import { spawnSync } from "node:child_process";
 import { once } from "node:events";
 import { readFileSync } from "node:fs";
+import { writeFile } from "node:fs/promises";
 import { request } from "node:http";
 import { after, before, it } from "node:test";
 import { file, kernel, kiln, serve } from "./support.js";
@@ -63,12 +64,26 @@ it("outlives bad requests", async () => {
   assert.equal(await status(`${address.pathname}api/picture`, {}, '{"region": 0, "script": ""}'), 200);
 });
 
+it("reads a pipe once, and still has it for the optimizer", async () => {
+  const pipe = file("pipe");
+  spawnSync("mkfifo", [pipe]);
+  const [piped] = await Promise.all([serve(pipe), writeFile(pipe, readFileSync(kernel("gemm.mlir")))]);
+  const answer = await fetch(`${piped.address}api/automatic`, {
+    method: "POST",
+    body: '{"region": 0, "script": ""}',
+  });
+  const { script } = await answer.json();
+  piped.stop();
+  assert.match(script, /^scop @gemm 0 [^]*tile/);
+});
+
 it("says what is wrong with its input", () => {
   for (const [words, cause] of [
     [[file("absent.mlir")], /cannot read .*absent.mlir/],
     [[file("broken.mlir", "\nfunc.func @f( {")], /broken.mlir:2:\d+: error/],
     [[file("plain.c", "int f(void) { return 1; }")], /has no loops that Kiln can model/],
     [[file("broken.scop", "<OpenScop>\nC\nnonsense\n")], /broken.scop:3/],
+    [[kernel("gemm.mlir"), "--profile", file("broken.json", "{\n[")], /broken.json is not what .*line 2/],
     [["--port", address.port], /cannot listen on port/],
   ]) {
     const { status, stderr } = spawnSync(kiln, ["view", "--no-open", ...words], {

@@ -11,7 +11,7 @@ const RETRY_MS = 1000;
 export function loadScript() {
   keep({ saved: subject.script, base: subject.base });
   announce("files");
-  return edit(subject.script, null, { aim: "running" });
+  return subject.script === state.script ? refresh() : edit(subject.script, null, { aim: "running" });
 }
 
 /** A new nest shifts the numbers of those below it, and an edit changes a digest. @param {Region} old */

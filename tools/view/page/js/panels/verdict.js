@@ -1,8 +1,8 @@
 // The lasting line: whether the script is legal, and which loops are parallel.
 
-import { byId, html, percent } from "../dom.js";
+import { byId, counted, html, percent } from "../dom.js";
 import { minor } from "../folds.js";
-import { isCurrent, on, region, state } from "../state.js";
+import { isCurrent, isOfRegion, on, region, state, subject } from "../state.js";
 import { coloured } from "./words.js";
 
 /** Such as `S0, S2–S5`. @param {Scene} scene @param {number[]} statements */
@@ -31,8 +31,7 @@ function listed(scene, loops) {
     const statements = new Set(all.flatMap((own) => own[0].statements));
     return [html("b", {}, words), " of ", ...coloured(names(scene, [...statements]))];
   });
-  const rest =
-    shown.length < loops.length ? [`; ${loops.length - shown.length} more in minor statements`] : [];
+  const rest = shown.length < loops.length ? [`; ${counted(loops.length - shown.length, "minor loop")}`] : [];
   return [...groups.flatMap((words, index) => (index ? ["; ", ...words] : words)), ...rest];
 }
 
@@ -70,15 +69,17 @@ function threads(scene) {
 /** @param {Scene} scene @returns {(Node | string)[]} */
 function verdict(scene) {
   const bad = (/** @type {string} */ words) => html("b", { class: "bad" }, `✕ ${words} `);
+  if (subject.source_error !== null)
+    return [bad("The source has an error,"), "so the script cannot be judged."];
   const error = state.reading.diagnostics.find((it) => !it.is_warning);
   if (error && !isCurrent())
     return [bad(`The script has an error in line ${error.line}.`), "This is its last good picture."];
   const step = state.shown?.step ?? scene.steps.length;
   const isEnd = step >= scene.steps.length || scene.versions.some((it) => it.last_step === step);
   if (scene.violation) {
-    const subject = isEnd ? "Illegal: the script" : `Step ${step}`;
+    const culprit = isEnd ? "Illegal: the script" : `Step ${step}`;
     return [
-      bad(`${subject} ${scene.violation}.`),
+      bad(`${culprit} ${scene.violation}.`),
       error ? "" : "The script is legal, since later steps mend that.",
     ];
   }
@@ -99,4 +100,7 @@ function verdict(scene) {
   ];
 }
 
-on(["diagnostics"], () => state.scene && byId("verdict").replaceChildren(...verdict(state.scene)));
+on(
+  ["diagnostics", "files"],
+  () => state.scene && isOfRegion() && byId("verdict").replaceChildren(...verdict(state.scene)),
+);
