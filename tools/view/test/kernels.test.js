@@ -34,6 +34,9 @@ story(
     assert.deepEqual(await overflows(v, "#picture"), { down: false, across: false });
     assert.match(await v.text("#hidden-arrows"), /folded statements/);
 
+    await v.page.mouse.move(...(await v.centre(v.part("axis 0,1").locator(".line"))));
+    await v.sees("#status", /Loop j, sequential. With threads, it .* on peak/);
+
     await v.press(/^S6 /);
     assert.equal((await labels(v)).length, 3);
     await v.clickAxis("0,1");

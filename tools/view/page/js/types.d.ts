@@ -20,7 +20,7 @@ interface Subject {
   is_reading: boolean;
   /** Why the regions are older than the source. */
   source_error: string | null;
-  /** Why the script or the profile cannot be read. */
+  /** Why the script or the profile cannot be read, or the files cannot be watched. */
   file_errors: string[];
 }
 

@@ -32,6 +32,8 @@ pub struct Session {
     is_reading: bool,
     /// Why `subject` is older than its files.
     source_error: Option<String>,
+    /// Why changes may go unnoticed.
+    pub(crate) watch_error: Option<String>,
     known: Known,
 }
 
@@ -105,6 +107,7 @@ impl Session {
             revision: 0,
             is_reading: false,
             source_error: None,
+            watch_error: None,
             known: Known::default(),
         }
     }

@@ -38,7 +38,7 @@ impl Session {
     }
 
     pub(super) fn open(&mut self) -> Result<Value> {
-        let (subject, mut file_errors) = (&self.subject, Vec::new());
+        let (subject, mut file_errors) = (&self.subject, Vec::from_iter(self.watch_error.clone()));
         let mut note = |why: anyhow::Error| file_errors.push(format!("{why:#}"));
         let on_disk = self.file.as_ref().and_then(|file| file.text().map_err(&mut note).ok()).flatten();
         let report = self.profile.as_ref().map(Profile::read).and_then(|it| it.map_err(&mut note).ok());

@@ -84,7 +84,7 @@ impl Server {
         let (sender, errands) = mpsc::channel();
         let engine = Engine { errands: sender, changes: Default::default() };
         let watching = session.worker.clone().map(|it| watch::start(engine.clone(), it, session.files()));
-        let watching = watching.transpose().context("cannot watch the files")?;
+        session.watch_error = watching.as_ref().and_then(|it| it.as_ref().err()).map(watch::complaint);
         let routes = Router::new()
             .route("/{token}/", get(|| async { file("index.html") }))
             .route(
@@ -96,7 +96,7 @@ impl Server {
             .layer(middleware::from_fn_with_state(Arc::new(self.guard), guard::check))
             .with_state(engine);
         let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build()?;
-        if let Some(watching) = watching {
+        if let Some(Ok(watching)) = watching {
             runtime.spawn(watching);
         }
         let listen = async { axum::serve(tokio::net::TcpListener::from_std(self.listener)?, routes).await };

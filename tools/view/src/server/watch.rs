@@ -48,15 +48,16 @@ pub fn start(
                 engine.call(|session| session.finish_reading(read)).await?;
             }
             files.wanted = engine.call(|session| session.files()).await?.map(spellings);
-            if let Err(why) = files.watch() {
-                engine
-                    .call(|session| session.finish_reading(Err(why.context("cannot watch the files"))))
-                    .await?;
-            }
+            let error = files.watch().err().as_ref().map(complaint);
+            engine.call(|session| session.watch_error = error).await?;
             engine.changes.send_modify(|count| *count += 1);
         }
         Ok(())
     })
+}
+
+pub fn complaint(why: &anyhow::Error) -> String {
+    format!("Changes on disk may go unnoticed, since the files cannot be watched: {why:#}")
 }
 
 impl Files {

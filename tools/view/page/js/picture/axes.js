@@ -18,18 +18,23 @@ function ticks(scale, room) {
   return multiples(scale, unit * ([1, 2, 5].find((factor) => factor * unit >= least) ?? 10));
 }
 
-/**
- * @param {Axis} axis @param {Point} from @param {Point} to
- * @param {string} key Tells it from the same loop's axes in other projections.
- */
-function line(axis, from, to, key) {
-  const d = `M${from}L${to}`;
+/** @param {Axis} axis */
+export function inWords(axis) {
   const nature = axis.is_parallel ? "parallel" : axis.could_be_parallel ? "can be parallel" : "sequential";
   const words = [
     `Loop ${axis.name}${axis.date === axis.name ? "" : ` = ${axis.date}`}`,
     nature,
     ...axis.notes,
   ];
+  return words.join(", ");
+}
+
+/**
+ * @param {Axis} axis @param {Point} from @param {Point} to
+ * @param {string} key Tells it from the same loop's axes in other projections.
+ */
+function line(axis, from, to, key) {
+  const d = `M${from}L${to}`;
   const element = svg(
     "g",
     {
@@ -39,7 +44,7 @@ function line(axis, from, to, key) {
       ),
       tabindex: 0,
       role: "button",
-      "aria-label": words.join(", "),
+      "aria-label": inWords(axis),
       "data-key": `axis ${axis.at} ${key}`,
     },
     svg("path", { class: "reach", d }),

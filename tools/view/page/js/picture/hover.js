@@ -1,11 +1,12 @@
-// Shows who else touches an instance's cells, and the cells beside them.
+// What pointing tells: who else touches an instance's cells or those beside them, and why a loop is sequential.
 
 import { ask, inTurn } from "../api.js";
 import { html, svg } from "../dom.js";
 import { instanceName } from "../panels/words.js";
-import { light, state } from "../state.js";
+import { isCurrent, light, state } from "../state.js";
 import { rest, say } from "../status.js";
 import { drawAround } from "./arrows.js";
+import { inWords } from "./axes.js";
 import { dotRadius, drawn, layers, root } from "./canvas.js";
 
 /** @type {Dot | undefined} */
@@ -58,5 +59,28 @@ export function hover(dot) {
   root.classList.remove("hovering");
   light(dot ? [dot.figure.shape.statement] : []);
   if (dot) describe();
+  else rest();
+}
+
+/** @type {Axis | undefined} */
+let wantedAxis;
+
+/** The arrows that keep a loop sequential may be those of a folded statement. */
+const describeAxis = inTurn(async () => {
+  const axis = wantedAxis;
+  if (!axis) return;
+  const action = axis.is_parallel ? "take the threads from" : "give threads to";
+  if (axis.is_parallel || axis.could_be_parallel)
+    return say("plain", `${inWords(axis)}. Click to ${action} ${axis.threads_name}.`);
+  const gesture = { kind: "parallelize", at: axis.threads_at };
+  const why = isCurrent() && (await ask("gesture", { ...state.shown, gesture })).preview?.violation;
+  if (axis === wantedAxis) say("plain", `${inWords(axis)}.${why ? ` With threads, it ${why}.` : ""}`);
+});
+
+/** @param {Axis | undefined} axis */
+export function hoverAxis(axis) {
+  if (axis === wantedAxis) return;
+  wantedAxis = axis;
+  if (axis) describeAxis();
   else rest();
 }

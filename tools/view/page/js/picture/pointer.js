@@ -1,10 +1,9 @@
 // The mouse in the picture.
 
 import { svg } from "../dom.js";
-import { rest, say } from "../status.js";
 import { activate, contains, drawn, layers, pixelOf, rectangle, root } from "./canvas.js";
 import { Drag, perform, showSlots, wishInPlane, wishToMove } from "./drag.js";
-import { hover } from "./hover.js";
+import { hover, hoverAxis } from "./hover.js";
 import { select, selection, toggle } from "./selection.js";
 
 /** A press that moves less is a click. */
@@ -107,6 +106,7 @@ root.addEventListener("pointerdown", (down) => {
   };
   const cancel = () => (release(), motion?.cancel());
   isPressed = true;
+  hoverAxis(undefined);
   if (grip?.figure) activate(grip.figure);
   addEventListener("pointermove", move, { signal });
   addEventListener("pointerup", end, { signal });
@@ -122,16 +122,10 @@ root.addEventListener("pointermove", (event) => {
   // On the way to a handle, the pointer may cross the other polygons of the plane.
   if (figure && (grip?.kind === "label" || dot || drawn.active?.box !== figure.box)) activate(figure);
   hover(dot);
-  if (axis) {
-    const label = /** @type {Element} */ (event.target).closest(".axis")?.ariaLabel;
-    const action = axis.is_parallel
-      ? `take the threads from ${axis.threads_name}`
-      : `give threads to ${axis.threads_name}`;
-    say("plain", `${label}.${axis.is_parallel || axis.could_be_parallel ? ` Click to ${action}.` : ""}`);
-  }
+  hoverAxis(axis);
 });
-root.addEventListener("pointerout", (event) => {
+root.addEventListener("pointerout", () => {
   if (isPressed) return;
   hover(undefined);
-  if (under(drawn.axes, event)) rest();
+  hoverAxis(undefined);
 });
