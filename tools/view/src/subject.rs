@@ -42,6 +42,8 @@ pub struct ShownRegion {
     pub line: Option<usize>,
     /// By statement.
     pub lines: Vec<Option<usize>>,
+    /// The first and the last line of each that holds loops of its own.
+    pub extents: Vec<Option<[usize; 2]>>,
     /// Whether a build gives its parallel loops any.
     pub has_threads: bool,
     /// Why a build leaves it alone, whatever its script.
@@ -101,6 +103,7 @@ impl ShownRegion {
             included: None,
             line: None,
             lines: Vec::new(),
+            extents: Vec::new(),
             has_threads: true,
             objection: None,
             optimizer,

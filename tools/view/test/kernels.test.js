@@ -116,9 +116,10 @@ story(
   "a loop that ends on data is shown by what it does",
   () => [kernel("irregular/sparse-product.c")],
   async (v) => {
+    assert.deepEqual(await linesOf(v), { S0: 16, S1: 17 });
     assert.match(
       (await labels(v))[0],
-      /^S0 9\d% loop \{ sum \+= value\[at\] \* b\[column\[at\] \* m \+ j\]; \} · line 16$/,
+      /^S0 9\d% for \(int at = start.* sum \+= value\[at\] \* .*; · lines 15–16$/,
     );
   },
 );

@@ -4,9 +4,10 @@
 //! IR: one that starts a sum has the location of the loop, and others that of an operand, or none. They are looked up
 //! in the text, from there.
 
+use itertools::Itertools;
 use kiln_command::Language;
 use kiln_nest::{Action, SourceLocation};
-use kiln_scop::{Region, Statement};
+use kiln_scop::{Body, Region, Statement};
 use regex_lite::{Captures, Regex};
 
 /// `start` is where the region is, and `text` that file. MLIR has no language.
@@ -59,6 +60,17 @@ pub fn of(
         lines[number] = user.and_then(|it| lines[number + 1 + it]).or(lines[number]).or(Some(earlier));
     }
     lines
+}
+
+/// By statement: the first and the last line of one that holds loops of its own.
+pub fn extents(region: &Region, start: &SourceLocation) -> Vec<Option<[usize; 2]>> {
+    let extent = |body: &Body| {
+        let inside = region.nest.walk(&[body.compound()?.instruction]);
+        let places = inside.iter().filter_map(|&it| region.nest[it].location.as_ref());
+        let lines = places.filter(|it| it.file == start.file && it.line >= start.line).map(|it| it.line);
+        lines.minmax().into_option().map(Into::into)
+    };
+    region.bodies.iter().map(extent).collect()
 }
 
 /// The name of what it writes, and whether that is a scalar.

@@ -108,6 +108,7 @@ fn shown(job: &Job, planned: &RegionPlan, source: &str, language: Option<Languag
         shown.included = Some(Listing { name: start.file.to_string(), text });
     }
     let text = shown.included.as_ref().map_or(source, |it| &it.text);
+    shown.extents = lines::extents(&planned.region, start);
     (shown.line, shown.lines) = (Some(start.line), lines::of(&planned.region, start, text, language));
     shown
 }

@@ -65,7 +65,8 @@ interface Statement {
   line: number | null;
   /** Of the work, from 0 to 1. */
   share: number;
-  is_compound: boolean;
+  /** Its first and last line, if it holds loops of its own. */
+  extent: Point | null;
 }
 
 interface Loop {

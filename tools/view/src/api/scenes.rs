@@ -71,11 +71,15 @@ impl Session {
         let (large, _) = sizes::capped(&scene.scop, &large, LARGEST_SIZE)?;
         let region = &self.subject.regions[run.block.region];
         let statements = scene.scop.statements.iter().zip(census.shares(&large)).map(|(it, share)| {
-            let line = match it.origin {
-                Origin::Source(number) => region.lines.get(number).copied().flatten(),
-                Origin::Copy => None,
-            };
-            json!({ "name": it.name, "text": it.text, "iterators": it.iterators, "line": line, "share": share, "is_compound": it.work.is_compound })
+            let number = if let Origin::Source(number) = it.origin { Some(number) } else { None };
+            json!({
+                "name": it.name,
+                "text": it.text,
+                "iterators": it.iterators,
+                "line": number.and_then(|it| region.lines.get(it)),
+                "extent": number.and_then(|it| region.extents.get(it)),
+                "share": share,
+            })
         });
         let steps = run.scenes.iter().filter_map(|scene| scene.directive.as_ref());
         let steps =

@@ -33,10 +33,12 @@ pub struct Server {
     guard: Guard,
 }
 
+type Errand = Box<dyn FnOnce(&mut Session) + Send>;
+
 /// The way to the session from other threads.
 #[derive(Clone)]
 struct Engine {
-    errands: mpsc::Sender<Box<dyn FnOnce(&mut Session) + Send>>,
+    errands: mpsc::Sender<Errand>,
     /// Counts what has happened to the files.
     changes: tokio::sync::watch::Sender<u64>,
 }

@@ -7,11 +7,23 @@ export const LETTER = 6.7;
 export const LINE = 14;
 const PADDING = { x: 12, y: 6 };
 const MOST_LINES = 8;
+const LONGEST_QUOTE = 180;
 
 /** The model has no words for what goes on inside a loop that ends on data. @param {Statement} statement */
-function text({ text, line, is_compound }) {
-  const quoted = is_compound && line !== null && sourceLines()[line - 1]?.trim().replace(/\s+/g, " ");
-  return quoted ? `loop { ${quoted} }` : text;
+function text({ text, extent }) {
+  if (!extent) return text;
+  const quoted = sourceLines()
+    .slice(extent[0] - 1, extent[1])
+    .join(" ")
+    .replace(/\s+/g, " ")
+    .trim();
+  return quoted.length > LONGEST_QUOTE ? `${quoted.slice(0, LONGEST_QUOTE)}…` : quoted;
+}
+
+/** Its number stays with its word. @param {Statement} statement */
+function place({ line, extent }) {
+  if (extent && extent[0] < extent[1]) return ` ·\u00a0lines\u00a0${extent.join("–")}`;
+  return line ? ` ·\u00a0line\u00a0${line}` : "";
 }
 
 /** @param {string} whole @param {number} letters */
@@ -29,9 +41,9 @@ export function chip(shape, scene, letters) {
   const statement = scene.statements[shape.statement];
   const hasShare = letters > 0 && !region().lesson && scene.statements.length > 1;
   const head = hasShare ? `${shape.name} ${percent(statement.share)}` : shape.name;
-  // The line's number stays with its word.
-  const tail = letters && statement.line ? ` ·\u00a0line\u00a0${statement.line}` : "";
-  const lines = letters ? wrap(`${head} ${text(statement)}${tail}`, Math.max(letters, head.length)) : [head];
+  const lines = letters
+    ? wrap(`${head} ${text(statement)}${place(statement)}`, Math.max(letters, head.length))
+    : [head];
   const width = Math.max(...lines.map((it) => it.length)) * LETTER + PADDING.x;
   return { shape, head, lines, x: 0, y: 0, width, height: lines.length * LINE + PADDING.y };
 }
