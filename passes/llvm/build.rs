@@ -12,6 +12,10 @@ fn main() {
         .flags(["-fno-exceptions", "-fvisibility=hidden", "-DNDEBUG", "-isystem"])
         .flag(prefix.join("include"))
         .opt_level(0)
-        .files(["shim/analyses.cpp", "shim/debug.cpp", "shim/fortran.cpp", "shim/plugin.cpp"])
+        .files(["analyses", "debug", "plugin", "tables"].map(|name| format!("shim/{name}.cpp")))
+        .files(
+            ["assignments", "names", "temporaries", "tidy", "versions"]
+                .map(|name| format!("shim/fortran/{name}.cpp")),
+        )
         .compile("kiln_llvm_shim");
 }

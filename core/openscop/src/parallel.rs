@@ -29,7 +29,7 @@ pub fn mark(block: &Block, all: &mut [Placed]) -> Result<()> {
         let name = cursor.word("a loop's iterator")?;
         let count = cursor.count("a loop's number of statements", limits::STATEMENTS)?;
         let numbers: Vec<_> =
-            (0..count).map(|_| cursor.count("a statement's number", block.statements.len())).try_collect()?;
+            (0..count).map(|_| cursor.count("a statement's number", limits::STATEMENTS)).try_collect()?;
         require!(!numbers.contains(&0), cursor.line, "<loop> numbers statements from 1");
         cursor.rest_of_line("a loop's private variables")?;
         let directive = cursor.number("a loop's directive")?;

@@ -46,14 +46,31 @@ pub fn find<'a>(extensions: &'a [Extension], name: &str) -> Option<&'a Extension
     extensions.iter().find(|extension| extension.name == name)
 }
 
+/// The number of iterators in a statement's body, and what follows that.
+pub fn body(extensions: &[Extension]) -> Result<Option<(usize, Cursor<'_>)>> {
+    let Some(body) = find(extensions, "body").or_else(|| find(extensions, "extbody")) else {
+        return Ok(None);
+    };
+    let mut cursor = body.cursor();
+    if body.name == "extbody" {
+        for _ in 0..2 * cursor.count("the number of accesses", limits::ROWS)? {
+            cursor.number("the start or length of an access")?;
+        }
+    }
+    Ok(Some((cursor.count("the number of iterators", limits::COLUMNS)?, cursor)))
+}
+
 pub fn blocks(text: &str) -> Result<Vec<Block>> {
     let mut cursor = Cursor { rest: text.trim_end(), line: 1, whole: "the file".into() };
-    let mut blocks = vec![cursor.block()?];
-    while !cursor.skip_blanks().is_empty() {
+    let mut blocks = Vec::new();
+    while cursor.enter_block()? {
         let limit = limits::SCOPS;
         require!(blocks.len() < limit, cursor.line, "the file has more than the limit of {limit} SCoPs");
         blocks.push(cursor.block()?);
     }
+    let is_scoplib = text.lines().any(|line| line.trim() == "SCoP");
+    let hint = if is_scoplib { "; it is in the older ScopLib format" } else { "" };
+    require!(!blocks.is_empty(), 1, "the file has no <OpenScop>{hint}");
     Ok(blocks)
 }
 
@@ -145,18 +162,30 @@ impl<'a> Cursor<'a> {
         self.skip_blanks().starts_with(tag) && !self.take(tag.len()).is_empty()
     }
 
-    fn block(&mut self) -> Result<Block> {
-        if !self.accept("<OpenScop>") {
-            let found = self.word("<OpenScop>")?;
-            return Err(self.unexpected("<OpenScop>", found));
+    /// Passes the next `<OpenScop>`, if there is one. Tools leave their logs and comments around the blocks.
+    fn enter_block(&mut self) -> Result<bool> {
+        while !self.skip_blanks().is_empty() {
+            if self.accept("<OpenScop>") {
+                return Ok(true);
+            }
+            // Else a block whose tag is misspelt would be lost in silence.
+            require!(!self.accept("</OpenScop>"), self.line, "</OpenScop> has no <OpenScop> before it");
+            let line = self.take_until(|letter| letter == '\n');
+            if line.trim_end().ends_with("<OpenScop>") && !line.starts_with("//") {
+                return Ok(true);
+            }
         }
+        Ok(false)
+    }
+
+    fn block(&mut self) -> Result<Block> {
         let (line, language) = (self.line, self.rest_of_line("the language")?.to_owned());
         let context = self.relation()?;
         require!(context.kind == Kind::Context, context.line, "the first relation must be the CONTEXT");
         let is_named = self.count("the flag for parameter names", 1)? == 1;
         let parameter_names = is_named.then(|| self.extension("<strings>")).transpose()?;
         let count = self.count("the number of statements", limits::STATEMENTS)?;
-        let statements = (0..count).map(|_| self.statement()).try_collect()?;
+        let statements = (0..count).map(|_| self.statement(context.parts[0].parameters)).try_collect()?;
         let mut extensions = Vec::new();
         while !self.accept("</OpenScop>") {
             extensions.push(self.extension(&format!("an extension or </OpenScop> after statement {count}"))?);
@@ -164,20 +193,35 @@ impl<'a> Cursor<'a> {
         Ok(Block { line, language, context, parameter_names, statements, extensions })
     }
 
-    fn statement(&mut self) -> Result<Entry> {
+    fn statement(&mut self, parameters: usize) -> Result<Entry> {
         let count = self.count("a statement's number of relations", limits::ROWS)?;
         let line = self.line;
         let mut accesses: Vec<_> = (0..count).map(|_| self.relation()).try_collect()?;
         let mut only = |kind: Kind| {
-            let found = accesses.extract_if(.., |relation| relation.kind == kind).exactly_one();
-            found.map_err(|_| Error::at(line, format!("a statement needs exactly one {}", kind.keyword())))
+            let found = accesses.extract_if(.., |relation| relation.kind == kind).at_most_one();
+            found.map_err(|_| Error::at(line, format!("a statement has more than one {}", kind.keyword())))
         };
         let (domain, scattering) = (only(Kind::Domain)?, only(Kind::Scattering)?);
         for access in &accesses {
             require!(access.kind != Kind::Context, access.line, "a statement has no CONTEXT of its own");
         }
         let count = self.count("a statement's number of extensions", limits::ROWS)?;
-        let extensions = (0..count).map(|_| self.extension("a statement's extension")).try_collect()?;
+        let extensions: Vec<_> =
+            (0..count).map(|_| self.extension("a statement's extension")).try_collect()?;
+
+        // A relation that is left out has no rows: every point runs, and all at the same time.
+        let inputs = scattering.iter().chain(&accesses).map(|it| it.parts[0].inputs).max();
+        let depth = match domain.as_ref().map(|it| it.parts[0].outputs).or(inputs) {
+            Some(depth) => depth,
+            None => body(&extensions)?.map_or(0, |it| it.0),
+        };
+        let free = |kind: Kind, outputs: usize, inputs: usize| Relation {
+            line,
+            kind,
+            parts: vec![Part { line, outputs, inputs, parameters, ..Part::default() }],
+        };
+        let domain = domain.unwrap_or_else(|| free(Kind::Domain, depth, 0));
+        let scattering = scattering.unwrap_or_else(|| free(Kind::Scattering, 0, depth));
         Ok(Entry { line, domain, scattering, accesses, extensions })
     }
 
@@ -229,7 +273,7 @@ impl<'a> Cursor<'a> {
             require!(matches!(row[0], 0 | 1), self.line, "a row starts with 0 (equality) or 1 (inequality)");
             part.rows.push(row);
         }
-        Ok(part)
+        Ok(part.without_unused_locals())
     }
 
     fn extension(&mut self, what: &str) -> Result<Extension> {

@@ -55,6 +55,18 @@ impl Part {
         self.outputs + self.inputs + self.locals + self.parameters + 2
     }
 
+    /// Tools give all parts of a union the local variables that any of them needs.
+    pub fn without_unused_locals(mut self) -> Part {
+        let first = 1 + self.outputs + self.inputs;
+        for column in (first..first + self.locals).rev() {
+            if self.rows.iter().all(|row| row[column] == 0) {
+                self.rows.iter_mut().for_each(|row| _ = row.remove(column));
+                self.locals -= 1;
+            }
+        }
+        self
+    }
+
     /// The rows, given what the outputs, inputs and local variables stand for.
     pub fn constraints(&self, variables: impl IntoIterator<Item = Expr>) -> Vec<Constraint> {
         let others = (0..self.parameters).map(Expr::parameter).chain([Expr::constant(1)]);
@@ -84,7 +96,8 @@ impl Part {
             [i64::from(!is_equality)].into_iter().chain(factors).chain([expr.constant_term()]).collect()
         };
         let locals = variables - outputs - inputs;
-        Part { line: 0, outputs, inputs, locals, parameters, rows: constraints.iter().map(row).collect() }
+        let rows = constraints.iter().filter(|it| it.as_constant() != Some(true)).map(row).unique().collect();
+        Part { line: 0, outputs, inputs, locals, parameters, rows }
     }
 }
 

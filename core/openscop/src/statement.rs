@@ -5,7 +5,7 @@ use kiln_math::{Condition, Constraint, Expr};
 use kiln_scop::sets::Space;
 use kiln_scop::{Access, AccessKind, ArrayId};
 
-use crate::parse::{Entry, find};
+use crate::parse::{self, Entry};
 use crate::relation::{Kind, Part, Relation};
 use crate::solve::{Solution, solve};
 use crate::spelling::respell;
@@ -61,16 +61,10 @@ impl Entry {
 
     /// The names of the iterators, and the code.
     pub fn body(&self) -> Result<(Vec<String>, String)> {
-        let Some(body) = find(&self.extensions, "body").or_else(|| find(&self.extensions, "extbody")) else {
-            return Ok(((1..=self.depth()).map(|number| format!("i{number}")).collect(), String::new()));
+        let depth = self.depth();
+        let Some((count, mut cursor)) = parse::body(&self.extensions)? else {
+            return Ok(((1..=depth).map(|number| format!("i{number}")).collect(), String::new()));
         };
-        let mut cursor = body.cursor();
-        if body.name == "extbody" {
-            for _ in 0..2 * cursor.count("the number of accesses", limits::ROWS)? {
-                cursor.number("the start or length of an access")?;
-            }
-        }
-        let (count, depth) = (cursor.count("the number of iterators", limits::COLUMNS)?, self.depth());
         require!(count == depth, cursor.line, "the body has {count} iterators, but the DOMAIN has {depth}");
         let names = if count == 0 { "" } else { cursor.rest_of_line("the names of the iterators")? };
         let names = names.split_whitespace().map(str::to_owned).collect_vec();

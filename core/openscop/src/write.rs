@@ -14,7 +14,10 @@ pub fn block(scop: &Scop, schedule: &Schedule, source: Option<&Section>) -> Stri
     let writer = Writer { scop, schedule, source };
     let language = source.map_or("C", |source| &source.block.language);
     let mut sections = vec![format!("<OpenScop>\n\n# Language\n{language}\n")];
-    sections.push(writer.set(Kind::Context, 0, &scop.context).to_string());
+    let context =
+        source.filter(|it| (&it.scop.context, &it.scop.parameters) == (&scop.context, &scop.parameters));
+    let context = context.map(|it| it.block.context.clone());
+    sections.push(context.unwrap_or_else(|| writer.set(Kind::Context, 0, &scop.context)).to_string());
     sections.push(match scop.parameters.is_empty() {
         true => "0 # no parameter names\n".into(),
         false => format!("1 # parameter names follow\n{}", tagged("strings", &words(&scop.parameters))),
@@ -43,8 +46,13 @@ impl Writer<'_> {
         let statement = &self.scop[id];
         let (depth, origin) = (statement.depth(), self.origin(statement));
         let parts = self.schedule.pieces_of(id).map(|piece| self.scattering(piece, depth)).collect();
+        // Solving spells a set anew each time, so one that has not changed keeps the file's rows.
+        let domain = origin.filter(|(entry, read)| {
+            let (domain, parameters) = (&entry.domain.parts[0], self.scop.parameters.len());
+            (domain.outputs, domain.parameters) == (depth, parameters) && read.domain == statement.domain
+        });
         let mut relations = vec![
-            self.set(Kind::Domain, depth, &statement.domain),
+            domain.map_or_else(|| self.set(Kind::Domain, depth, &statement.domain), |it| it.0.domain.clone()),
             Relation { line: 0, kind: Kind::Scattering, parts },
         ];
         // The file may know more about an access than the model does, and where it stands in the code.

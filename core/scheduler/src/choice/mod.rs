@@ -82,7 +82,7 @@ pub fn choose(
     while versions.len() < MOST_VERSIONS {
         let open =
             proposals.iter().filter(|it| !versions.iter().any(|taken| std::ptr::eq(taken.proposal, *it)));
-        let open = open.filter(|it| !it.is_supplement || !versions.is_empty());
+        let open = open.filter(|it| it.supplement.is_none() || !versions.is_empty());
         let offers = open.cartesian_product([versions.len(), 0].into_iter().dedup());
         let offers =
             offers.map(|(proposal, place)| (offer(proposal, place, &versions, &samples, surcharge), place));
@@ -123,8 +123,7 @@ fn offer<'a>(
     let total: f64 = izip!(&added, &holds).filter(|it| *it.1).map(|it| it.0).sum();
     let price =
         (VERSION_PRICE + INSTRUCTION_PRICE * proposal.code_size) * (1.0 + versions.len() as f64 / 2.0);
-    // A supplement can gain in few samples, but those are the sizes that most programs have.
-    let total = if proposal.is_supplement { 2.0 * total } else { total };
+    let total = total * proposal.supplement.unwrap_or(1.0);
     (total / merits.len() as f64 - surcharge * price, Version { proposal, when, holds, merits })
 }
 

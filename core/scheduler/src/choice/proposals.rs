@@ -19,6 +19,9 @@ const AMPLE_GAIN: f64 = 3.0;
 const NEST_MARGIN: f64 = 1.06;
 /// Past this, small tiles lose more to missed prefetches than prices show.
 const MODEST_BYTES: f64 = 4e6;
+/// A supplement can gain in few samples. But most programs have modest sizes, and make small products many times over.
+const MODEST_WEIGHT: f64 = 2.0;
+const SMALL_WEIGHT: f64 = 4.0;
 /// How much another tiling has to gain over the boldest, whose sizes are tuned for large arrays.
 const RIVAL_MARGIN: f64 = 1.1;
 /// A nest with less of the time stays as it is, which keeps the code small.
@@ -32,8 +35,9 @@ pub struct Proposal<'a> {
     /// Over the original loops, by sample.
     pub gains: Vec<f64>,
     pub code_size: f64,
-    /// Whether it is only for the sizes at which another version falls short. Alone, it would take the largest too.
-    pub is_supplement: bool,
+    /// How many times its gains count, if it is only for the sizes at which another version falls short. Alone, it would take
+    /// the largest too.
+    pub supplement: Option<f64>,
 }
 
 /// A way to treat the nest at a position.
@@ -44,10 +48,10 @@ impl Proposal<'_> {
         self.start.directives(self.steps.clone())
     }
 
-    fn into_supplement(mut self, boldest: &Proposal, samples: &Samples) -> Self {
+    fn into_supplement(mut self, boldest: &Proposal, samples: &Samples, weight: f64) -> Self {
         let large = izip!(&mut self.gains, &boldest.gains, &samples.bytes).filter(|it| *it.2 > MODEST_BYTES);
         large.for_each(|(own, other, _)| *own = own.min(other * 0.8));
-        Proposal { is_supplement: true, ..self }
+        Proposal { supplement: Some(weight), ..self }
     }
 
     /// Where it is only a little ahead of the boldest, it counts as a little behind.
@@ -61,6 +65,10 @@ impl Proposal<'_> {
     fn shares_tiles(&self) -> bool {
         let has = |is: fn(&Step) -> bool| self.steps.iter().any(|it| is(&it.0));
         has(|it| matches!(it, Step::Tile { .. })) && has(|it| matches!(it, Step::Parallelize { .. }))
+    }
+
+    fn packs(&self) -> bool {
+        self.steps.iter().any(|it| matches!(it.0, Step::Pack { .. }))
     }
 
     fn is_ample(&self) -> bool {
@@ -106,8 +114,12 @@ fn from<'a>(start: &'a Start, options: &Options, samples: &Samples) -> Result<Ve
         let is_deep = is_promising && scop.statements.iter().any(|it| it.depth() > 2);
         let plainer = [(!boldest.0.is_empty(), tiling::tile as Tile), (is_deep, tiling::tile_inside)];
         if is_deep && all.iter().any(Proposal::shares_tiles) && samples.has_threads() && samples.vary() {
-            let fine = tiled(tiling::tile_finely, boldest).ok().flatten();
-            all.extend(fine.map(|it| it.into_supplement(&all[0], samples)));
+            let fine = tiled(tiling::tile_finely, boldest.clone()).ok().flatten();
+            all.extend(fine.map(|it| it.into_supplement(&all[0], samples, MODEST_WEIGHT)));
+        }
+        if all.first().is_some_and(Proposal::packs) && samples.vary() {
+            let small = tiled(tiling::tile_registers, boldest).ok().flatten();
+            all.extend(small.map(|it| it.into_supplement(&all[0], samples, SMALL_WEIGHT)));
         }
         for (is_due, tile) in plainer {
             if is_due && !all.iter().any(Proposal::is_ample) {
@@ -144,7 +156,7 @@ fn priced<'a>(
         steps,
         gains: izip!(&samples.original, cycles).map(|(old, new)| old / new).collect(),
         code_size,
-        is_supplement: false,
+        supplement: None,
     }))
 }
 

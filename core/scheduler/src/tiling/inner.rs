@@ -58,6 +58,7 @@ impl Tiler<'_> {
             || microkernel.jam.is_none()
             || microkernel.unrolls()
             || tiled.is_empty()
+            || self.is_in_cache()
         {
             return self.apply(nest, microkernel);
         }
@@ -128,7 +129,7 @@ impl Tiler<'_> {
         let reason =
             if microkernel.reduces_lanes() { format!("partial results in {reason}") } else { reason };
         self.push(Step::Vectorize { at: position(vector.index), lanes: vector.size }, reason)?;
-        self.pack(nest, microkernel, &position(vector.index))
+        if self.is_in_cache() { Ok(()) } else { self.pack(nest, microkernel, &position(vector.index)) }
     }
 
     /// Undoes a loop's skew by the loops around the nest, which only the tiles needed. Its vectors then start at

@@ -63,6 +63,18 @@ pub fn tile_finely(
     run(tiler, at, Tiler::tile_for_threads)
 }
 
+/// The same for arrays that stay in the cache as they are: registers and vectors, without tiles, copies or threads.
+pub fn tile_registers(
+    region: &Analysis,
+    options: &Options,
+    schedule: &Schedule,
+    at: &[usize],
+) -> Result<(Vec<(Step, String)>, Schedule)> {
+    let mut tiler = Tiler::new(region, options.machine, schedule);
+    tiler.cells = profile::SMALL_CELLS;
+    run(tiler, at, Tiler::tile_for_one_thread)
+}
+
 /// The same, with the outermost loop left where it is. That suits a batch of problems.
 pub fn tile_inside(
     region: &Analysis,

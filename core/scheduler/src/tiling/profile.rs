@@ -16,6 +16,7 @@ const IRREGULAR: i64 = 1 << 20;
 /// What the largest array is taken to have, where sizes are known only at run time.
 pub const LARGE_CELLS: f64 = 4e6;
 pub const MODEST_CELLS: f64 = 65_536.0;
+pub const SMALL_CELLS: f64 = 1024.0;
 /// Where its size is known only at run time, a loop that slides a window over an image is taken to be this long.
 const TYPICAL_WINDOW: i64 = 3;
 /// Loops up to this long give too little reuse to plan for.

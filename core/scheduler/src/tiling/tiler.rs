@@ -121,6 +121,11 @@ impl<'a> Tiler<'a> {
             && deepest.iter().any(|piece| !has_marks(&piece.dimensions))
     }
 
+    /// Whether the arrays are taken to fit the cache, so that neither tiles nor copies pay.
+    pub fn is_in_cache(&self) -> bool {
+        self.cells <= profile::SMALL_CELLS
+    }
+
     /// Whether deeper nests take the region's time.
     pub fn is_minor(&self, nest: &Subtree) -> bool {
         let statements = &self.region.scop.statements;

@@ -31,6 +31,8 @@ unsafe extern "C" {
     safe fn kilnForget(analyses: Analyses, function: Function);
     safe fn kilnTakePlace(copy: Function, old: Function);
     safe fn kilnSimplify(analyses: Analyses, function: Function);
+    safe fn kilnHasLoopOverTables(analyses: Analyses, function: Function) -> bool;
+    safe fn kilnUnrollOverTables(analyses: Analyses, function: Function, mark: Function);
     safe fn kilnLoopAround(analyses: Analyses, block: Block) -> Option<Loop>;
     safe fn kilnJoinAfter(analyses: Analyses, block: Block) -> Option<Block>;
     safe fn kilnLoopParts(of: Loop) -> LoopParts;
@@ -64,6 +66,16 @@ impl Analyses {
     /// Promotes variables to registers, merges equal values and small branches, and tidies the loops.
     pub fn simplify(self, function: Function) {
         kilnSimplify(self, function)
+    }
+
+    /// Whether a short loop takes offsets from a constant table.
+    pub fn has_loop_over_tables(self, function: Function) -> bool {
+        kilnHasLoopOverTables(self, function)
+    }
+
+    /// Leaves a call of `mark` in the place of each such loop.
+    pub fn unroll_over_tables(self, function: Function, mark: Function) {
+        kilnUnrollOverTables(self, function, mark)
     }
 
     pub fn may_inline(self, call: Value) -> bool {

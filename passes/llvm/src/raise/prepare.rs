@@ -2,11 +2,13 @@
 
 use itertools::Itertools;
 
+use super::folding::Foldable;
 use super::{calls, limits};
 use crate::ir::*;
 
-/// An intrinsic that marks where a large helper was called. No affine region can hold it.
-pub const LARGE_HELPER: &str = "llvm.sideeffect";
+/// An intrinsic that stands where a large helper was called, or a loop went through a table. No affine region can hold it,
+/// so those keep their numbers.
+pub const IRREGULAR_MARK: &str = "llvm.sideeffect";
 /// The arithmetic that makes a single loop worth threads, in additions.
 const HEAVY: usize = 16;
 
@@ -155,10 +157,9 @@ fn inline_large_helpers(analyses: Analyses, copy: Function, room: &mut usize) ->
         let Some(rest) = inlinable(call).and_then(|it| room.checked_sub(it.instructions().count())) else {
             continue;
         };
-        let (builder, module) = (Builder::at_end(call.block().expect("it is an instruction")), copy.module());
+        let builder = Builder::at_end(call.block().expect("it is an instruction"));
         builder.position_before(&call.instruction().expect("it is an instruction"));
-        let mark = module.declare(LARGE_HELPER, module.get_context().void_type().fn_type(&[], false));
-        builder.build_call(mark, &[], "").expect("the builder has a position");
+        builder.build_call(irregular_mark(&copy.module()), &[], "").expect("the builder has a position");
         if analyses.inline(call) {
             *room = rest;
         }
@@ -167,8 +168,12 @@ fn inline_large_helpers(analyses: Analyses, copy: Function, room: &mut usize) ->
     *room < before
 }
 
+fn irregular_mark(module: &Module) -> Function {
+    module.declare(IRREGULAR_MARK, module.get_context().void_type().fn_type(&[], false))
+}
+
 pub fn erase_marks(copy: Function) {
-    let marks = copy.instructions().filter(|it| it.calls(LARGE_HELPER));
+    let marks = copy.instructions().filter(|it| it.calls(IRREGULAR_MARK));
     marks.collect_vec().into_iter().for_each(Value::erase);
 }
 
@@ -202,6 +207,11 @@ pub fn tidy_copy(analyses: Analyses, function: Function) -> Function {
     if copy.module().is_fortran() {
         analyses.simplify_fortran(copy);
     } else {
+        analyses.simplify(copy);
+    }
+    // LLVM might not unroll them, and then round a product of their constants in another way.
+    if analyses.has_loop_over_tables(copy) && Foldable::of(analyses, function, copy).is_empty() {
+        analyses.unroll_over_tables(copy, irregular_mark(&copy.module()));
         analyses.simplify(copy);
     }
     for phi in copy.get_basic_block_iter().flat_map(Block::phis).collect_vec() {

@@ -10,7 +10,7 @@ use kiln_scop::sets;
 use super::{Access, Action, Branch, Dataflow, Definition, Export, Node, NodeId, Place, Step};
 use crate::ir::*;
 use crate::raise::obstacle::{Obstacle, Result, refuse};
-use crate::raise::prepare::LARGE_HELPER;
+use crate::raise::prepare::IRREGULAR_MARK;
 use crate::raise::structuring::Item;
 use crate::raise::symbolic::{Evaluator, Form, Joins, Known, Needs};
 use crate::raise::{limits, names};
@@ -161,7 +161,7 @@ impl Walker<'_> {
 
     /// Takes an instruction that an affine region could not have. Says whether it is one.
     fn irregular_instruction(&mut self, instruction: Value) -> Result<bool> {
-        if ["llvm.stacksave", "llvm.stackrestore", LARGE_HELPER].iter().any(|it| instruction.calls(it)) {
+        if ["llvm.stacksave", "llvm.stackrestore", IRREGULAR_MARK].iter().any(|it| instruction.calls(it)) {
             return Ok(true);
         } else if instruction.opcode() == Some(Opcode::Alloca) {
             return Ok(self.beforehand(instruction).is_none()

@@ -61,6 +61,10 @@ impl Foldable {
         foldable
     }
 
+    pub fn is_empty(&self) -> bool {
+        self.all.is_empty()
+    }
+
     /// Why the region of these blocks must stay as it is.
     pub fn objection(&self, blocks: &[Block]) -> Option<String> {
         let own = self.all.iter().copied().find(|it| it.block().is_some_and(|block| blocks.contains(&block)));

@@ -78,6 +78,9 @@ pub fn survey(analyses: Analyses, function: Function, options: &Options) -> Surv
     kiln_scop::find_regions(&mut finder);
     finder.take_irregular();
     prepare::erase_marks(copy);
+    // One version of a loop may be refused, and another taken.
+    let Survey { regions, misses, .. } = &mut finder.survey;
+    misses.retain(|miss| miss.location.is_none() || regions.iter().all(|it| it.1.location != miss.location));
     finder.survey
 }
 

@@ -63,7 +63,14 @@ impl Evaluator {
             _ => return refuse(value, "arithmetic that is not linear"),
         };
         let mut read = |it: Value| if is_signed { self.signed(it) } else { self.unsigned(it) };
-        let (left, right) = (read(operands[0])?, read(operands[1])?);
+        let (mut left, right) = (read(operands[0])?, read(operands[1])?);
+        // As in `(x + 1 + n) % n`, where the divisor is added in case the offset were negative.
+        let less = left.polynomial.clone() - right.polynomial.clone();
+        let is_padded = less.factor(&[]).constant_term() > 0
+            && right.polynomial.parameters().iter().any(|it| !less.parameters().contains(it));
+        if is_padded && extreme.is_none() && self.flow.is_irregular() {
+            left.polynomial = less;
+        }
         let test = Predicate::Holds(Constraint::non_negative(self.gap(value, &right, &left, &mut needs)?));
         let sides = match extreme {
             Some((Extreme::Greatest, _)) => [operands[0], operands[1]].map(Side::Value),
