@@ -452,7 +452,7 @@ fn terms(statement: &Statement) -> Cow<'_, [Term]> {
 
 /// The most cells that follow one another, of pairs of a cell and the next.
 fn longest_row(cells: &[(u64, u64, u64)]) -> i64 {
-    let next: HashMap<u64, u64> = cells.iter().map(|it| (it.0, it.1)).collect();
+    let next: HashMap<u64, u64> = cells.iter().map(|it| (it.0, it.1)).filter(|it| it.0 != it.1).collect();
     let from = |first: &u64| std::iter::successors(next.get(first), |it| next.get(it)).take(64).count();
     next.keys().map(from).max().unwrap_or(1) as i64
 }

@@ -78,7 +78,9 @@ impl Tiler<'_> {
             && heaviest.microkernel.reductions > 0
         {
             self.share_terms(&nest, &heaviest)
-        } else if self.run_in_strips(&nest, heaviest.piece, Tiler::tile_for_threads)? {
+        } else if self.compute_terms_ahead(&nest, Tiler::tile_for_threads)?
+            || self.run_in_strips(&nest, heaviest.piece, Tiler::tile_for_threads)?
+        {
             Ok(())
         } else if (0..nest.band()).filter(|&index| is_long(index)).count() > 1 && !heaviest.streams_rows() {
             self.wavefront(&nest, &heaviest)

@@ -12,6 +12,8 @@ use super::tiler::{Tiler, Visit};
 const STRIP: i64 = 16;
 /// The tiles of a loop that would otherwise make a temporary too large.
 const TILE: i64 = 256;
+/// The terms of a total that one strip holds, at least. They repay a fork, and stay in the cache.
+const STRIP_TERMS: f64 = 32_768.0;
 const REASON: &str = "temporaries stay as small as a tile";
 
 impl Tiler<'_> {
@@ -72,6 +74,34 @@ impl Tiler<'_> {
         let (points, _) = self.insert_tiles(nest, &[0], &[STRIP], REASON)?;
         self.distribute(&self.nest(&points)?, &halves)?;
         self.each_sibling(&points, halves.len(), visit)?;
+        Ok(true)
+    }
+
+    /// The same where ordered totals take slow terms: each strip first computes those, and then adds them up.
+    pub(super) fn compute_terms_ahead(&mut self, nest: &Subtree, visit: Visit<Self>) -> Result<bool> {
+        let is_total = |&piece: &usize| {
+            self.region.written(nest.pieces[piece].statement).iter().all(|it| !it.uses_iterators())
+        };
+        let (totals, others): (Vec<_>, Vec<_>) = (0..nest.pieces.len()).partition(is_total);
+        let halves = [others, totals];
+        let is_slow =
+            |edge: &&Edge| self.region.scop[nest.pieces[edge.source].statement].work.slow_operations > 0;
+        let Some(term) = between(nest, &halves).find(is_slow) else { return Ok(false) };
+        let profile = self.profile(&nest.pieces[term.source], nest.outer)?;
+        let trips = profile.loops[0].trips();
+        let wanted = STRIP_TERMS * trips as f64 / profile.instances();
+        let strip = (0..).map(|it| STRIP << it).find(|&it| it as f64 >= wanted).unwrap_or(STRIP);
+        if nest.edges.iter().any(|it| halves[1].contains(&it.source) && halves[0].contains(&it.target))
+            || !nest.only(&halves[0]).is_parallel(0)
+            || profile.loops[0].tile.is_some()
+            || trips < 2 * strip
+        {
+            return Ok(false);
+        }
+        let (points, _) =
+            self.insert_tiles(nest, &[0], &[strip], "a total keeps its order, and its terms need not")?;
+        self.distribute(&self.nest(&points)?, &halves)?;
+        self.each_sibling(&points, 1, visit)?;
         Ok(true)
     }
 

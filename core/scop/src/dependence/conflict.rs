@@ -35,6 +35,10 @@ pub fn conflicts(scop: &Scop, source: Site, target: Site, known: &mut Emptiness)
             Some(Constraint::equal(left.clone()?, right.as_ref()?.offset_iterators(offset)))
         })
         .collect();
+    // As with the fields of an array of structs.
+    if same_cell.iter().any(|it| it.as_constant() == Some(false)) {
+        return Ok(Vec::new());
+    }
     let target_domain = scop[target.statement].domain.map(|expr| expr.offset_iterators(offset));
     let instances = scop[source.statement].domain.and(&target_domain).and(&scop.context);
     let mut found = Vec::new();

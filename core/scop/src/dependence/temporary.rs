@@ -86,9 +86,10 @@ fn webs(scop: &Scop, array: ArrayId, sites: &[Site]) -> Result<Option<Vec<Web>>>
     let writes: Vec<Site> = sites.iter().copied().filter(|site| site.of(scop).is_write()).collect();
     let mut webs: Vec<Web> =
         sites.iter().map(|&site| Web { sites: vec![site], depth: scop[site.statement].depth() }).collect();
+    let mut known = Emptiness::new();
     // A write that may not happen passes the old value on, so it counts as a read too.
     for &read in sites.iter().filter(|site| !site.of(scop).is_write() || site.of(scop).conditional) {
-        let (sources, reads_old_contents) = sources(scop, read, &writes)?;
+        let (sources, reads_old_contents) = sources(scop, read, &writes, &mut known)?;
         if reads_old_contents && !scop[array].is_local() {
             return Ok(None);
         }
@@ -107,17 +108,19 @@ fn webs(scop: &Scop, array: ArrayId, sites: &[Site]) -> Result<Option<Vec<Web>>>
 
 /// The writes whose values a read may see, each with the number of loops that stay in the same iteration;
 /// and whether some instance of the read sees none.
-fn sources(scop: &Scop, read: Site, writes: &[Site]) -> Result<(Vec<(Site, usize)>, bool)> {
-    let (mut candidates, mut known) = (Vec::new(), Emptiness::new());
+fn sources(
+    scop: &Scop,
+    read: Site,
+    writes: &[Site],
+    known: &mut Emptiness,
+) -> Result<(Vec<(Site, usize)>, bool)> {
+    let mut candidates = Vec::new();
     for &write in writes {
-        for conflict in conflicts(scop, write, read, &mut known)? {
-            let pairs = conflict.pairs(scop, write, read)?;
+        for conflict in conflicts(scop, write, read, known)? {
             let place = (!conflict.carried).then(|| piece_of(scop, write).position[conflict.same_loops]);
             // Within one iteration of the common loops, the next loop is nearer than any earlier sibling.
             let nearness = (conflict.same_loops, conflict.carried, place);
-            let parameters = scop.parameters.len();
-            let readers = pairs.project_out(parameters..parameters + scop[write.statement].depth());
-            candidates.push((Reverse(nearness), write, readers));
+            candidates.push((Reverse(nearness), write, conflict));
         }
     }
     candidates.sort_by_key(|candidate| candidate.0);
@@ -126,12 +129,21 @@ fn sources(scop: &Scop, read: Site, writes: &[Site]) -> Result<(Vec<(Site, usize
         scop.space(scop[read.statement].depth()).union(&scop[read.statement].domain.and(&scop.context))?;
     let mut found = Vec::new();
     for equally_near in candidates.chunk_by(|left, right| left.0 == right.0) {
-        for (Reverse((same_loops, ..)), write, readers) in equally_near {
-            if !unserved.clone().intersect(readers).is_empty()? {
+        let mut rest = unserved.clone();
+        for (Reverse((same_loops, ..)), write, conflict) in equally_near {
+            let first = scop.parameters.len();
+            let readers =
+                conflict.pairs(scop, *write, read)?.project_out(first..first + scop[write.statement].depth());
+            if !unserved.clone().intersect(&readers).is_empty()? {
                 found.push((*write, *same_loops));
+                rest = rest.subtract(&readers);
             }
         }
-        unserved = equally_near.iter().fold(unserved, |rest, candidate| rest.subtract(&candidate.2));
+        // Most reads are served by the nearest writes, and the others need no look.
+        if rest.is_empty()? {
+            return Ok((found, false));
+        }
+        unserved = rest;
     }
     Ok((found, !unserved.is_empty()?))
 }

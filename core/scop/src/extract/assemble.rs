@@ -31,7 +31,7 @@ pub fn assemble(nest: Nest, trace: Trace) -> Result<Region> {
         .enumerate()
         .map(|(number, store)| statement(&settled, number, store))
         .unzip();
-    let trace = settled.trace;
+    let Settled { trace, has_slow_total, .. } = settled;
     let parameters = renumber_parameters(&nest, &trace.parameters, &mut statements, &mut bodies);
     if parameters.len() > limits::PARAMETERS {
         return refuse(format!("it has more than {} parameters", limits::PARAMETERS));
@@ -104,6 +104,7 @@ pub fn assemble(nest: Nest, trace: Trace) -> Result<Region> {
         parameters,
         cancelled,
         may_skip_most: skipping::may_skip_most(&nest, &trace.on_data),
+        has_slow_total,
         storage: trace.arrays.into_iter().map(|array| array.storage).collect(),
         bodies,
         locations: trace.stores.into_iter().map(|store| store.location).collect(),

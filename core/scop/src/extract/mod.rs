@@ -4,6 +4,7 @@
 mod assemble;
 mod skipping;
 mod spill;
+mod totals;
 mod trace;
 mod walk;
 

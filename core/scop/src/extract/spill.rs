@@ -9,8 +9,9 @@ use std::rc::Rc;
 
 use itertools::Itertools;
 use kiln_math::Constraint;
-use kiln_nest::{Cost, Nest, SourceLocation};
+use kiln_nest::{Cost, Nest, Reach, SourceLocation};
 
+use super::totals::slow_terms;
 use super::trace::{Place, Reference, Store, TermId, TermKind, Trace};
 use crate::sets;
 
@@ -18,6 +19,8 @@ use crate::sets;
 pub struct Settled<'a> {
     pub nest: &'a Nest,
     pub trace: Trace,
+    /// See [`crate::Region::has_slow_total`].
+    pub has_slow_total: bool,
     /// For a term that waits in memory, the load that stands in for it from that load's time on.
     stand_ins: HashMap<TermId, TermId>,
     /// Whether a load and a store, by their numbers, may touch one cell.
@@ -26,8 +29,22 @@ pub struct Settled<'a> {
 
 impl<'a> Settled<'a> {
     pub fn new(nest: &'a Nest, trace: Trace) -> Settled<'a> {
-        let mut settled = Settled { nest, trace, stand_ins: HashMap::new(), meetings: HashMap::new() };
+        let mut settled = Settled {
+            nest,
+            trace,
+            has_slow_total: false,
+            stand_ins: HashMap::new(),
+            meetings: HashMap::new(),
+        };
         settled.share_slow_work();
+        for store in settled.trace.stores.clone() {
+            for term in slow_terms(&settled, &store) {
+                match nest.reach {
+                    Reach::Affine => settled.has_slow_total = true,
+                    Reach::Irregular => settled.keep(term, store.place.time, store.location.clone()),
+                }
+            }
+        }
         // A stand-in is a load like any other, and may be overwritten in turn.
         loop {
             let terms = settled.trace.terms.len();
@@ -83,7 +100,7 @@ impl<'a> Settled<'a> {
         }
     }
 
-    fn is_slow(&self, term: TermId, time: usize) -> bool {
+    pub fn is_slow(&self, term: TermId, time: usize) -> bool {
         let slow = |&term: &TermId| match &self.trace[term].kind {
             TermKind::Apply { operation, .. } => {
                 operation.cost > Cost::Simple && !self.trace[term].is_invariant

@@ -12,7 +12,7 @@ use kiln_target::thresholds::MANY_STORES;
 use super::checks::{Checks, Point};
 use super::dataflow::{Access, Action, Check, Dataflow, Definition, Export, NodeId, Place, Step, all_steps};
 use super::obstacle::{Result, refuse};
-use super::ranges::Ranges;
+use super::ranges::{Range, Ranges};
 use super::samples::Sample;
 use super::symbolic::{Known, Parameters, at_ends};
 use super::{calls, names, speculation};
@@ -147,8 +147,16 @@ impl Collector<'_> {
         self.form(culprit, in_row.as_ref().map_or(&address.polynomial, |it| &it.1), &address.needs, place)?;
         for number in access.data() {
             self.uses(&[self.parameters.data[number].node], place)?;
-            if let Known::Counter(ends, place) = self.parameters.data[number].known.clone() {
-                ends.iter().try_for_each(|end| self.form(culprit, &end.into(), &[], &place))?;
+            match self.parameters.data[number].known.clone() {
+                Known::Counter(ends, place) => {
+                    ends.iter().try_for_each(|end| self.form(culprit, &end.into(), &[], &place))?
+                }
+                Known::Fenced(Range { least, greatest }) => {
+                    let sizes = (0..self.parameters.all.len())
+                        .filter(|&it| least.uses_parameter(it) || greatest.uses_parameter(it));
+                    self.form(culprit, &sizes.map(Polynomial::parameter).sum(), &[], place)?
+                }
+                Known::Nothing | Known::Between(_) => {}
             }
         }
         Ok(())

@@ -78,13 +78,15 @@ pub fn first_heavy_loop(analyses: Analyses, function: Function) -> Option<Loop> 
     blocks.iter().map(|it| it.0).unique().find(|&it| is_heavy(&own(it)))
 }
 
-/// Whether these blocks store the results of much arithmetic on floats, and call nothing that has other effects.
+/// Whether these blocks store or total the results of much arithmetic on floats, and call nothing that has other effects.
 pub fn is_heavy(blocks: &[Block]) -> bool {
     let instructions = || blocks.iter().flat_map(|it| it.body());
     let is_float_store =
         |it: Value| it.opcode() == Some(Opcode::Store) && it.operand(0).ty().float_bits().is_some();
+    let has_total =
+        || blocks.iter().take(1).flat_map(|it| it.phis()).any(|it| it.ty().float_bits().is_some());
     instructions().map(|it| weight(it, 2)).sum::<Option<usize>>() >= Some(HEAVY)
-        && instructions().any(|it| is_float_store(it) || inlinable(it).is_some())
+        && (instructions().any(|it| is_float_store(it) || inlinable(it).is_some()) || has_total())
 }
 
 /// `None` for a call with effects.

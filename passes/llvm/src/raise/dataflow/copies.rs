@@ -29,7 +29,7 @@ impl Walker<'_> {
         }
         let [to, from, size, is_volatile, _] = call.operands()[..] else { return Ok(false) };
         let follow = |walker: &mut Self, pointer: Value| {
-            walker.address(pointer).map_err(|it| it.in_the_way_of("an address", call))
+            walker.address(pointer, call).map_err(|it| it.in_the_way_of("an address", call))
         };
         let source = match from.as_integer() {
             _ if is_volatile.as_integer() != Some(0) || !to.ty().is_pointer() => return Ok(false),

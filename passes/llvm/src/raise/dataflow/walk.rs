@@ -255,7 +255,8 @@ impl Walker<'_> {
             return refuse(instruction, format!("{} is not aligned", names::quoted(pointer, "an access")));
         }
         let purpose = format!("a subscript of {}", names::quoted(pointer, "an array"));
-        let address = self.address(pointer).map_err(|it| it.in_the_way_of(&purpose, instruction))?;
+        let address =
+            self.address(pointer, instruction).map_err(|it| it.in_the_way_of(&purpose, instruction))?;
         Ok(Access { instruction, pointer, address, element, is_write })
     }
 

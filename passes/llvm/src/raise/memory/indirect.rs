@@ -17,6 +17,7 @@ pub(super) fn give_ranges(parameters: &mut Parameters, ranges: &mut Ranges) -> R
             Known::Between([least, greatest]) => {
                 Range { least: Formula::constant(least), greatest: Formula::constant(greatest) }
             }
+            Known::Fenced(range) => range,
             Known::Counter([first, end], place) => Range {
                 least: ranges.of_expr(&first, &place.domain)?.least,
                 greatest: ranges.of_expr(&(end - 1), &place.domain)?.greatest,

@@ -30,7 +30,11 @@ impl RegionFinder<'_> {
 
     fn look_into(&mut self, parent: Option<Loop>) {
         for loop_ in self.children.get(&parent).cloned().unwrap_or_default() {
-            let settled = self.survey.regions.iter().filter(|it| !it.0.may_skip_most && !it.1.is_irregular());
+            let settled = self
+                .survey
+                .regions
+                .iter()
+                .filter(|it| !it.0.may_skip_most && !it.0.has_slow_total && !it.1.is_irregular());
             if settled.clone().any(|it| it.1.blocks.contains(&loop_.header())) {
                 continue;
             }

@@ -11,6 +11,7 @@ use crate::ir::*;
 use crate::raise::dataflow::{NodeId, Place};
 use crate::raise::limits;
 use crate::raise::obstacle::{Result, refuse};
+use crate::raise::ranges::Range;
 
 /// The iterator of the first datum. No loop is that deep.
 pub const FIRST_DATUM: usize = 2 * limits::DEPTH;
@@ -27,6 +28,8 @@ pub enum Known {
     Nothing,
     /// Both are inclusive.
     Between([i64; 2]),
+    /// The source has clamped it or compared it.
+    Fenced(Range),
     /// It counts from the first up to, but not including, the second, in a loop that starts at this place.
     Counter([Expr; 2], std::rc::Rc<Place>),
 }

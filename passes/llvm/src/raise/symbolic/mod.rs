@@ -9,6 +9,7 @@ mod counters;
 mod data;
 mod descriptors;
 mod extents;
+mod fences;
 mod integers;
 mod intervals;
 mod parameters;
