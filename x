@@ -62,6 +62,8 @@ lint() {
   shellcheck x tools/setup.sh .ci/run .cargo/llvm/bin/llvm-config
   git ls-files -z '*.c' '*.cpp' '*.h' | xargs -0 "$KILN_LLVM_PREFIX/bin/clang-format" --dry-run --Werror
   git ls-files -z '*.py' | xargs -0 -r black --check --quiet --diff --line-length 110
+  git ls-files -z '*.py' | xargs -0 -r flake8 --max-line-length 110 --builtins config,lit_config
+  git ls-files -z 'tools/*.py' | xargs -0 -r mypy --ignore-missing-imports --disallow-untyped-defs --cache-dir target/mypy
   npm_run lint
 }
 
@@ -122,7 +124,7 @@ case ${1:-} in
     fuzz_parser "${@:2}"
     ;;
   lint)
-    set_up black "clang-format-$LLVM_VERSION" git shellcheck
+    set_up black "clang-format-$LLVM_VERSION" flake8 git mypy shellcheck
     lint
     ;;
   -h | --help) usage ;;

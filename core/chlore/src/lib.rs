@@ -57,7 +57,7 @@ pub fn recover(scop: &Scop, from: &Schedule, to: &Schedule) -> Result<Vec<Step>>
     let recovery = Recovery { scop, effort: Effort::default(), plans: RefCell::default() };
     let steps = recovery.with_threads(&from, &to)?;
     if !is_same(&recovery.replay(&from, &steps)?, &to) {
-        return Err(Error::Unreachable("the script that was found gives other dates".into()));
+        return Err(Error::Unreachable("the script that was found gives other timestamps".into()));
     }
     Ok(steps)
 }

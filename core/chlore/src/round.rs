@@ -58,7 +58,7 @@ impl Recovery<'_> {
 
     fn tile_round(&self, nests: &[Pieces; 2], matches: &[Match], end: End) -> Option<Round> {
         let nest = &nests[end as usize];
-        let obstacle = "has dates from which its iterators cannot be worked out tile by tile";
+        let obstacle = "has timestamps from which its iterators cannot be worked out tile by tile";
         let mut surplus = vec![Floors::new(); nest.0.len()];
         for pair in matches {
             let Some(wanted) = wanted_floors(nests, pair, end) else { continue };

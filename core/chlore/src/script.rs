@@ -22,6 +22,6 @@ pub fn script(scop: &Scop, to: &Schedule) -> Result<Script> {
     goal.normalize();
     match is_same(&outcome.map_err(|error| failure(&error))?.schedule, &goal) {
         true => Ok(script),
-        false => Err(failure(&"the text of the script gives other dates")),
+        false => Err(failure(&"the text of the script gives other timestamps")),
     }
 }

@@ -83,6 +83,8 @@ fn a_schedule_survives_openscop_and_is_recovered_from_there() {
         let goal = applied(&scop, &scop.original, &steps);
         let [start, finish] = [&scop.original, &goal]
             .map(|schedule| openscop::read(&openscop::export(&scop, schedule)).unwrap().remove(0));
+        let again = |it: &openscop::Section| it.write(it.scop(), &it.scop().original);
+        assert_eq!(again(&openscop::read(&again(&finish)).unwrap()[0]), again(&finish));
         let read = finish.schedule_for(start.scop()).unwrap();
         let script = kiln_chlore::script(start.scop(), &read).unwrap();
         assert_eq!(timetable(&scop, &through_text(start.scop(), &script)), timetable(&scop, &goal));

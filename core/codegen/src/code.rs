@@ -7,6 +7,7 @@ pub struct Program {
     /// The model, with the buffers added to its arrays, and the statements that copy values out of them.
     pub scop: Scop,
     pub buffers: Vec<Buffer>,
+    pub histograms: Vec<Histogram>,
     /// The buffers that `code` needs outside any [`Threads`] that has its own.
     pub shared: Vec<ArrayId>,
     /// The bytes that the shared buffers and one thread's may take. With more, the original loops must run.
@@ -47,6 +48,14 @@ pub struct Buffer {
     pub extents: Vec<Formula>,
     /// The loop, by position, in each iteration of which it is used afresh.
     pub(crate) home: Vec<usize>,
+}
+
+/// A statement that counts in `bins` in place of `target`, in the threads that have that buffer.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Histogram {
+    pub statement: StatementId,
+    pub target: ArrayId,
+    pub bins: ArrayId,
 }
 
 impl Buffer {
@@ -141,6 +150,8 @@ pub struct Threads {
     pub private: Vec<ArrayId>,
     /// The statements whose [`Code::Combine`] may meet another thread's. Nothing else here accesses their arrays.
     pub reductions: Vec<StatementId>,
+    /// Nor does anything else access the targets of these.
+    pub histograms: Vec<Histogram>,
     pub body: Box<Code>,
 }
 

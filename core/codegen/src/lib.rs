@@ -14,7 +14,8 @@ mod storage;
 mod work;
 
 pub use code::{
-    Buffer, Cell, Code, Finish, Instance, Lanes, Program, Range, Register, STACK_BYTES, Threads, Variable,
+    Buffer, Cell, Code, Finish, Histogram, Instance, Lanes, Program, Range, Register, STACK_BYTES, Threads,
+    Variable,
 };
 use itertools::Itertools;
 use kiln_math::Formula;
@@ -43,6 +44,7 @@ struct Setting<'a> {
     options: &'a Options,
     /// By statement.
     leeways: &'a [Leeway],
+    histograms: &'a [Histogram],
 }
 
 /// The program for a legal schedule.
@@ -84,15 +86,21 @@ pub fn plan_within(
         buffers.extend(storage::contract(&expanded, &mut parts, array, home)?);
     }
     leeways.resize(expanded.statements.len(), Leeway::None);
-    let setting = Setting { scop: &expanded, options, leeways: &leeways };
+    let mut extents = Vec::new();
+    let extent = |array, index| Formula::Affine(precondition::extent(scop, array, index, &mut extents));
+    let (histograms, bins): (Vec<_>, Vec<_>) =
+        storage::bins(&mut expanded, &schedule, &leeways, extent).into_iter().unzip();
+    let has_few_bins = Formula::all(bins.iter().map(storage::are_few));
+    buffers.extend(bins);
+    let setting = Setting { scop: &expanded, options, leeways: &leeways, histograms: &histograms };
     let mut scanner = scan::Scanner::new(scop.parameters.len(), allowance);
     let code = loops::code(setting, &parts, &buffers, &mut scanner)?;
     let shared = buffers.iter().map(|buffer| buffer.array).filter(|&array| code.shares(array)).collect();
 
-    let mut extents = Vec::new();
     let mut assumptions = vec![
         (Assumption::EnoughWork, is_worthwhile),
         (Assumption::ShortGaps, has_short_gaps),
+        (Assumption::Memory, has_few_bins),
         (Assumption::Context, Formula::from(&scop.context)),
     ];
     assumptions.extend(precondition::in_bounds(scop, &mut extents)?);
@@ -106,6 +114,7 @@ pub fn plan_within(
         written: accesses.filter(|it| it.is_write()).map(|it| it.array).unique().collect(),
         scop: expanded,
         buffers,
+        histograms,
         shared,
         allowance,
         extents,

@@ -9,7 +9,7 @@ use kiln_scop::{Mark, Piece, StatementId};
 use crate::microkernel::{Microkernel, implies_all, is_straight};
 use crate::part::Part;
 use crate::scan::{Scanner, Tree};
-use crate::{Buffer, Code, Finish, Range, Setting, Threads, Variable, independence, work};
+use crate::{Buffer, Code, Finish, Histogram, Range, Setting, Threads, Variable, independence, work};
 
 pub fn code(setting: Setting, parts: &[Part], buffers: &[Buffer], scanner: &mut Scanner) -> Result<Code> {
     let mut builder = Builder { setting, buffers, leaves: Vec::new(), emitted: Vec::new() };
@@ -22,6 +22,9 @@ pub fn code(setting: Setting, parts: &[Part], buffers: &[Buffer], scanner: &mut 
     }
     Ok(Code::Block(blocks))
 }
+
+/// How many times as long a task is if it ends by adding its bins.
+const HISTOGRAM_GRAIN: i64 = 8;
 
 struct Builder<'a> {
     setting: Setting<'a>,
@@ -201,15 +204,23 @@ impl<'a> Builder<'a> {
         }
         let parts = body.leaves().into_iter().unique().flat_map(|leaf| &self.leaves[leaf].parts);
         let Setting { scop, options, .. } = self.setting;
-        let reductions =
-            self.reductions(parts.clone().map(|part| part.instance.statement).unique().collect());
+        let statements = parts.clone().map(|part| part.instance.statement).unique().collect();
+        let (counting, reductions): (Vec<_>, Vec<_>) =
+            self.reductions(statements).into_iter().partition(|&it| scop[it].work.histogram.is_some());
+        let is_here = |it: &&Histogram| {
+            counting.contains(&it.statement) && private.clone().any(|own| own.array == it.bins)
+        };
+        let histograms = self.setting.histograms.iter().filter(is_here).copied().collect_vec();
+        assert_eq!(histograms.len(), counting.len(), "each histogram has its bins");
         let [grain, long_grain, dealt, alone] = match options.thresholds {
-            true => work::grains(scop, parts, innermost + 1, &options.machine)?,
+            true if histograms.is_empty() => work::grains(scop, parts, innermost + 1, &options.machine)?,
+            true => work::grains(scop, parts, innermost + 1, &options.machine)?
+                .map(|it| it * Formula::constant(HISTOGRAM_GRAIN)),
             false => [1, 1, 4, 1].map(Formula::constant),
         };
         let body = Box::new(self.convert(body, true)?);
         let private = private.map(|buffer| buffer.array).collect();
-        Ok(Threads { ranges, grain, long_grain, dealt, alone, private, reductions, body })
+        Ok(Threads { ranges, grain, long_grain, dealt, alone, private, reductions, histograms, body })
     }
 
     /// Those of a parallel loop's statements that add terms in several threads. Another statement that accesses the
@@ -217,7 +228,11 @@ impl<'a> Builder<'a> {
     fn reductions(&self, statements: Vec<StatementId>) -> Vec<StatementId> {
         let Setting { scop, leeways, .. } = self.setting;
         let is_alone = |id: StatementId| {
-            let array = scop[id].work.accumulator.map(|it| scop[id].accesses[it.read].array);
+            let array = scop[id]
+                .work
+                .accumulator
+                .or(scop[id].work.histogram)
+                .map(|it| scop[id].accesses[it.read].array);
             let accesses = statements.iter().flat_map(|&other| &scop[other].accesses);
             accesses.filter(|access| Some(access.array) == array).count() == 2
         };

@@ -104,7 +104,7 @@ fn invert(piece: &Piece, iterators: usize) -> Result<(Vec<Expr>, Vec<Constraint>
     }
     let values: Option<Vec<Expr>> =
         (0..system.dimensions + iterators + system.floors.len()).map(|index| system.value(index)).collect();
-    let values = values.ok_or_else(|| Undecided::Failed("two instances share a date".to_owned()))?;
+    let values = values.ok_or_else(|| Undecided::Failed("two instances share a timestamp".to_owned()))?;
     if system.rows.iter().any(|row| row.1.magnitude() > Expr::MAX_MAGNITUDE) {
         return Err(Undecided::Overflow);
     }

@@ -29,11 +29,7 @@ pub fn in_bounds(scop: &Scop, extents: &mut Vec<(ArrayId, usize)>) -> Result<Vec
             .filter(|it| it.0 == dimension && it.1.terms() == subscript.terms() && it.2 == *domain);
         let (least, most) =
             alike.map(|it| it.1.constant_term()).minmax().into_option().expect("it is among them");
-        let extent = scop[array].extents[index].map(Expr::constant).unwrap_or_else(|| {
-            let number = extents.iter().position(|it| *it == dimension).unwrap_or(extents.len());
-            extents.extend((number == extents.len()).then_some(dimension));
-            Expr::parameter(scop.parameters.len() + number)
-        });
+        let extent = extent(scop, array, index, extents);
         let space = Space { parameters: scop.parameters.len() + extents.len(), iterators };
         let inside =
             [Constraint::non_negative(subscript.clone()), Constraint::less(subscript.clone(), extent)];
@@ -48,6 +44,15 @@ pub fn in_bounds(scop: &Scop, extents: &mut Vec<(ArrayId, usize)>) -> Result<Vec
         }
     }
     Ok(tests)
+}
+
+/// A constant, or else the parameter that `extents` has or gets for it.
+pub fn extent(scop: &Scop, array: ArrayId, index: usize, extents: &mut Vec<(ArrayId, usize)>) -> Expr {
+    scop[array].extents[index].map(Expr::constant).unwrap_or_else(|| {
+        let number = extents.iter().position(|it| *it == (array, index)).unwrap_or(extents.len());
+        extents.extend((number == extents.len()).then_some((array, index)));
+        Expr::parameter(scop.parameters.len() + number)
+    })
 }
 
 /// [`Program::starts`](crate::Program::starts). Where a size is part of a subscript, the cut of a flat address into rows may

@@ -450,7 +450,7 @@ fn terms(statement: &Statement) -> Cow<'_, [Term]> {
     Cow::Owned(terms)
 }
 
-/// The most cells that follow one another, of pairs of a cell and the next.
+/// The most cells that follow one another, of pairs of a cell and the next. A scalar is its own next.
 fn longest_row(cells: &[(u64, u64, u64)]) -> i64 {
     let next: HashMap<u64, u64> = cells.iter().map(|it| (it.0, it.1)).filter(|it| it.0 != it.1).collect();
     let from = |first: &u64| std::iter::successors(next.get(first), |it| next.get(it)).take(64).count();

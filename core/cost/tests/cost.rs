@@ -42,6 +42,14 @@ fn each_loop_is_bound_by_its_own_unit() {
 }
 
 #[test]
+fn a_sum_into_a_scalar_makes_its_terms_no_cheaper() {
+    let cycles = |nest| demand(&sketch(nest), "", &[1000]).cycles(&Table::FITTED, 1);
+    let terms = "1 / x[i] + 2 / y[i]";
+    let [scalar, cell] = ["s", "z[0]"].map(|sum| format!("for i in 0..N {{ {sum} += {terms}; }}"));
+    assert!(cycles(&scalar) > 0.9 * cycles(&cell));
+}
+
+#[test]
 fn walking_along_rows_gains_unless_they_are_short() {
     assert!(gain(COLUMNS, "interchange(S0.j, i);", &[2000, 2000], 1) > 2.0);
     assert!(gain(COLUMNS, "interchange(S0.j, i);", &[1, 2000], 1) < 1.0);

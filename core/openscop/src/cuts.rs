@@ -97,10 +97,10 @@ impl Cutter<'_> {
         }
         let piece = pieces.swap_remove(occupied.first().copied().unwrap_or(0));
         for cut in &piece.conditions {
-            self.refuse(known, &[negation(cut)], "no date")?;
+            self.refuse(known, &[negation(cut)], "no timestamp")?;
         }
         for other in &pieces {
-            self.refuse(known, &other.conditions, "two dates")?;
+            self.refuse(known, &other.conditions, "two timestamps")?;
         }
         self.done.push(Piece { conditions: known.to_vec(), ..piece });
         Ok(())

@@ -112,6 +112,8 @@ pub struct Work {
     /// Whether it is a whole loop that ends on data, or a condition on data around loops.
     pub is_compound: bool,
     pub accumulator: Option<Accumulator>,
+    /// The same for an integer cell that data chooses. Its terms may be in several threads, but never in lanes.
+    pub histogram: Option<Accumulator>,
     /// A bit for each read that goes through arithmetic with nothing but constants, as in `alpha * A[i][k]`. A packed
     /// copy holds the results.
     pub prepared_reads: u64,
@@ -158,6 +160,7 @@ impl Default for Work {
             vectorizable: true,
             is_compound: false,
             accumulator: None,
+            histogram: None,
             prepared_reads: 0,
         }
     }
@@ -292,7 +295,7 @@ impl Statement {
 
     /// The operation, if this access is the read or the write of an [`Accumulator`].
     pub fn combination_in(&self, access: usize) -> Option<Combination> {
-        let Accumulator { read, combination } = self.work.accumulator?;
+        let Accumulator { read, combination } = self.work.accumulator.or(self.work.histogram)?;
         let cell = |it: &Access| (it.array, it.exact_subscripts());
         let same = self.accesses.iter().positions(|it| cell(it) == cell(&self.accesses[read])).collect_vec();
         let is_intact =

@@ -43,6 +43,28 @@ fn each_kernel_runs_new_loops_with_the_same_bits() -> Result<()> {
 }
 
 #[test]
+fn whole_arrays_and_masked_statements_become_plain_loops() -> Result<()> {
+    let (folder, source) = (tempfile::tempdir()?, data("fortran/assignments.f90"));
+    let old = Program::of(&mut flang(), &[&source], &folder.path().join("old"))?.command(1).output()?;
+    let new = Program::of(&mut kiln(), &[&source], &folder.path().join("new"))?;
+    // A time loop, which no call of the runtime interrupts; `where`; `forall`, and the same with a mask.
+    for line in [14, 54, 67, 68] {
+        let at = format!("assignments.f90:{line}:");
+        assert!(
+            new.remarks.lines().any(|it| it.contains(&at) && it.contains("applied")),
+            "{line}: {}",
+            new.remarks
+        );
+    }
+    for threads in [1, 3] {
+        let found = new.command(threads).output()?;
+        assert!(old.status.success() && found.status.success());
+        assert_eq!(String::from_utf8(found.stdout)?, String::from_utf8_lossy(&old.stdout));
+    }
+    Ok(())
+}
+
+#[test]
 fn awkward_arrays_behave_as_with_plain_flang() -> Result<()> {
     let (folder, source) = (tempfile::tempdir()?, data("fortran/traps.f90"));
     let old = Program::of(&mut flang(), &[&source], &folder.path().join("old"))?.command(1).output()?;

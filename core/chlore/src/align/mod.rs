@@ -40,8 +40,8 @@ impl Recovery<'_> {
         let matrices = from.0.iter().zip(&to.0).map(|(from, to)| self.matrices(from, to)).collect();
         let middle = sharing::steps(matrices, &tree, &mut self.plans.borrow_mut(), &self.effort);
         self.effort.afford(0)?;
-        let middle =
-            middle.ok_or_else(|| Error::Unreachable("the dates would need numbers beyond 2^40".into()))?;
+        let middle = middle
+            .ok_or_else(|| Error::Unreachable("the timestamps would need numbers beyond 2^40".into()))?;
         Ok(embeds.into_iter().chain(middle).chain(unembeds.into_iter().rev()).collect())
     }
 

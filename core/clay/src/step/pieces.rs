@@ -81,7 +81,7 @@ impl Target<'_> {
         let same_dimensions = std::iter::zip(&left.dimensions, &right.dimensions).all(|(left, right)| {
             (&left.expr, left.mark, &left.packed) == (&right.expr, right.mark, &right.packed)
         });
-        require!(same_dimensions, "{}", refusal("has other dates or marks"));
+        require!(same_dimensions, "{}", refusal("has other timestamps or marks"));
 
         let mut unmatched: Vec<_> = right.conditions.iter().map(Constraint::tightened).collect();
         let (shared, own): (Vec<_>, Vec<_>) = left.conditions.iter().cloned().partition(|condition| {

@@ -106,7 +106,7 @@ pub(crate) fn check_distinct_timestamps(scop: &Scop, piece: &Piece) -> Result {
         false => "the dimensions would be linearly dependent".to_owned(),
     };
     let exprs = exprs.format(", ");
-    Err(StepError(format!("{cause}: instances of {} would share the date ({exprs})", statement.name)))
+    Err(StepError(format!("{cause}: instances of {} would share the timestamp ({exprs})", statement.name)))
 }
 
 /// An iterator that is no rational combination of the dimensions and of floors of such combinations.

@@ -67,7 +67,7 @@ fn these_are_refused() {
         ("reverse([0, 0, 0, 7], 1);", "no loop or statement sits at [0,0,0,7]"),
         ("interchange([0], 1, 2);", "no depth 2"),
         ("stripmine(S0.j, 4); pack(S0.j_tile, A); linearize(S0.j_tile);", "packs an array"),
-        ("iss([0], {1|||-3}); pack(S0:0.j, A); collapse([0]);", "other dates or marks"),
+        ("iss([0], {1|||-3}); pack(S0:0.j, A); collapse([0]);", "other timestamps or marks"),
         ("pack(S0.i, x);", "the copy packed earlier"),
     ] {
         assert_refused(managed(PAIR, script), cause);

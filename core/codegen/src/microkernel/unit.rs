@@ -59,6 +59,7 @@ impl Maker<'_> {
         let work = self.setting.scop[part.instance.statement].work;
         let has_lanes = |it: &Access| it.subscripts.iter().flatten().any(|it| it.uses_iterator(depth));
         let is_vector = work.vectorizable
+            && (work.histogram.is_none() || self.setting.leeways[part.instance.statement.0] == Leeway::None)
             && part.accesses.iter().all(|access| access.cases.is_empty())
             && (part.accesses.iter().filter(|it| it.is_write()).all(has_lanes)
                 || self.partial(part).is_some());

@@ -71,7 +71,14 @@ impl Tiler<'_> {
         let is_long = |index: usize| heaviest.profile.loops[index].trips() > 1;
         let parallel =
             (0..nest.band()).filter(|&index| nest.is_parallel(index) && is_long(index)).collect_vec();
-        if !parallel.is_empty() {
+        let is_histogram = heaviest.profile.work.histogram.is_some();
+        if is_histogram
+            && is_long(0)
+            && !parallel.contains(&0)
+            && self.only_gathers_terms(&nest, heaviest.piece)
+        {
+            self.push(Step::Parallelize { at: at.to_vec() }, "each thread counts in bins of its own")
+        } else if !parallel.is_empty() {
             self.share_parallel_loops(&nest, &heaviest, &parallel)
         } else if self.only_gathers_terms(&nest, heaviest.piece)
             && is_long(0)

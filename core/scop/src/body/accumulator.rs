@@ -1,7 +1,7 @@
 //! Finds the statements that only add a term to their cell, by an operation whose terms may come in any order.
 
 use itertools::Itertools;
-use kiln_nest::{Operation, Operator, Relation, Type};
+use kiln_nest::{Cost, Hazard, Operation, Operator, Relation, Type};
 
 use super::{Body, NodeId, NodeKind};
 use crate::{Access, Accumulator, Combination};
@@ -27,6 +27,46 @@ pub fn find(body: &Body, accesses: &[Access]) -> Option<Accumulator> {
         return None;
     }
     let read = reads.iter().position(|it| (it.array, &it.subscripts) == (write.array, &write.subscripts))?;
+    accumulating(body, read)
+}
+
+/// The same where data chooses the cell.
+pub fn find_histogram(body: &Body, accesses: &[Access]) -> Option<Accumulator> {
+    let (write, reads) = accesses.split_last().filter(|_| body.compound().is_none())?;
+    let read = reads.iter().positions(|it| it.array == write.array).exactly_one().ok()?;
+    let reads_own_cell = body.nodes.iter().any(|node| {
+        matches!(&node.kind, NodeKind::Load { access, unmodelled_subscripts }
+            if *access == read && are_equal(body, unmodelled_subscripts, &body.unmodelled_subscripts, 6))
+    });
+    let fits = write.is_indirect()
+        && reads_own_cell
+        && reads[read].subscripts == write.subscripts
+        && matches!(body.nodes[body.value.0].ty, Type::Integer(8 | 16 | 32 | 64));
+    accumulating(body, read).filter(|_| fits)
+}
+
+/// A subscript is converted anew for each access.
+fn are_equal(body: &Body, left: &[NodeId], right: &[NodeId], steps: usize) -> bool {
+    let is_equal = |(left, right): (&NodeId, &NodeId)| {
+        let [one, other] = [left, right].map(|it| &body.nodes[it.0]);
+        let is_alike = match (&one.kind, &other.kind) {
+            (NodeKind::Index(one), NodeKind::Index(other)) => one == other,
+            (NodeKind::Outside(one), NodeKind::Outside(other)) => one == other,
+            _ => {
+                one.operation().is_some_and(|it| it.cost == Cost::Simple && it.hazard == Hazard::None)
+                    && one.operation() == other.operation()
+            }
+        };
+        left == right
+            || steps > 0
+                && is_alike
+                && one.ty == other.ty
+                && are_equal(body, &one.kind.operands(), &other.kind.operands(), steps - 1)
+    };
+    left.len() == right.len() && left.iter().zip(right).all(is_equal)
+}
+
+fn accumulating(body: &Body, read: usize) -> Option<Accumulator> {
     let mut roles: Vec<Role> = Vec::new();
     for node in &body.nodes {
         roles.push(match &node.kind {
@@ -43,11 +83,14 @@ pub fn find(body: &Body, accesses: &[Access]) -> Option<Accumulator> {
             &NodeKind::Choice { condition, then, otherwise } => {
                 chosen(body, &roles, [condition, then, otherwise])
             }
-            _ => Role::Free,
+            kind if kind.operands().iter().all(|it| roles[it.0] == Role::Free) => Role::Free,
+            _ => Role::Other,
         });
     }
+    let is_free = body.guards.iter().all(|it| roles[it.0.0] == Role::Free)
+        && body.nodes.iter().zip(&roles).all(|(node, &role)| !node.sets_errno || role == Role::Free);
     match roles[body.value.0] {
-        Role::Combined(combination) => Some(Accumulator { read, combination }),
+        Role::Combined(combination) if is_free => Some(Accumulator { read, combination }),
         _ => None,
     }
 }

@@ -276,13 +276,14 @@ fn statement(settled: &Settled, number: usize, store: &Store) -> (Statement, Bod
     let mut body = Body { nodes: copier.nodes, guards, value, unmodelled_subscripts };
     body.restore_conditions();
     let accumulator = accumulator::find(&body, &copier.accesses);
+    let histogram = accumulator::find_histogram(&body, &copier.accesses);
     let statement = Statement {
         name: String::new(),
         alias: None,
         iterators: scope.loops.iter().map(|around| around.iterator.clone()).collect(),
         domain: scope.domain.clone(),
         text: String::new(),
-        work: Work { accumulator, ..work::of(&body, settled.nest) },
+        work: Work { accumulator, histogram, ..work::of(&body, settled.nest) },
         dataflow: dataflow::of(&body, settled.nest),
         accesses: copier.accesses,
         origin: Origin::Source(number),

@@ -213,6 +213,16 @@ pub impl Value {
         self.instruction()?.get_icmp_predicate()
     }
 
+    /// Whether a pointer, and those computed from it, serve only as the addresses of such loads and stores, and such others.
+    fn is_only_accessed(self, access: &dyn Fn(Value) -> bool, other: &dyn Fn(Value) -> bool) -> bool {
+        self.users().into_iter().all(|user| match user.opcode() {
+            Some(Opcode::GetElementPtr) => user.is_only_accessed(access, other),
+            Some(Opcode::Load) => access(user),
+            Some(Opcode::Store) => user.operand(0) != self && access(user),
+            _ => other(user),
+        })
+    }
+
     fn never_wraps_signed(self) -> bool {
         self.instruction().is_some_and(|it| it.get_no_signed_wrap_flag() == Ok(true))
     }

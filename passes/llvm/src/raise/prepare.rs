@@ -3,6 +3,7 @@
 use itertools::Itertools;
 
 use super::folding::Foldable;
+use super::symbolic::likely_values;
 use super::{calls, limits};
 use crate::ir::*;
 
@@ -78,15 +79,26 @@ pub fn first_heavy_loop(analyses: Analyses, function: Function) -> Option<Loop> 
     blocks.iter().map(|it| it.0).unique().find(|&it| is_heavy(&own(it)))
 }
 
-/// Whether these blocks store or total the results of much arithmetic on floats, and call nothing that has other effects.
+/// Whether these blocks count in a histogram, or store or total the results of much arithmetic on floats, and call nothing that has other effects.
 pub fn is_heavy(blocks: &[Block]) -> bool {
     let instructions = || blocks.iter().flat_map(|it| it.body());
     let is_float_store =
         |it: Value| it.opcode() == Some(Opcode::Store) && it.operand(0).ty().float_bits().is_some();
     let has_total =
         || blocks.iter().take(1).flat_map(|it| it.phis()).any(|it| it.ty().float_bits().is_some());
-    instructions().map(|it| weight(it, 2)).sum::<Option<usize>>() >= Some(HEAVY)
-        && (instructions().any(|it| is_float_store(it) || inlinable(it).is_some()) || has_total())
+    let Some(weight) = instructions().map(|it| weight(it, 2)).sum::<Option<usize>>() else { return false };
+    weight >= HEAVY && (instructions().any(|it| is_float_store(it) || inlinable(it).is_some()) || has_total())
+        || instructions().any(counts_by_data)
+}
+
+/// Whether it adds to an integer, whose subscript comes from a byte or a mask.
+fn counts_by_data(store: Value) -> bool {
+    let (Some(Opcode::Store), &[sum, cell]) = (store.opcode(), &store.operands()[..]) else { return false };
+    let reads_cell = |it: &Value| it.opcode() == Some(Opcode::Load) && it.operand(0) == cell;
+    sum.opcode() == Some(Opcode::Add)
+        && sum.operands().iter().any(reads_cell)
+        && cell.opcode() == Some(Opcode::GetElementPtr)
+        && cell.operands()[1..].iter().any(|&it| it.as_integer().is_none() && likely_values(it).is_some())
 }
 
 /// `None` for a call with effects.

@@ -177,15 +177,10 @@ impl Translator<'_> {
     }
 
     fn stays_inside(&self, pointer: Value) -> bool {
-        pointer.users().into_iter().all(|user| match user.opcode() {
-            Some(Opcode::GetElementPtr) => self.stays_inside(user),
-            Some(Opcode::Load | Opcode::Store) => {
-                self.parameters.is_inside(user)
-                    && self.parameters.representative(user).is_none()
-                    && (user.opcode() == Some(Opcode::Load) || user.operand(0) != pointer)
-            }
-            _ => user.callee().is_some_and(|it| it.name() == "free") || user.calls("llvm.lifetime."),
-        })
+        pointer.is_only_accessed(
+            &|access| self.parameters.is_inside(access) && self.parameters.representative(access).is_none(),
+            &|user| user.callee().is_some_and(|it| it.name() == "free") || user.calls("llvm.lifetime."),
+        )
     }
 
     fn declare_offsets(&mut self) {

@@ -19,11 +19,8 @@ pub struct Copy {
 
 /// Whether nothing can reach its memory but through this address, and others computed from it.
 fn is_private(address: Value) -> bool {
-    address.users().into_iter().all(|user| match user.opcode() {
-        Some(Opcode::Load) => true,
-        Some(Opcode::Store) => user.operand(0) != address,
-        Some(Opcode::GetElementPtr) => is_private(user),
-        _ => ["llvm.lifetime.", "llvm.memset.", "llvm.memcpy."].iter().any(|it| user.calls(it)),
+    address.is_only_accessed(&|_| true, &|user| {
+        ["llvm.lifetime.", "llvm.memset.", "llvm.memcpy."].iter().any(|it| user.calls(it))
     })
 }
 

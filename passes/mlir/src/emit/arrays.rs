@@ -1,9 +1,9 @@
 //! The memory behind each array of the model.
 
 use itertools::Itertools;
-use kiln_codegen::Buffer;
+use kiln_codegen::{Buffer, Program};
 use kiln_nest::Action;
-use kiln_scop::{ArrayId, Memory, NodeKind, Origin, Scop};
+use kiln_scop::{ArrayId, Memory, NodeKind, Origin};
 
 use super::Writer;
 use crate::ir::prelude::*;
@@ -20,10 +20,11 @@ pub fn cells(lifted: &Lifted) -> impl Iterator<Item = ArrayId> {
 }
 
 /// An array that Kiln added has the type of whatever it stands in for.
-pub fn elements<'c>(lifted: &Lifted<'c>, scop: &Scop) -> Vec<Option<Type<'c>>> {
+pub fn elements<'c>(lifted: &Lifted<'c>, program: &Program) -> Vec<Option<Type<'c>>> {
+    let scop = &program.scop;
     let mut elements =
         scop.array_ids().map(|id| lifted.storage.get(id.0).map(|it| &it.element)).collect_vec();
-    let mut copies = Vec::new();
+    let mut copies = program.histograms.iter().map(|it| [it.target.0, it.bins.0]).collect_vec();
     for statement in &scop.statements {
         let Origin::Source(number) = statement.origin else {
             copies.push([0, 1].map(|access| statement.accesses[access].array.0));

@@ -9,6 +9,7 @@ mod control;
 mod disguise;
 mod footprint;
 mod functions;
+mod histograms;
 mod idle;
 mod integers;
 mod overlap;

@@ -38,8 +38,8 @@ impl<'c> Writer<'_, 'c> {
             unreachable!("a copy adds nothing")
         };
         let body = &self.lifted.bodies[number];
-        let accumulator =
-            self.program.scop[statement].work.accumulator.expect("only a reduction has partial results");
+        let work = self.program.scop[statement].work;
+        let accumulator = work.accumulator.or(work.histogram).expect("only a reduction has partial results");
         (accumulator.combination, self.lifted.ty(&body.nodes[body.value.0].ty))
     }
 
@@ -127,21 +127,29 @@ impl<'c> Writer<'_, 'c> {
         });
     }
 
-    /// Adds what is pending to its cell. With no terms there may be no cell either, so nothing is touched.
+    /// Adds what is pending to its cell.
     pub(super) fn hand_in(&mut self, statement: StatementId) {
-        let (pending, (combination, ty)) =
-            (self.scope.pending[&statement].clone(), self.reduction(statement));
+        let pending = self.scope.pending[&statement].clone();
         let (value, neutral) = (self.read(&[pending.value]), self.neutral(statement));
+        let mut address = vec![self.accumulator(statement)];
+        address.extend(pending.indices.iter().map(|&kept| self.read(&[kept])));
+        self.add_unless_neutral(statement, value, &address);
+        self.write(neutral, &[pending.value]);
+    }
+
+    /// With no terms there may be no cell either, so nothing is touched.
+    pub(super) fn add_unless_neutral(
+        &mut self,
+        statement: StatementId,
+        value: Value<'c>,
+        address: &[Value<'c>],
+    ) {
+        let ((combination, ty), neutral) = (self.reduction(statement), self.neutral(statement));
         let bits = integer_type(ty.borrow_context(), ty.bits().expect("it is a number"));
         let [own, none] = [value, neutral].map(|it| self.builder.cast(arith::bitcast, it, bits));
         let is_empty = self.builder.compare(Predicate::Eq, own, none);
         let has_terms = self.builder.narrow(None, is_empty, false);
-        self.only_if(Some(has_terms), |writer| {
-            let mut address = vec![writer.accumulator(statement)];
-            address.extend(pending.indices.iter().map(|&kept| writer.read(&[kept])));
-            writer.update_atomically(combination, value, &address);
-            writer.write(neutral, &[pending.value]);
-        });
+        self.only_if(Some(has_terms), |writer| _ = writer.update_atomically(combination, value, address));
     }
 
     /// Gives what the cell held before.

@@ -30,21 +30,23 @@ impl<'c> Writer<'_, 'c> {
         let total = counted.iter().fold(one, |total, &(_, trips)| self.builder.multiply(total, trips));
         let grain = self.formula(&threads.grain);
         let task = self.outline(
-            Role::Task { shares_cells: !threads.reductions.is_empty() },
+            Role::Task { shares_cells: !threads.reductions.is_empty() || !threads.histograms.is_empty() },
             3,
             |writer, arguments| {
                 writer.place_private(&threads.private, arguments[2]);
                 threads.reductions.iter().for_each(|&statement| writer.open(statement));
-                writer.counted(
-                    [arguments[0], arguments[1], one],
-                    &[],
-                    Finish::Anything,
-                    |writer, iteration, _| {
-                        writer.place(iteration, &threads.ranges, &counted);
-                        writer.code(&threads.body);
-                        Vec::new()
-                    },
-                );
+                writer.count_apart(&threads.histograms, &|writer| {
+                    _ = writer.counted(
+                        [arguments[0], arguments[1], one],
+                        &[],
+                        Finish::Anything,
+                        |writer, iteration, _| {
+                            writer.place(iteration, &threads.ranges, &counted);
+                            writer.code(&threads.body);
+                            Vec::new()
+                        },
+                    )
+                });
                 threads.reductions.iter().for_each(|&statement| writer.hand_in(statement));
                 Vec::new()
             },

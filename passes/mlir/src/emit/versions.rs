@@ -63,8 +63,7 @@ impl<'a, 'c> Writer<'a, 'c> {
     }
 
     fn switch_to(&mut self, program: &'a Program, heap: Option<Heap<'c>>) {
-        (self.program, self.heap, self.elements) =
-            (program, heap, arrays::elements(self.lifted, &program.scop));
+        (self.program, self.heap, self.elements) = (program, heap, arrays::elements(self.lifted, program));
         self.parameters.truncate(self.lifted.parameters.len());
         for &(array, dimension) in &program.extents {
             let (memref, dimension) = (self.scope.memrefs[&array], self.builder.index(dimension as i64));

@@ -8,6 +8,7 @@ use kiln_nest::limits::LOOK_BACK;
 use super::read::{Parameter, Reading};
 use crate::ir::prelude::*;
 use crate::ir::{AffineExpr, AffineOperator, DYNAMIC};
+use crate::lift::integers;
 use crate::provenance::Provenance;
 
 #[derive(Clone)]
@@ -16,10 +17,6 @@ pub struct View {
     /// The buffer's, from its own.
     pub subscripts: Vec<Expr>,
     pub shape: Vec<Expr>,
-}
-
-fn integers(operation: OperationRef, name: &str) -> Option<Vec<i64>> {
-    operation.attribute(name).ok()?.as_integers()
 }
 
 fn groups(reshape: OperationRef) -> Option<Vec<Vec<i64>>> {
@@ -177,11 +174,11 @@ impl<'c> Reading<'c> {
                     let own = |it: i64| {
                         if it == DYNAMIC { self.expr(operands.next()?) } else { Some(Expr::constant(it)) }
                     };
-                    integers(operation, name)?.into_iter().map(own).collect::<Option<Vec<_>>>()
+                    integers(operation, name).into_iter().map(own).collect::<Option<Vec<_>>>()
                 };
                 let [offsets, lengths, strides] =
                     ["static_offsets", "static_sizes", "static_strides"].map(&mut list);
-                let declared = integers(operation, "static_sizes")?;
+                let declared = integers(operation, "static_sizes");
                 for (offset, length, stride, declared) in
                     itertools::izip!(offsets?, lengths?, strides?, declared)
                 {

@@ -11,7 +11,7 @@ use crate::ir::DYNAMIC;
 use crate::ir::prelude::*;
 use crate::lifted::CARRIED;
 
-pub(super) fn integers(operation: OperationRef, name: &str) -> Vec<i64> {
+pub(crate) fn integers(operation: OperationRef, name: &str) -> Vec<i64> {
     operation.attribute(name).ok().and_then(Attribute::as_integers).expect("the verifier requires it")
 }
 

@@ -8,5 +8,6 @@ mod reduction;
 mod survey;
 mod translate;
 
+pub(crate) use loops::integers;
 pub use names::{Sources, label};
 pub use survey::{Survey, advice_for, functions, survey};

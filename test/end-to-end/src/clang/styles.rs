@@ -23,6 +23,8 @@ tests! {
     lanes_on_the_baseline_processor: check("lanes.c", "-fopenmp");
     classes: check("classes.cpp", "-march=native -fopenmp --driver-mode=g++ -std=c++20");
     indirect: check("indirect.c", "-march=native -fopenmp");
+    tables: check("tables.c", "-march=native -fopenmp");
+    totals: check("totals.c", "-march=native -fopenmp");
     rows: check("rows.c", "-march=native -fopenmp");
     exits: check("exits.c", "-march=native -fopenmp");
     exits_on_the_baseline_processor: check("exits.c", "-fopenmp");

@@ -47,6 +47,18 @@ KERNEL scatter(int n, double *out, const double *in, const int *index) {
       out[i * n + index[j]] = out[i * n + index[j]] * 0.5 + in[i * n + j];
 }
 
+KERNEL clamped(int n, double *out, const double *in, const int *index) {
+  for (int j = 0; j < n; j++)
+    for (int i = 0; i < n; i++)
+      out[i * n + j] += in[(index[i] < 0 ? 0 : index[i] > n - 1 ? n - 1 : index[i]) * n + j];
+}
+
+KERNEL count_bytes(int n, int *counts, const unsigned char *in) {
+  for (int i = 0; i < n; i++)
+    for (int j = 0; j < n; j++)
+      counts[in[i * n + j] & 63]++;
+}
+
 KERNEL sparse(int n, const int *start, const int *column, const double *x, double *y) {
   for (int i = 0; i < n; i++)
     for (int j = 0; j < 8; j++)
@@ -127,6 +139,11 @@ int main(int count, char **arguments) {
     CASE("safe: a subscript is negative") index[20] = -3, gather(n, cells[2], cells[1], index);
     CASE("the subscripts are overwritten") gather_numbers(n, index, start, index + 7);
     CASE("a scatter leaves its row") index[5] = N + 2, scatter(n, cells[0], cells[2], index);
+    CASE("a clamp's last row is written") clamped(n, cells[1] - N, cells[0], index);
+    CASE("safe: a clamp ends at a neighbour") index[20] = 9 * N, clamped(n, cells[1], cells[0], index);
+    CASE("a histogram counts its own bytes") count_bytes(n, index + 9, (unsigned char *)index);
+    CASE("safe: a histogram has fewer bins than its mask")
+    count_bytes(n, (int *)memset(before_a_gap(4 * N), 0, 4 * N), (unsigned char *)index);
     CASE("sparse rows read their results") sparse(n, start, index, cells[0], cells[0]);
     CASE("safe: empty rows have no columns")
     memset(start, 0, sizeof numbers[1]), sparse(n, start, 0, 0, cells[0]);

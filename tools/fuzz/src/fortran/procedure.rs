@@ -160,6 +160,19 @@ impl Writer {
         }
     }
 
+    /// With the halo. An allocatable array takes it through flang's runtime.
+    fn whole_assignment(&mut self, target: &str) -> String {
+        let (value, other) = (self.mean(&mut |it, among| it.array(among), &ARRAYS), self.array(&ARRAYS));
+        match self.random.u8(..8) {
+            0 => format!("{target} = {other}"),
+            1 => format!("{target} = ({value} + transpose({other}))/2"),
+            2 => format!("{target} = ({value} + cshift({other}, 1, {}))/2", self.random.u8(1..3)),
+            3 => format!("{target} = matmul({other}, {}w)/(q - p + 5)", self.owner()),
+            4 => format!("{target} = {other}(q + 2:p - 2:-1, :)"),
+            _ => format!("{target} = {value}"),
+        }
+    }
+
     fn statement(&mut self) -> String {
         let own = self.pick(&ARRAYS);
         let (others, target) = (ARRAYS.into_iter().filter(|&it| it != own).collect_vec(), self.array(&[own]));
@@ -167,7 +180,28 @@ impl Writer {
         let (nest, whole) =
             (|body: String| format!("{outer}\n{inner}\n{body}\nend do\nend do"), self.section(&[own]));
         let may_overlap = matches!(self.form, Form::Pointer | Form::PointerComponents);
-        match self.random.u8(..16) {
+        if self.random.u8(..if matches!(self.form, Form::Allocatable | Form::Components) { 2 } else { 12 })
+            == 0
+        {
+            return self.whole_assignment(&target);
+        }
+        match self.random.u8(..18) {
+            16 => {
+                let (mask, value) = (self.cell(&ARRAYS, &["i", "j"]), self.cells(&ARRAYS, &["i", "j"]));
+                format!("forall (j = p:q, i = p:q, real({mask}) > 0) {target}(i, j) = {value}")
+            }
+            17 => {
+                let term = format!("{}/(3 + real({w}(i, j)))", self.cells(&others, &["i", "j"]));
+                let total = if self.is_complex || self.random.bool() {
+                    format!("s + {term}")
+                } else {
+                    format!("min(s, {term})")
+                };
+                format!(
+                    "s = 0\n{}\n{target}(p:q, p:q) = s/(1 + (q - p + 1)**2)",
+                    nest(format!("s = {total}"))
+                )
+            }
             0 | 1 => nest(format!("{target}(i, j) = {}", self.cells(&ARRAYS, &["i", "j"]))),
             2 => {
                 let (sums, term) = (self.header("k", Some("i")), self.cell(&others, &["i", "k"]));

@@ -4,7 +4,7 @@ use kiln_openscop as openscop;
 
 use crate::{chlore, clay, exported, kiln};
 
-const CLEAN: &str = "<OpenScop>
+pub const CLEAN: &str = "<OpenScop>
 C
 CONTEXT
 0 3 0 0 0 1
@@ -34,10 +34,10 @@ A[i] = 0;
 </OpenScop>
 ";
 
-const SCATTERING: &str = "3 7 3 1 0 1\n0 -1 0 0 0 0 0\n0 0 -1 0 1 0 0\n0 0 0 -1 0 0 0\n";
+pub const SCATTERING: &str = "3 7 3 1 0 1\n0 -1 0 0 0 0 0\n0 0 -1 0 1 0 0\n0 0 0 -1 0 0 0\n";
 
 #[track_caller]
-fn changed(old: &str, new: &str) -> String {
+pub fn changed(old: &str, new: &str) -> String {
     assert_eq!(CLEAN.matches(old).count(), 1, "{old}");
     CLEAN.replace(old, new)
 }
@@ -46,7 +46,8 @@ fn changed(old: &str, new: &str) -> String {
 fn each_fault_has_its_line_and_cause() {
     let half = SCATTERING.replace("3 7", "4 7") + "1 0 0 0 1 0 -5\n";
     for (old, new, expected) in [
-        ("<OpenScop>\nC", "SCoP\nC", "1: expected <OpenScop>, but found `SCoP`"),
+        ("<OpenScop>\nC", "<Openscop>\nC", "28: </OpenScop> has no <OpenScop> before it"),
+        (CLEAN, "# Clan\nSCoP\nC\n", "1: the file has no <OpenScop>; it is in the older ScopLib format"),
         ("\n1 1 0 0", "\n1 1 0", "11: row 1 of 2 needs 4 numbers, but has 3"),
         ("\n1 1 0 0", "\n2 1 0 0", "11: a row starts with 0 (equality) or 1 (inequality)"),
         ("\n1 1 0 0", "\n1 1.5 0 0", "11: expected row 1 of 2, but found `1.5`"),
@@ -61,13 +62,13 @@ fn each_fault_has_its_line_and_cause() {
         ("1 # statements", "-1", "7: the number of statements is -1, but cannot be negative"),
         ("1 # statements", "2", "28: expected a statement's number of relations, but found `</OpenScop>`"),
         ("<strings>N<", "<strings>N M<", "6: 2 parameters are named, but CONTEXT has 1"),
-        ("WRITE", "DOMAIN", "8: a statement needs exactly one DOMAIN"),
+        ("WRITE", "DOMAIN", "8: a statement has more than one DOMAIN"),
         ("0 -1 0 0 0 1\n", "0 -1 0 0 0 0\n", "19: an access starts with its array's number, from 1 to 65536"),
         ("1\ni\n", "2\ni j\n", "24: the body has 2 iterators, but the DOMAIN has 1"),
         ("</body>", "", "23: <body> has no </body>"),
         ("0 0 -1 0 1 0 0", "1 0 -1 0 1 0 0", "14: SCATTERING does not give dimension 2 a single value"),
-        (SCATTERING, &half, "13: SCATTERING gives S0 no date at i=0, N=1"),
-        (SCATTERING, &format!("2\n{SCATTERING}{half}"), "13: SCATTERING gives S0 two dates at i=5, N=6"),
+        (SCATTERING, &half, "13: SCATTERING gives S0 no timestamp at i=0, N=1"),
+        (SCATTERING, &format!("2\n{SCATTERING}{half}"), "13: SCATTERING gives S0 two timestamps at i=5, N=6"),
     ] {
         assert_eq!(clay(&changed(old, new), "").refusal(), format!("error: in.scop:{expected}\n"));
     }

@@ -3,6 +3,7 @@
 mod bad_input;
 mod commands;
 mod corpus;
+mod other_tools;
 mod pluto;
 
 use std::fs;

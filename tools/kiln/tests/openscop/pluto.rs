@@ -59,7 +59,7 @@ fn check(to: &[Statement], expected: &[&str]) {
 }
 
 #[test]
-fn dates_without_positions() {
+fn timestamps_without_positions() {
     check(&[plain(&[I, &[1, 1, 0, 0]])], &["skew(S0.j, i, -1);"]);
 }
 
@@ -104,14 +104,14 @@ fn two_levels_of_tiles() {
 }
 
 #[test]
-fn dates_that_no_script_gives_are_explained() {
+fn timestamps_that_no_script_gives_are_explained() {
     let halves: [&[i64]; 3] = [&[1, 0, 0, 0, 0, 0], &[0, 1, 0, 0, 0, 0], &[0, 0, 0, 1, 0, 0]];
     let mut domain = square(&[(2, [1, 0]), (2, [1, 0])]);
     (domain[6][5], domain[7][5]) = (1, 0);
     let from = file(&[plain(&[ZERO, I, ZERO, J, ZERO])]);
     let refusal = chlore(&from, &file(&[Statement("down up i j", domain, &halves)])).refusal();
     assert!(
-        refusal.starts_with("error: to.scop:1: no script leads") && refusal.contains("S0 has dates"),
+        refusal.starts_with("error: to.scop:1: no script leads") && refusal.contains("S0 has timestamps"),
         "{refusal}"
     );
 }
