@@ -1,4 +1,4 @@
-"""Tests of the plugin in the stock mlir-opt, and of the command. `cargo test -p kiln --test lit` runs them."""
+"""Tests of the plugin in the stock mlir-opt, and of the command: `cargo test -p kiln --test lit`."""
 
 import os
 import platform
