@@ -45,6 +45,11 @@ pub fn scop(block: &Block, like: Option<&Scop>) -> Result<Scop> {
     Ok(scop)
 }
 
+/// Whether the file's timestamps are in 2d+1 form.
+pub fn alternates(block: &Block) -> Result<bool> {
+    Ok(nesting::alternates(&dimensions(&readings(block, None)?)?))
+}
+
 fn parameters(block: &Block) -> Result<Vec<String>> {
     let count = block.context.parts[0].parameters;
     for part in &block.context.parts {

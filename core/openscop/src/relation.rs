@@ -96,7 +96,7 @@ impl Part {
             [i64::from(!is_equality)].into_iter().chain(factors).chain([expr.constant_term()]).collect()
         };
         let locals = variables - outputs - inputs;
-        let rows = constraints.iter().filter(|it| it.as_constant() != Some(true)).map(row).unique().collect();
+        let rows = constraints.iter().map(row).unique().collect();
         Part { line: 0, outputs, inputs, locals, parameters, rows }
     }
 }

@@ -11,7 +11,19 @@ use crate::relation::{Floor, Kind, Part, Relation};
 use crate::{Section, lower, parallel};
 
 pub fn block(scop: &Scop, schedule: &Schedule, source: Option<&Section>) -> String {
-    let writer = Writer { scop, schedule, source };
+    let is_untouched = source.is_some_and(|it| {
+        let parts = it.block.statements.iter().flat_map(|entry| &entry.scattering.parts);
+        (&it.scop, &it.scop.original) == (scop, schedule)
+            && parts.map(|part| part.outputs / 2).max() == schedule.pieces.iter().map(Piece::depth).max()
+            && it
+                .block
+                .statements
+                .iter()
+                .zip(&scop.statements)
+                .all(|(entry, own)| entry.depth() == own.depth())
+            && lower::alternates(&it.block) == Ok(true)
+    });
+    let writer = Writer { scop, schedule, source, is_untouched };
     let language = source.map_or("C", |source| &source.block.language);
     let mut sections = vec![format!("<OpenScop>\n\n# Language\n{language}\n")];
     let context =
@@ -33,6 +45,8 @@ struct Writer<'a> {
     scop: &'a Scop,
     schedule: &'a Schedule,
     source: Option<&'a Section>,
+    /// Whether the file's own scatterings will do.
+    is_untouched: bool,
 }
 
 impl Writer<'_> {
@@ -46,14 +60,17 @@ impl Writer<'_> {
         let statement = &self.scop[id];
         let (depth, origin) = (statement.depth(), self.origin(statement));
         let parts = self.schedule.pieces_of(id).map(|piece| self.scattering(piece, depth)).collect();
-        // Solving spells a set anew each time, so one that has not changed keeps the file's rows.
+        // Solving spells a set anew each time, so what has not changed keeps the file's rows.
         let domain = origin.filter(|(entry, read)| {
             let (domain, parameters) = (&entry.domain.parts[0], self.scop.parameters.len());
             (domain.outputs, domain.parameters) == (depth, parameters) && read.domain == statement.domain
         });
         let mut relations = vec![
             domain.map_or_else(|| self.set(Kind::Domain, depth, &statement.domain), |it| it.0.domain.clone()),
-            Relation { line: 0, kind: Kind::Scattering, parts },
+            match origin.filter(|_| self.is_untouched) {
+                Some((entry, _)) => entry.scattering.clone(),
+                None => Relation { line: 0, kind: Kind::Scattering, parts },
+            },
         ];
         // The file may know more about an access than the model does, and where it stands in the code.
         let intact = origin.filter(|(entry, read)| {
@@ -86,7 +103,14 @@ impl Writer<'_> {
     fn set(&self, kind: Kind, depth: usize, points: &Condition) -> Relation {
         let nothing = [vec![Constraint::non_negative(Expr::constant(-1))]];
         let cases = if points.cases.is_empty() { &nothing[..] } else { &points.cases };
-        Relation { line: 0, kind, parts: cases.iter().map(|case| self.part(depth, 0, case)).collect() }
+        let part = |case: &Vec<Constraint>| {
+            self.part(
+                depth,
+                0,
+                &case.iter().filter(|it| it.as_constant() != Some(true)).cloned().collect_vec(),
+            )
+        };
+        Relation { line: 0, kind, parts: cases.iter().map(part).collect() }
     }
 
     fn access(&self, access: &Access, depth: usize) -> Relation {

@@ -57,6 +57,7 @@ static void run(int n, int m, int p) {
   note_number(least_step(n, m, D(0), D(1)));
   note_number(potential(n * p, F(0), F(1)));
   levels(n, m, I(0), B(0));
+  levels(n, m, I(0), (unsigned char *)I(1));
   digits(n * m * p, (unsigned *)I(1), B(1));
   pairs(n, m, I(2), B(2));
   capped(n, m, I(3), B(3));

@@ -54,7 +54,7 @@ fn a_worker_of_distcc_gets_the_scripts_and_gives_the_same_object() {
     let files = [("src/product.c", PRODUCT), ("main.c", MAIN), ("p.clay", script), ("f.c", commented)];
     let (folder, worker) = (Folder::with(&files), Worker::start());
     for (flags, applied) in [
-        ("-c src/product.c", "applied tile"),
+        ("-c src/product.c", "tile, interchange, unroll_jam, vectorize, pack"),
         ("-c f.c", "applied reverse"),
         ("-c src/product.c --script p.clay", "applied interchange ["),
     ] {
