@@ -25,9 +25,6 @@ use kiln_target::Machine;
 pub use show::show;
 pub use storage::PLAIN_BYTES;
 
-/// What isl may spend on tight loops for a small region.
-const SCAN_OPERATIONS: u64 = 10_000_000;
-
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub struct Options {
     pub machine: Machine,
@@ -54,9 +51,8 @@ pub fn plan(
     dependences: &Dependences,
     options: &Options,
 ) -> Result<Program> {
-    // No less than the scheduler's scripts have in all, so that each gives the same loops when it is replayed.
-    let allowance = SCAN_OPERATIONS.max(Phase::Generation.operations(scop));
-    plan_within(allowance, scop, schedule, dependences, options)
+    // It is the same whoever has written the script, so that a replay gives the same loops.
+    plan_within(Phase::TightBounds.operations(scop), scop, schedule, dependences, options)
 }
 
 /// [`plan`], with loose loops for the nests that isl has not finished after so many operations.

@@ -35,7 +35,8 @@ pub enum Assumption {
     EqualRows,
     /// A thread's share of collapsed loops has whole rows.
     WholeRows,
-    /// A window that slides by a variable stride moves by one cell.
+    /// A window that slides by a variable stride moves by one cell, and an array that is used both whole and by subscripts
+    /// starts at 1.
     UnitStrides,
 }
 

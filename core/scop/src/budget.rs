@@ -20,6 +20,8 @@ pub enum Phase {
     Script,
     /// Planning the loops of one of the scheduler's scripts.
     Generation,
+    /// The search for tight bounds in that. Loose ones follow.
+    TightBounds,
 }
 
 impl Phase {
@@ -28,7 +30,8 @@ impl Phase {
             Phase::Temporaries => 1_000_000,
             Phase::Dependences | Phase::Search | Phase::Tiling => 2_000_000,
             Phase::Script => 8_000_000,
-            Phase::Generation => 4_000_000,
+            Phase::Generation => 6_000_000,
+            Phase::TightBounds => 4_000_000,
         };
         share * scop.statements.len().div_ceil(STATEMENTS_PER_SHARE).clamp(1, MOST_SHARES) as u64
     }

@@ -58,9 +58,11 @@ pub fn tile_finely(
     schedule: &Schedule,
     at: &[usize],
 ) -> Result<(Vec<(Step, String)>, Schedule)> {
-    let mut tiler = Tiler::new(region, options.machine, schedule);
-    tiler.cells = profile::MODEST_CELLS;
-    run(tiler, at, Tiler::tile_for_threads)
+    run(
+        Tiler::new(region, options.machine, schedule).for_cells(profile::MODEST_CELLS),
+        at,
+        Tiler::tile_for_threads,
+    )
 }
 
 /// The same for arrays that stay in the cache as they are: registers and vectors, without tiles, copies or threads.
@@ -70,9 +72,11 @@ pub fn tile_registers(
     schedule: &Schedule,
     at: &[usize],
 ) -> Result<(Vec<(Step, String)>, Schedule)> {
-    let mut tiler = Tiler::new(region, options.machine, schedule);
-    tiler.cells = profile::SMALL_CELLS;
-    run(tiler, at, Tiler::tile_for_one_thread)
+    run(
+        Tiler::new(region, options.machine, schedule).for_cells(profile::SMALL_CELLS),
+        at,
+        Tiler::tile_for_one_thread,
+    )
 }
 
 /// The same, with the outermost loop left where it is. That suits a batch of problems.

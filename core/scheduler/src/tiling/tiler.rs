@@ -48,6 +48,10 @@ impl<'a> Tiler<'a> {
         }
     }
 
+    pub fn for_cells(self, cells: f64) -> Tiler<'a> {
+        Tiler { cells, ..self }
+    }
+
     pub fn push(&mut self, step: Step, reason: impl Into<String>) -> Result<()> {
         step.apply(self.region.scop, &mut self.schedule)
             .map_err(|error| Undecided::Failed(error.to_string()))?;

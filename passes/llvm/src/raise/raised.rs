@@ -22,7 +22,7 @@ pub enum Rank {
     /// It lies in a run of affine loops that has no model as a whole.
     Remnant,
     Irregular,
-    /// A second region of the same loops, for the usual strides.
+    /// A second region of the same loops, for the usual strides and lower bounds.
     UnitStrides,
     SingleLoop,
 }

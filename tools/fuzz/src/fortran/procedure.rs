@@ -166,7 +166,8 @@ impl Writer {
         match self.random.u8(..8) {
             0 => format!("{target} = {other}"),
             1 => format!("{target} = ({value} + transpose({other}))/2"),
-            2 => format!("{target} = ({value} + cshift({other}, 1, {}))/2", self.random.u8(1..3)),
+            // flang 22 miscompiles the shift of an array that does not start at 1, and a section does.
+            2 => format!("{target} = ({value} + cshift({other}(:, :), 1, {}))/2", self.random.u8(1..3)),
             3 => format!("{target} = matmul({other}, {}w)/(q - p + 5)", self.owner()),
             4 => format!("{target} = {other}(q + 2:p - 2:-1, :)"),
             _ => format!("{target} = {value}"),

@@ -33,6 +33,13 @@ fn it_stands_in_for_flang_and_its_scripts_replay() {
 }
 
 #[test]
+fn a_missing_flang_is_named() {
+    let (folder, mut kiln) = (sample(), Toolchain::for_tests().kiln());
+    kiln.args(["fc", "-c", "algebra.f90"]).env("KILN_LLVM_PREFIX", folder.path("elsewhere"));
+    folder.run(&mut kiln).fails_with("elsewhere/bin/flang is missing; on Debian, install flang-");
+}
+
+#[test]
 fn an_illegal_script_is_explained_in_the_terms_of_the_source() {
     let folder = sample();
     folder.write("wrong.clay", "reverse(S0.k);");

@@ -55,6 +55,9 @@ pub struct Memory {
     pub subscripts: Vec<(usize, Vec<Expr>)>,
     /// By the number of a row that a width is taken of, its entries.
     pub measured: HashMap<usize, Entries>,
+    /// Fortran's lower bounds, if they are all that tells some accesses of a written array from the others. That is so
+    /// where it is used both whole and by subscripts.
+    pub telling_bounds: Vec<Value>,
 }
 
 /// An access, with its address in bytes from its array's base.
@@ -80,22 +83,41 @@ pub fn arrays(
     let steps = dataflow.all_steps();
     let constraints =
         steps.iter().map(|step| &step.place).dedup().flat_map(|place| place.domain.constraints());
-    let in_bounds = constraints.flat_map(|it| parameters.values(&(&it.expr).into())).unique().collect_vec();
+    let mut in_bounds =
+        constraints.flat_map(|it| parameters.values(&(&it.expr).into())).unique().collect_vec();
     let accesses = steps.iter().filter_map(|step| Some((dataflow.access(step)?, &step.place.domain)));
-    let uses = accesses
-        .enumerate()
-        .map(|(number, (access, domain))| anchor(number, access, domain, parameters, &in_bounds));
-    let (rows, mut uses): (Vec<Use>, Vec<Use>) =
-        uses.process_results(|all| all.partition(|it| it.row.is_some()))?;
-    keep_rows_together(&mut uses, parameters);
+    let bounds = parameters.lower_bounds(module);
+    let anchored = |in_bounds: &[Value]| {
+        let numbered = accesses.clone().enumerate();
+        let uses =
+            numbered.map(|(number, (access, domain))| anchor(number, access, domain, parameters, in_bounds));
+        let (rows, mut uses): (Vec<Use>, Vec<Use>) =
+            uses.process_results(|all| all.partition(|it| it.row.is_some()))?;
+        keep_rows_together(&mut uses, parameters);
+        Result::<_>::Ok((rows, uses))
+    };
+    let (mut rows, mut uses) = anchored(&in_bounds)?;
+    let pairs = uses.iter().filter(|it| it.access.is_write).cartesian_product(&uses);
+    let pairs = pairs.filter(|(write, other)| !bounds.is_empty() && write.base == other.base);
+    let differences =
+        pairs.map(|(write, other)| parameters.values(&(write.shift.clone() - other.shift.clone())));
+    let telling = differences.filter(|it| it.iter().any(|it| bounds.contains(it))).concat();
+    let telling_bounds = if telling.is_empty() { Vec::new() } else { bounds };
+    if !telling.is_empty() {
+        in_bounds.extend(telling);
+        (rows, uses) = anchored(&in_bounds)?;
+    }
     indirect::give_ranges(parameters, ranges)?;
 
     let interleaved =
         uses.iter().filter(|it| it.access.address.path.is_interleaved).map(|it| it.base).collect_vec();
     let member = |it: &Use| if interleaved.contains(&it.base) { 0 } else { it.access.address.path.member };
     let owner = |it: &Use| (it.base, it.shift.clone(), member(it));
-    let mut memory =
-        Memory { subscripts: vec![Default::default(); uses.len() + rows.len()], ..Memory::default() };
+    let mut memory = Memory {
+        subscripts: vec![Default::default(); uses.len() + rows.len()],
+        telling_bounds,
+        ..Memory::default()
+    };
     for (number, own) in uses.iter().map(owner).unique().enumerate() {
         let owned = uses.iter().filter(|it| owner(it) == own).collect_vec();
         let types = owned.iter().map(|it| it.access.element).unique_by(AsTypeRef::as_type_ref).collect_vec();

@@ -79,13 +79,15 @@ impl RegionFinder<'_> {
     }
 
     fn offer_unit_strides(&mut self, number: usize) {
-        let Raised { blocks, parameters, objection, exemption, .. } = &mut self.survey.regions[number].1;
+        let Raised { blocks, parameters, memory, objection, exemption, .. } =
+            &mut self.survey.regions[number].1;
         self.units = strides::of_windows(self.analyses, blocks);
         // Fortran's own strides, which are wider than its integers, are seen to as its descriptors are.
         let is_fortran = parameters.is_fortran;
         self.units.retain(|&it| {
             parameters.invariant(it).is_some() && !(is_fortran && it.ty().integer_bits() == Some(64))
         });
+        self.units.extend(&memory.telling_bounds);
         if self.units.is_empty() || objection.is_some() || exemption.is_some() {
             return;
         }

@@ -9,8 +9,9 @@ use kiln_math::{Expr, Formula, Polynomial};
 use super::{Evaluator, Form, Needs, Parameter, Parameters};
 use crate::ir::*;
 
-/// From the start of a descriptor to the size of a cell, to its first stride, and from there to each next one.
+/// From the start of a descriptor to the size of a cell, to its first lower bound and stride, and from there to the next ones.
 const CELL_BYTES: i64 = 8;
+const FIRST_LOWER_BOUND: i64 = 24;
 const FIRST_STRIDE: i64 = 40;
 const DIMENSION_BYTES: i64 = 24;
 
@@ -26,6 +27,11 @@ pub struct Descriptor {
 pub struct Stride {
     pub cell_bytes: i64,
     pub is_first: bool,
+}
+
+/// Whether this many bytes lead from a field of the first dimension to the same of some dimension.
+fn is_dimension(distance: i64) -> bool {
+    (0..MOST_RANK as i64 * DIMENSION_BYTES).contains(&distance) && distance % DIMENSION_BYTES == 0
 }
 
 impl Parameters {
@@ -56,17 +62,31 @@ impl Parameters {
         Some((self.invariant(root)?, offset))
     }
 
-    fn stride_read_by(&mut self, load: Value, module: &Module) -> Option<Stride> {
+    /// The descriptor that a load reads a word of, and how far into it.
+    fn field_read_by(&mut self, load: Value, module: &Module) -> Option<(Descriptor, i64)> {
         let is_word = load.opcode() == Some(Opcode::Load) && load.ty().integer_bits() == Some(64);
         let (root, offset) =
             (is_word && !self.descriptors.is_empty()).then(|| self.place_read_by(load, module))??;
         let before = self.descriptors.iter().filter(|it| it.root == root && it.offset <= offset);
-        let Descriptor { offset: start, cell_bytes, .. } =
-            *before.max_by_key(|it| (it.offset, it.cell_bytes))?;
+        before.max_by_key(|it| (it.offset, it.cell_bytes)).map(|&it| (it, offset - it.offset))
+    }
+
+    /// The parameters that are lower bounds in a descriptor.
+    pub fn lower_bounds(&mut self, module: &Module) -> Vec<Value> {
+        let values =
+            self.all.iter().filter_map(|it| if let Parameter::Value(it) = it { Some(*it) } else { None });
+        let mut values = values.collect_vec();
+        values.retain(|&it| {
+            self.field_read_by(it, module).is_some_and(|it| is_dimension(it.1 - FIRST_LOWER_BOUND))
+        });
+        values
+    }
+
+    fn stride_read_by(&mut self, load: Value, module: &Module) -> Option<Stride> {
+        let (Descriptor { cell_bytes, .. }, field) = self.field_read_by(load, module)?;
         // The size of a cell is what the first stride is taken to be.
-        let distance = if offset - start == CELL_BYTES { 0 } else { offset - start - FIRST_STRIDE };
-        ((0..MOST_RANK as i64 * DIMENSION_BYTES).contains(&distance) && distance % DIMENSION_BYTES == 0)
-            .then_some(Stride { cell_bytes, is_first: distance == 0 })
+        let distance = if field == CELL_BYTES { 0 } else { field - FIRST_STRIDE };
+        is_dimension(distance).then_some(Stride { cell_bytes, is_first: distance == 0 })
     }
 }
 
