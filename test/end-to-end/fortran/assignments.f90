@@ -97,10 +97,64 @@ contains
   end subroutine
 end module
 
+! What a test in front of the loop, or a write in place, could get wrong.
+module hazards
+  implicit none
+  type cell
+    real(8), allocatable :: v(:, :)
+  end type
+contains
+  subroutine now_and_then(a, b, c)
+    real(8), allocatable :: a(:, :), b(:, :), c(:, :)
+    integer :: step
+    step = 0
+    do
+      step = step + 1
+      a = a + b
+      if (mod(step, 3) /= 1) then
+        c = c + a
+        if (step > 7) exit
+      end if
+    end do
+  end subroutine
+
+  subroutine held_back(a, b)
+    real(8), allocatable :: a(:, :), b(:, :)
+    associate (next => 2*a + 1)
+      b = a
+      a = next
+    end associate
+  end subroutine
+
+  subroutine stale_bounds(a, b, cells, steps)
+    real(8), allocatable :: a(:, :), b(:, :)
+    type(cell) :: cells(3)
+    integer :: steps, step
+    do step = 1, steps
+      a = 2*b
+      cells(lbound(a, 1))%v = a + b
+    end do
+  end subroutine
+
+  subroutine growing(counts, n, a, b, steps)
+    integer, allocatable, target :: counts(:, :)
+    integer, target :: n
+    real(8), allocatable :: a(:, :), b(:, :)
+    integer :: steps, step
+    do step = 1, steps
+      counts = counts + 1
+      a = 2*b(1:n, :)
+    end do
+  end subroutine
+end module
+
 program main
+  use hazards
   use kernels
   implicit none
   type(field) :: f
+  type(cell) :: cells(3)
+  integer, allocatable, target :: counts(:, :)
   real(8), pointer :: view(:, :)
   integer :: n, number
   integer, parameter :: sizes(4) = [0, 1, 6, 37]
@@ -150,6 +204,19 @@ program main
     call trimmed()
     call show()
   end do
+
+  call start(n)
+  call now_and_then(p, q, r)
+  call held_back(p, q)
+  call show()
+  deallocate (p)
+  allocate (p(10**9:10**9 + 1, 2))
+  call stale_bounds(p, q, cells, 3)
+  call note(cells(1)%v)
+  counts = reshape([2], [1, 1])
+  p = q(lbound(q, 1):lbound(q, 1) + 1, :)
+  call growing(counts, counts(1, 1), p, r, 9)
+  call show()
 contains
   subroutine start(n)
     integer, intent(in) :: n

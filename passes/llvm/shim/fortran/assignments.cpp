@@ -13,6 +13,8 @@
 #include "llvm/Transforms/Utils/BasicBlockUtils.h"
 #include "llvm/Transforms/Utils/LoopSimplify.h"
 
+constexpr StringLiteral assign = "_FortranAAssign";
+
 // The fields of a descriptor, and the codes in them, as in `ISO_Fortran_binding.h`.
 constexpr int64_t baseField = 0, rankField = 20, typeField = 21, attributeField = 22;
 constexpr uint8_t allocatable = 2;
@@ -61,6 +63,9 @@ struct Assignment {
   Instruction *first() const { return temporary ? temporary : call; }
   Instruction *last() const { return temporary ? cells.release : call; }
   AAMDNodes tags() const { return fields.at(baseField)->getAAMetadata(); }
+  MemoryLocation descriptor() const {
+    return MemoryLocation(target(), LocationSize::precise(dimensionBytes * (rank + 1)), tags());
+  }
 };
 
 // How one assignment is made in the second version.
@@ -91,7 +96,7 @@ static Fields fieldsOf(Value *descriptor, CallInst &call, DominatorTree &dominat
 }
 
 static std::optional<Assignment> asAssignment(CallInst &call, DominatorTree &dominators) {
-  if (!calls(&call, "_FortranAAssign") || !isa<AllocaInst>(call.getArgOperand(1)))
+  if (!calls(&call, assign) || !isa<AllocaInst>(call.getArgOperand(1)))
     return std::nullopt;
   Assignment own{&call, fieldsOf(call.getArgOperand(1), call, dominators), 0, nullptr, nullptr, {}};
   auto constant = [&](int64_t offset) -> uint64_t {
@@ -170,7 +175,7 @@ struct Planner {
     for (BasicBlock *block : blocksBetween(own.first()->getParent(), own.call->getParent()))
       for (Instruction &access : *block) {
         Value *pointer = getLoadStorePointerOperand(&access);
-        plan.isInPlace &= !isa<MemIntrinsic>(access);
+        plan.isInPlace &= !isa<MemIntrinsic>(access) && (&access == own.call || !calls(&access, assign));
         Value *base = pointer ? getUnderlyingObject(pointer, 0) : nullptr;
         if (!base || reachesDescriptor(access) || reachesTemporary(access) ||
             isa<AllocaInst, GlobalVariable>(base))
@@ -195,7 +200,9 @@ struct Planner {
     auto inside =
         make_filter_range(all, [&](auto &it) { return stretch.blocks.contains(it.call->getParent()); });
     SmallPtrSet<Instruction *, 32> leftOut;
+    SmallVector<MemoryLocation> targets;
     for (const Assignment &own : inside) {
+      targets.push_back(own.descriptor());
       leftOut.insert(own.call);
       leftOut.insert_range(make_second_range(own.fields));
     }
@@ -211,17 +218,16 @@ struct Planner {
         else if (call ? !call->doesNotAccessMemory() || !call->willReturn() : own.mayWriteToMemory())
           return false;
       }
-    foresight.emplace(stretch, stores, analyses.getResult<AAManager>(function),
+    foresight.emplace(stretch, stores, targets, analyses.getResult<AAManager>(function),
                       analyses.getResult<PostDominatorTreeAnalysis>(function));
     auto knows = [&](Value *it) { return foresight->knows(it); };
     for (const Assignment &own : inside) {
-      MemoryLocation descriptor(own.target(), LocationSize::precise(dimensionBytes * (own.rank + 1)),
-                                own.tags());
       auto hasShape = [&](unsigned it) {
         return knows(own.field(extentField(it))) && knows(own.field(strideField(it)));
       };
-      if (!stretch.blocks.contains(own.first()->getParent()) || !foresight->canRead(descriptor, *own.call) ||
-          !all_of(seq(own.rank), hasShape) || !all_of(plans.emplace_back(planFor(own)).others, knows))
+      if (!stretch.blocks.contains(own.first()->getParent()) ||
+          !foresight->canRead(own.descriptor(), *own.call) || !all_of(seq(own.rank), hasShape) ||
+          !all_of(plans.emplace_back(planFor(own)).others, knows))
         return false;
     }
     return true;
@@ -377,11 +383,14 @@ static SmallVector<Stretch> stretchesFrom(ArrayRef<Assignment> all, Function &fu
   SmallVector<Stretch> found;
   for (const Assignment &own : all.take_front(mostStatements)) {
     BasicBlock *last = own.last()->getParent();
-    if (loops.getLoopFor(last) == loops.getLoopFor(first) &&
-        analyses.getResult<DominatorTreeAnalysis>(function).dominates(first, last) &&
-        analyses.getResult<PostDominatorTreeAnalysis>(function).dominates(last, first))
-      found.push_back(
-          {blocksBetween(first, last), last->getSingleSuccessor(), first->getSinglePredecessor(), nullptr});
+    if (loops.getLoopFor(last) != loops.getLoopFor(first) ||
+        !analyses.getResult<PostDominatorTreeAnalysis>(function).dominates(last, first))
+      continue;
+    // A step that skips the last statement gets to it round the loop.
+    SetVector<BasicBlock *> blocks = blocksBetween(first, last);
+    auto &dominators = analyses.getResult<DominatorTreeAnalysis>(function);
+    if (all_of(blocks, [&](BasicBlock *it) { return dominators.dominates(first, it); }))
+      found.push_back({blocks, last->getSingleSuccessor(), first->getSinglePredecessor(), nullptr});
   }
   for (Loop *loop = loops.getLoopFor(first); loop; loop = loop->getParentLoop()) {
     BasicBlock *header = loop->getHeader();

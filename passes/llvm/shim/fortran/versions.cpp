@@ -3,7 +3,7 @@
 #include "llvm/Transforms/Utils/Cloning.h"
 #include "llvm/Transforms/Utils/SSAUpdater.h"
 
-constexpr unsigned longestChain = 32;
+constexpr unsigned longestChain = 32, longestAddress = 10;
 
 BranchInst *addVersion(const Stretch &stretch, ValueToValueMapTy &copies) {
   BasicBlock *first = stretch.blocks[0];
@@ -74,13 +74,24 @@ bool Foresight::knows(Value *value, unsigned depth) {
   return isKnown[own] = found;
 }
 
+bool Foresight::isDoubtful(Value *address, unsigned depth) {
+  auto *own = dyn_cast<Instruction>(address);
+  if (!own || !stretch.blocks.contains(own->getParent()))
+    return false;
+  auto isRead = [&](const MemoryLocation &it) { return !aliases.isNoAlias(it, MemoryLocation::get(own)); };
+  return depth == 0 || (isa<LoadInst>(own) && own->getType()->isIntegerTy() && any_of(doubtful, isRead)) ||
+         any_of(own->operands(), [&](Value *it) { return isDoubtful(it, depth - 1); });
+}
+
 bool Foresight::canRead(const MemoryLocation &place, Instruction &user, unsigned depth) {
   auto [root, offset] = addressOf(const_cast<Value *>(place.Ptr), user.getDataLayout());
   bool isVariable = isa<GlobalVariable, AllocaInst>(root) || testsForAbsence(root);
   bool isReached = postDominators.dominates(user.getParent(), stretch.test);
   // The cells of an array may be written, or allocated, by what the second version leaves out.
-  bool isCell = !isVariable && !isa<Argument>(root) && isa<LoadInst>(user) && !reachesDescriptor(user);
-  return (isVariable || isReached) && !isCell && knows(root, depth) &&
+  auto *argument = dyn_cast<Argument>(root);
+  bool isCell = !isVariable && !(argument && argument->hasNoAliasAttr()) && isa<LoadInst>(user) &&
+                !reachesDescriptor(user);
+  return (isVariable || isReached) && !isCell && knows(root, depth) && !isDoubtful(root, longestAddress) &&
          none_of(stores, [&](Instruction *store) { return isModSet(aliases.getModRefInfo(store, place)); });
 }
 

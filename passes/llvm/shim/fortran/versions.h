@@ -26,10 +26,12 @@ BranchInst *addVersion(const Stretch &stretch, ValueToValueMapTy &copies);
 // Finds and computes the values of a stretch that the test can know.
 class Foresight {
 public:
-  // `stores` are those that the second version keeps.
-  Foresight(const Stretch &stretch, SmallVector<Instruction *> stores, AAResults &aliases,
-            PostDominatorTree &postDominators)
-      : stretch(stretch), stores(stores), aliases(aliases), postDominators(postDominators) {}
+  // `stores` are those that the second version keeps. The `doubtful` places stay the same only if the test
+  // passes.
+  Foresight(const Stretch &stretch, SmallVector<Instruction *> stores, SmallVector<MemoryLocation> doubtful,
+            AAResults &aliases, PostDominatorTree &postDominators)
+      : stretch(stretch), stores(stores), doubtful(doubtful), aliases(aliases),
+        postDominators(postDominators) {}
 
   bool knows(Value *value, unsigned depth = 0);
   // Whether the test can read what `user` finds at this place.
@@ -42,8 +44,11 @@ public:
   Value *read(IRBuilder<> &builder, Value *pointer, int64_t offset, Type *type, AAMDNodes tags);
 
 private:
+  bool isDoubtful(Value *address, unsigned depth);
+
   const Stretch &stretch;
   SmallVector<Instruction *> stores;
+  SmallVector<MemoryLocation> doubtful;
   AAResults &aliases;
   PostDominatorTree &postDominators;
   DenseMap<Value *, bool> isKnown;
