@@ -91,7 +91,7 @@ impl Assumption {
             16 => "rows that are reached through pointers overlap".into(),
             17 => "the rows differ in length".into(),
             18 => "a thread's share of collapsed loops starts within a row".into(),
-            19 => "a stride is not 1".into(),
+            19 => "a stride or a lower bound is not 1".into(),
             _ => "other reasons".into(),
         }
     }
