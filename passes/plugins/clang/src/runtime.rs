@@ -8,13 +8,21 @@ use kiln_llvm::ir::*;
 
 pub const PROBES: &[u8] = include_bytes!(concat!(env!("OUT_DIR"), "/probes.bc"));
 const ROWS: &[u8] = include_bytes!(concat!(env!("OUT_DIR"), "/rows.bc"));
+const TEAMS: &[u8] = include_bytes!(concat!(env!("OUT_DIR"), "/teams.bc"));
 const THREADS: &[u8] = include_bytes!(concat!(env!("OUT_DIR"), "/threads.bc"));
+const FORK: &str = "__kiln_fork";
 
-/// Makes kernels leave cores to the other ranks of an MPI job.
+/// Makes kernels leave cores to the other ranks of an MPI job, and to other programs.
 pub fn share_cores(kernels: &Module) -> Result<(), String> {
-    let Some(question) = kernels.get_function("omp_get_max_threads") else { return Ok(()) };
-    question.as_global_value().set_name(kiln_protocol::MOST_THREADS);
-    link(kernels, THREADS)
+    let stand_ins =
+        [("omp_get_max_threads", kiln_protocol::MOST_THREADS, THREADS), ("__kmpc_fork_call", FORK, TEAMS)];
+    for (name, stand_in, part) in stand_ins {
+        if let Some(function) = kernels.get_function(name) {
+            function.as_global_value().set_name(stand_in);
+            link(kernels, part)?;
+        }
+    }
+    Ok(())
 }
 
 /// Links what the guards of a module call.
