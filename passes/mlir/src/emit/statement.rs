@@ -142,11 +142,22 @@ impl<'a, 'c> Writer<'a, 'c> {
             }
             None => self.prepare(self.scope.registers[&registers[0]], instance, lanes, &mask),
         };
+        let value = self.unpaired(value, lanes);
         let mut value = self.builder.spread(value, lanes.count);
         if let Some(mask) = merges.then(|| mask.value(&mut self.builder)).flatten() {
             value = self.builder.select(mask, value, self.scope.registers[&written]);
         }
         self.scope.registers.insert(written, value);
+    }
+
+    /// LLVM would put the floats of two copies into half a register, and compute with whatever the other half holds.
+    fn unpaired(&mut self, value: Value<'c>, lanes: Lanes) -> Value<'c> {
+        let is_narrow = value.ty().is_float() && value.ty().bits() < Some(64);
+        if is_narrow && lanes.count == 1 && self.scope.has_copies {
+            self.fence_in_place(value)
+        } else {
+            value
+        }
     }
 
     pub(super) fn run(&mut self, instance: &Instance, lanes: Lanes, accesses: &[Access], mask: &Condition) {
@@ -203,6 +214,7 @@ impl<'a, 'c> Writer<'a, 'c> {
                 return self.compound(body, compound, &inputs, accesses, evaluation.lanes, evaluation.mask);
             }
             let value = self.evaluate(&mut evaluation, body.value);
+            let value = self.unpaired(value, evaluation.lanes);
             let unmodelled =
                 body.unmodelled_subscripts.iter().map(|&node| self.evaluate(&mut evaluation, node));
             let unmodelled = unmodelled.collect_vec();
