@@ -71,7 +71,7 @@ pub fn plan_within(
     let has_short_gaps = gaps::are_short(scop, schedule)?;
     let taken = |statement| legality::leeway_taken(scop, dependences, schedule, statement);
     let mut leeways: Vec<Leeway> = scop.statement_ids().map(taken).try_collect()?;
-    let storage::Expanded { scop: mut expanded, schedule, mut homes } =
+    let storage::Expanded { scop: mut expanded, schedule, mut homes, assumptions: covered } =
         storage::expand(scop, schedule, dependences)?;
     let mut parts = part::Part::all(&expanded, &schedule)?;
     let copies = storage::pack(&mut expanded, &mut parts, &mut homes, &options.machine)?;
@@ -99,6 +99,7 @@ pub fn plan_within(
         (Assumption::Memory, has_few_bins),
         (Assumption::Context, Formula::from(&scop.context)),
     ];
+    assumptions.extend(covered);
     assumptions.extend(precondition::in_bounds(scop, &mut extents)?);
     let is_loose = scanner.has_gone_loose;
     let allowance = storage::allowance(scop, &expanded, &buffers)?;

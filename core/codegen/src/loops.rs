@@ -212,10 +212,9 @@ impl<'a> Builder<'a> {
         };
         let histograms = self.setting.histograms.iter().filter(is_here).copied().collect_vec();
         assert_eq!(histograms.len(), counting.len(), "each histogram has its bins");
+        let factor = Formula::constant(if histograms.is_empty() { 1 } else { HISTOGRAM_GRAIN });
         let [grain, long_grain, dealt, alone] = match options.thresholds {
-            true if histograms.is_empty() => work::grains(scop, parts, innermost + 1, &options.machine)?,
-            true => work::grains(scop, parts, innermost + 1, &options.machine)?
-                .map(|it| it * Formula::constant(HISTOGRAM_GRAIN)),
+            true => work::grains(scop, parts, innermost + 1, &options.machine)?.map(|it| it * factor.clone()),
             false => [1, 1, 4, 1].map(Formula::constant),
         };
         let body = Box::new(self.convert(body, true)?);
@@ -228,11 +227,7 @@ impl<'a> Builder<'a> {
     fn reductions(&self, statements: Vec<StatementId>) -> Vec<StatementId> {
         let Setting { scop, leeways, .. } = self.setting;
         let is_alone = |id: StatementId| {
-            let array = scop[id]
-                .work
-                .accumulator
-                .or(scop[id].work.histogram)
-                .map(|it| scop[id].accesses[it.read].array);
+            let array = scop[id].work.reduction().map(|it| scop[id].accesses[it.read].array);
             let accesses = statements.iter().flat_map(|&other| &scop[other].accesses);
             accesses.filter(|access| Some(access.array) == array).count() == 2
         };

@@ -224,6 +224,7 @@ impl Mul for Formula {
             (Some(number), _, _, Formula::Affine(expr)) | (_, Some(number), Formula::Affine(expr), _) => {
                 Formula::Affine(expr * number)
             }
+            (Some(1), _, _, same) | (_, Some(1), same, _) => same,
             (_, _, left, right) => Formula::Apply(Operator::Multiply, vec![left, right]),
         }
     }

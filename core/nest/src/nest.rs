@@ -65,6 +65,8 @@ pub struct Array {
     pub is_identified: bool,
     /// Whether its contents matter to nothing but one run of the nest.
     pub is_scratch: bool,
+    /// The source declares it inside this many loops, each iteration of which finds it undefined.
+    pub fresh_loops: usize,
     /// If it is shown as in Fortran, what the source adds to each subscript. It has those in the opposite order.
     pub lower_bounds: Option<Vec<i64>>,
     pub footprint: Footprint,

@@ -49,6 +49,7 @@ impl<'a> Draft<'a> {
                     is_identified: false,
                     is_scratch,
                     lower_bounds: None,
+                    fresh_loops: 0,
                     footprint: Footprint::Known,
                     table: None,
                 },

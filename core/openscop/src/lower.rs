@@ -129,6 +129,7 @@ fn arrays(block: &Block, statements: &[Statement]) -> Result<Vec<Array>> {
         contiguous: true,
         may_alias: false,
         lower_bounds: None,
+        fresh_loops: 0,
         inspection: Default::default(),
         lifetime: Lifetime::Outside,
     };

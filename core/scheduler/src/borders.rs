@@ -17,7 +17,7 @@ const MOST_GROWTH: usize = 6;
 /// A region as the first directives of its scripts leave it. They count as part of its original order.
 pub struct Start<'a> {
     directives: Vec<Directive>,
-    borders: BTreeSet<StatementId>,
+    pub borders: BTreeSet<StatementId>,
     pub scop: Cow<'a, Scop>,
     pub dependences: Cow<'a, Dependences>,
     pub level: FallbackLevel,

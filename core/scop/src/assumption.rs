@@ -38,6 +38,8 @@ pub enum Assumption {
     /// A window that slides by a variable stride moves by one cell, and an array that is used both whole and by subscripts
     /// starts at 1.
     UnitStrides,
+    /// The sizes are such that this temporary is written before it is read.
+    Covered(ArrayId),
 }
 
 impl Assumption {
@@ -63,6 +65,7 @@ impl Assumption {
             Self::EqualRows => (17, 0, 0),
             Self::WholeRows => (18, 0, 0),
             Self::UnitStrides => (19, 0, 0),
+            Self::Covered(array) => (20, array.0, 0),
         };
         kind | (first as i64) << 8 | (second as i64) << 32
     }
@@ -92,6 +95,7 @@ impl Assumption {
             17 => "the rows differ in length".into(),
             18 => "a thread's share of collapsed loops starts within a row".into(),
             19 => "a stride or a lower bound is not 1".into(),
+            20 => format!("at these sizes, {array} may be read before it is written"),
             _ => "other reasons".into(),
         }
     }

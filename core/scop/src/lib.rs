@@ -7,6 +7,7 @@ mod budget;
 mod dependence;
 mod extract;
 mod fault;
+mod in_place;
 pub mod legality;
 mod region;
 mod schedule;

@@ -42,6 +42,9 @@ pub struct Array {
     /// See [`kiln_nest::Array::lower_bounds`].
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub lower_bounds: Option<Vec<i64>>,
+    /// See [`kiln_nest::Array::fresh_loops`].
+    #[serde(default)]
+    pub fresh_loops: usize,
     pub inspection: Inspection,
     pub lifetime: Lifetime,
 }
@@ -140,6 +143,11 @@ pub enum Combination {
 }
 
 impl Work {
+    /// Its accumulator, wherever that lies.
+    pub fn reduction(self) -> Option<Accumulator> {
+        self.accumulator.or(self.histogram)
+    }
+
     pub fn prepares(self, access: usize) -> bool {
         access < u64::BITS as usize && self.prepared_reads >> access & 1 == 1
     }
@@ -295,7 +303,7 @@ impl Statement {
 
     /// The operation, if this access is the read or the write of an [`Accumulator`].
     pub fn combination_in(&self, access: usize) -> Option<Combination> {
-        let Accumulator { read, combination } = self.work.accumulator.or(self.work.histogram)?;
+        let Accumulator { read, combination } = self.work.reduction()?;
         let cell = |it: &Access| (it.array, it.exact_subscripts());
         let same = self.accesses.iter().positions(|it| cell(it) == cell(&self.accesses[read])).collect_vec();
         let is_intact =

@@ -245,6 +245,7 @@ fn new_array(name: String, lifetime: Lifetime) -> Array {
         contiguous: true,
         may_alias: false,
         lower_bounds: None,
+        fresh_loops: 0,
         inspection: Default::default(),
         lifetime,
     }

@@ -1,6 +1,7 @@
 //! Tells LLVM which loops have independent iterations, by an access group on the loop and on its loads and stores,
 //! and which functions get arrays that are apart.
 
+use melior::Context;
 use melior::ir::attribute::ArrayAttribute;
 
 use crate::ir::prelude::*;
@@ -8,8 +9,8 @@ use crate::ir::prelude::*;
 /// On an `scf.for`. It does not speak of memory that the function has allocated.
 pub const INDEPENDENT: &str = "kiln.independent";
 
-/// On a `func.func` in which no written cell is reached through two arguments.
-pub const APART: &str = "kiln.apart";
+/// On a `func.func`: the attributes of each pointer that its arguments will be lowered to.
+const APART: &str = "kiln.apart";
 
 const GROUP: &str = "#llvm.access_group<id = distinct[0]<>>";
 
@@ -60,13 +61,30 @@ pub fn carry_through(module: OperationRef, convert: impl FnOnce() -> bool) -> bo
     is_converted
 }
 
+/// The attribute of a function with arguments of these types, of which some share no written cell with another.
+pub fn apart<'c>(
+    context: &'c Context,
+    types: &[Type<'c>],
+    are_apart: &[bool],
+) -> Option<(&'static str, Attribute<'c>)> {
+    let pointers = |it: &Type| if it.is_mem_ref() { 2 } else { usize::from(it.is_llvm_pointer_type()) };
+    let marks = ["{}", "{llvm.noalias}"].map(|it| parse_attribute(context, it));
+    let each = types
+        .iter()
+        .zip(are_apart)
+        .flat_map(|(ty, &is_apart)| vec![marks[usize::from(is_apart)]; pointers(ty)]);
+    are_apart.contains(&true).then(|| (APART, ArrayAttribute::new(context, &each.collect::<Vec<_>>()).into()))
+}
+
 /// For a lowered module. Without `noalias`, LLVM would load each coefficient again after every store.
 pub fn mark_arguments(module: OperationRef) {
     let context = module.borrow_context();
-    let marks = ["{}", "{llvm.noalias}"].map(|it| parse_attribute(context, it));
-    for function in module.descendants().into_iter().filter(|it| it.has_attribute(APART)) {
-        let arguments = function.blocks()[0].arguments().into_iter();
-        let own = arguments.map(|it| marks[usize::from(it.ty().is_llvm_pointer_type())]).collect::<Vec<_>>();
+    let none = parse_attribute(context, "{}");
+    for function in module.descendants() {
+        let Some(marks) = function.attribute(APART).ok().and_then(|it| it.as_array()) else { continue };
+        let (arguments, mut marks) = (function.blocks()[0].arguments().into_iter(), marks.into_iter());
+        let mark = |it: Value| it.ty().is_llvm_pointer_type().then(|| marks.next()).flatten().unwrap_or(none);
+        let own = arguments.map(mark).collect::<Vec<_>>();
         _ = function.edit().remove_attribute(APART);
         function.edit().set_attribute("arg_attrs", ArrayAttribute::new(context, &own).into());
     }

@@ -9,6 +9,7 @@ use crate::ir::prelude::*;
 pub const FOOTPRINTS: [(Footprint, &str); 2] =
     [(Footprint::Inspected, "kiln.inspected"), (Footprint::Unknown, "kiln.unbounded")];
 pub const SCRATCH: &str = "kiln.scratch";
+pub const FRESH_LOOPS: &str = "kiln.fresh_loops";
 pub const LOWER_BOUNDS: &str = "kiln.lower_bounds";
 pub const TABLE: &str = "kiln.table";
 
@@ -57,6 +58,10 @@ impl<'c> Provenance<'c> {
 
     pub fn is_scratch(&self) -> bool {
         mark(self.root, SCRATCH).is_some()
+    }
+
+    pub fn fresh_loops(&self) -> usize {
+        mark(self.root, FRESH_LOOPS).and_then(|it| it.as_integer()?.try_into().ok()).unwrap_or(0)
     }
 
     pub fn lower_bounds(&self) -> Option<Vec<i64>> {

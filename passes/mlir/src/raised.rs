@@ -18,7 +18,7 @@ use crate::ir::prelude::*;
 use crate::ir::{AffineMap, Block, Context, DYNAMIC, Operation, Region};
 use crate::lifted::{CARRIED, IRREGULAR, Lifted, Ties};
 use crate::operations;
-use crate::provenance::{FOOTPRINTS, LOWER_BOUNDS, SCRATCH, TABLE};
+use crate::provenance::{FOOTPRINTS, FRESH_LOOPS, LOWER_BOUNDS, SCRATCH, TABLE};
 
 /// Adds the function to `module`, behind declarations of those that it calls.
 pub fn add<'c>(module: OperationRef<'c>, kernel: &Kernel) -> Lifted<'c> {
@@ -51,6 +51,7 @@ pub fn add<'c>(module: OperationRef<'c>, kernel: &Kernel) -> Lifted<'c> {
             ("kiln.family", array.and_then(|it| it.family).map(number)),
             ("kiln.identified", array.filter(|it| it.is_identified).map(|_| unit)),
             (SCRATCH, array.filter(|it| it.is_scratch).map(|_| unit)),
+            (FRESH_LOOPS, array.map(|it| it.fresh_loops).filter(|&it| it > 0).map(number)),
             (
                 LOWER_BOUNDS,
                 array.and_then(|it| {

@@ -37,6 +37,17 @@ static void from_globals(int n, double *restrict v) {
       v[i * n + j] += step * pull;
 }
 
+#define FOUR(x) x x x x
+// It is too large to be inlined, unless its caller rules most of it out.
+void mostly_dead(int n, double *restrict v, int mode) {
+  if (mode) {
+    FOUR(FOUR(FOUR(FOUR(v[n] /= v[mode] + 3;))))
+  }
+  for (int i = 0; i < n; i++)
+    for (int j = 0; j < n; j++)
+      v[j * n + i] += step * pull;
+}
+
 static void from_the_heap(int n, const double *settings, double *restrict v) {
   for (int i = 0; i < n; i++)
     for (int j = 0; j < n; j++)
@@ -95,6 +106,8 @@ int main(int count, char **arguments) {
   never_constant(M + count), show();
   step = 0.1, pull = 0.7;
   from_globals(M + count, a), show();
+  step = 0.1, pull = 0.7;
+  mostly_dead(M + count, a, 0), show();
   double *settings = malloc(16);
   settings[0] = 0.1, settings[1] = 0.7;
   from_the_heap(M + count, settings, a), show();

@@ -25,6 +25,7 @@ pub fn add_array(scop: &mut Scop, name: String) -> ArrayId {
         contiguous: true,
         may_alias: false,
         lower_bounds: None,
+        fresh_loops: 0,
         inspection: Default::default(),
         lifetime: OWNED,
     });

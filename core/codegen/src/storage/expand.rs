@@ -2,10 +2,10 @@
 
 use itertools::Itertools;
 use kiln_isl::Result;
-use kiln_math::Expr;
+use kiln_math::{Expr, Formula};
 use kiln_scop::{
-    Access, AccessKind, Array, ArrayId, Dependence, Dependences, Lifetime, Origin, Piece, Schedule, Scop,
-    Site, Statement, StatementId, Temporary, Web, legality,
+    Array, ArrayId, Assumption, Dependence, Dependences, Lifetime, Piece, Schedule, Scop, Site, Temporary,
+    Web, legality,
 };
 
 pub struct Expanded {
@@ -13,10 +13,17 @@ pub struct Expanded {
     pub schedule: Schedule,
     /// The new arrays, each with the position of the deepest loop whose iterations pass no value through it.
     pub homes: Vec<(ArrayId, Vec<usize>)>,
+    /// What it takes for the old ones to be temporaries.
+    pub assumptions: Vec<(Assumption, Formula)>,
 }
 
 pub fn expand(scop: &Scop, schedule: &Schedule, dependences: &Dependences) -> Result<Expanded> {
-    let mut expanded = Expanded { scop: scop.clone(), schedule: schedule.clone(), homes: Vec::new() };
+    let mut expanded = Expanded {
+        scop: scop.clone(),
+        schedule: schedule.clone(),
+        homes: Vec::new(),
+        assumptions: Vec::new(),
+    };
     // The first positions are left for the statements that pack, and every other one for those that copy out.
     let loops = schedule.pieces.iter().flat_map(|piece| &piece.dimensions);
     let packs: usize = loops.map(|dimension| dimension.packed.len()).sum();
@@ -32,19 +39,21 @@ pub fn expand(scop: &Scop, schedule: &Schedule, dependences: &Dependences) -> Re
         let homes =
             || temporary.webs.iter().map(|web| home(scop, &spaced, web, &kept)).collect::<Result<Vec<_>>>();
         let shrinks = scop[temporary.array].is_large_scratch() && homes()?.iter().all(|it| !it.is_empty());
-        if has_memory
-            && !shrinks
-            && !has_scattered_lanes(scop, schedule, temporary)
-            && legality::check_each(scop, removable, schedule)?.is_none()
-        {
+        let gains =
+            temporary.assumed.is_empty() && (shrinks || has_scattered_lanes(scop, schedule, temporary));
+        if has_memory && !gains && legality::check_each(scop, removable, schedule)?.is_none() {
             continue;
+        }
+        if !temporary.assumed.is_empty() {
+            expanded
+                .assumptions
+                .push((Assumption::Covered(temporary.array), Formula::holds(&temporary.assumed)));
         }
         for (web, home) in temporary.webs.iter().zip(homes()?) {
             let buffer = expanded.add_array(temporary.array, web);
-            for &write in web.sites.iter().filter(|site| site.of(scop).is_write()) {
-                if lifetime == Lifetime::Outside {
-                    expanded.copy_out(scop, &spaced, temporary, write, &home)?;
-                }
+            // At other sizes, the original loops may read what these leave in a scratch array.
+            if lifetime == Lifetime::Outside || !temporary.assumed.is_empty() {
+                expanded.copy_out(scop, &spaced, temporary, web, &home)?;
             }
             expanded.homes.push((buffer, home));
         }
@@ -90,43 +99,6 @@ impl Expanded {
             access.subscripts.splice(..0, copies.clone());
         }
         id
-    }
-
-    /// Passes the final values of a write on to the program's own memory, as late as the buffer's home allows. Inside
-    /// the write's own loops, a copy would keep its cell out of registers.
-    fn copy_out(
-        &mut self,
-        scop: &Scop,
-        schedule: &Schedule,
-        temporary: &Temporary,
-        write: Site,
-        home: &[usize],
-    ) -> Result<()> {
-        let domain = temporary.final_writes(scop, write)?;
-        let writer = &scop[write.statement];
-        let read = Access { kind: AccessKind::Read, conditional: false, ..write.of(&self.scop).clone() };
-        let statement = StatementId(self.scop.statements.len());
-        self.scop.statements.push(Statement {
-            domain,
-            accesses: vec![read, Access { conditional: false, ..write.of(scop).clone() }],
-            work: writer.work.of_a_copy(),
-            dataflow: Vec::new(),
-            origin: Origin::Copy,
-            ..writer.clone()
-        });
-        for piece in schedule.pieces_of(write.statement) {
-            let mut copy = Piece { statement, ..piece.clone() };
-            copy.dimensions.iter_mut().for_each(|dimension| dimension.packed.clear());
-
-            if piece.dimensions[home.len()..].iter().any(|it| it.is_real()) {
-                let last = self.schedule.under(home).map(|other| other.position[home.len()]).max();
-                copy.position[home.len()] = last.unwrap_or(0) + 2;
-            } else {
-                copy.position[piece.depth() - usize::from(piece.lanes().is_some())] += 1;
-            }
-            self.schedule.pieces.push(copy);
-        }
-        Ok(())
     }
 }
 

@@ -3,6 +3,7 @@
 mod allowance;
 mod bins;
 mod contract;
+mod copy_out;
 mod expand;
 mod pack;
 

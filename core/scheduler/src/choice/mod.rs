@@ -110,20 +110,22 @@ fn offer<'a>(
     surcharge: f64,
 ) -> (f64, Version<'a>) {
     let margin = MARGINS[usize::from(!proposal.only_adds_threads())];
-    let merits = izip!(&proposal.gains, &samples.weights)
-        .map(|(&gain, &weight)| merit(gain, margin, weight))
-        .collect_vec();
+    // Where a supplement only takes the place of the original loops, its weight lets it bear a few more shortfalls.
+    let supplement = proposal.supplement.unwrap_or(1.0);
+    let (of_gains, of_total) = if place == versions.len() { (supplement, 1.0) } else { (1.0, supplement) };
+    let merit_of =
+        |sample: usize, times: f64| merit(proposal.gains[sample], margin, times * samples.weights[sample]);
+    let merits = (0..proposal.gains.len()).map(|it| merit_of(it, 1.0)).collect_vec();
     let added = |sample: usize| match versions.iter().position(|it| it.holds[sample]) {
         Some(earlier) if earlier < place => 0.0,
         Some(later) => merits[sample] - versions[later].merits[sample],
-        None => merits[sample],
+        None => merit_of(sample, of_gains),
     };
     let added = (0..merits.len()).map(added).collect_vec();
     let (when, holds) = conditions::fit(&samples.features, &added);
-    let total: f64 = izip!(&added, &holds).filter(|it| *it.1).map(|it| it.0).sum();
+    let total = of_total * izip!(&added, &holds).filter(|it| *it.1).map(|it| it.0).sum::<f64>();
     let price =
         (VERSION_PRICE + INSTRUCTION_PRICE * proposal.code_size) * (1.0 + versions.len() as f64 / 2.0);
-    let total = total * proposal.supplement.unwrap_or(1.0);
     (total / merits.len() as f64 - surcharge * price, Version { proposal, when, holds, merits })
 }
 

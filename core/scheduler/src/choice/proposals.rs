@@ -21,7 +21,7 @@ const NEST_MARGIN: f64 = 1.06;
 const MODEST_BYTES: f64 = 4e6;
 /// A supplement can gain in few samples. But most programs have modest sizes, and make small products many times over.
 const MODEST_WEIGHT: f64 = 2.0;
-const SMALL_WEIGHT: f64 = 4.0;
+const SMALL_WEIGHT: f64 = 6.0;
 /// How much another tiling has to gain over the boldest, whose sizes are tuned for large arrays.
 const RIVAL_MARGIN: f64 = 1.1;
 /// A nest with less of the time stays as it is, which keeps the code small.
@@ -62,13 +62,17 @@ impl Proposal<'_> {
         self
     }
 
+    fn has(&self, is: fn(&Step) -> bool) -> bool {
+        self.steps.iter().any(|it| is(&it.0))
+    }
+
     fn shares_tiles(&self) -> bool {
-        let has = |is: fn(&Step) -> bool| self.steps.iter().any(|it| is(&it.0));
-        has(|it| matches!(it, Step::Tile { .. })) && has(|it| matches!(it, Step::Parallelize { .. }))
+        self.has(|it| matches!(it, Step::Tile { .. }))
+            && self.has(|it| matches!(it, Step::Parallelize { .. }))
     }
 
     fn packs(&self) -> bool {
-        self.steps.iter().any(|it| matches!(it.0, Step::Pack { .. }))
+        self.has(|it| matches!(it, Step::Pack { .. }))
     }
 
     fn is_ample(&self) -> bool {

@@ -21,6 +21,8 @@ const COUNTS: [usize; 2] = [48, 384];
 const EFFORT: usize = 24_000;
 /// Most draws fail where a size has to be small, as the width of a halo does.
 const DRAWS_PER_SAMPLE: usize = 24;
+/// One sample in so many may be mostly borders.
+const UNUSUAL_PART: usize = 8;
 const LARGEST_EXPONENT: u32 = 18;
 /// The instances and the bytes that real calls have.
 const INSTANCES: std::ops::RangeInclusive<f64> = 64.0..=6e10;
@@ -74,7 +76,7 @@ impl<'a> Samples<'a> {
         let count = (EFFORT / original.effort().max(1)).clamp(COUNTS[0], COUNTS[1]);
         let drawn = match &outlook.sizes {
             Some(largest) => up_to(largest),
-            None => lengths.draw(scop, count),
+            None => lengths.draw(scop, count, &Lengths::inside(start)?),
         };
         let priced = drawn.into_iter().map(|sizes| (original.demand(&sizes), sizes));
         let is_real = |it: &kiln_cost::Demand| {
@@ -148,7 +150,7 @@ pub fn typical_sizes(scop: &Scop) -> Result<Option<Vec<i64>>> {
     };
     let nearest =
         |all: Vec<Vec<i64>>| all.into_iter().min_by(|left, right| distance(left).total_cmp(&distance(right)));
-    Ok(nearest(alike.collect()).or_else(|| nearest(lengths.draw(scop, COUNTS[0]))))
+    Ok(nearest(alike.collect()).or_else(|| nearest(lengths.draw(scop, COUNTS[0], &Lengths(Vec::new())))))
 }
 
 fn weights(cycles: &[f64]) -> Vec<f64> {
@@ -170,7 +172,17 @@ fn up_to(largest: &[i64]) -> Vec<Vec<i64>> {
 
 impl Lengths {
     fn of(scop: &Scop) -> Result<Lengths> {
-        let heaviest_first = scop.statement_ids().sorted_by_key(|&id| -scop[id].operations());
+        Lengths::among(scop, scop.statement_ids())
+    }
+
+    /// Those of the interior, if there are borders.
+    fn inside(start: &Start) -> Result<Lengths> {
+        let ids = start.scop.statement_ids().filter(|it| start.has_borders() && !start.borders.contains(it));
+        Lengths::among(&start.scop, ids)
+    }
+
+    fn among(scop: &Scop, statements: impl Iterator<Item = StatementId>) -> Result<Lengths> {
+        let heaviest_first = statements.sorted_by_key(|&id| -scop[id].operations());
         let own = |id: StatementId| {
             let loops = (0..scop[id].depth())
                 .map(|depth| Factor::Loop(id, depth).formula(scop, &Formula::constant(1)));
@@ -202,7 +214,11 @@ impl Lengths {
             && Formula::from(&scop.context).evaluate(sizes) != 0
     }
 
-    fn draw(&self, scop: &Scop, count: usize) -> Vec<Vec<i64>> {
+    /// In real calls, a window is much smaller than its image, and so most of the work is in the `interior`.
+    fn draw(&self, scop: &Scop, count: usize, interior: &Lengths) -> Vec<Vec<i64>> {
+        let most = |of: &Lengths, sizes: &[i64]| of.instances(sizes).fold(0.0, f64::max);
+        let is_usual =
+            |sizes: &Vec<i64>| interior.0.is_empty() || 2.0 * most(interior, sizes) >= most(self, sizes);
         let (mut random, count) = (fastrand::Rng::with_seed(0), if self.vary() { count } else { 1 });
         let draw = |_| {
             let top = random.u32(2..=LARGEST_EXPONENT).min(random.u32(2..=LARGEST_EXPONENT + 8));
@@ -213,11 +229,14 @@ impl Lengths {
             };
             (0..scop.parameters.len()).map(size).collect_vec()
         };
-        (0..count.max(COUNTS[0]) * DRAWS_PER_SAMPLE)
-            .map(draw)
-            .filter(|it| self.are_real(scop, it))
-            .take(count)
-            .collect()
+        let real =
+            (0..count.max(COUNTS[0]) * DRAWS_PER_SAMPLE).map(draw).filter(|it| self.are_real(scop, it));
+        let mut others = 0;
+        let is_wanted = |sizes: &Vec<i64>| {
+            others += usize::from(!is_usual(sizes));
+            is_usual(sizes) || others <= count.div_ceil(UNUSUAL_PART)
+        };
+        real.filter(is_wanted).take(count).collect()
     }
 
     /// The plainest come first: threads, single loops, and then products.

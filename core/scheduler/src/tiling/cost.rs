@@ -76,7 +76,9 @@ pub fn cycles(machine: &Machine, nest: &Subtree, profiles: &[Profile], microkern
         in_memory.for_each(|access| body.add(machine, profile, access, microkernel));
     }
     let registers = body.resident + body.shared[0].min(body.shared[1]) + SPARE_REGISTERS;
-    if copies > 1.0 && registers > machine.vector_registers as f64 || body.lane_accesses > MOST_LANE_ACCESSES
+    if copies > 1.0 && registers > machine.vector_registers as f64
+        || thrashes(nest, &profiles, microkernel)
+        || body.lane_accesses > MOST_LANE_ACCESSES
     {
         return f64::INFINITY;
     }
@@ -131,6 +133,25 @@ pub fn cycles(machine: &Machine, nest: &Subtree, profiles: &[Profile], microkern
         profiles.iter().flat_map(|it| &it.accesses).filter(|it| it.streams).unique_by(|it| it.array);
     let waiting = streamed.map(|access| access.bytes as f64).sum::<f64>() / STREAMED_BYTES_PER_CYCLE;
     each + (COPY_PRICE * copies + LANE_PRICE * body.lane_accesses) * (each + waiting)
+}
+
+/// Whether copies or lanes follow many rows of several arrays, where one row of each would do. If the rows are a power of
+/// two long, they evict each other.
+fn thrashes(nest: &Subtree, profiles: &[&Profile], microkernel: &Microkernel) -> bool {
+    const SEVERAL: usize = 3;
+    let has_too_many = |block: &Block| {
+        let crosses = |it: &&AccessPattern| {
+            (it.strides[microkernel.inner()], it.strides[block.index]) == (Stride::Unit, Stride::Far)
+        };
+        let accesses = profiles.iter().flat_map(|it| &it.accesses).filter(crosses);
+        let rows = accesses.map(|it| (it.family, Address::of(it, None, 0).row)).unique().counts_by(|it| it.0);
+        let unshared = rows.values().filter(|&&it| it == 1).count();
+        unshared >= SEVERAL && (unshared as i64 * block.size) as f64 >= WAYS
+    };
+    let is_free = microkernel.has_inner_lanes() || nest.is_parallel(microkernel.inner());
+    is_free
+        && microkernel.reductions == 0
+        && microkernel.vector.iter().chain(&microkernel.jam).any(has_too_many)
 }
 
 /// Tells the cells of one run of the body apart.

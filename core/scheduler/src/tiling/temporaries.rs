@@ -90,7 +90,7 @@ impl Tiler<'_> {
         let profile = self.profile(&nest.pieces[term.source], nest.outer)?;
         let trips = profile.loops[0].trips();
         let wanted = STRIP_TERMS * trips as f64 / profile.instances();
-        let strip = (0..).map(|it| STRIP << it).find(|&it| it as f64 >= wanted).unwrap_or(STRIP);
+        let strip = (0..32).map(|it| STRIP << it).find(|&it| it as f64 >= wanted).unwrap_or(STRIP);
         if nest.edges.iter().any(|it| halves[1].contains(&it.source) && halves[0].contains(&it.target))
             || !nest.only(&halves[0]).is_parallel(0)
             || profile.loops[0].tile.is_some()

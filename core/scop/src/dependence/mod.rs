@@ -1,6 +1,7 @@
 //! Which instances must keep their order.
 
 mod conflict;
+mod coverage;
 mod temporary;
 
 use std::cmp::Reverse;
@@ -102,7 +103,7 @@ impl Dependences {
             let own = by_array.next_if(|own| own[0].array == temporary.array).unwrap_or_default();
             let (is_reused, lifetime) = (own.iter().any(|it| it.removable), scop[temporary.array].lifetime);
             // Its final value is copied out as soon as the last term is in.
-            if is_reused && lifetime == Lifetime::Outside {
+            if is_reused && (lifetime == Lifetime::Outside || !temporary.assumed.is_empty()) {
                 own.iter_mut().for_each(|dependence| dependence.commutes = false);
             }
             if is_reused || scop[temporary.array].is_local() || scop[temporary.array].is_large_scratch() {
@@ -318,7 +319,22 @@ mod tests {
     #[test]
     fn a_value_from_before_the_region_pins_its_array() {
         assert_eq!(web_depths("for i in 0..N { x[i] = s; s = y[i]; }"), []);
-        assert_eq!(web_depths("for i in 0..N { for k in 0..M { s = y[k]; } x[i] = s; }"), []);
+        assert_eq!(web_depths("for i in 0..N { t[0] = y[i]; for k in 0..M { A[i][k] = t[k]; } }"), []);
+    }
+
+    #[test]
+    fn a_scratch_row_is_a_temporary_at_the_sizes_that_fill_it() {
+        let assumed = |text: &str| {
+            let scop = sketch(text);
+            let dependences = Dependences::of(&scop).unwrap();
+            let [temporary] = dependences.temporaries() else { panic!("{dependences:?}") };
+            assert!(temporary.webs.iter().all(|it| it.depth == 1));
+            Condition::all(temporary.assumed.clone())
+        };
+        let scalar = assumed("for i in 0..N { for k in 0..M { s = y[k]; } x[i] = s; }");
+        assert_eq!([0, 1].map(|m| scalar.holds(&[], &[5, m])), [false, true]);
+        let row = "for i in 0..N { for k in 0..M { t[k] = A[i][k]; } for k in 0..K { B[i][k] = t[k + 1]; } }";
+        assert_eq!([7, 8, 9].map(|m| assumed(row).holds(&[], &[5, m, 7])), [false, true, true]);
     }
 
     #[test]

@@ -69,6 +69,7 @@ pub fn assemble(nest: Nest, trace: Trace) -> Result<Region> {
         contiguous: array.contiguous,
         may_alias: array.may_alias,
         lower_bounds: array.lower_bounds.clone(),
+        fresh_loops: array.fresh_loops,
         inspection: array.inspection,
         lifetime: array.lifetime,
     });

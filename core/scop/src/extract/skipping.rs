@@ -16,7 +16,7 @@ pub fn may_skip_most(nest: &Nest, on_data: &HashSet<InstructionId>) -> bool {
     !on_data.is_empty() && total(f64::max) > TOLERATED * total(f64::min)
 }
 
-/// A rough count, if each condition on data takes the side that `side` picks.
+/// A rough count, if each condition on data takes the side that `side` picks. A short innermost loop is as good as unrolled.
 fn iterations(
     nest: &Nest,
     instructions: &[InstructionId],
@@ -25,7 +25,10 @@ fn iterations(
 ) -> f64 {
     let inside = |block: &Block| iterations(nest, &block.instructions, on_data, side);
     let each = instructions.iter().map(|instruction| match &nest[*instruction].action {
-        Action::Loop(it) => trips(it) * (1.0 + inside(&it.body)),
+        Action::Loop(it) => match inside(&it.body) {
+            0.0 if trips(it) <= TOLERATED => 1.0,
+            inner => trips(it) * (1.0 + inner),
+        },
         Action::Branch(it) if on_data.contains(instruction) => {
             side(inside(&it.sides[0]), inside(&it.sides[1]))
         }

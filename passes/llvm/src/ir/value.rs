@@ -4,7 +4,10 @@ use std::ffi::{CStr, c_char};
 use std::iter::successors;
 use std::mem::ManuallyDrop;
 
+use super::function::kind;
 use inkwell::AtomicOrdering;
+use inkwell::attributes::AttributeLoc;
+use inkwell::values::CallSiteValue;
 use inkwell::values::{AsValueRef, BasicValueEnum, BasicValueUse, FastMathFlags, StructValue};
 use itertools::Itertools;
 use llvm_sys::LLVMLinkage::LLVMInternalLinkage;
@@ -262,6 +265,12 @@ pub impl Value {
     /// Whether it calls a function whose name starts so.
     fn calls(self, prefix: &str) -> bool {
         self.callee().is_some_and(|it| it.get_name().to_bytes().starts_with(prefix.as_bytes()))
+    }
+
+    /// Whether this call is marked so, as those in a function with `flatten` are.
+    fn must_be_inlined(self) -> bool {
+        let call = self.direct_call().and_then(|it| CallSiteValue::try_from(it).ok());
+        call.is_some_and(|it| it.get_enum_attribute(AttributeLoc::Function, kind("alwaysinline")).is_some())
     }
 
     fn effects(self) -> Option<Effects> {

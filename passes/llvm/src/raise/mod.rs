@@ -27,6 +27,7 @@ mod survey;
 pub(crate) mod symbolic;
 mod tiling;
 pub(crate) mod translate;
+mod twins;
 
 pub use prepare::{exemption, first_heavy_loop, first_nest};
 pub use raised::{Raised, Rank};

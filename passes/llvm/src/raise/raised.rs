@@ -22,8 +22,8 @@ pub enum Rank {
     /// It lies in a run of affine loops that has no model as a whole.
     Remnant,
     Irregular,
-    /// A second region of the same loops, for the usual strides and lower bounds.
-    UnitStrides,
+    /// A second region of the same loops, for the usual strides and lower bounds, or with two arrays taken as one.
+    Again,
     SingleLoop,
 }
 

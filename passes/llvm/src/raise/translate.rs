@@ -1,6 +1,6 @@
 //! What a region computes, as a nest.
 
-use std::collections::{BTreeMap, HashMap};
+use std::collections::{BTreeMap, HashMap, HashSet};
 
 use itertools::Itertools;
 use kiln_math::{Expr, Polynomial, Predicate};
@@ -12,6 +12,7 @@ use kiln_nest::{
 use super::affine::Operands;
 use super::dataflow::{self, Branch, Dataflow, Definition, Export, Loop, NodeId, Step, While};
 use super::errno::Clock;
+use super::flow::reachable;
 use super::memory::{Array, Memory};
 use super::symbolic::{Parameter, Parameters, has_data, split_data};
 use super::{calls, names};
@@ -112,6 +113,10 @@ pub fn in_source(location: Option<Location>) -> Option<SourceLocation> {
     })
 }
 
+fn births(variable: Value) -> impl Iterator<Item = Value> {
+    variable.users().into_iter().filter(|it| it.calls("llvm.lifetime.start"))
+}
+
 fn scalar(ty: Type) -> nest::Type {
     ty.float_bits()
         .map(nest::Type::Float)
@@ -134,13 +139,15 @@ impl Translator<'_> {
             .enumerate()
             .map(|(at, it)| it.stride.as_constant().filter(|_| at >= rank))
             .collect();
+        let is_scratch = rank == 0 && self.is_scratch(array.base);
         let array = nest::Array {
             element: scalar(array.element),
             extents,
             strides,
             family: array.family,
             is_identified: array.base.is_identified_object() && rank == 0,
-            is_scratch: rank == 0 && self.is_scratch(array.base),
+            is_scratch,
+            fresh_loops: if is_scratch { self.fresh_loops(array.base) } else { 0 },
             lower_bounds: self.lower_bounds(array),
             footprint: array.footprint,
             table: (rank > 0).then_some(nest::Table { rank, offsets: None }),
@@ -163,22 +170,47 @@ impl Translator<'_> {
             .then(|| bounds.into_iter().rev().map(|it| it.unwrap_or(0)).collect())
     }
 
-    /// Whether each iteration declares the array anew, or it is one of Fortran's that only the region uses.
+    /// Whether each iteration declares the array anew, or only the region uses it.
     fn is_scratch(&self, base: Value) -> bool {
         let (is_variable, is_alone) = (
             base.variable_type().is_some(),
             self.memory.arrays.iter().filter(|it| it.base == base).count() == 1,
         );
         is_variable && self.parameters.is_inside(base)
-            || self.parameters.is_fortran
-                && is_alone
-                && (is_variable || base.calls("malloc"))
+            || is_alone
+                && (is_variable && !self.may_run_again(base)
+                    || self.parameters.is_fortran && base.calls("malloc"))
                 && self.stays_inside(base)
     }
 
+    /// Only an affine region has just the loops of the source.
+    fn fresh_loops(&self, variable: Value) -> usize {
+        let birth = births(variable).exactly_one().ok().filter(|_| !self.parameters.is_irregular());
+        birth.and_then(Value::block).map_or(0, |it| self.parameters.depth_of(it))
+    }
+
+    /// Whether the loops may run twice in a variable's life. The second time, an assumption may fail, and the original
+    /// loops may then read what the first time has left.
+    fn may_run_again(&self, variable: Value) -> bool {
+        let region = &self.parameters.blocks;
+        let barriers = births(variable)
+            .chain([variable])
+            .filter_map(Value::block)
+            .chain(region.iter().copied())
+            .collect();
+        let later = reachable(region.iter().flat_map(|it| it.successors()).collect(), &barriers);
+        later.iter().flat_map(|it| it.successors()).any(|it| region.contains(&it))
+    }
+
     fn stays_inside(&self, pointer: Value) -> bool {
+        let steps = self.dataflow.all_steps();
+        let own: HashSet<Value> =
+            steps.iter().filter_map(|it| self.dataflow.access(it)).map(|it| it.instruction).collect();
         pointer.is_only_accessed(
-            &|access| self.parameters.is_inside(access) && self.parameters.representative(access).is_none(),
+            &|access| {
+                own.contains(&access)
+                    || self.parameters.is_inside(access) && self.parameters.representative(access).is_none()
+            },
             &|user| user.callee().is_some_and(|it| it.name() == "free") || user.calls("llvm.lifetime."),
         )
     }

@@ -189,7 +189,7 @@ impl<'c> Writer<'_, 'c> {
         memref::alloca(context, ty, &[], &[], alignment(context), self.builder.location)
     }
 
-    fn on_heap(&self, arrays: &[ArrayId], has_frame: bool) -> Vec<ArrayId> {
+    pub(super) fn on_heap(&self, arrays: &[ArrayId], has_frame: bool) -> Vec<ArrayId> {
         let mut room = if has_frame { STACK_BYTES } else { 0 };
         let overflows = |&array: &ArrayId| {
             // A result of the region ends up in a register.

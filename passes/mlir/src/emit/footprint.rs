@@ -21,12 +21,27 @@ pub fn footprint<'c>(builder: &mut Builder<'c>, memref: Value<'c>, starts: &[Val
         (low, high) = (builder.add(low, down), builder.add(high, up));
     }
     let base = builder.base_address(memref);
-    let element_bytes = memref.ty().element().bytes().expect("lifted elements have a size") as i64;
     let address = |cell: Value<'c>| {
-        let distance = builder.scale(cell, element_bytes);
+        let distance = builder.scale(cell, element_bytes(memref));
         builder.add(base, distance)
     };
     [low, high].map(address)
+}
+
+/// Whether equal subscripts give the same address. The two have one rank, and cells of one size.
+pub fn are_same<'c>(builder: &mut Builder<'c>, memrefs: [Value<'c>; 2]) -> Value<'c> {
+    let [left, right] = memrefs.map(|memref| {
+        let (layout, base) = (Layout::of(builder, memref), builder.base_address(memref));
+        let distance = builder.scale(layout.offset, element_bytes(memref));
+        layout.dimensions.iter().map(|it| it.1).chain([builder.add(base, distance)]).collect_vec()
+    });
+    let tests =
+        left.into_iter().zip(right).map(|it| builder.compare(Predicate::Eq, it.0, it.1)).collect_vec();
+    builder.all(tests)
+}
+
+fn element_bytes(memref: Value) -> i64 {
+    memref.ty().element().bytes().expect("lifted elements have a size") as i64
 }
 
 pub struct Layout<'c> {

@@ -1,6 +1,7 @@
 //! Functions that generated code calls: its own tasks and tests, and the OpenMP runtime's.
 
 use std::collections::{HashMap, HashSet};
+use std::iter::repeat_n;
 
 use itertools::Itertools;
 use melior::dialect::{arith, func};
@@ -9,7 +10,7 @@ use melior::ir::r#type::FunctionType;
 
 use super::Writer;
 use super::builder::Builder;
-use crate::independence::APART;
+use crate::independence;
 use crate::ir::prelude::*;
 use crate::ir::{Operation, Region};
 
@@ -26,6 +27,8 @@ pub enum Role {
     Task {
         shares_cells: bool,
     },
+    /// A task, once it has its buffers.
+    TaskBody,
     Test,
 }
 
@@ -42,10 +45,10 @@ impl<'c> Writer<'_, 'c> {
         let results = types_of(&body.terminator().expect("it returns").all_operands());
         let captured = capture(body);
         // A task has two callers, and one copy is enough. LLVM would take seconds to look for vectors in a long test.
-        let (kind, flags) = if role != Role::Test {
-            ("task", &["noinline"][..])
-        } else {
-            ("test", &["noinline", "noimplicitfloat"][..])
+        let (kind, flags) = match role {
+            Role::Task { .. } => ("task", &["noinline"][..]),
+            Role::TaskBody => ("task", &["alwaysinline"][..]),
+            Role::Test => ("test", &["noinline", "noimplicitfloat"][..]),
         };
         let owner = self.place.ancestors().find(|it| it.is_isolated()).unwrap_or(self.place);
         let stem = owner.symbol().unwrap_or_default();
@@ -53,10 +56,13 @@ impl<'c> Writer<'_, 'c> {
             (0..).map(|number| format!("{stem}.{kind}{number}")).find(|name| !self.symbols.contains(name));
         let name = name.expect("there are numbers enough");
 
-        let (signature, is_apart) =
-            ([&types_of(&body.arguments())[..], &results], role == Role::Task { shares_cells: false });
+        let in_place = self.in_place_pairs().concat().iter().map(|it| self.scope.memrefs[it]).collect_vec();
+        let is_alone = matches!(role, Role::Task { shares_cells: false } | Role::TaskBody);
+        let own = captured.iter().map(|it| is_alone && !in_place.contains(it));
+        let are_apart = repeat_n(false, indices).chain(own).collect_vec();
+        let signature = [&types_of(&body.arguments())[..], &results];
         let verdict =
-            self.symbols.add(self.builder.helper(&name, signature, region, owner, flags, is_apart)).check();
+            self.symbols.add(self.builder.helper(&name, signature, region, owner, flags, &are_apart)).check();
         verdict.unwrap_or_else(|why| panic!("a {kind} would not be valid IR: {why}"));
         Outlined { name, captured, results }
     }
@@ -92,7 +98,7 @@ impl<'c> Builder<'c> {
         )
     }
 
-    /// One that only `owner` calls. `flags` are LLVM's. If it `is_apart`, no two arguments share a written cell.
+    /// One that only `owner` calls. `flags` are LLVM's. Arguments that `are_apart` share no written cell with another.
     pub fn helper(
         &self,
         name: &str,
@@ -100,7 +106,7 @@ impl<'c> Builder<'c> {
         body: Region<'c>,
         owner: OperationRef<'c>,
         flags: &[&str],
-        is_apart: bool,
+        are_apart: &[bool],
     ) -> Operation<'c> {
         let context = self.context;
         let flags =
@@ -114,7 +120,7 @@ impl<'c> Builder<'c> {
             .into_iter()
             .filter_map(|it| Some((it, owner.attribute(it).ok()?)));
         let attributes =
-            own.into_iter().chain(is_apart.then(|| (APART, Attribute::unit(context)))).chain(inherited);
+            own.into_iter().chain(independence::apart(context, signature[0], are_apart)).chain(inherited);
         with_attributes(self.function(name, signature, body), attributes)
     }
 

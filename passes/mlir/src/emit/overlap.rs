@@ -7,7 +7,7 @@ use kiln_codegen::Finish;
 use kiln_scop::{ArrayId, Assumption};
 
 use super::builder::{Builder, Predicate};
-use super::footprint::{Layout, footprint};
+use super::footprint::{Layout, are_same, footprint};
 use super::functions::Role;
 use super::{Test, Writer, arrays};
 use crate::ir::prelude::*;
@@ -68,14 +68,30 @@ impl<'c> Writer<'_, 'c> {
             tests.push((Assumption::AllApart, self.call(&test, &[])[0]));
             return tests;
         }
-        let mut known = HashMap::new();
+        let (mut known, in_place) = (HashMap::new(), self.in_place_pairs());
+        let builder = &mut self.builder;
         for (left, right) in pairs() {
             let ends = [left, right].map(|it| {
                 *known.entry(Key(it.memref)).or_insert_with(|| footprint(builder, it.memref, &it.starts))
             });
-            tests.push((Assumption::Apart(left.id, right.id), are_apart(builder, ends)));
+            let mut ways = vec![are_apart(builder, ends)];
+            if in_place.iter().any(|it| it.contains(&left.id) && it.contains(&right.id)) {
+                ways.push(are_same(builder, [left.memref, right.memref]));
+            }
+            tests.push((Assumption::Apart(left.id, right.id), builder.any(ways)));
         }
         tests
+    }
+
+    /// The arrays that may be one, in the source and in the new loops alike.
+    pub(super) fn in_place_pairs(&self) -> Vec<[ArrayId; 2]> {
+        let (given, new): (HashMap<_, _>, _) =
+            (arrays::given(self.lifted).collect(), self.program.scop.in_place_pairs());
+        let may_meet = |pair: &[ArrayId; 2]| match pair.map(|it| given.get(&it)) {
+            [Some(&left), Some(&right)] => !Provenance::of(left).is_apart_from(&Provenance::of(right)),
+            _ => false,
+        };
+        self.lifted.scop.in_place_pairs().into_iter().filter(|it| new.contains(it) && may_meet(it)).collect()
     }
 
     fn given_arrays(&mut self) -> Vec<Array<'c>> {

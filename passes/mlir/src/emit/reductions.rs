@@ -39,7 +39,7 @@ impl<'c> Writer<'_, 'c> {
         };
         let body = &self.lifted.bodies[number];
         let work = self.program.scop[statement].work;
-        let accumulator = work.accumulator.or(work.histogram).expect("only a reduction has partial results");
+        let accumulator = work.reduction().expect("only a reduction has partial results");
         (accumulator.combination, self.lifted.ty(&body.nodes[body.value.0].ty))
     }
 

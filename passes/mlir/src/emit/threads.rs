@@ -29,28 +29,20 @@ impl<'c> Writer<'_, 'c> {
         let one = self.builder.index(1);
         let total = counted.iter().fold(one, |total, &(_, trips)| self.builder.multiply(total, trips));
         let grain = self.formula(&threads.grain);
-        let task = self.outline(
-            Role::Task { shares_cells: !threads.reductions.is_empty() || !threads.histograms.is_empty() },
-            3,
-            |writer, arguments| {
-                writer.place_private(&threads.private, arguments[2]);
-                threads.reductions.iter().for_each(|&statement| writer.open(statement));
-                writer.count_apart(&threads.histograms, &|writer| {
-                    _ = writer.counted(
-                        [arguments[0], arguments[1], one],
-                        &[],
-                        Finish::Anything,
-                        |writer, iteration, _| {
-                            writer.place(iteration, &threads.ranges, &counted);
-                            writer.code(&threads.body);
-                            Vec::new()
-                        },
-                    )
-                });
-                threads.reductions.iter().for_each(|&statement| writer.hand_in(statement));
+        let shares_cells = !threads.reductions.is_empty() || !threads.histograms.is_empty();
+        let task = self.outline(Role::Task { shares_cells }, 3, |writer, arguments| {
+            writer.place_private(&threads.private, arguments[2]);
+            let run = |writer: &mut Self, _: &[Value<'c>]| {
+                writer.run_task(threads, [arguments[0], arguments[1], one], &counted);
                 Vec::new()
-            },
-        );
+            };
+            // LLVM cannot tell that buffers in one block are apart, unless they are arguments.
+            if shares_cells || writer.on_heap(&threads.private, true).len() < 2 {
+                return run(writer, &[]);
+            }
+            let body = writer.outline(Role::TaskBody, 0, run);
+            writer.call(&body, &[])
+        });
         // Even a team of one costs a microsecond.
         let heap = self.heap_for(&threads.private);
         let alone = self.formula(&threads.alone);
@@ -73,6 +65,18 @@ impl<'c> Writer<'_, 'c> {
             }
             Vec::new()
         });
+    }
+
+    fn run_task(&mut self, threads: &Threads, bounds: [Value<'c>; 3], counted: &[(Value<'c>, Value<'c>)]) {
+        threads.reductions.iter().for_each(|&statement| self.open(statement));
+        self.count_apart(&threads.histograms, &|writer| {
+            _ = writer.counted(bounds, &[], Finish::Anything, |writer, iteration, _| {
+                writer.place(iteration, &threads.ranges, counted);
+                writer.code(&threads.body);
+                Vec::new()
+            })
+        });
+        threads.reductions.iter().for_each(|&statement| self.hand_in(statement));
     }
 
     /// How many threads to ask for: one inside the program's own team. It is only a wish, as another OpenMP runtime

@@ -184,6 +184,7 @@ impl<'c> Translator<'_, 'c> {
             strides,
             family: None,
             is_identified: provenance.is_identified(),
+            fresh_loops: provenance.fresh_loops(),
             lower_bounds: provenance.lower_bounds(),
             footprint: provenance.footprint(),
             table: provenance.table_rank().map(|rank| Table { rank, offsets: None }),

@@ -76,7 +76,7 @@ fn text(function: OperationRef) -> String {
     text.split_once('(').map_or(text.clone(), |it| it.1.to_owned())
 }
 
-/// Makes the calls of equal tasks and tests of a fused function go to one of them. None of those calls another.
+/// Makes the calls of equal tasks and tests of a fused function go to one of them.
 unsafe fn merge_tasks(module: OperationRef) {
     let (context, mut known) = (module.borrow_context(), HashMap::new());
     let siblings = module.blocks().into_iter().flat_map(|it| it.operations()).collect_vec();
@@ -177,5 +177,8 @@ fn extract<'c>(
             .all(|(own, other)| own.0 == other.0 || own.1.is_apart_from(&other.1))
     });
     let (signature, region) = ([&types_of(&arguments)[..], &[]], builder.leave());
-    (builder.helper("nest", signature, region, owner, &["noinline"], is_apart), arguments)
+    (
+        builder.helper("nest", signature, region, owner, &["noinline"], &vec![is_apart; arguments.len()]),
+        arguments,
+    )
 }

@@ -33,7 +33,9 @@ pub fn link(module: &Module, code: Module, group: &[&Surveyed]) -> Result<(), St
 
 /// In an irregular kernel, subscripts and the offsets of rows may be negative.
 fn finish(function: Function, is_irregular: bool) {
-    function.add("noinline");
+    if !function.has("alwaysinline") {
+        function.add("noinline");
+    }
     let context = function.module().get_context();
     for instruction in function.get_basic_block_iter().flat_map(Block::get_instructions) {
         match instruction.get_opcode() {

@@ -35,6 +35,19 @@ fn the_ways_out_of_a_loop_are_those_of_the_source() -> Result<()> {
 }
 
 #[test]
+fn a_gather_within_a_row_has_that_row_as_its_first_subscript() -> Result<()> {
+    let source = Source::new(
+        "void f(int n, float *restrict out, const float *in, const int *column) {
+          for (int i = 0; i < n; i++) for (int j = 0; j < n; j++) out[i * n + j] = in[i * n + column[j]];
+        }",
+    )?;
+    let (script, _) =
+        both_outputs(tools().kiln().args(["opt", "--emit=script"]).arg(source.path("source.c")))?;
+    assert!(script.contains("out[i][j] = in[i][column[j]]"), "{script}");
+    Ok(())
+}
+
+#[test]
 fn a_volatile_pair_is_read_although_it_is_not_used() -> Result<()> {
     let source = Source::new(
         "typedef float Pair __attribute__((vector_size(8)));

@@ -25,6 +25,7 @@ tests! {
     indirect: check("indirect.c", "-march=native -fopenmp");
     tables: check("tables.c", "-march=native -fopenmp");
     totals: check("totals.c", "-march=native -fopenmp");
+    scratch: check("scratch.c", "-march=native -fopenmp");
     rows: check("rows.c", "-march=native -fopenmp");
     exits: check("exits.c", "-march=native -fopenmp");
     exits_on_the_baseline_processor: check("exits.c", "-fopenmp");

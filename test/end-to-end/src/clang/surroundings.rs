@@ -34,12 +34,45 @@ tests! {
     each_function_has_its_own_flags: same("fast_math_leak.c", "-march=native -fopenmp -ffast-math", 2);
     a_narrowing_is_kept: same("narrow.c", "-march=native -fopenmp -ffp-contract=fast", 1);
     products_of_constants_round_as_before: same("constant_products.c", NATIVE, 1);
+    a_local_array_keeps_what_a_later_run_reads: compare("scratch_in_a_loop.c", NATIVE, 1, &[]).map(drop);
     a_call_whose_result_is_not_needed: same("errno_lost.c", NATIVE, 1);
     the_last_failure_sets_errno: compare("errno_order.c", NATIVE, 7, &[]).map(drop);
     a_failed_allocation_sets_no_errno: compare("errno_enomem.c", "-march=native", 1, &[]).map(drop);
     all_pairs_of_two_sets: small("all_pairs_memory.c", "", 1, "25000");
     all_pairs_with_an_optional_output: within_memory("optional_output.c", "", 0, "6000").map(drop);
     all_pairs_of_many_kinds: small("all_pairs.c", "", 4, "9000");
+}
+
+#[test]
+fn short_loops_go_without_teams_while_those_lose() -> Result<()> {
+    let folder = TempDir::new()?;
+    let program = folder.path().join("program");
+    both_outputs(plain("").arg(data("runtime/teams.c")).arg("-o").arg(&program))?;
+    let (shares, _) = both_outputs(&mut Command::new(program))?;
+    assert_eq!(shares, "idle 100\ncrowded 0\nlong 100\nrecovered 100\nsparse 1\nrare 100\n");
+    Ok(())
+}
+
+#[test]
+fn constants_that_cannot_reach_a_loop_do_not_hold_it_back() -> Result<()> {
+    let terms = (1..140).map(|it| format!(" + v[j * n + i + {it}] / 3")).collect::<String>();
+    let source = super::Source::new(&format!(
+        "#include <math.h>
+        double step, pull;
+        void large(int n, double *restrict u, const double *v) {{
+          for (int i = 0; i < n; i++) for (int j = 0; j < n; j++) u[j * n + i] = step * pull {terms};
+        }}
+        void decay(int n, double *restrict u, double rate, int t) {{
+          for (int i = 0; i < n; i++) for (int j = 0; j < n; j++) u[j * n + i] *= pow(rate, t);
+        }}
+        void all(int n, double *u, double *v) {{ step = 0.1, pull = 0.7, large(n, u, v), decay(n, u, RATE, n); }}"
+    ))?;
+    for (rate, regions) in [("0.9", 2), ("0.25", 1)] {
+        let flags = format!("-march=haswell -fopenmp -DRATE={rate} {TRACED} {BOLD}");
+        let (_, remarks) = source.compile(with_kiln(&flags))?;
+        assert_eq!(remarks.matches("remark: applied").count(), regions, "{remarks}");
+    }
+    Ok(())
 }
 
 /// Builds the program both ways, and checks that it prints the same. Gives what each says on its standard error.

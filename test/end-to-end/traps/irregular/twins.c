@@ -23,6 +23,21 @@ KERNEL spread(int n, double **to, const double *from) {
       to[i][j] = to[i][j] * 0.5 + from[i * n + j];
 }
 
+KERNEL differences(int n, int filled, double *out, double *row, const double *in) {
+  for (int i = 0; i < n; i++) {
+    for (int j = 0; j < filled; j++)
+      row[j] = in[i * n + j] + 1;
+    for (int j = 1; j < n; j++)
+      out[i * n + j] = row[j] - row[j - 1];
+  }
+}
+
+KERNEL halve(int n, int pitch, double *out, const double *in) {
+  for (int j = 0; j < n; j++)
+    for (int i = 0; i < n; i++)
+      out[i * n + j] = in[i * pitch + j] / 2;
+}
+
 KERNEL paint(int n, unsigned char **to) {
   for (int j = 0; j < 8; j++)
     for (int i = 0; i < n; i++)
@@ -124,6 +139,11 @@ int main(int count, char **arguments) {
     CASE("two rows are one") rows[30] = rows[3], spread(n, rows, cells[1]);
     CASE("two rows share a cell") rows[30] += 1, spread(n, rows, cells[1]);
     CASE("a row lies in another array") rows[30] = cells[1] + 5, spread(n, rows, cells[1]);
+    CASE("a scratch row is not filled") differences(n, n - 1, cells[0], cells[2], cells[1]);
+    CASE("safe: a scratch row is filled") differences(n, n, cells[0], cells[2], cells[1]);
+    CASE("safe: the input is the output") halve(n, n, cells[0], cells[0]);
+    CASE("the input is the output with other rows") halve(n, n - 1, cells[0], cells[0]);
+    CASE("the input lags behind the output") halve(n, n, cells[0] + 1, cells[0]);
     CASE("a row holds its table") {
       static _Alignas(64) unsigned char *table[N], bytes[N][32];
       for (int at = 0; at < N; at++)

@@ -9,7 +9,7 @@ use super::{
 impl Grower<'_> {
     pub(super) fn shape(&mut self) -> (Vec<Array>, Vec<Statement>) {
         self.elements.truncate(1);
-        let (ranks, nest) = match self.random.u8(..10) {
+        let (ranks, nest) = match self.random.u8(..12) {
             0 | 1 => (vec![2; 3], self.product()),
             2 => (vec![1, 2, 2], self.all_pairs()),
             3 | 4 => {
@@ -17,6 +17,8 @@ impl Grower<'_> {
                 (vec![rank; 2], self.stencil(rank))
             }
             9 => (vec![2; 2], self.filter()),
+            10 => (vec![2, 2, 1], self.scratch_row()),
+            11 => (vec![2; 2], self.taps()),
             _ => (vec![2; 3], self.map()),
         };
         let layout = self.pick(&[Layout::Static, Layout::Dynamic, Layout::Dynamic, Layout::Strided]);
@@ -118,6 +120,39 @@ impl Grower<'_> {
         window.lower.extend(is_cut.then(|| affine(&[(-1, Unknown::Iterator(1 - along))], 0)));
         let body = vec![Statement::For(window), Statement::Store(cell(0, [1, 0]), Value::Variable(0))];
         vec![Statement::For(up_to(sizes[0], vec![Statement::For(up_to(sizes[1], body))]))]
+    }
+
+    /// A row that each iteration fills up to one size, and reads up to another.
+    fn scratch_row(&mut self) -> Vec<Statement> {
+        let row = |g: &mut Self| {
+            let mut cell = cell(2, [0, 0]);
+            cell.subscripts.iter_mut().for_each(|it| it.constant = g.pick(&[0, 0, 1]));
+            cell
+        };
+        let mut body = self.over(vec![Statement::Store(cell(2, [0, 0]), Value::Load(cell(1, [1, 0])))]);
+        for _ in 0..self.pick(&[0, 1, 4]) {
+            let old = Value::Load(if self.chance(70) { cell(1, [1, 0]) } else { row(self) });
+            let store = Statement::Store(row(self), combined(Operator::Sum, old, Value::Constant(9)));
+            body.extend(self.over(vec![store]));
+        }
+        let last = Statement::Store(cell(0, [1, 0]), Value::Load(row(self)));
+        body.extend(self.over(vec![last]));
+        self.over(body)
+    }
+
+    /// A few terms for each cell, whose subscripts C takes from a constant table.
+    fn taps(&mut self) -> Vec<Statement> {
+        let tap = Value::Index(just(Unknown::Iterator(0)));
+        let read = Access { indirect: Some(Box::new(tap)), ..cell(self.pick(&[1, 1, 0]), [2, 1]) };
+        let mut sum = self.carrying(
+            Value::Constant(0),
+            combined(Operator::Sum, Value::Variable(0), Value::Load(read)),
+            vec![],
+        );
+        sum.upper = vec![Affine { constant: self.pick(&[3, 4, 8]), ..Affine::default() }];
+        let columns =
+            self.over(vec![Statement::For(sum), Statement::Store(cell(0, [1, 0]), Value::Variable(0))]);
+        self.over(columns)
     }
 
     /// Any operations, cell by cell. Some results are used only under a condition.

@@ -169,7 +169,7 @@ fn mlir_is_instrumented_too() {
     let source = "
         func.func @add(%a: memref<900x800xf32>, %b: memref<900x800xf32>) {
           affine.for %j = 0 to 800 { affine.for %i = 0 to 900 {
-            %x = affine.load %b[%i, %j] : memref<900x800xf32>
+            %x = affine.load %b[899 - %i, %j] : memref<900x800xf32>
             affine.store %x, %a[%i, %j] : memref<900x800xf32>
           } }
           return

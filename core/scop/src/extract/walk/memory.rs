@@ -49,6 +49,7 @@ impl Walker<'_> {
             contiguous: array.strides.last().is_none_or(|stride| *stride == Some(1)),
             may_alias: !array.is_identified,
             lower_bounds: array.lower_bounds.clone(),
+            fresh_loops: array.fresh_loops,
             inspection: match (array.table, array.footprint) {
                 (Some(table), _) => Inspection::Rows(table.rank),
                 (_, Footprint::Inspected) => Inspection::Subscripts,

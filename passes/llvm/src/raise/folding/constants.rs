@@ -4,6 +4,7 @@ use std::collections::HashSet;
 
 use itertools::Itertools;
 
+use super::inlining;
 use crate::ir::*;
 use crate::raise::names::root;
 
@@ -24,14 +25,26 @@ pub struct Predictor {
     takes_limits: bool,
     /// Whether some constant comes from a caller.
     pub uses_callers: bool,
+    /// See [`inlining::is_bulky`], of the block that uses the values.
+    pub is_bulky: bool,
     room: usize,
 }
 
 impl Predictor {
     /// `copy` stands for `function`, whose callers it has.
     pub fn new(analyses: Analyses, function: Function, copy: Function) -> Predictor {
-        let (seen, largest, takes_limits, uses_callers) = Default::default();
-        Predictor { analyses, function, copy, seen, largest, takes_limits, uses_callers, room: MOST_VALUES }
+        let (seen, largest, takes_limits, uses_callers, is_bulky) = Default::default();
+        Predictor {
+            analyses,
+            function,
+            copy,
+            seen,
+            largest,
+            takes_limits,
+            uses_callers,
+            is_bulky,
+            room: MOST_VALUES,
+        }
     }
 
     pub fn is_constant(&mut self, value: Value) -> bool {
@@ -42,6 +55,19 @@ impl Predictor {
         value.as_float().is_some()
             || value.is_undefined()
             || self.visit(value, |predictor| predictor.look_into(value))
+    }
+
+    /// Whether a float may turn out to be a constant that passes the test.
+    pub fn may_be(&mut self, value: Value, test: fn(f64) -> bool) -> bool {
+        match value.as_float() {
+            Some(number) => test(number),
+            None if value.as_parameter().is_some() => {
+                let found = self.visit(value, |own| own.is_passed(value, |own, it| own.may_be(it, test)));
+                self.seen.remove(&value);
+                found
+            }
+            None => self.is_constant(value),
+        }
     }
 
     fn visit(&mut self, value: Value, look: impl FnOnce(&mut Predictor) -> bool) -> bool {
@@ -128,6 +154,9 @@ impl Predictor {
             .filter(is_part)
             .filter(|it| it.operands()[1..].iter().all(|it| it.as_integer().is_some()));
         let is_inlined = self.function.call_sites().any(|call| self.analyses.may_inline(call));
+        let may_meet = |own: &Predictor, writer: Function| {
+            !own.is_bulky || !inlining::hosts(own.function, true).is_disjoint(&inlining::hosts(writer, false))
+        };
         for (place, user) in
             [object].into_iter().chain(parts).flat_map(|it| users(it).map(move |user| (it, user)))
         {
@@ -151,7 +180,7 @@ impl Predictor {
                         && self.is_constant(user.operand(0))
                 }
             };
-            if fills && (is_own || is_inlined) {
+            if fills && (is_own || is_inlined && may_meet(self, writer)) {
                 self.uses_callers |= !is_own;
                 return true;
             }

@@ -6,14 +6,12 @@
 //! to be treated as it would be.
 
 mod constants;
+mod inlining;
 
 use constants::Predictor;
 use inkwell::values::FastMathFlags;
 
 use crate::ir::*;
-
-/// A function with more instructions is not inlined for its size.
-const MOST_INLINED_INSTRUCTIONS: usize = 400;
 
 /// The doubtful operations of one function.
 pub struct Foldable {
@@ -29,18 +27,17 @@ impl Foldable {
             || function
                 .setting("target-features")
                 .is_some_and(|it| it.split(',').any(|it| it.starts_with("+fma")));
-        let is_sure = function.value().is_internal() && function.call_sites().count() == 1
-            || function.has("alwaysinline");
-        let may_be_inlined = !is_sure
-            && function.instructions().nth(MOST_INLINED_INSTRUCTIONS).is_none()
-            && function.call_sites().any(|call| analyses.may_inline(call));
+        let may_be_inlined = inlining::is_open(analyses, function);
+        let bulky: Vec<Block> = copy.get_basic_block_iter().filter(|&it| inlining::is_bulky(it)).collect();
         let mut foldable = Foldable { all: Vec::new(), decisive: None };
         for operation in copy.instructions().filter(|&it| is_contracted(it) || is_power(it)) {
             let (operands, mut predictor) = (operation.operands(), Predictor::new(analyses, function, copy));
+            predictor.is_bulky = operation.block().is_some_and(|it| bulky.contains(&it));
             let is_literal = |it: &Value| it.as_float().is_some();
             let may_fold = if is_power(operation) {
-                operands[..2].iter().any(|it| !is_literal(it) && predictor.is_constant(*it))
-                    && !is_literal(&operands[1])
+                !is_literal(&operands[1])
+                    && (predictor.is_constant(operands[1])
+                        || !is_literal(&operands[0]) && predictor.may_be(operands[0], is_special_base))
             } else {
                 let operands = &operands[..if has_fma { 2 } else { 3 }];
                 !operands[..2].iter().any(|&it| is_exact_factor(it))
@@ -92,6 +89,11 @@ fn is_power(instruction: Value) -> bool {
 
 fn is_contracted(instruction: Value) -> bool {
     instruction.calls("llvm.fmuladd.") && !instruction.fast_math().contains(FastMathFlags::AllowContract)
+}
+
+/// LLVM has other functions for the powers of 10, and for those of a power of two.
+fn is_special_base(base: f64) -> bool {
+    base == 10.0 || base.to_bits() << 12 == 0
 }
 
 /// Zero or a power of two, with which a product needs no rounding.

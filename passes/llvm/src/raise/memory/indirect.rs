@@ -90,8 +90,13 @@ pub(super) fn array(
             false => ranges.of_expr(&subscript, uses[0].domain)?,
         };
         let stride = Polynomial::term(monomial.clone(), Expr::constant(content / bytes));
-        array.dimensions.insert(0, Dimension { stride, least, size: greatest.plus(1) });
-        subscripts.iter_mut().for_each(|own| own.insert(0, subscript.clone()));
+        // Longer strides come first, so that `a[i * n + column[j]]` is seen to stay in one row.
+        let is_longer = |it: &&Dimension| {
+            stride.as_constant().is_some_and(|own| it.stride.as_constant().is_none_or(|it| it > own))
+        };
+        let place = array.dimensions.iter().take_while(is_longer).count();
+        array.dimensions.insert(place, Dimension { stride, least, size: greatest.plus(1) });
+        subscripts.iter_mut().for_each(|own| own.insert(place, subscript.clone()));
         array.footprint = Footprint::Unknown;
     }
     let footprint = if inspected.is_empty() { array.footprint } else { Footprint::Inspected };

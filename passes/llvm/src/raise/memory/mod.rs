@@ -58,6 +58,9 @@ pub struct Memory {
     /// Fortran's lower bounds, if they are all that tells some accesses of a written array from the others. That is so
     /// where it is used both whole and by subscripts.
     pub telling_bounds: Vec<Value>,
+    /// Whether a scratch array has become several, since sizes that no bound has are in some of its subscripts. Those
+    /// would overlap. Only an irregular region keeps it whole.
+    pub has_split_scratch: bool,
 }
 
 /// An access, with its address in bytes from its array's base.
@@ -97,14 +100,15 @@ pub fn arrays(
         Result::<_>::Ok((rows, uses))
     };
     let (mut rows, mut uses) = anchored(&in_bounds)?;
-    let pairs = uses.iter().filter(|it| it.access.is_write).cartesian_product(&uses);
-    let pairs = pairs.filter(|(write, other)| !bounds.is_empty() && write.base == other.base);
-    let differences =
-        pairs.map(|(write, other)| parameters.values(&(write.shift.clone() - other.shift.clone())));
-    let telling = differences.filter(|it| it.iter().any(|it| bounds.contains(it))).concat();
+    let telling =
+        shifts(&uses, parameters, |_| true).into_iter().filter(|it| it.iter().any(|it| bounds.contains(it)));
+    let telling = telling.concat();
     let telling_bounds = if telling.is_empty() { Vec::new() } else { bounds };
-    if !telling.is_empty() {
-        in_bounds.extend(telling);
+    let of_scratch = shifts(&uses, parameters, is_refilled).concat();
+    let has_split_scratch = !of_scratch.is_empty() && !parameters.is_irregular();
+    let related = if has_split_scratch { telling } else { [telling, of_scratch].concat() };
+    if !related.is_empty() {
+        in_bounds.extend(related);
         (rows, uses) = anchored(&in_bounds)?;
     }
     indirect::give_ranges(parameters, ranges)?;
@@ -116,6 +120,7 @@ pub fn arrays(
     let mut memory = Memory {
         subscripts: vec![Default::default(); uses.len() + rows.len()],
         telling_bounds,
+        has_split_scratch,
         ..Memory::default()
     };
     for (number, own) in uses.iter().map(owner).unique().enumerate() {
@@ -138,6 +143,24 @@ pub fn arrays(
         memory.add(array, &group, subscripts);
     }
     Ok(memory)
+}
+
+/// For each two parts of the written arrays that pass a test, the values that tell the one from the other.
+fn shifts(uses: &[Use], parameters: &Parameters, test: fn(&[&Use]) -> bool) -> Vec<Vec<Value>> {
+    let bases = uses.iter().filter(|it| it.access.is_write).map(|it| it.base).unique();
+    let arrays = bases.map(|base| uses.iter().filter(|it| it.base == base).collect_vec());
+    let pairs = arrays.filter(|it| test(it)).flat_map(|own| {
+        let written = own.iter().filter(|it| it.access.is_write).map(|it| &it.shift).unique().collect_vec();
+        written.into_iter().cartesian_product(own.iter().map(|it| &it.shift).unique().collect_vec())
+    });
+    pairs.map(|(write, other)| parameters.values(&(write.clone() - other.clone()))).collect()
+}
+
+/// Whether each iteration of the outermost loop fills the same cells, by several statements.
+fn is_refilled(uses: &[&Use]) -> bool {
+    let stays = |it: &&Use| it.offset.terms().all(|term| !term.1.uses_iterator(0));
+    let written = uses.iter().filter(|it| it.access.is_write).map(|it| &it.shift);
+    uses.iter().all(stays) && !{ written }.all_equal()
 }
 
 impl Memory {

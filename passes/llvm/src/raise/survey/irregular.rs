@@ -14,27 +14,31 @@ use crate::raise::dataflow::trades;
 use crate::raise::flow::Flow;
 use crate::raise::raised::{Raised, Rank};
 use crate::raise::translate::in_source;
-use crate::raise::{limits, prepare, tiling};
+use crate::raise::{limits, prepare, tiling, twins};
 
 /// A loop with more affine regions in it is mostly a program's main loop, whose parts do as well alone.
 const MOST_HELD: usize = 2;
 /// The same for one that swaps pointers, and may get tiles in time.
 const MOST_HELD_BY_SWAPS: usize = 6;
 
+/// Whether it is an affine region that a second look would not improve on.
+fn is_settled(region: &Region, raised: &Raised) -> bool {
+    !(region.may_skip_most
+        || region.has_slow_total
+        || raised.memory.has_split_scratch
+        || raised.is_irregular())
+}
+
 impl RegionFinder<'_> {
     pub(super) fn take_irregular(&mut self) {
         self.flow = Rc::new(Flow::of(self.analyses, self.survey.copy, Reach::Irregular));
         self.look_into(None);
-        (0..self.survey.regions.len()).for_each(|number| self.offer_unit_strides(number));
+        (0..self.survey.regions.len()).for_each(|number| self.offer_again(number));
     }
 
     fn look_into(&mut self, parent: Option<Loop>) {
         for loop_ in self.children.get(&parent).cloned().unwrap_or_default() {
-            let settled = self
-                .survey
-                .regions
-                .iter()
-                .filter(|it| !it.0.may_skip_most && !it.0.has_slow_total && !it.1.is_irregular());
+            let settled = self.survey.regions.iter().filter(|it| is_settled(&it.0, &it.1));
             if settled.clone().any(|it| it.1.blocks.contains(&loop_.header())) {
                 continue;
             }
@@ -78,8 +82,9 @@ impl RegionFinder<'_> {
         }
     }
 
-    fn offer_unit_strides(&mut self, number: usize) {
-        let Raised { blocks, parameters, memory, objection, exemption, .. } =
+    /// The same loops for their usual strides and lower bounds, or with an array whole that has had two names.
+    fn offer_again(&mut self, number: usize) {
+        let Raised { blocks, parameters, memory, objection, exemption, preheader, .. } =
             &mut self.survey.regions[number].1;
         self.units = strides::of_windows(self.analyses, blocks);
         // Fortran's own strides, which are wider than its integers, are seen to as its descriptors are.
@@ -88,14 +93,19 @@ impl RegionFinder<'_> {
             parameters.invariant(it).is_some() && !(is_fortran && it.ty().integer_bits() == Some(64))
         });
         self.units.extend(&memory.telling_bounds);
-        if self.units.is_empty() || objection.is_some() || exemption.is_some() {
+        self.joins_twins = twins::splits_an_array(memory, *preheader);
+        if self.units.is_empty() && !self.joins_twins || objection.is_some() || exemption.is_some() {
             return;
         }
         let loops = blocks.iter().filter_map(|&it| self.analyses.loop_headed_by(it));
         let span =
             loops.filter(|it| it.parent().is_none_or(|it| !blocks.contains(&it.header()))).collect_vec();
         if let Ok((region, raised)) = kiln_scop::model(self, &span).and_then(|found| self.approve(found)) {
-            self.survey.regions.push((Arc::new(region), Raised { rank: Rank::UnitStrides, ..raised }));
+            self.survey.regions.push((Arc::new(region), Raised { rank: Rank::Again, ..raised }));
+            if self.joins_twins {
+                self.survey.regions[number].1.exemption =
+                    Some("two of its arrays are one, as another region has them");
+            }
         }
     }
 

@@ -73,14 +73,18 @@ pub fn survey(analyses: Analyses, function: Function, options: &Options) -> Surv
         children,
         without_model: HashSet::new(),
         units: Vec::new(),
+        joins_twins: false,
         survey,
     };
     kiln_scop::find_regions(&mut finder);
     finder.take_irregular();
     prepare::erase_marks(copy);
-    // One version of a loop may be refused, and another taken.
+    // One of flang's versions of a loop may be refused, and another taken.
     let Survey { regions, misses, .. } = &mut finder.survey;
-    misses.retain(|miss| miss.location.is_none() || regions.iter().all(|it| it.1.location != miss.location));
+    let has_versions = copy.module().is_fortran();
+    misses.retain(|miss| {
+        !has_versions || miss.location.is_none() || regions.iter().all(|it| it.1.location != miss.location)
+    });
     finder.survey
 }
 
@@ -111,6 +115,8 @@ struct RegionFinder<'a> {
     without_model: HashSet<Loop>,
     /// What the region at hand takes to be 1.
     units: Vec<Value>,
+    /// Whether it takes a pointer that is read before it and in it to be one.
+    joins_twins: bool,
     survey: Survey,
 }
 

@@ -18,7 +18,7 @@ use crate::raise::raised::{Raised, Rank};
 use crate::raise::ranges::Ranges;
 use crate::raise::symbolic::{Evaluator, Parameter, Parameters};
 use crate::raise::translate::translate;
-use crate::raise::{calls, dataflow, names, structuring};
+use crate::raise::{calls, dataflow, names, structuring, twins};
 
 impl RegionFinder<'_> {
     pub(super) fn raise(&self, loops: &[Loop]) -> Result<(Nest, Raised)> {
@@ -34,6 +34,9 @@ impl RegionFinder<'_> {
         let others = self.survey.regions.iter().map(|it| &it.1.blocks).filter(|it| !it.contains(&blocks[0]));
         let closed = others.flatten().copied().collect();
         let mut evaluator = Evaluator::new(flow.clone(), module, Parameters::new(flow, &blocks, &closed));
+        if self.joins_twins {
+            evaluator.parameters.adopted = twins::fresh(preheader);
+        }
         evaluator.parameters.units =
             self.units.iter().filter_map(|&it| evaluator.parameters.invariant(it)).collect();
         if evaluator.parameters.is_fortran {

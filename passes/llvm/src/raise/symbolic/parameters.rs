@@ -41,6 +41,8 @@ pub struct Parameters {
     pub tiles: Vec<Tile>,
     /// The invariants that are taken to be 1.
     pub units: Vec<Value>,
+    /// Values from just before the loops that count as computed in them, and so are one with their likes.
+    pub adopted: Vec<Value>,
     pub is_fortran: bool,
     pub(super) descriptors: Vec<Descriptor>,
     /// By number, the parameters that are read from those as strides.
@@ -67,6 +69,7 @@ impl Parameters {
             data: Vec::new(),
             tiles: Vec::new(),
             units: Vec::new(),
+            adopted: Vec::new(),
             is_fortran: blocks[0].function().module().is_fortran(),
             descriptors: Vec::new(),
             strides: HashMap::new(),
@@ -89,6 +92,11 @@ impl Parameters {
 
     pub fn is_inside(&self, value: Value) -> bool {
         value.block().is_some_and(|block| self.blocks.contains(&block))
+    }
+
+    /// How many of the region's loops are around a block.
+    pub fn depth_of(&self, block: Block) -> usize {
+        self.analyses.loops_around(block).filter(|it| self.blocks.contains(&it.header())).count()
     }
 
     pub fn number(&mut self, parameter: Parameter) -> usize {
@@ -219,7 +227,7 @@ impl Parameters {
     }
 
     fn invariant_within(&mut self, value: Value, steps: usize) -> Option<Value> {
-        if !self.is_inside(value) {
+        if !self.is_inside(value) && !self.adopted.contains(&value) {
             return Some(value);
         } else if let Some(&known) = self.representatives.get(&value) {
             return known;

@@ -245,12 +245,15 @@ impl Writer<'_, C> {
             *last = last.replace("(int)", "");
         }
         if let Some(value) = access.indirect.as_ref().filter(|_| !subscripts.is_empty()) {
+            let is_tap = matches!(**value, Value::Index(_));
             let (value, place) = (
                 self.value(value, Element::I32),
                 if access.array.is_multiple_of(3) { 0 } else { subscripts.len() - 1 },
             );
-            // Only an inspector can find the limits of the second.
-            subscripts[place] = if access.array.is_multiple_of(2) {
+            // Only an inspector can find the limits of the last.
+            subscripts[place] = if is_tap {
+                format!("taps[{value} & 7]")
+            } else if access.array.is_multiple_of(2) {
                 format!("{value} & 7")
             } else {
                 format!("MIN(MAX({value} % 11, 0), 7)")

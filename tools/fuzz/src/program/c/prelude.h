@@ -9,6 +9,8 @@
 #define MIN(a, b) ((a) < (b) ? (a) : (b))
 #define MAX(a, b) ((a) > (b) ? (a) : (b))
 
+static const int taps[8] = {3, 0, 7, 1, 1, 6, 2, 5};
+
 static jmp_buf after_failure;
 __attribute__((noinline, noreturn)) static void fail(void) { longjmp(after_failure, 1); }
 
