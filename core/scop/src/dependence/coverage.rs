@@ -67,7 +67,10 @@ impl Coverage {
             }
             // A mere limit on sizes would rule out the large ones.
             let is_limit = claim.expr.terms().iter().all(|it| it.1 < 0);
-            if possible.is_none() && !is_limit && !sets::is_empty(&[&known[..], &[claim.clone()]].concat())? {
+            if possible.is_none()
+                && !is_limit
+                && !sets::is_empty(&[&known[..], std::slice::from_ref(&claim)].concat())?
+            {
                 possible = Some(claim);
             }
         }

@@ -165,15 +165,17 @@ fn webs(scop: &Scop, array: ArrayId, sites: &[Site]) -> Result<Option<(Vec<Web>,
     Ok(Some((webs, coverage.map_or_else(Vec::new, |it| it.assumed))))
 }
 
-/// The writes whose values a read may see, each with the number of loops that stay in the same iteration;
-/// and the instances of the read that see none, if there are any.
+/// A write, with the number of loops that stay in the same iteration up to a read.
+type Source = (Site, usize);
+
+/// The writes whose values a read may see, and the instances of the read that see none, if there are any.
 fn sources(
     scop: &Scop,
     read: Site,
     writes: &[Site],
     assumed: &[Constraint],
     known: &mut Emptiness,
-) -> Result<(Vec<(Site, usize)>, Option<Set>)> {
+) -> Result<(Vec<Source>, Option<Set>)> {
     let mut candidates = Vec::new();
     for &write in writes {
         for conflict in conflicts(scop, write, read, known)? {
