@@ -14,7 +14,7 @@ fn main() {
         .opt_level(0)
         .files(["analyses", "debug", "plugin", "tables"].map(|name| format!("shim/{name}.cpp")))
         .files(
-            ["assignments", "names", "temporaries", "tidy", "versions"]
+            ["assignments", "names", "operands", "temporaries", "tidy", "versions"]
                 .map(|name| format!("shim/fortran/{name}.cpp")),
         )
         .compile("kiln_llvm_shim");

@@ -3,6 +3,7 @@
 #pragma once
 
 #include "llvm/ADT/SetVector.h"
+#include "llvm/Analysis/LoopInfo.h"
 #include "llvm/IR/Instructions.h"
 #include "llvm/IR/Module.h"
 #include "llvm/IR/PassManager.h"
@@ -63,8 +64,15 @@ struct Cells {
 // Nothing if the pointer serves anything else, `allowed` aside.
 std::optional<Cells> cellsOf(Instruction &allocation, const User *allowed = nullptr);
 
+SmallVector<Instruction *> allocationsOf(Function &function);
+
+// What counts the trips down, if the loop is left only when there are none.
+PHINode *tripsLeft(Loop &loop);
+
 GlobalVariable *zeros(Module &module);
 
 void versionAssignments(Function &function, FunctionAnalysisManager &analyses);
+// Says whether it has. The loops that it leaves without a step are then still to be removed.
+bool inlineOperands(Function &function, FunctionAnalysisManager &analyses);
 void indexStacksByIteration(Function &function, FunctionAnalysisManager &analyses);
 void hoistTemporaries(Function &function, FunctionAnalysisManager &analyses);

@@ -32,7 +32,7 @@ std::optional<Cells> cellsOf(Instruction &allocation, const User *allowed) {
   return cells.release ? std::optional(cells) : std::nullopt;
 }
 
-static SmallVector<Instruction *> allocationsOf(Function &function) {
+SmallVector<Instruction *> allocationsOf(Function &function) {
   SmallVector<Instruction *> allocations;
   for (Instruction &own : instructions(function))
     if (calls(&own, "malloc"))
@@ -40,8 +40,7 @@ static SmallVector<Instruction *> allocationsOf(Function &function) {
   return allocations;
 }
 
-// What counts the trips down, if the loop is left only when there are none.
-static PHINode *tripsLeft(Loop &loop) {
+PHINode *tripsLeft(Loop &loop) {
   Value *left;
   BasicBlock *body;
   auto test =

@@ -122,6 +122,12 @@ void kilnTidyFortran(FunctionAnalysisManager &analyses, Function &function) {
     analyses.invalidate(function, EarlyCSEPass(/*UseMemorySSA=*/true).run(function, analyses));
   };
   merge();
+  if (inlineOperands(function, analyses)) {
+    for (BasicBlock &block : function)
+      ConstantFoldTerminator(&block);
+    removeUnreachableBlocks(function);
+    merge();
+  }
   indexStacksByIteration(function, analyses);
   versionAssignments(function, analyses);
   merge();

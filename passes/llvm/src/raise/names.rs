@@ -28,7 +28,10 @@ pub fn variable(phi: Value) -> Option<String> {
     let function = phi.block()?.function();
     if function.module().is_fortran() {
         // A `do` loop counts its trips apart from its variable.
-        let beside = phi.block()?.phis().filter(|&it| is_of_do_loop(phi) && is_of_do_loop(it));
+        let beside = phi
+            .block()?
+            .phis()
+            .filter(|&it| [phi, it].iter().all(|&it| is_of_do_loop(it) && it.ty().integer_bits().is_some()));
         return [phi].into_iter().chain(beside).find_map(declared);
     }
     let own = stem(phi)?;
