@@ -49,6 +49,11 @@ pub struct Row {
     pub sources: Vec<String>,
     #[serde(skip)]
     pub largest_sizes: Vec<i64>,
+    /// Whether its time is in that of a larger region too, and whether the new loops of that have left it nothing to do.
+    #[serde(skip)]
+    is_replaced: bool,
+    #[serde(skip)]
+    is_idle: bool,
 }
 
 #[derive(Serialize)]
@@ -110,14 +115,15 @@ impl Report {
             .collect()
     }
 
-    /// Those that the program has reached.
+    /// Those that the program has reached, unless a larger region has done all their work.
     pub(crate) fn reached(&self) -> impl Iterator<Item = &Row> {
-        self.nests.iter().filter(|it| it.calls > 0)
+        self.nests.iter().filter(|it| it.calls > 0 && !(it.is_replaced && it.is_idle))
     }
 
     pub(crate) fn summary(&self) -> String {
-        let outside =
-            (self.seconds_before - self.nests.iter().map(|it| it.seconds_before).sum::<f64>()).max(0.0);
+        let outside = (self.seconds_before
+            - self.nests.iter().filter(|it| !it.is_replaced).map(|it| it.seconds_before).sum::<f64>())
+        .max(0.0);
         let after = self
             .seconds_after
             .map(|it| format!(", and {it:.3} s with the new ones: {:.2}x", self.seconds_before / it));
@@ -135,7 +141,7 @@ impl Row {
         let (all, later) = (|| old.iter().chain(new.unwrap_or_default()), new.unwrap_or_default());
         let nest = all().next().expect("some run has it").nest.clone();
         let seconds =
-            |run: &[&Measured]| run.iter().flat_map(|it| it.seconds.values()).fold(0.0, |sum, it| sum + it);
+            |run: &[&Measured]| run.iter().fold(0.0, |sum, it| sum + it.own_seconds() + it.replaced_seconds);
         let calls = |run: &[&Measured]| run.iter().map(|it| it.calls).sum::<u64>();
         let (before, after) = (seconds(old), new.map(seconds));
 
@@ -181,6 +187,8 @@ impl Row {
             largest_sizes: (0..nest.sizes.len())
                 .filter_map(|it| seen.keys().filter_map(|sizes| sizes.get(it).copied()).max())
                 .collect(),
+            is_replaced: all().any(|it| it.is_replaced),
+            is_idle: new.is_some() && calls(later) == 0,
             nest,
         }
     }

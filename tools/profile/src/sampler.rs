@@ -20,6 +20,9 @@ pub struct Measured {
     pub failures: BTreeMap<i64, u64>,
     /// The time at each list of sizes, without that in the nests inside it. Some have been seen, but have no time.
     pub seconds: BTreeMap<Vec<i64>, f64>,
+    /// The time in the nests that it replaces, and whether another replaces it.
+    pub replaced_seconds: f64,
+    pub is_replaced: bool,
 }
 
 struct Thread {
@@ -108,6 +111,16 @@ impl Sampler<'_> {
                 }
             }
         }
+        for nests in units.values_mut() {
+            for number in 0..nests.len() {
+                for other in nests[number].nest.replaces.clone() {
+                    let Some(other) = nests.get_mut(other) else { continue };
+                    other.is_replaced = true;
+                    let seconds = other.own_seconds();
+                    nests[number].replaced_seconds += seconds;
+                }
+            }
+        }
         Ok(units.into_values().flatten().collect())
     }
 
@@ -123,6 +136,10 @@ impl Sampler<'_> {
 }
 
 impl Measured {
+    pub fn own_seconds(&self) -> f64 {
+        self.seconds.values().fold(0.0, |sum, it| sum + it)
+    }
+
     fn add(&mut self, thread: &Thread, record: usize) {
         self.calls += thread.word(record);
         for (code, count) in

@@ -39,7 +39,7 @@ pub struct Raised {
     pub preheader: Block,
     pub exit: Block,
     /// The header of its first loop comes first.
-    pub(crate) blocks: Vec<Block>,
+    pub blocks: Vec<Block>,
     /// That header's, in the order in which blocks run.
     pub place: usize,
     pub(crate) parameters: Parameters,

@@ -1,7 +1,7 @@
 //! Makes a module report to `kiln profile`.
 
 use inkwell::module::Linkage;
-use itertools::Itertools;
+use itertools::{Either, Itertools, izip};
 use kiln_clay::Source;
 use kiln_driver::Options;
 use kiln_llvm::ir::*;
@@ -26,17 +26,26 @@ pub fn surround(
     for Surveyed { name, survey, .. } in surveyed {
         let misses = survey.misses.iter().filter_map(|miss| {
             let nest = Nest::left_alone(in_source(miss.location).as_ref(), name, &miss.reason);
-            Some((Extent::of(analyses, miss.nest)?, nest))
+            Some((Extent::of(analyses, miss.nest)?, nest, Either::Left(miss.nest.header())))
         });
         let depth = |own: &Raised| survey.regions.iter().filter(|it| it.1.holds(own)).count();
         let regions = survey.regions.iter().sorted_by_key(|it| depth(&it.1)).filter_map(|(_, raised)| {
             let nest = Nest::of(planned.get(&raised.symbol)?, options);
             let extent = raised.extent();
-            (nest.obstacle.is_none() || !raised.is_small()).then_some((extent, nest))
+            (nest.obstacle.is_none() || !raised.is_small()).then_some((extent, nest, Either::Right(raised)))
         });
-        for (extent, nest) in misses.chain(regions).collect_vec() {
+        let (extents, own, places): (Vec<_>, Vec<_>, Vec<_>) = misses.chain(regions).multiunzip();
+        let first = nests.len();
+        for (extent, nest, place) in izip!(extents, own, &places) {
             extent.surround(layout.add(nest.sizes.len())).expect("the builder has a position");
-            nests.push(Nest { is_shared: source.shared.contains(name), ..nest });
+            let holder = place.right().filter(|_| nest.obstacle.is_none());
+            let is_held = |it: &Either<Block, &Raised>| {
+                holder.is_some_and(|own| {
+                    it.either(|header| own.blocks.contains(&header), |other| own.holds(other))
+                })
+            };
+            let replaces = places.iter().positions(is_held).map(|it| first + it).collect();
+            nests.push(Nest { is_shared: source.shared.contains(name), replaces, ..nest });
         }
     }
     Unit { source: source.path.clone(), nests }

@@ -54,6 +54,8 @@ pub struct Nest {
     pub sizes: Vec<String>,
     pub arrays: Vec<String>,
     pub model: Option<Model>,
+    /// The nests of its unit, by number, whose work its new loops take over.
+    pub replaces: Vec<usize>,
 }
 
 /// Hands out the places of a unit's records.

@@ -98,6 +98,32 @@ fn time_goes_to_the_innermost_nest() {
 }
 
 #[test]
+fn a_region_is_charged_with_the_nests_that_it_replaces() {
+    let source = "void layers(int n, double *out, const double *in) {
+  for (int i = 0; i < n; i++) {
+    double own[n];
+    __builtin_memset(own, 0, sizeof own);
+    for (int j = 0; j < n; j++)
+      for (int k = 0; k < n; k++)
+        own[j] += in[i * n + k] * in[k * n + j];
+    out[i] = own[0] + own[n - 1];
+  }
+}";
+    let main = "void layers(int, double *, const double *); double a[400 * 400], b[400];
+int main(void) { for (int i = 0; i < 4; i++) layers(400, b, a); }";
+    let folder = Folder::with(&[("layers.c", source), ("main.c", main)]);
+    folder.kiln("cc -O2 -fopenmp --no-thresholds --instrument layers.c main.c -o p").quietly();
+    let report = profile(&folder, "./p");
+    let before = |line: u32| {
+        let nest = report["nests"].as_array().unwrap().iter().find(|it| it["line"] == line).unwrap();
+        nest["seconds_before"].as_f64().unwrap()
+    };
+    assert!(before(5) > 0.0 && before(2) >= before(5), "{report}");
+    let table = folder.kiln("profile -- ./p").succeeds().output;
+    assert!(table.contains("layers.c:2 ") && !table.contains("layers.c:5 "), "{table}");
+}
+
+#[test]
 fn threads_processes_and_shared_libraries_all_count() {
     let body = "pthread_t other; work(a[0]); pthread_create(&other, 0, work, a[9]); pthread_join(other, 0);
         if (fork() == 0) work(a[0]), _exit(0);
