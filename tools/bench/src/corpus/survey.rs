@@ -17,6 +17,8 @@ use crate::report::geometric_mean;
 
 /// A ratio under the first is measured again, at more length. Under either it counts as a loss.
 const LOSSES: [f64; 2] = [0.9, 0.7];
+/// So is one under this share of the baseline's.
+const LAG: f64 = 0.8;
 const ROUNDS: [u32; 3] = [4, 12, 24];
 
 struct Entry {
@@ -52,15 +54,16 @@ pub fn run(site: &Site, seeds: Range<u64>, baseline: Option<&Path>) -> Result<bo
     };
     let mut entries: Vec<Entry> = seeds.into_par_iter().map(build).collect::<Result<_>>()?;
     for (pass, rounds) in ROUNDS.into_iter().enumerate() {
-        let due =
-            entries.iter_mut().filter(|it| pass == 0 || it.ratios().any(|it| it < LOSSES[0])).collect_vec();
+        let due = entries
+            .iter_mut()
+            .filter(|it| pass == 0 || it.ratios().any(|it| it < LOSSES[0]) || it.lags(counts.len()))
+            .collect_vec();
         due.into_iter().progress().try_for_each(|it| it.measure(site, &counts, rounds))?;
     }
 
-    for entry in entries
-        .iter()
-        .filter(|it| !it.has_same_bits || it.ratios().take(counts.len()).any(|it| it < LOSSES[0]))
-    {
+    for entry in entries.iter().filter(|it| {
+        !it.has_same_bits || it.ratios().take(counts.len()).any(|it| it < LOSSES[0]) || it.lags(counts.len())
+    }) {
         let (ratios, bits) = (
             entry.ratios().map(|it| format!("{it:.2}x")).join(" "),
             if entry.has_same_bits { "" } else { ", with other bits" },
@@ -103,6 +106,11 @@ pub fn run(site: &Site, seeds: Range<u64>, baseline: Option<&Path>) -> Result<bo
 impl Entry {
     fn ratios(&self) -> impl Iterator<Item = f64> {
         self.seconds[1..].iter().map(|it| self.seconds[0] / it)
+    }
+
+    /// Whether it is well behind the baseline, on one of so many numbers of threads.
+    fn lags(&self, counts: usize) -> bool {
+        self.ratios().zip(self.ratios().skip(counts)).any(|(own, baseline)| own < LAG * baseline)
     }
 
     /// Takes the place of any earlier times, which may be from a quieter or a busier moment.
