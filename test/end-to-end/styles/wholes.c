@@ -1,6 +1,7 @@
 #include "check.h"
 
 #include <complex.h>
+#include <errno.h>
 #include <math.h>
 
 KERNEL void complex_product(int n, int m, int p, double complex *c, const double complex *a,
@@ -90,6 +91,25 @@ KERNEL void single_loop(int n, double *out, const double *in) {
 }
 
 // Infinite factors give NaNs, which C repairs.
+KERNEL void field(int n, int m, double complex *out, const double complex *at, const double complex *poles) {
+  for (int i = 0; i < n; i++) { // transformed
+    double complex sum = 0;
+    for (int j = 0; j < m; j++)
+      sum += poles[j] / (at[i] - poles[j] + 1);
+    out[i] = sum;
+  }
+}
+
+// Some terms overflow if `growth` is large.
+KERNEL void spectrum(int n, int m, double growth, double *out, const double *signal) {
+  for (int i = 0; i < n; i++) { // transformed
+    double complex sum = 0;
+    for (int j = 0; j < m; j++)
+      sum += signal[j] * cexp(__builtin_complex(i == 2 && j == 3 ? growth : 0.0, -0.1 * i * j));
+    out[i] = cabs(sum) + cimag(clog(sum));
+  }
+}
+
 KERNEL void repaired(int n, int m, double complex *out, const double complex *a, const double complex *b) {
   for (int j = 0; j < m; j++) // transformed
     for (int i = 0; i < n; i++)
@@ -97,6 +117,14 @@ KERNEL void repaired(int n, int m, double complex *out, const double complex *a,
 }
 
 static void run(int n, int m, int p) {
+  field(n, m, (void *)D(3), (void *)D(1), (void *)D(2));
+  for (int growth = 0; growth <= 1000; growth += 1000) {
+    double out[40];
+    errno = 0;
+    spectrum(n, m, growth, out, D(1));
+    note_number(errno);
+    note(out, MIN(n, 2 + 99 * !growth) * sizeof *out);
+  }
   complex_product(n, m, p, (void *)D(0), (void *)D(1), (void *)D(2));
   correlate(n, m, (void *)F(0), (void *)F(1), (void *)F(2));
   flip(n, m, (void *)D(1), (void *)D(2));

@@ -6,7 +6,7 @@ use std::collections::{HashMap, HashSet};
 use itertools::Itertools;
 use kiln_math::{Expr, Formula};
 
-use super::calls::sets_errno;
+use super::calls::{callee_behind, sets_errno};
 use super::dataflow::{Action, Dataflow, Definition, NodeId, Step, all_steps};
 use super::obstacle::{Result, refuse};
 use super::ranges::{Range, Ranges};
@@ -16,7 +16,10 @@ use crate::ir::*;
 /// The functions that can only fail with `EDOM`, and those that can only fail with `ERANGE`.
 const ONE_CODE: [&[&str]; 2] = [
     &["acos", "acosh", "asin", "cos", "fmod", "remainder", "sin", "sqrt", "tan"],
-    &["atan2", "cosh", "erfc", "exp", "exp10", "exp2", "expm1", "hypot", "ldexp", "sinh"],
+    &[
+        "atan2", "cabs", "carg", "cexp", "cosh", "erfc", "exp", "exp10", "exp2", "expm1", "hypot", "ldexp",
+        "sinh",
+    ],
 ];
 
 /// Refuses loops that look at `errno`, or have a call that would be lost with its result. `hoisted` are the guard's calls.
@@ -68,7 +71,7 @@ pub struct Clock {
 impl Clock {
     pub fn of(dataflow: &Dataflow, ranges: &mut Ranges) -> Result<Clock> {
         let names =
-            calls(dataflow).into_iter().filter_map(|node| Some(dataflow[node].source.callee()?.name()));
+            calls(dataflow).into_iter().filter_map(|node| Some(callee_behind(dataflow[node].source)?.name()));
         let names = names.collect_vec();
         let is_among = |list: &[&str], name: &str| {
             list.contains(&name) || name.strip_suffix('f').is_some_and(|stem| list.contains(&stem))

@@ -6,7 +6,7 @@ use std::collections::{BTreeSet, HashSet};
 use itertools::Itertools;
 use kiln_math::{Expr, Polynomial};
 
-use super::calls::{repair_behind, sets_errno};
+use super::calls::{complex_call_behind, sets_errno};
 use super::dataflow::{Action, Check, Dataflow, Definition, NodeId, Step, all_steps, keep};
 use super::guard::Guard;
 use super::memory::Memory;
@@ -150,7 +150,7 @@ impl Slicer<'_> {
                     decisive.extend(operands)
                 }
                 Definition::Opaque { .. }
-                    if sets_errno(node.source) || repair_behind(node.source).is_some() =>
+                    if sets_errno(node.source) || complex_call_behind(node.source).is_some() =>
                 {
                     return refuse(
                         node.source,

@@ -113,6 +113,9 @@ fn weight(instruction: Value, levels: usize) -> Option<usize> {
         Opcode::Call if instruction.calls("llvm.") => {
             2 * usize::from(instruction.ty().float_bits().is_some())
         }
+        Opcode::Call if calls::is_complex_function(instruction) && !calls::repairs_product(instruction) => {
+            HEAVY
+        }
         Opcode::Call | Opcode::Invoke => {
             instruction.effects().filter(|&it| it != Effects::Unknown).map(|_| HEAVY)?
         }
@@ -150,7 +153,7 @@ fn returning(function: Function) -> impl Iterator<Item = Value> {
 
 /// Intrinsics such as the markers of lifetimes go away with their variables.
 fn is_opaque(call: Value) -> bool {
-    let is_known = helper(call).is_some() || call.calls("llvm.") || calls::repairs_product(call);
+    let is_known = helper(call).is_some() || call.calls("llvm.") || calls::is_complex_function(call);
     call.effects() == Some(Effects::Unknown) && !is_known
 }
 

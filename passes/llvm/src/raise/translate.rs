@@ -334,18 +334,15 @@ impl Translator<'_> {
         operands.extend(counters[..depth].iter().map(|it| it.0));
         let symbol = format!("{}.call{}", self.symbol, interface.calls.len());
         interface.calls.push(Call { instruction, node, symbol: symbol.clone() });
-        let repair = calls::repair_behind(instruction);
         let call = nest::Call {
-            callee: repair
-                .unwrap_or(instruction)
-                .callee()
+            callee: calls::callee_behind(instruction)
                 .map_or("fmod".to_owned(), |callee| callee.value().source_name()),
             symbol,
             arity: own.len(),
             sets_errno: calls::sets_errno(instruction),
             is_square_root: calls::is_square_root(instruction) && own.len() == 1,
             stays_on_thread,
-            is_rare: repair.is_some(),
+            is_rare: calls::complex_call_behind(instruction).is_some_and(calls::repairs_product),
         };
         (Operation::new(Operator::Call, Detail::Call(call)), operands)
     }

@@ -10,7 +10,7 @@ use itertools::Itertools;
 use super::stubs::stub_for;
 use super::{Basic, Integer, Pointer};
 use crate::ir::*;
-use crate::raise::calls::{is_passed, is_square_root, repair_behind, sets_errno};
+use crate::raise::calls::{complex_call_behind, is_passed, is_square_root, repairs_product, sets_errno};
 use crate::raise::errno::Clock;
 use crate::raise::translate::Call;
 
@@ -62,7 +62,9 @@ pub fn entry(
 ) -> Built<Function> {
     let module = kernel.module();
     for call in calls {
-        module.get_function(&call.symbol).map_or(Ok(()), |function| define(function, call, clock, caller))?;
+        module
+            .get_function(&call.symbol)
+            .map_or(Ok(()), |function| define(function, call, clock, [kernel, caller]))?;
     }
     let has_errno = caller.is_hosted() && calls_out(kernel);
     let notes = calls.iter().any(|call| sets_errno(call.instruction));
@@ -139,26 +141,32 @@ fn make_rare(function: Function) {
 }
 
 /// Its parameters are the operands, the record, and the iterators if the clock has digits.
-fn define(function: Function, call: &Call, clock: &Clock, caller: Function) -> Built {
+fn define(function: Function, call: &Call, clock: &Clock, [kernel, caller]: [Function; 2]) -> Built {
     function.make_helper_of(caller);
     function.drop_lines();
-    match repair_behind(call.instruction) {
-        Some(_) => make_rare(function),
-        None => function.add("alwaysinline"),
+    let (instruction, complex) = (call.instruction, complex_call_behind(call.instruction));
+    match complex.is_some_and(repairs_product) {
+        true => make_rare(function),
+        false => function.add("alwaysinline"),
     }
     let builder = Builder::at_end(function.append_block());
-    let (instruction, long) = (call.instruction, builder.context().i64_type());
-    let mut parameters = function.get_param_iter();
-    if let Some(repair) = repair_behind(instruction) {
-        let pair = builder.repeat(repair, &substitute(repair, &repair.operands(), &mut parameters));
-        return builder.build_return(Some(&builder.repeat(instruction, &[pair]).basic())).map(drop);
-    }
-    let operands = substitute(instruction, &instruction.operands(), &mut parameters);
+    let (long, mut parameters) = (builder.context().i64_type(), function.get_param_iter());
+    let made = complex.unwrap_or(instruction);
+    let operands = substitute(made, &made.operands(), &mut parameters);
+    let own_part = |whole: Value| {
+        if made == instruction { whole } else { builder.repeat(instruction, &[whole]) }.basic()
+    };
     if !sets_errno(instruction) {
-        return builder.build_return(Some(&builder.repeat(instruction, &operands).basic())).map(drop);
+        let whole = builder.repeat(made, &operands);
+        complex.into_iter().for_each(|_| declare_pure(whole));
+        return builder.build_return(Some(&own_part(whole))).map(drop);
     }
     let record = parameters.next().expect("the record follows the operands").into_pointer_value();
-    let (result, has_failed, code) = attempt(&builder, instruction, &operands)?;
+    let (whole, has_failed, code) = match made == instruction {
+        true => attempt(&builder, made, &operands)?,
+        false => attempt_once(&builder, made, &operands, [kernel, caller])?,
+    };
+    let result = own_part(Value::of(whole));
     let [failed, later, done] = [(); 3].map(|()| function.append_block());
     builder.build_conditional_branch(has_failed, failed, done)?;
 
@@ -220,6 +228,46 @@ fn attempt(builder: &Builder, call: Value, operands: &[Value]) -> Built<(Basic, 
     let result = builder.repeat(call, operands).basic();
     let code = builder.build_load(int, errno, "")?.into_int_value();
     Ok((result, builder.build_int_compare(IntPredicate::NE, code, int.const_zero(), "")?, code))
+}
+
+/// The same for a call that each of two parts makes. Behind a function without effects, LLVM makes it only once.
+fn attempt_once(
+    builder: &Builder,
+    call: Value,
+    operands: &[Value],
+    [kernel, caller]: [Function; 2],
+) -> Built<(Basic, Integer, Integer)> {
+    let (callee, numbers) = operands.split_last().expect("it has a callee");
+    let (name, int) = (format!("{}.{}", kernel.name(), callee.name()), builder.context().i32_type());
+    let numbers = numbers.iter().map(|it| it.basic()).collect_vec();
+    let function = match kernel.module().get_function(&name) {
+        Some(function) => function,
+        None => {
+            let result = builder.context().struct_type(&[call.basic().get_type(), int.into()], false);
+            let function = helper(&name, result, &numbers, caller);
+            let inside = Builder::at_end(function.append_block());
+            let operands = function.get_param_iter().map(Value::of).chain([*callee]).collect_vec();
+            let errno = errno(&inside)?;
+            let before = inside.build_load(int, errno, "")?;
+            let (whole, _, code) = attempt(&inside, call, &operands)?;
+            inside.build_store(errno, before)?;
+            inside.build_aggregate_return(&[whole, code.into()])?;
+            function
+        }
+    };
+    let both = builder.call(function, &numbers)?;
+    declare_pure(Value::of(both));
+    let [whole, code] = [0, 1].map(|it| builder.build_extract_value(both.into_struct_value(), it, ""));
+    let code = code?.into_int_value();
+    Ok((whole?, builder.build_int_compare(IntPredicate::NE, code, int.const_zero(), "")?, code))
+}
+
+fn declare_pure(call: Value) {
+    let (site, module) = (call.instruction().and_then(|it| CallSiteValue::try_from(it).ok()), call.module());
+    let (site, module) = site.zip(module).expect("it is a call");
+    for name in ["memory", "nounwind", "willreturn"] {
+        site.add_attribute(AttributeLoc::Function, module.attribute(name, 0));
+    }
 }
 
 /// The result of a call, and whether it has failed. `errno` stays as it was.

@@ -15,7 +15,13 @@ impl Walker<'_> {
     pub(super) fn pair(&mut self, instruction: Value) -> Result<bool> {
         let operands = instruction.operands();
         match (instruction.opcode(), instruction.part()) {
-            _ if calls::repairs_product(instruction) => {}
+            _ if let Some(call) = calls::complex_call_behind(instruction) => {
+                let passed = call.operands().into_iter().filter(|&it| calls::is_passed(call, it));
+                let operands = passed.map(|it| self.data(it)).collect();
+                let node = self.define(instruction, Definition::Opaque { operands, stays_on_thread: false });
+                self.data.insert(instruction, node);
+            }
+            _ if calls::is_complex_function(instruction) => {}
             (Some(Load), _) if let Some(half) = instruction.ty().half() => {
                 let parts = match self.halves(instruction, operands[0], half) {
                     Ok(accesses) => accesses.map(Definition::Load),
@@ -32,19 +38,8 @@ impl Walker<'_> {
                 }
             }
             (Some(ExtractValue | ExtractElement), Some(number)) => {
-                let node = match (
-                    calls::repair_behind(instruction),
-                    self.evaluator.parameters.invariant(instruction),
-                ) {
-                    (Some(call), _) => {
-                        let operands = call.operands()[..4]
-                            .iter()
-                            .filter(|&&it| calls::is_passed(call, it))
-                            .map(|&it| self.data(it))
-                            .collect();
-                        self.define(instruction, Definition::Opaque { operands, stays_on_thread: false })
-                    }
-                    (_, Some(invariant)) if !self.evaluator.parameters.is_inside(operands[0]) => {
+                let node = match self.evaluator.parameters.invariant(instruction) {
+                    Some(invariant) if !self.evaluator.parameters.is_inside(operands[0]) => {
                         self.give(invariant)
                     }
                     _ => self.part(operands[0], number, instruction.ty(), instruction),
