@@ -97,6 +97,8 @@ pub enum Code {
     },
     /// Runs one instance in each lane of the mask against memory, as the source would.
     Run { instance: Instance, lanes: Lanes, accesses: Vec<Access>, mask: Condition },
+    /// The same for a [total](kiln_scop::Total), whose lanes take turns. The mask only bounds them, and holds in some.
+    Total { instance: Instance, lanes: Lanes, accesses: Vec<Access>, mask: Condition },
     /// Asks for a cell that will soon be needed. It may lie outside its array.
     Prefetch { cell: Cell },
     /// Takes the last `by` lanes of `earlier`, and then the first ones of `later`.
@@ -247,7 +249,9 @@ impl Code {
             | Code::Store { cell, .. }
             | Code::Combine { cell, .. }
             | Code::Prefetch { cell } => cell.array == array,
-            Code::Run { accesses, .. } => accesses.iter().any(|access| access.array == array),
+            Code::Run { accesses, .. } | Code::Total { accesses, .. } => {
+                accesses.iter().any(|access| access.array == array)
+            }
             Code::Compute { accesses, .. } => accesses.iter().any(|it| it.array == array && !it.is_exact()),
             Code::Threads(threads) if threads.private.contains(&array) => false,
             _ => self.children().into_iter().any(|child| child.shares(array)),

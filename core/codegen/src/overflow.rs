@@ -131,7 +131,7 @@ impl Sizes {
             | Code::Combine { cell, mask, .. } => self.all(&cell.subscripts, mask),
             Code::Prefetch { cell } => self.all(&cell.subscripts, &Condition::always()),
             Code::Compute { instance, mask, .. } => self.all(&instance.iterators, mask),
-            Code::Run { instance, accesses, mask, .. } => {
+            Code::Run { instance, accesses, mask, .. } | Code::Total { instance, accesses, mask, .. } => {
                 self.all(&instance.iterators, mask);
                 for (_, condition, subscript) in accesses.iter().flat_map(|it| it.known_subscripts()) {
                     self.all([subscript], condition.unwrap_or(&Condition::always()));

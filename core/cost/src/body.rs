@@ -9,6 +9,7 @@ use crate::Resource::{self, *};
 use crate::demand::{by_unit, overlapped};
 use crate::geometry::Extents;
 use crate::placed::Placed;
+use crate::total::{self, Attempts};
 use crate::trace::{Loop, Tally, Unit, changing_cases, may_clash};
 use crate::{Table, Writer};
 
@@ -40,6 +41,9 @@ pub struct Body {
     repeats: f64,
     tally: Tally,
     by_llvm: Option<Vectorized>,
+    pub attempts: Option<Attempts>,
+    /// The loops outside those that a total runs through, if that has the innermost two to itself.
+    outside_total: Option<usize>,
 }
 
 /// What LLVM's loop vectorizer makes of a body.
@@ -92,6 +96,15 @@ impl Body {
         let block = members[0].lanes().filter(|_| has_lanes).map_or(1, |it| it.1.block);
         let lanes = block.min(setting.machine.lanes(widest));
         let mut tally = setting.trace(&pieces, depth, lanes, false, |it| it.tally());
+        let folds = |it: &&Placed| {
+            it.statement.total().zip(it.lanes()).is_some_and(|(total, (_, axis))| {
+                !it.cells[total.read].subscripts.iter().any(|it| steps(it, &axis.step))
+            })
+        };
+        let attempts = (lanes > 1 && members.iter().all(folds)).then(|| {
+            let alone = setting.trace(&pieces, depth, 1, false, |it| it.tally());
+            Attempts::new([&tally, &alone], pieces.len(), block, lanes)
+        });
         // LLVM finds vectors among the source's accumulators far more surely than among Kiln's.
         if lanes == 1 && tally.neighbours > 1 && (setting.writer == Writer::Source || !tally.accumulates) {
             pair_up(&mut tally, setting.machine.lanes(widest));
@@ -120,18 +133,20 @@ impl Body {
                 && cycles(&it.tally) / it.lanes < cycles(&tally)
         });
 
-        let stays = |level: &usize| {
-            members.iter().all(|it| {
-                let written = izip!(&it.cells, &it.statement.accesses)
-                    .filter(|it| it.1.is_write() && it.0.home < depth);
-                let mut subscripts = written.flat_map(|it| &it.0.subscripts);
-                let steps = |expr: &Expr, step: &[i64]| {
-                    step.iter().enumerate().any(|(at, &by)| by != 0 && expr.uses_iterator(at))
-                };
-                it.axis(*level).is_some_and(|axis| !subscripts.any(|expr| steps(expr, &axis.1.step)))
-            })
+        let outside = |members: &[&Placed]| {
+            let stays = |level: &usize| {
+                members.iter().all(|it| {
+                    let written = izip!(&it.cells, &it.statement.accesses)
+                        .filter(|it| it.1.is_write() && it.0.home < depth);
+                    let mut subscripts = written.flat_map(|it| &it.0.subscripts);
+                    it.axis(*level).is_some_and(|axis| !subscripts.any(|expr| steps(expr, &axis.1.step)))
+                })
+            };
+            (0..depth).rev().take_while(stays).last()
         };
-        let outside_reduction = (0..depth).rev().take_while(stays).last().unwrap_or(depth.saturating_sub(1));
+        let outside_reduction = outside(&members).unwrap_or(depth.saturating_sub(1));
+        let totals = members.iter().filter(|it| it.statement.total().is_some());
+        let outside_total = totals.filter_map(|&it| outside(&[it])).min().filter(|it| it + 2 <= depth.max(2));
         pieces.sort_by_key(|&it| std::cmp::Reverse(setting.pieces[it].geometry.axes.len()));
         let first = &setting.pieces[pieces[0]];
         let unrolled = first.geometry.axes.iter().filter(|it| it.loop_level >= depth);
@@ -154,11 +169,16 @@ impl Body {
             bounds: 0.0,
             tally,
             by_llvm,
+            attempts,
+            outside_total,
         }
     }
 
     /// About how many instructions it is compiled to.
     pub fn size(&self) -> f64 {
+        if let Some(attempts) = &self.attempts {
+            return attempts.size() * self.pieces.len() as f64;
+        }
         let own = (self.tally.each[Instruction] + self.tally.once[Instruction]) / self.repeats;
         match &self.by_llvm {
             Some(it) => own + it.tally.each[Instruction] * (it.interleaved + 1.0),
@@ -182,6 +202,9 @@ impl Body {
         }
         let runs = extents.runs[self.depth.saturating_sub(1)].min(iterations).max(f64::MIN_POSITIVE);
         let reductions = extents.runs[self.outside_reduction].min(runs);
+        if let Some(attempts) = &self.attempts {
+            return attempts.demand(extents.instances, runs, reductions);
+        }
         counts[if self.is_blocked { BlockStart } else { LoopStart }] += runs / self.sharers;
         counts[LoopStart] += extents.runs[self.depth.saturating_sub(2)] / self.sharers;
         counts[Bound] += runs * self.bounds / self.sharers.sqrt() * f64::from(!is_original);
@@ -191,7 +214,10 @@ impl Body {
         counts.add(&tally.once, if tally.accumulates { reductions } else { runs });
         let wait = |tally: &Tally| {
             let length = iterations / reductions.max(f64::MIN_POSITIVE);
-            tally.recurrence * length / (length + WINDOW / tally.each[Instruction].max(1.0))
+            let is_long = |outside: usize| iterations > total::FIRST_TERMS * extents.runs[outside];
+            let is_lone = self.copies == 1.0 && !self.is_blocked && self.outside_total.is_some_and(is_long);
+            let unhidden = if is_lone { total::UNHIDDEN } else { 1.0 };
+            unhidden * tally.recurrence * length / (length + WINDOW / tally.each[Instruction].max(1.0))
         };
 
         let mut scalar = iterations;
@@ -278,9 +304,8 @@ impl Setting<'_> {
             return false;
         }
         let Placed { statement, piece, .. } = placed;
-        // LLVM peels the iterations at the ends of a loop off, unless another counter moves them.
-        let is_moved =
-            |it: &Constraint| (0..statement.depth()).filter(|&own| it.expr.uses_iterator(own)).count() > 1;
+        // LLVM peels the first iterations of a loop off, unless another counter moves them. The last ones stay in it.
+        let is_moved = |it: &Constraint| steps(&it.expr, &axis.step) && it.expr.terms().len() > 1;
         let is_clamped = |access: &Access| {
             let mut conditions = access.cases.iter().flatten().flat_map(|it| it.0.constraints());
             changing_cases(access, &axis.step) > 0 && conditions.any(is_moved)
@@ -357,6 +382,11 @@ impl Setting<'_> {
     }
 }
 
+/// Whether such a step of the iterators may change `expr`.
+fn steps(expr: &Expr, step: &[i64]) -> bool {
+    step.iter().enumerate().any(|(at, &by)| by != 0 && expr.uses_iterator(at))
+}
+
 /// What tells pieces that run in the same iterations from others in their loop, give or take a few at the ends.
 fn bounds(placed: &Placed, depth: usize) -> (Vec<Constraint>, usize, Vec<Expr>) {
     let outer = placed.geometry.axes.iter().filter(|it| it.loop_level < depth).count();
@@ -385,7 +415,9 @@ fn depths(pieces: &[Placed]) -> Vec<usize> {
     let mut sizes = pieces
         .iter()
         .map(|it| {
-            copies(it).saturating_mul(it.statement.accesses.len() + it.statement.work.simple_operations)
+            // About one operation in three is a conversion, which LLVM takes to be free.
+            let operations = (2 * it.statement.work.simple_operations).div_ceil(3);
+            copies(it).saturating_mul(it.statement.accesses.len() + operations)
         })
         .collect_vec();
     for depth in (1..=depths.iter().copied().max().unwrap_or(0)).rev() {
@@ -399,9 +431,10 @@ fn depths(pieces: &[Placed]) -> Vec<usize> {
                     depths[number] == depth && placed.piece.dimensions[depth - 1].mark == Mark::Sequential;
                 let is_whole = placed.piece.dimensions[depth - 1].expr.is_affine();
                 let is_tiled = |axis: &crate::geometry::Axis| {
-                    placed.piece.dimensions[..depth].iter().flat_map(|it| it.expr.floors()).any(|it| {
-                        axis.step.iter().enumerate().any(|(at, &by)| by != 0 && it.1.uses_iterator(at))
-                    })
+                    placed.piece.dimensions[..depth]
+                        .iter()
+                        .flat_map(|it| it.expr.floors())
+                        .any(|it| steps(it.1, &axis.step))
                 };
                 let (_, axis) =
                     placed.axis(depth - 1).filter(|it| is_plain && is_whole && !is_tiled(it.1))?;

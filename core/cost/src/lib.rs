@@ -8,6 +8,7 @@ mod geometry;
 mod inspection;
 mod placed;
 mod resource;
+mod total;
 mod trace;
 mod traffic;
 
@@ -108,9 +109,16 @@ impl<'a> Estimator<'a> {
             inspection::add(&mut counts, self.scop, &self.pieces, &extents);
             bodies.push((counts, None));
         }
+        let mut teams = loops.iter().map(|at| self.team(at, &extents, &footprints)).collect_vec();
+        for body in self.bodies.iter().filter(|it| parallel(it.pieces[0]).is_none()) {
+            if let Some((attempts, team)) = body.attempts.as_ref().zip(teams.first_mut()) {
+                team.overhead[Resource::Migration] +=
+                    attempts.handover(extents[body.pieces[0]].instances, &self.machine);
+            }
+        }
         Demand {
             bodies,
-            teams: loops.iter().map(|at| self.team(at, &extents, &footprints)).collect(),
+            teams,
             instances: extents.iter().map(|it| it.instances).sum(),
             bytes: if self.pieces.is_empty() { 0.0 } else { footprints.bytes(0, 0) },
         }

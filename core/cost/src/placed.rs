@@ -74,20 +74,22 @@ fn cell(scop: &Scop, dependences: &Dependences, schedule: &Schedule, piece: &Pie
     let shared = users.map(|other| piece.shared_loops(other)).min().unwrap_or(0);
     let picks_copy = |expr: &Expr| !(copies..scop[piece.statement].depth()).any(|it| expr.uses_iterator(it));
     // A large scratch array shrinks in the loops in which each cell is written and done with.
-    let is_alike = |other: &Site| {
-        other.of(scop).subscripts == access.subscripts
-            && schedule
-                .pieces_of(other.statement)
-                .all(|it| it.dimensions[..shared] == piece.dimensions[..shared])
+    let is_in_step = |other: &Site, level: usize| {
+        schedule
+            .pieces_of(other.statement)
+            .all(|it| it.dimensions[level].expr == piece.dimensions[level].expr)
     };
-    let shrinks = scop[access.array].is_large_scratch()
-        && *schedule != scop.original
-        && web.is_some_and(|it| it.sites.iter().all(is_alike));
-    let picks_cell = |it: &Dimension| {
+    let sites = || web.iter().flat_map(|it| &it.sites);
+    let shrinks = scop[access.array].is_large_scratch() && *schedule != scop.original && web.is_some();
+    let common = access.subscripts.iter().enumerate();
+    let common = common.filter(|(at, own)| sites().all(|it| it.of(scop).subscripts[*at] == **own));
+    let common = common.filter_map(|it| it.1.as_ref()).collect_vec();
+    let picks_cell = |level: usize, it: &Dimension| {
         let mut used = (0..scop[piece.statement].depth()).filter(|&own| it.expr.uses_iterator(own));
         shrinks
             && it.mark.copies().is_none()
-            && used.all(|own| access.subscripts.iter().flatten().any(|it| it.uses_iterator(own)))
+            && sites().all(|it| is_in_step(it, level))
+            && used.all(|own| common.iter().any(|it| it.uses_iterator(own)))
     };
     // Of several cases, the last is the one away from the borders.
     let mut usual: HashMap<usize, &Expr> = access.known_subscripts().map(|it| (it.0, it.2)).collect();
@@ -104,7 +106,8 @@ fn cell(scop: &Scop, dependences: &Dependences, schedule: &Schedule, piece: &Pie
         has_lanes_together: { lanes }.all_equal(),
         home: piece.dimensions[..shared]
             .iter()
-            .take_while(|it| picks_copy(&it.expr) || picks_cell(it))
+            .enumerate()
+            .take_while(|(level, it)| picks_copy(&it.expr) || picks_cell(*level, it))
             .count(),
         packed: piece.dimensions.iter().position(|it| it.packed.contains(&site.access)),
     }

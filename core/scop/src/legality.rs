@@ -60,6 +60,7 @@ pub fn check_each<'a>(
         let dependence = in_order.as_ref().unwrap_or(given);
         for (&source, &target) in iproduct!(&pieces[dependence.source.0], &pieces[dependence.target.0]) {
             let leeway = match dependence.commutes {
+                false if is_within_total(scop, dependence) => Leeway::InOrder,
                 false => Leeway::None,
                 true if is_alone_in_threads(scop, schedule, source, dependence) => Leeway::Threads,
                 true => Leeway::Lanes,
@@ -88,6 +89,8 @@ fn packs_an_accumulator(scop: &Scop, schedule: &Schedule, dependence: &Dependenc
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub enum Leeway {
     None,
+    /// In the lanes of one vector, which then take turns.
+    InOrder,
     Lanes,
     Threads,
 }
@@ -100,10 +103,18 @@ pub fn leeway_taken(
     statement: StatementId,
 ) -> Result<Leeway> {
     let own = dependences.iter().filter(|it| {
-        it.commutes && [it.source, it.target] == [statement; 2] && it.kind == DependenceKind::Output
+        (it.commutes || is_within_total(scop, it))
+            && [it.source, it.target] == [statement; 2]
+            && it.kind == DependenceKind::Output
     });
     let own = own.collect_vec();
-    for (less, taken) in [(Leeway::Lanes, Leeway::Threads), (Leeway::None, Leeway::Lanes)] {
+    let has_lanes = schedule.pieces_of(statement).any(|it| it.lanes().is_some());
+    let steps: &[_] = match scop[statement].total() {
+        Some(_) if has_lanes => &[(Leeway::None, Leeway::InOrder)],
+        Some(_) => &[],
+        None => &[(Leeway::Lanes, Leeway::Threads), (Leeway::None, Leeway::Lanes)],
+    };
+    for &(less, taken) in steps {
         let pieces = schedule.pieces_of(statement);
         for (dependence, source, target) in iproduct!(&own, pieces.clone(), pieces) {
             if find_fault(scop, dependence, [source, target], less)?.is_some() {
@@ -169,6 +180,14 @@ pub fn fits_lanes(scop: &Scop, dependence: &Dependence) -> bool {
     dependence.kind == DependenceKind::Anti && source.domain.cases.len() == 1 && !source.work.is_compound
 }
 
+/// Whether it only keeps the terms of a total in order.
+pub fn is_within_total(scop: &Scop, dependence: &Dependence) -> bool {
+    let source = &scop[dependence.source];
+    dependence.source == dependence.target
+        && !dependence.removable
+        && source.total().is_some_and(|it| source.accesses[it.read].array == dependence.array)
+}
+
 fn is_packed(dependence: &Dependence, dimension: &Dimension) -> bool {
     dependence.kind == DependenceKind::Flow && dimension.packed.contains(&dependence.target_access)
 }
@@ -213,7 +232,7 @@ fn find_fault(
         let at = source.position[..=depth].to_vec();
         let if_carried = match first.mark {
             Mark::Parallel if leeway < Leeway::Threads => Some(Fault::Parallel { at }),
-            Mark::Vector(_) if leeway < Leeway::Lanes && !fits_lanes(scop, dependence) => {
+            Mark::Vector(_) if leeway == Leeway::None && !fits_lanes(scop, dependence) => {
                 Some(Fault::Lanes { at })
             }
             _ => None,

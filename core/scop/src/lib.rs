@@ -30,6 +30,6 @@ pub use region::{Memory, Region, Storage};
 pub use schedule::{Dimension, Mark, Piece, Schedule};
 pub use scop::{
     Access, AccessKind, Accumulator, Array, ArrayId, Combination, Inspection, Lifetime, Origin, Scop, Site,
-    Statement, StatementId, Work,
+    Statement, StatementId, Total, Work,
 };
 pub use search::{Found, Host, find_regions, model};

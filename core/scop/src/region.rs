@@ -19,8 +19,8 @@ pub struct Region {
     pub cancelled: Vec<ValueId>,
     /// Whether a condition on data stands around most of the iterations.
     pub may_skip_most: bool,
-    /// Whether an ordered total computes slow terms itself. Only an irregular region gives them a statement of their own.
-    pub has_slow_total: bool,
+    /// Whether an ordered total computes costly terms itself. Only an irregular region gives them a statement of their own.
+    pub has_costly_total: bool,
     /// By `ArrayId`.
     pub storage: Vec<Storage>,
     /// By `Origin::Source` number.

@@ -117,6 +117,7 @@ pub struct Work {
     pub accumulator: Option<Accumulator>,
     /// The same for an integer cell that data chooses. Its terms may be in several threads, but never in lanes.
     pub histogram: Option<Accumulator>,
+    pub total: Option<Total>,
     /// A bit for each read that goes through arithmetic with nothing but constants, as in `alpha * A[i][k]`. A packed
     /// copy holds the results.
     pub prepared_reads: u64,
@@ -130,6 +131,15 @@ pub struct Accumulator {
     pub combination: Combination,
 }
 
+/// A float into which a statement folds one term after the other. The terms keep their order, in lanes too.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub struct Total {
+    /// By number among the accesses.
+    pub read: usize,
+    /// Whether one operation adds the term. Otherwise comparisons choose the new value, as for a maximum.
+    pub is_sum: bool,
+}
+
 /// An associative and commutative operation. A sum of floats counts as one only where the program allows that.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub enum Combination {
@@ -140,6 +150,18 @@ pub enum Combination {
     Xor,
     Max { is_signed: bool },
     Min { is_signed: bool },
+}
+
+impl Total {
+    /// Whether these accesses are plain, and use the total's array for nothing else.
+    pub fn fits(self, accesses: &[Access]) -> bool {
+        let Some(read) = accesses.get(self.read) else { return false };
+        let own = accesses.iter().filter(|it| it.array == read.array).collect_tuple();
+        accesses.iter().all(|it| it.is_exact() && !it.conditional)
+            && own.is_some_and(|(first, last)| {
+                !first.is_write() && last.is_write() && first.subscripts == last.subscripts
+            })
+    }
 }
 
 impl Work {
@@ -169,6 +191,7 @@ impl Default for Work {
             is_compound: false,
             accumulator: None,
             histogram: None,
+            total: None,
             prepared_reads: 0,
         }
     }
@@ -309,6 +332,11 @@ impl Statement {
         let is_intact =
             matches!(same[..], [first, write] if first == read && self.accesses[write].is_write());
         (is_intact && same.contains(&access)).then_some(combination)
+    }
+
+    /// Its total, unless a directive has changed the accesses since.
+    pub fn total(&self) -> Option<Total> {
+        self.work.total.filter(|it| it.fits(&self.accesses))
     }
 }
 

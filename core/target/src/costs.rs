@@ -15,6 +15,8 @@ pub const SLOW_CYCLES_PER_LANE: f64 = 1.25;
 pub const CALL: f64 = 60.0;
 /// Adding up the lanes of a vector.
 pub const REDUCE_LANES: f64 = 6.0;
+/// The operations with which a vector of terms is checked, so that a total may take them at once.
+pub const TOTAL_OPERATIONS: f64 = 6.0;
 /// Entering a loop, and missing the branch that leaves it.
 pub const LOOP_START: f64 = 20.0;
 /// No unit hides the others' work completely.
@@ -46,5 +48,7 @@ pub const LANE_PRICE: f64 = 0.002;
 pub const RAGGED_PRICE: f64 = 16.0;
 /// How much slower a partial block runs than a full one.
 pub const EDGE_PRICE: f64 = 1.3;
+/// The same where it is the only block, and its lanes go to memory one by one.
+pub const LANE_EDGE_PRICE: f64 = 6.0;
 /// Microkernels of their own pass temporaries through buffers as large as a tile.
 pub const BUFFER_PRICE: f64 = 1.2;

@@ -20,3 +20,5 @@ pub const LONG_TASK_OPERATIONS: i64 = 1 << 20;
 pub const DEALT_OPERATIONS: i64 = 1 << 20;
 /// A loop must fill this fraction of its lanes; the second if they cross rows, which is slow under a mask.
 pub const SHARE_OF_LANES: [i64; 2] = [4, 2];
+/// The terms of a total that are tried at a time. A power of two.
+pub const TOTAL_LANES: i64 = 256;

@@ -24,6 +24,7 @@
 #include "llvm/Transforms/Scalar/SimplifyCFG.h"
 #include "llvm/Transforms/Utils/Cloning.h"
 #include "llvm/Transforms/Utils/LoopSimplify.h"
+#include "llvm/Transforms/Utils/LoopUtils.h"
 
 using namespace llvm;
 
@@ -211,6 +212,18 @@ Effects kilnCallEffects(CallBase &call) {
       !effects.getWithoutLoc(IRMemLocation::ErrnoMem).doesNotAccessMemory())
     return Effects::Unknown;
   return effects.doesNotAccessMemory() ? Effects::None : Effects::Errno;
+}
+
+// A short loop that straddles two lines of code can take a fifth longer.
+void kilnAlignShortLoops(FunctionAnalysisManager &analyses, Function &function) {
+  constexpr size_t inHalfLine = 12, inLine = 24;
+  for (Loop *loop : analyses.getResult<LoopAnalysis>(function).getLoopsInPreorder()) {
+    size_t size = 0;
+    for (BasicBlock *block : loop->blocks())
+      size += block->size();
+    if (loop->isInnermost() && size <= inLine && !findOptionMDForLoop(loop, "llvm.loop.align"))
+      addStringMetadataToLoop(loop, "llvm.loop.align", size <= inHalfLine ? 32 : 64);
+  }
 }
 
 void kilnDropPromises(Instruction &instruction) {

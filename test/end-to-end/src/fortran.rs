@@ -65,6 +65,24 @@ fn whole_arrays_and_masked_statements_become_plain_loops() -> Result<()> {
 }
 
 #[test]
+fn a_reduced_expression_needs_no_temporary() -> Result<()> {
+    let (folder, source) = (tempfile::tempdir()?, data("fortran/reductions.f90"));
+    let old = Program::of(&mut flang(), &[&source], &folder.path().join("old"))?.command(1).output()?;
+    let scripts = folder.path().join("scripts");
+    let new =
+        Program::of(kiln().arg("--emit-scripts").arg(&scripts), &[&source], &folder.path().join("new"))?;
+    let text = std::fs::read_to_string(std::fs::read_dir(scripts)?.next().unwrap()?.path())?;
+    for name in ["change", "shortest", "distance"] {
+        let block = text.split("scop ").find(|it| it.contains(&format!("kernels::{name}"))).unwrap();
+        assert!(block.contains("vectorize") && !block.contains("temporary"), "{block}");
+    }
+    let found = new.command(3).output()?;
+    assert!(old.status.success() && found.status.success());
+    assert_eq!(String::from_utf8(found.stdout)?, String::from_utf8_lossy(&old.stdout));
+    Ok(())
+}
+
+#[test]
 fn awkward_arrays_behave_as_with_plain_flang() -> Result<()> {
     let (folder, source) = (tempfile::tempdir()?, data("fortran/traps.f90"));
     let old = Program::of(&mut flang(), &[&source], &folder.path().join("old"))?.command(1).output()?;

@@ -69,7 +69,20 @@ KERNEL float *rotated(int n, int steps, float *past, float *now, float *next) {
   return past;
 }
 
+// The halo's width is a variable, and a written array is read to the left and to the right.
+KERNEL void smooth_within(int n, int m, int halo, int steps, double *a, double *b) {
+  for (int t = 0; t < steps; t++) { // transformed
+    for (int y = halo; y < n - halo; y++)
+      for (int x = halo; x < m - halo; x++)
+        b[y * m + x] = a[y * m + x - 1] + a[y * m + x + 1] - a[(y + 1) * m + x];
+    for (int y = halo; y < n - halo; y++)
+      for (int x = halo; x < m - halo; x++)
+        a[y * m + x] = 0.5 * b[y * m + x];
+  }
+}
+
 static void run(int n, int m, int p) {
+  smooth_within(n, m, 1 + p % 2, p, D(0), D(1));
   own_tiles(n, m, p + 1, D(0), D(1), D(2));
   tiles_that_matter(n, m, p + 1, D(1));
   variable_step(n, m, p % 4 + 1, F(0), F(1));

@@ -92,6 +92,7 @@ fn with_small_sizes(line: &str, random: &mut Rng) -> String {
     let choices: &[u8] = match line.split('(').next() {
         Some("tile" | "stripmine") => &[2, 3, 4, 5, 7, 8, 16],
         Some("unroll" | "unroll_jam") => &[2, 3, 4],
+        Some("vectorize") if line.contains("the total") => &[4, 8, 12, 16, 32],
         Some("vectorize") => &[2, 4, 8],
         _ => return line.to_owned(),
     };

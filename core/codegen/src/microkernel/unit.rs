@@ -1,9 +1,11 @@
 //! Units: the copies of a statement, each as wide as one vector register at most.
 
 use itertools::Itertools;
-use kiln_math::{Condition, Constraint, Expr, Formula};
+use kiln_math::{Atom, Condition, Constraint, Expr, Formula};
 use kiln_scop::legality::Leeway;
 use kiln_scop::{Access, Mark, Origin};
+use kiln_target::thresholds::TOTAL_LANES;
+use num_integer::Integer;
 
 use crate::part::Part;
 use crate::{Cell, Code, Instance, Lanes, Register, Setting};
@@ -22,6 +24,8 @@ pub struct Unit {
     pub is_speculable: bool,
     /// The read of a reduction whose terms are in several lanes or threads. Each gathers a partial result.
     pub partial: Option<usize>,
+    /// Whether its lanes are the terms of a total. They may fill many registers.
+    pub is_total: bool,
 }
 
 /// The units of parts that have only copies and lanes from `depth` on, in the order in which they run.
@@ -50,7 +54,7 @@ impl Maker<'_> {
                 Some(mark) => (0..mark.copies().unwrap_or(1)).for_each(|copy| {
                     self.unroll(&group.iter().map(|part| part.pinned(depth, copy)).collect_vec(), depth + 1);
                 }),
-                None => self.add(group[0].clone(), 1),
+                None => self.add(group[0].clone(), 1, false),
             }
         }
     }
@@ -58,13 +62,21 @@ impl Maker<'_> {
     fn cut_lanes(&mut self, part: &Part, depth: usize, count: i64) {
         let work = self.setting.scop[part.instance.statement].work;
         let has_lanes = |it: &Access| it.subscripts.iter().flatten().any(|it| it.uses_iterator(depth));
+        let leeway = self.setting.leeways[part.instance.statement.0];
+        let is_total = leeway == Leeway::InOrder
+            && work.vectorizable
+            && work.total.is_some_and(|it| it.fits(&part.accesses) && !has_lanes(&part.accesses[it.read]))
+            && part.constraints.iter().all(|it| slope(&it.expr, depth).is_some());
         let is_vector = work.vectorizable
-            && (work.histogram.is_none() || self.setting.leeways[part.instance.statement.0] == Leeway::None)
+            && leeway != Leeway::InOrder
+            && (work.histogram.is_none() || leeway == Leeway::None)
             && part.accesses.iter().all(|access| access.cases.is_empty())
             && (part.accesses.iter().filter(|it| it.is_write()).all(has_lanes)
                 || self.partial(part).is_some());
         // The vectors of a compound statement share its loops, and so hide each other's latency.
-        let width = if !is_vector {
+        let width = if is_total {
+            TOTAL_LANES
+        } else if !is_vector {
             1
         } else if work.is_compound {
             4 * self.native
@@ -74,7 +86,7 @@ impl Maker<'_> {
         for first in (0..count).step_by(width as usize) {
             let count = width.min(count - first);
             let lane = Expr::iterator(self.variable) * i64::from(count > 1) + first;
-            self.add(part.map(|expr| expr.replace_iterator(depth, &lane)), count);
+            self.add(part.map(|expr| expr.replace_iterator(depth, &lane)), count, is_total && count > 1);
         }
     }
 
@@ -93,8 +105,9 @@ impl Maker<'_> {
             }
     }
 
-    fn add(&mut self, part: Part, count: i64) {
+    fn add(&mut self, part: Part, count: i64, is_total: bool) {
         let lanes = Lanes { variable: self.variable, count };
+        let part = part.map(|expr| lanes.out_of_floors(expr));
         // A bound that falls between vectors is the same for all their lanes.
         let settle = |constraint: &Constraint| match (lanes.for_all(constraint), lanes.for_some(constraint)) {
             (all, Some(some)) if all == [some.clone()] || some.as_constant() == Some(false) => some,
@@ -104,7 +117,7 @@ impl Maker<'_> {
         let constraints = part.constraints.iter().map(settle).filter(|it| it.as_constant() != Some(true));
         let constraints = constraints.unique().collect_vec();
         if constraints.iter().all(|constraint| constraint.as_constant().is_none()) {
-            let (is_speculable, partial) = (self.is_speculable(&part), self.partial(&part));
+            let (is_speculable, partial) = (self.is_speculable(&part) && !is_total, self.partial(&part));
             let is_pinned = part
                 .constraints
                 .iter()
@@ -118,12 +131,25 @@ impl Maker<'_> {
                 constraints,
                 is_speculable,
                 partial,
+                is_total,
             });
         }
     }
 }
 
 impl Lanes {
+    /// The same value, without the lane in those floors that all lanes agree on, as they do on their tile.
+    fn out_of_floors(self, expr: &Expr) -> Expr {
+        expr.substitute(&|atom| {
+            let Atom::Floor(inner, divisor) = atom else { return None };
+            let reach = slope(inner, self.variable).filter(|&it| it != 0)?.checked_mul(self.count - 1)?;
+            let first = self.pick(0, inner);
+            let grid = first.terms().iter().fold(*divisor, |all, term| all.gcd(&term.1));
+            let [low, high] = [0, reach].map(|it| first.constant_term().saturating_add(it).div_euclid(grid));
+            (low == high).then(|| first.floor_div(*divisor))
+        })
+    }
+
     /// Constraints without the lane that hold exactly where this one holds in all lanes.
     pub(super) fn for_all(self, constraint: &Constraint) -> Vec<Constraint> {
         let at = |lane: i64| constraint.map(|expr| self.pick(lane, expr)).tightened();
@@ -213,11 +239,12 @@ impl Unit {
         let runs = Formula::all([Formula::holds(&uniform), (&self.lanes.somewhere(&varying)).into()]);
         let (lanes, mask) = (self.lanes, Condition::all(varying.clone()));
         if self.partial.is_none() && (lanes.count == 1 || !self.is_speculable) {
-            return Code::branch(
-                runs,
-                Code::Run { instance, lanes, accesses: self.accesses.clone(), mask },
-                Code::NOTHING,
-            );
+            let accesses = self.accesses.clone();
+            let run = match self.is_total {
+                true => Code::Total { instance, lanes, accesses, mask },
+                false => Code::Run { instance, lanes, accesses, mask },
+            };
+            return Code::branch(runs, run, Code::NOTHING);
         }
         let register = |access: usize| {
             Register(first + self.partial.filter(|_| self.is_partial(access)).unwrap_or(access))
@@ -239,5 +266,29 @@ impl Unit {
         let (accesses, merges) = (self.accesses.clone(), self.partial.is_some());
         let compute = Code::Compute { instance, lanes, registers, accesses, mask, merges };
         Code::branch(runs, Code::Block([before, vec![compute], after].concat()), Code::NOTHING)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_floor_loses_the_lane_only_where_all_lanes_agree() {
+        let (block, lane, lanes) = (Expr::iterator(0), Expr::iterator(1), Lanes { variable: 1, count: 4 });
+        for (factor, slope, offset, divisor) in
+            itertools::iproduct!([4, 6, 8], [-1, 1, 2], -5..6, [2, 4, 12, 32])
+        {
+            let floor = (block.clone() * factor + lane.clone() * slope + offset).floor_div(divisor);
+            let plain = lanes.out_of_floors(&floor);
+            for (block, lane) in itertools::iproduct!(-9..9, 0..4) {
+                assert_eq!(
+                    plain.evaluate(&[block, lane], &[]),
+                    floor.evaluate(&[block, lane], &[]),
+                    "{floor:?}"
+                );
+            }
+        }
+        assert!(!lanes.out_of_floors(&(block * 4 + lane).floor_div(32)).uses_iterator(1));
     }
 }

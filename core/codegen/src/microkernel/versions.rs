@@ -86,7 +86,8 @@ impl Full {
             let has_holes = own.iter().any(|it| {
                 (microkernel.outer..microkernel.depth).any(|dimension| slope(&it.expr, dimension).is_none())
             });
-            if has_holes || is_thin(unit) && !all_are_thin {
+            // A total finds its own ends.
+            if has_holes || unit.is_total || is_thin(unit) && !all_are_thin {
                 continue;
             }
             let mut added = own

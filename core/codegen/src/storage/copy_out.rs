@@ -5,7 +5,7 @@ use kiln_isl::Result;
 use kiln_math::Expr;
 use kiln_scop::{
     Access, AccessKind, Dimension, Origin, Piece, Schedule, Scop, Site, Statement, StatementId, Temporary,
-    Web,
+    Web, bounds,
 };
 
 use super::Expanded;
@@ -24,9 +24,7 @@ impl Expanded {
         home: &[usize],
     ) -> Result<()> {
         let writes = web.sites.iter().copied().filter(|site| site.of(scop).is_write()).collect_vec();
-        let is_outer = |it: &Dimension| {
-            !it.expr.mentions(&|atom| matches!(atom, kiln_math::Atom::Iterator(at) if *at >= web.depth))
-        };
+        let is_outer = |it: &Dimension| bounds::stays_within(&it.expr, web.depth);
         let pieces = writes.iter().flat_map(|it| schedule.pieces_of(it.statement));
         let loops = pieces.map(|it| {
             it.dimensions[..home.len()].iter().map(|it| is_outer(it).then_some(&it.expr)).collect_vec()

@@ -32,10 +32,9 @@ pub fn expand(scop: &Scop, schedule: &Schedule, dependences: &Dependences) -> Re
     let spaced = expanded.schedule.clone();
 
     for temporary in dependences.temporaries() {
-        let lifetime = scop[temporary.array].lifetime;
         let (removable, kept): (Vec<_>, Vec<_>) =
             dependences.iter().filter(|it| it.array == temporary.array).partition(|it| it.removable);
-        let has_memory = !matches!(lifetime, Lifetime::Local { .. });
+        let has_memory = !matches!(scop[temporary.array].lifetime, Lifetime::Local { .. });
         let homes =
             || temporary.webs.iter().map(|web| home(scop, &spaced, web, &kept)).collect::<Result<Vec<_>>>();
         let shrinks = scop[temporary.array].is_large_scratch() && homes()?.iter().all(|it| !it.is_empty());
@@ -51,8 +50,7 @@ pub fn expand(scop: &Scop, schedule: &Schedule, dependences: &Dependences) -> Re
         }
         for (web, home) in temporary.webs.iter().zip(homes()?) {
             let buffer = expanded.add_array(temporary.array, web);
-            // At other sizes, the original loops may read what these leave in a scratch array.
-            if lifetime == Lifetime::Outside || !temporary.assumed.is_empty() {
+            if temporary.outlives_region(scop) {
                 expanded.copy_out(scop, &spaced, temporary, web, &home)?;
             }
             expanded.homes.push((buffer, home));

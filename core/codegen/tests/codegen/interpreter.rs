@@ -237,6 +237,16 @@ impl<'a> Machine<'a> {
                 });
                 self.lanes(*lanes, mask, |it, lane| it.visit(it.target(writes[0], instance), values[lane]));
             }
+            Code::Total { instance, lanes, accesses, mask } => {
+                self.lanes(*lanes, mask, |it, _| {
+                    let (write, reads) = accesses.split_last().unwrap();
+                    let reads =
+                        reads.iter().map(|read| it.visit(it.target(read, instance), None)).collect_vec();
+                    let new =
+                        value(&it.program.scop, instance.statement, &it.all(&instance.iterators), &reads);
+                    it.visit(it.target(write, instance), Some(new))
+                });
+            }
             Code::Prefetch { .. } => {}
             Code::Slide { register, earlier, later, by } => {
                 let mut lanes = [&self.registers[earlier][..], &self.registers[later]].concat();

@@ -115,6 +115,12 @@ fn from<'a>(start: &'a Start, options: &Options, samples: &Samples) -> Result<Ve
             _ => source_order.clone(),
         };
         all.extend(tiled(tiling::tile, boldest.clone())?);
+        // Fusion alone may shrink a large temporary, which tiles would have to keep a part of.
+        let only_fuses = boldest.0.iter().all(|it| matches!(it.0, Step::Fuse { .. }));
+        if only_fuses && !boldest.0.is_empty() && scop.arrays.iter().any(|it| it.is_large_scratch()) {
+            let fused = tiled(tiling::thread, boldest.clone()).ok().flatten();
+            all.extend(fused.map(|it| it.into_rival(all.first())));
+        }
         let is_deep = is_promising && scop.statements.iter().any(|it| it.depth() > 2);
         let plainer = [(!boldest.0.is_empty(), tiling::tile as Tile), (is_deep, tiling::tile_inside)];
         if is_deep && all.iter().any(Proposal::shares_tiles) && samples.has_threads() && samples.vary() {

@@ -22,6 +22,8 @@ const AMPLE_USES: f64 = 256.0;
 /// The cycles to pack one cell whose neighbours in a vector lie apart, and to store one so.
 const SCATTERED_PACKING: f64 = 0.7;
 const SCATTERED_ACCESS: f64 = 1.5;
+/// An operand that is larger comes from memory.
+const UNCACHED_BYTES: f64 = 16e6;
 /// Tasks that keep threads evenly loaded.
 const TASKS: f64 = 32.0;
 /// Operations in the copies of all statements.
@@ -122,6 +124,12 @@ impl Tiler<'_> {
                 (Stride::Zero, _) => loads += copies,
                 // Neighbouring vectors of a window share their loads better in other ways.
                 (Stride::Unit, None) if slides && access.deltas[vector.index].last() != Some(&0) => {
+                    return None;
+                }
+                // No prefetcher follows a column through memory.
+                (Stride::Unit, None)
+                    if access.strides.last() == Some(&Stride::Far) && is_uncached(own, access) =>
+                {
                     return None;
                 }
                 (Stride::Unit, _) => loads += copies * across * if slides { VECTOR_ACCESS } else { 1.0 },
@@ -244,6 +252,11 @@ impl Tiler<'_> {
         }
         (size < trips).then(|| (index, (size + block - 1) / block * block))
     }
+}
+
+fn is_uncached(profile: &Profile, operand: &AccessPattern) -> bool {
+    let trips = profile.loops.iter().map(|it| it.trips()).collect_vec();
+    operand.streams && operand.footprint(&trips) > UNCACHED_BYTES
 }
 
 /// How many cells each value of an operand serves.

@@ -30,6 +30,7 @@ struct Body {
     calls: f64,
     lane_accesses: f64,
     crosses_rows: bool,
+    transposes: bool,
     /// Cache lines that come from beyond L1.
     lines: f64,
     jumps: f64,
@@ -110,11 +111,12 @@ pub fn cycles(machine: &Machine, nest: &Subtree, profiles: &[Profile], microkern
     };
     let per_run =
         busiest + OVERLAP_LOSS * units.iter().sum::<f64>() + memory + starts + 0.5 + body.calls * CALL;
+    let slow_lanes = if body.lane_accesses > 0.0 || body.transposes { microkernel.lanes } else { 0 };
     let waste: f64 = microkernel
         .vector
         .iter()
         .chain(&microkernel.jam)
-        .map(|&block| waste(profiles[0], block, body.lane_accesses > 0.0))
+        .map(|&block| waste(profiles[0], block, body.lane_accesses > 0.0, slow_lanes))
         .product();
     // Where the lanes start or end at different iterations, those that cross rows go one by one.
     let ragged = microkernel.vector.filter(|it| body.crosses_rows && it.index != microkernel.inner()).map_or(
@@ -133,6 +135,15 @@ pub fn cycles(machine: &Machine, nest: &Subtree, profiles: &[Profile], microkern
         profiles.iter().flat_map(|it| &it.accesses).filter(|it| it.streams).unique_by(|it| it.array);
     let waiting = streamed.map(|access| access.bytes as f64).sum::<f64>() / STREAMED_BYTES_PER_CYCLE;
     each + (COPY_PRICE * copies + LANE_PRICE * body.lane_accesses) * (each + waiting)
+}
+
+/// The same for totals whose terms are taken at once.
+pub fn of_totals(profiles: &[Profile], lanes: i64) -> f64 {
+    let operations =
+        |it: &Profile| (it.work.simple_operations + it.work.slow_operations * SLOW_OPERATION) as f64;
+    profiles.iter().map(|it| operations(it) + TOTAL_OPERATIONS).sum::<f64>()
+        / OPERATIONS_PER_CYCLE
+        / lanes as f64
 }
 
 /// Whether copies or lanes follow many rows of several arrays, where one row of each would do. If the rows are a power of
@@ -220,6 +231,7 @@ impl Body {
             self.shared[0] += vectors;
             return;
         }
+        self.transposes |= microkernel.transposes(profile, access).is_some();
         self.crosses_rows |= across == Stride::Far && along != Stride::Zero;
         for copy in 0..jam.map_or(1, |jam| jam.size) {
             let cell = Address::of(access, jam, copy);
@@ -297,10 +309,12 @@ fn latency(nest: &Subtree, profiles: &[&Profile], microkernel: &Microkernel) -> 
     LATENCY + stalls + profiles.iter().map(chain).fold(0.0, f64::max)
 }
 
-/// The time of all blocks of a loop, over that of as many iterations in full blocks.
-fn waste(profile: &Profile, block: Block, has_slow_edges: bool) -> f64 {
+/// The time of all blocks of a loop, over that of as many iterations in full blocks. A loop that is shorter than
+/// `slow_lanes` fills no register, and takes its lanes one by one.
+fn waste(profile: &Profile, block: Block, has_slow_edges: bool, slow_lanes: i64) -> f64 {
     let of_exactly = |trips: i64| {
-        let partial = if trips % block.size == 0 { 0.0 } else { EDGE_PRICE };
+        let price = if trips < block.size.min(slow_lanes) { LANE_EDGE_PRICE } else { EDGE_PRICE };
+        let partial = if trips % block.size == 0 { 0.0 } else { price };
         ((trips / block.size) as f64 + partial) * block.size as f64 / trips as f64
     };
     let details = &profile.loops[block.index];

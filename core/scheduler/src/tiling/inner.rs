@@ -126,8 +126,11 @@ impl Tiler<'_> {
         }
         let Some(vector) = microkernel.vector else { return Ok(()) };
         let reason = vectors(vector.size, microkernel.lanes);
-        let reason =
-            if microkernel.reduces_lanes() { format!("partial results in {reason}") } else { reason };
+        let reason = match self.region.scop[nest.pieces[0].statement].total() {
+            _ if !microkernel.reduces_lanes() => reason,
+            Some(_) => "the total takes its terms at once, where that rounds alike".to_owned(),
+            None => format!("partial results in {reason}"),
+        };
         self.push(Step::Vectorize { at: position(vector.index), lanes: vector.size }, reason)?;
         if self.is_in_cache() { Ok(()) } else { self.pack(nest, microkernel, &position(vector.index)) }
     }

@@ -87,6 +87,7 @@ impl Tiler<'_> {
             self.share_terms(&nest, &heaviest)
         } else if self.compute_terms_ahead(&nest, Tiler::tile_for_threads)?
             || self.run_in_strips(&nest, heaviest.piece, Tiler::tile_for_threads)?
+            || self.add_terms_behind(&nest)?
         {
             Ok(())
         } else if (0..nest.band()).filter(|&index| is_long(index)).count() > 1 && !heaviest.streams_rows() {

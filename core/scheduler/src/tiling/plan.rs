@@ -4,6 +4,7 @@ use std::cell::OnceCell;
 
 use itertools::{Itertools, iproduct};
 use kiln_target::Machine;
+use kiln_target::thresholds::TOTAL_LANES;
 
 use super::cost;
 use super::microkernel::{Block, Microkernel};
@@ -76,6 +77,14 @@ pub fn plan(machine: &Machine, nest: &Subtree, profiles: &[Profile], held: usize
         lanes,
         cycles: 0.0,
     };
+    if lanes > 1
+        && profiles.iter().all(|it| it.is_lone_total)
+        && nest.edges.iter().all(|it| it.source == it.target)
+    {
+        let (vector, cycles) =
+            (Some(Block { index: count - 1, size: TOTAL_LANES }), cost::of_totals(profiles, lanes));
+        return Microkernel { vector, reductions: count - held.min(count - 1), cycles, ..plain };
+    }
     let plain = priced(counted(plain));
 
     let loops = count.saturating_sub(CANDIDATE_LOOPS).max(held)..count;

@@ -7,6 +7,7 @@ use kiln_math::linear::{Span, Vector, dot};
 use kiln_math::{Atom, Condition, Constraint, Expr};
 use kiln_scop::{Access, ArrayId, Piece, Result, Site, StatementId, Undecided, Work, sets};
 use kiln_target::Machine;
+use kiln_target::thresholds::TOTAL_LANES;
 
 use crate::affine::pivot;
 use crate::region::Analysis;
@@ -21,6 +22,8 @@ pub const SMALL_CELLS: f64 = 1024.0;
 const TYPICAL_WINDOW: i64 = 3;
 /// Loops up to this long give too little reuse to plan for.
 const SHORT_LOOP: i64 = 8;
+/// The first terms of a total change it too much to be taken at once.
+const LONG_TOTAL: f64 = 4096.0;
 
 #[derive(Clone, Copy, Debug)]
 pub struct Extent {
@@ -108,6 +111,8 @@ pub struct Profile {
     pub slants: Vec<Vec<usize>>,
     /// Whether data decides on some access. Its cells then stay in memory.
     pub is_guarded: bool,
+    /// Whether it folds long runs of terms into a total, with no other total to take turns with.
+    pub is_lone_total: bool,
 }
 
 impl Profile {
@@ -152,9 +157,24 @@ impl Profile {
                 .positions(|it| it.as_ref().is_some_and(|it| dot(it, &factors) != 0))
                 .collect_vec()
         };
+        let written = region.written(piece.statement);
+        let running = (0..statement.depth()).filter(|&it| !written.iter().any(|cell| cell.uses_iterator(it)));
+        let terms = running.clone().map(|it| extents[it].trips as f64).product::<f64>();
+        let is_long = running.count() >= statement.depth().min(2) && terms >= LONG_TOTAL;
+        let accesses: Vec<AccessPattern> = accesses.try_collect()?;
+        let is_alone =
+            accesses.iter().filter(|it| it.is_write).flat_map(|it| &it.strides).all(|&it| it == Stride::Zero);
+        let has_rows = loops.last().is_some_and(|it| it.dense && it.trips() >= TOTAL_LANES / 4)
+            && accesses.iter().all(|it| it.strides.last() != Some(&Stride::Far));
         Ok(Profile {
+            is_lone_total: statement.total().is_some()
+                && jams
+                && statement.work.vectorizable
+                && is_long
+                && is_alone
+                && has_rows,
             slants: statement.domain.constraints().map(tied).collect(),
-            accesses: accesses.try_collect()?,
+            accesses,
             loops,
             work: statement.work,
             jams,

@@ -14,6 +14,8 @@ const STRIP: i64 = 16;
 const TILE: i64 = 256;
 /// The terms of a total that one strip holds, at least. They repay a fork, and stay in the cache.
 const STRIP_TERMS: f64 = 32_768.0;
+/// The same for one thread.
+const ROW_TERMS: i64 = 1024;
 const REASON: &str = "temporaries stay as small as a tile";
 
 impl Tiler<'_> {
@@ -102,6 +104,29 @@ impl Tiler<'_> {
             self.insert_tiles(nest, &[0], &[strip], "a total keeps its order, and its terms need not")?;
         self.distribute(&self.nest(&points)?, &halves)?;
         self.each_sibling(&points, 1, visit)?;
+        Ok(true)
+    }
+
+    /// Where totals can take quick terms at once, they do so after each row or strip, while that is in the cache.
+    pub(super) fn add_terms_behind(&mut self, nest: &Subtree) -> Result<bool> {
+        let profiles = self.profiles(nest)?;
+        let others = profiles.iter().positions(|it| !it.is_lone_total).collect_vec();
+        if !nest.is_perfect()
+            || others.is_empty()
+            || others.len() == profiles.len()
+            || !nest.only(&others).is_parallel(0)
+        {
+            return Ok(false);
+        }
+        if nest.loops() > 1 {
+            self.each_child(&nest.position(0), Tiler::tile_for_threads)?;
+        } else if nest.outer == 0 {
+            let (points, _) =
+                self.insert_tiles(nest, &[0], &[ROW_TERMS], "a total follows its terms strip by strip")?;
+            self.tile_for_one_thread(&points)?;
+        } else {
+            self.tile_for_one_thread(&nest.position(0))?;
+        }
         Ok(true)
     }
 

@@ -128,11 +128,13 @@ fn literal(kind: &NodeKind, nest: &Nest) -> Option<Literal> {
 
 /// `last` is its last operand, if that is a constant.
 fn kind(operation: &Operation, last: Option<Literal>) -> TermKind {
+    use Operator::{MaxNumber, Maximum, MinNumber, Minimum};
     // LLVM multiplies in place of dividing by such a number.
     let has_inverse = |it: Literal| !matches!(it, Literal::Float { value, .. } if value.to_bits() << 12 != 0);
     match (operation.cost, operation.hazard) {
         _ if operation.is_square_root() => TermKind::Root,
         _ if operation.operator == Operator::Select => TermKind::Select,
+        _ if matches!(operation.operator, MaxNumber | MinNumber | Maximum | Minimum) => TermKind::Float,
         (Cost::Call, _) => TermKind::Call,
         (Cost::Slow, _) if last.is_some_and(has_inverse) => TermKind::Float,
         (Cost::Slow, Hazard::Division) => TermKind::IntegerQuotient,

@@ -6,6 +6,7 @@ mod conditions;
 pub(crate) mod dataflow;
 mod preparation;
 pub(crate) mod text;
+pub(crate) mod total;
 pub(crate) mod work;
 
 pub use compound::Compound;

@@ -13,7 +13,7 @@ use kiln_isl::{Result, Undecided, spend, with_budget};
 use conflict::{Conflict, Emptiness, conflicts, orderings};
 pub use temporary::{Temporary, Web};
 
-use crate::{ArrayId, Lifetime, Phase, Piece, Scop, Site, StatementId};
+use crate::{ArrayId, Phase, Piece, Scop, Site, StatementId};
 use kiln_math::{Condition, Constraint, Expr};
 
 /// Ordered pairs of accesses to one array, of which at least one writes.
@@ -101,9 +101,9 @@ impl Dependences {
         for temporary in temporaries.into_iter().flatten() {
             while by_array.next_if(|own| own[0].array < temporary.array).is_some() {}
             let own = by_array.next_if(|own| own[0].array == temporary.array).unwrap_or_default();
-            let (is_reused, lifetime) = (own.iter().any(|it| it.removable), scop[temporary.array].lifetime);
+            let is_reused = own.iter().any(|it| it.removable);
             // Its final value is copied out as soon as the last term is in.
-            if is_reused && (lifetime == Lifetime::Outside || !temporary.assumed.is_empty()) {
+            if is_reused && temporary.outlives_region(scop) {
                 own.iter_mut().for_each(|dependence| dependence.commutes = false);
             }
             if is_reused || scop[temporary.array].is_local() || scop[temporary.array].is_large_scratch() {

@@ -32,6 +32,12 @@ pub struct Web {
 }
 
 impl Temporary {
+    /// Whether its final values are needed. At sizes that it does not assume, the original loops may read what new ones
+    /// have left in a scratch array.
+    pub fn outlives_region(&self, scop: &Scop) -> bool {
+        scop[self.array].lifetime == Lifetime::Outside || !self.assumed.is_empty()
+    }
+
     /// `None` for an array that must stay where it is, or would gain nothing by moving.
     pub(super) fn find(scop: &Scop, array: ArrayId, sites: &[Site]) -> Result<Option<Temporary>> {
         let can_follow = scop.original.pieces.len() == scop.statements.len()

@@ -9,7 +9,7 @@ use kiln_nest::{Action, Nest, Type, ValueId, limits};
 use super::spill::Settled;
 use super::trace::{Cause, Place, Reference, Store, TermId, TermKind, Trace, TracedArray, TracedCompound};
 use super::{Result, refuse, skipping};
-use crate::body::{accumulator, dataflow, text, work};
+use crate::body::{accumulator, dataflow, text, total, work};
 use crate::{
     Access, AccessKind, Array, ArrayId, Body, Compound, Memory, Node, NodeId, NodeKind, Origin, Piece,
     Region, Schedule, Scop, Statement, StatementId, Work,
@@ -31,7 +31,7 @@ pub fn assemble(nest: Nest, trace: Trace) -> Result<Region> {
         .enumerate()
         .map(|(number, store)| statement(&settled, number, store))
         .unzip();
-    let Settled { trace, has_slow_total, .. } = settled;
+    let Settled { trace, has_costly_total, .. } = settled;
     let parameters = renumber_parameters(&nest, &trace.parameters, &mut statements, &mut bodies);
     if parameters.len() > limits::PARAMETERS {
         return refuse(format!("it has more than {} parameters", limits::PARAMETERS));
@@ -105,7 +105,7 @@ pub fn assemble(nest: Nest, trace: Trace) -> Result<Region> {
         parameters,
         cancelled,
         may_skip_most: skipping::may_skip_most(&nest, &trace.on_data),
-        has_slow_total,
+        has_costly_total,
         storage: trace.arrays.into_iter().map(|array| array.storage).collect(),
         bodies,
         locations: trace.stores.into_iter().map(|store| store.location).collect(),
@@ -278,13 +278,14 @@ fn statement(settled: &Settled, number: usize, store: &Store) -> (Statement, Bod
     body.restore_conditions();
     let accumulator = accumulator::find(&body, &copier.accesses);
     let histogram = accumulator::find_histogram(&body, &copier.accesses);
+    let total = total::find(&body, &copier.accesses).filter(|_| accumulator.is_none());
     let statement = Statement {
         name: String::new(),
         alias: None,
         iterators: scope.loops.iter().map(|around| around.iterator.clone()).collect(),
         domain: scope.domain.clone(),
         text: String::new(),
-        work: Work { accumulator, histogram, ..work::of(&body, settled.nest) },
+        work: Work { accumulator, histogram, total, ..work::of(&body, settled.nest) },
         dataflow: dataflow::of(&body, settled.nest),
         accesses: copier.accesses,
         origin: Origin::Source(number),

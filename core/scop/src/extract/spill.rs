@@ -11,7 +11,7 @@ use itertools::Itertools;
 use kiln_math::Constraint;
 use kiln_nest::{Cost, Nest, Reach, SourceLocation};
 
-use super::totals::slow_terms;
+use super::totals::costly_terms;
 use super::trace::{Place, Reference, Store, TermId, TermKind, Trace};
 use crate::sets;
 
@@ -19,8 +19,8 @@ use crate::sets;
 pub struct Settled<'a> {
     pub nest: &'a Nest,
     pub trace: Trace,
-    /// See [`crate::Region::has_slow_total`].
-    pub has_slow_total: bool,
+    /// See [`crate::Region::has_costly_total`].
+    pub has_costly_total: bool,
     /// For a term that waits in memory, the load that stands in for it from that load's time on.
     stand_ins: HashMap<TermId, TermId>,
     /// Whether a load and a store, by their numbers, may touch one cell.
@@ -32,15 +32,15 @@ impl<'a> Settled<'a> {
         let mut settled = Settled {
             nest,
             trace,
-            has_slow_total: false,
+            has_costly_total: false,
             stand_ins: HashMap::new(),
             meetings: HashMap::new(),
         };
         settled.share_slow_work();
         for store in settled.trace.stores.clone() {
-            for term in slow_terms(&settled, &store) {
+            for term in costly_terms(&settled, &store) {
                 match nest.reach {
-                    Reach::Affine => settled.has_slow_total = true,
+                    Reach::Affine => settled.has_costly_total = true,
                     Reach::Irregular => settled.keep(term, store.place.time, store.location.clone()),
                 }
             }

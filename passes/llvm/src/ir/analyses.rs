@@ -31,6 +31,7 @@ unsafe extern "C" {
     safe fn kilnForget(analyses: Analyses, function: Function);
     safe fn kilnTakePlace(copy: Function, old: Function);
     safe fn kilnSimplify(analyses: Analyses, function: Function);
+    safe fn kilnAlignShortLoops(analyses: Analyses, function: Function);
     safe fn kilnHasLoopOverTables(analyses: Analyses, function: Function) -> bool;
     safe fn kilnUnrollOverTables(analyses: Analyses, function: Function, mark: Function);
     safe fn kilnLoopAround(analyses: Analyses, block: Block) -> Option<Loop>;
@@ -66,6 +67,10 @@ impl Analyses {
     /// Promotes variables to registers, merges equal values and small branches, and tidies the loops.
     pub fn simplify(self, function: Function) {
         kilnSimplify(self, function)
+    }
+
+    pub fn align_short_loops(self, function: Function) {
+        kilnAlignShortLoops(self, function)
     }
 
     /// Whether a short loop takes offsets from a constant table.

@@ -17,7 +17,7 @@ impl<'c> Writer<'_, 'c> {
         match code {
             Code::Load { cell, .. } => self.take_line_of_user(cell.array, false),
             Code::Store { cell, .. } => self.take_line_of_user(cell.array, true),
-            Code::Compute { instance, .. } | Code::Run { instance, .. } => {
+            Code::Compute { instance, .. } | Code::Run { instance, .. } | Code::Total { instance, .. } => {
                 self.take_line_of(instance.statement)
             }
             _ => {}
@@ -73,6 +73,7 @@ impl<'c> Writer<'_, 'c> {
                 self.compute(instance, *lanes, registers, accesses, mask, *merges)
             }
             Code::Run { instance, lanes, accesses, mask } => self.run(instance, *lanes, accesses, mask),
+            Code::Total { instance, lanes, accesses, mask } => self.total(instance, *lanes, accesses, mask),
             Code::Prefetch { cell } => self.prefetch(cell),
             Code::Slide { register, earlier, later, by } => {
                 let both = [earlier, later].map(|it| self.scope.registers[it]);

@@ -5,7 +5,7 @@
 
 use itertools::Itertools;
 use kiln_codegen::Lanes;
-use kiln_math::{Condition, Constraint};
+use kiln_math::Condition;
 use kiln_nest::{Hazard, Operator};
 use melior::dialect::arith;
 
@@ -61,15 +61,10 @@ impl<'c> Mask<'c> {
 
 impl<'c> Writer<'_, 'c> {
     pub(super) fn lanes_where(&mut self, condition: &Condition, lanes: Lanes) -> Mask<'c> {
-        // What all cases share gets tests of its own, by which other masks are seen to lie within this one.
-        let is_common = |it: &&Constraint| condition.cases.iter().all(|case| case.contains(it));
-        let common = condition.cases.iter().take(1).flatten().filter(is_common);
-        let mut tests = common.map(|it| self.test(it, lanes)).collect_vec();
-        if condition.cases.len() != 1 {
-            let rest =
-                condition.cases.iter().map(|case| case.iter().filter(|it| !is_common(it)).cloned().collect());
-            tests.extend(self.mask(&Condition { cases: rest.collect() }, lanes));
-        }
+        let tests = match &condition.cases[..] {
+            [case] => case.iter().map(|it| self.test(it, lanes)).collect(),
+            _ => Vec::from_iter(self.mask(condition, lanes)),
+        };
         Mask { tests, is_on_data: false }
     }
 

@@ -21,6 +21,7 @@ mod square_root;
 mod statement;
 mod symbols;
 mod threads;
+mod totals;
 mod versions;
 
 use std::collections::HashMap;

@@ -177,8 +177,23 @@ impl<'a, 'c> Writer<'a, 'c> {
         self.evaluate(&mut Evaluation::new(body, &[], Lanes::NONE, Reads::Cells), body.value)
     }
 
+    /// The value of `root` in all lanes, where some nodes have the `known` values. It adds those that it finds.
+    pub(super) fn value_of(
+        &mut self,
+        root: NodeId,
+        (instance, lanes, accesses): (&Instance, Lanes, &[Access]),
+        known: &mut HashMap<NodeId, Value<'c>>,
+    ) -> Value<'c> {
+        let body = self.body(instance.statement).expect("only the source has arithmetic");
+        let start = Evaluation::of(body, instance, lanes, Reads::Memory(accesses));
+        let mut evaluation = Evaluation { values: std::mem::take(known), ..start };
+        let value = self.evaluate(&mut evaluation, root);
+        *known = evaluation.values;
+        self.builder.spread(value, lanes.count)
+    }
+
     /// `None` for a copy.
-    fn body(&self, statement: StatementId) -> Option<&'a Body> {
+    pub(super) fn body(&self, statement: StatementId) -> Option<&'a Body> {
         match self.program.scop[statement].origin {
             Origin::Source(number) => Some(&self.lifted.bodies[number]),
             Origin::Copy => None,

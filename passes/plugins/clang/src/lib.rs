@@ -50,7 +50,7 @@ unsafe extern "C" fn register(pass_builder: *mut c_void) {
 }
 
 unsafe extern "C" fn finish(module: LLVMModuleRef, analyses: Analyses, _: bool) -> bool {
-    kiln_llvm::splice::stubs::resolve(&ManuallyDrop::new(unsafe { Module::new(module) }), analyses)
+    pass::finish(&ManuallyDrop::new(unsafe { Module::new(module) }), analyses)
 }
 
 unsafe extern "C" fn run(module: LLVMModuleRef, analyses: Analyses, optimizes: bool) -> bool {

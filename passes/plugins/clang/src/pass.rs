@@ -14,6 +14,23 @@ use crate::settings::Settings;
 use crate::splice::splice;
 use crate::{emit, instrument, runtime};
 
+fn is_own(function: &Function) -> bool {
+    let name = function.name();
+    name.starts_with(PREFIX) || name.split(MARK).nth(1).is_some_and(|it| it.starts_with(char::is_numeric))
+}
+
+/// Comes after LLVM's own passes. Says whether the module has changed.
+pub fn finish(module: &Module, analyses: Analyses) -> bool {
+    if !kiln_llvm::splice::stubs::resolve(module, analyses) {
+        return false;
+    }
+    // The original loops have moved too, and must not lose by that.
+    let kernels = module.get_functions().filter(|it| is_own(it) && !it.is_defined_elsewhere()).collect_vec();
+    let callers = kernels.iter().flat_map(|it| it.call_sites()).filter_map(|it| Some(it.block()?.function()));
+    callers.chain(kernels.iter().copied()).unique().for_each(|it| analyses.align_short_loops(it));
+    true
+}
+
 /// Says whether the module has changed.
 pub fn run(module: &Module, analyses: Analyses, optimizes: bool) -> Result<bool, String> {
     let Some(settings) = Settings::read(module)? else { return Ok(false) };
@@ -22,10 +39,7 @@ pub fn run(module: &Module, analyses: Analyses, optimizes: bool) -> Result<bool,
         return instrument::link_runtime(module).map(|()| true);
     }
     // The plugin is loaded twice, or compiles its own output.
-    let is_own = |name: String| {
-        name.starts_with(PREFIX) || name.split(MARK).nth(1).is_some_and(|it| it.starts_with(char::is_numeric))
-    };
-    if before.iter().map(|function| function.name()).any(is_own) || module.get_global(UNIT).is_some() {
+    if before.iter().any(is_own) || module.get_global(UNIT).is_some() {
         return Ok(false);
     }
     forget_remarks();

@@ -153,7 +153,7 @@ fn mlir_is_loaded_only_for_loops_that_gain() -> Result<()> {
 }
 
 #[test]
-fn a_sum_of_floats_gets_lanes_and_threads_only_if_the_flags_allow_it() -> Result<()> {
+fn a_sum_of_floats_gets_threads_only_if_the_flags_allow_it() -> Result<()> {
     let source = Source::new(
         "#include <stdio.h>
         static double a[500][700];
@@ -173,7 +173,69 @@ fn a_sum_of_floats_gets_lanes_and_threads_only_if_the_flags_allow_it() -> Result
     for (flags, is_reordered) in [("", false), ("-ffast-math", true)] {
         let (_, remarks) = source.run(&format!("-Rpass=kiln {flags}"), "61249825000.0")?;
         let own = remarks.lines().find(|it| it.contains("source.c:5:")).unwrap_or_default();
-        assert_eq!(["parallelize", "vectorize"].map(|it| own.contains(it)), [is_reordered; 2], "{remarks}");
+        assert_eq!(
+            ["parallelize", "vectorize"].map(|it| own.contains(it)),
+            [is_reordered, true],
+            "{remarks}"
+        );
+    }
+    Ok(())
+}
+
+#[test]
+fn short_loops_are_aligned_only_beside_new_ones() -> Result<()> {
+    let source = Source::new(&format!(
+        "{PRODUCT}\nfloat last(int n, float x) {{ while (n--) x = x * x + 1; return x; }}"
+    ))?;
+    let mut clang = with_kiln("-fno-unroll-loops");
+    let (text, _) = both_outputs(clang.arg("-S").arg("-o-").arg(source.path("source.c")))?;
+    let is_aligned = |name: &str| {
+        let own =
+            text.split(&format!("\n{name}:")).nth(1).and_then(|it| it.split(".Lfunc_end").next()).unwrap();
+        own.contains(".p2align\t5") || own.contains(".p2align\t6")
+    };
+    assert_eq!(["product", "last"].map(is_aligned), [true, false], "{text}");
+    Ok(())
+}
+
+#[test]
+fn sums_in_a_scratch_array_keep_their_vectors() -> Result<()> {
+    let source = Source::new(
+        "void layer(int n, float *out, const float *in, const float *weight) {
+          for (int i = 0; i < n; i++) {
+            float own[64] = {0};
+            for (int j = 0; j < 64; j++)
+              for (int k = 0; k < n; k++)
+                own[j] += weight[j * n + k] * in[i * n + k];
+            for (int j = 0; j < 64; j++)
+              out[i * 64 + j] = own[j];
+          }
+        }",
+    )?;
+    fs::write(source.path("s.clay"), "scop @layer 1 { vectorize(S1.i, 4); }")?;
+    let (ir, _) = source.compile(with_kiln(
+        "-fno-vectorize -fno-slp-vectorize -mllvm -kiln-scripted-only=true -mllvm -kiln-script=s.clay",
+    ))?;
+    assert!(ir.contains("@llvm.fmuladd.v4f32"), "{ir}");
+    Ok(())
+}
+
+#[test]
+fn a_total_does_no_arithmetic_that_only_a_new_maximum_needs() -> Result<()> {
+    let source = Source::new(
+        "double top(int n, double t, const double *x, const double *y) {
+          for (int i = 0; i < n; i++)
+            for (int j = 0; j < n; j++) {
+              double own = x[i * n + j], other = y[i * n + j];
+              if (own > t) t = NEW;
+            }
+          return t;
+        }",
+    )?;
+    for (new, has_lanes) in [("own", true), ("own*other", false)] {
+        let (_, remarks) =
+            source.compile(with_kiln(&format!("-DNEW={new} -Rpass=kiln -mllvm -kiln-thresholds=false")))?;
+        assert_eq!(remarks.contains("vectorize"), has_lanes, "{remarks}");
     }
     Ok(())
 }

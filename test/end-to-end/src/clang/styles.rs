@@ -25,6 +25,8 @@ tests! {
     indirect: check("indirect.c", "-march=native -fopenmp");
     tables: check("tables.c", "-march=native -fopenmp");
     totals: check("totals.c", "-march=native -fopenmp");
+    sums: check("sums.c", "-march=native -fopenmp");
+    sums_on_the_baseline_processor: check("sums.c", "-fopenmp");
     scratch: check("scratch.c", "-march=native -fopenmp");
     rows: check("rows.c", "-march=native -fopenmp");
     exits: check("exits.c", "-march=native -fopenmp");

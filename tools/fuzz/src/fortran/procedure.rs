@@ -186,7 +186,11 @@ impl Writer {
         {
             return self.whole_assignment(&target);
         }
-        match self.random.u8(..18) {
+        match self.random.u8(..19) {
+            18 => {
+                let (how, terms) = (self.pick(&["sum", "maxval", "minval"]), self.sections(&ARRAYS));
+                format!("s = {how}(abs({terms}))\nif (q >= p) {whole} = s/(q - p + 1)**2")
+            }
             16 => {
                 let (mask, value) = (self.cell(&ARRAYS, &["i", "j"]), self.cells(&ARRAYS, &["i", "j"]));
                 format!("forall (j = p:q, i = p:q, real({mask}) > 0) {target}(i, j) = {value}")

@@ -166,6 +166,8 @@ pub const C: Operations = Operations {
     divisions: &["$a / $b", "$a % $b", "($U)$a / ($U)$b", "($U)$a % ($U)$b"],
     floats: &[
         "__real__(__builtin_complex($x, $y) * __builtin_complex($y, ($T)0.5))",
+        "__imag__(__builtin_complex($x, $y) / __builtin_complex($y, ($T)0.5))",
+        "__builtin_cabs(__builtin_cexp(__builtin_complex($x * 800.0, (double)$y)))",
         "-$a",
         "$a / $b",
         "$a * $b + $a",

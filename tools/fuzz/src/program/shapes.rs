@@ -9,7 +9,7 @@ use super::{
 impl Grower<'_> {
     pub(super) fn shape(&mut self) -> (Vec<Array>, Vec<Statement>) {
         self.elements.truncate(1);
-        let (ranks, nest) = match self.random.u8(..12) {
+        let (ranks, nest) = match self.random.u8(..13) {
             0 | 1 => (vec![2; 3], self.product()),
             2 => (vec![1, 2, 2], self.all_pairs()),
             3 | 4 => {
@@ -19,6 +19,7 @@ impl Grower<'_> {
             9 => (vec![2; 2], self.filter()),
             10 => (vec![2, 2, 1], self.scratch_row()),
             11 => (vec![2; 2], self.taps()),
+            12 => (vec![2; 3], self.total()),
             _ => (vec![2; 3], self.map()),
         };
         let layout = self.pick(&[Layout::Static, Layout::Dynamic, Layout::Dynamic, Layout::Strided]);
@@ -65,6 +66,24 @@ impl Grower<'_> {
             }
             false => self.over(vec![row, store]),
         }
+    }
+
+    /// One sum or maximum over all cells, perhaps of results that are stored too.
+    fn total(&mut self) -> Vec<Statement> {
+        let load = |array| Value::Load(cell(array, [1, 0]));
+        let new =
+            combined(Operator::Sum, combined(Operator::Sum, load(1), load(2)), self.term(load(1), load(2)));
+        let body = Vec::from_iter(self.random.bool().then(|| Statement::Store(cell(0, [1, 0]), new)));
+        let other = load(self.pick(&[0, 0, 1]));
+        let term = if self.random.bool() { self.term(load(0), other) } else { other };
+        let next =
+            combined(self.pick(&[Operator::Add, Operator::Add, Operator::Maximum]), Value::Variable(0), term);
+        let row = Statement::For(self.carrying(Value::Variable(0), next, body));
+        // Terms are taken at once only where they are small beside the sum.
+        let factors = (0..self.pick(&[0, 3, 7])).map(|_| Value::Constant(99));
+        let start = factors.fold(load(1), |all, it| combined(Operator::Multiply, all, it));
+        let all = self.carrying(start, Value::Variable(0), vec![row]);
+        vec![Statement::For(all), Statement::Store(cell(2, [0, 0]), Value::Variable(0))]
     }
 
     /// Sweeps in a time loop, in place or to and fro, for skewed tiles and diamonds.

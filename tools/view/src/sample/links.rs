@@ -1,7 +1,7 @@
 //! Dependences between single instances, without those that follow from others.
 
 use itertools::Itertools;
-use kiln_scop::legality::fits_lanes;
+use kiln_scop::legality::{fits_lanes, is_within_total};
 use kiln_scop::{Dependence, Dependences, Mark, Piece};
 use rustc_hash::FxHashMap;
 
@@ -66,7 +66,11 @@ impl Link {
         match times.find(|(_, early, late)| early != late) {
             _ if dependence.commutes => false,
             Some((Mark::Parallel, ..)) => true,
-            Some((Mark::Vector(_), ..)) if !fits_lanes(&sample.scop, dependence) => true,
+            Some((Mark::Vector(_), ..))
+                if !fits_lanes(&sample.scop, dependence) && !is_within_total(&sample.scop, dependence) =>
+            {
+                true
+            }
             Some((_, early, late)) => early > late,
             None => source.position >= target.position,
         }

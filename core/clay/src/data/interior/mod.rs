@@ -23,13 +23,15 @@ struct Cut {
 pub struct Bordered {
     pub statement: StatementId,
     pub depth: usize,
-    /// Whether a read in it changes at the border. Otherwise only windows are cut off there.
+    /// Whether a read in it changes at the border. Where that is only between rows, a temporary that fusion could shrink
+    /// matters more.
     pub has_choices: bool,
 }
 
 /// The outermost that may have one, in the order of the source.
 pub fn bordered_loops(scop: &Scop) -> Result<Vec<Bordered>> {
     let mut all: Vec<Bordered> = Vec::new();
+    let fills_scratch = scop.arrays.iter().any(|it| it.is_large_scratch());
     for statement in scop.statement_ids() {
         let (choices, mut depth) = (Choice::all(scop, statement)?, 0);
         for Cut { whole, kept, .. } in cuts(scop, statement, &choices, None) {
@@ -40,7 +42,10 @@ pub fn bordered_loops(scop: &Scop) -> Result<Vec<Bordered>> {
                 .filter_map(|it| counters(it, space.iterators).next())
                 .fold(depth, |all, it| all.max(it + 1));
         }
-        let (at, has_choices) = (position(scop, statement), !choices.is_empty());
+        let (at, has_choices) = (
+            position(scop, statement),
+            !choices.is_empty() && (depth == scop[statement].depth() || !fills_scratch),
+        );
         match all
             .last_mut()
             .filter(|it| position(scop, it.statement)[..it.depth.min(depth)] == at[..it.depth.min(depth)])

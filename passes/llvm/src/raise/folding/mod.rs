@@ -40,7 +40,7 @@ impl Foldable {
                         || !is_literal(&operands[0]) && predictor.may_be(operands[0], is_special_base))
             } else {
                 let operands = &operands[..if has_fma { 2 } else { 3 }];
-                !operands[..2].iter().any(|&it| is_exact_factor(it))
+                !operands[..2].iter().any(|it| it.as_float().is_some_and(is_exact))
                     && !operands.iter().all(is_literal)
                     && operands.iter().all(|&it| predictor.is_constant(it))
             };
@@ -93,10 +93,10 @@ fn is_contracted(instruction: Value) -> bool {
 
 /// LLVM has other functions for the powers of 10, and for those of a power of two.
 fn is_special_base(base: f64) -> bool {
-    base == 10.0 || base.to_bits() << 12 == 0
+    base == 10.0 || is_exact(base)
 }
 
 /// Zero or a power of two, with which a product needs no rounding.
-fn is_exact_factor(factor: Value) -> bool {
-    factor.as_float().is_some_and(|it| it.to_bits() << 12 == 0)
+fn is_exact(number: f64) -> bool {
+    number.to_bits() << 12 == 0
 }

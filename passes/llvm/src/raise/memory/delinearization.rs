@@ -23,6 +23,8 @@ struct Delinearizer<'a> {
     parameters: &'a mut Parameters,
     ranges: &'a mut Ranges,
     columns: Vec<Column>,
+    /// See [`Array::is_miscut`].
+    is_miscut: bool,
 }
 
 /// The array, and the subscripts of each use.
@@ -46,6 +48,7 @@ pub(super) fn array(
         parameters,
         ranges,
         columns: Vec::new(),
+        is_miscut: false,
     };
     let Some(rests) = delinearizer.split_parametric(offsets)? else {
         return refuse(culprit, format!("Kiln cannot tell the rows of {quoted} from its subscripts"));
@@ -77,6 +80,7 @@ pub(super) fn array(
         family: None,
         footprint: kiln_nest::Footprint::Known,
         is_untouched: false,
+        is_miscut: is_written && delinearizer.is_miscut,
         inspected: Vec::new(),
         table: None,
     };
@@ -100,7 +104,7 @@ impl Delinearizer<'_> {
     fn split_parametric(&mut self, mut rests: Vec<Polynomial>) -> Result<Option<Vec<Expr>>> {
         let typical = Sample::uniform(self.parameters, Sample::TYPICAL);
         for stride in parametric_strides(&rests) {
-            let mut column = Vec::new();
+            let (mut column, mut guesses) = (Vec::new(), Vec::new());
             for (rest, domain) in rests.iter_mut().zip(&self.domains) {
                 let (quotient, remainder) = rest.divide(&stride);
                 // `a[i * n + n - 1]` is in row `i`, and so is `a[i * n + j - n]` where `j >= n`.
@@ -110,9 +114,14 @@ impl Delinearizer<'_> {
                         .contains(&typical.value(&least));
                 let borrow = i64::from(typical.value(&greatest) < 0)
                     - i64::from(is_past && quotient.constant_term() < 0);
+                // A loop from `halo` to `n - halo` is empty where the two are alike, and so tells nothing.
+                let is_empty = typical.value(&least) > typical.value(&greatest);
+                let borrow = if is_empty && self.parameters.is_irregular() { 0 } else { borrow };
+                guesses.extend(is_empty.then_some(borrow));
                 column.push(quotient - borrow);
                 *rest = remainder + stride.clone() * borrow;
             }
+            self.is_miscut |= !guesses.iter().all_equal();
             self.columns.push((stride, column));
         }
         Ok(rests.iter().map(|rest| self.parameters.affine(rest)).collect())

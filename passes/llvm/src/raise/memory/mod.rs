@@ -34,6 +34,9 @@ pub struct Array {
     pub footprint: Footprint,
     /// Whether alias analysis shows that the region writes none of its cells. Only asked of irregular regions.
     pub is_untouched: bool,
+    /// Whether it is written, and neighbouring cells have been put into different rows, so that those will overlap. Stored
+    /// scripts count on that cut, and so only an irregular region has a better one.
+    pub is_miscut: bool,
     /// The data, by number, whose values an inspector has to find before its dimensions are known.
     pub inspected: Vec<usize>,
     /// If pointers lead to its rows. Its first dimensions then choose the row.

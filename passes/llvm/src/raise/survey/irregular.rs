@@ -24,8 +24,9 @@ const MOST_HELD_BY_SWAPS: usize = 6;
 /// Whether it is an affine region that a second look would not improve on.
 fn is_settled(region: &Region, raised: &Raised) -> bool {
     !(region.may_skip_most
-        || region.has_slow_total
+        || region.has_costly_total
         || raised.memory.has_split_scratch
+        || raised.memory.arrays.iter().any(|it| it.is_miscut)
         || raised.is_irregular())
 }
 
