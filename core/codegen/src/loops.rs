@@ -4,7 +4,7 @@ use itertools::Itertools;
 use kiln_isl::{Ast, Result};
 use kiln_math::{Condition, Constraint, Expr, Formula};
 use kiln_scop::legality::Leeway;
-use kiln_scop::{Mark, Piece, StatementId};
+use kiln_scop::{Mark, Piece, StatementId, sets};
 
 use crate::microkernel::{Microkernel, implies_all, is_straight};
 use crate::part::Part;
@@ -76,6 +76,9 @@ impl<'a> Builder<'a> {
                 trees.push(Tree::Loop(self.trees(&parts, depth + 1, in_threads)?));
             }
             return Ok(());
+        }
+        if mark == Mark::Sequential && take_turns(parts, depth)? {
+            return parts.chunks(1).try_for_each(|part| self.add_loop(part, depth, in_threads, trees));
         }
         let microkernel = (in_threads || !parts.iter().any(is_parallel))
             .then(|| Microkernel::looping(self.setting, parts, depth));
@@ -233,6 +236,20 @@ impl<'a> Builder<'a> {
         };
         statements.iter().copied().filter(|&id| leeways[id.0] == Leeway::Threads && is_alone(id)).collect()
     }
+}
+
+/// Whether the loop at `depth` is the innermost of one statement's several parts, of which no two run in the same row, as on
+/// the sides of a grid. In one loop, LLVM would run them all under masks.
+fn take_turns(parts: &[Part], depth: usize) -> Result<bool> {
+    const MOST_PARTS: usize = 16;
+    let is_alike = |it: &Part| it.piece.position == parts[0].piece.position && it.piece.depth() == depth + 1;
+    if !(2..=MOST_PARTS).contains(&parts.len()) || !parts.iter().all(is_alike) {
+        return Ok(false);
+    }
+    let rows: Vec<Vec<Constraint>> = parts.iter().map(|it| it.projection(depth)).try_collect()?;
+    let apart =
+        rows.iter().tuple_combinations().map(|(one, other)| sets::is_empty(&[&one[..], other].concat()));
+    apart.process_results(|mut all| all.all(|it| it))
 }
 
 /// The values of the first `depth` dimensions at which any of the parts may run.

@@ -35,7 +35,21 @@ KERNEL long counted(int n, int m, const int *a) {
   return total;
 }
 
+// A thread's share of the planes could start below 0, as far as its loops show.
+KERNEL void clamped_planes(int n, int m, int p, float *to, const float *from) {
+#pragma omp parallel for // transformed
+  for (int z = 0; z < n; z++)
+    for (int y = 0; y < m; y++)
+      for (int x = 0; x < p; x++) {
+        int at = (z * m + y) * p + x;
+        to[at] =
+            from[z == 0 ? at : at - m * p] + from[z == n - 1 ? at : at + m * p] + from[x == 0 ? at : at - 1];
+      }
+}
+
 static void run(int n, int m, int p) {
+  if (!overlapping)
+    clamped_planes(n, m, p, F(0), F(1));
   note_number(counted(n, m, I(0)));
   // The source's own threads would race.
   if (overlapping)

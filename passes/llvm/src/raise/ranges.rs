@@ -85,6 +85,16 @@ impl Range {
         Range { least: Formula::min(least), greatest: Formula::max(greatest) }
     }
 
+    /// The same where it has values. Otherwise it stretches no range that holds 0.
+    pub fn unless_empty(self) -> Range {
+        let (Range { least, greatest }, zero) = (self, Formula::constant(0));
+        let has_values = least.clone().at_most(greatest.clone());
+        Range {
+            least: has_values.clone().select(least.clone(), Formula::max([least, zero.clone()])),
+            greatest: has_values.select(greatest.clone(), Formula::min([greatest, zero])),
+        }
+    }
+
     /// The number of values in it.
     pub fn width(&self) -> Formula {
         self.greatest.clone().minus(self.least.clone()).plus(1)

@@ -188,12 +188,31 @@ impl Delinearizer<'_> {
         Ok(Range::around(each))
     }
 
+    /// The range from `origin` on. `z != 0` has a case below 0, which must not stretch it in the calls that leave that empty.
+    fn reach(&mut self, column: &[Expr], origin: &Expr) -> Result<Range> {
+        let from_origin = |Range { least, greatest }: Range| {
+            let [least, greatest] = [least, greatest].map(|end| end.minus(Formula::Affine(origin.clone())));
+            Range { least, greatest }
+        };
+        if self.domains.iter().all(|it| it.cases.len() <= 1) {
+            return self.range(column).map(from_origin);
+        }
+        let mut all = Vec::new();
+        for (expr, domain) in column.iter().zip(&self.domains) {
+            for case in &domain.cases {
+                let own = from_origin(self.ranges.of_expr(expr, &Condition::all(case.clone()))?);
+                all.push(if domain.cases.len() > 1 { own.unless_empty() } else { own });
+            }
+        }
+        Ok(Range::around(all.into_iter().unique().collect()))
+    }
+
     /// What to count the subscripts from, and the dimension, unless they never change.
     fn dimension(&mut self, stride: &Polynomial, column: &[Expr]) -> Result<(Expr, Option<Dimension>)> {
         if column.iter().all_equal() && !column[0].uses_iterators() {
             return Ok((column[0].clone(), None));
         }
-        let Range { least, greatest } = self.range(column)?;
+        let Range { least, .. } = self.range(column)?;
         let origin = match least.as_constant() {
             Some(least) => Expr::constant(least.min(0)),
             None if Sample::uniform(self.parameters, Sample::TYPICAL).value(&least) >= 0
@@ -203,7 +222,7 @@ impl Delinearizer<'_> {
             }
             None => Expr::parameter(self.parameters.number(Parameter::Origin(least.clone()))),
         };
-        let [least, greatest] = [least, greatest].map(|end| end.minus(Formula::Affine(origin.clone())));
+        let Range { least, greatest } = self.reach(column, &origin)?;
         let size = Formula::max([greatest.plus(1), Formula::constant(1)]);
         Ok((origin, Some(Dimension { stride: stride.clone(), least, size })))
     }
