@@ -51,6 +51,16 @@ KERNEL void scratch_row(int n, int m, double *out, const double *in) {
   }
 }
 
+// The cell that is read is one of those that the row's loop writes, under another address.
+KERNEL void chosen_cell(int n, int m, int p, double *out, const double *in) {
+  for (int i = 0; i < n; i++) { // transformed
+    double row[3 + m % 2];
+    for (int j = 0; j < 3; j++)
+      row[j] = in[i * 3 + j];
+    out[i] = row[p % 3];
+  }
+}
+
 struct Job {
   int n, m;
   double *out, *extra;
@@ -130,6 +140,7 @@ static void run(int n, int m, int p) {
   flip(n, m, (void *)D(1), (void *)D(2));
   cleared_rows(n, m, p, F(0), F(1), F(2), F(3));
   scratch_row(n, m, D(2), D(3));
+  chosen_cell(n, m, p, D(0), D(3));
   fields(&(struct Job){n, m, D(3), D(0)}, D(1));
   with_helper(n, m, D(0), D(1), D(2));
   single_loop(n * m, D(1), D(2));

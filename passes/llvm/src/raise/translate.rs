@@ -139,7 +139,7 @@ impl Translator<'_> {
             .enumerate()
             .map(|(at, it)| it.stride.as_constant().filter(|_| at >= rank))
             .collect();
-        let is_scratch = rank == 0 && self.is_scratch(array.base);
+        let is_scratch = rank == 0 && self.is_scratch(array);
         let array = nest::Array {
             element: scalar(array.element),
             extents,
@@ -171,16 +171,17 @@ impl Translator<'_> {
     }
 
     /// Whether each iteration declares the array anew, or only the region uses it.
-    fn is_scratch(&self, base: Value) -> bool {
-        let (is_variable, is_alone) = (
-            base.variable_type().is_some(),
-            self.memory.arrays.iter().filter(|it| it.base == base).count() == 1,
-        );
-        is_variable && self.parameters.is_inside(base)
-            || is_alone
-                && (is_variable && !self.may_run_again(base)
-                    || self.parameters.is_fortran && base.calls("malloc"))
-                && self.stays_inside(base)
+    /// A buffer may replace it with no test for overlaps, so no other array may reach its cells.
+    fn is_scratch(&self, array: &Array) -> bool {
+        let (base, is_variable) = (array.base, array.base.variable_type().is_some());
+        let mut parts = self.memory.arrays.iter().filter(|it| it.base == base);
+        let is_alone = parts.clone().count() == 1;
+        let is_own = match is_variable && self.parameters.is_inside(base) {
+            true => is_alone || parts.all(|it| it.family.is_some() && it.family == array.family),
+            false if is_variable => is_alone && !self.may_run_again(base),
+            false => is_alone && self.parameters.is_fortran && base.calls("malloc"),
+        };
+        is_own && self.stays_inside(base)
     }
 
     /// Only an affine region has just the loops of the source.

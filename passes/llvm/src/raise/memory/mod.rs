@@ -107,7 +107,8 @@ pub fn arrays(
         shifts(&uses, parameters, |_| true).into_iter().filter(|it| it.iter().any(|it| bounds.contains(it)));
     let telling = telling.concat();
     let telling_bounds = if telling.is_empty() { Vec::new() } else { bounds };
-    let of_scratch = shifts(&uses, parameters, is_refilled).concat();
+    let is_declared_inside = |base: Value| base.variable_type().is_some() && parameters.is_inside(base);
+    let of_scratch = shifts(&uses, parameters, |it| is_declared_inside(it[0].base) || is_refilled(it)).concat();
     let has_split_scratch = !of_scratch.is_empty() && !parameters.is_irregular();
     let related = if has_split_scratch { telling } else { [telling, of_scratch].concat() };
     if !related.is_empty() {
@@ -149,7 +150,7 @@ pub fn arrays(
 }
 
 /// For each two parts of the written arrays that pass a test, the values that tell the one from the other.
-fn shifts(uses: &[Use], parameters: &Parameters, test: fn(&[&Use]) -> bool) -> Vec<Vec<Value>> {
+fn shifts(uses: &[Use], parameters: &Parameters, test: impl Fn(&[&Use]) -> bool) -> Vec<Vec<Value>> {
     let bases = uses.iter().filter(|it| it.access.is_write).map(|it| it.base).unique();
     let arrays = bases.map(|base| uses.iter().filter(|it| it.base == base).collect_vec());
     let pairs = arrays.filter(|it| test(it)).flat_map(|own| {

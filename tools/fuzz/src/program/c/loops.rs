@@ -151,7 +151,7 @@ fn header(i: &str, style: Style, bounds: &Bounds, step: i64) -> (String, String)
         }
         Form::Stepped => format!("{i}; for ({i} = {low}; {i} < {high}; {i} += 1 + m % 3)"),
         Form::Tiled => format!(
-            "{i}, tile = 1 + m % 5; for ({ty} {i}_0 = {low}; {i}_0 < {high}; {i}_0 += tile) \
+            "{i} = {low}, tile = 1 + m % 5; for ({ty} {i}_0 = {low}; {i}_0 < {high}; {i}_0 += tile) \
              for ({i} = {i}_0; {i} < MIN({i}_0 + tile, {high}); {i}++)"
         ),
         Form::Up | Form::Parallel => format!("{i}; for ({i} = {low}; {i} < {high}; {i} += {step})"),
