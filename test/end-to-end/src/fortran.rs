@@ -109,3 +109,11 @@ fn awkward_arrays_behave_as_with_plain_flang() -> Result<()> {
     }
     Ok(())
 }
+
+#[test]
+fn a_quotient_stays_under_its_condition() -> Result<()> {
+    let (folder, source) = (tempfile::tempdir()?, data("fortran/means.f90"));
+    let found = Program::of(&mut kiln(), &[&source], folder.path())?.command(1).output()?;
+    assert_eq!(String::from_utf8(found.stdout)?, "FFF  1.0\nFFF  1.1\n");
+    Ok(())
+}

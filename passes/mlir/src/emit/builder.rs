@@ -6,7 +6,7 @@ use itertools::Itertools;
 use kiln_nest::Literal;
 pub use melior::dialect::arith::CmpiPredicate as Predicate;
 use melior::dialect::{arith, memref};
-use melior::ir::attribute::{DenseElementsAttribute, DenseI64ArrayAttribute, StringAttribute};
+use melior::ir::attribute::{DenseElementsAttribute, DenseI64ArrayAttribute};
 use melior::ir::r#type::{MemRefType, TypeId};
 
 use crate::ir::prelude::*;
@@ -165,11 +165,7 @@ impl<'c> Builder<'c> {
         *self.unknown_zero.get_or_insert_with(|| {
             let ty = integer_type(context, 64);
             let zero = start.insert_operation(0, arith::constant(context, integer_attribute(ty, 0), at));
-            let [text, constraints] = ["", "=r,0"].map(|it| StringAttribute::new(context, it));
-            let hidden =
-                ods::llvm::InlineAsmOperation::builder(context, at).res(ty).operands(&[zero.result_at(0)]);
-            let hidden = hidden.asm_string(text).constraints(constraints).build();
-            start.insert_operation(1, hidden.into()).result_at(0)
+            start.insert_operation(1, super::disguise::hidden(context, zero.result_at(0), at)).result_at(0)
         })
     }
 

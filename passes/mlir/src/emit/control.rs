@@ -40,6 +40,7 @@ impl<'c> Writer<'_, 'c> {
             Code::If { condition, then, otherwise } => {
                 let condition = self.formula(condition);
                 self.branch(condition, &[], |writer, taken| {
+                    writer.scope.is_under_test = true;
                     writer.code(if taken { then } else { otherwise });
                     Vec::new()
                 });
@@ -117,6 +118,7 @@ impl<'c> Writer<'_, 'c> {
         let finals = self.counted(bounds, &values(self), finish, |writer, counter, current| {
             writer.scope.variables.insert(range.variable, counter);
             writer.scope.has_copies = finish != Finish::Anything;
+            writer.scope.is_under_test = false;
             writer.scope.registers.extend(carried.iter().copied().zip(current.iter().copied()));
             writer.code(body);
             values(writer)

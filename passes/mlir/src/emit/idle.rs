@@ -98,7 +98,12 @@ impl<'c> Writer<'_, 'c> {
     ) -> Vec<Value<'c>> {
         let hazard = model.operation.hazard;
         let count = if operands.iter().any(|operand| operand.ty().is_vector()) { lanes } else { 1 };
-        let (operands, nan_unless) = self.disarm(model, operands, count, mask);
+        let (mut operands, nan_unless) = self.disarm(model, operands, count, mask);
+        // As in `if (n > 0) mean = sum / n`, which LLVM would compute ahead of the loop around it.
+        let is_quotient = model.operation.operator == Operator::DivF && count == 1;
+        if is_quotient && self.scope.is_under_test && !is_made_by(operands[1], "arith.constant") {
+            operands[1] = self.builder.pin(operands[1]);
+        }
         let types =
             model.source.map_or(vec![model.ty], |it| it.all_results().into_iter().map(Value::ty).collect());
         if model.operation.is_rare() && count > 1 {

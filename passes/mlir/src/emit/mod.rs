@@ -140,6 +140,8 @@ struct Scope<'c> {
     pending: HashMap<StatementId, reductions::Pending<'c>>,
     /// Whether the innermost loop has copies or lanes already, so that LLVM is not to vectorize it.
     has_copies: bool,
+    /// Whether a condition stands between here and the innermost loop.
+    is_under_test: bool,
 }
 
 impl<'a, 'c> Writer<'a, 'c> {
