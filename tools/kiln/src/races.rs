@@ -20,7 +20,7 @@ use crate::reported::Reported;
 const RACE: u8 = 3;
 const UNKNOWN: u8 = 4;
 
-/// Check OpenMP loops and affine.parallel for data races
+/// Check OpenMP loops, affine.parallel and scf.parallel for data races
 #[derive(clap::Args)]
 #[group(skip)]
 #[command(

@@ -31,7 +31,12 @@ pub fn exemption(function: Function) -> Option<&'static str> {
         () if !knows_target(&function.module()) => "Kiln knows only 64-bit Linux on x86 and Arm",
         () if has_any(&["optnone", "optdebug"]) => "the function is not to be optimized",
         () if function.is_annotated("no_kiln") => "the function is annotated with `no_kiln`",
-        () if has_any(&["optsize", "minsize", "cold"]) => "the function is optimized for size",
+        // The only trace of `-Og`.
+        () if function.instructions().any(|it| it.calls("llvm.fake.use")) => {
+            "the function keeps its variables for a debugger"
+        }
+        () if function.has("cold") => "the function is marked as cold",
+        () if has_any(&["optsize", "minsize"]) => "the function is optimized for size",
         () if has_any(&SANITIZERS) => "a sanitizer checks the function's accesses",
         () if function.has("strictfp") => "the function may watch the floating-point environment",
         () if has_any(&["noimplicitfloat", "naked"]) => "the function may not use vector registers",

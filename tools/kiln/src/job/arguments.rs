@@ -39,7 +39,7 @@ pub struct Settings {
     /// Optimize only these functions of a C, C++ or Fortran file
     #[arg(long, value_name = "A,B")]
     functions: Option<String>,
-    /// Take the new loops and their threads however small the sizes are
+    /// Take the new loops and their threads at all sizes, whatever time is predicted
     #[arg(long)]
     no_thresholds: bool,
     /// Take the flags of a C, C++ or Fortran file from this `compile_commands.json`, or from the one in this folder

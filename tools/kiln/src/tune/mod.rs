@@ -32,7 +32,7 @@ const LEAST_SHARE: f64 = 0.05;
 #[derive(clap::Args)]
 #[group(skip)]
 pub struct Arguments {
-    /// C or C++, by its extension, or else MLIR. It has a `main`, or the flags name a file that has
+    /// C, C++ or Fortran, by its extension, or else MLIR. It has a `main`, or the flags name a file that has
     file: PathBuf,
     /// The time for everything, the run of the program included
     #[arg(long, value_name = "SECONDS", default_value_t = 60, value_parser = clap::value_parser!(u32).range(1..))]

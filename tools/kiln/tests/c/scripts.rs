@@ -69,6 +69,7 @@ fn a_misspelt_function_gets_a_warning_from_every_command_and_fails_a_strict_chec
 fn a_script_for_a_function_that_is_passed_over_gets_a_warning() {
     let flat = "void product(int n, double *a) { for (int i = 0; i < n; i++) a[i] = 0; }";
     let cases = [
+        (PRODUCT, "-Og", "the function keeps its variables for a debugger"),
         (PRODUCT, "-Os", "the function is optimized for size"),
         (PRODUCT, "-fsanitize=address", "a sanitizer checks the function's accesses"),
         (PRODUCT, "--functions=other", "the function is not among `--functions`"),
