@@ -97,6 +97,8 @@ impl Tiler<'_> {
             || !nest.only(&halves[0]).is_parallel(0)
             || profile.loops[0].tile.is_some()
             || trips < 2 * strip
+            // Its buffer would be far more than a tile, and an inner loop has strips enough.
+            || wanted < 1.0 && profile.loops.len() > 2
         {
             return Ok(false);
         }
