@@ -1,10 +1,10 @@
 //! Questions about sets of integer points, put to isl.
 
 use std::cell::RefCell;
-use std::collections::HashMap;
 
 use itertools::Itertools;
 use kiln_isl::{Polyhedron, Quotient, Result, Row, Set, Undecided};
+use rustc_hash::FxHashMap;
 
 use kiln_math::{Atom, Condition, Constraint, Expr};
 
@@ -131,7 +131,7 @@ pub fn is_empty(constraints: &[Constraint]) -> Result<bool> {
 
 /// Remembers the answers of [`is_empty`].
 #[derive(Default)]
-pub struct Answers(RefCell<HashMap<Vec<Constraint>, bool>>);
+pub struct Answers(RefCell<FxHashMap<Vec<Constraint>, bool>>);
 
 impl Answers {
     pub fn is_empty(&self, constraints: Vec<Constraint>) -> Result<bool> {

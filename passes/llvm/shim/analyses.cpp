@@ -19,6 +19,7 @@
 #include "llvm/IR/Module.h"
 #include "llvm/IR/ProfDataUtils.h"
 #include "llvm/Support/KnownFPClass.h"
+#include "llvm/Transforms/IPO/MergeFunctions.h"
 #include "llvm/Transforms/Scalar/EarlyCSE.h"
 #include "llvm/Transforms/Scalar/SROA.h"
 #include "llvm/Transforms/Scalar/SimplifyCFG.h"
@@ -224,6 +225,14 @@ void kilnAlignShortLoops(FunctionAnalysisManager &analyses, Function &function) 
     if (loop->isInnermost() && size <= inLine && !findOptionMDForLoop(loop, "llvm.loop.align"))
       addStringMetadataToLoop(loop, "llvm.loop.align", size <= inHalfLine ? 32 : 64);
   }
+}
+
+void kilnMergeEquals(FunctionAnalysisManager &analyses, Function *const *functions, size_t count) {
+  for (Function *function : ArrayRef(functions, count)) {
+    analyses.clear(*function, function->getName());
+    function->setUnnamedAddr(GlobalValue::UnnamedAddr::Global);
+  }
+  MergeFunctionsPass::runOnFunctions(ArrayRef(functions, count));
 }
 
 void kilnDropPromises(Instruction &instruction) {

@@ -1,7 +1,6 @@
 //! A schedule that is being tiled and vectorized, and the steps that have led to it.
 
 use std::cell::RefCell;
-use std::collections::HashMap;
 use std::rc::Rc;
 
 use itertools::Itertools;
@@ -9,6 +8,7 @@ use kiln_clay::{Position, Step};
 use kiln_math::{Constraint, Expr};
 use kiln_scop::{DependenceKind, Dimension, Mark, Piece, Result, Schedule, StatementId, Undecided};
 use kiln_target::Machine;
+use rustc_hash::FxHashMap;
 
 use super::microkernel::Microkernel;
 use super::plan;
@@ -19,7 +19,7 @@ use crate::region::Analysis;
 /// What is done with the loop at a position.
 pub type Visit<T> = fn(&mut T, &[usize]) -> Result<()>;
 /// For each iterator of a statement, under some conditions.
-type Extents = HashMap<(StatementId, Vec<Constraint>), Vec<Extent>>;
+type Extents = FxHashMap<(StatementId, Vec<Constraint>), Vec<Extent>>;
 
 #[derive(Clone)]
 pub struct Tiler<'a> {
@@ -93,7 +93,7 @@ impl<'a> Tiler<'a> {
         for edge in nest.edges.iter().filter(|edge| edge.kind == DependenceKind::Flow) {
             profiles[edge.target].accesses[edge.target_access].may_be_copied = false;
         }
-        let (scop, mut families) = (self.region.scop, HashMap::new());
+        let (scop, mut families) = (self.region.scop, FxHashMap::default());
         for access in profiles.iter_mut().flat_map(|profile| &mut profile.accesses) {
             let (count, moving) = (families.len(), access.cell.iter().map(Expr::variable_part).collect_vec());
             access.family = *families.entry((access.array, moving)).or_insert(count);

@@ -1,9 +1,8 @@
 //! Pairs of instances that access the same cell, sorted by how far apart they are in the original order.
 
-use std::collections::HashMap;
-
 use itertools::Itertools;
 use kiln_isl::{Result, Set, spend};
+use rustc_hash::FxHashMap;
 
 use crate::{Lifetime, Scop, Site};
 use kiln_math::Constraint;
@@ -24,7 +23,7 @@ impl Conflict {
 }
 
 /// Which systems of constraints have no point.
-pub type Emptiness = HashMap<Vec<Constraint>, bool>;
+pub type Emptiness = FxHashMap<Vec<Constraint>, bool>;
 
 /// The conflicts from one access to another of the same array. None is empty.
 pub fn conflicts(scop: &Scop, source: Site, target: Site, known: &mut Emptiness) -> Result<Vec<Conflict>> {
@@ -45,10 +44,14 @@ pub fn conflicts(scop: &Scop, source: Site, target: Site, known: &mut Emptiness)
     for case in &instances.cases {
         for conflict in orderings(scop, source, target, &[&case[..], &same_cell].concat()) {
             spend(1)?;
-            if !known.contains_key(&conflict.constraints) {
-                known.insert(conflict.constraints.clone(), conflict.pairs(scop, source, target)?.is_empty()?);
-            }
-            if !known[&conflict.constraints] {
+            let is_empty = match known.get(&conflict.constraints) {
+                Some(&answer) => answer,
+                None => {
+                    let answer = conflict.pairs(scop, source, target)?.is_empty()?;
+                    *known.entry(conflict.constraints.clone()).or_insert(answer)
+                }
+            };
+            if !is_empty {
                 found.push(conflict);
             }
         }

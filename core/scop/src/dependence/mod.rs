@@ -5,10 +5,10 @@ mod coverage;
 mod temporary;
 
 use std::cmp::Reverse;
-use std::collections::HashMap;
 
 use itertools::Itertools;
 use kiln_isl::{Result, Undecided, spend, with_budget};
+use rustc_hash::FxHashMap;
 
 use conflict::{Conflict, Emptiness, conflicts, orderings};
 pub use temporary::{Temporary, Web};
@@ -214,7 +214,7 @@ fn pairs(scop: &Scop, sites: &[Site]) -> impl Iterator<Item = (Site, Site)> {
 struct Answers {
     emptiness: Emptiness,
     /// By the pairs, the depths of source and target, and whether the source writes.
-    nearest: HashMap<(Vec<Constraint>, [usize; 2], bool), Cases>,
+    nearest: FxHashMap<(Vec<Constraint>, [usize; 2], bool), Cases>,
 }
 
 type Cases = Option<Vec<Vec<Constraint>>>;

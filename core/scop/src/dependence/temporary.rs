@@ -82,7 +82,7 @@ impl Temporary {
     /// The instances of a write whose value is still in its cell when the region ends.
     pub fn final_writes(&self, scop: &Scop, write: Site) -> Result<Condition> {
         let space = scop.space(scop[write.statement].depth());
-        let mut known = Emptiness::new();
+        let mut known = Emptiness::default();
         let assumed = space.set(&self.assumed)?;
         let mut last = space.union(&scop[write.statement].domain)?.intersect(&assumed);
         for &later in self.webs.iter().flat_map(|web| &web.sites).filter(|site| site.of(scop).is_write()) {
@@ -141,7 +141,7 @@ fn webs(scop: &Scop, array: ArrayId, sites: &[Site]) -> Result<Option<(Vec<Web>,
     let writes: Vec<Site> = sites.iter().copied().filter(|site| site.of(scop).is_write()).collect();
     let mut webs: Vec<Web> =
         sites.iter().map(|&site| Web { sites: vec![site], depth: scop[site.statement].depth() }).collect();
-    let (mut known, mut coverage) = (Emptiness::new(), None::<Coverage>);
+    let (mut known, mut coverage) = (Emptiness::default(), None::<Coverage>);
     let shared = sites.iter().map(|&it| piece_of(scop, it).shared_loops(piece_of(scop, sites[0]))).min();
     let fresh_loops = if shared >= Some(scop[array].fresh_loops) { scop[array].fresh_loops } else { 0 };
     // A write that may not happen passes the old value on, so it counts as a read too.

@@ -40,6 +40,7 @@ unsafe extern "C" {
     safe fn kilnLoopIsParallel(of: Loop) -> bool;
     safe fn kilnLoopIsExempt(of: Loop) -> bool;
     safe fn kilnIsCold(analyses: Analyses, block: Block) -> bool;
+    fn kilnMergeEquals(analyses: Analyses, functions: *const Function, count: usize);
     fn kilnMayInline(analyses: Analyses, call: Instruction) -> bool;
     fn kilnInline(call: Instruction) -> bool;
     fn kilnCallsLibrary(analyses: Analyses, call: Instruction) -> bool;
@@ -67,6 +68,11 @@ impl Analyses {
     /// Promotes variables to registers, merges equal values and small branches, and tidies the loops.
     pub fn simplify(self, function: Function) {
         kilnSimplify(self, function)
+    }
+
+    /// Keeps one of each set of equal functions, and erases the others. All have internal linkage.
+    pub fn merge_equals(self, functions: Vec<Function>) {
+        unsafe { kilnMergeEquals(self, functions.as_ptr(), functions.len()) }
     }
 
     pub fn align_short_loops(self, function: Function) {

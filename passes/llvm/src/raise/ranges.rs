@@ -1,10 +1,9 @@
 //! The least and the greatest value of a polynomial in a domain, as formulas.
 
-use std::collections::HashMap;
-
 use itertools::Itertools;
 use kiln_math::{Condition, Expr, Formula, Polynomial};
 use kiln_scop::bounds::Bounds;
+use rustc_hash::FxHashMap;
 
 use super::obstacle::{Obstacle, Result};
 use super::symbolic::{has_data, split_data};
@@ -18,7 +17,7 @@ pub struct Range {
 
 #[derive(Default)]
 pub struct Ranges {
-    known: HashMap<(Expr, Vec<kiln_math::Constraint>), Bounds>,
+    known: FxHashMap<(Expr, Vec<kiln_math::Constraint>), Bounds>,
     /// By the number of a datum.
     pub data: Vec<Range>,
 }

@@ -2,6 +2,7 @@
 
 use std::collections::HashSet;
 
+use inkwell::module::Linkage;
 use itertools::Itertools;
 use kiln_driver::TOO_SMALL;
 use kiln_llvm::ir::*;
@@ -78,6 +79,12 @@ pub fn run(module: &Module, analyses: Analyses, optimizes: bool) -> Result<bool,
     if let Some(unit) = unit.filter(|it| !it.nests.is_empty()) {
         instrument::describe(module, &unit);
         instrument::link_runtime(module)?;
+    }
+
+    // Templates and inlined helpers give equal loops many times over. A debugger or a profile has to tell them apart.
+    if !settings.instruments && !settings.records && module.get_flag("Dwarf Version").is_none() {
+        let is_hidden = |it: &Function| it.name().contains(MARK) && it.get_linkage() == Linkage::Internal;
+        analyses.merge_equals(module.get_functions().filter(|it| is_own(it) && is_hidden(it)).collect());
     }
 
     // What only the copies called must not show in the output.

@@ -280,3 +280,25 @@ fn a_debugger_finds_statics_and_local_types() -> Result<()> {
 fn described(object: &Path, function: &str) -> Result<String> {
     output_of(tools().llvm("llvm-dwarfdump").args(["--show-children", "--name", function]).arg(object))
 }
+
+#[test]
+fn equal_loops_share_their_code_unless_a_debugger_looks() -> Result<()> {
+    let sum = |name: &str, sign: &str| {
+        format!(
+            "void {name}(int n, int m, double *a, double *b) {{
+               for (int j = 0; j < m; j++) for (int i = 0; i < n; i++) a[i * m + j] {sign}= b[i * m + j];
+             }}"
+        )
+    };
+    let main = "int printf(const char *, ...);
+                double a[900 * 900], b[900 * 900] = {[809999] = 3};
+                int main() { f(900, 900, a, b), g(900, 900, a, b), h(900, 900, a, b); printf(\"%g\", a[809999]); }";
+    let source = super::Source::new(&[sum("f", "+"), sum("g", "+"), sum("h", "*"), main.into()].join("\n"))?;
+    let owners = |flags: &str| {
+        let (text, _) = source.compile(with_kiln(&format!("{NATIVE} {flags}")))?;
+        anyhow::Ok(["f", "g", "h"].map(|it| text.contains(&format!("@{it}.kiln0.task0("))))
+    };
+    assert_eq!((owners("")?, owners("-g")?), ([true, false, true], [true; 3]));
+    assert_eq!(source.run(&format!("{NATIVE} {TRACED}"), "18")?.0, "");
+    Ok(())
+}
