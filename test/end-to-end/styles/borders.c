@@ -33,6 +33,13 @@ KERNEL void periodic(int n, int m, int *out, const int *in) {
       out[i * m + j] = in[(i + n - 1) % n * m + j] - in[i * m + (j + 1) % m];
 }
 
+// Its input starts right behind its output.
+KERNEL void diagonal_neighbour(int n, int m, int *out, const int *in) {
+  for (int i = 0; i < n; i++) // transformed
+    for (int j = 0; j < m; j++)
+      out[i * m + j] = in[i * m + j] + in[(i + 1) % n * m + (j + 1) % m];
+}
+
 KERNEL void circular_convolution(unsigned n, double *out, const double *left, const double *right) {
   for (unsigned i = 0; i < n; i++) { // transformed
     double sum = 0;
@@ -47,5 +54,6 @@ static void run(int n, int m, int p) {
   repeated_edges(n, m, F(0), F(1));
   clamped_window(n, m, D(0), D(1));
   periodic(n, m, I(0), I(1));
+  diagonal_neighbour(n, m, I(2), I(2) + n * m);
   circular_convolution(m, D(2), D(1), D(3));
 }

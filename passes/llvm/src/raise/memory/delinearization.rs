@@ -25,6 +25,8 @@ struct Delinearizer<'a> {
     columns: Vec<Column>,
     /// See [`Array::is_miscut`].
     is_miscut: bool,
+    /// Whether a column that has wrapped around has been put behind the row before its own.
+    has_wrap: bool,
 }
 
 /// The array, and the subscripts of each use.
@@ -49,6 +51,7 @@ pub(super) fn array(
         ranges,
         columns: Vec::new(),
         is_miscut: false,
+        has_wrap: false,
     };
     let Some(rests) = delinearizer.split_parametric(offsets)? else {
         return refuse(culprit, format!("Kiln cannot tell the rows of {quoted} from its subscripts"));
@@ -80,7 +83,7 @@ pub(super) fn array(
         family: None,
         footprint: kiln_nest::Footprint::Known,
         is_untouched: false,
-        is_miscut: is_written && delinearizer.is_miscut,
+        is_miscut: is_written && delinearizer.is_miscut || delinearizer.has_wrap,
         inspected: Vec::new(),
         table: None,
     };
@@ -105,18 +108,27 @@ impl Delinearizer<'_> {
         let typical = Sample::uniform(self.parameters, Sample::TYPICAL);
         for stride in parametric_strides(&rests) {
             let (mut column, mut guesses) = (Vec::new(), Vec::new());
-            for (rest, domain) in rests.iter_mut().zip(&self.domains) {
+            let (length, is_irregular) =
+                (typical.value(&Formula::from(&stride)), self.parameters.is_irregular());
+            let ends = |(rest, domain): (&Polynomial, &&Condition)| {
+                let Range { least, greatest } = self.ranges.of(&rest.divide(&stride).1, domain)?;
+                Result::<_>::Ok([least, greatest].map(|it| typical.value(&it)))
+            };
+            let ends: Vec<_> = rests.iter().zip(&self.domains).map(ends).try_collect()?;
+            // Where columns count from 1, the last one is past the stride and yet in its row.
+            let counts_from_zero = ends.iter().all(|it| it[0] >= length || it[1] < length);
+            for (rest, [least, greatest]) in rests.iter_mut().zip(ends) {
                 let (quotient, remainder) = rest.divide(&stride);
                 // `a[i * n + n - 1]` is in row `i`, and so is `a[i * n + j - n]` where `j >= n`.
-                let Range { least, greatest } = self.ranges.of(&remainder, domain)?;
-                let is_past = stride.parameters().len() == 1
-                    && (typical.value(&Formula::from(&stride))..typical.value(&greatest) + 1)
-                        .contains(&typical.value(&least));
-                let borrow = i64::from(typical.value(&greatest) < 0)
-                    - i64::from(is_past && quotient.constant_term() < 0);
+                let is_past = stride.parameters().len() == 1 && (length..=greatest).contains(&least);
+                // Nor is `a[(i + 1) * n + j - n]` in row `i`, though its terms add up so.
+                let wraps = is_past && counts_from_zero && quotient.constant_term() >= 0;
+                self.has_wrap |= wraps && !is_irregular;
+                let carries = is_past && quotient.constant_term() < 0 || wraps && is_irregular;
+                let borrow = i64::from(greatest < 0) - i64::from(carries);
                 // A loop from `halo` to `n - halo` is empty where the two are alike, and so tells nothing.
-                let is_empty = typical.value(&least) > typical.value(&greatest);
-                let borrow = if is_empty && self.parameters.is_irregular() { 0 } else { borrow };
+                let is_empty = least > greatest;
+                let borrow = if is_empty && is_irregular { 0 } else { borrow };
                 guesses.extend(is_empty.then_some(borrow));
                 column.push(quotient - borrow);
                 *rest = remainder + stride.clone() * borrow;

@@ -34,8 +34,8 @@ pub struct Array {
     pub footprint: Footprint,
     /// Whether alias analysis shows that the region writes none of its cells. Only asked of irregular regions.
     pub is_untouched: bool,
-    /// Whether it is written, and neighbouring cells have been put into different rows, so that those will overlap. Stored
-    /// scripts count on that cut, and so only an irregular region has a better one.
+    /// Whether neighbouring cells have been put into different rows, so that it will seem to overlap itself or the array
+    /// before it. Stored scripts count on that cut, and so only an irregular region has a better one.
     pub is_miscut: bool,
     /// The data, by number, whose values an inspector has to find before its dimensions are known.
     pub inspected: Vec<usize>,
@@ -108,7 +108,8 @@ pub fn arrays(
     let telling = telling.concat();
     let telling_bounds = if telling.is_empty() { Vec::new() } else { bounds };
     let is_declared_inside = |base: Value| base.variable_type().is_some() && parameters.is_inside(base);
-    let of_scratch = shifts(&uses, parameters, |it| is_declared_inside(it[0].base) || is_refilled(it)).concat();
+    let of_scratch =
+        shifts(&uses, parameters, |it| is_declared_inside(it[0].base) || is_refilled(it)).concat();
     let has_split_scratch = !of_scratch.is_empty() && !parameters.is_irregular();
     let related = if has_split_scratch { telling } else { [telling, of_scratch].concat() };
     if !related.is_empty() {
