@@ -238,7 +238,13 @@ impl<'a, 'c> Writer<'a, 'c> {
         let condition = self.evaluate(&mut evaluation, guard);
         if evaluation.masks() {
             evaluation.mask = evaluation.mask.narrowed(&mut self.builder, condition, expected);
-            return self.guarded(evaluation, level + 1, write);
+            // The source's branch saves slow work wherever the condition is rare, and so must this.
+            let is_slow = |node: &Node| {
+                node.level > Some(level) && node.operation().is_some_and(Operation::is_worth_a_condition)
+            };
+            let lanes = evaluation.mask.value(&mut self.builder).filter(|_| body.nodes.iter().any(is_slow));
+            let is_needed = lanes.map(|it| self.builder.in_any_lane(it));
+            return self.only_if(is_needed, |writer| writer.guarded(evaluation.clone(), level + 1, write));
         }
         self.fork(&evaluation, condition, &[], |writer, evaluation, taken| {
             if taken == expected {
