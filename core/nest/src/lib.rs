@@ -10,6 +10,7 @@ mod parse;
 mod print;
 mod source;
 mod types;
+mod varying;
 
 pub use affine::{Affine, AffineOperator, Map};
 pub use nest::{
@@ -23,3 +24,4 @@ pub use operation::{
 pub use parse::parse;
 pub use source::{Obstacle, SourceLocation, identifier};
 pub use types::{Foreign, Type};
+pub use varying::complete_varying;

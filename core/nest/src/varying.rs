@@ -1,11 +1,11 @@
-//! Which values of a compound statement differ from lane to lane. The others stay scalars.
+//! Which values differ from lane to lane.
 
 use std::collections::HashSet;
 
-use kiln_nest::{Action, InstructionId, Nest, Test, ValueId};
+use crate::{Action, InstructionId, Nest, Test, ValueId};
 
-/// Adds to `varying`, which has such inputs. `has_lanes` says it of the modelled subscripts of a load.
-pub fn complete(
+/// Adds those inside `root` to `varying`, which has its inputs that do. `has_lanes` says it of the modelled subscripts of a load.
+pub fn complete_varying(
     varying: &mut HashSet<ValueId>,
     nest: &Nest,
     root: InstructionId,

@@ -114,6 +114,8 @@ pub struct Work {
     pub vectorizable: bool,
     /// Whether it is a whole loop that ends on data, or a condition on data around loops.
     pub is_compound: bool,
+    /// Whether it has a loop with short rounds that each instance leaves at its own time. Masks would cost more than those.
+    pub is_search: bool,
     pub accumulator: Option<Accumulator>,
     /// The same for an integer cell that data chooses. Its terms may be in several threads, but never in lanes.
     pub histogram: Option<Accumulator>,
@@ -189,6 +191,7 @@ impl Default for Work {
             widest_bytes: 8,
             vectorizable: true,
             is_compound: false,
+            is_search: false,
             accumulator: None,
             histogram: None,
             total: None,

@@ -178,7 +178,7 @@ impl Profile {
             loops,
             work: statement.work,
             jams,
-            vectorizes: has_lanes && is_modelled && statement.work.vectorizable,
+            vectorizes: has_lanes && is_modelled && statement.work.vectorizable && !statement.work.is_search,
             is_guarded: statement.accesses.iter().any(|it| it.conditional),
         })
     }

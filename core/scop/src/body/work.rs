@@ -1,9 +1,14 @@
 //! What a statement costs.
 
-use kiln_nest::{Action, Cost, Nest, Operation, Operator, Type};
+use std::collections::{HashMap, HashSet};
+
+use kiln_nest::{Action, Cost, Hazard, InstructionId, Nest, Operation, Operator, Type, ValueId};
 
 use super::{Body, Compound, Node, NodeId, NodeKind};
 use crate::Work;
+
+/// Lanes gain by hiding a loop's chain of float operations. One this long repays their masks, as does a slow operation.
+const CHAIN_FOR_MASKS: usize = 3;
 
 /// The nodes that each instance needs. Notes of `errno` are rare, and what is invariant counts as one value.
 fn source_nodes(body: &Body) -> impl Iterator<Item = (usize, &Node)> {
@@ -45,6 +50,41 @@ pub fn of(body: &Body, nest: &Nest) -> Work {
     work
 }
 
+/// The most float operations in a round that wait for one another, and for the round before.
+fn chain(nest: &Nest, loop_: InstructionId) -> usize {
+    let mut depths: HashMap<ValueId, usize> =
+        nest[loop_].action.arguments().into_iter().map(|it| (it, 0)).collect();
+    for action in nest.walk(&[loop_]).into_iter().map(|it| &nest[it].action) {
+        let own = match action {
+            Action::Apply { operation, .. }
+                if matches!(operation.hazard, Hazard::Arithmetic | Hazard::Function) =>
+            {
+                if operation.cost > Cost::Simple { CHAIN_FOR_MASKS } else { 1 }
+            }
+            // Loads run well ahead of the chain.
+            Action::Load { .. } => continue,
+            _ => 0,
+        };
+        // The results of a branch or a loop come before its body here.
+        let before = action.mentioned().iter().filter_map(|it| depths.get(it).copied()).max();
+        let before = before.or((!action.blocks().is_empty()).then_some(0));
+        depths.extend(action.results().into_iter().filter_map(|it| Some((it, before? + own))));
+    }
+    depths.into_values().max().unwrap_or(0)
+}
+
+/// The values that change with the innermost loop around an instruction.
+fn varies_around(nest: &Nest, inner: InstructionId) -> HashSet<ValueId> {
+    let loops = (0..nest.instructions.len())
+        .map(InstructionId)
+        .filter(|&it| it != inner && nest[it].action.is_loop());
+    let around = loops.map(|it| (it, nest.walk(&[it]))).filter(|it| it.1.contains(&inner));
+    let Some((loop_, _)) = around.min_by_key(|it| it.1.len()) else { return HashSet::new() };
+    let mut varying = nest[loop_].action.arguments().into_iter().collect();
+    kiln_nest::complete_varying(&mut varying, nest, loop_, |_| false);
+    varying
+}
+
 impl Work {
     fn add(&mut self, operation: &Operation, times: usize) {
         self.vectorizable &= operation.has_lanes;
@@ -68,6 +108,9 @@ impl Work {
                     self.add(operation, times);
                 }
                 Action::Load { .. } | Action::Store { .. } => self.simple_operations += times - 1,
+                Action::While(it) if chain(nest, instruction) < CHAIN_FOR_MASKS => {
+                    self.is_search |= varies_around(nest, compound.instruction).contains(&it.body.yields[0]);
+                }
                 _ => {}
             }
             for ty in action.results().into_iter().map(|it| &nest[it].ty) {

@@ -194,6 +194,9 @@ impl Translator<'_> {
     /// loops may then read what the first time has left.
     fn may_run_again(&self, variable: Value) -> bool {
         let region = &self.parameters.blocks;
+        if births(variable).exactly_one().is_ok_and(|it| self.parameters.is_inside(it)) {
+            return false;
+        }
         let barriers = births(variable)
             .chain([variable])
             .filter_map(Value::block)

@@ -5,7 +5,7 @@
 #include <stdint.h>
 #include <stdlib.h>
 
-enum { IS_WRITTEN = 1, IS_ROW = 2, KINDS = 4 };
+enum { IS_WRITTEN = 1, IS_ROW = 2, KINDS = 4, FEW_WRITTEN = 4 };
 
 typedef struct {
   int64_t first, last, kind;
@@ -46,9 +46,28 @@ static const Span *__kiln_sorted(Span *from, Span *to, int64_t count) {
   return from;
 }
 
+static int __kiln_meets_another(const Span *own, const Span *spans, int64_t count) {
+  for (const Span *span = spans; span < spans + count; span++)
+    if (span != own && (own->kind | span->kind) & IS_ROW && own->first <= span->last &&
+        span->first <= own->last)
+      return 1;
+  return 0;
+}
+
 __attribute__((noinline)) int64_t __kiln_rows_are_apart(int64_t start, int64_t end) {
   int64_t count = (Span *)end - (Span *)start, reached[KINDS] = {INT64_MIN, INT64_MIN, INT64_MIN, INT64_MIN};
-  const Span *spans = __kiln_sorted((Span *)start, (Span *)end, count);
+  const Span *spans = (Span *)start, *written[FEW_WRITTEN + 1];
+  int found = 0;
+  for (const Span *span = spans; span < spans + count && found <= FEW_WRITTEN; span++)
+    if (span->kind & IS_WRITTEN)
+      written[found++] = span;
+  // Rows that are only read may be in any order, which would take many passes to sort.
+  if (found <= FEW_WRITTEN) {
+    while (found > 0 && !__kiln_meets_another(written[found - 1], spans, count))
+      found--;
+    return found == 0;
+  }
+  spans = __kiln_sorted((Span *)start, (Span *)end, count);
   for (const Span *span = spans; span < spans + count; span++) {
     for (int kind = 0; kind < KINDS; kind++)
       if ((kind | span->kind) == (IS_WRITTEN | IS_ROW) && reached[kind] >= span->first)

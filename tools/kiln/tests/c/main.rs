@@ -2,6 +2,7 @@
 
 mod cc;
 mod ccache;
+mod choices;
 mod cmake;
 mod commands;
 mod comments;

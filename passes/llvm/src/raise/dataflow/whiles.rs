@@ -13,9 +13,17 @@ use crate::raise::obstacle::{Result, refuse};
 use crate::raise::structuring::{self, Item, Iteration};
 use crate::raise::symbolic::Known;
 
+/// The instruction that adds the same to a phi in each round. `blocks` are the loop's.
+fn step_of(phi: Value, loop_: Loop, blocks: &[Block]) -> Option<Value> {
+    let next = incoming(phi, loop_.latch()?);
+    let is_sum = matches!(next.opcode(), Some(Opcode::Add | Opcode::Sub));
+    let is_fixed = |step: Value| step.block().is_none_or(|it| !blocks.contains(&it));
+    (is_sum && next.operand(0) == phi && is_fixed(next.operand(1))).then_some(next)
+}
+
 impl Walker<'_> {
     pub(super) fn while_loop(&mut self, loop_: Loop) -> Result {
-        let Iteration { items, results } = structuring::iteration(&self.evaluator.flow, loop_)?;
+        let Iteration { items, mut results } = structuring::iteration(&self.evaluator.flow, loop_)?;
         let (header, preheader) = (loop_.header(), loop_.preheader().expect("it has an iteration"));
         if loop_.is_declared_parallel() {
             return refuse(header.terminator(), "a pragma already says how a loop is to run");
@@ -30,10 +38,17 @@ impl Walker<'_> {
             Place { is_guarded: true, domain: self.place.domain.clone(), ..*self.place },
             self.joins.clone(),
         );
+        // A counter steps on whichever way a round takes, and so stays the same in all lanes. Where it stopped is a result.
+        let steps =
+            phis.iter().map(|&phi| step_of(phi, loop_, self.evaluator.flow.blocks(loop_))).collect_vec();
+        results.extend(izip!(&phis, &steps).filter(|it| it.1.is_some()).map(|it| *it.0));
         let (body, given) = self.nested(place, |walker| {
             walker.forget_phis(loop_);
             walker.data.extend(izip!(phis.clone(), current.clone()));
-            walker.round(&items, &phis, &results)
+            let stepped = steps.iter().map(|it| it.map(|it| walker.operation(it))).collect_vec();
+            let mut given = walker.round(&items, &phis, &results)?;
+            izip!(&mut given[1..], stepped).for_each(|(next, own)| *next = own.unwrap_or(*next));
+            Ok(given)
         })?;
         self.joins = joins;
 

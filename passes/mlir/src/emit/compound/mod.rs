@@ -2,7 +2,6 @@
 //! different ways, all ways are taken under masks. No code runs unless some lane needs it.
 
 mod control;
-mod varying;
 
 use std::collections::{HashMap, HashSet};
 
@@ -48,7 +47,7 @@ impl<'c> Writer<'_, 'c> {
             izip!(compound.inputs.clone(), inputs.iter().copied()).collect();
         let mut varying =
             values.iter().filter(|it| lanes.count > 1 && it.1.ty().is_vector()).map(|it| *it.0).collect();
-        varying::complete(&mut varying, &lifted.nest, compound.instruction, |load| {
+        kiln_nest::complete_varying(&mut varying, &lifted.nest, compound.instruction, |load| {
             let mut subscripts = accesses[compound.accesses[&load]].subscripts.iter().flatten();
             lanes.count > 1 && subscripts.any(|it| it.uses_iterator(lanes.variable))
         });
