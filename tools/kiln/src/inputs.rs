@@ -54,6 +54,14 @@ impl Compilation {
             places.remove(own);
         }
         places.into_iter().rev().for_each(|index| drop(arguments.remove(index)));
+        // clang warns of a language that no source follows.
+        let last = places_of_sources(&arguments).last().copied().unwrap_or(arguments.len());
+        while let Some(index) =
+            (last..arguments.len()).find(|&it| arguments[it].as_encoded_bytes().starts_with(b"-x"))
+        {
+            let words = if arguments[index] == "-x" { 2 } else { 1 };
+            arguments.drain(index..arguments.len().min(index + words));
+        }
         Compilation { arguments, ..self.clone() }
     }
 

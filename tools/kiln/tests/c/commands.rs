@@ -32,7 +32,7 @@ fn explain_has_the_sources_names_and_the_missed_nests() {
     has(&text, "S0 -> S0: flow on sums");
     has(&text, "p.cpp:8:3: loop left alone: ");
     has(&text, "a volatile or atomic access");
-    has(&text, "p.cpp:14:3: loop left alone: the function is optimized for size");
+    has(&text, "p.cpp:14:3: loop left alone: the function is marked as cold");
     let json: serde_json::Value =
         serde_json::from_str(&folder.kiln("explain p.cpp --json").quietly()).unwrap();
     assert_eq!(json["unmodelled"][0]["location"], "p.cpp:8:3");
@@ -50,6 +50,14 @@ fn a_script_may_name_other_units_and_keeps_its_lines() {
     let ran = folder.kiln("explain p.c --script s.clay").succeeds();
     has(&ran.output, "1. reverse(S0.j);");
     has(&ran.errors, "warning: the scripts for `elsewhere` are not applied");
+}
+
+#[test]
+fn the_language_of_another_source_goes_with_that_source() {
+    let folder = Folder::with(&[("p.cpp", PRODUCT), ("main.txt", MAIN)]);
+    for flags in ["-x c main.txt", "-xc main.txt -x none"] {
+        has(&folder.kiln(&format!("explain p.cpp -- {flags}")).quietly(), "at p.cpp:2:3");
+    }
 }
 
 #[test]
