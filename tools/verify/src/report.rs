@@ -21,6 +21,16 @@ pub enum Verdict {
     Failed(Failure),
 }
 
+pub(crate) const FAILS: &str = "the original fails";
+pub(crate) const UNDEFINED: &str = "the function has no defined result to compare";
+
+impl Verdict {
+    /// Whether the original does something undefined, so that no run of it can be a reference.
+    pub fn blames_the_original(&self) -> bool {
+        matches!(self, Verdict::Unchecked(why) if why.starts_with(FAILS) || why == UNDEFINED)
+    }
+}
+
 #[derive(Clone, Debug, Default)]
 pub struct Evidence {
     /// The calls whose results were compared.

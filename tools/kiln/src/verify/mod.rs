@@ -103,7 +103,11 @@ impl Arguments {
             tell!("{}: remark: nothing to verify, as no loop was transformed", job.name);
         }
         let mut has_passed = true;
-        let is_unchecked = |it: &&Report| matches!(it.verdict, Verdict::Unchecked(_)) && job.misses.is_none();
+        let is_unchecked = |it: &&Report| {
+            matches!(it.verdict, Verdict::Unchecked(_))
+                && !it.verdict.blames_the_original()
+                && job.misses.is_none()
+        };
         for function in
             reports.iter().filter(is_unchecked).map(|it| it.function).unique_by(|&it| Key(it)).collect_vec()
         {

@@ -63,20 +63,29 @@ pub fn compare(job: &Job, function: OperationRef) -> Result<Finding> {
         |it: &OperationRef| it.attribute("fastmath").is_ok_and(|it| !it.to_string().contains("none"));
     let is_loose = module.descendants().iter().any(has_flags);
     let slack = TOLERANCE * expected.iter().fold(0.0, |most, it| it.abs().max(most));
+    // Only a difference is worth the time that it takes to rule out the original.
+    let differs = |how: String| {
+        let has_poison = function.descendants().iter().any(|it| it.name_str() == "ub.poison");
+        ensure!(!has_poison, "the original's results may be poison");
+        let leaves_its_arrays =
+            link_guarded(&tools, &file("old.mlir"), &file("guarded")).is_ok() && run("guarded", 1).is_err();
+        ensure!(!leaves_its_arrays, "the original leaves its arrays");
+        Ok(Finding::Differs(how))
+    };
     for threads in THREADS {
         let found = match run("new", threads) {
             Err(why) if !runs_here(job) => bail!("{why}"),
             Ok(found) if found.len() == expected.len() => found,
-            _ => return Ok(Finding::Differs(format!("on {threads} threads, the compiled function fails"))),
+            _ => return differs(format!("on {threads} threads, the compiled function fails")),
         };
         let is_same = |(old, new): (&f64, &f64)| {
             old.to_bits() == new.to_bits() || is_loose && (old - new).abs() <= slack
         };
         if let Some(at) = expected.iter().zip(&found).position(|it| !is_same(it)) {
-            return Ok(Finding::Differs(format!(
-                "on {threads} threads, cell {at} of the results is {}, not {}",
+            return differs(format!(
+                "on {threads} threads, cell {at} of the results is {:?}, not {:?}",
                 found[at], expected[at]
-            )));
+            ));
         }
     }
     Ok(Finding::Same(expected.len(), is_loose))
@@ -106,6 +115,14 @@ fn link(tools: &Toolchain, llvm_ir: &Path, level: &str, program: &Path) -> Resul
     tools.compile(llvm_ir, level, &object)?;
     linker.args(["-O1", "-w", "-Wl,--wrap=main,--unresolved-symbols=ignore-all", "-lmlir_c_runner_utils"]);
     output_of(linker.arg(program.with_file_name("driver.c")).arg(object).arg("-o").arg(program)).map(drop)
+}
+
+/// With a test in front of each access.
+fn link_guarded(tools: &Toolchain, mlir: &Path, program: &Path) -> Result<()> {
+    let [guarded, llvm_ir] = ["mlir", "ll"].map(|it| program.with_extension(it));
+    output_of(tools.mlir_opt(mlir, "lower-affine,generate-runtime-verification")?.arg("-o").arg(&guarded))?;
+    tools.lower_plainly(&guarded, &llvm_ir)?;
+    link(tools, &llvm_ir, "-O1", program)
 }
 
 /// The C that fills the arguments, calls the function, and writes the results and the arguments that it stores in.

@@ -10,6 +10,7 @@ use crate::call::Call;
 use crate::code::{Program, Site};
 use crate::decode::{self, Source, Symbols};
 use crate::machine::{Machine, Stop};
+use crate::report::{FAILS, UNDEFINED};
 use crate::signature::{Extent, Signature};
 use crate::view::View;
 use crate::{APPLIED, Evidence, Failure, Options, Report, Verdict, compare};
@@ -104,9 +105,7 @@ impl<'a, 'c> Search<'a, 'c> {
                 // Where sizes can shrink, a run that is too long is not what stands in the way.
                 Stop::TooLong if call.sizes.iter().any(|size| !(0..=3).contains(size)) => {}
                 Stop::TooLong => self.note(2, too_long(self.steps)),
-                Stop::Fault(why) => {
-                    self.note(1, format!("the original fails{}: {why}", call.describe(self.signature)))
-                }
+                Stop::Fault(why) => self.note(1, format!("{FAILS}{}: {why}", call.describe(self.signature))),
             }
             let extents = self.signature.arrays.iter().flat_map(|array| &array.extents);
             let could_be_roomier =
@@ -200,8 +199,7 @@ impl<'a, 'c> Search<'a, 'c> {
                 evidence.largest_size = evidence.largest_size.max(call.sizes.iter().copied().max());
                 self.stores_run.extend(run);
             } else if !run.is_empty() {
-                self.obstacle =
-                    self.obstacle.clone().max((3, "the function has no defined result to compare".into()));
+                self.obstacle = self.obstacle.clone().max((3, UNDEFINED.into()));
             }
         }
         Ok(())
