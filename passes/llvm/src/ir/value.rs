@@ -273,6 +273,14 @@ pub impl Value {
         call.is_some_and(|it| it.get_enum_attribute(AttributeLoc::Function, kind("alwaysinline")).is_some())
     }
 
+    /// Whether it is a call that gives memory to which nothing else points, as `malloc` and `new` do.
+    fn allocates(self) -> bool {
+        let Some(callee) = self.callee() else { return false };
+        let (place, noalias) = (llvm_sys::LLVMAttributeReturnIndex, kind("noalias"));
+        let own = unsafe { LLVMGetCallSiteEnumAttribute(self.as_value_ref(), place, noalias) };
+        !own.is_null() || callee.get_enum_attribute(AttributeLoc::Return, noalias).is_some()
+    }
+
     fn effects(self) -> Option<Effects> {
         self.direct_call().map(|call| unsafe { kilnCallEffects(call) })
     }

@@ -10,6 +10,7 @@ mod overlap;
 mod patience;
 mod probes;
 mod rows;
+mod statics;
 pub mod stubs;
 
 use std::collections::{HashMap, HashSet};
@@ -23,6 +24,7 @@ use kiln_scop::{Assumption, Region};
 use numbers::Numbers;
 pub use probes::Extent;
 use rows::Rows;
+pub use statics::keep_blocks_apart;
 
 use crate::ir::*;
 use crate::raise::Raised;

@@ -75,6 +75,9 @@ pub fn run(module: &Module, analyses: Analyses, optimizes: bool) -> Result<bool,
         name.inspect(|name| helper.as_global_value().set_name(name));
     }
     changed.iter().for_each(|it| analyses.replace(it.function, it.survey.copy));
+    if !changed.is_empty() {
+        kiln_llvm::splice::keep_blocks_apart(module);
+    }
     runtime::complete_guards(module)?;
     if let Some(unit) = unit.filter(|it| !it.nests.is_empty()) {
         instrument::describe(module, &unit);

@@ -35,6 +35,7 @@ tests! {
     a_narrowing_is_kept: same("narrow.c", "-march=native -fopenmp -ffp-contract=fast", 1);
     products_of_constants_round_as_before: same("constant_products.c", NATIVE, 1);
     a_local_array_keeps_what_a_later_run_reads: compare("scratch_in_a_loop.c", NATIVE, 1, &[]).map(drop);
+    static_pointers_may_share_a_block: compare("static_pointers.c", NATIVE, 1, &[]).map(drop);
     a_call_whose_result_is_not_needed: same("errno_lost.c", NATIVE, 1);
     the_last_failure_sets_errno: compare("errno_order.c", NATIVE, 7, &[]).map(drop);
     a_failed_allocation_sets_no_errno: compare("errno_enomem.c", "-march=native", 1, &[]).map(drop);
@@ -50,6 +51,26 @@ fn short_loops_go_without_teams_while_those_lose() -> Result<()> {
     both_outputs(plain("").arg(data("runtime/teams.c")).arg("-o").arg(&program))?;
     let (shares, _) = both_outputs(&mut Command::new(program))?;
     assert_eq!(shares, "idle 100\ncrowded 0\nlong 100\nrecovered 100\nsparse 1\nrare 100\n");
+    Ok(())
+}
+
+#[test]
+fn other_loops_still_know_that_static_pointers_are_apart() -> Result<()> {
+    let source = super::Source::new(
+        "void *malloc(unsigned long), tick(void);
+        static double (*a)[900], (*b)[900];
+        void start(void) { a = malloc(1 << 24), b = malloc(1 << 24); }
+        void step(int n, int m, int is_timed) {
+          for (int j = 0; j < m; j++) for (int i = 0; i < n; i++) a[i][j] += b[i][j];
+          if (is_timed) tick();
+          for (int j = 0; j < m; j++) for (int i = 0; i < n; i++) b[i][j] *= a[i][j];
+        }
+        void other(int n) { for (int j = 0; j < n; j++) a[0][j] += b[0][j]; }",
+    )?;
+    let (text, _) = source.compile(with_kiln(&format!("{NATIVE} -fno-discard-value-names")))?;
+    let other = text.split("\ndefine ").find(|it| it.contains("@other(")).context("it is gone")?;
+    assert!(text.contains("@step.kiln0") && other.contains("vector.body"), "{text}");
+    assert!(!other.contains("vector.memcheck"), "{other}");
     Ok(())
 }
 
